@@ -1,0 +1,98 @@
+//! The attributes that change what an optimizer may conclude, or how a call passes its values.
+
+use enumset::{EnumSet, EnumSetType};
+use strum::{Display, EnumString};
+
+use super::{Int, Type};
+
+/// Who can see a symbol, and whether the linker may swap its definition for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Linkage {
+    External,
+    Internal,
+    Private,
+    Weak,
+    WeakOdr,
+    Linkonce,
+    LinkonceOdr,
+    Common,
+    AvailableExternally,
+    ExternWeak,
+}
+
+impl Linkage {
+    /// Nothing outside the module can name it.
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Internal | Linkage::Private)
+    }
+
+    /// The definition in this module is the very one that will run.
+    pub fn is_exact(self) -> bool {
+        self.is_local() || self == Linkage::External
+    }
+
+    /// The linker may put something with another meaning in its place.
+    pub fn is_interposable(self) -> bool {
+        matches!(self, Linkage::Weak | Linkage::Linkonce | Linkage::Common | Linkage::ExternWeak)
+    }
+}
+
+/// An attribute of a function, or of one call.
+#[derive(Debug, Display, EnumString, EnumSetType)]
+#[strum(serialize_all = "lowercase")]
+pub enum FunctionFlag {
+    AlwaysInline,
+    Cold,
+    InlineHint,
+    MinSize,
+    NoBuiltin,
+    NoDuplicate,
+    NoInline,
+    NoReturn,
+    OptSize,
+    #[strum(serialize = "returns_twice")]
+    ReturnsTwice,
+}
+
+/// An attribute of a parameter, an argument or a result that takes no operand.
+#[derive(Debug, Display, EnumString, EnumSetType)]
+#[strum(serialize_all = "lowercase")]
+pub enum ValueFlag {
+    #[strum(serialize = "dead_on_return")]
+    DeadOnReturn,
+    NoAlias,
+    NoUndef,
+    NonNull,
+    ReadOnly,
+    Returned,
+    SignExt,
+    ZeroExt,
+}
+
+/// What is promised about a parameter, an argument, a result or a loaded value.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attributes {
+    pub flags: EnumSet<ValueFlag>,
+    /// From the first integer up to, but excluding, the second.
+    pub range: Option<(Int, Int)>,
+    pub dereferenceable: Option<u64>,
+    /// The call copies this much memory to the stack, and the callee gets the copy's address.
+    pub by_value: Option<Type>,
+    /// The callee writes its result here.
+    pub struct_return: Option<Type>,
+    pub alignment: Option<u64>,
+}
+
+impl Attributes {
+    /// Takes on the promises of `other` where these make none.
+    pub fn add(&mut self, other: &Attributes) {
+        self.flags |= other.flags;
+        self.range = self.range.or(other.range);
+        self.dereferenceable = self.dereferenceable.or(other.dereferenceable);
+    }
+
+    pub fn is_non_null(&self) -> bool {
+        self.flags.contains(ValueFlag::NonNull) || self.dereferenceable.is_some()
+    }
+}

@@ -1,0 +1,158 @@
+//! Constants: what an operand or an initializer can spell out, and what folding produces.
+
+use super::ids::{Func, Global, Value, define_ids};
+use super::{Int, Type};
+
+define_ids!(CompositeId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Int(Int),
+    Float(Float),
+    Address(Address),
+    /// A symbol's address as an `i64`, which only the loader knows.
+    AddressBits(Address),
+    /// Any value of the type, possibly another at each use.
+    Undef(Type),
+    /// The result of an operation that has none, such as a division by zero.
+    Poison(Type),
+    Composite(CompositeId),
+}
+
+impl Constant {
+    pub const NULL: Constant = Constant::Address(Address { symbol: None, offset: 0 });
+
+    pub fn int(width: u8, number: i64) -> Constant {
+        Constant::Int(Int::new(width, number as u64))
+    }
+
+    pub fn bool(truth: bool) -> Constant {
+        Constant::Int(Int::from_bool(truth))
+    }
+
+    pub fn address_of(symbol: Symbol) -> Constant {
+        Constant::Address(Address { symbol: Some(symbol), offset: 0 })
+    }
+
+    /// The scalar of type `ty` that has these bits.
+    pub fn from_bits(ty: Type, bits: u64) -> Constant {
+        match ty {
+            Type::Int(width) => Constant::Int(Int::new(width, bits)),
+            Type::Float => Constant::Float(Float::Single(bits as u32)),
+            Type::Double => Constant::Float(Float::Double(bits)),
+            _ => Constant::Address(Address { symbol: None, offset: bits as i64 }),
+        }
+    }
+
+    /// The bits of a scalar, if they are known before the program is loaded.
+    pub fn bits(self) -> Option<u64> {
+        match self {
+            Constant::Int(int) => Some(int.unsigned()),
+            Constant::Float(float) => Some(float.bits()),
+            Constant::Address(Address { symbol: None, offset }) => Some(offset as u64),
+            _ => None,
+        }
+    }
+
+    pub fn as_int(self) -> Option<Int> {
+        if let Constant::Int(int) = self { Some(int) } else { None }
+    }
+
+    /// The function, if this is exactly the address of one.
+    pub fn as_function(self) -> Option<Func> {
+        match self {
+            Constant::Address(Address { symbol: Some(Symbol::Func(func)), offset: 0 }) => {
+                Some(func)
+            }
+            _ => None,
+        }
+    }
+
+    /// The symbol and offset, if this is a pointer or an integer made from a symbol's address.
+    pub fn relocation(self) -> Option<(Symbol, i64)> {
+        match self {
+            Constant::Address(address) | Constant::AddressBits(address) => {
+                Some((address.symbol?, address.offset))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_undefined(self) -> bool {
+        matches!(self, Constant::Undef(_) | Constant::Poison(_))
+    }
+}
+
+/// A floating-point number, kept as bits so that equal means identical, also for NaN and -0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Float {
+    Single(u32),
+    Double(u64),
+}
+
+impl Float {
+    /// Rounds to the nearest value of `ty`.
+    pub fn new(ty: Type, number: f64) -> Float {
+        if ty == Type::Float {
+            Float::Single((number as f32).to_bits())
+        } else {
+            Float::Double(number.to_bits())
+        }
+    }
+
+    pub fn ty(self) -> Type {
+        if let Float::Single(_) = self { Type::Float } else { Type::Double }
+    }
+
+    pub fn bits(self) -> u64 {
+        match self {
+            Float::Single(bits) => bits.into(),
+            Float::Double(bits) => bits,
+        }
+    }
+
+    pub fn number(self) -> f64 {
+        match self {
+            Float::Single(bits) => f32::from_bits(bits).into(),
+            Float::Double(bits) => f64::from_bits(bits),
+        }
+    }
+}
+
+/// Something with a name in the object file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Func(Func),
+    Global(Global),
+}
+
+impl From<Symbol> for Value {
+    fn from(symbol: Symbol) -> Value {
+        match symbol {
+            Symbol::Func(func) => func.into(),
+            Symbol::Global(global) => global.into(),
+        }
+    }
+}
+
+/// A number of bytes past a symbol, or past `null`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub symbol: Option<Symbol>,
+    pub offset: i64,
+}
+
+/// A constant array or struct.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Composite {
+    pub ty: Type,
+    pub contents: Contents,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Contents {
+    Zeros,
+    /// An array of `i8`.
+    Bytes(Vec<u8>),
+    Members(Vec<Constant>),
+}

@@ -1,0 +1,433 @@
+//! The module, which owns every function, block and instruction, and the questions it can answer.
+
+use std::ops::Index;
+use std::rc::Rc;
+
+use enumset::EnumSet;
+
+use super::chain::{Chain, Links};
+use super::constant::CompositeId;
+use super::ids::{Arena, Literal, Pool};
+use super::uses::UseLists;
+use super::{
+    Address, Aggregate, Attributes, Block, CastOp, Composite, Constant, Contents, Func,
+    FunctionFlag, Global, Inst, Instruction, Int, Intrinsic, Linkage, Name, Op, Param, Signature,
+    Symbol, Table, Type, Types, Use, Value,
+};
+use crate::source::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub target: Target,
+    pools: Rc<Pools>,
+    pub(super) functions: Arena<Func, Function>,
+    pub(super) globals: Arena<Global, GlobalVariable>,
+    pub(super) params: Arena<Param, Parameter>,
+    pub(super) block_names: Arena<Block, Name>,
+    pub(super) insts: Arena<Inst, Instruction>,
+    pub(super) layout: Layout,
+    pub(super) uses: UseLists,
+}
+
+/// Types and constants. They only ever grow, and adding one changes no program, so it is no edit.
+#[derive(Clone, Debug, Default)]
+struct Pools {
+    types: Types,
+    literals: Pool<Literal, Constant>,
+    composites: Pool<CompositeId, Composite>,
+}
+
+/// Where everything stands. What has been removed keeps its data, but has no place here.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Layout {
+    pub removed_functions: Table<Func, bool>,
+    pub removed_globals: Table<Global, bool>,
+    pub params: Table<Func, Vec<Param>>,
+    pub param_places: Table<Param, Option<(Func, usize)>>,
+    pub blocks: Table<Func, Chain<Block>>,
+    pub block_links: Links<Block>,
+    pub block_owners: Table<Block, Option<Func>>,
+    pub placed_blocks: Table<Block, bool>,
+    pub insts: Table<Block, Chain<Inst>>,
+    pub inst_links: Links<Inst>,
+    pub inst_owners: Table<Inst, Option<Block>>,
+    pub placed_insts: Table<Inst, bool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    pub data_layout: Option<String>,
+    pub triple: Option<String>,
+}
+
+impl Target {
+    pub fn x86_64_linux() -> Target {
+        let layout =
+            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+        Target { data_layout: Some(layout.into()), triple: Some("x86_64-unknown-linux-gnu".into()) }
+    }
+}
+
+/// A function's heading. It is a definition if it has blocks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub name: Name,
+    pub linkage: Linkage,
+    pub signature: Signature,
+    pub result: Attributes,
+    pub flags: EnumSet<FunctionFlag>,
+    /// Nothing compares its address, so it may share one with an identical function.
+    pub unnamed_address: bool,
+    pub intrinsic: Option<Intrinsic>,
+    pub span: Span,
+}
+
+impl Function {
+    pub fn new(name: Name, linkage: Linkage, signature: Signature, span: Span) -> Function {
+        let intrinsic =
+            if let Name::Text(text) = &name { Intrinsic::from_name(text) } else { None };
+        let (result, flags) = Default::default();
+        let unnamed_address = false;
+        Function { name, linkage, signature, result, flags, unnamed_address, intrinsic, span }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: Name,
+    pub ty: Type,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GlobalVariable {
+    pub name: Name,
+    pub linkage: Linkage,
+    pub ty: Type,
+    pub constant: bool,
+    pub unnamed_address: bool,
+    /// Absent if another module defines the variable.
+    pub initializer: Option<Constant>,
+    pub alignment: Option<u64>,
+    pub span: Span,
+}
+
+/// Functions, blocks and instructions, in the order in which they are printed.
+impl Module {
+    pub fn functions(&self) -> impl DoubleEndedIterator<Item = Func> {
+        self.functions.ids().filter(|&func| !self.layout.removed_functions[func])
+    }
+
+    pub fn definitions(&self) -> impl DoubleEndedIterator<Item = Func> {
+        self.functions().filter(|&func| self.is_defined(func))
+    }
+
+    pub fn is_defined(&self, func: Func) -> bool {
+        self.layout.blocks[func].first.is_some()
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<Func> {
+        let name = Name::text(name);
+        self.functions().find(|&func| self[func].name == name)
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = Global> {
+        self.globals.ids().filter(|&global| !self.layout.removed_globals[global])
+    }
+
+    pub fn params(&self, func: Func) -> &[Param] {
+        &self.layout.params[func]
+    }
+
+    /// The function that a parameter belongs to, and its position there.
+    pub fn place_of(&self, param: Param) -> (Func, usize) {
+        self.layout.param_places[param].expect("a parameter is made with its function")
+    }
+
+    pub fn blocks(&self, func: Func) -> impl Iterator<Item = Block> + Clone {
+        self.layout.block_links.iter(self.layout.blocks[func])
+    }
+
+    pub fn entry(&self, func: Func) -> Block {
+        self.layout.blocks[func].first.expect("only definitions are entered")
+    }
+
+    pub fn block_name(&self, block: Block) -> &Name {
+        &self.block_names[block]
+    }
+
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
+        self.layout.inst_links.iter(self.layout.insts[block])
+    }
+
+    pub fn insts_of(&self, func: Func) -> impl Iterator<Item = Inst> + Clone {
+        self.blocks(func).flat_map(|block| self.insts(block))
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
+        self.insts(block).take_while(|&inst| self[inst].is_phi())
+    }
+
+    pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
+        self.layout.inst_links.next(inst)
+    }
+
+    pub fn terminator(&self, block: Block) -> Inst {
+        self.layout.insts[block].last.expect("a finished block ends in a terminator")
+    }
+
+    /// One entry for each edge, so a block may be there twice.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        &self[self.terminator(block)].blocks
+    }
+
+    /// The block that holds an instruction, or held it last.
+    pub fn block_of(&self, inst: Inst) -> Block {
+        self.layout.inst_owners[inst].expect("an instruction is made in a block")
+    }
+
+    pub fn function_of(&self, block: Block) -> Func {
+        self.layout.block_owners[block].expect("a block is made in a function")
+    }
+
+    pub fn function_around(&self, inst: Inst) -> Func {
+        self.function_of(self.block_of(inst))
+    }
+
+    pub fn contains_inst(&self, inst: Inst) -> bool {
+        self.layout.placed_insts[inst]
+    }
+
+    pub fn contains_block(&self, block: Block) -> bool {
+        self.layout.placed_blocks[block]
+    }
+
+    pub fn contains_symbol(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Func(func) => !self.layout.removed_functions[func],
+            Symbol::Global(global) => !self.layout.removed_globals[global],
+        }
+    }
+}
+
+/// Values and their uses.
+impl Module {
+    /// Front to back. See [`UseLists`] for why the order matters.
+    pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + Clone {
+        self.uses.of(value.into())
+    }
+
+    /// An instruction comes once for each operand that holds the value.
+    pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> + Clone {
+        self.uses(value).map(|place| place.user)
+    }
+
+    pub fn is_used(&self, value: impl Into<Value>) -> bool {
+        self.uses(value).next().is_some()
+    }
+
+    pub fn has_several_uses(&self, value: impl Into<Value>) -> bool {
+        self.uses(value).nth(1).is_some()
+    }
+
+    pub fn operand(&self, place: Use) -> Value {
+        self[place.user].operands[place.slot()]
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        match value {
+            Value::Inst(inst) => self[inst].ty,
+            Value::Param(param) => self[param].ty,
+            Value::Func(_) | Value::Global(_) => Type::Ptr,
+            Value::Literal(literal) => self.type_of_constant(self.pools.literals[literal]),
+        }
+    }
+
+    pub fn name_of(&self, value: Value) -> &Name {
+        match value {
+            Value::Inst(inst) => &self[inst].name,
+            Value::Param(param) => &self[param].name,
+            Value::Func(func) => &self[func].name,
+            Value::Global(global) => &self[global].name,
+            Value::Literal(_) => &Name::None,
+        }
+    }
+
+    pub fn linkage_of(&self, symbol: Symbol) -> Linkage {
+        match symbol {
+            Symbol::Func(func) => self[func].linkage,
+            Symbol::Global(global) => self[global].linkage,
+        }
+    }
+
+    /// The instruction that computes a value, if one does.
+    pub fn definition(&self, value: Value) -> Option<&Instruction> {
+        value.as_inst().map(|inst| &self[inst])
+    }
+
+    /// The function that a call names, provided the two agree about its type.
+    pub fn direct_callee(&self, inst: Inst) -> Option<Func> {
+        let call = self[inst].call()?;
+        self[inst].named_callee().filter(|&func| self[func].signature == call.signature)
+    }
+
+    /// The direct calls of a function, in use-list order.
+    pub fn calls_of(&self, func: Func) -> impl Iterator<Item = Inst> {
+        let is_callee = |place: &Use| place.slot() + 1 == self[place.user].operands.len();
+        let users = self.uses(func).filter(is_callee).map(|place| place.user);
+        users.filter(move |&user| self.direct_callee(user) == Some(func))
+    }
+
+    pub fn intrinsic_called(&self, inst: Inst) -> Option<Intrinsic> {
+        self[self[inst].named_callee()?].intrinsic
+    }
+
+    /// Whether a call has a flag, itself or through its callee.
+    pub fn call_has(&self, inst: Inst, flag: FunctionFlag) -> bool {
+        self[inst].call().is_some_and(|call| call.flags.contains(flag))
+            || self.direct_callee(inst).is_some_and(|func| self[func].flags.contains(flag))
+    }
+
+    /// The type that is loaded or stored, if a use is the address of such an access, not volatile.
+    pub fn plain_access(&self, place: Use) -> Option<Type> {
+        let user = &self[place.user];
+        match &user.op {
+            Op::Load(access) if !access.volatile => Some(user.ty),
+            Op::Store(access) if !access.volatile && place.slot() == 1 => {
+                Some(self.type_of(user.operands[0]))
+            }
+            _ => None,
+        }
+    }
+
+    /// A `bitcast` to the operand's own type, which is how LLVM writes a copy.
+    pub fn is_copy(&self, inst: Inst) -> bool {
+        let data = &self[inst];
+        matches!(data.op, Op::Cast(CastOp::Bitcast, _)) && self.type_of(data.operands[0]) == data.ty
+    }
+
+    /// An `alloca` that runs once and has a known size, so that it can be part of the frame.
+    pub fn fixed_alloca_size(&self, inst: Inst) -> Option<u64> {
+        let Op::Alloca { ty, .. } = self[inst].op else { return None };
+        let count = match self[inst].operands.first() {
+            Some(&count) => self.int_of(count)?.unsigned(),
+            None => 1,
+        };
+        let block = self.block_of(inst);
+        let runs_once = block == self.entry(self.function_of(block));
+        runs_once.then(|| self.types().size(ty).saturating_mul(count))
+    }
+
+    /// Whether running an instruction matters even if nothing uses its result.
+    pub fn has_effect(&self, inst: Inst) -> bool {
+        match &self[inst].op {
+            Op::Load(access) => access.volatile,
+            Op::Store(_) | Op::Call(_) => true,
+            _ => self[inst].is_terminator(),
+        }
+    }
+}
+
+/// Types and constants.
+impl Module {
+    pub fn types(&self) -> &Types {
+        &self.pools.types
+    }
+
+    pub fn aggregate(&mut self, aggregate: Aggregate) -> Type {
+        Rc::make_mut(&mut self.pools).types.intern(aggregate)
+    }
+
+    pub fn composite(&mut self, ty: Type, contents: Contents) -> Constant {
+        let composites = &mut Rc::make_mut(&mut self.pools).composites;
+        Constant::Composite(composites.intern(Composite { ty, contents }))
+    }
+
+    pub fn zero(&mut self, ty: Type) -> Constant {
+        if ty.is_aggregate() {
+            self.composite(ty, Contents::Zeros)
+        } else {
+            Constant::from_bits(ty, 0)
+        }
+    }
+
+    /// The operand that stands for a constant.
+    pub fn literal(&mut self, constant: Constant) -> Value {
+        match constant {
+            Constant::Address(Address { symbol: Some(symbol), offset: 0 }) => symbol.into(),
+            _ => Value::Literal(Rc::make_mut(&mut self.pools).literals.intern(constant)),
+        }
+    }
+
+    pub fn constant_of(&self, value: Value) -> Option<Constant> {
+        match value {
+            Value::Inst(_) | Value::Param(_) => None,
+            Value::Func(func) => Some(Constant::address_of(Symbol::Func(func))),
+            Value::Global(global) => Some(Constant::address_of(Symbol::Global(global))),
+            Value::Literal(literal) => Some(self.pools.literals[literal]),
+        }
+    }
+
+    pub fn int_of(&self, value: Value) -> Option<Int> {
+        self.constant_of(value)?.as_int()
+    }
+
+    pub fn type_of_constant(&self, constant: Constant) -> Type {
+        match constant {
+            Constant::Int(int) => Type::Int(int.width()),
+            Constant::Float(float) => float.ty(),
+            Constant::Address(_) => Type::Ptr,
+            Constant::AddressBits(_) => Type::I64,
+            Constant::Undef(ty) | Constant::Poison(ty) => ty,
+            Constant::Composite(id) => self[id].ty,
+        }
+    }
+
+    /// Whether an address is inside its symbol, or just past the end.
+    pub fn is_in_bounds(&self, address: Address) -> bool {
+        match address.symbol {
+            Some(Symbol::Global(global)) => {
+                address.offset as u64 <= self.types().size(self[global].ty)
+            }
+            Some(Symbol::Func(_)) => address.offset == 0,
+            None => false,
+        }
+    }
+
+    /// Calls `found` for each symbol whose address a constant holds.
+    pub fn symbols_in(&self, constant: Constant, found: &mut impl FnMut(Symbol)) {
+        if let Some((symbol, _)) = constant.relocation() {
+            found(symbol);
+        } else if let Constant::Composite(id) = constant
+            && let Contents::Members(members) = &self[id].contents
+        {
+            members.iter().for_each(|&member| self.symbols_in(member, found));
+        }
+    }
+
+    /// Takes over the types and constants of a later state of this module, so that the edits which
+    /// led there can be replayed.
+    pub fn share_pools_with(&mut self, later: &Module) {
+        self.pools = later.pools.clone();
+    }
+}
+
+macro_rules! index_module {
+    ($($id:ty => $item:ty, $($field:ident).+;)*) => {$(
+        impl Index<$id> for Module {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$($field).+[id]
+            }
+        }
+    )*};
+}
+
+index_module! {
+    Func => Function, functions;
+    Global => GlobalVariable, globals;
+    Param => Parameter, params;
+    Inst => Instruction, insts;
+    CompositeId => Composite, pools.composites;
+}

@@ -1,0 +1,179 @@
+//! Reads a function's blocks, and ties the names in them to values.
+
+use rustc_hash::FxHashMap;
+
+use super::tokens::{Kind, Token};
+use super::{Read, Reader};
+use crate::ir::{Block, Constant, Func, Instruction, Name, Op, Place, Type, Use, Value};
+use crate::source::{Diagnostic, Span};
+
+pub fn read(reader: &mut Reader<'_>, func: Func) -> Read<()> {
+    let mut body = Body {
+        reader,
+        func,
+        values: FxHashMap::default(),
+        blocks: FxHashMap::default(),
+        block_mentions: Vec::new(),
+        forward_uses: Vec::new(),
+        next_number: 0,
+    };
+    for param in body.reader.module.params(func).to_vec() {
+        let name = body.reader.module[param].name.clone();
+        body.define(name, param.into(), body.reader.module[func].span)?;
+    }
+    body.reader.tokens.expect("{")?;
+    loop {
+        body.read_block()?;
+        if body.reader.tokens.eat("}") {
+            return body.resolve_forward_uses();
+        }
+    }
+}
+
+/// An operand as written. A name may be used above its definition.
+#[derive(Clone, Copy)]
+pub enum Operand<'a> {
+    Known(Value),
+    Forward(Token<'a>, Type),
+}
+
+pub struct Body<'r, 'a> {
+    pub(super) reader: &'r mut Reader<'a>,
+    func: Func,
+    values: FxHashMap<Name, Value>,
+    blocks: FxHashMap<Name, Block>,
+    block_mentions: Vec<(Block, Span)>,
+    forward_uses: Vec<(Use, Token<'a>, Type)>,
+    /// What the next block or value without a name is called.
+    next_number: u32,
+}
+
+impl<'a> Body<'_, 'a> {
+    fn read_block(&mut self) -> Read<()> {
+        let span = self.reader.tokens.span();
+        let name = match self.reader.tokens.kind() {
+            Kind::Label => self.reader.tokens.advance().name(),
+            _ => Name::Number(self.next_number),
+        };
+        let block = self.block_named(name.clone(), span);
+        if self.reader.module.contains_block(block) {
+            return Err(Diagnostic::new(span, format!("the block %{name} is defined twice")));
+        }
+        self.count(&name);
+        self.reader.module.edit().append_block(block);
+        while !self.read_instruction(block)? {}
+        Ok(())
+    }
+
+    /// Says whether it ended the block.
+    fn read_instruction(&mut self, block: Block) -> Read<bool> {
+        let tokens = &mut self.reader.tokens;
+        if tokens.kind() == Kind::DebugRecord {
+            tokens.advance();
+            return tokens.skip_parentheses().map(|()| false);
+        }
+        let start = tokens.span();
+        let written_name = (tokens.kind() == Kind::Local).then(|| tokens.advance().name());
+        if written_name.is_some() {
+            tokens.expect("=")?;
+        }
+        let (mut data, operands) = self.operation()?;
+        data.span = self.reader.tokens.since(start);
+        self.attach_metadata(&mut data)?;
+        data.name = match (written_name, data.ty) {
+            (None, Type::Void) => Name::None,
+            (Some(_), Type::Void) => {
+                return Err(Diagnostic::new(start, "there is no result to name"));
+            }
+            (name, _) => name.unwrap_or(Name::Number(self.next_number)),
+        };
+        let module = &mut self.reader.module;
+        data.operands.extend(operands.iter().map(|&operand| match operand {
+            Operand::Known(value) => value,
+            Operand::Forward(_, ty) => module.literal(Constant::Poison(ty)),
+        }));
+        let (name, ends_block) = (data.name.clone(), data.is_terminator());
+        let inst = module.edit().insert(data, Place::End(block));
+        for (slot, operand) in operands.into_iter().enumerate() {
+            if let Operand::Forward(token, ty) = operand {
+                self.forward_uses.push((Use::new(inst, slot), token, ty));
+            }
+        }
+        if name != Name::None {
+            self.define(name, inst.into(), start)?;
+        }
+        Ok(ends_block)
+    }
+
+    fn attach_metadata(&mut self, data: &mut Instruction) -> Read<()> {
+        let promise = self.reader.attachments(data.ty)?;
+        match &mut data.op {
+            Op::Load(access) => access.promise = promise,
+            Op::Call(call) => call.result.range = call.result.range.or(promise.range),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, name: Name, value: Value, span: Span) -> Read<()> {
+        self.count(&name);
+        match self.values.insert(name.clone(), value) {
+            None => Ok(()),
+            Some(_) => Err(Diagnostic::new(span, format!("%{name} is defined twice"))
+                .help("in SSA form each value has one definition: give this one a new name")),
+        }
+    }
+
+    fn count(&mut self, name: &Name) {
+        if let Name::Number(number) = name {
+            self.next_number = self.next_number.max(number.saturating_add(1));
+        }
+    }
+
+    fn resolve_forward_uses(self) -> Read<()> {
+        for (block, span) in self.block_mentions {
+            if !self.reader.module.contains_block(block) {
+                let name = self.reader.module.block_name(block);
+                return Err(Diagnostic::new(span, format!("there is no block %{name}")));
+            }
+        }
+        for (place, token, ty) in self.forward_uses {
+            let Some(&value) = self.values.get(&token.name()) else {
+                return Err(Diagnostic::new(
+                    token.span,
+                    format!("{} is never defined", token.text),
+                ));
+            };
+            self.reader.check_type(token.span, self.reader.module.type_of(value), ty)?;
+            self.reader.module.edit().set_operand(place, value);
+        }
+        Ok(())
+    }
+
+    pub(super) fn operand(&mut self, ty: Type) -> Read<Operand<'a>> {
+        if self.reader.tokens.kind() != Kind::Local {
+            let constant = self.reader.constant(ty)?;
+            return Ok(Operand::Known(self.reader.module.literal(constant)));
+        }
+        let token = self.reader.tokens.advance();
+        let Some(&value) = self.values.get(&token.name()) else {
+            return Ok(Operand::Forward(token, ty));
+        };
+        self.reader.check_type(token.span, self.reader.module.type_of(value), ty)?;
+        Ok(Operand::Known(value))
+    }
+
+    /// `%name`, as a block.
+    pub(super) fn block(&mut self) -> Read<Block> {
+        let token = self.reader.tokens.take(Kind::Local, "a block such as `%loop`")?;
+        Ok(self.block_named(token.name(), token.span))
+    }
+
+    fn block_named(&mut self, name: Name, span: Span) -> Block {
+        *self.blocks.entry(name).or_insert_with_key(|name| {
+            let block = self.reader.module.edit().create_block(self.func, name.clone());
+            self.block_mentions.push((block, span));
+            block
+        })
+    }
+}

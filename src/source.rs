@@ -1,0 +1,192 @@
+//! Source files, places in them, and the messages that point at those places.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+
+/// The bytes of a source file that something came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// For code that no line of the program stands for.
+    pub const NONE: Span = Span { start: u32::MAX, end: u32::MAX };
+
+    pub fn new(bytes: Range<usize>) -> Span {
+        Span { start: bytes.start as u32, end: bytes.end as u32 }
+    }
+
+    /// The empty span at a byte.
+    pub fn at(offset: usize) -> Span {
+        Span::new(offset..offset)
+    }
+
+    /// From the start of this span to the end of a later one.
+    pub fn to(self, later: Span) -> Span {
+        Span { start: self.start, end: later.end }
+    }
+
+    /// The closing brace of a block, for one.
+    pub fn last_byte(self) -> Span {
+        Span { start: self.end - 1, end: self.end }
+    }
+
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
+
+    pub fn end(self) -> usize {
+        self.end as usize
+    }
+
+    pub fn bytes(self) -> Range<usize> {
+        self.start()..self.end()
+    }
+}
+
+/// A file's text, with plain line feeds and no byte-order mark.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: &str) -> Source {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let later_starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        let line_starts = std::iter::once(0).chain(later_starts).collect();
+        Source { name: name.into(), text, line_starts }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.line_starts.len() - usize::from(self.text.ends_with('\n'))
+    }
+
+    /// The line on which a span starts, counted from 1.
+    pub fn line_of(&self, span: Span) -> Option<usize> {
+        (span != Span::NONE).then(|| self.line_starts.partition_point(|&at| at <= span.start()))
+    }
+
+    /// The bytes of a line, without its line feed.
+    pub fn line_span(&self, line: usize) -> Span {
+        let end = self.line_starts.get(line).map_or(self.text.len(), |next| next - 1);
+        Span::new(self.line_starts[line - 1]..end)
+    }
+
+    pub fn line(&self, line: usize) -> &str {
+        &self.text[self.line_span(line).bytes()]
+    }
+}
+
+/// A person's text, made safe for one line of a terminal or of a comment.
+pub fn printable(text: &str) -> String {
+    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
+}
+
+/// A mistake in the input: what is wrong, where, and how to mend it if we can tell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub message: String,
+    pub span: Span,
+    help: Option<Box<Help>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Help {
+    advice: String,
+    replacement: Option<(Span, String)>,
+}
+
+impl Diagnostic {
+    pub fn new(span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { message: message.into(), span, help: None }
+    }
+
+    /// For a character that cannot start any word of the language.
+    pub fn stray_character(text: &str, offset: usize) -> Diagnostic {
+        let stray = text[offset..].chars().next().unwrap_or_default();
+        let span = Span::new(offset..offset + stray.len_utf8());
+        // Slides and word processors put these in place of what was typed.
+        let (name, meant) = match stray {
+            '“' | '”' | '„' => ("a curly quote", "\""),
+            '\u{a0}' | '\u{202f}' => ("a no-break space", " "),
+            '–' | '—' | '−' => ("a dash", "-"),
+            _ => return Diagnostic::new(span, format!("unexpected character {stray:?}")),
+        };
+        Diagnostic::new(span, format!("unexpected character: {name} (U+{:04X})", u32::from(stray)))
+            .fix(format!("type a plain `{meant}`"), span, meant)
+    }
+
+    pub fn help(self, advice: impl Into<String>) -> Diagnostic {
+        let help = Help { advice: advice.into(), replacement: None };
+        Diagnostic { help: Some(Box::new(help)), ..self }
+    }
+
+    /// Advice, shown with the source as it reads once `span` is replaced by `text`.
+    pub fn fix(self, advice: impl Into<String>, span: Span, text: impl Into<String>) -> Diagnostic {
+        let help = Help { advice: advice.into(), replacement: Some((span, text.into())) };
+        Diagnostic { help: Some(Box::new(help)), ..self }
+    }
+
+    pub fn render(&self, source: &Source, coloured: bool) -> String {
+        let snippet = Snippet::source(source.text()).path(source.name());
+        let mut error = Group::with_title(Level::ERROR.primary_title(&self.message));
+        if self.span != Span::NONE {
+            let marked = AnnotationKind::Primary.span(self.span.bytes());
+            error = error.element(snippet.annotation(marked));
+        }
+        let report = match self.help.as_deref() {
+            None => vec![error],
+            Some(Help { advice, replacement: None }) => {
+                vec![error.element(Level::HELP.message(advice))]
+            }
+            Some(Help { advice, replacement: Some((span, text)) }) => {
+                let mended = Snippet::source(source.text()).patch(Patch::new(span.bytes(), text));
+                vec![error, Level::HELP.secondary_title(advice).element(mended)]
+            }
+        };
+        let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&report)
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let lower = name.to_lowercase();
+    let distance = |other: &str| strsim::damerau_levenshtein(&lower, &other.to_lowercase());
+    let scored = candidates.into_iter().map(|other| (distance(other), other));
+    scored.filter(|&(apart, _)| apart <= (name.len() + 1) / 3).min().map(|(_, other)| other)
+}
+
+/// "1 use", "2 uses".
+pub fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        _ if noun.ends_with("ch") => format!("{number} {noun}es"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// "a", "a and b", "a, b and c", with `joiner` for the "and".
+pub fn series(items: impl IntoIterator<Item = String>, joiner: &str) -> String {
+    let items: Vec<String> = items.into_iter().collect();
+    match items.as_slice() {
+        [] => String::new(),
+        [only] => only.clone(),
+        [earlier @ .., last] => format!("{} {joiner} {last}", earlier.join(", ")),
+    }
+}
