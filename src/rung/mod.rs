@@ -1,0 +1,23 @@
+//! Rung, the source language: text is parsed to a tree, checked into a typed tree, and lowered to
+//! IR in which every variable lives in memory.
+
+mod ast;
+mod checker;
+mod lower;
+mod outline;
+mod parser;
+pub mod runtime;
+mod typed;
+
+use crate::ir::Module;
+use crate::source::{Diagnostic, Source};
+
+pub fn compile(source: &Source) -> Result<Module, Vec<Diagnostic>> {
+    let items = parser::parse(source.text()).map_err(|mistake| vec![mistake])?;
+    Ok(lower::lower(&checker::check(&items)?, source))
+}
+
+/// The syntax tree, as indented text.
+pub fn syntax_tree(source: &Source) -> Result<String, Diagnostic> {
+    Ok(outline::print(&parser::parse(source.text())?, source))
+}
