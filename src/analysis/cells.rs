@@ -1,0 +1,76 @@
+//! The places where the solver keeps what it knows.
+
+use rustc_hash::FxHashMap;
+
+use super::Lattice;
+use crate::ir::{Func, Global, Module, Type, Value, ValueTable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    /// An instruction or parameter stands for its value, a function for all that it returns, and a
+    /// global variable for all that it holds.
+    pub owner: Value,
+    /// A struct has a cell for each field.
+    pub field: Option<u32>,
+}
+
+impl Cell {
+    pub fn of(value: impl Into<Value>) -> Cell {
+        Cell { owner: value.into(), field: None }
+    }
+
+    pub fn returned_by(func: Func) -> Cell {
+        Cell::of(func)
+    }
+
+    pub fn held_by(global: Global) -> Cell {
+        Cell::of(global)
+    }
+
+    pub fn at(self, field: Option<u32>) -> Cell {
+        Cell { field, ..self }
+    }
+
+    /// The fields for which something of this type has cells: just `None` for a scalar.
+    pub fn fields(module: &Module, ty: Type) -> impl Iterator<Item = Option<u32>> + use<> {
+        let count = module.types().fields(ty).map(|fields| fields.len() as u32);
+        let whole = (count.is_none() && ty != Type::Void).then_some(None);
+        whole.into_iter().chain((0..count.unwrap_or(0)).map(Some))
+    }
+}
+
+/// Every cell starts out `unknown`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cells {
+    whole: ValueTable<Lattice>,
+    fields: FxHashMap<Cell, Lattice>,
+}
+
+impl Cells {
+    pub fn get(&self, cell: Cell) -> Lattice {
+        match cell.field {
+            None => self.whole[cell.owner],
+            Some(_) => self.fields.get(&cell).copied().unwrap_or_default(),
+        }
+    }
+
+    pub fn set(&mut self, cell: Cell, state: Lattice) {
+        match cell.field {
+            None => self.whole[cell.owner] = state,
+            Some(_) => _ = self.fields.insert(cell, state),
+        }
+    }
+
+    /// What is known of an operand, which may be a constant.
+    pub fn state(&self, module: &Module, operand: Value) -> Lattice {
+        module.constant_of(operand).map_or_else(|| self.whole[operand], Lattice::from)
+    }
+
+    /// The same for one field of a struct, or for the whole if `field` is `None`.
+    pub fn field_state(&self, module: &Module, operand: Value, field: Option<u32>) -> Lattice {
+        match module.constant_of(operand) {
+            Some(constant) => Lattice::of_field(module, constant, field),
+            None => self.get(Cell::of(operand).at(field)),
+        }
+    }
+}

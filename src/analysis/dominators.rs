@@ -1,0 +1,187 @@
+//! The dominator tree. A block *dominates* another if every path from the entry to the other goes
+//! through it; a block's parent in the tree is its closest dominator.
+//!
+//! Each block's parent is set to the common ancestor of its predecessors, over and over in reverse
+//! postorder. A parent only ever moves toward the root, so this ends.
+//!
+//! Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", 2001.
+
+use rustc_hash::FxHashMap;
+
+use super::Cfg;
+use crate::ir::Block;
+
+/// It holds the reachable blocks only.
+pub struct Dominators {
+    nodes: FxHashMap<Block, Node>,
+    /// Parents before children, in the order of the *in* numbers.
+    pub preorder: Vec<Block>,
+}
+
+#[derive(Default)]
+struct Node {
+    parent: Option<Block>,
+    children: Vec<Block>,
+    /// A counter's values when a walk of the tree enters and leaves this block.
+    numbers: (u32, u32),
+}
+
+impl Dominators {
+    pub fn new(cfg: &Cfg) -> Dominators {
+        let parents = closest_dominators(cfg);
+        let mut nodes: FxHashMap<Block, Node> = FxHashMap::default();
+        // Children come in the order in which a walk of the CFG meets them, as in LLVM.
+        for &block in &cfg.preorder {
+            let parent = parents.get(&block).copied();
+            nodes.insert(block, Node { parent, ..Node::default() });
+            if let Some(parent) = parent {
+                nodes.entry(parent).or_default().children.push(block);
+            }
+        }
+        let mut tree = Dominators { nodes, preorder: Vec::new() };
+        tree.number(cfg.preorder[0]);
+        tree
+    }
+
+    fn number(&mut self, root: Block) {
+        let mut pending = vec![(root, false)];
+        let mut counter = 0;
+        while let Some((block, leaving)) = pending.pop() {
+            let node = self.nodes.entry(block).or_default();
+            if leaving {
+                node.numbers.1 = counter;
+            } else {
+                node.numbers.0 = counter;
+                self.preorder.push(block);
+                pending.push((block, true));
+                pending.extend(node.children.iter().rev().map(|&child| (child, false)));
+            }
+            counter += 1;
+        }
+    }
+
+    pub fn contains(&self, block: Block) -> bool {
+        self.nodes.contains_key(&block)
+    }
+
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[&block].parent
+    }
+
+    pub fn children(&self, block: Block) -> &[Block] {
+        &self.nodes[&block].children
+    }
+
+    /// The *in* and *out* numbers.
+    pub fn numbers(&self, block: Block) -> (u32, u32) {
+        self.nodes[&block].numbers
+    }
+
+    /// A block dominates itself, and an unreachable one takes no part.
+    pub fn dominates(&self, upper: Block, lower: Block) -> bool {
+        match (self.nodes.get(&upper), self.nodes.get(&lower)) {
+            (Some(upper), Some(lower)) => {
+                upper.numbers.0 <= lower.numbers.0 && lower.numbers.1 <= upper.numbers.1
+            }
+            _ => false,
+        }
+    }
+
+    /// For each block, its *dominance frontier*: the blocks where its dominance ends, because it
+    /// dominates a predecessor of theirs but does not strictly dominate them.
+    pub fn frontiers(&self, cfg: &Cfg) -> FxHashMap<Block, Vec<Block>> {
+        let mut frontiers: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
+        for &join in &self.preorder {
+            for &predecessor in cfg.predecessors(join) {
+                let mut runner = Some(predecessor).filter(|&block| cfg.is_reachable(block));
+                while let Some(block) = runner.filter(|_| runner != self.parent(join)) {
+                    let frontier = frontiers.entry(block).or_default();
+                    if frontier.last() == Some(&join) {
+                        break;
+                    }
+                    frontier.push(join);
+                    runner = self.parent(block);
+                }
+            }
+        }
+        frontiers
+    }
+}
+
+/// Works on positions in reverse postorder, where a dominator always comes earlier.
+fn closest_dominators(cfg: &Cfg) -> FxHashMap<Block, Block> {
+    let order = &cfg.reverse_postorder;
+    let position: FxHashMap<Block, usize> = order.iter().copied().zip(0..).collect();
+    const UNSET: usize = usize::MAX;
+    let mut parents = vec![UNSET; order.len()];
+    parents[0] = 0;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (index, &block) in order.iter().enumerate().skip(1) {
+            let known =
+                cfg.predecessors(block).iter().filter_map(|from| position.get(from).copied());
+            let common =
+                known.filter(|&from| parents[from] != UNSET).reduce(|mut one, mut other| {
+                    while one != other {
+                        let later = if one > other { &mut one } else { &mut other };
+                        *later = parents[*later];
+                    }
+                    one
+                });
+            let common =
+                common.expect("a block comes after the one from which it was first reached");
+            changed |= std::mem::replace(&mut parents[index], common) != common;
+        }
+    }
+    order.iter().zip(parents).skip(1).map(|(&block, parent)| (block, order[parent])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Module, reader};
+    use crate::source::Source;
+
+    fn random_graph(seed: u64) -> Module {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let size = random.usize(2..12);
+        let mut text = String::from("define void @f(i1 %c) {\n");
+        for block in 0..size {
+            let (one, other) = (random.usize(1..size), random.usize(1..size));
+            text += &format!("b{block}: br i1 %c, label %b{one}, label %b{other}\n");
+        }
+        reader::read(&Source::new("graph", &(text + "}"))).unwrap()
+    }
+
+    /// The definition itself: without `upper`, `lower` cannot be reached.
+    fn cuts_off(module: &Module, entry: Block, upper: Block, lower: Block) -> bool {
+        let (mut seen, mut pending) = (vec![upper], vec![entry]);
+        while let Some(block) = pending.pop() {
+            if !seen.contains(&block) {
+                seen.push(block);
+                pending.extend(module.successors(block));
+            }
+        }
+        upper == lower || !seen.contains(&lower)
+    }
+
+    #[test]
+    fn dominance_and_frontiers_match_their_definitions() {
+        for module in (0..500).map(random_graph) {
+            let func = module.function_named("f").unwrap();
+            let cfg = Cfg::new(&module, func);
+            let tree = Dominators::new(&cfg);
+            let frontiers = tree.frontiers(&cfg);
+            for &upper in &cfg.preorder {
+                for &lower in &cfg.preorder {
+                    let dominates = cuts_off(&module, module.entry(func), upper, lower);
+                    assert_eq!(tree.dominates(upper, lower), dominates);
+                    let leads_in =
+                        cfg.predecessors(lower).iter().any(|&it| tree.dominates(upper, it));
+                    let listed = frontiers.get(&upper).is_some_and(|it| it.contains(&lower));
+                    assert_eq!(listed, leads_in && (upper == lower || !dominates));
+                }
+            }
+        }
+    }
+}

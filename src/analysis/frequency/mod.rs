@@ -1,0 +1,87 @@
+//! How often each block is expected to run, for each time its function is entered.
+//!
+//! A unit of *mass* flows from the entry along the edges, split by their probabilities. Loops are
+//! done from the inside out: the share that leaves in one trip gives the number of trips, and after
+//! that the whole loop acts as one block. Each block is passed once, so this ends.
+//!
+//! Wu and Larus, "Static Branch Frequency and Program Profile Analysis", 1994.
+
+mod probability;
+mod weights;
+
+use rustc_hash::FxHashMap;
+
+use super::{Cfg, Dominators, Loops};
+use crate::ir::{Block, Func, Module};
+
+pub struct Frequencies(FxHashMap<Block, f64>);
+
+/// The trips of a loop that has no way out.
+const ENDLESS: f64 = 4096.0;
+
+/// A loop, seen from outside.
+struct Summary {
+    trips: f64,
+    /// Where the mass goes that enters it, in shares that add up to 1.
+    exits: Vec<(Block, f64)>,
+}
+
+impl Frequencies {
+    pub fn new(module: &Module, func: Func) -> Frequencies {
+        let cfg = Cfg::new(module, func);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let weights = weights::Weights::new(module, &cfg, &dominators, &loops);
+
+        // The region that a block's mass is measured in: for a header, the one around its loop.
+        let region_of = |block| loops.around(block).find(|&header| header != block);
+        let mut members: FxHashMap<Option<Block>, Vec<Block>> = FxHashMap::default();
+        for &block in &cfg.reverse_postorder {
+            members.entry(region_of(block)).or_default().push(block);
+        }
+
+        let mut masses: FxHashMap<Block, f64> = FxHashMap::from_iter([(module.entry(func), 1.0)]);
+        let mut summaries: FxHashMap<Block, Summary> = FxHashMap::default();
+        for region in loops.headers.iter().copied().map(Some).chain([None]) {
+            let mut exits = Vec::new();
+            let mut leaving = 1.0;
+            for block in region.into_iter().chain(members.remove(&region).unwrap_or_default()) {
+                let mass =
+                    if Some(block) == region { 1.0 } else { *masses.entry(block).or_default() };
+                let shares = match summaries.get(&block) {
+                    Some(inner) => inner.exits.clone(),
+                    None => probability::of_edges(module, &loops, &weights, block),
+                };
+                for (target, share) in shares {
+                    match region {
+                        Some(header) if target == header => leaving -= mass * share,
+                        Some(header) if !loops.contains(header, target) => {
+                            exits.push((target, mass * share))
+                        }
+                        _ => *masses.entry(target).or_default() += mass * share,
+                    }
+                }
+            }
+            if let Some(header) = region {
+                let total: f64 = exits.iter().map(|&(_, mass)| mass).sum();
+                exits.iter_mut().for_each(|(_, mass)| *mass /= total);
+                let trips = if leaving > 1e-15 { 1.0 / leaving } else { ENDLESS };
+                summaries.insert(header, Summary { trips, exits });
+            }
+        }
+
+        let mut frequencies: FxHashMap<Block, f64> = FxHashMap::default();
+        for &block in &cfg.reverse_postorder {
+            let outer = region_of(block).map_or(1.0, |header| frequencies[&header]);
+            let trips = summaries.get(&block).map_or(1.0, |summary| summary.trips);
+            frequencies.insert(block, outer * masses[&block] * trips);
+        }
+        Frequencies(frequencies)
+    }
+
+    /// The frequency rounded down, so that whatever is rarer than the entry counts for nothing.
+    pub fn whole(&self, block: Block) -> u64 {
+        // Shares that were split and joined again must not fall just short of a whole number.
+        self.0.get(&block).map_or(0, |frequency| (frequency * (1.0 + 1e-13)) as u64)
+    }
+}

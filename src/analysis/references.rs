@@ -1,0 +1,51 @@
+//! Which functions and globals refer to which: the call graph, and more.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Module, Symbol, Value};
+
+/// The symbols whose address stands in an initializer or inside a larger constant. Use lists do
+/// not show those.
+pub fn inside_constants(module: &Module) -> FxHashSet<Symbol> {
+    let initializers = module.globals().filter_map(|global| module[global].initializer);
+    let literals = (module.definitions().flat_map(|func| module.insts_of(func)))
+        .flat_map(|inst| &module[inst].operands)
+        .filter(|operand| matches!(operand, Value::Literal(_)))
+        .filter_map(|&operand| module.constant_of(operand));
+    let mut symbols = FxHashSet::default();
+    for constant in initializers.chain(literals) {
+        module.symbols_in(constant, &mut |symbol| _ = symbols.insert(symbol));
+    }
+    symbols
+}
+
+/// Every function and global variable, in text order.
+pub fn symbols(module: &Module) -> impl Iterator<Item = Symbol> {
+    module.globals().map(Symbol::Global).chain(module.functions().map(Symbol::Func))
+}
+
+/// The symbols that can be reached from a definition which other modules can see.
+pub fn reachable(module: &Module) -> FxHashSet<Symbol> {
+    let is_root = |&symbol: &Symbol| {
+        let defined = match symbol {
+            Symbol::Func(func) => module.is_defined(func),
+            Symbol::Global(global) => module[global].initializer.is_some(),
+        };
+        defined && !module.linkage_of(symbol).is_local()
+    };
+    let mut pending: Vec<Symbol> = symbols(module).filter(is_root).collect();
+    let mut reached = FxHashSet::default();
+    while let Some(symbol) = pending.pop() {
+        if !reached.insert(symbol) {
+            continue;
+        }
+        let mut follow = |constant| module.symbols_in(constant, &mut |next| pending.push(next));
+        match symbol {
+            Symbol::Global(global) => module[global].initializer.into_iter().for_each(follow),
+            Symbol::Func(func) => (module.insts_of(func).flat_map(|inst| &module[inst].operands))
+                .filter_map(|&operand| module.constant_of(operand))
+                .for_each(&mut follow),
+        }
+    }
+    reached
+}
