@@ -1,0 +1,97 @@
+//! What the passes report as they run, as plain data. Wording and colour belong elsewhere.
+
+pub mod backend;
+pub mod predicates;
+pub mod rewrite;
+pub mod solver;
+pub mod specialize;
+pub mod ssa;
+
+use crate::analysis::Dominators;
+use crate::ir::{Block, Edit, Editor, Module};
+use crate::settings::Pass;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Began(Pass),
+    Ended(Pass),
+    Ssa(ssa::Event),
+    Predicates(predicates::Event),
+    Solver(Box<solver::Event>),
+    Specialize(specialize::Event),
+    Rewrite(rewrite::Event),
+    Backend(backend::Event),
+}
+
+macro_rules! events_from {
+    ($($variant:ident: $module:ident),*) => {$(
+        impl From<$module::Event> for Event {
+            fn from(event: $module::Event) -> Event {
+                Event::$variant(event.into())
+            }
+        }
+    )*};
+}
+events_from!(Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Rewrite: rewrite, Backend: backend);
+
+/// Where every pass reports. When nothing is being recorded, a report costs one branch.
+#[derive(Default)]
+pub struct Log {
+    record: Option<Record>,
+}
+
+#[derive(Default)]
+pub struct Record {
+    pub events: Vec<Event>,
+    edits: Vec<Edit>,
+    /// For each event, how many edits had been made when it was noted.
+    edit_counts: Vec<u32>,
+}
+
+impl Log {
+    pub fn recording() -> Log {
+        Log { record: Some(Record::default()) }
+    }
+
+    /// Reports an event. The edits made since the last one belong to it, so edit first.
+    pub fn note<E: Into<Event>>(&mut self, event: impl FnOnce() -> E) {
+        if let Some(record) = &mut self.record {
+            record.events.push(event().into());
+            record.edit_counts.push(record.edits.len() as u32);
+        }
+    }
+
+    pub fn edit<'a>(&'a mut self, module: &'a mut Module) -> Editor<'a> {
+        Editor::new(module, self.record.as_mut().map(|record| &mut record.edits))
+    }
+
+    pub fn into_record(self) -> Record {
+        self.record.unwrap_or_default()
+    }
+}
+
+impl Record {
+    /// The changes to the IR that go with an event.
+    pub fn edits(&self, index: usize) -> &[Edit] {
+        let start = index.checked_sub(1).map_or(0, |previous| self.edit_counts[previous]);
+        &self.edits[start as usize..self.edit_counts[index] as usize]
+    }
+}
+
+/// One line of a dominator tree.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TreeNode {
+    pub block: Block,
+    pub parent: Option<Block>,
+    pub numbers: (u32, u32),
+}
+
+/// The tree in preorder.
+pub fn tree(dominators: &Dominators) -> Box<[TreeNode]> {
+    let node = |&block| TreeNode {
+        block,
+        parent: dominators.parent(block),
+        numbers: dominators.numbers(block),
+    };
+    dominators.preorder.iter().map(node).collect()
+}

@@ -1,0 +1,80 @@
+//! The events of the passes that change the IR by a rule: the rewrite, and the clean-ups.
+
+use crate::analysis::Range;
+use crate::ir::{Block, Flags, Func, Global, Inst, Symbol, Value};
+
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// The uses of `value` now have the constant.
+    Constant {
+        value: Value,
+        constant: Value,
+        removed: bool,
+    },
+    /// No operand can be negative, so the unsigned operation does as well.
+    Unsigned {
+        old: Inst,
+        new: Inst,
+    },
+    FlagsAdded {
+        inst: Inst,
+        flags: Flags,
+    },
+    /// The `and` keeps every bit that its operand can have.
+    MaskRemoved {
+        inst: Inst,
+    },
+    /// Within `range`, one comparison does the work of two instructions.
+    TestSimplified {
+        old: Inst,
+        new: Inst,
+        range: Range,
+    },
+    /// The terminator `old` had edges that are never taken.
+    EdgesRemoved {
+        old: Inst,
+        new: Inst,
+    },
+    /// The solver never reached the block.
+    DeadBlock(Block),
+    /// Nothing calls the function, so its body is dropped.
+    BodyDropped(Func),
+    /// All of the phi's entries are `value`.
+    PhiFolded {
+        phi: Inst,
+        value: Value,
+    },
+    CopiesRemoved {
+        func: Func,
+        count: usize,
+    },
+    /// What is known of a parameter, or of a function's result, is written down as an attribute.
+    Annotated(Value),
+    /// Every caller has the result already.
+    ResultDropped {
+        func: Func,
+        returns: Box<[Inst]>,
+    },
+    ConstantGlobalRemoved(Global),
+    /// Every call went to a clone.
+    OriginalRemoved(Func),
+
+    /// A branch on a constant, or with only one target, became a jump.
+    BranchFolded {
+        old: Inst,
+        new: Inst,
+    },
+    UnreachableBlock(Block),
+    BlocksMerged {
+        upper: Block,
+        lower: Block,
+    },
+    /// `block` only jumped to `target`.
+    BlockBypassed {
+        block: Block,
+        target: Block,
+    },
+    UnusedInstruction(Inst),
+    UnusedSymbol(Symbol),
+}

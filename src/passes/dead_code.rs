@@ -1,0 +1,42 @@
+//! Removes what the program can do without: instructions whose results reach no effect, and
+//! functions and globals that nothing reaches.
+//!
+//! It marks what is needed, starting from the effects, and sweeps away the rest. Unlike counting
+//! uses, that also removes values which only feed each other round a loop. Each thing is marked
+//! once, so it ends.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::references;
+use crate::events::Log;
+use crate::events::rewrite::Event;
+use crate::ir::{Func, Inst, Module};
+
+pub fn run(module: &mut Module, log: &mut Log) {
+    for func in module.definitions().collect::<Vec<_>>() {
+        // Last first, so that a user goes before what it uses.
+        for inst in unneeded(module, func).into_iter().rev() {
+            log.edit(module).remove(inst);
+            log.note(|| Event::UnusedInstruction(inst));
+        }
+    }
+    let reachable = references::reachable(module);
+    for symbol in
+        references::symbols(module).filter(|it| !reachable.contains(it)).collect::<Vec<_>>()
+    {
+        log.edit(module).remove_symbol(symbol);
+        log.note(|| Event::UnusedSymbol(symbol));
+    }
+}
+
+fn unneeded(module: &Module, func: Func) -> Vec<Inst> {
+    let mut pending: Vec<Inst> =
+        module.insts_of(func).filter(|&inst| module.has_effect(inst)).collect();
+    let mut needed = FxHashSet::default();
+    while let Some(inst) = pending.pop() {
+        if needed.insert(inst) {
+            pending.extend(module[inst].operands.iter().filter_map(|operand| operand.as_inst()));
+        }
+    }
+    module.insts_of(func).filter(|inst| !needed.contains(inst)).collect()
+}

@@ -1,0 +1,57 @@
+//! Turns what the solver found into changes to the code.
+//!
+//! Nothing could be changed earlier, because no state is true until the worklists are empty. Now,
+//! function by function, constants take the place of values, ranges make instructions cheaper,
+//! edges and blocks that were never reached go, and the copies are taken out again. It is one pass
+//! over the module.
+
+mod control;
+mod instructions;
+mod interfaces;
+
+use super::sccp::Solution;
+use crate::events::Log;
+use crate::events::rewrite::Event;
+use crate::ir::{Func, Inst, Module, Symbol};
+
+pub fn run(module: &mut Module, solution: &Solution, log: &mut Log) {
+    let mut rewriter = Rewriter { module, solution, log };
+    let (retired, kept): (Vec<Func>, Vec<Func>) =
+        rewriter.module.definitions().partition(|&func| solution.tracking(func).retired);
+    for &func in &kept {
+        if solution.is_executable(rewriter.module.entry(func)) {
+            rewriter.rewrite_values(func);
+            rewriter.remove_dead_paths(func);
+            rewriter.remove_copies(func);
+        } else {
+            rewriter.drop_body(func);
+        }
+    }
+    // Whatever still called these was in a dead block, or in one of them.
+    for func in retired {
+        rewriter.log.edit(rewriter.module).remove_symbol(Symbol::Func(func));
+        rewriter.log.note(|| Event::OriginalRemoved(func));
+    }
+    kept.iter().for_each(|&func| rewriter.rewrite_interface(func));
+    rewriter.remove_constant_globals();
+}
+
+struct Rewriter<'a> {
+    module: &'a mut Module,
+    solution: &'a Solution,
+    log: &'a mut Log,
+}
+
+impl Rewriter<'_> {
+    fn remove_copies(&mut self, func: Func) {
+        let is_copy = |inst: &Inst| self.solution.predicates.behind(*inst).is_some();
+        let copies: Vec<Inst> = self.module.insts_of(func).filter(is_copy).collect();
+        for &copy in &copies {
+            let operand = self.module[copy].operands[0];
+            self.log.edit(self.module).replace(copy, operand);
+        }
+        if !copies.is_empty() {
+            self.log.note(|| Event::CopiesRemoved { func, count: copies.len() });
+        }
+    }
+}
