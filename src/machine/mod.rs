@@ -1,0 +1,233 @@
+//! Machine code before registers are chosen.
+//!
+//! Each instruction is one x86-64 operation, but it still has as many *temporaries* as it likes,
+//! and its result need not be one of its inputs. It is plain data, so that events can carry it.
+
+mod display;
+mod register;
+
+use smallvec::SmallVec;
+
+pub use self::register::{Class, Register};
+use crate::ir::ids::{Arena, define_ids};
+use crate::ir::{BinaryOp, Block, Comparison, FloatComparison, FloatOp, Inst, Symbol, Type, Value};
+
+define_ids! {
+    /// A virtual register.
+    Temp,
+    Label,
+    /// A piece of the stack frame.
+    Slot,
+}
+
+/// One function's code, in the order in which it is laid out.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Code {
+    pub insts: Vec<MachineInst>,
+    pub temps: Arena<Temp, TempInfo>,
+    pub labels: Arena<Label, LabelInfo>,
+    pub slots: Arena<Slot, SlotInfo>,
+    /// Room at the bottom of the frame, for arguments that go on the stack.
+    pub outgoing_bytes: u64,
+}
+
+/// What one step of instruction selection appends to a [`Code`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Addition {
+    pub insts: Vec<MachineInst>,
+    pub temps: Vec<TempInfo>,
+    pub labels: Vec<LabelInfo>,
+    pub slots: Vec<SlotInfo>,
+}
+
+/// How much of a [`Code`] there was at some moment.
+#[derive(Clone, Copy, Default)]
+pub struct Extent([usize; 4]);
+
+impl Code {
+    pub fn extent(&self) -> Extent {
+        Extent([self.insts.len(), self.temps.len(), self.labels.len(), self.slots.len()])
+    }
+
+    pub fn added_since(&self, Extent([insts, temps, labels, slots]): Extent) -> Addition {
+        Addition {
+            insts: self.insts[insts..].to_vec(),
+            temps: self.temps.since(temps).to_vec(),
+            labels: self.labels.since(labels).to_vec(),
+            slots: self.slots.since(slots).to_vec(),
+        }
+    }
+
+    pub fn append(&mut self, addition: &Addition) {
+        self.insts.extend_from_slice(&addition.insts);
+        addition.temps.iter().for_each(|&info| _ = self.temps.push(info));
+        addition.labels.iter().for_each(|&info| _ = self.labels.push(info));
+        addition.slots.iter().for_each(|&info| _ = self.slots.push(info));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TempInfo {
+    /// An integer narrower than 64 bits is always kept with zeros above it.
+    pub class: Class,
+    /// The value of the IR that it holds, if it is not just a step on the way to one.
+    pub value: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LabelInfo {
+    /// The block that it starts, or leads on to.
+    pub block: Block,
+    pub starts_block: bool,
+    /// How many loops are around it.
+    pub depth: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SlotInfo {
+    pub size: u64,
+    pub alignment: u64,
+    pub value: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MachineInst {
+    pub op: Operation,
+    pub results: SmallVec<[Temp; 1]>,
+    pub inputs: SmallVec<[Operand; 2]>,
+    pub origin: Option<Inst>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operand {
+    Temp(Temp),
+    /// The bits of an integer or of a floating-point number.
+    Immediate(i64),
+    /// The address itself. Only a load or store reaches through it.
+    Address(Address),
+}
+
+/// base + index × scale + displacement
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Address {
+    pub base: Base,
+    pub index: Option<(Temp, u8)>,
+    pub displacement: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Base {
+    Temp(Temp),
+    Slot(Slot),
+    Symbol(Symbol),
+    /// The arguments that the caller left on the stack.
+    Incoming,
+    /// The arguments that the next call takes on the stack.
+    Outgoing,
+}
+
+impl Address {
+    pub fn at(base: Base, displacement: i32) -> Address {
+        Address { base, index: None, displacement }
+    }
+}
+
+/// How much of a general register an operation uses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Size {
+    Bits32,
+    Bits64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Test(pub Comparison, pub Size);
+
+/// Each comment lists the inputs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    Label(Label),
+    /// The results are the parameters in these registers.
+    Receive(Box<[Register]>),
+    /// One for each result. All are read before any is written.
+    Copy,
+    /// left, right
+    Arithmetic(BinaryOp, Size),
+    /// value; fills the register from its low `from` bits
+    Extend {
+        signed: bool,
+        from: u8,
+    },
+    /// address
+    Load(Type),
+    /// address, value
+    Store(Type),
+    /// left, right
+    Set(Test),
+    /// left, right, value if true, value if false
+    Select(Test),
+    /// left, right
+    FloatArithmetic(FloatOp, Type),
+    /// left, right
+    FloatSet(FloatComparison, Type),
+    /// value; an integer on either side is a signed 64-bit one
+    Convert {
+        from: Type,
+        to: Type,
+    },
+    /// one for each register; then the function's address, if the call is indirect
+    Call(Box<CallSite>),
+    /// bytes; makes room on the stack at run time
+    GrowStack {
+        alignment: u64,
+    },
+    Jump(Label),
+    /// left, right
+    Branch(Test, Label, Label),
+    /// an index into the labels
+    JumpTable(Box<[Label]>),
+    /// one for each register
+    Return(Box<[Register]>),
+    Unreachable,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallSite {
+    pub callee: Callee,
+    pub arguments: Vec<Register>,
+    pub results: Vec<Register>,
+    pub variadic: bool,
+    /// Like `setjmp`: when it returns again, no register can be trusted.
+    pub returns_twice: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Callee {
+    Symbol(Symbol),
+    Library(&'static str),
+    Indirect,
+}
+
+impl MachineInst {
+    /// The temporaries that it reads, those in addresses included.
+    pub fn reads(&self) -> impl Iterator<Item = Temp> {
+        let temps = |operand: &Operand| match *operand {
+            Operand::Temp(temp) => [Some(temp), None],
+            Operand::Immediate(_) => [None, None],
+            Operand::Address(Address { base, index, .. }) => [
+                if let Base::Temp(temp) = base { Some(temp) } else { None },
+                index.map(|(temp, _)| temp),
+            ],
+        };
+        self.inputs.iter().flat_map(temps).flatten()
+    }
+
+    /// Where it may jump. Control never just falls through to a label.
+    pub fn targets(&self) -> SmallVec<[Label; 2]> {
+        match &self.op {
+            Operation::Jump(target) => [*target].into_iter().collect(),
+            Operation::Branch(_, if_true, if_false) => [*if_true, *if_false].into(),
+            Operation::JumpTable(targets) => targets[..].into(),
+            _ => SmallVec::new(),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The stack frame. From high addresses to low:
+//!
+//! ```text
+//! arguments on the stack    16(%rbp) and up
+//! return address
+//! the caller's %rbp         (%rbp)
+//! callee-saved registers
+//! spilled temporaries
+//! variables in memory
+//! arguments for our calls   (%rsp), a multiple of 16
+//! ```
+
+use super::{Writer, asm};
+use crate::ir::Table;
+use crate::machine::{Code, Register, Slot, Temp};
+use crate::x86::allocate::Allocation;
+
+pub struct Frame {
+    pub saved: Vec<Register>,
+    pub spills: Table<Temp, i64>,
+    pub slots: Table<Slot, i64>,
+    /// From the frame pointer down to the stack pointer.
+    pub bytes: u64,
+}
+
+impl Frame {
+    pub fn new(code: &Code, allocation: &Allocation) -> Frame {
+        let used: enumset::EnumSet<Register> =
+            code.temps.ids().filter_map(|temp| allocation.registers[temp]).collect();
+        let saved: Vec<Register> = (used & Register::CALLEE_SAVED).iter().collect();
+        let mut bytes = 8 * saved.len() as u64;
+        let mut reserve = |size: u64, alignment| {
+            bytes = (bytes + size).next_multiple_of(alignment);
+            -(bytes as i64)
+        };
+        let (mut spills, mut slots) = (Table::default(), Table::default());
+        allocation.spilled.iter().for_each(|&temp| spills[temp] = reserve(8, 8));
+        code.slots.iter().for_each(|(slot, info)| slots[slot] = reserve(info.size, info.alignment));
+        reserve(code.outgoing_bytes, 16);
+        Frame { saved, spills, slots, bytes }
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn prologue(&mut self) {
+        asm!(self, "pushq %rbp");
+        asm!(self, "movq %rsp, %rbp");
+        for register in self.frame.saved.clone() {
+            asm!(self, "pushq %{register}");
+        }
+        let rest = self.frame.bytes - 8 * self.frame.saved.len() as u64;
+        if rest > 0 {
+            asm!(self, "subq ${rest}, %rsp");
+        }
+    }
+
+    pub(super) fn epilogue(&mut self) {
+        for (register, position) in self.frame.saved.clone().into_iter().zip(1..) {
+            asm!(self, "movq {}(%rbp), %{register}", -8 * position);
+        }
+        asm!(self, "leave");
+        asm!(self, "ret");
+    }
+}

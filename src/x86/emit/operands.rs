@@ -1,0 +1,171 @@
+//! Gets operands into the forms that x86 instructions accept, and results into their places.
+//!
+//! A spilled value passes through a scratch register when it must. Nothing here changes the flags.
+
+use super::{Location, Writer, asm};
+use crate::machine::Register::{R11, Rax, Xmm15};
+use crate::machine::{Address, Base, Class, Operand, Register, Size, Temp};
+
+impl Size {
+    pub(super) fn bytes(self) -> usize {
+        if self == Size::Bits32 { 4 } else { 8 }
+    }
+}
+
+/// The letter that gives an instruction its operand size.
+pub(super) fn suffix(bytes: usize) -> char {
+    ['b', 'w', 'l', 'q'][bytes.ilog2() as usize]
+}
+
+impl Location {
+    fn text(self, bytes: usize) -> String {
+        match self {
+            Location::Register(register) => register.part(bytes),
+            Location::Frame(offset) => format!("{offset}(%rbp)"),
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn location(&self, temp: Temp) -> Location {
+        self.allocation.registers[temp]
+            .map_or(Location::Frame(self.frame.spills[temp]), Location::Register)
+    }
+
+    pub(super) fn register_of(&self, operand: Operand) -> Option<Register> {
+        if let Operand::Temp(temp) = operand { self.allocation.registers[temp] } else { None }
+    }
+
+    /// Where to compute a result: its own register if that is of the right class, or a scratch one.
+    pub(super) fn target(&self, result: Temp, class: Class) -> Register {
+        let scratch = if class == Class::Float { Xmm15 } else { Rax };
+        self.allocation.registers[result].filter(|own| own.class() == class).unwrap_or(scratch)
+    }
+
+    pub(super) fn finish(&mut self, from: Register, result: Temp) {
+        self.transfer(Location::Register(from), self.location(result));
+    }
+
+    pub(super) fn transfer(&mut self, from: Location, to: Location) {
+        let is_float =
+            |location| matches!(location, Location::Register(it) if it.class() == Class::Float);
+        match (from, to) {
+            _ if from == to => {}
+            (Location::Frame(_), Location::Frame(_)) => {
+                self.transfer(from, Location::Register(R11));
+                self.transfer(Location::Register(R11), to);
+            }
+            _ if is_float(from) && is_float(to) => {
+                asm!(self, "movaps {}, {}", from.text(8), to.text(8))
+            }
+            _ => asm!(self, "movq {}, {}", from.text(8), to.text(8)),
+        }
+    }
+
+    /// Puts an operand in a place. May use `r11` on the way.
+    pub(super) fn put(&mut self, operand: Operand, to: Location) {
+        let general = match to {
+            Location::Register(register) if register.class() == Class::General => Some(register),
+            _ => None,
+        };
+        let via = general.unwrap_or(R11);
+        match operand {
+            Operand::Temp(temp) => return self.transfer(self.location(temp), to),
+            Operand::Immediate(bits)
+                if i32::try_from(bits).is_ok() && matches!(to, Location::Frame(_)) =>
+            {
+                return asm!(self, "movq ${bits}, {}", to.text(8));
+            }
+            Operand::Immediate(bits) if u32::try_from(bits).is_ok() => {
+                asm!(self, "movl ${bits}, {}", via.part(4))
+            }
+            Operand::Immediate(bits) if i32::try_from(bits).is_ok() => {
+                asm!(self, "movq ${bits}, %{via}")
+            }
+            Operand::Immediate(bits) => asm!(self, "movabsq ${bits}, %{via}"),
+            Operand::Address(address) => {
+                let memory = self.memory(address);
+                match memory
+                    .strip_prefix("(%")
+                    .and_then(|rest| rest.strip_suffix(')'))
+                    .filter(|it| !it.contains(','))
+                {
+                    Some(register) if register == via.to_string() => {}
+                    Some(register) => asm!(self, "movq %{register}, %{via}"),
+                    None => asm!(self, "leaq {memory}, %{via}"),
+                }
+            }
+        }
+        self.transfer(Location::Register(via), to);
+    }
+
+    pub(super) fn load(&mut self, operand: Operand, register: Register) {
+        self.put(operand, Location::Register(register));
+    }
+
+    /// The operand's own register, or `scratch` with the operand in it.
+    pub(super) fn in_register(&mut self, operand: Operand, scratch: Register) -> Register {
+        self.register_of(operand).filter(|own| own.class() == scratch.class()).unwrap_or_else(
+            || {
+                self.load(operand, scratch);
+                scratch
+            },
+        )
+    }
+
+    /// An operand as a register or memory.
+    pub(super) fn readable(&mut self, operand: Operand, bytes: usize, scratch: Register) -> String {
+        match operand {
+            Operand::Temp(temp) if self.allocation.registers[temp].is_none() => {
+                self.location(temp).text(bytes)
+            }
+            _ => self.in_register(operand, scratch).part(bytes),
+        }
+    }
+
+    /// An operand as an immediate, if x86 has room for it.
+    pub(super) fn immediate(operand: Operand, bytes: usize) -> Option<i64> {
+        let Operand::Immediate(bits) = operand else { return None };
+        let spare = 64 - 8 * bytes;
+        Some((bits << spare) >> spare).filter(|&number| i32::try_from(number).is_ok())
+    }
+
+    /// An operand as an immediate, a register or memory.
+    pub(super) fn source(&mut self, operand: Operand, bytes: usize, scratch: Register) -> String {
+        Self::immediate(operand, bytes)
+            .map_or_else(|| self.readable(operand, bytes, scratch), |number| format!("${number}"))
+    }
+
+    /// An address as a memory operand. It may keep `r11` busy, and uses `rax` only to get a spilled
+    /// index there.
+    pub(super) fn memory(&mut self, Address { base, index, displacement }: Address) -> String {
+        let mut displacement = i64::from(displacement);
+        let base = match base {
+            Base::Temp(temp) => self.in_register(Operand::Temp(temp), R11).part(8),
+            Base::Outgoing => "%rsp".into(),
+            Base::Incoming | Base::Slot(_) => {
+                displacement +=
+                    if let Base::Slot(slot) = base { self.frame.slots[slot] } else { 16 };
+                "%rbp".into()
+            }
+            Base::Symbol(symbol) => {
+                let name = self.symbols.name(symbol);
+                match (self.symbols.is_near(symbol), index, displacement) {
+                    (true, None, 0) => return format!("{name}(%rip)"),
+                    (true, None, _) => return format!("{name}{displacement:+}(%rip)"),
+                    (true, ..) => asm!(self, "leaq {name}(%rip), %r11"),
+                    (false, ..) => asm!(self, "movq {name}@GOTPCREL(%rip), %r11"),
+                }
+                "%r11".into()
+            }
+        };
+        let displacement = if displacement == 0 { String::new() } else { displacement.to_string() };
+        let Some((index, scale)) = index else { return format!("{displacement}({base})") };
+        let index = self.in_register(Operand::Temp(index), Rax);
+        if index == Rax {
+            asm!(self, "leaq ({base},%rax,{scale}), %r11");
+            return format!("{displacement}(%r11)");
+        }
+        format!("{displacement}({base},%{index},{scale})")
+    }
+}

@@ -1,0 +1,78 @@
+//! The back end: position-independent x86-64 for the System V ABI, as GNU assembler text.
+//!
+//! [`select`] turns the IR into machine code on temporaries; [`liveness`] finds when each is in
+//! use; [`allocate`] gives each a register or a place on the stack; and [`emit`] writes the text.
+//! None of them edits the IR.
+
+mod allocate;
+mod data;
+mod emit;
+mod liveness;
+mod moves;
+mod select;
+mod symbols;
+
+use self::symbols::Symbols;
+use crate::events::Log;
+use crate::events::backend::Event;
+use crate::ir::{Func, Module};
+use crate::machine::Code;
+use crate::rung::runtime;
+use crate::source::{Diagnostic, Source, Span};
+
+pub fn select(module: &Module, log: &mut Log) -> Result<Vec<(Func, Code)>, Diagnostic> {
+    if let Some(triple) = module
+        .target
+        .triple
+        .as_ref()
+        .filter(|it| !it.starts_with("x86_64") || it.contains("windows"))
+    {
+        return Err(Diagnostic::new(
+            Span::NONE,
+            format!("phistep writes assembly for x86-64 Linux only, but this IR is for {triple}"),
+        )
+        .help("stepping, `run` and the stages up to `opt` work with it"));
+    }
+    module.definitions().map(|func| Ok((func, select::function(module, func, log)?))).collect()
+}
+
+/// Allocates registers and writes the whole file, with Rung's runtime if the module calls it.
+pub fn assemble(
+    module: &Module,
+    functions: &[(Func, Code)],
+    source: &Source,
+    log: &mut Log,
+) -> Result<String, Diagnostic> {
+    let has_runtime = runtime::is_used_by(module);
+    // Were a Rung function called `malloc` exported, the C library would take it for its own.
+    let mut text =
+        write_module(&Symbols::new(module, "", has_runtime), functions, Some(source), log);
+    if has_runtime {
+        let (runtime, quiet) = (runtime::module(), &mut Log::default());
+        text += "\n# The Rung runtime\n";
+        text += &write_module(
+            &Symbols::new(&runtime, "r", false),
+            &select(&runtime, quiet)?,
+            None,
+            quiet,
+        );
+    }
+    text += "\n\t.section .note.GNU-stack,\"\",@progbits\n";
+    log.note(|| Event::Assembly(text.as_str().into()));
+    Ok(text)
+}
+
+fn write_module(
+    symbols: &Symbols<'_>,
+    functions: &[(Func, Code)],
+    source: Option<&Source>,
+    log: &mut Log,
+) -> String {
+    let mut text = String::from("\t.text\n");
+    for (number, (func, code)) in functions.iter().enumerate() {
+        let allocation = allocate::run(*func, code, log);
+        text += "\n";
+        text += &emit::function(symbols, *func, number, code, &allocation, source, log);
+    }
+    text + &data::globals(symbols)
+}

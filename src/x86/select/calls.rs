@@ -1,0 +1,218 @@
+//! The System V calling convention: parameters, arguments and results.
+//!
+//! The first six integers or pointers, and the first eight floating-point numbers, travel in
+//! registers. The rest go on the stack, in order, eight bytes each.
+
+use super::{Selected, Selector};
+use crate::ir::{Attributes, Call, FunctionFlag, Inst, Symbol, Type, Value, ValueFlag};
+use crate::machine::{Address, Base, CallSite, Callee, Class, Operand, Operation, Register, Temp};
+use crate::source::Diagnostic;
+
+#[derive(Clone, Copy)]
+enum Passed {
+    In(Register),
+    OnStack(u64),
+}
+
+/// Hands out the places for one list of arguments.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Places {
+    /// How many registers of each class are taken.
+    pub taken: [usize; 2],
+    pub stack_bytes: u64,
+}
+
+impl Places {
+    fn register(
+        &mut self,
+        class: Class,
+        among: fn(Class) -> &'static [Register],
+    ) -> Option<Register> {
+        let register = *among(class).get(self.taken[class as usize])?;
+        self.taken[class as usize] += 1;
+        Some(register)
+    }
+
+    fn scalar(&mut self, ty: Type) -> Passed {
+        self.register(Class::of(ty), Class::for_arguments)
+            .map_or_else(|| Passed::OnStack(self.stack(8, 8)), Passed::In)
+    }
+
+    fn stack(&mut self, size: u64, alignment: u64) -> u64 {
+        let offset = self.stack_bytes.next_multiple_of(alignment.max(8));
+        self.stack_bytes = offset + size.next_multiple_of(8);
+        offset
+    }
+}
+
+impl Selector<'_> {
+    /// The size and alignment of the memory that a `byval` argument stands for.
+    fn copied_memory(&self, attributes: &Attributes) -> Option<(u64, u64)> {
+        let (types, ty) = (self.module.types(), attributes.by_value?);
+        Some((types.size(ty), attributes.alignment.unwrap_or(types.alignment(ty))))
+    }
+
+    pub(super) fn receive_parameters(&mut self) {
+        let module = self.module;
+        let mut places = Places::default();
+        let (mut registers, mut temps) = (Vec::new(), Vec::new());
+        let mut arrivals: Vec<Vec<(Type, Result<Temp, u64>)>> = Vec::new();
+        for &param in module.params(self.func) {
+            let scalars = self.scalar_types(module[param].ty).into_iter().map(|ty| {
+                let passed = match self.copied_memory(&module[param].attributes) {
+                    Some((size, alignment)) => Passed::OnStack(places.stack(size, alignment)),
+                    None => places.scalar(ty),
+                };
+                match passed {
+                    Passed::OnStack(offset) => (ty, Err(offset)),
+                    Passed::In(register) => {
+                        registers.push(register);
+                        temps.push(self.new_temp(register.class()));
+                        (ty, Ok(temps[temps.len() - 1]))
+                    }
+                }
+            });
+            arrivals.push(scalars.collect());
+        }
+        if !temps.is_empty() {
+            self.emit(Operation::Receive(registers.into()), temps, []);
+        }
+        for (&param, scalars) in
+            module.params(self.func).iter().zip(arrivals).filter(|&(&it, _)| {
+                module.is_used(it) || module[it].attributes.struct_return.is_some()
+            })
+        {
+            let incoming = Address::at(Base::Incoming, 0);
+            let parts = scalars.into_iter().map(|(ty, arrival)| match arrival {
+                Ok(temp) => self.cleaned(Operand::Temp(temp), ty),
+                Err(offset) if module[param].attributes.by_value.is_some() => {
+                    Operand::Address(self.displaced(incoming, offset as i64))
+                }
+                Err(offset) => self.load(incoming, offset, ty),
+            });
+            let parts: Vec<Operand> = parts.collect();
+            self.define(param.into(), &parts);
+        }
+    }
+
+    /// Other compilers leave rubbish above a narrow integer.
+    fn cleaned(&mut self, operand: Operand, ty: Type) -> Operand {
+        if let Type::Int(width) = ty { self.extend(operand, false, width) } else { operand }
+    }
+
+    /// The parts of a value that is handed to other code, with their types.
+    fn outgoing(&mut self, value: Value, attributes: &Attributes) -> Vec<(Operand, Type)> {
+        let ty = self.module.type_of(value);
+        let mut parts = self.parts(value);
+        if let (Type::Int(width), true) = (ty, attributes.flags.contains(ValueFlag::SignExt)) {
+            parts[0] = self.extend(parts[0], true, width);
+        }
+        parts.into_iter().zip(self.scalar_types(ty)).collect()
+    }
+
+    pub(super) fn call(&mut self, inst: Inst, call: &Call) -> Selected<()> {
+        let (module, data) = (self.module, &self.module[inst]);
+        let mut places = Places::default();
+        let (mut arguments, mut inputs) = (Vec::new(), Vec::new());
+        let area = Address::at(Base::Outgoing, 0);
+        for (&value, attributes) in data.arguments().iter().zip(&call.arguments) {
+            if let Some((size, alignment)) = self.copied_memory(attributes) {
+                let (destination, source) = (
+                    self.displaced(area, places.stack(size, alignment) as i64),
+                    self.operand(value),
+                );
+                self.copy_memory(
+                    Operand::Address(destination),
+                    source,
+                    Operand::Immediate(size as i64),
+                );
+                continue;
+            }
+            for (part, ty) in self.outgoing(value, attributes) {
+                match places.scalar(ty) {
+                    Passed::OnStack(offset) => self.store(area, offset, Type::I64, part),
+                    Passed::In(register) => {
+                        arguments.push(register);
+                        inputs.push(part);
+                    }
+                }
+            }
+        }
+        self.code.outgoing_bytes = self.code.outgoing_bytes.max(places.stack_bytes);
+        let callee =
+            data.named_callee().map_or(Callee::Indirect, |func| Callee::Symbol(Symbol::Func(func)));
+        if callee == Callee::Indirect {
+            inputs.push(self.operand(data.operands[data.operands.len() - 1]));
+        }
+        let results = self.result_registers(inst, data.ty)?;
+        let temps: Vec<Temp> =
+            results.iter().map(|register| self.new_temp(register.class())).collect();
+        let returns_twice = module.call_has(inst, FunctionFlag::ReturnsTwice);
+        let site = CallSite {
+            callee,
+            arguments,
+            results,
+            variadic: call.signature.variadic,
+            returns_twice,
+        };
+        self.emit(Operation::Call(site.into()), temps.iter().copied(), inputs);
+        if module.is_used(inst) {
+            let typed = temps.into_iter().zip(self.scalar_types(data.ty));
+            let parts: Vec<Operand> =
+                typed.map(|(temp, ty)| self.cleaned(Operand::Temp(temp), ty)).collect();
+            self.define(inst.into(), &parts);
+        }
+        Ok(())
+    }
+
+    /// Calls a function of the C library whose arguments are all of the same class as its result.
+    pub(super) fn call_library(
+        &mut self,
+        name: &'static str,
+        inputs: &[Operand],
+        ty: Type,
+    ) -> Operand {
+        let class = Class::of(ty);
+        let (arguments, results) =
+            (class.for_arguments()[..inputs.len()].to_vec(), class.for_results()[..1].to_vec());
+        let site = CallSite {
+            callee: Callee::Library(name),
+            arguments,
+            results,
+            variadic: false,
+            returns_twice: false,
+        };
+        self.make(class, Operation::Call(site.into()), inputs.iter().copied())
+    }
+
+    fn result_registers(&self, inst: Inst, ty: Type) -> Selected<Vec<Register>> {
+        let mut places = Places::default();
+        let registers = self
+            .scalar_types(ty)
+            .into_iter()
+            .map(|ty| places.register(Class::of(ty), Class::for_results));
+        registers.collect::<Option<_>>().ok_or_else(|| {
+            Diagnostic::new(
+                self.module[inst].span,
+                "phistep does not support results that need more than two registers of a kind",
+            )
+        })
+    }
+
+    pub(super) fn give_back(&mut self, inst: Inst) -> Selected<()> {
+        let module = self.module;
+        // A function that writes its result through a pointer returns that pointer.
+        let destination = module
+            .params(self.func)
+            .iter()
+            .find(|&&it| module[it].attributes.struct_return.is_some());
+        let result =
+            module[inst].operands.first().copied().or(destination.map(|&param| param.into()));
+        let registers =
+            self.result_registers(inst, result.map_or(Type::Void, |value| module.type_of(value)))?;
+        let parts =
+            result.map_or(Vec::new(), |value| self.outgoing(value, &module[self.func].result));
+        self.emit(Operation::Return(registers.into()), [], parts.into_iter().map(|(part, _)| part));
+        Ok(())
+    }
+}

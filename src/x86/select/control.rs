@@ -1,0 +1,154 @@
+//! Selects branches and switches, and leaves SSA form.
+//!
+//! The machine has no phis. Those of a block become one parallel copy on each edge into it. An edge
+//! out of a block with several gets a small block of its own for that copy, since it must not
+//! happen on the other edges.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Selected, Selector};
+use crate::events::backend::{Event, Selection};
+use crate::ir::{BinaryOp, Block, Comparison, Inst, Op};
+use crate::machine::{Label, LabelInfo, Operand, Operation, Size, Test};
+
+/// Fewer cases are compared one by one.
+const MIN_TABLE_CASES: usize = 4;
+/// A table may have this many entries for each case.
+const MAX_TABLE_SPARSENESS: u64 = 4;
+
+impl Selector<'_> {
+    pub(super) fn terminator(&mut self, inst: Inst) -> Selected<()> {
+        let (module, data, from) = (self.module, &self.module[inst], self.module.block_of(inst));
+        let has_phis = |block| module.phis(block).next().is_some();
+        if data.op == Op::Jump {
+            if has_phis(data.blocks[0]) {
+                self.copy_for_phis(from, data.blocks[0]);
+                self.report(|added| Event::PhiCopies {
+                    from,
+                    to: data.blocks[0],
+                    own_block: false,
+                    added,
+                });
+            }
+            let target = self.label_of(data.blocks[0]);
+            self.emit(Operation::Jump(target), [], []);
+            self.report(|added| Event::Selected { inst, how: Selection::Plain, added });
+            return Ok(());
+        }
+
+        let mut edges: IndexMap<Block, Label, FxBuildHasher> = IndexMap::default();
+        for &to in &data.blocks {
+            edges.entry(to).or_insert_with(|| {
+                if has_phis(to) { self.label_between(from, to) } else { self.label_of(to) }
+            });
+        }
+        let mut how = Selection::Plain;
+        if data.op == Op::Branch {
+            let (test, operands) = self.condition(data.operands[0]);
+            self.emit(
+                Operation::Branch(test, edges[&data.blocks[0]], edges[&data.blocks[1]]),
+                [],
+                operands,
+            );
+        } else {
+            let mut cases: Vec<(i64, Label)> =
+                data.cases().map(|(value, to)| (value.signed(), edges[&to])).collect();
+            cases.sort_unstable();
+            let subject = self.operand(data.operands[0]);
+            let subject = self.extend(subject, true, module.type_of(data.operands[0]).bits());
+            how = if is_dense(&cases) { Selection::JumpTable } else { how };
+            self.switch(from, subject, &cases, edges[&data.blocks[0]]);
+        }
+        self.report(|added| Event::Selected { inst, how, added });
+
+        for (to, label) in edges.into_iter().filter(|&(to, _)| has_phis(to)) {
+            self.emit(Operation::Label(label), [], []);
+            self.copy_for_phis(from, to);
+            let target = self.label_of(to);
+            self.emit(Operation::Jump(target), [], []);
+            self.report(|added| Event::PhiCopies { from, to, own_block: true, added });
+        }
+        Ok(())
+    }
+
+    /// A label for code that runs on the way from one block to another.
+    fn label_between(&mut self, from: Block, to: Block) -> Label {
+        let depth = self.loops.around(from).count().min(self.loops.around(to).count()) as u32;
+        self.code.labels.push(LabelInfo { block: to, starts_block: false, depth })
+    }
+
+    fn copy_for_phis(&mut self, from: Block, to: Block) {
+        let module = self.module;
+        let (mut results, mut inputs) = (Vec::new(), Vec::new());
+        for (phi, value) in
+            module.phis(to).filter_map(|phi| Some((phi, module[phi].incoming_from(from)?)))
+        {
+            results.extend(self.temps_of(phi.into()));
+            inputs.extend(self.parts(value));
+        }
+        self.emit(Operation::Copy, results, inputs);
+    }
+
+    /// A table where the sorted cases are dense, and a binary search elsewhere.
+    fn switch(&mut self, block: Block, subject: Operand, cases: &[(i64, Label)], default: Label) {
+        match *cases {
+            [] => self.emit(Operation::Jump(default), [], []),
+            [(low, _), .., (high, _)] if is_dense(cases) => {
+                let mut table = vec![default; high.abs_diff(low) as usize + 1];
+                cases
+                    .iter()
+                    .for_each(|&(value, label)| table[value.abs_diff(low) as usize] = label);
+                let index = if low == 0 {
+                    subject
+                } else {
+                    self.wide(BinaryOp::Sub, subject, Operand::Immediate(low))
+                };
+                self.leave_if(block, Comparison::Uge, index, table.len() as i64, default);
+                self.emit(Operation::JumpTable(table.into()), [], [index]);
+            }
+            [(value, label)] => {
+                self.emit(
+                    Operation::Branch(Test(Comparison::Eq, Size::Bits64), label, default),
+                    [],
+                    [subject, Operand::Immediate(value)],
+                );
+            }
+            [(value, label), ref rest @ ..] if cases.len() < MIN_TABLE_CASES => {
+                self.leave_if(block, Comparison::Eq, subject, value, label);
+                self.switch(block, subject, rest, default);
+            }
+            _ => {
+                let (lower, upper) = cases.split_at(cases.len() / 2);
+                let upper_half = self.label_between(block, block);
+                self.leave_if(block, Comparison::Sge, subject, upper[0].0, upper_half);
+                self.switch(block, subject, lower, default);
+                self.emit(Operation::Label(upper_half), [], []);
+                self.switch(block, subject, upper, default);
+            }
+        }
+    }
+
+    /// Jumps to `target` if the test holds, and otherwise goes on.
+    fn leave_if(
+        &mut self,
+        block: Block,
+        test: Comparison,
+        left: Operand,
+        right: i64,
+        target: Label,
+    ) {
+        let otherwise = self.label_between(block, block);
+        self.emit(
+            Operation::Branch(Test(test, Size::Bits64), target, otherwise),
+            [],
+            [left, Operand::Immediate(right)],
+        );
+        self.emit(Operation::Label(otherwise), [], []);
+    }
+}
+
+fn is_dense(cases: &[(i64, Label)]) -> bool {
+    cases.len() >= MIN_TABLE_CASES
+        && cases[cases.len() - 1].0.abs_diff(cases[0].0) < cases.len() as u64 * MAX_TABLE_SPARSENESS
+}

@@ -1,0 +1,88 @@
+//! How functions and globals are named and reached in the assembly.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::references;
+use crate::ir::{Linkage, Module, Name, Symbol};
+use crate::rung::runtime::Routine;
+
+pub struct Symbols<'a> {
+    pub module: &'a Module,
+    /// Keeps the local labels of two modules in one file apart.
+    pub prefix: &'a str,
+    hidden: bool,
+    names: FxHashMap<Symbol, String>,
+}
+
+/// Whether the assembler takes a name as it is.
+pub fn is_plain(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte))
+        && name.starts_with(|first: char| !first.is_ascii_digit())
+}
+
+impl<'a> Symbols<'a> {
+    /// With `hidden`, shared libraries do not see the symbols that other object files do.
+    pub fn new(module: &'a Module, prefix: &'a str, hidden: bool) -> Self {
+        let name = |(position, symbol): (usize, Symbol)| {
+            let linkage = module.linkage_of(symbol);
+            let text = match module.name_of(symbol.into()) {
+                // A leading 1 is how LLVM says "exactly this symbol".
+                Name::Text(text) => text.trim_start_matches('\u{1}').to_string(),
+                _ => String::new(),
+            };
+            let name = match linkage {
+                Linkage::Private if is_plain(&text) => format!(".L{text}"),
+                _ if is_plain(&text) && !text.starts_with('.') => text,
+                _ if linkage.is_local() || text.is_empty() => {
+                    format!(".L{prefix}.symbol{position}")
+                }
+                _ => format!(
+                    "\"{}\"",
+                    text.replace(|it: char| it.is_control() || it == '"' || it == '\\', "_")
+                ),
+            };
+            (symbol, name)
+        };
+        Symbols {
+            module,
+            prefix,
+            hidden,
+            names: references::symbols(module).enumerate().map(name).collect(),
+        }
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &str {
+        &self.names[&symbol]
+    }
+
+    pub fn is_defined(&self, symbol: Symbol) -> bool {
+        match symbol {
+            Symbol::Func(func) => self.module.is_defined(func),
+            Symbol::Global(global) => self.module[global].initializer.is_some(),
+        }
+    }
+
+    /// Whether it ends up at a fixed distance from our code. Anything else may be in a shared
+    /// library, and is reached through a table that the loader fills in.
+    pub fn is_near(&self, symbol: Symbol) -> bool {
+        let in_runtime = matches!(symbol, Symbol::Func(func) if Routine::declared_by(self.module, func).is_some());
+        in_runtime || (self.is_defined(symbol) && self.module.linkage_of(symbol).is_exact())
+    }
+
+    /// The directives that say who may see a symbol.
+    pub fn visibility(&self, symbol: Symbol) -> String {
+        let (name, mut text) = (self.name(symbol), String::new());
+        let directive = match self.module.linkage_of(symbol) {
+            Linkage::Internal | Linkage::Private => return text,
+            Linkage::External => "globl",
+            _ => "weak",
+        };
+        _ = writeln!(text, "\t.{directive} {name}");
+        if self.hidden && name != "main" {
+            _ = writeln!(text, "\t.hidden {name}");
+        }
+        text
+    }
+}
