@@ -1,0 +1,50 @@
+//! `phistep emit`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::input::{Input, Program};
+use super::{Failure, Outcome, output};
+use crate::pipeline::{Language, Stage};
+use crate::rung::{self, runtime};
+
+/// Print a stage of the compilation
+#[derive(clap::Args)]
+pub struct Emit {
+    stage: Stage,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Add Rung's runtime to the IR, so that lli can run it
+    #[arg(long)]
+    with_runtime: bool,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Emit {
+    pub(super) fn run(self) -> Outcome {
+        let text = self.text(&self.input.read()?)?;
+        match self.output.as_ref().filter(|path| path.as_os_str() != "-") {
+            Some(path) => output::replace_file(path, &self.input.file, |draft| {
+                Ok(std::fs::write(draft, text)?)
+            })?,
+            None => output::print(&text)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn text(&self, program: &Program) -> Outcome<String> {
+        match (self.stage, program.language) {
+            (Stage::Ast, Language::Rung) => {
+                rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
+            }
+            (Stage::Ast, _) => Err(Failure::Usage("only a Rung program has the stage ast".into())),
+            (Stage::Asm, _) => Ok(program.compile(Stage::Asm)?.assembly),
+            (stage, _) => {
+                let text = program.compile(stage)?.print();
+                Ok(if self.with_runtime { runtime::link(&text) } else { text })
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The command line: a file for each command.
+
+mod build;
+mod emit;
+mod facts;
+mod input;
+mod output;
+mod run;
+mod settings;
+mod step;
+mod trace;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// The front ends recurse on how deeply a program nests, within limits that this is enough for.
+const STACK_BYTES: usize = 256 << 20;
+
+/// An optimizing compiler that you step through, forward and backward
+///
+/// `phistep FILE` is short for `phistep step FILE`; with no file, it offers the samples.
+#[derive(Parser)]
+#[command(
+    name = "phistep",
+    bin_name = "phistep",
+    version,
+    override_usage = "phistep [step] [FILE] [OPTIONS]\n       phistep <COMMAND> ..."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Step(step::Step),
+    Emit(emit::Emit),
+    Trace(trace::Trace),
+    Facts(facts::Facts),
+    Run(run::Run),
+    Build(build::Build),
+}
+
+/// Why a command did not do its job.
+enum Failure {
+    /// Finished text for standard error. Exit status 1.
+    Report(String),
+    /// Exit status 2.
+    Usage(String),
+    /// Whoever was reading has seen enough, which is no error.
+    ClosedPipe,
+}
+
+type Outcome<T = ExitCode> = Result<T, Failure>;
+
+impl Failure {
+    fn because(message: impl std::fmt::Display) -> Failure {
+        Failure::Report(format!("error: {}", crate::source::printable(&message.to_string())))
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Failure {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Failure::ClosedPipe
+        } else {
+            Failure::because(error)
+        }
+    }
+}
+
+/// Runs the `phistep` command with this process's arguments and standard streams.
+pub fn main() -> ExitCode {
+    let worker =
+        std::thread::Builder::new().name("phistep".into()).stack_size(STACK_BYTES).spawn(dispatch);
+    let outcome = worker
+        .map_err(Failure::from)
+        .and_then(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    match outcome {
+        Ok(status) => status,
+        Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Report(text)) => {
+            output::complain(&text);
+            ExitCode::FAILURE
+        }
+        Err(Failure::Usage(message)) => {
+            Arguments::command().error(ErrorKind::InvalidValue, message).exit()
+        }
+    }
+}
+
+fn dispatch() -> Outcome {
+    match Arguments::parse_from(with_default_command(std::env::args_os().collect())).command {
+        Command::Step(command) => command.run(),
+        Command::Emit(command) => command.run(),
+        Command::Trace(command) => command.run(),
+        Command::Facts(command) => command.run(),
+        Command::Run(command) => command.run(),
+        Command::Build(command) => command.run(),
+    }
+}
+
+/// Puts `step` in front of a file or an option. A bare word that is no file is taken for a command,
+/// so that a misspelt one gets a suggestion.
+fn with_default_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let first = arguments.get(1).map(|first| first.to_string_lossy());
+    let is_command = first.is_some_and(|word| {
+        let is_bare = !word.contains(['.', '/', '\\'])
+            && !word.starts_with('-')
+            && !std::path::Path::new(&*word).is_file();
+        is_bare
+            || Command::has_subcommand(&word)
+            || ["-h", "--help", "-V", "--version"].contains(&&*word)
+    });
+    if !is_command {
+        arguments.insert(arguments.len().min(1), "step".into());
+    }
+    arguments
+}

@@ -1,0 +1,51 @@
+//! Writes results and complaints.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use super::{Failure, Outcome};
+
+pub fn wants_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+pub fn errors_are_coloured() -> bool {
+    io::stderr().is_terminal() && wants_colour()
+}
+
+pub fn complain(text: &str) {
+    // With standard error gone, there is no one left to tell.
+    _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn print(text: &str) -> Outcome<()> {
+    Ok(io::stdout().lock().write_all(text.as_bytes())?)
+}
+
+/// Has `make` write a new file, which takes the place of `path` only once it is whole.
+pub fn replace_file(
+    path: &Path,
+    input: &Path,
+    make: impl FnOnce(&Path) -> Outcome<()>,
+) -> Outcome<()> {
+    let unwritable = |error| Failure::because(format!("cannot write {}: {error}", path.display()));
+    let existing = path.canonicalize().ok();
+    if existing.is_some() && existing == input.canonicalize().ok() {
+        return Err(Failure::because(format!(
+            "{} is the input, and will not be overwritten",
+            path.display()
+        )));
+    }
+    // A device such as /dev/null must be written to, not replaced.
+    if path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+        return make(path);
+    }
+    let path = existing.as_deref().unwrap_or(path);
+    let folder =
+        path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    folder.metadata().map_err(unwritable)?;
+    let scratch = tempfile::tempdir_in(folder).map_err(unwritable)?;
+    let draft = scratch.path().join("output");
+    make(&draft)?;
+    std::fs::rename(draft, path).map_err(unwritable)
+}

@@ -1,0 +1,123 @@
+//! The flags for the settings, which every command shares.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use enumset::EnumSet;
+
+use crate::settings::{LatticeKind, Pass, Settings};
+
+/// Accepts the names of the passes that `allowed` holds for.
+pub fn pass_parser(allowed: fn(Pass) -> bool) -> impl TypedValueParser<Value = Pass> {
+    let names = EnumSet::<Pass>::all().iter().filter(|&pass| allowed(pass)).map(<&str>::from);
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Pass>())
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Preset {
+    /// LLVM 22's settings, but functions of any size are specialized
+    #[default]
+    Classroom,
+    /// LLVM 22's settings exactly
+    Llvm,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub struct SettingsFlags {
+    /// The settings to start from
+    #[arg(long, value_enum, default_value_t)]
+    preset: Preset,
+    /// What the solver can know about a value
+    #[arg(long, value_enum)]
+    lattice: Option<LatticeKind>,
+    /// How often a range may grow [default: LLVM's limits]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
+    widen: Option<u32>,
+    /// Learn nothing from branches
+    #[arg(long)]
+    no_predicates: bool,
+    /// Make no clones
+    #[arg(long)]
+    no_specialize: bool,
+    /// Leave out optional passes
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = pass_parser(Pass::is_optional))]
+    skip: Vec<Pass>,
+    #[command(flatten)]
+    specialization: SpecializationFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Specialization")]
+struct SpecializationFlags {
+    /// The smallest function to consider [default: 1; LLVM's: 500]
+    #[arg(long, value_name = "N")]
+    funcspec_min_function_size: Option<u32>,
+    /// Size to save, in percent of the function's [default: 20]
+    #[arg(long, value_name = "N")]
+    funcspec_min_codesize_savings: Option<u32>,
+    /// Cycles to save, in percent of the function's size [default: 20]
+    #[arg(long, value_name = "N")]
+    funcspec_min_latency_savings: Option<u32>,
+    /// The bonus that accepts by itself, in percent of the size [default: 300]
+    #[arg(long, value_name = "N")]
+    funcspec_min_inlining_bonus: Option<u32>,
+    /// The size of all clones, in multiples of the function's [default: 3]
+    #[arg(long, value_name = "N")]
+    funcspec_max_codesize_growth: Option<u32>,
+    /// Clones a round, for each function with a candidate [default: 3]
+    #[arg(long, value_name = "N")]
+    funcspec_max_clones: Option<u32>,
+    /// Rounds [default: 10]
+    #[arg(long, value_name = "N")]
+    funcspec_max_iters: Option<u32>,
+    /// A block with more incoming edges is never counted as dead [default: 2]
+    #[arg(long, value_name = "N")]
+    funcspec_max_block_predecessors: Option<u32>,
+    /// A phi with more entries is never counted as folded [default: 8]
+    #[arg(long, value_name = "N")]
+    funcspec_max_incoming_phi_values: Option<u32>,
+    /// Steps of the search through a web of phis [default: 100]
+    #[arg(long, value_name = "N")]
+    funcspec_max_discovery_iterations: Option<u32>,
+    /// Clone for numbers, and not only for pointers [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    funcspec_for_literal_constant: Option<bool>,
+    /// Clone for the address of a variable [default: false]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    funcspec_on_address: Option<bool>,
+    /// Skip the tests of size and profit; the budget still holds
+    #[arg(long)]
+    force_specialization: bool,
+}
+
+impl SettingsFlags {
+    pub fn settings(&self) -> Settings {
+        fn set<T>(setting: &mut T, flag: Option<T>) {
+            flag.into_iter().for_each(|value| *setting = value);
+        }
+        let mut settings = match self.preset {
+            Preset::Classroom => Settings::classroom(),
+            Preset::Llvm => Settings::llvm(),
+        };
+        set(&mut settings.lattice, self.lattice);
+        set(&mut settings.widen, self.widen.map(Some));
+        settings.skipped.extend(&self.skip);
+        settings.skipped.extend(self.no_predicates.then_some(Pass::Predicates));
+        settings.skipped.extend(self.no_specialize.then_some(Pass::Specialize));
+
+        let (options, flags) = (&mut settings.specialization, &self.specialization);
+        set(&mut options.min_function_size, flags.funcspec_min_function_size);
+        set(&mut options.min_codesize_savings, flags.funcspec_min_codesize_savings);
+        set(&mut options.min_latency_savings, flags.funcspec_min_latency_savings);
+        set(&mut options.min_inlining_bonus, flags.funcspec_min_inlining_bonus);
+        set(&mut options.max_codesize_growth, flags.funcspec_max_codesize_growth);
+        set(&mut options.max_clones, flags.funcspec_max_clones);
+        set(&mut options.max_iters, flags.funcspec_max_iters);
+        set(&mut options.max_block_predecessors, flags.funcspec_max_block_predecessors);
+        set(&mut options.max_incoming_phi_values, flags.funcspec_max_incoming_phi_values);
+        set(&mut options.max_discovery_iterations, flags.funcspec_max_discovery_iterations);
+        set(&mut options.for_literal_constant, flags.funcspec_for_literal_constant);
+        set(&mut options.on_address, flags.funcspec_on_address);
+        options.force |= flags.force_specialization;
+        settings
+    }
+}

@@ -1,0 +1,75 @@
+//! `phistep trace`
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::input::{self, Input};
+use super::settings::pass_parser;
+use super::{Outcome, output};
+use crate::settings::Pass;
+use crate::trace::Cursor;
+
+/// Of the JSON format. Adding a field or a kind does not change it.
+const VERSION: u32 = 1;
+
+/// Print the steps, one a line
+#[derive(clap::Args)]
+pub struct Trace {
+    /// Only the steps of this pass
+    #[arg(long, value_name = "NAME", value_parser = pass_parser(|_| true))]
+    pass: Option<Pass>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// An object on each line, after one header line
+    Json,
+}
+
+impl Trace {
+    pub(super) fn run(self) -> Outcome {
+        let recording = self.input.read()?.record()?;
+        let events = input::events_of(&recording, self.pass)?;
+        let mut out = BufWriter::new(io::stdout().lock());
+        if self.format == Format::Json {
+            writeln!(
+                out,
+                "{}",
+                json!({ "version": VERSION, "file": recording.source.name(), "steps": recording.events().len() })
+            )?;
+        }
+        let mut cursor = Cursor::new(&recording);
+        for index in events {
+            cursor.seek(index);
+            let (step, state, text) = (index + 1, cursor.state(), cursor.sentence());
+            if self.format == Format::Text {
+                writeln!(out, "{step} {}: {text}", state.pass)?;
+                continue;
+            }
+            let function = state
+                .focus
+                .and_then(|spot| spot.function(&state.module))
+                .map(|func| state.module[func].name.as_text());
+            let line =
+                state.focus.and_then(|spot| recording.source.line_of(spot.span(&state.module)));
+            let (pass, kind) = (state.pass.to_string(), cursor.event().kind());
+            writeln!(
+                out,
+                "{}",
+                json!({ "step": step, "pass": pass, "kind": kind, "function": function, "line": line, "text": text })
+            )?;
+        }
+        out.flush()?;
+        if let Some(reason) = &recording.cut_short {
+            output::complain(&format!("note: the steps end early: {}", reason.message));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,36 @@
+//! phistep is an optimizing compiler that can be stopped at every decision and run backward.
+//!
+//! The product is the `phistep` command, and [`main`] is all that this library exports. To read the
+//! source, start with `pipeline.rs`; docs/architecture.md has the map.
+
+// Each module uses only those above it.
+mod source;
+
+mod ir;
+
+mod rung;
+
+mod analysis;
+
+mod machine;
+mod settings;
+
+mod events;
+
+mod passes;
+
+mod interp;
+mod x86;
+
+mod pipeline;
+
+mod trace;
+
+mod tui;
+
+mod cli;
+
+#[cfg(test)]
+mod testing;
+
+pub use cli::main;

@@ -1,0 +1,158 @@
+//! Puts events into words, with the program's own names and values. A sentence is made only when
+//! it is shown.
+
+mod backend;
+mod passes;
+mod predicates;
+mod rewrite;
+mod solver;
+mod specialize;
+mod ssa;
+
+use super::{Recording, State};
+use crate::analysis::{Cell, Lattice};
+use crate::events::Event;
+use crate::events::predicates::Constraint;
+use crate::ir::printer::{Detail, Printer};
+use crate::ir::{Block, Inst, Module, Name, Value};
+use crate::source::series;
+
+pub struct Narrator<'a> {
+    recording: &'a Recording,
+    state: &'a State,
+    module: &'a Module,
+    pub printer: Printer<'a>,
+}
+
+/// A longer list is cut short.
+const MAX_LISTED: usize = 4;
+/// A longer instruction is too.
+const MAX_QUOTED: usize = 60;
+
+impl<'a> Narrator<'a> {
+    pub(super) fn new(recording: &'a Recording, state: &'a State) -> Self {
+        Narrator {
+            recording,
+            state,
+            module: &state.module,
+            printer: Printer::new(&state.module, Detail::Brief),
+        }
+    }
+
+    pub(super) fn tell(&self, event: &Event) -> String {
+        match event {
+            Event::Began(pass) => passes::introduction(*pass).into(),
+            Event::Ended(pass) => self.summary(*pass),
+            Event::Ssa(event) => self.ssa(event),
+            Event::Predicates(event) => self.predicates(event),
+            Event::Solver(event) => self.solver(event),
+            Event::Specialize(event) => self.specialize(event),
+            Event::Rewrite(event) => self.rewrite(event),
+            Event::Backend(event) => self.backend(event),
+        }
+    }
+
+    pub fn name(&self, value: impl Into<Value>) -> String {
+        self.printer.value(value).to_string()
+    }
+
+    /// A block that has only a number gets a `%`, so as not to be read as one.
+    pub fn block(&self, block: Block) -> String {
+        match self.printer.label(block) {
+            number @ Name::Number(_) => format!("%{number}"),
+            name => name.to_string(),
+        }
+    }
+
+    pub fn instruction(&self, inst: Inst) -> String {
+        self.printer.instruction(inst).to_string()
+    }
+
+    fn quote(&self, inst: Inst) -> String {
+        let text = self.instruction(inst);
+        if text.len() > MAX_QUOTED {
+            format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])
+        } else {
+            format!("`{text}`")
+        }
+    }
+
+    /// An instruction by its name, if it has one.
+    fn mention(&self, inst: Inst) -> String {
+        if self.module[inst].name == Name::None { self.quote(inst) } else { self.name(inst) }
+    }
+
+    /// " on line 4", if the instruction has a line.
+    fn on_line(&self, inst: Inst) -> String {
+        self.recording
+            .source
+            .line_of(self.module[inst].span)
+            .map_or(String::new(), |line| format!(" on line {line}"))
+    }
+
+    pub fn lattice(&self, state: Lattice) -> String {
+        match state {
+            Lattice::Unknown => "unknown".into(),
+            Lattice::Undef => "undef".into(),
+            Lattice::Const(constant) => self.printer.constant(constant),
+            Lattice::Not(constant) => format!("not {}", self.printer.constant(constant)),
+            Lattice::Range { range, maybe_undef, .. } => {
+                format!("{range}{}", if maybe_undef { " or undef" } else { "" })
+            }
+            Lattice::Overdefined => "overdefined".into(),
+        }
+    }
+
+    fn state_of(&self, value: Value) -> Lattice {
+        self.state.solving.cells.state(self.module, value)
+    }
+
+    /// "%x is 0..=9", for each operand that is not a constant.
+    fn operand_states(&self, operands: &[Value]) -> String {
+        let mut locals: Vec<Value> = operands.iter().copied().filter(|it| it.is_local()).collect();
+        locals.dedup();
+        list(
+            locals
+                .into_iter()
+                .map(|it| format!("{} is {}", self.name(it), self.lattice(self.state_of(it)))),
+        )
+    }
+
+    pub fn cell(&self, cell: Cell) -> String {
+        let owner = match cell.owner {
+            Value::Func(func) => format!("the result of {}", self.name(func)),
+            Value::Global(global) => format!("the variable {}", self.name(global)),
+            value => self.name(value),
+        };
+        cell.field.map_or(owner.clone(), |field| format!("field {field} of {owner}"))
+    }
+
+    pub fn constraint(&self, constraint: Constraint) -> String {
+        constraint.show(&self.printer)
+    }
+}
+
+/// "a, b and c", or "a, b, c and 5 more".
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > MAX_LISTED {
+        let more = items.drain(MAX_LISTED - 1..).count();
+        items.push(format!("{more} more"));
+    }
+    series(items, "and")
+}
+
+/// One of two wordings, by whether there is exactly one.
+fn agree<'w>(count: usize, one: &'w str, several: &'w str) -> &'w str {
+    if count == 1 { one } else { several }
+}
+
+fn capitalized(text: &str) -> String {
+    let mut characters = text.chars();
+    characters
+        .next()
+        .map(|first| first.to_ascii_uppercase())
+        .into_iter()
+        .chain(characters)
+        .collect()
+}

@@ -1,0 +1,96 @@
+//! What holds after an event: the IR, and the working data of the pass that was running.
+//!
+//! All of it is copied from the events. Nothing here works out a fact of its own.
+
+mod backend;
+mod promotion;
+mod renaming;
+mod solving;
+mod specializing;
+
+use std::collections::BTreeMap;
+
+pub use self::backend::{Backend, Home};
+pub use self::specializing::{Saving, Verdict};
+use self::{
+    promotion::Promotion, renaming::Renaming, solving::Solving, specializing::Specializing,
+};
+use super::Spot;
+use crate::events::Event;
+use crate::ir::{Edit, Func, Module};
+use crate::settings::Pass;
+
+#[derive(Clone, Debug)]
+pub struct State {
+    /// What the last event removed is still here, so that it can be shown going.
+    pub module: Module,
+    removals: Vec<Edit>,
+    pub pass: Pass,
+    pub focus: Option<Spot>,
+    /// The function of the latest event that had one.
+    pub func: Option<Func>,
+    /// How many events of each kind this pass has had.
+    tally: BTreeMap<&'static str, usize>,
+    pub promotion: Promotion,
+    pub renaming: Renaming,
+    pub solving: Solving,
+    pub specializing: Specializing,
+    pub backend: Backend,
+}
+
+impl State {
+    pub(super) fn new(module: Module) -> State {
+        let (removals, focus, tally, promotion, renaming, solving, specializing, backend) =
+            Default::default();
+        let func = module.definitions().next();
+        let pass = Pass::Mem2Reg;
+        State {
+            module,
+            removals,
+            pass,
+            focus,
+            func,
+            tally,
+            promotion,
+            renaming,
+            solving,
+            specializing,
+            backend,
+        }
+    }
+
+    pub(super) fn apply(&mut self, event: &Event, edits: &[Edit]) {
+        for removal in self.removals.drain(..) {
+            self.module.apply(removal);
+        }
+        for edit in edits.iter().cloned() {
+            match edit {
+                Edit::Remove(_) | Edit::RemoveBlock(_) | Edit::RemoveSymbol(_) => {
+                    self.removals.push(edit)
+                }
+                _ => self.module.apply(edit),
+            }
+        }
+        match event {
+            Event::Began(pass) => (self.pass, self.tally) = (*pass, BTreeMap::new()),
+            Event::Ended(_) | Event::Rewrite(_) => {}
+            Event::Ssa(event) => self.promotion.apply(event),
+            Event::Predicates(event) => self.renaming.apply(event),
+            Event::Solver(event) => self.solving.apply(&self.module, event),
+            Event::Specialize(event) => self.specializing.apply(event),
+            Event::Backend(event) => self.backend.apply(event),
+        }
+        *self.tally.entry(event.kind()).or_default() += 1;
+        self.focus = self.focus_of(event);
+        let mut known =
+            self.focus.and_then(|spot| spot.function(&self.module)).into_iter().chain(self.func);
+        self.func = known
+            .find(|&func| self.module.is_defined(func))
+            .or_else(|| self.module.definitions().next());
+    }
+
+    /// How many events of these kinds the pass has had so far.
+    pub fn count(&self, kinds: &[&str]) -> usize {
+        kinds.iter().filter_map(|kind| self.tally.get(kind)).sum()
+    }
+}

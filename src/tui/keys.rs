@@ -1,0 +1,125 @@
+//! The one table of keys, from which come the dispatch, the help and the hint line.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Key {
+    Char(char),
+    Left,
+    Right,
+    Up,
+    Down,
+    PageUp,
+    PageDown,
+    Home,
+    End,
+    Tab,
+    Enter,
+    Backspace,
+    Escape,
+    Interrupt,
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Key::Char(' ') => out.write_str("Space"),
+            Key::Char(character) => character.fmt(out),
+            Key::Left => out.write_str("←"),
+            Key::Right => out.write_str("→"),
+            Key::Up => out.write_str("↑"),
+            Key::Down => out.write_str("↓"),
+            Key::PageUp => out.write_str("PgUp"),
+            Key::PageDown => out.write_str("PgDn"),
+            Key::Escape => out.write_str("Esc"),
+            Key::Interrupt => out.write_str("Ctrl-C"),
+            named => write!(out, "{named:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Step(Direction),
+    Change(Direction),
+    Pass(Direction),
+    End(Direction),
+    GoTo,
+    Play,
+    Speed(Direction),
+    /// By this many lines.
+    Select(isize),
+    NextPane,
+    ChooseFunction,
+    Help,
+    Close,
+    Quit,
+}
+
+/// A line of the help: one action, or one and its opposite.
+pub struct Binding {
+    pub actions: &'static [(&'static [Key], Action)],
+    pub help: &'static str,
+    /// The keys and the words for the hint line.
+    pub hint: Option<(&'static str, &'static str)>,
+}
+
+use Direction::{Backward, Forward};
+use Key::*;
+
+#[rustfmt::skip]
+pub const BINDINGS: &[Binding] = &[
+    Binding {
+        actions: &[(&[Right, Char('l'), Char(' ')], Action::Step(Forward)), (&[Left, Char('h')], Action::Step(Backward))],
+        help: "one event forward, back",
+        hint: Some(("←→", "step")),
+    },
+    Binding {
+        actions: &[(&[Char('n')], Action::Change(Forward)), (&[Char('N')], Action::Change(Backward))],
+        help: "next, previous change or verdict",
+        hint: Some(("n", "next change")),
+    },
+    Binding {
+        actions: &[(&[Char(']')], Action::Pass(Forward)), (&[Char('[')], Action::Pass(Backward))],
+        help: "next, previous pass",
+        hint: Some(("]", "next pass")),
+    },
+    Binding {
+        actions: &[(&[Char('g'), Home], Action::End(Backward)), (&[Char('G'), End], Action::End(Forward))],
+        help: "first, last event",
+        hint: None,
+    },
+    Binding { actions: &[(&[Char(':')], Action::GoTo)], help: "go to a step by its number", hint: None },
+    Binding { actions: &[(&[Char('p')], Action::Play)], help: "play, or pause", hint: Some(("p", "play")) },
+    Binding {
+        actions: &[(&[Char('+'), Char('=')], Action::Speed(Forward)), (&[Char('-')], Action::Speed(Backward))],
+        help: "play faster, slower",
+        hint: None,
+    },
+    Binding {
+        actions: &[(&[Down, Char('j')], Action::Select(1)), (&[Up, Char('k')], Action::Select(-1))],
+        help: "select a line, to see its source and history",
+        hint: Some(("↑↓", "select")),
+    },
+    Binding {
+        actions: &[(&[PageDown], Action::Select(12)), (&[PageUp], Action::Select(-12))],
+        help: "the same, a page at a time",
+        hint: None,
+    },
+    Binding { actions: &[(&[Tab], Action::NextPane)], help: "next pane, to see more of it and scroll it", hint: None },
+    Binding { actions: &[(&[Char('f')], Action::ChooseFunction)], help: "look at another function", hint: None },
+    Binding { actions: &[(&[Escape], Action::Close)], help: "close, or drop the selection", hint: None },
+    Binding { actions: &[(&[Char('?')], Action::Help)], help: "this help", hint: Some(("?", "help")) },
+    Binding { actions: &[(&[Char('q'), Interrupt], Action::Quit)], help: "quit", hint: Some(("q", "quit")) },
+];
+
+pub fn action_for(key: Key) -> Option<Action> {
+    let mut actions = BINDINGS.iter().flat_map(|binding| binding.actions);
+    actions.find(|(keys, _)| keys.contains(&key)).map(|&(_, action)| action)
+}

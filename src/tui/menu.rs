@@ -1,0 +1,80 @@
+//! A list to choose from, narrowed by typing.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::widgets::{Clear, Widget};
+
+use super::panes::{Pane, Row};
+use super::{Key, Screen};
+
+pub struct Menu {
+    title: &'static str,
+    /// Each item's name and description.
+    items: Vec<(String, String)>,
+    filter: String,
+    /// Among the items that match.
+    position: usize,
+    outcome: Option<Option<usize>>,
+}
+
+impl Menu {
+    pub fn new(title: &'static str, items: Vec<(String, String)>) -> Menu {
+        Menu { title, items, filter: String::new(), position: 0, outcome: None }
+    }
+
+    pub fn chosen(&self) -> Option<usize> {
+        self.outcome.flatten()
+    }
+
+    fn matching(&self) -> Vec<usize> {
+        (0..self.items.len())
+            .filter(|&index| self.items[index].0.to_lowercase().contains(&self.filter))
+            .collect()
+    }
+
+    pub(super) fn draw_in(&self, area: Rect, frame: &mut Frame<'_>) {
+        let width = self.items.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(30);
+        let rows = self
+            .matching()
+            .into_iter()
+            .map(|index| &self.items[index])
+            .map(|(name, about)| Row::new(format!("{name:width$}  {about}")));
+        let prompt = if self.filter.is_empty() {
+            "type to narrow, Enter opens, Esc closes"
+        } else {
+            &self.filter
+        };
+        Clear.render(area, frame.buffer_mut());
+        Pane::new(format!("{}: {prompt}", self.title), rows).or_else("nothing matches").draw(
+            area,
+            frame.buffer_mut(),
+            true,
+            Some(self.position),
+        );
+    }
+}
+
+impl Screen for Menu {
+    fn draw(&self, frame: &mut Frame<'_>) {
+        self.draw_in(frame.area(), frame);
+    }
+
+    fn press(&mut self, key: Key) {
+        match key {
+            Key::Escape | Key::Interrupt => self.outcome = Some(None),
+            Key::Enter => self.outcome = Some(self.matching().get(self.position).copied()),
+            Key::Char(character) => self.filter.extend(character.to_lowercase()),
+            Key::Backspace => _ = self.filter.pop(),
+            Key::Up => self.position = self.position.saturating_sub(1),
+            Key::Down => self.position += 1,
+            Key::PageUp => self.position = self.position.saturating_sub(12),
+            Key::PageDown => self.position += 12,
+            _ => {}
+        }
+        self.position = self.position.min(self.matching().len().saturating_sub(1));
+    }
+
+    fn is_done(&self) -> bool {
+        self.outcome.is_some()
+    }
+}

@@ -1,0 +1,146 @@
+//! One function of the IR, with what this step changed marked, and the pass's notes beside it.
+
+use ratatui::style::Style;
+use rustc_hash::FxHashMap;
+
+use super::{Pane, Row, View, ledger, solver};
+use crate::analysis::Cell;
+use crate::ir::printer::{Detail, Printer};
+use crate::ir::{Edit, Func, Symbol};
+use crate::settings::Pass;
+use crate::trace::Spot;
+use crate::tui::theme;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Added,
+    Changed,
+    Removed,
+}
+
+pub fn pane(view: &View<'_>) -> Pane {
+    let Some(func) = view.func else {
+        return Pane::new("IR", []).or_else("the program has no functions");
+    };
+    let (module, changes) = (view.module, changes(view));
+    let typed = Printer::new(module, Detail::Typed);
+    let shows_states =
+        view.is_solving() || matches!(view.state.pass, Pass::Specialize | Pass::Rewrite);
+    // Whatever is inside something that comes or goes, comes or goes with it.
+    let change_of = |spot: Spot| {
+        let block = if let Spot::Inst(inst) = spot {
+            Some(Spot::Block(module.block_of(inst)))
+        } else {
+            None
+        };
+        let outer = [block, spot.function(module).map(Spot::Func)].into_iter().flatten();
+        let inherited = outer
+            .filter_map(|outer| changes.get(&outer))
+            .filter(|&&change| change == Change::Removed);
+        inherited.chain(changes.get(&spot)).next().copied()
+    };
+    let rows = spots(view, func, shows_states).into_iter().map(|spot| {
+        let (note, note_style) = match view.state.pass {
+            Pass::Predicates => copy_note(view, spot),
+            Pass::Specialize if !view.is_solving() => ledger::note(view, spot),
+            _ if shows_states => solver::note(view, spot),
+            _ => Default::default(),
+        };
+        let (mark, style) = match change_of(spot) {
+            Some(Change::Added) => (('+', theme::GOOD), theme::GOOD),
+            Some(Change::Changed) => (('~', theme::CURRENT), theme::PLAIN),
+            Some(Change::Removed) => (('-', theme::BAD), theme::GONE),
+            None if view.is_solving() && solver::is_queued(view, spot) => {
+                (('•', theme::CURRENT), theme::PLAIN)
+            }
+            None if shows_states && solver::is_unreached(view, spot) => {
+                ((' ', theme::PLAIN), theme::FAINT)
+            }
+            None => ((' ', theme::PLAIN), theme::PLAIN),
+        };
+        let style = if view.selected == Some(spot) { style.patch(theme::SELECTED) } else { style };
+        let row =
+            Row::new(text(view, &view.words.printer, spot)).or_longer(text(view, &typed, spot));
+        row.styled(style)
+            .marked(Some(mark))
+            .noted(note, note_style)
+            .current(view.state.focus == Some(spot))
+            .about(spot)
+    });
+    Pane::new(view.words.name(func), rows)
+}
+
+/// The lines to show. Parameters and globals get their own where they have states.
+fn spots(view: &View<'_>, func: Func, shows_states: bool) -> Vec<Spot> {
+    let module = view.module;
+    let is_followed = |global| {
+        shows_states
+            && module.users(global).any(|user| module.function_around(user) == func)
+            && !view
+                .cursor
+                .recording()
+                .changes_of(Cell::held_by(global), view.cursor.index())
+                .is_empty()
+    };
+    let globals = module
+        .globals()
+        .filter(|&it| is_followed(it) || view.state.focus == Some(Spot::Global(it)));
+    let declared = view
+        .state
+        .focus
+        .filter(|&spot| matches!(spot, Spot::Func(other) if !module.is_defined(other)));
+    let params =
+        module.params(func).iter().filter(|_| shows_states).map(|&param| Spot::Param(param));
+    let body = module.blocks(func).flat_map(|block| {
+        [Spot::Block(block)].into_iter().chain(module.insts(block).map(Spot::Inst))
+    });
+    globals
+        .map(Spot::Global)
+        .chain(declared)
+        .chain([Spot::Func(func)])
+        .chain(params)
+        .chain(body)
+        .collect()
+}
+
+fn text(view: &View<'_>, printer: &Printer<'_>, spot: Spot) -> String {
+    match spot {
+        Spot::Global(global) => printer.global(global).to_string(),
+        Spot::Func(func) => printer.heading(func).to_string(),
+        Spot::Param(param) => format!("  {} (parameter)", view.words.name(param)),
+        Spot::Block(block) => format!("{}:", printer.label(block)),
+        Spot::Inst(inst) => format!("  {}", printer.instruction(inst)),
+    }
+}
+
+fn changes(view: &View<'_>) -> FxHashMap<Spot, Change> {
+    let mut changes = FxHashMap::default();
+    for edit in view.cursor.recording().edits(view.cursor.index()) {
+        let (spot, change) = match *edit {
+            Edit::Insert(inst, ..) | Edit::Move(inst, _) => (Spot::Inst(inst), Change::Added),
+            Edit::AppendBlock(block) => (Spot::Block(block), Change::Added),
+            Edit::Update(inst, _) => (Spot::Inst(inst), Change::Changed),
+            Edit::SetOperand(place, _) => (Spot::Inst(place.user), Change::Changed),
+            Edit::SetResultAttributes(func, _) => (Spot::Func(func), Change::Changed),
+            Edit::SetParamAttributes(param, _) => (Spot::Param(param), Change::Changed),
+            Edit::Remove(inst) => (Spot::Inst(inst), Change::Removed),
+            Edit::RemoveBlock(block) => (Spot::Block(block), Change::Removed),
+            Edit::RemoveSymbol(Symbol::Func(func)) => (Spot::Func(func), Change::Removed),
+            Edit::RemoveSymbol(Symbol::Global(global)) => (Spot::Global(global), Change::Removed),
+            _ => continue,
+        };
+        if change != Change::Changed || !changes.contains_key(&spot) {
+            changes.insert(spot, change);
+        }
+    }
+    changes
+}
+
+fn copy_note(view: &View<'_>, spot: Spot) -> (String, Style) {
+    let Spot::Inst(inst) = spot else { return Default::default() };
+    match view.state.renaming.copies.get(&inst) {
+        Some(Some(constraint)) => (view.words.constraint(*constraint), theme::FACT),
+        Some(None) => ("fact lost".into(), theme::BAD),
+        None => Default::default(),
+    }
+}

@@ -1,0 +1,90 @@
+//! The panes of the back end: machine code, and who is in which register.
+
+use super::{Pane, Row, View};
+use crate::machine::{Class, Code, MachineInst, Operation, Register, Temp};
+use crate::trace::Spot;
+use crate::trace::state::Home;
+use crate::tui::theme;
+
+fn row(view: &View<'_>, code: &Code, inst: &MachineInst) -> Row {
+    let text = code.show(&view.words.printer, inst, &|temp| view.words.temp(temp));
+    let row = Row::new(if let Operation::Label(_) = inst.op { text } else { format!("  {text}") });
+    inst.origin.into_iter().fold(row, |row, origin| row.about(Spot::Inst(origin)))
+}
+
+/// The code selected so far.
+pub fn selected(view: &View<'_>) -> Pane {
+    let backend = &view.state.backend;
+    let is_new = |position| position >= backend.added_from && view.state.focus.is_some();
+    let rows = backend.code().into_iter().flat_map(|code| {
+        code.insts.iter().enumerate().map(move |(position, inst)| {
+            let (mark, style) =
+                if is_new(position) { ('+', theme::GOOD) } else { (' ', theme::PLAIN) };
+            row(view, code, inst).marked(Some((mark, style))).styled(style)
+        })
+    });
+    Pane::new("Machine code", rows).anchored(Some(backend.added_from)).or_else("none yet")
+}
+
+pub fn allocation(view: &View<'_>) -> Vec<Pane> {
+    let backend = &view.state.backend;
+    let (Some(code), Some(func)) = (backend.code(), backend.func) else {
+        return vec![Pane::new("Machine code", []).or_else("the program has no functions")];
+    };
+    let live = backend.temp.and_then(|temp| backend.interval(temp));
+    let rows = code.insts.iter().enumerate().map(|(position, inst)| {
+        // A bar runs beside the lines where the current temporary is live.
+        let bar = match live.map(|it| (it.covers(2 * position), it.covers(2 * position + 1))) {
+            Some((true, true)) => '│',
+            Some((false, true)) => '┌',
+            Some((true, false)) => '└',
+            _ => ' ',
+        };
+        let homes: Vec<String> =
+            inst.results.iter().filter_map(|&temp| backend.homes[temp]).map(place).collect();
+        let is_current =
+            view.state.focus.is_some() && backend.point > 0 && position == backend.point / 2;
+        row(view, code, inst)
+            .marked(Some((bar, theme::CURRENT)))
+            .noted(homes.join(" "), theme::FACT)
+            .current(is_current)
+    });
+    let title = match backend.temp {
+        Some(temp) => format!("{} (│ {} is live)", view.words.name(func), view.words.temp(temp)),
+        None => view.words.name(func),
+    };
+    let spilled = code.temps.ids().filter(|&temp| backend.homes[temp] == Some(Home::Stack));
+    let spilled =
+        spilled.map(|temp| Row::new(view.words.temp(temp)).current(backend.temp == Some(temp)));
+    vec![
+        Pane::new(title, rows),
+        registers(view, code),
+        Pane::new("Spilled to the stack", spilled).or_else("nothing"),
+    ]
+}
+
+fn place(home: Home) -> String {
+    if let Home::Register(register) = home { register.to_string() } else { "stack".into() }
+}
+
+/// Who is in each register at the point that the scan has reached.
+fn registers(view: &View<'_>, code: &Code) -> Pane {
+    let backend = &view.state.backend;
+    let class = backend.temp.map_or(Class::General, |temp| code.temps[temp].class);
+    let here: Vec<Temp> =
+        backend.intervals.iter().filter(|it| it.covers(backend.point)).map(|it| it.temp).collect();
+    let rows = class.allocatable().iter().map(|&register| {
+        let holder = here
+            .iter()
+            .copied()
+            .find(|&temp| backend.homes[temp] == Some(Home::Register(register)));
+        let row = match holder {
+            Some(temp) => Row::new(format!("{:5} {}", register.to_string(), view.words.temp(temp))),
+            None => Row::new(format!("{register}")).styled(theme::FAINT),
+        };
+        let survives = Register::CALLEE_SAVED.contains(register);
+        row.noted(if survives { "call-safe" } else { "" }, theme::FAINT)
+            .current(holder.is_some() && holder == backend.temp)
+    });
+    Pane::new("Registers here", rows)
+}

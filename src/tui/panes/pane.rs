@@ -1,0 +1,200 @@
+//! A titled box of rows, scrolled so that the one that matters is in sight.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Modifier, Style};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, BorderType, Widget};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::source::printable;
+use crate::trace::Spot;
+use crate::tui::theme;
+
+pub struct Pane {
+    title: String,
+    pub rows: Vec<Row>,
+    /// The row to keep in sight.
+    pub anchor: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Row {
+    text: String,
+    /// Shown instead in a wide pane.
+    longer_text: Option<String>,
+    style: Style,
+    /// On the right, where it is the last thing to be cut.
+    note: (String, Style),
+    mark: Option<(char, Style)>,
+    is_current: bool,
+    pub spot: Option<Spot>,
+}
+
+impl Row {
+    pub fn new(text: impl Into<String>) -> Row {
+        Row { text: text.into(), ..Row::default() }
+    }
+
+    pub fn or_longer(self, text: String) -> Row {
+        Row { longer_text: Some(text), ..self }
+    }
+
+    pub fn styled(self, style: Style) -> Row {
+        Row { style, ..self }
+    }
+
+    pub fn noted(self, note: impl Into<String>, style: Style) -> Row {
+        Row { note: (note.into(), style), ..self }
+    }
+
+    pub fn marked(self, mark: Option<(char, Style)>) -> Row {
+        Row { mark, ..self }
+    }
+
+    pub fn current(self, is_current: bool) -> Row {
+        Row { is_current, ..self }
+    }
+
+    pub fn about(self, spot: Spot) -> Row {
+        Row { spot: Some(spot), ..self }
+    }
+}
+
+/// From this width on, a pane shows its rows' longer texts.
+const WIDE: u16 = 72;
+/// Notes stay this close to the left edge, however wide the pane is.
+const MAX_ROW_WIDTH: u16 = 100;
+const MAX_WRAPPED_LINES: usize = 3;
+
+impl Pane {
+    pub fn new(title: impl Into<String>, rows: impl IntoIterator<Item = Row>) -> Pane {
+        let rows: Vec<Row> = rows.into_iter().collect();
+        Pane { title: title.into(), anchor: rows.iter().position(|row| row.is_current), rows }
+    }
+
+    pub fn anchored(self, anchor: Option<usize>) -> Pane {
+        Pane { anchor: anchor.or(self.anchor), ..self }
+    }
+
+    /// What to say if there are no rows.
+    pub fn or_else(mut self, text: &str) -> Pane {
+        if self.rows.is_empty() {
+            self.rows.push(Row::new(format!("({text})")).styled(theme::FAINT));
+        }
+        self
+    }
+
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer, focused: bool, chosen: Option<usize>) {
+        let gutter = 1 + usize::from(self.rows.iter().any(|row| row.mark.is_some()));
+        let width = area.width.saturating_sub(2);
+        // The row that matters gets as many lines as it needs. Others are cut.
+        let main = chosen.or_else(|| self.rows.iter().position(|row| row.is_current));
+        let wrapped = main
+            .and_then(|index| self.rows.get(index))
+            .map_or(Vec::new(), |row| row.wrapped(width, gutter));
+        let height = usize::from(area.height.saturating_sub(2))
+            .saturating_sub(wrapped.len().saturating_sub(1))
+            .max(1);
+        let top = chosen
+            .or(self.anchor)
+            .unwrap_or(0)
+            .saturating_sub(height / 2)
+            .min(self.rows.len().saturating_sub(height));
+        let below = self.rows.len().saturating_sub(top + height);
+        let hidden = [("↑", top), ("↓", below)]
+            .map(|(arrow, rows)| if rows > 0 { format!(" {arrow}{rows} ") } else { String::new() });
+        let title = format!(" {} ", cut(&self.title, usize::from(area.width.saturating_sub(4))));
+        let frame = Block::bordered()
+            .border_type(if focused { BorderType::Thick } else { BorderType::Plain })
+            .border_style(if focused { theme::PLAIN } else { theme::FAINT })
+            .title(Line::styled(title, theme::STRONG.remove_modifier(Modifier::DIM)))
+            .title_bottom(Line::raw(hidden.concat()).right_aligned());
+        let inside = frame.inner(area);
+        frame.render(area, buffer);
+        let lines = self.rows.iter().enumerate().skip(top).flat_map(|(index, row)| {
+            let parts =
+                if main == Some(index) { wrapped.as_slice() } else { std::slice::from_ref(row) };
+            parts.iter().map(move |part| (index, part))
+        });
+        for ((index, row), line) in lines.zip(inside.rows()) {
+            row.draw(line, buffer, gutter);
+            if chosen == Some(index) {
+                buffer.set_style(line, theme::SELECTED);
+            }
+        }
+    }
+}
+
+impl Row {
+    /// The text and the note for a line of this width, and the columns that the text may take.
+    fn fitted(&self, width: u16, gutter: usize) -> (&str, String, usize) {
+        let room = usize::from(width).saturating_sub(gutter + 1);
+        let text = self.longer_text.as_ref().filter(|_| width >= WIDE).unwrap_or(&self.text);
+        let note = cut(&self.note.0, room.saturating_sub(text.width() + 1).max(room / 2));
+        let columns = room.saturating_sub(note.width() + usize::from(!note.is_empty()));
+        (text, note, columns)
+    }
+
+    fn wrapped(&self, width: u16, gutter: usize) -> Vec<Row> {
+        let (text, _, columns) = self.fitted(width, gutter);
+        let options = textwrap::Options::new(columns.max(12)).subsequent_indent("      ");
+        let text = cut(text, MAX_WRAPPED_LINES * columns);
+        let parts =
+            textwrap::wrap(&text, options).into_iter().take(MAX_WRAPPED_LINES).enumerate().map(
+                |(number, part)| {
+                    let row = Row::new(part).styled(self.style.patch(theme::STRONG));
+                    if number > 0 {
+                        row
+                    } else {
+                        Row {
+                            note: self.note.clone(),
+                            mark: self.mark,
+                            is_current: self.is_current,
+                            ..row
+                        }
+                    }
+                },
+            );
+        parts.collect()
+    }
+
+    fn draw(&self, mut area: Rect, buffer: &mut Buffer, gutter: usize) {
+        if usize::from(area.width) <= gutter {
+            return;
+        }
+        if self.is_current {
+            buffer.set_string(area.x, area.y, "▶", theme::CURRENT);
+        }
+        if let Some((mark, style)) = self.mark {
+            buffer.set_string(area.x + 1, area.y, mark.to_string(), style);
+        }
+        if !self.note.0.is_empty() {
+            area.width = area.width.min(MAX_ROW_WIDTH);
+        }
+        let (text, note, columns) = self.fitted(area.width, gutter);
+        let text = cut(text, columns);
+        let words = text.trim_start_matches(' ');
+        buffer.set_string(
+            area.x + (gutter + text.len() - words.len()) as u16,
+            area.y,
+            words,
+            self.style,
+        );
+        buffer.set_string(area.right() - 1 - note.width() as u16, area.y, note, self.note.1);
+    }
+}
+
+/// Text that is safe to show, ending in `…` if it would be wider than `width`.
+fn cut(text: &str, width: usize) -> String {
+    let text = printable(text);
+    if text.width() <= width {
+        return text;
+    }
+    let mut used = 0;
+    let kept = text.chars().take_while(|character| {
+        used += character.width().unwrap_or(0);
+        used < width
+    });
+    kept.chain((width > 0).then_some('…')).collect()
+}

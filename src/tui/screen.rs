@@ -1,0 +1,152 @@
+//! Lays out the stepper.
+//!
+//! ```text
+//!  mem2reg ▸ predicates ▸ [sccp] ▸ …                step 41/212
+//! ┌ source, if  ┐┌ the main pane ───────────┐┌ the pass's ─────┐
+//! │ there is    ││                          ││ own panes       │
+//! └ room ───────┘└──────────────────────────┘└─────────────────┘
+//!  4 │ the source line
+//!  What happened, and why.
+//!  the keys
+//! ```
+
+use ratatui::Frame;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::text::{Line, Span, Text};
+use ratatui::widgets::Widget;
+
+use super::app::{App, Overlay};
+use super::keys::BINDINGS;
+use super::panes::{self, Pane, View};
+use super::{overlays, theme};
+use crate::settings::Pass;
+
+const MIN_SIZE: (u16, u16) = (40, 12);
+const MIN_WIDTH_FOR_SOURCE: u16 = 130;
+const MIN_HEIGHT_FOR_HISTORY: u16 = 36;
+const SENTENCE_LINES: usize = 4;
+/// Longer lines are hard to read.
+const MAX_SENTENCE_WIDTH: usize = 120;
+
+pub fn draw(app: &App<'_>, frame: &mut Frame<'_>) {
+    let (area, view) = (frame.area(), app.view());
+    if area.width < MIN_SIZE.0 || area.height < MIN_SIZE.1 {
+        let message = format!("phistep needs {}x{}.\nq quits.", MIN_SIZE.0, MIN_SIZE.1);
+        return Text::raw(message).render(area, frame.buffer_mut());
+    }
+    let sentence = view.sentence();
+    let sentence = textwrap::wrap(&sentence, usize::from(area.width - 2).min(MAX_SENTENCE_WIDTH));
+    let sentence_height =
+        sentence.len().max(SENTENCE_LINES).min(usize::from(area.height / 3)) as u16;
+    let history_height = if area.height >= MIN_HEIGHT_FOR_HISTORY { 7 } else { 0 };
+    let heights = [
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        history_height.into(),
+        1.into(),
+        sentence_height.into(),
+        1.into(),
+    ];
+    let [header, body, history, source_line, words, footer] = Layout::vertical(heights).areas(area);
+
+    let (buffer, inset) = (frame.buffer_mut(), Margin::new(1, 0));
+    draw_header(app, header.inner(inset), buffer);
+    draw_panes(app, &view, body, buffer);
+    if history_height > 0 {
+        panes::history(&view, 5).draw(history, buffer, false, None);
+    }
+    panes::source_line(&view, usize::from(area.width - 2)).render(source_line.inner(inset), buffer);
+    Text::from_iter(sentence).render(words.inner(inset), buffer);
+    footer_line(app).render(footer.inner(inset), buffer);
+    app.overlay.iter().for_each(|overlay| overlays::draw(overlay, frame));
+}
+
+/// As many passes as fit around the current one, and the position.
+fn draw_header(app: &App<'_>, area: Rect, buffer: &mut Buffer) {
+    let (recording, current) = (app.cursor.recording(), app.cursor.state().pass);
+    let playing = if app.playing { "playing  " } else { "" };
+    let position = format!("{playing}step {}/{}", app.cursor.index() + 1, recording.events().len());
+    let passes: Vec<Pass> = recording.passes.iter().map(|&(pass, _)| pass).collect();
+    let here = passes.iter().position(|&pass| pass == current).unwrap_or(0);
+    let line = |from: usize, to: usize| {
+        let name = |&pass: &Pass| {
+            if pass == current {
+                Span::styled(format!("[{pass}]"), theme::CURRENT)
+            } else {
+                Span::raw(pass.to_string())
+            }
+        };
+        let cut = |is_cut: bool| is_cut.then(|| Span::raw("…"));
+        let names = cut(from > 0)
+            .into_iter()
+            .chain(passes[from..to].iter().map(name))
+            .chain(cut(to < passes.len()));
+        Line::from_iter(names.flat_map(|name| [Span::styled(" ▸ ", theme::FAINT), name]).skip(1))
+    };
+    let (mut from, mut to) = (0, passes.len());
+    while line(from, to).width() + position.len() + 2 > area.width.into() && to - from > 1 {
+        if here - from >= to - here { from += 1 } else { to -= 1 }
+    }
+    line(from, to).render(area, buffer);
+    Line::styled(position, theme::STRONG).right_aligned().render(area, buffer);
+}
+
+fn footer_line(app: &App<'_>) -> Line<'static> {
+    match (&app.overlay, &app.browsing.notice) {
+        (Some(Overlay::GoTo(typed)), _) => {
+            Line::styled(format!("Go to step: {typed}_"), theme::CURRENT)
+        }
+        (_, Some(notice)) => Line::styled(notice.clone(), theme::CURRENT),
+        _ => Line::from_iter(BINDINGS.iter().filter_map(|binding| binding.hint).flat_map(
+            |(keys, what)| {
+                [
+                    Span::styled(keys, theme::STRONG),
+                    Span::styled(format!(" {what}  "), theme::FAINT),
+                ]
+            },
+        )),
+    }
+}
+
+fn draw_panes(app: &App<'_>, view: &View<'_>, mut area: Rect, buffer: &mut Buffer) {
+    if area.width >= MIN_WIDTH_FOR_SOURCE {
+        let [left, rest] =
+            Layout::horizontal([Constraint::Percentage(28), Constraint::Fill(1)]).areas(area);
+        panes::source(view).draw(left, buffer, false, None);
+        area = rest;
+    }
+    let (all, focused) = (panes::all(view), app.browsing.pane);
+    let share = match (all.len(), focused, view.state.pass) {
+        (1, ..) => 0,
+        (_, 1.., _) => 60,
+        (.., Pass::Codegen) => 50,
+        (.., Pass::Specialize) if !view.is_solving() => 40,
+        _ => 37,
+    };
+    let [main, side] =
+        Layout::horizontal([Constraint::Fill(1), Constraint::Percentage(share)]).areas(area);
+    let stacked =
+        Layout::vertical(heights(&all[1..], side.height, focused.checked_sub(1))).split(side);
+    for (index, (pane, &area)) in all.iter().zip([main].iter().chain(stacked.iter())).enumerate() {
+        pane.draw(
+            area,
+            buffer,
+            index == focused && focused > 0,
+            app.browsing.row.filter(|_| index == focused),
+        );
+    }
+}
+
+/// Equal shares, but a pane that cannot fill its own gives way to one that has more to show.
+fn heights(panes: &[Pane], total: u16, focused: Option<usize>) -> Vec<u16> {
+    let mut heights = vec![0; panes.len()];
+    for _ in 0..total {
+        let urgency = |&index: &usize| {
+            let is_satisfied = usize::from(heights[index]) >= panes[index].rows.len().max(1) + 2;
+            (heights[index] >= 3, is_satisfied, focused != Some(index), heights[index])
+        };
+        (0..panes.len()).min_by_key(urgency).into_iter().for_each(|index| heights[index] += 1);
+    }
+    heights
+}
