@@ -1,0 +1,223 @@
+//! The commands' own promises: exit statuses, formats, files, and odd input.
+
+use std::process::{Command, Stdio};
+
+use crate::behaviour::CAN_BUILD;
+use crate::support::{PHISTEP, Program, execute, files, in_project, phistep};
+
+const SAMPLE: &str = "samples/specialize.rung";
+
+#[test]
+fn wrong_usage_exits_with_2_and_bad_input_with_1() {
+    let cases: [(&[&str], i32, &str); 11] = [
+        (&["emitt", "ssa", SAMPLE], 2, "emit"),
+        (&["emit", "nonsense", SAMPLE], 2, "possible values"),
+        (&["emit", "ssa", "-"], 2, "--language"),
+        (&["emit", "ssa", SAMPLE, "--skip", "codegen"], 2, "possible values"),
+        (&["run", SAMPLE, "--stage", "asm"], 2, "interpreter runs"),
+        (&["trace", SAMPLE, "--pass", "specialize", "--no-specialize"], 2, "does not run"),
+        (&[SAMPLE, "--at", "99999"], 2, "no step 99999"),
+        (&[SAMPLE], 1, "phistep trace"),
+        (&[], 1, "needs a terminal"),
+        (&["run", "missing.rung"], 1, "cannot read missing.rung"),
+        (&["run", "tests/ir/savings.ll"], 1, "no `main`"),
+    ];
+    for (arguments, status, message) in cases {
+        let ran = phistep(arguments, "");
+        assert_eq!((ran.status, ran.stdout.as_str()), (Some(status), ""), "{arguments:?}");
+        assert!(ran.stderr.contains(message), "{arguments:?}: {}", ran.stderr);
+    }
+}
+
+#[test]
+fn json_lines_number_the_steps_as_the_text_does() {
+    let program = Program::from_file(SAMPLE);
+    let (text, json) = (
+        program.ask(&["trace", "--pass", "sccp"]),
+        program.ask(&["trace", "--pass", "sccp", "--format", "json"]),
+    );
+    let objects: Vec<serde_json::Value> =
+        json.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(objects[0]["version"], 1);
+    assert_eq!(objects[0]["steps"], program.ask(&["trace"]).lines().count());
+    assert_eq!(objects.len(), text.lines().count() + 1);
+    for (object, line) in objects[1..].iter().zip(text.lines()) {
+        assert_eq!(
+            format!(
+                "{} {}: {}",
+                object["step"],
+                object["pass"].as_str().unwrap(),
+                object["text"].as_str().unwrap()
+            ),
+            line
+        );
+        assert!(object["kind"].is_string());
+    }
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_clean_result() {
+    let clean = std::fs::read_to_string(in_project(SAMPLE)).unwrap();
+    let expected = Program::from_file(SAMPLE).ask(&["emit", "asm"]);
+    let variants = [
+        format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        clean.trim_end().replace("\n    ", "\n\t"),
+    ];
+    for (text, extension) in variants.iter().zip(["RUNG", "größe two.rung"]) {
+        assert_eq!(
+            Program::from_text("variant", extension, text, "").ask(&["emit", "asm"]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn text_that_is_not_utf8_is_refused_with_its_line() {
+    let program = Program::from_text("latin-1", "rung", "", "");
+    std::fs::write(&program.path, b"fn main() {}\n// caf\xe9\n").unwrap();
+    assert!(
+        phistep(&["run", &program.path], "").stderr.contains("program.rung:2: this is not UTF-8")
+    );
+}
+
+#[test]
+fn output_never_replaces_the_input_or_survives_a_failure_half_written() {
+    let program = Program::from_text("good", "rung", "fn main() {}", "");
+    assert_eq!(phistep(&["emit", "asm", &program.path, "-o", &program.path], "").status, Some(1));
+    assert_eq!(std::fs::read_to_string(&program.path).unwrap(), "fn main() {}");
+
+    let (bad, output) =
+        (Program::from_text("bad", "rung", "fn main(", ""), program.scratch("out.s"));
+    program.ask(&["emit", "asm", "-o", &output]);
+    assert_eq!(phistep(&["emit", "asm", &bad.path, "-o", &output], "").status, Some(1));
+    assert_eq!(std::fs::read_to_string(&output).unwrap(), program.ask(&["emit", "asm"]));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let ran = Command::new(PHISTEP)
+        .arg("trace")
+        .arg(in_project(SAMPLE))
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
+    assert_eq!((ran.status.code(), ran.stderr.as_slice()), (Some(0), &b""[..]));
+}
+
+#[test]
+fn build_says_so_when_there_is_no_cc() {
+    let program = Program::from_file(SAMPLE);
+    let mut command = Command::new(PHISTEP);
+    let ran = execute(
+        command
+            .arg("build")
+            .arg(in_project(SAMPLE))
+            .args(["-o", &program.scratch("out")])
+            .env("PATH", ""),
+        "",
+    );
+    assert_eq!(ran.status, Some(1));
+    assert!(ran.stderr.contains("`phistep run` needs nothing else"), "{}", ran.stderr);
+}
+
+#[test]
+fn optimizing_lowers_the_count_of_instructions() {
+    let count = |stage| -> u64 {
+        let ran = phistep(&["run", "samples/optimism.rung", "--count", "--stage", stage], "5");
+        ran.stderr.strip_suffix(" instructions executed\n").unwrap().parse().unwrap()
+    };
+    assert!(count("lowered") > count("ssa") && count("ssa") > count("opt"));
+}
+
+#[test]
+fn read_agrees_between_the_interpreter_and_the_executable() {
+    let (good, bad) = ("", "trap: bad input to read at line 1\n");
+    let cases = [
+        ("", "0 0\n", good),
+        (" \t\r\n12\r\n-3", "12 -3\n", good),
+        ("+5 007 junk", "5 7\n", good),
+        (
+            "9223372036854775807 -9223372036854775808\n",
+            "9223372036854775807 -9223372036854775808\n",
+            good,
+        ),
+        ("9223372036854775808", "", bad),
+        ("-9223372036854775809", "", bad),
+        ("99999999999999999999", "", bad),
+        ("1 2x", "", bad),
+        ("1.5", "", bad),
+        ("- 1", "", bad),
+        ("1-2", "", bad),
+    ];
+    for (input, stdout, stderr) in cases {
+        let program =
+            Program::from_text("echo", "rung", "fn main() { print(read(), read()); }", input);
+        let ran = program.interpret("opt", &[]);
+        assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), (stdout, stderr), "{input:?}");
+        assert!(!CAN_BUILD || program.run_natively(&[]) == ran, "{input:?}");
+    }
+}
+
+#[test]
+fn each_trap_names_its_reason_and_line() {
+    let cases = [
+        ("print(1 / n);", "division by zero"),
+        ("print(1 % 0);", "division by zero"),
+        ("print(-9223372036854775808 % (n - 1));", "division overflow"),
+        ("print([1, 2][n - 1]);", "index out of bounds"),
+        ("[1, 2][2];", "index out of bounds"),
+        ("assert(n > 0);", "assertion failed"),
+    ];
+    for (statement, reason) in cases {
+        let program = Program::from_text(
+            "trap",
+            "rung",
+            &format!("fn main() {{\nlet n = read(); print(n);\n{statement}\n}}"),
+            "0",
+        );
+        let ran = program.interpret("opt", &[]);
+        assert_eq!((ran.stdout.as_str(), ran.status), ("0\n", Some(101)), "{statement}");
+        assert_eq!(ran.stderr, format!("trap: {reason} at line 3\n"));
+        assert!(!CAN_BUILD || program.run_natively(&[]) == ran, "{statement}");
+    }
+    let assumed = Program::from_text("assume", "rung", "fn main() { assume(read() > 0); }", "0")
+        .interpret("opt", &[]);
+    assert_eq!(
+        (assumed.stderr.as_str(), assumed.status),
+        ("trap: false assumption at line 1\n", Some(101))
+    );
+}
+
+#[test]
+fn extremes_are_refused_and_do_not_crash() {
+    let deep = |open: &str, close: &str| {
+        format!("fn main() {{ let x = {}1{}; }}", open.repeat(100_000), close.repeat(100_000))
+    };
+    let endless = "fn down(n: int) -> int { down(n + 1) + 1 } fn main() { print(down(read())); }";
+    for text in [
+        deep("(", ")"),
+        deep("{", "}"),
+        deep("[", "]"),
+        deep("!", ""),
+        deep("", "+1"),
+        endless.into(),
+    ] {
+        let ran = Program::from_text("extreme", "rung", &text, "").interpret("opt", &[]);
+        assert_eq!(ran.status, Some(1), "{}", &text[..40]);
+    }
+}
+
+#[test]
+fn each_sample_opens_with_a_line_that_fits_the_menu() {
+    for path in files("samples", ".rung") {
+        let text = std::fs::read_to_string(in_project(&path)).unwrap();
+        let first = text.lines().next().unwrap();
+        assert!(
+            first.starts_with("// ") && first.ends_with('.') && first.len() <= 80,
+            "{path}: {first}"
+        );
+    }
+}

@@ -1,0 +1,213 @@
+//! Agreement with LLVM 22. Run these with `cargo test -- --ignored`.
+
+use std::collections::BTreeSet;
+
+use crate::support::{
+    IR_STAGES, Program, assert_same_text, check_all, files, in_project, phistep, rung_programs,
+    tool,
+};
+
+pub fn opt(arguments: &[&str], ir: &str) -> String {
+    tool("opt-22", &[&["-S"], arguments].concat(), ir).ok()
+}
+
+pub fn llvm_facts(ir: &str) -> String {
+    tool("bash", &[in_project("tests/oracle/llvm-facts").to_str().unwrap(), "-"], ir).ok()
+}
+
+fn with_ir_files(
+    programs: impl Iterator<Item = Program> + Send,
+) -> impl Iterator<Item = Program> + Send {
+    programs.chain(files("tests/ir", ".ll").into_iter().map(|path| Program::from_file(&path)))
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_accepts_every_stage_and_runs_it_as_we_do() {
+    check_all(rung_programs(200), |program| {
+        let reference = program.interpret("lowered", &[]);
+        for stage in IR_STAGES {
+            opt(&["-passes=verify", "-disable-output"], &program.ask(&["emit", stage]));
+        }
+        for stage in ["lowered", "opt"] {
+            let file = program.scratch("whole.ll");
+            program.ask(&["emit", stage, "--with-runtime", "-o", &file]);
+            assert_eq!(
+                tool("lli-22", &["-O0", &file], &program.input),
+                reference,
+                "lli on {stage}"
+            );
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_facts_are_llvms() {
+    let counts = check_all(with_ir_files(rung_programs(400)), |program| {
+        let ours = program.ask(&["facts"]);
+        assert_same_text(
+            &llvm_facts(&program.ask(&["emit", "ssa"])),
+            &ours,
+            "LLVM's facts, then ours",
+        );
+        ours.lines().count()
+    });
+    println!(
+        "facts: all {} lines agree, in {} programs",
+        counts.iter().sum::<usize>(),
+        counts.len()
+    );
+}
+
+/// The order of a phi's entries means nothing. LLVM shuffles them as it removes some; we do not.
+fn with_sorted_entries(line: &str) -> String {
+    let Some((start, entries)) = line.split_once(" [ ").filter(|_| line.contains(" = phi ")) else {
+        return line.into();
+    };
+    let mut entries: Vec<&str> = entries.trim_end_matches(" ]").split(" ], [ ").collect();
+    entries.sort();
+    format!("{start} {entries:?}")
+}
+
+/// A module as LLVM prints it, less what says nothing about the code.
+fn normalized(ir: &str) -> String {
+    let printed = opt(&[], ir);
+    let lines = printed.lines().map(|line| line.split(';').next().unwrap_or_default().trim_end());
+    let lines: Vec<String> = lines
+        .filter(|line| !line.is_empty() && !line.starts_with("source_filename"))
+        .map(with_sorted_entries)
+        .collect();
+    // LLVM puts this block wherever it is first needed, and we put it last.
+    let text = lines.join("\n") + "\n";
+    text.replace("default.unreachable:\n  unreachable\n", "")
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_rewritten_code_is_llvms() {
+    let checked = check_all(with_ir_files(rung_programs(200)), |program| {
+        let theirs = opt(&["-passes=ipsccp<no-func-spec>"], &program.ask(&["emit", "ssa"]));
+        let ours = program.ask(&["emit", "sccp", "--no-specialize"]);
+        assert_same_text(&normalized(&theirs), &normalized(&ours), "LLVM's code, then ours");
+    });
+    println!("rewrite: the same text in all {} programs", checked.len());
+}
+
+/// The clones of a module, each as its function and the constants that it is made for.
+///
+/// LLVM does not say what those are. But they are the parameters that a clone no longer uses, and
+/// its calls still pass them. A clone that nothing calls is known by its function alone.
+pub fn clones(ir: &str) -> Vec<String> {
+    let ir = opt(&[], ir);
+    let inside = |text: &str| -> Vec<String> {
+        let (mut depth, mut items) = (0, vec![String::new()]);
+        for character in text.chars() {
+            depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
+            match character {
+                _ if depth < 0 => break,
+                ',' if depth == 0 => items.push(String::new()),
+                _ => items.last_mut().unwrap().push(character),
+            }
+        }
+        items.iter().map(|item| item.rsplit(' ').next().unwrap().to_string()).collect()
+    };
+    let definitions = ir.split("\ndefine ").skip(1).filter_map(|text| {
+        let (heading, body) = text.split_once('\n')?;
+        let (name, params) = heading.split_once('@')?.1.split_once('(')?;
+        let (function, _) = name.split_once(".specialized.")?;
+        let words: BTreeSet<&str> =
+            body.split("\n}").next()?.split([' ', ',', '(', ')', '\n']).collect();
+        let call = format!("@{name}(");
+        let calls: Vec<Vec<String>> = ir
+            .lines()
+            .filter(|it| !it.starts_with("define"))
+            .filter_map(|it| Some(inside(it.split_once(&call)?.1)))
+            .collect();
+        let constants = inside(params).into_iter().enumerate().map(|(position, param)| {
+            let passed: BTreeSet<&str> =
+                calls.iter().map(|arguments| arguments[position].as_str()).collect();
+            let is_fixed = !words.contains(param.as_str()) && passed.len() == 1;
+            passed.first().filter(|it| is_fixed && !it.starts_with('%')).unwrap_or(&"_").to_string()
+        });
+        Some(format!("{function}({})", constants.collect::<Vec<_>>().join(", ")))
+    });
+    let mut clones: Vec<String> = definitions.collect();
+    clones.sort();
+    clones
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_clones_are_llvms() {
+    let outcomes = check_all(with_ir_files(rung_programs(400)), |program| {
+        let theirs = clones(&opt(
+            &["-passes=ipsccp", "-funcspec-min-function-size=1"],
+            &program.ask(&["emit", "ssa"]),
+        ));
+        let ours = clones(&program.ask(&["emit", "sccp"]));
+        if ours != theirs {
+            let only = |these: &[String], those: &[String]| {
+                Vec::from_iter(these.iter().filter(|it| !those.contains(it)).cloned())
+            };
+            println!(
+                "{}: only LLVM has {:?}, only we have {:?}",
+                program.name,
+                only(&theirs, &ours),
+                only(&ours, &theirs)
+            );
+        }
+        (!theirs.is_empty() || !ours.is_empty()).then_some((ours == theirs, theirs.len()))
+    });
+    let cloning: Vec<(bool, usize)> = outcomes.into_iter().flatten().collect();
+    let (agreeing, made) =
+        (cloning.iter().filter(|it| it.0).count(), cloning.iter().map(|it| it.1).sum::<usize>());
+    println!(
+        "clones: the same in {agreeing} of the {} programs where either side clones (LLVM makes {made})",
+        cloning.len()
+    );
+    assert!(agreeing * 100 >= cloning.len() * 95);
+}
+
+/// Each pair is the last value of an option that still gives a clone, for `tests/ir/savings.ll`.
+const TIPPING_POINTS: [(&str, &[&str], &str, u32); 7] = [
+    ("step", &[], "min-function-size", 11),
+    ("step", &[], "min-codesize-savings", 81),
+    ("step", &[], "min-latency-savings", 27),
+    ("sum", &[], "min-function-size", 7),
+    ("sum", &[], "min-codesize-savings", 28),
+    ("sum", &[], "min-latency-savings", 2757),
+    ("twice", &["--funcspec-min-codesize-savings=10000"], "min-inlining-bonus", 20679),
+];
+
+fn check_tipping_points(specialize: impl Fn(&[&str], &str) -> String) {
+    let ir = std::fs::read_to_string(in_project("tests/ir/savings.ll")).unwrap();
+    for (function, others, option, last) in TIPPING_POINTS {
+        for (value, clones) in [(last, true), (last + 1, false)] {
+            let flag = format!("--funcspec-{option}={value}");
+            let floor = ["--funcspec-min-function-size=1"]
+                .into_iter()
+                .filter(|_| option != "min-function-size");
+            let flags: Vec<&str> =
+                floor.chain([flag.as_str()]).chain(others.iter().copied()).collect();
+            assert_eq!(
+                specialize(&flags, &ir).contains(&format!("@{function}.specialized")),
+                clones,
+                "{function}, {flag}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_worked_examples_tip_where_their_figures_say() {
+    check_tipping_points(|flags, ir| {
+        phistep(&[&["emit", "sccp", "-", "--language", "ll"], flags].concat(), ir).ok()
+    });
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_worked_examples_tip_at_the_same_points_in_llvm() {
+    check_tipping_points(|flags, ir| opt(&[&["-passes=ipsccp"], flags].concat(), ir));
+}

@@ -1,0 +1,182 @@
+//! The programs to test, and ways to run things on them.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+
+use tempfile::TempDir;
+
+use crate::generator;
+
+pub const PHISTEP: &str = env!("CARGO_BIN_EXE_phistep");
+pub const IR_STAGES: [&str; 5] = ["lowered", "ssa", "predicates", "sccp", "opt"];
+
+pub fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// All that can be seen of a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ran {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: Option<i32>,
+}
+
+pub fn execute(command: &mut Command, input: &str) -> Ran {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let mut stdin = child.stdin.take().unwrap();
+    let output = std::thread::scope(|scope| {
+        // The child may end without reading it all.
+        scope.spawn(move || stdin.write_all(input.as_bytes()));
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Ran { stdout: text(&output.stdout), stderr: text(&output.stderr), status: output.status.code() }
+}
+
+/// Runs in the project's folder.
+pub fn tool(name: &str, arguments: &[&str], input: &str) -> Ran {
+    execute(Command::new(name).args(arguments).current_dir(in_project("")), input)
+}
+
+pub fn phistep(arguments: &[&str], input: &str) -> Ran {
+    tool(PHISTEP, arguments, input)
+}
+
+impl Ran {
+    /// The output of something that must succeed.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+}
+
+#[track_caller]
+pub fn assert_same_text(left: &str, right: &str, what: &str) {
+    let difference = || similar::TextDiff::from_lines(left, right).unified_diff().to_string();
+    assert!(left == right, "{what}:\n{}", difference());
+}
+
+pub struct Program {
+    /// A path from the project's folder, or a seed.
+    pub name: String,
+    pub path: String,
+    pub input: String,
+    /// What its leading comments say, if it is not random.
+    pub expected: Option<Ran>,
+    scratch: TempDir,
+}
+
+impl Program {
+    pub fn from_text(name: &str, extension: &str, text: &str, input: &str) -> Program {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join(format!("program.{extension}")).display().to_string();
+        std::fs::write(&path, text).unwrap();
+        Program { name: name.into(), path, input: input.into(), expected: None, scratch }
+    }
+
+    pub fn from_file(path: &str) -> Program {
+        let text = std::fs::read_to_string(in_project(path)).unwrap();
+        let stated = |key: &str| -> String {
+            let values = text
+                .lines()
+                .filter_map(|line| line.trim_start_matches(['/', ';', ' ']).strip_prefix(key));
+            values.map(|value| format!("{}\n", value.strip_prefix(' ').unwrap_or(value))).collect()
+        };
+        let status = Some(stated("exit:").trim().parse().unwrap_or(0));
+        let expected = Some(Ran { stdout: stated("stdout:"), stderr: stated("stderr:"), status });
+        Program {
+            name: path.into(),
+            path: path.into(),
+            input: stated("stdin:"),
+            expected,
+            scratch: tempfile::tempdir().unwrap(),
+        }
+    }
+
+    pub fn scratch(&self, file: &str) -> String {
+        self.scratch.path().join(file).display().to_string()
+    }
+
+    /// The output of a command that is given this program.
+    #[track_caller]
+    pub fn ask(&self, arguments: &[&str]) -> String {
+        phistep(&[arguments, &[&self.path]].concat(), "").ok()
+    }
+
+    pub fn interpret(&self, stage: &str, settings: &[&str]) -> Ran {
+        phistep(&[&["run", "--stage", stage, &self.path], settings].concat(), &self.input)
+    }
+
+    pub fn run_natively(&self, settings: &[&str]) -> Ran {
+        let executable = self.scratch("native");
+        self.ask(&[&["build", "-o", &executable], settings].concat());
+        tool(&executable, &[], &self.input)
+    }
+}
+
+/// The files in one of the project's folders that have an extension.
+pub fn files(folder: &str, extension: &str) -> Vec<String> {
+    let names =
+        std::fs::read_dir(in_project(folder)).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut paths: Vec<String> = names
+        .map(|name| format!("{folder}/{}", name.display()))
+        .filter(|it| it.ends_with(extension))
+        .collect();
+    paths.sort();
+    assert!(!paths.is_empty(), "no {extension} file in {folder}");
+    paths
+}
+
+/// `PHISTEP_SEEDS=100..200` overrides the default.
+pub fn seeds(default: u64) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("PHISTEP_SEEDS") else { return 0..default };
+    let (start, end) = range.split_once("..").expect("PHISTEP_SEEDS is a range such as 0..500");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// The samples, the cases, and random programs.
+pub fn rung_programs(random: u64) -> impl Iterator<Item = Program> + Send {
+    let written = [files("samples", ".rung"), files("tests/cases", ".rung")].concat();
+    let generated = |seed| {
+        Program::from_text(
+            &format!("seed {seed}"),
+            "rung",
+            &generator::program(seed),
+            generator::INPUT,
+        )
+    };
+    written.into_iter().map(|path| Program::from_file(&path)).chain(seeds(random).map(generated))
+}
+
+/// Checks each program, on all cores. One that fails is named, and a random one is kept.
+pub fn check_all<T: Send>(
+    programs: impl Iterator<Item = Program> + Send,
+    check: impl Fn(&Program) -> T + Sync,
+) -> Vec<T> {
+    let (programs, results, failures) =
+        (Mutex::new(programs), Mutex::new(Vec::new()), Mutex::new(Vec::new()));
+    let next = || programs.lock().unwrap().next().filter(|_| failures.lock().unwrap().len() < 5);
+    let work = || {
+        while let Some(program) = next() {
+            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&program))) {
+                Ok(result) => results.lock().unwrap().push(result),
+                Err(_) => {
+                    _ = program.scratch.keep();
+                    failures.lock().unwrap().push(format!("{} ({})", program.name, program.path));
+                }
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        (0..std::thread::available_parallelism().map_or(1, usize::from))
+            .for_each(|_| _ = scope.spawn(work))
+    });
+    let failures = failures.into_inner().unwrap();
+    assert!(failures.is_empty(), "failed on {failures:#?}");
+    results.into_inner().unwrap()
+}

@@ -1,0 +1,120 @@
+//! The real binary, driven by keys through a pseudo-terminal.
+#![cfg(unix)]
+
+use std::io::{Read, Write};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use crate::support::{PHISTEP, Program, in_project, tool};
+
+struct Session {
+    master: Box<dyn MasterPty>,
+    child: Box<dyn Child + Send + Sync>,
+    keys: Box<dyn Write + Send>,
+    output: Receiver<Vec<u8>>,
+    terminal: vt100::Parser,
+}
+
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols, pixel_width: 0, pixel_height: 0 }
+}
+
+impl Session {
+    fn start(arguments: &[&str]) -> Session {
+        let pair = native_pty_system().openpty(size(80, 24)).unwrap();
+        let mut command = CommandBuilder::new(PHISTEP);
+        command.args(arguments);
+        command.cwd(in_project(""));
+        let child = pair.slave.spawn_command(command).unwrap();
+        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
+        std::thread::spawn(move || {
+            let mut bytes = [0; 4096];
+            while let Ok(count @ 1..) = reader.read(&mut bytes) {
+                _ = sender.send(bytes[..count].to_vec());
+            }
+        });
+        let keys = pair.master.take_writer().unwrap();
+        Session {
+            master: pair.master,
+            child,
+            keys,
+            output,
+            terminal: vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
+        }
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, what: &str, holds: impl Fn(&vt100::Screen) -> bool) {
+        while !holds(self.terminal.screen()) {
+            let Ok(bytes) = self.output.recv_timeout(Duration::from_secs(30)) else {
+                panic!("waited in vain for {what}:\n{}", self.terminal.screen().contents());
+            };
+            self.terminal.process(&bytes);
+        }
+    }
+
+    #[track_caller]
+    fn press(&mut self, keys: &str, expected: &str) {
+        self.keys.write_all(keys.as_bytes()).unwrap();
+        self.wait_until(expected, |screen| screen.contents().contains(expected));
+    }
+
+    fn expect_clean_end(mut self) {
+        self.wait_until("the terminal to be restored", |screen| {
+            !screen.alternate_screen() && !screen.hide_cursor()
+        });
+        assert!(self.child.wait().unwrap().success());
+        let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
+        assert!(modes.contains("ICANON") && modes.contains("ECHO |"), "{modes}");
+    }
+}
+
+#[test]
+fn keys_lead_from_the_first_event_to_the_assembly() {
+    let steps = Program::from_file("samples/specialize.rung").ask(&["trace"]).lines().count();
+    let mut session = Session::start(&["samples/specialize.rung"]);
+    session.press("", &format!("step 1/{steps}"));
+    for step in 2..=steps {
+        session.press("\x1b[C", &format!("step {step}/{steps}"));
+    }
+    session.press("", "pushq %rbp");
+    session.press("h", &format!("step {}/", steps - 1));
+    session.press("g]", "Rename stack");
+    session.press("]", "Worklist");
+    session.press("]", "Ledger");
+    session.press(":7\r", "step 7/");
+    session.press("++++p", &format!("step {steps}/"));
+    session.press("q", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn a_resize_is_followed_and_an_interrupt_restores_the_terminal() {
+    let mut session = Session::start(&["samples/sort.rung", "--pass", "sccp"]);
+    session.press("", "[sccp]");
+    session.master.resize(size(20, 3)).unwrap();
+    session.press("", "phistep needs");
+    session.master.resize(size(80, 24)).unwrap();
+    session.press("", "[sccp]");
+    session.press("?\x03", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn a_signal_restores_the_terminal() {
+    let mut session = Session::start(&["samples/sort.rung"]);
+    session.press("", "step 1/");
+    tool("sh", &["-c", &format!("kill {}", session.child.process_id().unwrap())], "").ok();
+    session.expect_clean_end();
+}
+
+#[test]
+fn without_a_file_it_offers_the_samples() {
+    let mut session = Session::start(&[]);
+    session.press("", "The sieve of Eratosthenes");
+    session.press("optim\r", "optimism.rung");
+    session.press("q", "");
+    session.expect_clean_end();
+}
