@@ -8,6 +8,7 @@ mod source;
 
 mod ir;
 
+mod c;
 mod rung;
 
 mod analysis;

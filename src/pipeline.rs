@@ -12,13 +12,14 @@ use crate::passes::sccp::Solution;
 use crate::passes::{dead_code, mem2reg, predicates, rewrite, sccp, simplify_cfg, specialize};
 use crate::settings::{Pass, Settings};
 use crate::source::{Diagnostic, Source};
-use crate::{rung, x86};
+use crate::{c, rung, x86};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Language {
     Rung,
     /// LLVM IR
     Ll,
+    C,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
@@ -40,13 +41,17 @@ pub enum Stage {
 }
 
 /// The stage `lowered`.
-pub fn front_end(source: &Source, language: Language) -> Result<Module, Vec<Diagnostic>> {
-    match language {
-        Language::Rung => rung::compile(source),
-        Language::Ll => reader::read(source)
-            .and_then(|module| verify(&module).map(|()| module))
-            .map_err(|it| vec![it]),
-    }
+pub fn front_end(
+    source: &Source,
+    language: Language,
+    clang: &c::Invocation,
+) -> Result<Module, Vec<Diagnostic>> {
+    let read = match language {
+        Language::Rung => return rung::compile(source),
+        Language::Ll => reader::read(source),
+        Language::C => c::compile(source, clang),
+    };
+    read.and_then(|module| verify(&module).map(|()| module)).map_err(|mistake| vec![mistake])
 }
 
 type Run = fn(&mut Compilation<'_>) -> Result<(), Diagnostic>;

@@ -130,6 +130,14 @@ impl Diagnostic {
             .fix(format!("type a plain `{meant}`"), span, meant)
     }
 
+    /// The same mistake, at the place that `origin` gives for its own.
+    pub fn moved_to(self, origin: &dyn Fn(Span) -> Span) -> Diagnostic {
+        let span = origin(self.span);
+        // A fix is written for the text that it was made from.
+        let help = self.help.filter(|_| span == self.span);
+        Diagnostic { span, help, ..self }
+    }
+
     pub fn help(self, advice: impl Into<String>) -> Diagnostic {
         let help = Help { advice: advice.into(), replacement: None };
         Diagnostic { help: Some(Box::new(help)), ..self }

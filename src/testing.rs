@@ -13,7 +13,11 @@ use crate::trace::Recording;
 
 pub fn record(source: Source) -> Recording {
     let language = if source.name().ends_with(".ll") { Language::Ll } else { Language::Rung };
-    Recording::new(pipeline::front_end(&source, language).unwrap(), source, Settings::classroom())
+    Recording::new(
+        pipeline::front_end(&source, language, &Default::default()).unwrap(),
+        source,
+        Settings::classroom(),
+    )
 }
 
 /// `path` is from the project's folder.

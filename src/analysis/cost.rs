@@ -20,7 +20,7 @@ pub fn of(module: &Module, inst: Inst) -> Cost {
     let data = &module[inst];
     let (size, latency) = match &data.op {
         Op::Binary(op, _) => binary(module, *op, data.ty, data.operands[1]),
-        Op::Compare(_) | Op::FloatNegate | Op::InsertValue(_) => (1, 1),
+        Op::Compare(_) | Op::NextArgument | Op::FloatNegate | Op::InsertValue(_) => (1, 1),
         Op::FloatBinary(FloatOp::Add | FloatOp::Sub) => (1, 3),
         Op::FloatBinary(FloatOp::Mul) | Op::FloatCompare(_) => (1, 5),
         Op::FloatBinary(FloatOp::Div) => (1, 38),
@@ -37,6 +37,12 @@ pub fn of(module: &Module, inst: Inst) -> Cost {
         }
         Op::Call(call) => match module.intrinsic_called(inst) {
             Some(intrinsic) => of_intrinsic(intrinsic),
+            None if module
+                .direct_callee(inst)
+                .is_some_and(|it| is_cheap_library_call(module, it)) =>
+            {
+                (1, 1)
+            }
             None if module.direct_callee(inst).is_some() => {
                 same(call.signature.params.len() as u32 + 1)
             }
@@ -132,10 +138,27 @@ fn is_addressing_mode(module: &Module, source: Type, operands: &[Value]) -> bool
         && sum.terms.iter().all(|(_, scale)| scales.contains(scale))
 }
 
+/// Functions that LLVM expects to become an instruction or two.
+fn is_cheap_library_call(module: &Module, callee: Func) -> bool {
+    const CHEAP: &str = "copysign fabs fmin fmax sin cos tan asin acos atan atan2 sinh cosh tanh sqrt pow exp2 exp10";
+    let name = module[callee].name.as_text();
+    let on_any_float =
+        CHEAP.split(' ').any(|cheap| matches!(name.strip_prefix(cheap), Some("" | "f" | "l")));
+    let is_other = ["floor", "floorf", "ceil", "round", "ffs", "ffsl", "abs", "labs", "llabs"]
+        .contains(&name.as_str());
+    !module[callee].linkage.is_local() && (on_any_float || is_other)
+}
+
+/// The costs at 64 bits serve for every width.
 fn of_intrinsic(intrinsic: Intrinsic) -> (u32, u32) {
+    use Intrinsic::*;
     match intrinsic {
-        Intrinsic::Assume => (0, 0),
-        Intrinsic::MemoryCopy => (4, 4),
-        Intrinsic::MemorySet => (1, 1),
+        Assume | Lifetime | Expect | IsConstant | ObjectSize => (0, 0),
+        MemoryCopy => (4, 4),
+        Min(_) | Max(_) => (2, 3),
+        Abs => (3, 2),
+        Checked(..) | Saturating(..) => (4, 2),
+        MultiplyAdd => (2, 8),
+        _ => (1, 1),
     }
 }

@@ -26,13 +26,8 @@ pub fn symbols(module: &Module) -> impl Iterator<Item = Symbol> {
 
 /// The symbols that can be reached from a definition which other modules can see.
 pub fn reachable(module: &Module) -> FxHashSet<Symbol> {
-    let is_root = |&symbol: &Symbol| {
-        let defined = match symbol {
-            Symbol::Func(func) => module.is_defined(func),
-            Symbol::Global(global) => module[global].initializer.is_some(),
-        };
-        defined && !module.linkage_of(symbol).is_local()
-    };
+    let is_root =
+        |&symbol: &Symbol| module.provides(symbol) && !module.linkage_of(symbol).is_local();
     let mut pending: Vec<Symbol> = symbols(module).filter(is_root).collect();
     let mut reached = FxHashSet::default();
     while let Some(symbol) = pending.pop() {

@@ -155,7 +155,7 @@ impl Verifier<'_> {
             (Op::Select, [Type::BOOL, one, other]) => *one == data.ty && *other == data.ty,
             (Op::Freeze, [_]) | (Op::Phi, _) => all_are(data.ty),
             (Op::Alloca { .. }, [] | [Type::Int(_)]) => true,
-            (Op::Load(_), [Type::Ptr]) | (Op::Store(_), [_, Type::Ptr]) => true,
+            (Op::Load(_) | Op::NextArgument, [Type::Ptr]) | (Op::Store(_), [_, Type::Ptr]) => true,
             (Op::ElementPointer(source, _), [Type::Ptr, indices @ ..]) => {
                 let sum = evaluate::address_sum(module, *source, &data.operands[1..]);
                 indices.iter().all(is_int) && sum.is_some()
@@ -167,6 +167,9 @@ impl Verifier<'_> {
                 arguments.starts_with(&wanted.params)
                     && (wanted.variadic || arguments.len() == wanted.params.len())
                     && wanted.result == data.ty
+                    && data.named_callee().is_none_or(|it| {
+                        module[it].intrinsic.is_none() || module[it].signature == *wanted
+                    })
             }
             (Op::Jump | Op::Unreachable, []) | (Op::Branch, [Type::BOOL]) => true,
             (Op::Switch(cases), [Type::Int(width)]) => cases.iter().all(|it| it.width() == *width),

@@ -31,22 +31,29 @@ impl Build {
         let compilation = program.compile(Stage::Asm)?;
         program.main_of(&compilation.module)?;
         output::replace_file(&self.output, &self.input.file, |draft| {
-            link(&compilation.assembly, draft)
+            self.link(&compilation.assembly, draft)
         })?;
         Ok(ExitCode::SUCCESS)
     }
-}
 
-fn link(assembly: &str, executable: &Path) -> Outcome<()> {
-    let scratch = tempfile::tempdir()?;
-    let file = scratch.path().join("program.s");
-    std::fs::write(&file, assembly)?;
-    match Command::new("cc").arg(file).arg("-o").arg(executable).arg("-lm").status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(_) => Err(Failure::because("cc could not link the program")),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Failure::because(format!(
-            "`build` needs a C compiler named cc, and none is on the PATH; {INSTEAD}"
-        ))),
-        Err(error) => Err(Failure::because(format!("cannot run cc: {error}"))),
+    fn link(&self, assembly: &str, executable: &Path) -> Outcome<()> {
+        let scratch = tempfile::tempdir()?;
+        let file = scratch.path().join("program.s");
+        std::fs::write(&file, assembly)?;
+        match Command::new("cc")
+            .arg(file)
+            .arg("-o")
+            .arg(executable)
+            .args(self.input.options.linker_arguments())
+            .arg("-lm")
+            .status()
+        {
+            Ok(status) if status.success() => Ok(()),
+            Ok(_) => Err(Failure::because("cc could not link the program")),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Failure::because(
+                format!("`build` needs a C compiler named cc, and none is on the PATH; {INSTEAD}"),
+            )),
+            Err(error) => Err(Failure::because(format!("cannot run cc: {error}"))),
+        }
     }
 }

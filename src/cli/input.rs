@@ -1,15 +1,17 @@
 //! Reads the program that a command is about.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::settings::SettingsFlags;
+use super::settings::{SettingsFlags, pass_parser};
 use super::{Failure, Outcome, output};
+use crate::c;
 use crate::events::Log;
 use crate::ir::{Func, Module};
 use crate::pipeline::{self, Compilation, Language, Stage};
 use crate::settings::{Pass, Settings};
-use crate::source::{Diagnostic, Source, Span, printable};
+use crate::source::{Diagnostic, Source, Span, closest, printable};
 use crate::trace::Recording;
 
 /// Spans count bytes in 32 bits, and an endless input must not fill the memory.
@@ -17,7 +19,7 @@ const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .rung or .ll file, or - for standard input
+    /// A .rung, .c or .ll file, or - for standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub options: Options,
@@ -28,6 +30,9 @@ pub struct Options {
     /// The language, if the file's name does not say
     #[arg(long, value_enum)]
     language: Option<Language>,
+    /// Arguments for clang, if the file is C; -l and -L go to the linker
+    #[arg(last = true, value_name = "CLANG ARGUMENTS")]
+    passed_on: Vec<OsString>,
     #[command(flatten)]
     pub flags: SettingsFlags,
 }
@@ -37,6 +42,7 @@ pub struct Program {
     pub source: Source,
     pub language: Language,
     pub settings: Settings,
+    pub clang: c::Invocation,
 }
 
 impl Input {
@@ -55,13 +61,12 @@ impl Options {
         } else {
             Box::new(std::fs::File::open(path).map_err(unreadable)?)
         };
-        let by_extension = || clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok();
         let unknown = || {
             Failure::Usage(format!(
-                "cannot tell the language of {name}: add --language rung or --language ll"
+                "cannot tell the language of {name}: add --language rung, c or ll"
             ))
         };
-        let language = self.language.or_else(by_extension).ok_or_else(unknown)?;
+        let language = self.language.or_else(|| language_of(path)).ok_or_else(unknown)?;
 
         let mut bytes = Vec::new();
         if file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_BYTES
@@ -75,8 +80,36 @@ impl Options {
                 "{name}:{line}: this is not UTF-8 text; save the file as UTF-8"
             ))
         })?;
-        Ok(Program { source: Source::new(name, text), language, settings: self.flags.settings() })
+        let arguments: Vec<OsString> =
+            self.passed_on.iter().filter(|it| !is_for_linker(it)).cloned().collect();
+        if language != Language::C && !arguments.is_empty() {
+            return Err(Failure::Usage(format!(
+                "the arguments after -- are for clang, but {name} is not C"
+            )));
+        }
+        let clang = c::Invocation {
+            file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
+            arguments,
+        };
+        Ok(Program {
+            source: Source::new(name, text),
+            language,
+            settings: self.flags.settings(),
+            clang,
+        })
     }
+
+    pub fn linker_arguments(&self) -> impl Iterator<Item = &OsString> {
+        self.passed_on.iter().filter(|it| is_for_linker(it))
+    }
+}
+
+pub fn language_of(path: &Path) -> Option<Language> {
+    clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
+}
+
+fn is_for_linker(argument: &OsString) -> bool {
+    ["-l", "-L", "-Wl,"].iter().any(|prefix| argument.to_string_lossy().starts_with(prefix))
 }
 
 impl Program {
@@ -88,7 +121,8 @@ impl Program {
     }
 
     pub fn lower(&self) -> Outcome<Module> {
-        pipeline::front_end(&self.source, self.language).map_err(|mistakes| self.report(mistakes))
+        pipeline::front_end(&self.source, self.language, &self.clang)
+            .map_err(|mistakes| self.report(mistakes))
     }
 
     pub fn compile(&self, stage: Stage) -> Outcome<Compilation<'_>> {
@@ -113,10 +147,38 @@ impl Program {
     }
 }
 
-/// The events of one pass, or all of them.
-pub fn events_of(recording: &Recording, pass: Option<Pass>) -> Outcome<std::ops::Range<usize>> {
-    let Some(pass) = pass else { return Ok(0..recording.events().len()) };
-    recording
-        .events_of(pass)
-        .ok_or_else(|| Failure::Usage(format!("the pass {pass} does not run with these settings")))
+/// Which of a recording's events a command is about.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only this pass; in the stepper, start at it
+    #[arg(long, value_name = "NAME", value_parser = pass_parser(|_| true))]
+    pass: Option<Pass>,
+    /// Only the steps about this function and its clones
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+}
+
+impl Selection {
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref().map(|name| name.trim_start_matches('@'))
+    }
+
+    pub fn events(&self, recording: &Recording) -> Outcome<Vec<usize>> {
+        let skipped =
+            |pass| Failure::Usage(format!("the pass {pass} does not run with these settings"));
+        let within = self.pass.map_or(Ok(0..recording.events().len()), |pass| {
+            recording.events_of(pass).ok_or_else(|| skipped(pass))
+        })?;
+        let Some(name) = self.function() else { return Ok(within.collect()) };
+        let (mut events, names) = (recording.events_about(name), recording.function_names());
+        if events.is_empty() && !names.iter().any(|known| known == name) {
+            let hint = closest(name, names.iter().map(String::as_str))
+                .map_or(String::new(), |meant| format!("; did you mean {meant}?"));
+            return Err(Failure::Usage(printable(&format!(
+                "no function named {name} is defined{hint}"
+            ))));
+        }
+        events.retain(|index| within.contains(index));
+        Ok(events)
+    }
 }

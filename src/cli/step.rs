@@ -6,11 +6,8 @@ use std::process::ExitCode;
 
 use include_dir::{Dir, include_dir};
 
-use super::input::{self, Options, Program};
-use super::settings::pass_parser;
+use super::input::{self, Options, Program, Selection};
 use super::{Failure, Outcome, output};
-use crate::pipeline::Language;
-use crate::settings::Pass;
 use crate::source::Source;
 use crate::tui::{self, App, Look, Menu};
 
@@ -19,13 +16,12 @@ static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");
 /// Step through the compiler's work on a program
 #[derive(clap::Args)]
 pub struct Step {
-    /// A .rung or .ll file, or - for standard input [default: choose a sample]
+    /// A .rung, .c or .ll file, or - for standard input [default: choose a sample]
     file: Option<PathBuf>,
-    /// Start at this pass
-    #[arg(long, value_name = "NAME", value_parser = pass_parser(|_| true), conflicts_with = "at")]
-    pass: Option<Pass>,
+    #[command(flatten)]
+    selection: Selection,
     /// Start at this step
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", conflicts_with = "pass")]
     at: Option<usize>,
     /// Draw with ASCII characters only
     #[arg(long)]
@@ -44,6 +40,7 @@ impl Step {
         };
         let recording = program.record()?;
         let steps = recording.events().len();
+        let selected = self.selection.events(&recording)?;
         let start = match self.at {
             Some(step) if (1..=steps).contains(&step) => step - 1,
             Some(step) => {
@@ -51,33 +48,37 @@ impl Step {
                     "there is no step {step}: they run from 1 to {steps}"
                 )));
             }
-            None => input::events_of(&recording, self.pass)?.start,
+            None => selected.first().copied().unwrap_or(0),
         };
         require_terminal()?;
-        tui::run(&mut App::new(&recording, start), look)?;
+        let mut app = App::new(&recording, start);
+        app.keep_to(self.selection.function());
+        tui::run(&mut app, look)?;
         Ok(ExitCode::SUCCESS)
     }
 
     /// A sample's first line says what it shows.
     fn choose_sample(&self, look: Look) -> Outcome<Option<Program>> {
         require_terminal()?;
-        let is_rung =
-            |file: &&include_dir::File<'_>| file.path().extension().is_some_and(|it| it == "rung");
-        let mut samples: Vec<_> = SAMPLES
-            .files()
-            .filter(is_rung)
-            .filter_map(|it| Some((it.path(), it.contents_utf8()?)))
-            .collect();
-        samples.sort();
-        let items = samples.iter().map(|(path, text)| {
-            let about = text.lines().next().unwrap_or_default().trim_start_matches(['/', ' ']);
-            (path.with_extension("").display().to_string(), about.to_string())
+        let samples = SAMPLES.files().filter_map(|it| {
+            Some((it.path(), it.contents_utf8()?, input::language_of(it.path())?))
+        });
+        let mut samples: Vec<_> = samples.collect();
+        samples.sort_by_key(|&(path, _, language)| (language as u8, path));
+        let items = samples.iter().map(|(path, text, _)| {
+            let about = text.lines().next().unwrap_or_default().trim_start_matches(['/', ';', ' ']);
+            (path.display().to_string().replace(".rung", ""), about.to_string())
         });
         let mut menu = Menu::new("Samples", items.collect());
         tui::run(&mut menu, look)?;
         Ok(menu.chosen().map(|index| {
             let source = Source::new(samples[index].0.display().to_string(), samples[index].1);
-            Program { source, language: Language::Rung, settings: self.options.flags.settings() }
+            Program {
+                source,
+                language: samples[index].2,
+                settings: self.options.flags.settings(),
+                clang: Default::default(),
+            }
         }))
     }
 }

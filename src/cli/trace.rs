@@ -5,10 +5,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::input::{self, Input};
-use super::settings::pass_parser;
+use super::input::{Input, Selection};
 use super::{Outcome, output};
-use crate::settings::Pass;
 use crate::trace::Cursor;
 
 /// Of the JSON format. Adding a field or a kind does not change it.
@@ -17,9 +15,8 @@ const VERSION: u32 = 1;
 /// Print the steps, one a line
 #[derive(clap::Args)]
 pub struct Trace {
-    /// Only the steps of this pass
-    #[arg(long, value_name = "NAME", value_parser = pass_parser(|_| true))]
-    pass: Option<Pass>,
+    #[command(flatten)]
+    selection: Selection,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -36,7 +33,7 @@ enum Format {
 impl Trace {
     pub(super) fn run(self) -> Outcome {
         let recording = self.input.read()?.record()?;
-        let events = input::events_of(&recording, self.pass)?;
+        let events = self.selection.events(&recording)?;
         let mut out = BufWriter::new(io::stdout().lock());
         if self.format == Format::Json {
             writeln!(

@@ -31,6 +31,11 @@ pub enum Event {
         new: Inst,
         range: Range,
     },
+    /// The operands of a three-way comparison differ by 1 at most.
+    ComparedBySubtracting {
+        old: Inst,
+        new: Inst,
+    },
     /// The terminator `old` had edges that are never taken.
     EdgesRemoved {
         old: Inst,

@@ -3,6 +3,9 @@
 //! It is a set of objects, and an address says which: its upper half is the object's number, and
 //! its lower half the offset. So every access can be checked against its object's bounds.
 
+use rustc_hash::FxHashSet;
+
+use super::library::STREAMS;
 use super::{Parts, Step, Stop};
 use crate::analysis::references;
 use crate::ir::{Constant, Func, Module, Symbol, Type, ValueTable, evaluate};
@@ -24,6 +27,8 @@ enum Object {
     #[default]
     Gone,
     Code(Func),
+    /// A variable of another module's, by its name.
+    Foreign(String),
     Data {
         bytes: Vec<u8>,
         writable: bool,
@@ -37,7 +42,10 @@ pub struct Memory {
     symbols: ValueTable<u64>,
     /// The objects on the stack, oldest first, each with the stack's size once it was made.
     stack: Vec<(u64, usize)>,
+    heap: FxHashSet<u64>,
     total: usize,
+    /// Addresses are too far apart for a relative table, so its entries are positions in this list.
+    relatives: Vec<u64>,
 }
 
 impl Memory {
@@ -47,26 +55,45 @@ impl Memory {
         for symbol in references::symbols(module) {
             self.symbols[symbol.into()] = match symbol {
                 Symbol::Func(func) => self.add(Object::Code(func)),
+                Symbol::Global(global) if module[global].initializer.is_none() => {
+                    self.foreign(module[global].name.as_text())?
+                }
                 Symbol::Global(global) => self.allocate(module.types().size(module[global].ty))?,
             };
         }
         for (global, value) in module.globals().filter_map(|it| Some((it, module[it].initializer?)))
         {
-            let (address, mut result) = (self.symbols[global.into()], Ok(()));
+            let (address, mut scalars) = (self.symbols[global.into()], Vec::new());
             evaluate::for_each_scalar(module, value, 0, &mut |offset, scalar| {
-                let stored = self.store(
-                    address + offset,
-                    module.type_of_constant(scalar),
-                    self.bits(scalar),
-                );
-                result = stored.and(std::mem::replace(&mut result, Ok(())));
+                scalars.push((offset, scalar))
             });
-            result?;
+            for (offset, scalar) in scalars {
+                let mut bits = self.bits(scalar);
+                if let Constant::Relative { target, offset, .. } = scalar {
+                    bits = self.relatives.len() as u64;
+                    self.relatives
+                        .push(self.symbols[target.into()].wrapping_add_signed(offset.into()));
+                }
+                self.store(address + offset, module.type_of_constant(scalar), bits)?;
+            }
             if let Object::Data { writable, .. } = &mut self.objects[(address >> 32) as usize] {
                 *writable = !module[global].constant;
             }
         }
         Ok(())
+    }
+
+    /// Of the C library's variables, there are only the standard streams.
+    fn foreign(&mut self, name: String) -> Step<u64> {
+        let Some(&(.., stream)) = STREAMS.iter().find(|it| it.0 == name || it.1 == name) else {
+            return Ok(self.add(Object::Foreign(name)));
+        };
+        let address = self.allocate(8)?;
+        self.store(address, Type::Ptr, stream).map(|()| address)
+    }
+
+    pub fn load_relative(&self, entry: u64) -> Step<u64> {
+        Ok(self.relatives.get(self.load(entry, Type::I32)? as usize).copied().unwrap_or(0))
     }
 
     /// A scalar constant at run time.
@@ -101,6 +128,33 @@ impl Memory {
         {
             self.total -= bytes.len();
         }
+    }
+
+    /// Null if there is no room.
+    pub fn allocate_on_heap(&mut self, size: u64) -> u64 {
+        self.allocate(size).inspect(|&address| _ = self.heap.insert(address)).unwrap_or(0)
+    }
+
+    /// The object's number is not used again, so a later access is caught.
+    pub fn free(&mut self, address: u64) -> Step<()> {
+        if address != 0 && !self.heap.remove(&address) {
+            return Err(Stop::Fault(
+                "this frees memory that was not allocated, or is free already".into(),
+            ));
+        }
+        self.discard(address);
+        Ok(())
+    }
+
+    pub fn reallocate(&mut self, old: u64, size: u64) -> Step<u64> {
+        let new = self.allocate_on_heap(size);
+        if new != 0 {
+            if let Some(Object::Data { bytes, .. }) = self.objects.get((old >> 32) as usize) {
+                self.copy(new, old, size.min(bytes.len() as u64))?;
+            }
+            self.free(old)?;
+        }
+        Ok(new)
     }
 
     /// A new object on the stack. Every object starts on a multiple of any alignment.
@@ -150,6 +204,11 @@ impl Memory {
             Some(Object::Data { bytes, .. }) => {
                 format!("{length} bytes at offset {offset} of an object of {}", bytes.len())
             }
+            Some(Object::Foreign(name)) => {
+                return Err(Stop::Fault(format!(
+                    "the interpreter has no variable @{name}; `phistep build` can link it"
+                )));
+            }
             _ if number == 0 => "through a null pointer".into(),
             Some(Object::Gone) => "to an object that no longer exists".into(),
             _ => "to an address where there is no data".into(),
@@ -190,8 +249,12 @@ impl Memory {
 
     /// The bytes up to the first zero.
     pub fn string(&self, address: u64) -> Step<&[u8]> {
+        self.string_within(address, u64::MAX)
+    }
+
+    pub fn string_within(&self, address: u64, limit: u64) -> Step<&[u8]> {
         let mut length = 0;
-        while self.read(address.wrapping_add(length), 1)? != [0] {
+        while length < limit && self.read(address.wrapping_add(length), 1)? != [0] {
             length += 1;
         }
         self.read(address, length)

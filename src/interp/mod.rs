@@ -3,6 +3,8 @@
 //! Every value is kept as bits, and every operation is done by the evaluator that also folds
 //! constants. Calls use a stack of our own, so a deep recursion is an error and not a crash.
 
+mod formats;
+mod library;
 mod memory;
 mod runtime;
 
@@ -11,7 +13,9 @@ use std::io::{self, BufRead, Write};
 use smallvec::SmallVec;
 
 use self::memory::Memory;
-use crate::ir::{Block, Constant, Func, Inst, Int, Module, Op, Value, ValueTable, evaluate};
+use crate::ir::{
+    Block, Constant, Func, Inst, Int, Module, Op, Symbol, Type, Value, ValueTable, evaluate,
+};
 use crate::rung::runtime::TRAP_STATUS;
 use crate::source::{Diagnostic, Source, Span};
 
@@ -89,6 +93,8 @@ struct Frame {
     /// Where this call's values start in `Machine::values`.
     base: usize,
     stack_mark: usize,
+    /// The address of the arguments for `...`.
+    more_arguments: u64,
 }
 
 struct Machine<'a> {
@@ -122,7 +128,11 @@ impl<'a> Machine<'a> {
 
     fn start(&mut self, main: Func) -> Step<()> {
         self.memory.lay_out(self.module)?;
-        self.enter(main, Vec::new())
+        // C's `main` may take the command line, which here is just a name.
+        let (name, list) = (self.memory.allocate(8)?, self.memory.allocate(16)?);
+        self.memory.write(name, 7)?.copy_from_slice(b"program");
+        self.memory.store(list, Type::Ptr, name)?;
+        self.enter(main, [1, list, list + 8].map(|argument| Parts::from_iter([argument])).into())
     }
 
     fn frame(&mut self) -> &mut Frame {
@@ -199,6 +209,12 @@ impl<'a> Machine<'a> {
                 Parts::new()
             }
             Op::Select => self.parts(operand(if self.scalar(operand(0)) == 0 { 2 } else { 1 })),
+            Op::NextArgument => {
+                let (list, size) = (self.scalar(operand(0)), module.types().size(data.ty));
+                let next = self.memory.load(list, Type::Ptr)?;
+                self.memory.store(list, Type::Ptr, next.wrapping_add(size.next_multiple_of(8)))?;
+                self.memory.load_value(module, next, data.ty)?
+            }
             Op::Freeze => self.parts(operand(0)),
             Op::ExtractValue(path) => self.parts(operand(0))
                 [module.types().scalar_positions(module.type_of(operand(0)), path)]
@@ -252,13 +268,45 @@ impl<'a> Machine<'a> {
             .memory
             .function_at(address)
             .ok_or_else(|| Stop::Fault("this calls something that is no function".into()))?;
-        if module.is_defined(callee) {
-            return self
-                .enter(callee, data.arguments().iter().map(|&value| self.parts(value)).collect());
+        if !module.provides(Symbol::Func(callee))
+            && let Some(result) = self.call_outside(inst, callee)?
+        {
+            self.complete(inst, &result);
+            return Ok(());
         }
-        let result = self.call_outside(inst, callee)?;
-        self.complete(inst, &result);
+        if !module.is_defined(callee) {
+            return Err(Stop::Fault(format!(
+                "the interpreter cannot call @{}; `phistep build` can",
+                module[callee].name
+            )));
+        }
+        let more = if module[callee].signature.variadic {
+            self.more_arguments(inst, module.params(callee).len())?
+        } else {
+            Vec::new()
+        };
+        self.enter(callee, data.arguments().iter().map(|&value| self.parts(value)).collect())?;
+        if !more.is_empty() {
+            self.frame().more_arguments = self.memory.push(more.len() as u64)?;
+            let area = self.frame().more_arguments;
+            self.memory.write(area, more.len() as u64)?.copy_from_slice(&more);
+        }
         Ok(())
+    }
+
+    /// The arguments after the `named` ones, as they would lie on the stack.
+    fn more_arguments(&self, call: Inst, named: usize) -> Step<Vec<u8>> {
+        let (module, mut bytes) = (self.module, Vec::new());
+        for (position, &value) in module[call].arguments().iter().enumerate().skip(named) {
+            match module.argument_attributes(call, position).by_value {
+                Some(ty) => {
+                    bytes.extend(self.memory.read(self.scalar(value), module.types().size(ty))?)
+                }
+                None => bytes.extend(self.parts(value).iter().flat_map(|part| part.to_le_bytes())),
+            }
+            bytes.resize(bytes.len().next_multiple_of(8), 0);
+        }
+        Ok(bytes)
     }
 
     fn enter(&mut self, func: Func, arguments: Vec<Parts>) -> Step<()> {
@@ -269,7 +317,7 @@ impl<'a> Machine<'a> {
         }
         self.values.resize(base + size, 0);
         let next = module.insts(module.entry(func)).next().expect("a block has a terminator");
-        self.frames.push(Frame { next, base, stack_mark: self.memory.mark() });
+        self.frames.push(Frame { next, base, stack_mark: self.memory.mark(), more_arguments: 0 });
         for (&param, mut parts) in module.params(func).iter().zip(arguments) {
             if let (Some(ty), [address]) = (module[param].attributes.by_value, &mut parts[..]) {
                 let size = module.types().size(ty);

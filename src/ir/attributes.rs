@@ -89,6 +89,8 @@ impl Attributes {
     pub fn add(&mut self, other: &Attributes) {
         self.flags |= other.flags;
         self.range = self.range.or(other.range);
+        self.by_value = self.by_value.or(other.by_value);
+        self.alignment = self.alignment.or(other.alignment);
         self.dereferenceable = self.dereferenceable.or(other.dereferenceable);
     }
 

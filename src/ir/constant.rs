@@ -12,6 +12,12 @@ pub enum Constant {
     Address(Address),
     /// A symbol's address as an `i64`, which only the loader knows.
     AddressBits(Address),
+    /// How far an address is from the start of a table, as an `i32`.
+    Relative {
+        target: Symbol,
+        offset: i32,
+        table: Symbol,
+    },
     /// Any value of the type, possibly another at each use.
     Undef(Type),
     /// The result of an operation that has none, such as a division by zero.
@@ -20,7 +26,7 @@ pub enum Constant {
 }
 
 impl Constant {
-    pub const NULL: Constant = Constant::Address(Address { symbol: None, offset: 0 });
+    pub const NULL: Constant = Constant::Address(Address::new(None, 0));
 
     pub fn int(width: u8, number: i64) -> Constant {
         Constant::Int(Int::new(width, number as u64))
@@ -31,7 +37,7 @@ impl Constant {
     }
 
     pub fn address_of(symbol: Symbol) -> Constant {
-        Constant::Address(Address { symbol: Some(symbol), offset: 0 })
+        Constant::Address(Address::new(Some(symbol), 0))
     }
 
     /// The scalar of type `ty` that has these bits.
@@ -40,7 +46,7 @@ impl Constant {
             Type::Int(width) => Constant::Int(Int::new(width, bits)),
             Type::Float => Constant::Float(Float::Single(bits as u32)),
             Type::Double => Constant::Float(Float::Double(bits)),
-            _ => Constant::Address(Address { symbol: None, offset: bits as i64 }),
+            _ => Constant::Address(Address::new(None, bits as i64)),
         }
     }
 
@@ -49,7 +55,7 @@ impl Constant {
         match self {
             Constant::Int(int) => Some(int.unsigned()),
             Constant::Float(float) => Some(float.bits()),
-            Constant::Address(Address { symbol: None, offset }) => Some(offset as u64),
+            Constant::Address(Address { symbol: None, offset, .. }) => Some(offset as u64),
             _ => None,
         }
     }
@@ -61,7 +67,7 @@ impl Constant {
     /// The function, if this is exactly the address of one.
     pub fn as_function(self) -> Option<Func> {
         match self {
-            Constant::Address(Address { symbol: Some(Symbol::Func(func)), offset: 0 }) => {
+            Constant::Address(Address { symbol: Some(Symbol::Func(func)), offset: 0, .. }) => {
                 Some(func)
             }
             _ => None,
@@ -140,6 +146,18 @@ impl From<Symbol> for Value {
 pub struct Address {
     pub symbol: Option<Symbol>,
     pub offset: i64,
+    /// It was spelt in a way from which LLVM cannot tell that it is in bounds, and so not null.
+    pub unproven: bool,
+}
+
+impl Address {
+    pub const fn new(symbol: Option<Symbol>, offset: i64) -> Address {
+        Address { symbol, offset, unproven: false }
+    }
+
+    pub fn plus(self, bytes: i64) -> Address {
+        Address::new(self.symbol, self.offset.wrapping_add(bytes))
+    }
 }
 
 /// A constant array or struct.

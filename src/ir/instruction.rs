@@ -57,6 +57,8 @@ pub enum Op {
     InsertValue(Box<[u32]>),
     /// arguments, callee
     Call(Box<Call>),
+    /// the address of a `va_list`
+    NextArgument,
     Jump,
     /// condition; the true successor is first
     Branch,
@@ -126,6 +128,7 @@ pub enum CastOp {
     FpToSi,
     UiToFp,
     SiToFp,
+    #[strum(to_string = "ptrtoint", serialize = "ptrtoaddr")]
     PtrToInt,
     IntToPtr,
     Bitcast,

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Signedness;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Int {
     /// The bits above `width` are zero.
@@ -47,6 +49,18 @@ impl Int {
     pub fn signed(self) -> i64 {
         let spare = 64 - self.width;
         ((self.bits << spare) as i64) >> spare
+    }
+
+    pub fn read(self, reading: Signedness) -> i128 {
+        if reading == Signedness::Signed { self.signed().into() } else { self.bits.into() }
+    }
+
+    /// The least and greatest numbers of a width.
+    pub fn limits(width: u8, reading: Signedness) -> (i128, i128) {
+        match reading {
+            Signedness::Unsigned => (0, (1 << width) - 1),
+            Signedness::Signed => (-(1 << (width - 1)), (1 << (width - 1)) - 1),
+        }
     }
 
     pub fn is_zero(self) -> bool {

@@ -28,7 +28,7 @@ pub use instruction::{
     Op,
 };
 pub use integer::Int;
-pub use intrinsic::{Intrinsic, Signedness};
+pub use intrinsic::{Intrinsic, Math, Signedness, float_classes};
 pub use module::{Function, GlobalVariable, Module, Parameter, Target};
 pub use names::{Name, Names};
 pub use types::{Aggregate, Signature, Type, Types};

@@ -61,6 +61,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether calls follow the System V convention for x86-64. IR without a triple is taken to.
+    pub fn is_x86_64(&self) -> bool {
+        self.triple.as_ref().is_none_or(|it| it.starts_with("x86_64") && !it.contains("windows"))
+    }
+
     pub fn x86_64_linux() -> Target {
         let layout =
             "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
@@ -97,6 +102,18 @@ pub struct Parameter {
     pub name: Name,
     pub ty: Type,
     pub attributes: Attributes,
+}
+
+impl Parameter {
+    /// For a declaration.
+    pub fn unnamed(signature: &Signature) -> Vec<Parameter> {
+        let parameter = |(&ty, number)| Parameter {
+            name: Name::Number(number),
+            ty,
+            attributes: Attributes::default(),
+        };
+        signature.params.iter().zip(0..).map(parameter).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -278,8 +295,30 @@ impl Module {
         users.filter(move |&user| self.direct_callee(user) == Some(func))
     }
 
+    /// Whether a symbol's code or data is this module's to emit. An `available_externally` body is
+    /// only there to be looked at.
+    pub fn provides(&self, symbol: Symbol) -> bool {
+        let has_body = match symbol {
+            Symbol::Func(func) => self.is_defined(func),
+            Symbol::Global(global) => self[global].initializer.is_some(),
+        };
+        has_body && self.linkage_of(symbol) != Linkage::AvailableExternally
+    }
+
     pub fn intrinsic_called(&self, inst: Inst) -> Option<Intrinsic> {
         self[self[inst].named_callee()?].intrinsic
+    }
+
+    /// What a call, or else its callee, says about one argument.
+    pub fn argument_attributes(&self, call: Inst, position: usize) -> Attributes {
+        let mut attributes =
+            self[call].call().map(|it| it.arguments[position].clone()).unwrap_or_default();
+        if let Some(&param) =
+            self.direct_callee(call).and_then(|callee| self.params(callee).get(position))
+        {
+            attributes.add(&self[param].attributes);
+        }
+        attributes
     }
 
     /// Whether a call has a flag, itself or through its callee.
@@ -322,7 +361,8 @@ impl Module {
     pub fn has_effect(&self, inst: Inst) -> bool {
         match &self[inst].op {
             Op::Load(access) => access.volatile,
-            Op::Store(_) | Op::Call(_) => true,
+            Op::Call(_) => self.intrinsic_called(inst).is_none_or(|it| !it.is_pure(self[inst].ty)),
+            Op::Store(_) | Op::NextArgument => true,
             _ => self[inst].is_terminator(),
         }
     }
@@ -354,7 +394,7 @@ impl Module {
     /// The operand that stands for a constant.
     pub fn literal(&mut self, constant: Constant) -> Value {
         match constant {
-            Constant::Address(Address { symbol: Some(symbol), offset: 0 }) => symbol.into(),
+            Constant::Address(Address { symbol: Some(symbol), offset: 0, .. }) => symbol.into(),
             _ => Value::Literal(Rc::make_mut(&mut self.pools).literals.intern(constant)),
         }
     }
@@ -378,6 +418,7 @@ impl Module {
             Constant::Float(float) => float.ty(),
             Constant::Address(_) => Type::Ptr,
             Constant::AddressBits(_) => Type::I64,
+            Constant::Relative { .. } => Type::I32,
             Constant::Undef(ty) | Constant::Poison(ty) => ty,
             Constant::Composite(id) => self[id].ty,
         }
@@ -398,6 +439,8 @@ impl Module {
     pub fn symbols_in(&self, constant: Constant, found: &mut impl FnMut(Symbol)) {
         if let Some((symbol, _)) = constant.relocation() {
             found(symbol);
+        } else if let Constant::Relative { target, table, .. } = constant {
+            [target, table].into_iter().for_each(found);
         } else if let Constant::Composite(id) = constant
             && let Contents::Members(members) = &self[id].contents
         {

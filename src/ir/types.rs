@@ -54,8 +54,17 @@ impl Type {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Aggregate {
-    Array { element: Type, length: u64 },
-    Struct { name: Option<Rc<str>>, fields: Vec<Type>, packed: bool },
+    Array {
+        element: Type,
+        length: u64,
+    },
+    Struct {
+        name: Option<Rc<str>>,
+        fields: Vec<Type>,
+        packed: bool,
+    },
+    /// C's `long double`, by LLVM's name for it. It takes up room in memory, but has no values.
+    LongDouble(&'static str),
 }
 
 /// The type of a function.
@@ -93,6 +102,9 @@ impl Types {
 
     fn lay_out(&self, aggregate: &Aggregate) -> Layout {
         match *aggregate {
+            Aggregate::LongDouble(_) => {
+                Layout { size: 16, alignment: 16, field_offsets: Vec::new() }
+            }
             Aggregate::Array { element, length } => Layout {
                 size: self.size(element).saturating_mul(length),
                 alignment: self.alignment(element),
@@ -121,7 +133,7 @@ impl Types {
     pub fn fields(&self, ty: Type) -> Option<&[Type]> {
         match self.aggregate(ty)? {
             Aggregate::Struct { fields, .. } => Some(fields),
-            Aggregate::Array { .. } => None,
+            _ => None,
         }
     }
 
@@ -143,19 +155,22 @@ impl Types {
         match self.aggregate(ty) {
             Some(Aggregate::Array { length, .. }) => *length,
             Some(Aggregate::Struct { fields, .. }) => fields.len() as u64,
-            None => 0,
+            _ => 0,
         }
     }
 
     /// The byte offset and type of an element or field.
     pub fn member(&self, ty: Type, index: u64) -> Option<(u64, Type)> {
         let Type::Aggregate(id) = ty else { return None };
-        (index < self.member_count(ty)).then(|| match self.aggregates[id] {
-            Aggregate::Array { element, .. } => (index * self.size(element), element),
-            Aggregate::Struct { ref fields, .. } => {
-                (self.layouts[id].field_offsets[index as usize], fields[index as usize])
+        match self.aggregates[id] {
+            Aggregate::Array { element, length } if index < length => {
+                Some((index * self.size(element), element))
             }
-        })
+            Aggregate::Struct { ref fields, .. } => {
+                Some((*self.layouts[id].field_offsets.get(index as usize)?, fields[index as usize]))
+            }
+            _ => None,
+        }
     }
 
     /// The byte offset and type at the end of a path of member indices.
@@ -176,7 +191,7 @@ impl Types {
     /// The scalars that make up a type, each with its byte offset.
     pub fn scalars(&self, ty: Type) -> Vec<(u64, Type)> {
         match ty {
-            Type::Void => Vec::new(),
+            _ if self.size(ty) == 0 => Vec::new(),
             Type::Aggregate(_) => (0..self.member_count(ty))
                 .filter_map(|index| self.member(ty, index))
                 .flat_map(|(base, member)| {

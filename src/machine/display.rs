@@ -56,6 +56,9 @@ impl Code {
                 format!("call {callee}({})", commas(&inputs[..call.arguments.len()]))
             }
             Operation::GrowStack { .. } => format!("grow stack by {}", inputs[0]),
+            Operation::SaveStack => "rsp".into(),
+            Operation::RestoreStack => format!("rsp = {}", inputs[0]),
+            Operation::SaveArguments(_) => "save the argument registers".into(),
             Operation::Jump(target) => format!("jump {}", label(*target)),
             Operation::Branch(it, if_true, if_false) => {
                 format!("if {}: {}, else {}", test(*it), label(*if_true), label(*if_false))

@@ -180,6 +180,12 @@ pub enum Operation {
     GrowStack {
         alignment: u64,
     },
+    /// The result is the stack pointer.
+    SaveStack,
+    /// what `SaveStack` gave
+    RestoreStack,
+    /// Stores every argument register in the slot.
+    SaveArguments(Slot),
     Jump(Label),
     /// left, right
     Branch(Test, Label, Label),

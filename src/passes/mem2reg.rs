@@ -17,7 +17,8 @@ use crate::analysis::{Cfg, Dominators};
 use crate::events::ssa::Event;
 use crate::events::{self, Log};
 use crate::ir::{
-    Block, Constant, Func, Inst, Instruction, Module, Name, Names, Op, Place, Type, Use, Value,
+    Block, Constant, Func, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place, Type, Use,
+    Value,
 };
 
 pub fn run(module: &mut Module, log: &mut Log) {
@@ -60,7 +61,10 @@ fn scalar_slot(module: &Module, inst: Inst) -> Option<Type> {
 
 /// An instruction that does more with the slot than load or store the whole of it.
 fn address_user(module: &Module, slot: Inst) -> Option<Inst> {
-    let is_plain = |place: &Use| module.plain_access(*place) == scalar_slot(module, slot);
+    let is_plain = |place: &Use| {
+        module.plain_access(*place) == scalar_slot(module, slot)
+            || module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime)
+    };
     module.uses(slot).filter(|place| !is_plain(place)).last().map(|place| place.user)
 }
 
@@ -267,7 +271,7 @@ impl Promotion<'_> {
 
     fn remove_slots(&mut self, order: &[Inst]) {
         for &variable in order {
-            // Whatever still uses the slot is in a block that can never run.
+            // Whatever still uses the slot only marks its lifetime, or can never run.
             let undefined = self.undefined(variable);
             for user in self.module.users(variable).collect::<Vec<_>>() {
                 self.log.edit(self.module).replace(user, undefined);

@@ -173,6 +173,7 @@ fn of_rewrite(event: &rewrite::Event) -> Option<Spot> {
     Some(match *event {
         Constant { value, .. } | Annotated(value) => return Spot::of(value),
         Unsigned { new, .. }
+        | ComparedBySubtracting { new, .. }
         | TestSimplified { new, .. }
         | EdgesRemoved { new, .. }
         | BranchFolded { new, .. } => Spot::Inst(new),

@@ -76,6 +76,26 @@ impl Recording {
         self.passes.iter().find(|(other, _)| *other == pass).map(|(_, events)| events.clone())
     }
 
+    /// The events about a function, and about its clones.
+    pub fn events_about(&self, name: &str) -> Vec<usize> {
+        let (mut cursor, mut verdicts) = (Cursor::new(self), FxHashMap::default());
+        let is_about = |&index: &usize| {
+            cursor.seek(index);
+            let State { module, focus, .. } = cursor.state();
+            focus.and_then(|spot| spot.function(module)).is_some_and(|func| {
+                *verdicts.entry(func).or_insert_with(|| {
+                    let rest = module[func].name.as_text().strip_prefix(name).map(String::from);
+                    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(".specialized."))
+                })
+            })
+        };
+        (0..self.events().len()).filter(is_about).collect()
+    }
+
+    pub fn function_names(&self) -> Vec<String> {
+        self.start.definitions().map(|func| self.start[func].name.as_text()).collect()
+    }
+
     /// The events up to and including `last` that changed a cell.
     pub fn changes_of(&self, cell: Cell, last: usize) -> &[usize] {
         let all = self.changes.get(&cell).map_or(&[][..], Vec::as_slice);

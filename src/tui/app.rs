@@ -7,7 +7,7 @@ use ratatui::Frame;
 use super::keys::{self, Action, Direction, Key};
 use super::menu::Menu;
 use super::panes::{self, View};
-use super::{Screen, screen};
+use super::{Screen, overlays, screen};
 use crate::ir::Func;
 use crate::trace::{Cursor, Recording, Spot};
 
@@ -21,6 +21,8 @@ pub struct App<'a> {
     /// The rest is about looking around, and is forgotten at the next step.
     pub(super) browsing: Browsing,
     pub(super) overlay: Option<Overlay>,
+    /// The function that stepping keeps to, and its events.
+    pub(super) only: Option<(String, Vec<usize>)>,
     pub(super) playing: bool,
     speed: usize,
     done: bool,
@@ -53,10 +55,20 @@ impl<'a> App<'a> {
             selected: None,
             browsing: Browsing::default(),
             overlay: None,
+            only: None,
             playing: false,
             speed: 2,
             done: false,
         }
+    }
+
+    /// From now on, steps only through one function's events, or again through all.
+    pub fn keep_to(&mut self, function: Option<&str>) {
+        self.only = function.map(|name| (name.into(), self.cursor.recording().events_about(name)));
+    }
+
+    fn is_shown(&self, index: usize) -> bool {
+        self.only.as_ref().is_none_or(|(_, events)| events.binary_search(&index).is_ok())
     }
 
     pub(super) fn view(&self) -> View<'_> {
@@ -75,21 +87,35 @@ impl<'a> App<'a> {
         self.selected = self.selected.filter(|spot| spot.exists(&self.cursor.state().module));
     }
 
-    /// Goes to the nearest event in a direction that `wanted` accepts.
-    fn seek_next(&mut self, direction: Direction, wanted: impl Fn(usize) -> bool) {
-        let (here, last) = (self.cursor.index(), self.last());
-        let (found, end, notice) = match direction {
+    /// Goes to the nearest event in a direction that `wanted` accepts, or else as far as it can.
+    /// Says whether it moved.
+    fn seek_next(&mut self, direction: Direction, wanted: impl Fn(&Self, usize) -> bool) -> bool {
+        let here = self.cursor.index();
+        let (ahead, notice): (Box<dyn Iterator<Item = usize>>, _) = match direction {
             Direction::Forward => (
-                (here + 1..=last).find(|&it| wanted(it)),
-                last,
+                Box::new(here + 1..=self.last()),
                 "This is the last step. g goes to the first, and q quits.",
             ),
-            Direction::Backward => {
-                ((0..here).rfind(|&it| wanted(it)), 0, "This is the first step.")
-            }
+            Direction::Backward => (Box::new((0..here).rev()), "This is the first step."),
         };
-        self.seek(found.unwrap_or(end));
-        self.browsing.notice = (here == end).then(|| notice.into());
+        let mut target = None;
+        for index in ahead.filter(|&index| self.is_shown(index)) {
+            target = Some(index);
+            if wanted(self, index) {
+                break;
+            }
+        }
+        self.seek(target.unwrap_or(here));
+        self.browsing.notice = target.is_none().then(|| notice.into());
+        target.is_some()
+    }
+
+    /// Whether an event is the first of its pass that is shown.
+    fn opens_pass(&self, index: usize) -> bool {
+        let mut passes = self.cursor.recording().passes.iter();
+        passes.any(|(_, events)| {
+            events.contains(&index) && !(events.start..index).rev().any(|it| self.is_shown(it))
+        })
     }
 
     fn act(&mut self, action: Action) {
@@ -97,14 +123,18 @@ impl<'a> App<'a> {
         let was_playing = self.playing;
         self.playing &= matches!(action, Action::Speed(_));
         match action {
-            Action::Step(direction) => self.seek_next(direction, |_| true),
+            Action::Step(direction) => _ = self.seek_next(direction, |_, _| true),
             Action::Change(direction) => {
-                self.seek_next(direction, |index| recording.is_notable(index))
+                _ = self.seek_next(direction, |_, index| recording.is_notable(index))
             }
-            Action::Pass(direction) => self.seek_next(direction, |index| {
-                recording.passes.iter().any(|it| it.1.start == index)
-            }),
-            Action::End(direction) => self.seek_next(direction, |_| false),
+            Action::Pass(direction) => _ = self.seek_next(direction, Self::opens_pass),
+            Action::End(direction) => _ = self.seek_next(direction, |_, _| false),
+            Action::KeepToFunction => {
+                let func = self.view().func.filter(|_| self.only.is_none());
+                self.keep_to(
+                    func.map(|func| self.cursor.state().module[func].name.as_text()).as_deref(),
+                );
+            }
             Action::GoTo => self.overlay = Some(Overlay::GoTo(String::new())),
             Action::Play => self.playing = !was_playing && self.cursor.index() < self.last(),
             Action::Speed(direction) => {
@@ -152,7 +182,7 @@ impl<'a> App<'a> {
         match (overlay, key) {
             (Overlay::Help(scroll), _) => match keys::action_for(key) {
                 Some(Action::Select(rows)) => Some(Overlay::Help(
-                    scroll.saturating_add_signed(rows).min(super::overlays::help_rows().len()),
+                    scroll.saturating_add_signed(rows).min(overlays::help_rows().len()),
                 )),
                 _ => None,
             },
@@ -208,7 +238,6 @@ impl Screen for App<'_> {
     }
 
     fn tick(&mut self) {
-        self.seek(self.cursor.index() + 1);
-        self.playing &= self.cursor.index() < self.last();
+        self.playing = self.seek_next(Direction::Forward, |_, _| true);
     }
 }

@@ -66,7 +66,12 @@ pub fn draw(app: &App<'_>, frame: &mut Frame<'_>) {
 fn draw_header(app: &App<'_>, area: Rect, buffer: &mut Buffer) {
     let (recording, current) = (app.cursor.recording(), app.cursor.state().pass);
     let playing = if app.playing { "playing  " } else { "" };
-    let position = format!("{playing}step {}/{}", app.cursor.index() + 1, recording.events().len());
+    let only = app
+        .only
+        .as_ref()
+        .map_or(String::new(), |(name, _)| format!("only @{}  ", panes::cut(name, 14)));
+    let position =
+        format!("{playing}{only}step {}/{}", app.cursor.index() + 1, recording.events().len());
     let passes: Vec<Pass> = recording.passes.iter().map(|&(pass, _)| pass).collect();
     let here = passes.iter().position(|&pass| pass == current).unwrap_or(0);
     let line = |from: usize, to: usize| {

@@ -174,3 +174,20 @@ fn a_programs_text_cannot_reach_the_terminal_as_a_command() {
         press(&mut app, "l");
     }
 }
+
+#[test]
+fn stepping_can_keep_to_one_function() {
+    let recording = testing::record(testing::file("samples/sort.rung"));
+    let mut app = App::new(&recording, 0);
+    press(&mut app, "fshow\nF");
+    for key in "llll]]nn]G[hg".chars() {
+        press(&mut app, &key.to_string());
+        let shown = screen(&app, SMALL, Look::default());
+        assert!(
+            shown.contains("only @show") && shown.lines().nth(1).unwrap().contains("@show"),
+            "{shown}"
+        );
+    }
+    press(&mut app, "Fg");
+    assert_eq!(app.cursor.index(), 0);
+}

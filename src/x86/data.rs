@@ -11,7 +11,10 @@ pub fn globals(symbols: &Symbols<'_>) -> String {
     let mut text = String::new();
     for symbol in references::symbols(module) {
         match symbol {
-            Symbol::Global(global) if let Some(value) = module[global].initializer => {
+            Symbol::Global(global)
+                if let Some(value) =
+                    module[global].initializer.filter(|_| module.provides(symbol)) =>
+            {
                 variable(symbols, global, value, &mut text)
             }
             _ if module.linkage_of(symbol) == Linkage::ExternWeak => {
@@ -64,6 +67,9 @@ fn contents(symbols: &Symbols<'_>, value: Constant, size: u64) -> (String, bool)
         let operand = match scalar.relocation() {
             Some((symbol, 0)) => symbols.name(symbol).to_string(),
             Some((symbol, offset)) => format!("{}{offset:+}", symbols.name(symbol)),
+            None if let Constant::Relative { target, offset, table } = scalar => {
+                format!("{}{offset:+}-{}", symbols.name(target), symbols.name(table))
+            }
             None if let Some(bits @ 1..) = scalar.bits() => (bits as i64).to_string(),
             None => return,
         };

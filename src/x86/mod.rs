@@ -15,25 +15,25 @@ mod symbols;
 use self::symbols::Symbols;
 use crate::events::Log;
 use crate::events::backend::Event;
-use crate::ir::{Func, Module};
+use crate::ir::{Func, Module, Symbol};
 use crate::machine::Code;
 use crate::rung::runtime;
 use crate::source::{Diagnostic, Source, Span};
 
 pub fn select(module: &Module, log: &mut Log) -> Result<Vec<(Func, Code)>, Diagnostic> {
-    if let Some(triple) = module
-        .target
-        .triple
-        .as_ref()
-        .filter(|it| !it.starts_with("x86_64") || it.contains("windows"))
-    {
+    let is_ours = |triple: &&String| module.target.is_x86_64() && !triple.contains("apple");
+    if let Some(triple) = module.target.triple.as_ref().filter(|triple| !is_ours(triple)) {
         return Err(Diagnostic::new(
             Span::NONE,
             format!("phistep writes assembly for x86-64 Linux only, but this IR is for {triple}"),
         )
         .help("stepping, `run` and the stages up to `opt` work with it"));
     }
-    module.definitions().map(|func| Ok((func, select::function(module, func, log)?))).collect()
+    module
+        .definitions()
+        .filter(|&func| module.provides(Symbol::Func(func)))
+        .map(|func| Ok((func, select::function(module, func, log)?)))
+        .collect()
 }
 
 /// Allocates registers and writes the whole file, with Rung's runtime if the module calls it.

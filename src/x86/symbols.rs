@@ -57,18 +57,11 @@ impl<'a> Symbols<'a> {
         &self.names[&symbol]
     }
 
-    pub fn is_defined(&self, symbol: Symbol) -> bool {
-        match symbol {
-            Symbol::Func(func) => self.module.is_defined(func),
-            Symbol::Global(global) => self.module[global].initializer.is_some(),
-        }
-    }
-
     /// Whether it ends up at a fixed distance from our code. Anything else may be in a shared
     /// library, and is reached through a table that the loader fills in.
     pub fn is_near(&self, symbol: Symbol) -> bool {
         let in_runtime = matches!(symbol, Symbol::Func(func) if Routine::declared_by(self.module, func).is_some());
-        in_runtime || (self.is_defined(symbol) && self.module.linkage_of(symbol).is_exact())
+        in_runtime || (self.module.provides(symbol) && self.module.linkage_of(symbol).is_exact())
     }
 
     /// The directives that say who may see a symbol.

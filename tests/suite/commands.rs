@@ -9,7 +9,7 @@ const SAMPLE: &str = "samples/specialize.rung";
 
 #[test]
 fn wrong_usage_exits_with_2_and_bad_input_with_1() {
-    let cases: [(&[&str], i32, &str); 11] = [
+    let cases: [(&[&str], i32, &str); 13] = [
         (&["emitt", "ssa", SAMPLE], 2, "emit"),
         (&["emit", "nonsense", SAMPLE], 2, "possible values"),
         (&["emit", "ssa", "-"], 2, "--language"),
@@ -17,6 +17,8 @@ fn wrong_usage_exits_with_2_and_bad_input_with_1() {
         (&["run", SAMPLE, "--stage", "asm"], 2, "interpreter runs"),
         (&["trace", SAMPLE, "--pass", "specialize", "--no-specialize"], 2, "does not run"),
         (&[SAMPLE, "--at", "99999"], 2, "no step 99999"),
+        (&["trace", SAMPLE, "--function", "sum_bi"], 2, "did you mean sum_by?"),
+        (&["run", SAMPLE, "--", "-DX"], 2, "is not C"),
         (&[SAMPLE], 1, "phistep trace"),
         (&[], 1, "needs a terminal"),
         (&["run", "missing.rung"], 1, "cannot read missing.rung"),
@@ -212,12 +214,40 @@ fn extremes_are_refused_and_do_not_crash() {
 
 #[test]
 fn each_sample_opens_with_a_line_that_fits_the_menu() {
-    for path in files("samples", ".rung") {
+    for path in files("samples", "") {
         let text = std::fs::read_to_string(in_project(&path)).unwrap();
         let first = text.lines().next().unwrap();
         assert!(
-            first.starts_with("// ") && first.ends_with('.') && first.len() <= 80,
+            (first.starts_with("// ") || first.starts_with("; "))
+                && first.ends_with('.')
+                && first.len() <= 80,
             "{path}: {first}"
         );
     }
+}
+
+#[test]
+fn one_functions_steps_keep_their_numbers_and_include_its_clones() {
+    let objects = |arguments: &[&str]| -> Vec<serde_json::Value> {
+        let text =
+            Program::from_file(SAMPLE).ask(&[&["trace", "--format", "json"], arguments].concat());
+        text.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let mut expected = objects(&[]);
+    expected.retain(|object| {
+        object["function"].as_str().is_some_and(|name| name.starts_with("sum_by"))
+    });
+    assert!(expected.iter().any(|object| object["function"] == "sum_by.specialized.2"));
+    assert_eq!(objects(&["--function", "sum_by"]), expected);
+}
+
+#[test]
+fn c_says_so_when_there_is_no_clang() {
+    let mut command = Command::new(PHISTEP);
+    let ran = execute(
+        command.arg("run").arg(in_project("samples/filter.c")).env("PATH", "").env_remove("CLANG"),
+        "",
+    );
+    assert_eq!(ran.status, Some(1));
+    assert!(ran.stderr.contains("C needs clang"), "{}", ran.stderr);
 }

@@ -71,7 +71,7 @@ fn with_sorted_entries(line: &str) -> String {
 }
 
 /// A module as LLVM prints it, less what says nothing about the code.
-fn normalized(ir: &str) -> String {
+pub fn normalized(ir: &str) -> String {
     let printed = opt(&[], ir);
     let lines = printed.lines().map(|line| line.split(';').next().unwrap_or_default().trim_end());
     let lines: Vec<String> = lines

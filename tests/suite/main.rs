@@ -2,8 +2,11 @@
 
 mod behaviour;
 mod commands;
+mod csmith;
 mod generator;
+mod ir_generator;
 mod llvm;
+mod real_programs;
 mod snapshots;
 mod support;
 mod terminal;

@@ -14,15 +14,24 @@ pub fn snapshot(folder: &str, name: &str, text: &str) {
 
 #[test]
 fn the_stages_of_each_sample() {
-    for path in files("samples", ".rung") {
+    // What comes of C depends on the clang that is installed.
+    for path in [files("samples", ".rung"), files("samples", ".ll")].concat() {
         let program = Program::from_file(&path);
-        let stages = ["ast"].into_iter().chain(IR_STAGES).chain(["asm"]).map(|stage| {
-            let text = program.ask(&["emit", stage]);
-            // The runtime and the target are the same every time.
-            let text = text.split("\n# The Rung runtime").next().unwrap_or_default();
-            let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("target "));
-            format!("======== {stage}\n{}\n", lines.collect::<String>().trim_start_matches('\n'))
-        });
+        let stages = ["ast"]
+            .into_iter()
+            .filter(|_| path.ends_with(".rung"))
+            .chain(IR_STAGES)
+            .chain(["asm"])
+            .map(|stage| {
+                let text = program.ask(&["emit", stage]);
+                // The runtime and the target are the same every time.
+                let text = text.split("\n# The Rung runtime").next().unwrap_or_default();
+                let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("target "));
+                format!(
+                    "======== {stage}\n{}\n",
+                    lines.collect::<String>().trim_start_matches('\n')
+                )
+            });
         snapshot(
             "stages",
             path.trim_start_matches("samples/").trim_end_matches(".rung"),
@@ -68,4 +77,9 @@ pub fn diagnostics(path: &str, language: &str) -> String {
 #[test]
 fn rung_diagnostics() {
     snapshot("diagnostics", "rung", &diagnostics("tests/mistakes.txt", "rung"));
+}
+
+#[test]
+fn ir_diagnostics() {
+    snapshot("diagnostics", "ir", &diagnostics("tests/ir/mistakes.txt", "ll"));
 }

@@ -62,16 +62,14 @@ impl Range {
 
     /// The least and greatest results of `add`, `sub` or `mul`, were there no overflow.
     fn exact_results(self, op: BinaryOp, reading: Signedness, other: Range) -> (i128, i128) {
-        corners(self.extremes(reading), other.extremes(reading), |left, right| match op {
-            BinaryOp::Add => left + right,
-            BinaryOp::Sub => left - right,
-            _ => left.saturating_mul(right),
+        corners(self.extremes(reading), other.extremes(reading), |left, right| {
+            evaluate::unbounded(op, left, right)
         })
     }
 
     /// The results of `add`, `sub` or `mul` if they stop at the type's limits instead of wrapping.
     pub fn saturating(self, op: BinaryOp, reading: Signedness, other: Range) -> Range {
-        let (least, greatest) = Range::limits(self.width, reading);
+        let (least, greatest) = Int::limits(self.width, reading);
         let (low, high) = self.exact_results(op, reading, other);
         Range::fit(self.width, low.clamp(least, greatest), high.clamp(least, greatest))
     }
@@ -90,7 +88,7 @@ impl Range {
         } else {
             self.exact_results(op, reading, other)
         };
-        let (least, greatest) = Range::limits(self.width, reading);
+        let (least, greatest) = Int::limits(self.width, reading);
         least <= low && high <= greatest
     }
 
@@ -122,7 +120,7 @@ impl Range {
             && (self.signed().0 > 1 || other.signed().0 > 1)
         {
             result =
-                result.intersection(Range::fit(self.width, 0, Range::limits(self.width, Signed).1));
+                result.intersection(Range::fit(self.width, 0, Int::limits(self.width, Signed).1));
         }
         result
     }
@@ -139,7 +137,7 @@ impl Range {
     /// Division is monotonic only while no sign changes, so each pair of signs is done apart.
     fn signed_divide(self, divisor: Range) -> Range {
         let width = self.width;
-        let (least, greatest) = Range::limits(width, Signed);
+        let (least, greatest) = Int::limits(width, Signed);
         let (positives, negatives) = (Range::fit(width, 1, greatest), Range::fit(width, least, -1));
         let quotients = |left: Range, right: Range| {
             if left.is_empty() || right.is_empty() {
@@ -194,7 +192,7 @@ impl Range {
 
     /// The magnitudes, read unsigned, so that the least integer is its own.
     pub fn absolute(self, without_least: bool) -> Range {
-        let (least, greatest) = Range::limits(self.width, Signed);
+        let (least, greatest) = Int::limits(self.width, Signed);
         let parts = [(least + i128::from(without_least), -1), (0, greatest)];
         let magnitudes = self.pieces(Signed).flat_map(|(low, high)| {
             let clipped = parts.map(|(from, to)| (low.max(from), high.min(to)));
@@ -208,7 +206,7 @@ impl Range {
 
     /// The members as one or two intervals that do not wrap.
     pub(super) fn pieces(self, reading: Signedness) -> impl Iterator<Item = (i128, i128)> {
-        let (least, greatest) = Range::limits(self.width, reading);
+        let (least, greatest) = Int::limits(self.width, reading);
         let first = if self.is_full() { least } else { self.first(reading) };
         let last = first + self.size() - 1;
         [(first, last.min(greatest)), (least, last - self.modulus())]
@@ -230,7 +228,7 @@ impl Range {
             CastOp::ZExt => Range::fit(width, self.unsigned().0, self.unsigned().1),
             CastOp::SExt => Range::fit(width, self.signed().0, self.signed().1),
             _ if flags.contains(Flag::NoUnsignedWrap) => {
-                let greatest = Range::limits(width, Unsigned).1;
+                let greatest = Int::limits(width, Unsigned).1;
                 let fitting = self
                     .pieces(Unsigned)
                     .map(|(low, high)| Range::fit(width, low, high.min(greatest)));

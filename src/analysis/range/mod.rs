@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod bitwise;
+mod intrinsics;
 mod shifts;
 #[cfg(test)]
 mod tests;
@@ -104,31 +105,20 @@ impl Range {
             || self.offset_of(other.start) + other.size() <= self.size()
     }
 
-    /// The least and greatest numbers of a width.
-    pub fn limits(width: u8, reading: Signedness) -> (i128, i128) {
-        match reading {
-            Signedness::Unsigned => (0, (1 << width) - 1),
-            Signedness::Signed => (-(1 << (width - 1)), (1 << (width - 1)) - 1),
-        }
-    }
-
     fn first(self, reading: Signedness) -> i128 {
-        match reading {
-            Signedness::Unsigned => self.start.into(),
-            Signedness::Signed => self.bounds().0.signed().into(),
-        }
+        self.bounds().0.read(reading)
     }
 
     /// Whether it steps from the greatest number to the least. The full set does not count.
     fn wraps(self, reading: Signedness) -> bool {
         !self.is_full()
-            && self.first(reading) + self.size() - 1 > Range::limits(self.width, reading).1
+            && self.first(reading) + self.size() - 1 > Int::limits(self.width, reading).1
     }
 
     /// The least and greatest members of a range that has some.
     pub fn extremes(self, reading: Signedness) -> (i128, i128) {
         if self.is_full() || self.wraps(reading) {
-            return Range::limits(self.width, reading);
+            return Int::limits(self.width, reading);
         }
         (self.first(reading), self.first(reading) + self.size() - 1)
     }
@@ -221,7 +211,7 @@ impl Range {
     pub fn satisfying(test: Comparison, other: Range) -> Range {
         use Comparison::*;
         let reading = if test.is_signed() { Signedness::Signed } else { Signedness::Unsigned };
-        let (least, greatest) = Range::limits(other.width, reading);
+        let (least, greatest) = Int::limits(other.width, reading);
         let (low, high) = other.extremes(reading);
         match test {
             _ if other.is_empty() => other,
@@ -261,7 +251,7 @@ impl Range {
 /// As the stepper shows it: `5`, `0..=9`, `MIN..=9`, `not 0`.
 impl fmt::Display for Range {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (least, greatest) = Range::limits(self.width, Signedness::Signed);
+        let (least, greatest) = Int::limits(self.width, Signedness::Signed);
         let bound = |number: i128| match (number - least, greatest - number) {
             _ if self.width < 16 => number.to_string(),
             (0, _) => "MIN".into(),

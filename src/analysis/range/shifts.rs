@@ -3,7 +3,7 @@
 use super::Range;
 use super::arithmetic::corners;
 use crate::ir::Signedness::{self, Signed};
-use crate::ir::{Flag, Flags};
+use crate::ir::{Flag, Flags, Int};
 
 impl Range {
     pub(super) fn shift_right(self, reading: Signedness, amounts: Range) -> Range {
@@ -90,7 +90,7 @@ fn upward(
 
 /// Shifts negative numbers, keeping the results that do not overflow.
 fn downward(width: u8, (low, high): (i128, i128), (shortest, longest): (i128, i128)) -> Range {
-    let least = Range::limits(width, Signed).0;
+    let least = Int::limits(width, Signed).0;
     if low > high || shortest >= width.into() || high << shortest < least {
         return Range::empty(width);
     }

@@ -4,7 +4,9 @@ use strum::IntoEnumIterator;
 
 use super::Range;
 use crate::ir::Signedness::{self, Signed, Unsigned};
-use crate::ir::{BinaryOp, CastOp, Comparison, Constant, Flag, Flags, Int, Type, evaluate};
+use crate::ir::{
+    BinaryOp, CastOp, Comparison, Constant, Flag, Flags, Int, Intrinsic, Type, evaluate,
+};
 
 /// Every range of a width, with its members worked out by counting.
 fn all_ranges(width: u8) -> Vec<(Range, Vec<Int>)> {
@@ -155,6 +157,42 @@ fn casts_keep_every_member() {
                     range.cast(op, Flag::NoUnsignedWrap.into(), width).contains(result),
                     "{op} nuw {range}"
                 );
+            }
+        }
+    }
+}
+
+#[test]
+fn every_result_of_an_intrinsic_is_in_its_range() {
+    use Intrinsic::*;
+    let check = |intrinsic, range: Range, operands: &[Int]| {
+        let operands: Vec<Constant> = operands.iter().copied().map(Constant::Int).collect();
+        let result = evaluate::intrinsic(intrinsic, &operands, Type::Int(range.width())).unwrap();
+        assert!(
+            range.contains(result.as_int().unwrap()),
+            "{intrinsic:?} {operands:?} is not in {range}"
+        );
+    };
+    for_all_pairs(|left, right, pairs| {
+        for reading in [Signed, Unsigned] {
+            for intrinsic in [
+                Min(reading),
+                Max(reading),
+                Saturating(BinaryOp::Add, reading),
+                Saturating(BinaryOp::Sub, reading),
+            ] {
+                pairs.iter().for_each(|&(one, other)| {
+                    check(intrinsic, left.intrinsic(intrinsic, right), &[one, other])
+                });
+            }
+        }
+    });
+    let no = Int::from_bool(false);
+    for (range, members) in (1..=6).flat_map(all_ranges) {
+        for member in members {
+            check(CountOnes, range.intrinsic(CountOnes, range), &[member]);
+            for intrinsic in [Abs, LeadingZeros, TrailingZeros] {
+                check(intrinsic, range.intrinsic(intrinsic, Range::single(no)), &[member, no]);
             }
         }
     }

@@ -57,6 +57,7 @@ impl Printer<'_> {
             Op::ExtractValue(path) => write!(out, "extractvalue {}, {}", all(), commas(path)),
             Op::InsertValue(path) => write!(out, "insertvalue {}, {}", all(), commas(path)),
             Op::Call(call) => self.call(out, data, call),
+            Op::NextArgument => write!(out, "va_arg {}, {}", all(), self.ty(data.ty)),
             Op::Jump => write!(out, "br {}", self.target(data.blocks[0])),
             Op::Branch => {
                 let targets = commas(data.blocks.iter().map(|&block| self.target(block)));

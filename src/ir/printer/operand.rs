@@ -31,6 +31,7 @@ impl Printer<'_> {
             Some(Aggregate::Struct { fields, packed, .. }) => {
                 braces(commas(fields.iter().map(|&field| self.ty(field))), *packed)
             }
+            Some(Aggregate::LongDouble(name)) => name.to_string(),
             None => self.ty(ty).to_string(),
         }
     }
@@ -66,6 +67,16 @@ impl Printer<'_> {
             Constant::AddressBits(address) => {
                 format!("ptrtoint (ptr {} to i64)", self.address(address))
             }
+            Constant::Relative { target, offset, table } => {
+                let bits = |symbol, offset| {
+                    self.constant(Constant::AddressBits(Address::new(Some(symbol), offset)))
+                };
+                format!(
+                    "trunc (i64 sub (i64 {}, i64 {}) to i32)",
+                    bits(target, offset.into()),
+                    bits(table, 0)
+                )
+            }
             Constant::Undef(_) => "undef".into(),
             Constant::Poison(_) => "poison".into(),
             Constant::Composite(id) => match &self.module[id].contents {
@@ -86,8 +97,9 @@ impl Printer<'_> {
     }
 
     fn address(&self, address: Address) -> String {
-        let Address { symbol, offset } = address;
-        let flags = if self.module.is_in_bounds(address) { "inbounds nuw " } else { "" };
+        let Address { symbol, offset, unproven } = address;
+        let flags =
+            if !unproven && self.module.is_in_bounds(address) { "inbounds nuw " } else { "" };
         match symbol.map(|symbol| self.value(symbol)) {
             None if offset == 0 => "null".into(),
             None => format!("inttoptr (i64 {offset} to ptr)"),

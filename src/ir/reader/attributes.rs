@@ -9,7 +9,7 @@ use crate::source::Diagnostic;
 
 /// Attributes of values that change neither the lattice nor a call. They must be listed, because
 /// an argument such as `null` or `undef` is a word too.
-const IGNORED: &str = "allocalign allocptr captures dereferenceable_or_null dead_on_unwind \
+const IGNORED: &str = "alignstack allocalign allocptr captures dereferenceable_or_null dead_on_unwind \
     elementtype immarg initializes nocapture noext nofpclass nofree readnone writable writeonly";
 
 /// Attributes and calling conventions that would have calls pass values in other places.
@@ -56,9 +56,9 @@ impl Reader<'_> {
         } else if self.tokens.eat("dereferenceable") {
             attributes.dereferenceable = Some(self.enclosed(|it| it.tokens.parse("a size"))?);
         } else if self.tokens.eat("byval") {
-            attributes.by_value = Some(self.enclosed(Self::ty)?);
+            attributes.by_value = Some(self.enclosed(Self::memory_type)?);
         } else if self.tokens.eat("sret") {
-            attributes.struct_return = Some(self.enclosed(Self::ty)?);
+            attributes.struct_return = Some(self.enclosed(Self::memory_type)?);
         } else if self.tokens.eat("range") {
             attributes.range = self.enclosed(Self::range_bounds)?;
         } else if lists(IGNORED, self.tokens.text()) {

@@ -72,13 +72,17 @@ impl<'a> Body<'_, 'a> {
             tokens.advance();
             return tokens.skip_parentheses().map(|()| false);
         }
+        if self.skip_annotation()? {
+            return Ok(false);
+        }
+        let tokens = &mut self.reader.tokens;
         let start = tokens.span();
         let written_name = (tokens.kind() == Kind::Local).then(|| tokens.advance().name());
         if written_name.is_some() {
             tokens.expect("=")?;
         }
         let (mut data, operands) = self.operation()?;
-        data.span = self.reader.tokens.since(start);
+        data.span = (self.reader.origin)(self.reader.tokens.since(start));
         self.attach_metadata(&mut data)?;
         data.name = match (written_name, data.ty) {
             (None, Type::Void) => Name::None,
@@ -103,6 +107,25 @@ impl<'a> Body<'_, 'a> {
             self.define(name, inst.into(), start)?;
         }
         Ok(ends_block)
+    }
+
+    /// Passes over a call that only carries metadata, as debug information did before LLVM 19.
+    fn skip_annotation(&mut self) -> Read<bool> {
+        let tokens = &mut self.reader.tokens;
+        let start = tokens.position();
+        tokens.eat("tail");
+        let is_annotation = |name: &str| {
+            name.starts_with("@llvm.dbg.") || name.starts_with("@llvm.experimental.noalias.")
+        };
+        if !(tokens.eat("call") && tokens.eat("void") && is_annotation(tokens.advance().text)) {
+            tokens.seek(start);
+            return Ok(false);
+        }
+        tokens.skip_parentheses()?;
+        if tokens.kind() == Kind::Group {
+            tokens.advance();
+        }
+        self.reader.attachments(Type::Void).map(|_| true)
     }
 
     fn attach_metadata(&mut self, data: &mut Instruction) -> Read<()> {
@@ -152,7 +175,12 @@ impl<'a> Body<'_, 'a> {
 
     pub(super) fn operand(&mut self, ty: Type) -> Read<Operand<'a>> {
         if self.reader.tokens.kind() != Kind::Local {
-            let constant = self.reader.constant(ty)?;
+            let (span, constant) = (self.reader.tokens.span(), self.reader.constant(ty)?);
+            if let Constant::Relative { .. } = constant {
+                return Err(self
+                    .reader
+                    .unsupported(span, "the distance between two addresses outside a table"));
+            }
             return Ok(Operand::Known(self.reader.module.literal(constant)));
         }
         let token = self.reader.tokens.advance();

@@ -4,13 +4,14 @@ use super::tokens::{Kind, Token};
 use super::{Read, Reader};
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{
-    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Flags, Float, Int, Type, evaluate,
+    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Flag, Flags, Float, Int, Type,
+    evaluate,
 };
 use crate::source::{Diagnostic, Span};
 
 impl Reader<'_> {
     pub(super) fn typed_constant(&mut self) -> Read<Constant> {
-        let ty = self.ty()?;
+        let ty = self.memory_type()?;
         self.constant(ty)
     }
 
@@ -36,12 +37,10 @@ impl Reader<'_> {
         match (token.kind, token.text) {
             (Kind::Integer, _) if let Some(width) = ty.int_width() => integer(token, width),
             (Kind::Float, _) if ty.is_float() => float(token, ty),
-            (Kind::Global, _) => match self.symbols.get(&token.name()) {
-                Some(&symbol) => Ok(Constant::address_of(symbol)),
-                None => {
-                    Err(Diagnostic::new(token.span, format!("{} is never declared", token.text)))
-                }
-            },
+            (Kind::Float, _) if ty.is_aggregate() => {
+                Err(self.unsupported(token.span, "`long double` arithmetic"))
+            }
+            (Kind::Global, _) => self.symbol(token).map(Constant::address_of),
             (Kind::Bytes, _) => {
                 let bytes = token.bytes();
                 let ty = Aggregate::Array { element: Type::I8, length: bytes.len() as u64 };
@@ -55,6 +54,8 @@ impl Reader<'_> {
             (_, "zeroinitializer") => Ok(self.module.zero(ty)),
             (_, "[" | "{" | "<") if ty.is_aggregate() => self.members(token, ty),
             (_, "getelementptr") => self.constant_element_pointer(token),
+            (_, "trunc") if let Some(relative) = self.relative_entry() => Ok(relative),
+            (_, "add" | "sub") => self.constant_sum(token),
             (_, word) if let Ok(op) = word.parse::<CastOp>() => self.constant_cast(token, op),
             (_, word) if word.parse::<BinaryOp>().is_ok() || ["icmp", "select"].contains(&word) => {
                 Err(self.unsupported(token.span, &format!("`{word}` as a constant expression")))
@@ -89,23 +90,64 @@ impl Reader<'_> {
     }
 
     fn constant_element_pointer(&mut self, keyword: Token<'_>) -> Read<Constant> {
-        self.flags();
+        let in_bounds = self.flags().contains(Flag::InBounds);
         if self.tokens.eat("inrange") {
             self.tokens.skip_parentheses()?;
         }
         self.tokens.expect("(")?;
-        let source = self.ty()?;
+        let source = self.memory_type()?;
         self.tokens.expect(",")?;
         let operands = self.list(")", Self::typed_constant)?;
         if let [Constant::Address(base), indices @ ..] = operands.as_slice()
             && let Some(offset) = evaluate::constant_offset(&self.module, source, indices)
         {
-            return Ok(Constant::Address(Address {
-                offset: base.offset.wrapping_add(offset),
-                ..*base
-            }));
+            let address = base.plus(offset);
+            // LLVM looks through one `getelementptr` here, but not through two.
+            let unproven =
+                address.symbol.is_some() && address.offset != 0 && (!in_bounds || base.offset != 0);
+            return Ok(Constant::Address(Address { unproven, ..address }));
         }
         Err(self.unsupported(self.tokens.since(keyword.span), "this constant address"))
+    }
+
+    /// Two constants in parentheses.
+    fn pair(&mut self) -> Read<Vec<Constant>> {
+        self.flags();
+        self.tokens.expect("(")?;
+        self.list(")", Self::typed_constant)
+    }
+
+    /// An address, as an integer, with a number added or taken away.
+    fn constant_sum(&mut self, keyword: Token<'_>) -> Read<Constant> {
+        let op = if keyword.text == "add" { BinaryOp::Add } else { BinaryOp::Sub };
+        let sum = if let [left, right] = self.pair()?[..] {
+            evaluate::address_arithmetic(op, left, right)
+        } else {
+            None
+        };
+        sum.ok_or_else(|| {
+            self.unsupported(
+                self.tokens.since(keyword.span),
+                "this arithmetic on addresses in a constant",
+            )
+        })
+    }
+
+    /// `(i64 sub (i64 ptrtoint ..., i64 ptrtoint ...) to i32)`, if that is what follows.
+    fn relative_entry(&mut self) -> Option<Constant> {
+        let start = self.tokens.position();
+        let eat_all =
+            |reader: &mut Self, words: [&str; 3]| words.iter().all(|word| reader.tokens.eat(word));
+        if eat_all(self, ["(", "i64", "sub"])
+            && let Ok([target, table]) = self.pair().as_deref()
+            && let (Some((target, offset)), Some((table, 0))) =
+                (target.relocation(), table.relocation())
+            && let (Ok(offset), true) = (offset.try_into(), eat_all(self, ["to", "i32", ")"]))
+        {
+            return Some(Constant::Relative { target, offset, table });
+        }
+        self.tokens.seek(start);
+        None
     }
 
     fn constant_cast(&mut self, keyword: Token<'_>, op: CastOp) -> Read<Constant> {

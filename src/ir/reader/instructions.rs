@@ -8,16 +8,15 @@ use crate::source::{Diagnostic, Span};
 
 /// The opcodes that have no family of their own, and the words that may precede `call`.
 const OPCODES: &str = "icmp fcmp fneg select freeze phi alloca load store getelementptr \
-    extractvalue insertvalue call tail notail musttail br switch ret unreachable";
+    extractvalue insertvalue va_arg call tail notail musttail br switch ret unreachable";
 
 /// Opcodes beyond the subset, with what to call them.
-const FOREIGN_OPCODES: [(&str, &str); 7] = [
+const FOREIGN_OPCODES: [(&str, &str); 6] = [
     ("invoke landingpad resume catchswitch catchret catchpad cleanupret cleanuppad", "exceptions"),
     ("atomic atomicrmw cmpxchg fence", "atomics"),
     ("extractelement insertelement shufflevector", "vectors"),
     ("indirectbr callbr", "computed `goto`"),
-    ("va_arg", "the `va_arg` instruction"),
-    ("addrspacecast ptrtoaddr", "address spaces"),
+    ("addrspacecast", "address spaces"),
     ("uselistorder", "`uselistorder`"),
 ];
 
@@ -99,11 +98,16 @@ impl<'a> Parts<'_, '_, 'a> {
                 self.next_typed()?;
                 (Op::Select, self.next_typed()?)
             }
+            "va_arg" => {
+                self.typed()?;
+                self.expect(",")?;
+                (Op::NextArgument, self.reader().ty()?)
+            }
             "phi" => (Op::Phi, self.phi()?),
             "alloca" => (self.alloca()?, Type::Ptr),
             "load" | "store" => self.access(opcode.text == "load")?,
             "getelementptr" => {
-                let source = reader.ty()?;
+                let source = reader.memory_type()?;
                 while self.more() {
                     self.typed()?;
                 }
@@ -191,7 +195,7 @@ impl<'a> Parts<'_, '_, 'a> {
     }
 
     fn alloca(&mut self) -> Read<Op> {
-        let ty = self.reader().ty()?;
+        let ty = self.reader().memory_type()?;
         let mut alignment = None;
         while self.more() {
             if self.reader().tokens.eat("align") {
@@ -248,7 +252,14 @@ impl<'a> Parts<'_, '_, 'a> {
                 variadic,
             });
         }
-        let callee = self.body.operand(Type::Ptr)?;
+        let name = reader.tokens.peek();
+        let is_undeclared =
+            name.text.starts_with("@llvm.") && !reader.symbols.contains_key(&name.name());
+        let callee = if is_undeclared {
+            Err(reader.tokens.advance())
+        } else {
+            Ok(self.body.operand(Type::Ptr)?)
+        };
         self.expect("(")?;
         let (mut params, mut arguments) = (Vec::new(), Vec::new());
         while !self.reader().tokens.eat(")") {
@@ -259,13 +270,16 @@ impl<'a> Parts<'_, '_, 'a> {
             arguments.push(self.reader().value_attributes()?);
             params.push(self.value(ty)?);
         }
-        self.operands.push(callee);
         let flags = self.reader().function_attributes(after_call)?.flags;
         // An operand bundle only says more about an `llvm.assume`, and gives no predicate.
         if self.reader().tokens.text() == "[" {
             self.reader().tokens.skip_balanced()?;
         }
         let signature = written.unwrap_or(Signature { result, params, variadic: false });
+        let callee = callee.or_else(|name| {
+            self.reader().declare_intrinsic(name, &signature).map(|it| Operand::Known(it.into()))
+        })?;
+        self.operands.push(callee);
         let call = Call { signature, result: result_attributes, arguments, flags };
         Ok((Op::Call(Box::new(call)), result))
     }

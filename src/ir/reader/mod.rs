@@ -19,31 +19,25 @@ use self::tokens::{Kind, Position, Tokens};
 use super::{Module, Name, Symbol, Type};
 use crate::source::{Diagnostic, Source, Span};
 
+const UNSUPPORTED: &str = "phistep does not support";
+
 type Read<T> = Result<T, Diagnostic>;
 
 pub fn read(source: &Source) -> Read<Module> {
-    let mut reader = Reader {
-        tokens: Tokens::new(source.text())?,
-        module: Module::default(),
-        outline: Outline::default(),
-        named_types: FxHashMap::default(),
-        symbols: FxHashMap::default(),
-        within: None,
-        depth: 0,
-    };
-    reader.find_entities()?;
-    let mut remainders = Vec::new();
-    for start in std::mem::take(&mut reader.outline.symbols) {
-        reader.tokens.seek(start);
-        remainders.extend(reader.heading()?.map(|symbol| (symbol, reader.tokens.position())));
-    }
-    for (symbol, start) in remainders {
-        reader.tokens.seek(start);
-        reader.within = Some(reader.module.name_of(symbol.into()).clone());
-        match symbol {
-            Symbol::Global(global) => reader.initializer(global)?,
-            Symbol::Func(func) => body::read(&mut reader, func)?,
-        }
+    read_translated(source, &|span| span)
+}
+
+/// Reads IR that was made from another file. `origin` gives the place there for a place here.
+pub fn read_translated(source: &Source, origin: &dyn Fn(Span) -> Span) -> Read<Module> {
+    let tokens = Tokens::new(source.text()).map_err(|mistake| mistake.moved_to(origin))?;
+    let (module, outline, named_types, symbols) = Default::default();
+    let mut reader =
+        Reader { tokens, origin, module, outline, named_types, symbols, within: None, depth: 0 };
+    if let Err(mistake) = reader.read_module() {
+        // A mistake in a type has no origin, but what was being read at the time may have one.
+        let near = origin(reader.tokens.last_span());
+        return Err(mistake
+            .moved_to(&|span| Some(origin(span)).filter(|&it| it != Span::NONE).unwrap_or(near)));
     }
     reader.module.reset_use_lists();
     Ok(reader.module)
@@ -51,11 +45,13 @@ pub fn read(source: &Source) -> Read<Module> {
 
 struct Reader<'a> {
     tokens: Tokens<'a>,
+    origin: &'a dyn Fn(Span) -> Span,
     module: Module,
     outline: Outline<'a>,
     /// `None` while a type is being read, to catch one that contains itself.
     named_types: FxHashMap<Name, Option<Type>>,
-    symbols: FxHashMap<Name, Symbol>,
+    /// A declaration beyond the subset is a mistake only where it is used.
+    symbols: FxHashMap<Name, Read<Symbol>>,
     /// The function or global being read, for messages.
     within: Option<Name>,
     depth: usize,
@@ -73,6 +69,24 @@ struct Outline<'a> {
 impl Reader<'_> {
     /// Types and constants nest no deeper, which keeps recursion over them safe.
     const MAX_DEPTH: usize = 256;
+
+    fn read_module(&mut self) -> Read<()> {
+        self.find_entities()?;
+        let mut remainders = Vec::new();
+        for start in std::mem::take(&mut self.outline.symbols) {
+            self.tokens.seek(start);
+            remainders.extend(self.heading()?.map(|symbol| (symbol, self.tokens.position())));
+        }
+        for (symbol, start) in remainders {
+            self.tokens.seek(start);
+            self.within = Some(self.module.name_of(symbol.into()).clone());
+            match symbol {
+                Symbol::Global(global) => self.initializer(global)?,
+                Symbol::Func(func) => body::read(self, func)?,
+            }
+        }
+        Ok(())
+    }
 
     fn find_entities(&mut self) -> Read<()> {
         while self.tokens.kind() != Kind::End {
@@ -124,17 +138,30 @@ impl Reader<'_> {
             self.tokens.expect("datalayout")?;
         }
         self.tokens.expect("=")?;
-        let text = self.tokens.take(Kind::String, "a string")?.bytes();
-        let target = &mut self.module.target;
-        let slot = if is_triple { &mut target.triple } else { &mut target.data_layout };
-        *slot = Some(String::from_utf8_lossy(&text).into_owned());
+        let token = self.tokens.take(Kind::String, "a string")?;
+        let text = String::from_utf8_lossy(&token.bytes()).into_owned();
+        if is_triple {
+            self.module.target.triple = Some(text);
+        } else if text
+            .split('-')
+            .any(|part| part == "E" || part.starts_with("p:") && !part.starts_with("p:64"))
+        {
+            return Err(
+                self.unsupported(token.span, "targets that are not 64-bit and little-endian")
+            );
+        } else {
+            self.module.target.data_layout = Some(text);
+        }
         Ok(())
     }
 
     /// The error for LLVM IR that is valid, but beyond our subset.
     fn unsupported(&self, span: Span, construct: &str) -> Diagnostic {
-        let place = self.within.as_ref().map_or(String::new(), |name| format!(" (in @{name})"));
-        Diagnostic::new(span, format!("phistep does not support {construct}{place}"))
+        Diagnostic::new(span, format!("{UNSUPPORTED} {construct}{}", self.place()))
+    }
+
+    fn place(&self) -> String {
+        self.within.as_ref().map_or(String::new(), |name| format!(" (in @{name})"))
     }
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {

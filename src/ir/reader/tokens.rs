@@ -133,7 +133,11 @@ impl<'a> Tokens<'a> {
 
     /// From `start` to the end of the last token taken.
     pub fn since(&self, start: Span) -> Span {
-        start.to(self.at(self.next.saturating_sub(1)).span)
+        start.to(self.last_span())
+    }
+
+    pub fn last_span(&self) -> Span {
+        self.at(self.next.saturating_sub(1)).span
     }
 
     pub fn position(&self) -> Position {

@@ -11,7 +11,7 @@ use crate::analysis::Dominators;
 use crate::events::Log;
 use crate::events::predicates::{Entry, EntryKind, Event, PredicateId};
 use crate::ir::{
-    Block, CastOp, Flags, Func, Inst, Instruction, Module, Names, Op, Place, Use, Value,
+    Block, CastOp, Flags, Func, Inst, Instruction, Intrinsic, Module, Names, Op, Place, Use, Value,
 };
 
 pub fn subjects(
@@ -116,7 +116,8 @@ impl Renamer<'_> {
     fn use_entry(&self, place: Use) -> Option<(Entry, Spot)> {
         let (user, home) = (&self.module[place.user], self.module.block_of(place.user));
         let block = if user.is_phi() { user.blocks[place.slot()] } else { home };
-        self.dominators.contains(block).then(|| {
+        let is_marker = self.module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
+        (self.dominators.contains(block) && !is_marker).then(|| {
             let spot = if user.is_phi() {
                 Spot::Edge(self.in_number(home))
             } else {

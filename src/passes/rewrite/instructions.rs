@@ -6,7 +6,7 @@ use crate::events::rewrite::Event;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
     BinaryOp, CastOp, Comparison, Constant, Contents, Flag, Flags, Func, Inst, Instruction, Int,
-    Names, Op, Type, Value,
+    Intrinsic, Names, Op, Place, Type, Value,
 };
 
 impl Rewriter<'_> {
@@ -23,6 +23,7 @@ impl Rewriter<'_> {
                 || self.make_unsigned(inst)
                 || self.add_flags(inst)
                 || self.remove_mask(inst)
+                || self.subtract_to_compare(inst, &mut names)
                 || self.simplify_test(inst, &mut names).is_some();
         }
     }
@@ -106,7 +107,7 @@ impl Rewriter<'_> {
                 flags,
                 wrap_flags(&|reading| {
                     let ((least, greatest), (low, high)) =
-                        (Range::limits(data.ty.bits(), reading), range(0).extremes(reading));
+                        (Int::limits(data.ty.bits(), reading), range(0).extremes(reading));
                     least <= low && high <= greatest
                 }),
             ),
@@ -153,6 +154,41 @@ impl Rewriter<'_> {
             self.log.note(|| Event::MaskRemoved { inst });
         }
         keeps_all
+    }
+
+    /// If two numbers differ by 1 at most, their difference is their three-way comparison.
+    fn subtract_to_compare(&mut self, old: Inst, names: &mut Names) -> bool {
+        let Some(Intrinsic::ThreeWay(reading)) = self.module.intrinsic_called(old) else {
+            return false;
+        };
+        let data = self.module[old].clone();
+        let (left, right) = (self.range(data.operands[0]), self.range(data.operands[1]));
+        let width = left.width();
+        let ((least, greatest), (other_least, other_greatest)) =
+            (left.extremes(reading), right.extremes(reading));
+        if width < 2 || greatest - other_least > 1 || other_greatest - least > 1 {
+            return false;
+        }
+        let subtract = Op::Binary(
+            BinaryOp::Sub,
+            if reading == Signed { Flag::NoSignedWrap.into() } else { Flags::new() },
+        );
+        let mut step = Instruction::new(
+            subtract,
+            Type::Int(width),
+            data.arguments().iter().copied(),
+            data.span,
+        );
+        if step.ty != data.ty {
+            let narrow =
+                self.log.edit(self.module).insert(step.named(names.unnamed()), Place::Before(old));
+            let op = if width < data.ty.bits() { CastOp::SExt } else { CastOp::Trunc };
+            step =
+                Instruction::new(Op::Cast(op, Flags::new()), data.ty, [narrow.into()], data.span);
+        }
+        let new = self.log.edit(self.module).substitute(old, step.named(names.unnamed()));
+        self.log.note(|| Event::ComparedBySubtracting { old, new });
+        true
     }
 
     /// A test such as `x + 3 <u 8` checks both ends of a range. If `x` cannot pass one end anyway,

@@ -28,6 +28,10 @@ impl Solver<'_> {
             return self.settle_for(call, &details.result, Opaque::IndirectCall);
         };
         if !self.known.tracked[callee].result {
+            if let Some(result) = self.compute_call(call)? {
+                self.merge(Cell::of(call), result, None, Cause::Computed);
+                return Ok(());
+            }
             let mut promise = details.result.clone();
             promise.add(&module[callee].result);
             return self.settle_for(call, &promise, Opaque::UnseenBody);

@@ -15,6 +15,7 @@ mod calls;
 mod clones;
 mod control;
 pub mod facts;
+mod intrinsics;
 mod setup;
 mod values;
 mod worklist;

@@ -7,8 +7,8 @@ use crate::analysis::{Cell, Lattice, Range};
 use crate::events::predicates::{Bound, Constraint};
 use crate::events::solver::{Cause, Opaque, Stillness};
 use crate::ir::{
-    Access, Attributes, BinaryOp, CastOp, Comparison, Constant, Flag, Flags, Inst, Op, Type, Value,
-    evaluate,
+    Access, Attributes, BinaryOp, CastOp, Comparison, Constant, Flag, Flags, Inst, Intrinsic, Op,
+    Type, Value, evaluate,
 };
 
 type Computed = Result<Lattice, Stillness>;
@@ -23,6 +23,7 @@ impl Solver<'_> {
             }
             Op::ExtractValue(path) => return self.visit_extract(inst, path),
             Op::Load(access) => return self.visit_load(inst, access),
+            Op::NextArgument => return self.give_up(inst, Opaque::Unmodelled),
             Op::Select => return self.visit_select(inst),
             Op::Cast(..) if self.known.predicates.behind(inst).is_some() => {
                 return self.visit_copy(inst);
@@ -68,7 +69,7 @@ impl Solver<'_> {
     }
 
     /// The result, if every operand is one constant and the evaluator can work it out.
-    fn folded(&self, inst: Inst) -> Option<Lattice> {
+    pub(super) fn folded(&self, inst: Inst) -> Option<Lattice> {
         let operands =
             self.module[inst].operands.iter().map(|&operand| self.state(operand).as_constant());
         let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
@@ -81,6 +82,11 @@ impl Solver<'_> {
         let (left, right) = (self.wait_for(data.operands[0])?, self.wait_for(data.operands[1])?);
         if (left, right) == (Lattice::Overdefined, Lattice::Overdefined) {
             return Ok(Lattice::Overdefined);
+        }
+        if let (Lattice::Const(_), _) | (_, Lattice::Const(_)) = (left, right)
+            && let Some(folded) = self.folded(inst)
+        {
+            return Ok(folded);
         }
         let width = data.ty.bits();
         Ok(left.as_range(width).binary(op, flags, right.as_range(width)).into())
@@ -228,6 +234,11 @@ impl Solver<'_> {
         else {
             return self.give_up(inst, Opaque::Unmodelled);
         };
+        if let Value::Inst(call) = whole
+            && let Some(Intrinsic::Checked(op, reading)) = self.module.intrinsic_called(call)
+        {
+            return self.visit_checked(inst, call, field, op, reading);
+        }
         let state = self.known.cells.field_state(self.module, whole, Some(field));
         self.merge(Cell::of(inst), state, None, Cause::Computed);
         Ok(())

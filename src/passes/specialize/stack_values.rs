@@ -14,7 +14,7 @@ impl Specializer<'_> {
         }
         for call in self.live_calls(func) {
             for slot in 0..self.module.params(func).len() {
-                let Some(constant) = self.stack_value(func, call, slot) else { continue };
+                let Some(constant) = self.stack_value(call, slot) else { continue };
                 self.promoted += 1;
                 let variable = GlobalVariable {
                     name: self.symbols.fresh(&format!("specialized.arg.{}", self.promoted)),
@@ -34,11 +34,9 @@ impl Specializer<'_> {
         }
     }
 
-    fn stack_value(&self, func: Func, call: Inst, slot: usize) -> Option<Constant> {
+    fn stack_value(&self, call: Inst, slot: usize) -> Option<Constant> {
         let module = &*self.module;
-        let attributes =
-            [&module[call].call()?.arguments[slot], &module[module.params(func)[slot]].attributes];
-        let only_read = attributes.iter().any(|it| it.flags.contains(ValueFlag::ReadOnly));
+        let only_read = module.argument_attributes(call, slot).flags.contains(ValueFlag::ReadOnly);
         let address = module[call].operands[slot];
         let Op::Alloca { ty: ty @ Type::Int(_), .. } =
             module.definition(address).filter(|_| only_read)?.op

@@ -146,12 +146,7 @@ impl Lowering<'_> {
         flags: enumset::EnumSet<FunctionFlag>,
     ) -> Func {
         *self.declarations.entry(name.into()).or_insert_with(|| {
-            let unnamed = |(&ty, number)| Parameter {
-                name: Name::Number(number),
-                ty,
-                attributes: Attributes::default(),
-            };
-            let params = signature.params.iter().zip(0..).map(unnamed).collect();
+            let params = Parameter::unnamed(&signature);
             let heading = Function::new(Name::text(name), Linkage::External, signature, Span::NONE);
             self.module.edit().add_function(Function { flags, ..heading }, params)
         })

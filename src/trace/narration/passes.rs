@@ -72,7 +72,13 @@ impl Narrator<'_> {
                 "The rewrite put constants in place of {}, improved {} and deleted {}.",
                 tally(&["constant"], "value"),
                 tally(
-                    &["unsigned", "flags-added", "mask-removed", "test-simplified"],
+                    &[
+                        "unsigned",
+                        "flags-added",
+                        "mask-removed",
+                        "test-simplified",
+                        "compared-by-subtracting"
+                    ],
                     "instruction"
                 ),
                 tally(&["dead-block"], "dead block"),

@@ -51,6 +51,9 @@ impl Narrator<'_> {
                     self.name(old)
                 )
             }
+            Event::ComparedBySubtracting { old, .. } => {
+                format!("{}: they differ by 1 at most, so subtracting compares them.", states(old))
+            }
             Event::EdgesRemoved { old, new } => {
                 let mut lost: Vec<_> = self.module[old]
                     .blocks
@@ -126,7 +129,7 @@ impl Narrator<'_> {
                 "{} has no effect, and nothing that is needed uses it, so it goes.",
                 self.name(inst)
             ),
-            Event::UnusedSymbol(Symbol::Func(func)) => format!(
+            Event::UnusedSymbol(Symbol::Func(func)) if self.module.is_defined(func) => format!(
                 "nothing that can run calls {} or takes its address, so it goes.",
                 self.name(func)
             ),

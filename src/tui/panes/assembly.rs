@@ -17,5 +17,12 @@ pub fn pane(view: &View<'_>) -> Pane {
         Some(func) => format!("Assembly of {}", view.words.name(func)),
         None => "Assembly".into(),
     };
+    // A function that is chosen by name is scrolled to.
+    let label = view
+        .func
+        .filter(|_| view.func != view.state.func)
+        .map(|func| format!("{}:", view.module[func].name));
+    let lines = view.state.backend.text.iter().flat_map(|text| text.lines());
+    let rows = rows.zip(lines).map(|(row, line)| row.current(label.as_deref() == Some(line)));
     Pane::new(title, rows)
 }

@@ -13,7 +13,7 @@ mod ssa;
 use rustc_hash::FxHashMap;
 
 pub use self::context::{history, source, source_line};
-pub use self::pane::{Pane, Row};
+pub use self::pane::{Pane, Row, cut};
 use super::theme;
 use crate::events::{Event, TreeNode};
 use crate::ir::{Block, Func, Module};

@@ -186,7 +186,7 @@ impl Row {
 }
 
 /// Text that is safe to show, ending in `…` if it would be wider than `width`.
-fn cut(text: &str, width: usize) -> String {
+pub fn cut(text: &str, width: usize) -> String {
     let text = printable(text);
     if text.width() <= width {
         return text;

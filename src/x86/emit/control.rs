@@ -39,6 +39,10 @@ impl Writer<'_> {
                 self.pass_in(registers.iter().copied(), inputs);
                 self.epilogue();
             }
+            Operation::RestoreStack => {
+                asm!(self, "movq {}, %rsp", self.readable(inputs[0], 8, Rax))
+            }
+            Operation::SaveArguments(slot) => self.save_arguments(*slot),
             Operation::Unreachable => asm!(self, "ud2"),
             _ => {
                 let register = self.compute(inst, results[0]);

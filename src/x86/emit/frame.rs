@@ -12,7 +12,7 @@
 
 use super::{Writer, asm};
 use crate::ir::Table;
-use crate::machine::{Code, Register, Slot, Temp};
+use crate::machine::{Class, Code, Register, Slot, Temp};
 use crate::x86::allocate::Allocation;
 
 pub struct Frame {
@@ -51,6 +51,18 @@ impl Writer<'_> {
         let rest = self.frame.bytes - 8 * self.frame.saved.len() as u64;
         if rest > 0 {
             asm!(self, "subq ${rest}, %rsp");
+        }
+    }
+
+    pub(super) fn save_arguments(&mut self, slot: Slot) {
+        let mut offset = self.frame.slots[slot];
+        for (class, instruction, bytes) in
+            [(Class::General, "movq", 8), (Class::Float, "movaps", 16)]
+        {
+            for register in class.for_arguments() {
+                asm!(self, "{instruction} %{register}, {offset}(%rbp)");
+                offset += bytes;
+            }
         }
     }
 

@@ -46,6 +46,10 @@ impl Writer<'_> {
             Operation::Convert { from, to } => {
                 self.convert(from, to, inputs[0], self.target(result, Class::of(to)))
             }
+            Operation::SaveStack => {
+                asm!(self, "movq %rsp, %{target}");
+                target
+            }
             Operation::GrowStack { alignment } => {
                 // The room for outgoing arguments moves down, to stay at the bottom.
                 let outgoing = self.code.outgoing_bytes.next_multiple_of(alignment);

@@ -3,8 +3,10 @@
 //! The first six integers or pointers, and the first eight floating-point numbers, travel in
 //! registers. The rest go on the stack, in order, eight bytes each.
 
+use indexmap::IndexMap;
+
 use super::{Selected, Selector};
-use crate::ir::{Attributes, Call, FunctionFlag, Inst, Symbol, Type, Value, ValueFlag};
+use crate::ir::{Attributes, Call, FunctionFlag, Inst, Param, Symbol, Type, Value, ValueFlag};
 use crate::machine::{Address, Base, CallSite, Callee, Class, Operand, Operation, Register, Temp};
 use crate::source::Diagnostic;
 
@@ -53,43 +55,56 @@ impl Selector<'_> {
     }
 
     pub(super) fn receive_parameters(&mut self) {
-        let module = self.module;
+        let (module, params) = (self.module, self.module.params(self.func));
         let mut places = Places::default();
-        let (mut registers, mut temps) = (Vec::new(), Vec::new());
-        let mut arrivals: Vec<Vec<(Type, Result<Temp, u64>)>> = Vec::new();
-        for &param in module.params(self.func) {
-            let scalars = self.scalar_types(module[param].ty).into_iter().map(|ty| {
-                let passed = match self.copied_memory(&module[param].attributes) {
-                    Some((size, alignment)) => Passed::OnStack(places.stack(size, alignment)),
-                    None => places.scalar(ty),
-                };
-                match passed {
-                    Passed::OnStack(offset) => (ty, Err(offset)),
-                    Passed::In(register) => {
-                        registers.push(register);
-                        temps.push(self.new_temp(register.class()));
-                        (ty, Ok(temps[temps.len() - 1]))
-                    }
-                }
-            });
-            arrivals.push(scalars.collect());
+        let mut place = |param: Param| match self.copied_memory(&module[param].attributes) {
+            Some((size, alignment)) => vec![Passed::OnStack(places.stack(size, alignment))],
+            None => self
+                .scalar_types(module[param].ty)
+                .into_iter()
+                .map(|ty| places.scalar(ty))
+                .collect(),
+        };
+        let passed: Vec<Vec<Passed>> = params.iter().map(|&param| place(param)).collect();
+        if module[self.func].signature.variadic {
+            self.save_argument_registers(places);
         }
+        let registers = passed
+            .iter()
+            .flatten()
+            .filter_map(|it| if let Passed::In(register) = *it { Some(register) } else { None });
+        let temps: IndexMap<Register, Temp> =
+            registers.map(|register| (register, self.new_temp(register.class()))).collect();
         if !temps.is_empty() {
-            self.emit(Operation::Receive(registers.into()), temps, []);
+            self.emit(
+                Operation::Receive(temps.keys().copied().collect()),
+                temps.values().copied(),
+                [],
+            );
         }
-        for (&param, scalars) in
-            module.params(self.func).iter().zip(arrivals).filter(|&(&it, _)| {
-                module.is_used(it) || module[it].attributes.struct_return.is_some()
-            })
-        {
-            let incoming = Address::at(Base::Incoming, 0);
-            let parts = scalars.into_iter().map(|(ty, arrival)| match arrival {
-                Ok(temp) => self.cleaned(Operand::Temp(temp), ty),
-                Err(offset) if module[param].attributes.by_value.is_some() => {
-                    Operand::Address(self.displaced(incoming, offset as i64))
-                }
-                Err(offset) => self.load(incoming, offset, ty),
-            });
+
+        let incoming = Address::at(Base::Incoming, 0);
+        for (&param, passed) in params.iter().zip(passed) {
+            let attributes = &module[param].attributes;
+            if !module.is_used(param) && attributes.struct_return.is_none() {
+                continue;
+            }
+            let parts =
+                passed.into_iter().zip(self.scalar_types(module[param].ty)).map(|(passed, ty)| {
+                    match passed {
+                        Passed::In(register) => self.cleaned(Operand::Temp(temps[&register]), ty),
+                        Passed::OnStack(offset) if attributes.by_value.is_some() => {
+                            Operand::Address(self.displaced(incoming, offset as i64))
+                        }
+                        Passed::OnStack(offset) if ty.is_float() || ty.bits() % 8 == 0 => {
+                            self.load(incoming, offset, ty)
+                        }
+                        Passed::OnStack(offset) => {
+                            let word = self.load(incoming, offset, Type::I64);
+                            self.cleaned(word, ty)
+                        }
+                    }
+                });
             let parts: Vec<Operand> = parts.collect();
             self.define(param.into(), &parts);
         }
@@ -115,7 +130,8 @@ impl Selector<'_> {
         let mut places = Places::default();
         let (mut arguments, mut inputs) = (Vec::new(), Vec::new());
         let area = Address::at(Base::Outgoing, 0);
-        for (&value, attributes) in data.arguments().iter().zip(&call.arguments) {
+        for (position, &value) in data.arguments().iter().enumerate() {
+            let attributes = &module.argument_attributes(inst, position);
             if let Some((size, alignment)) = self.copied_memory(attributes) {
                 let (destination, source) = (
                     self.displaced(area, places.stack(size, alignment) as i64),

@@ -4,10 +4,12 @@
 //! rewards: a comparison is left to the branch that uses it, and an address to the load or store.
 
 mod arithmetic;
+mod bits;
 mod calls;
 mod control;
 mod intrinsics;
 mod memory;
+mod variadic;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -28,8 +30,19 @@ pub fn function(module: &Module, func: Func, log: &mut Log) -> Selected<Code> {
     let cfg = Cfg::new(module, func);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
     let (code, reported, temps, slots, labels) = Default::default();
-    let mut selector =
-        Selector { module, log, func, loops, code, reported, temps, slots, labels, origin: None };
+    let mut selector = Selector {
+        module,
+        log,
+        func,
+        loops,
+        code,
+        reported,
+        temps,
+        slots,
+        labels,
+        variadic: None,
+        origin: None,
+    };
     selector.start_block(module.entry(func));
     selector.receive_parameters();
     selector.report(|added| Event::Function { func, added });
@@ -68,6 +81,8 @@ struct Selector<'a> {
     temps: FxHashMap<Value, SmallVec<[Temp; 1]>>,
     slots: FxHashMap<Inst, Slot>,
     labels: FxHashMap<Block, Label>,
+    /// Where the argument registers are saved, and what the named parameters took.
+    variadic: Option<(Slot, calls::Places)>,
     origin: Option<Inst>,
 }
 
@@ -90,6 +105,12 @@ impl Selector<'_> {
                 how = self.intrinsic(inst, intrinsic)?
             }
             Op::Call(call) => self.call(inst, call)?,
+            Op::NextArgument => {
+                return Err(Diagnostic::new(
+                    data.span,
+                    "phistep does not support the `va_arg` instruction in assembly",
+                ));
+            }
             Op::Return => self.give_back(inst)?,
             Op::Unreachable => self.emit(Operation::Unreachable, [], []),
             _ => {

@@ -1,11 +1,18 @@
 //! What each operation computes. Constant folding and the interpreter both ask here, so they
 //! cannot disagree.
 
+mod calls;
+mod memory;
+
 use std::cmp::Ordering;
 
+pub use self::calls::{intrinsic, math, overflows, unbounded};
+pub use self::memory::{
+    AddressSum, address_arithmetic, address_sum, constant_offset, for_each_scalar, load, scalar_at,
+};
 use super::{
-    Address, Aggregate, BinaryOp, CastOp, Comparison, Constant, Contents, Float, FloatComparison,
-    FloatOp, Inst, Int, Linkage, Module, Op, Symbol, Type, Value,
+    Address, BinaryOp, CastOp, Comparison, Constant, Float, FloatComparison, FloatOp, FunctionFlag,
+    Inst, Int, Intrinsic, Linkage, Math, Module, Op, Symbol, Type,
 };
 
 /// The result of an instruction whose operands are these constants, if it is itself a constant.
@@ -17,6 +24,7 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
         (&Op::Binary(op, _), &[Constant::Int(left), Constant::Int(right)]) => {
             or_poison(binary(op, left, right).map(Constant::Int))
         }
+        (&Op::Binary(op, _), &[left, right]) => address_arithmetic(op, left, right),
         (&Op::Compare(test), &[left, right]) => {
             compare_constants(module, test, left, right).map(Constant::bool)
         }
@@ -36,12 +44,38 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
         (Op::Freeze, &[value]) => (!value.is_undefined()).then_some(value),
         (&Op::ElementPointer(source, _), &[Constant::Address(base), ref indices @ ..]) => {
             let offset = constant_offset(module, source, indices)?;
-            Some(Constant::Address(Address { offset: base.offset.wrapping_add(offset), ..base }))
+            Some(Constant::Address(base.plus(offset)))
         }
         (Op::Load(access), &[Constant::Address(address)]) if !access.volatile => {
             load(module, address, ty)
         }
+        (Op::Call(_), [arguments @ .., _]) => match module.intrinsic_called(inst) {
+            Some(Intrinsic::Math(function)) if !function.exact => None,
+            Some(called) => intrinsic(called, arguments, ty),
+            // A result that is no number goes with an error, which the library must report.
+            None => math(library_math(module, inst).filter(|it| it.exact)?, arguments).filter(
+                |result| matches!(result, Constant::Float(float) if !float.number().is_nan()),
+            ),
+        },
         _ => None,
+    }
+}
+
+/// The function of the maths library that a call names.
+fn library_math(module: &Module, call: Inst) -> Option<&'static Math> {
+    let callee = module.direct_callee(call).filter(|&func| !module.is_defined(func))?;
+    let function = &module[callee];
+    Math::declared_as(&function.name.as_text(), &function.signature)
+        .filter(|_| !module.call_has(call, FunctionFlag::NoBuiltin))
+}
+
+/// Whether constant arguments might give a call a constant result.
+pub fn can_fold_call(module: &Module, call: Inst) -> bool {
+    use Intrinsic::*;
+    match module.intrinsic_called(call) {
+        Some(Expect | IsConstant | ObjectSize | LoadRelative | StackSave | Checked(..)) => false,
+        Some(_) => true,
+        None => module[call].ty.is_float() && library_math(module, call).is_some(),
     }
 }
 
@@ -201,7 +235,10 @@ pub fn compare_constants(
     };
     let above_null = |address: Address, other: Address| {
         let exists = |symbol| module.linkage_of(symbol) != Linkage::ExternWeak;
-        other.offset == 0 && in_bounds(address) && address.symbol.is_some_and(exists)
+        other.offset == 0
+            && !address.unproven
+            && in_bounds(address)
+            && address.symbol.is_some_and(exists)
     };
     let (left_offset, right_offset) = (left.offset as u64, right.offset as u64);
     match (left.symbol, right.symbol) {
@@ -219,133 +256,5 @@ pub fn compare_constants(
         }
         (Some(_), None) => above_null(left, right).then(|| by_number(1, 0)),
         (None, Some(_)) => above_null(right, left).then(|| by_number(0, 1)),
-    }
-}
-
-/// A `getelementptr` as arithmetic: base + `offset` + the sum of each index times its scale.
-pub struct AddressSum {
-    pub offset: i64,
-    pub terms: Vec<(Value, i64)>,
-}
-
-/// `None` if the indices do not fit the type.
-pub fn address_sum(module: &Module, source: Type, indices: &[Value]) -> Option<AddressSum> {
-    let mut terms = Vec::new();
-    let known = indices.iter().map(|&index| module.int_of(index));
-    let offset = walk_indices(module, source, known, |at, scale| terms.push((indices[at], scale)))?;
-    Some(AddressSum { offset, terms })
-}
-
-/// The bytes that a `getelementptr` with these constant indices adds to its base.
-pub fn constant_offset(module: &Module, source: Type, indices: &[Constant]) -> Option<i64> {
-    let mut all_known = true;
-    let known = indices.iter().map(|index| index.as_int());
-    walk_indices(module, source, known, |_, _| all_known = false).filter(|_| all_known)
-}
-
-/// Adds up the known indices, and tells `variable` the position and scale of each other one.
-fn walk_indices(
-    module: &Module,
-    source: Type,
-    indices: impl Iterator<Item = Option<Int>>,
-    mut variable: impl FnMut(usize, i64),
-) -> Option<i64> {
-    let types = module.types();
-    let (mut offset, mut ty) = (0_i64, source);
-    for (position, index) in indices.enumerate() {
-        if position > 0 {
-            if let Aggregate::Array { element, .. } = types.aggregate(ty)? {
-                ty = *element;
-            } else {
-                let (field_offset, field) = types.member(ty, index?.unsigned())?;
-                (offset, ty) = (offset.wrapping_add(field_offset as i64), field);
-                continue;
-            }
-        }
-        let scale = types.size(ty) as i64;
-        match index {
-            Some(index) => offset = offset.wrapping_add(index.signed().wrapping_mul(scale)),
-            None => variable(position, scale),
-        }
-    }
-    Some(offset)
-}
-
-/// Reads a scalar from a `constant` global.
-pub fn load(module: &Module, address: Address, ty: Type) -> Option<Constant> {
-    let Some(Symbol::Global(global)) = address.symbol else { return None };
-    let variable = &module[global];
-    let fixed = variable.constant && !variable.linkage.is_interposable() && !ty.is_aggregate();
-    let initializer = variable.initializer.filter(|_| fixed)?;
-    let size = module.types().size(variable.ty) as i64;
-    if address.offset >= size || address.offset <= -(ty.stored_bytes() as i64) {
-        return Some(Constant::Poison(ty));
-    }
-    let offset = u64::try_from(address.offset).ok()?;
-    if let Some((found, 0)) = scalar_at(module, initializer, offset) {
-        match (module.type_of_constant(found), ty) {
-            (stored, _) if stored == ty => return Some(found),
-            (Type::Ptr, Type::I64) => return cast(CastOp::PtrToInt, found, ty),
-            (Type::I64, Type::Ptr) => return cast(CastOp::IntToPtr, found, ty),
-            _ => {}
-        }
-    }
-    let bits = (0..ty.stored_bytes() as u64).try_fold(0, |bits, index| {
-        let byte = match scalar_at(module, initializer, offset + index) {
-            Some((scalar, within)) if !scalar.is_undefined() => scalar.bits()? >> (8 * within),
-            _ => 0,
-        };
-        Some(bits | (byte & 0xff) << (8 * index))
-    })?;
-    Some(Constant::from_bits(ty, bits))
-}
-
-/// The scalar of a constant that holds a byte, and how far into the scalar that byte is.
-/// `None` for padding and for zero-filled parts.
-pub fn scalar_at(module: &Module, constant: Constant, offset: u64) -> Option<(Constant, u64)> {
-    let types = module.types();
-    let ty = module.type_of_constant(constant);
-    if !ty.is_aggregate() {
-        return (offset < ty.stored_bytes() as u64).then_some((constant, offset));
-    }
-    let index = match types.aggregate(ty)? {
-        Aggregate::Array { element, .. } => offset.checked_div(types.size(*element))?,
-        Aggregate::Struct { .. } => (0..types.member_count(ty))
-            .rfind(|&index| types.member(ty, index).is_some_and(|(start, _)| start <= offset))?,
-    };
-    let (start, member_type) = types.member(ty, index)?;
-    let member = match constant {
-        Constant::Composite(id) => match &module[id].contents {
-            Contents::Zeros => return None,
-            Contents::Bytes(bytes) => Constant::int(8, bytes[index as usize].into()),
-            Contents::Members(members) => members[index as usize],
-        },
-        _ => Constant::Undef(member_type),
-    };
-    scalar_at(module, member, offset - start)
-}
-
-/// Calls `found` with the offset of each scalar in a constant that is not surely zero.
-pub fn for_each_scalar(
-    module: &Module,
-    constant: Constant,
-    offset: u64,
-    found: &mut impl FnMut(u64, Constant),
-) {
-    match constant {
-        Constant::Composite(id) => match &module[id].contents {
-            Contents::Zeros => {}
-            Contents::Bytes(bytes) => (offset..)
-                .zip(bytes)
-                .for_each(|(at, &byte)| found(at, Constant::int(8, byte.into()))),
-            Contents::Members(members) => {
-                let starts = (0..).map_while(|index| module.types().member(module[id].ty, index));
-                for (&member, (start, _)) in members.iter().zip(starts) {
-                    for_each_scalar(module, member, offset + start, found);
-                }
-            }
-        },
-        Constant::Undef(_) | Constant::Poison(_) => {}
-        scalar => found(offset, scalar),
     }
 }

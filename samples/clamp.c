@@ -1,0 +1,13 @@
+// C: the types alone give ranges, and a clamp after them is dead code.
+#include <stdio.h>
+
+static int brighten(unsigned char level) {
+    int result = level / 2 + 100;
+    if (result > 255) result = 255;
+    if (result < 0) result = 0;
+    return result;
+}
+
+int main(void) {
+    for (int c = getchar(); c != EOF; c = getchar()) printf("%d\n", brighten(c));
+}

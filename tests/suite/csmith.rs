@@ -1,0 +1,84 @@
+//! Random C from csmith: the facts against LLVM's, and the executables against gcc's.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use crate::llvm::{llvm_facts, opt};
+use crate::support::{Program, check_all, execute, phistep, seeds, tool};
+
+const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
+
+fn programs(count: u64) -> impl Iterator<Item = Program> + Send {
+    seeds(count)
+        .map(|seed| Program::from_text(&format!("csmith {seed}"), "c", "", &seed.to_string()))
+}
+
+/// Fills in the program's file; its input is the seed.
+fn generate(program: &Program) {
+    // csmith leaves a file of its own wherever it runs.
+    let mut csmith = Command::new("csmith");
+    csmith
+        .args(["--no-bitfields", "--seed", &program.input, "-o", &program.path])
+        .current_dir(program.scratch(""));
+    execute(&mut csmith, "").ok();
+}
+
+#[test]
+#[ignore = "needs LLVM 22, clang and csmith"]
+fn csmith_facts_are_llvms() {
+    let counts = check_all(programs(30), |program| {
+        generate(program);
+        let flags = [
+            "-S",
+            "-emit-llvm",
+            "-O1",
+            "-Xclang",
+            "-disable-llvm-passes",
+            "-o",
+            "-",
+            &program.path,
+        ];
+        let ir =
+            opt(&["-passes=mem2reg"], &tool("clang-22", &[&flags[..], &FLAGS].concat(), "").ok());
+        let (theirs, ours) =
+            (llvm_facts(&ir), phistep(&["facts", "-", "--language", "ll"], &ir).ok());
+        let (theirs, ours): (BTreeSet<&str>, BTreeSet<&str>) =
+            (theirs.lines().collect(), ours.lines().collect());
+        let differing = theirs.difference(&ours).count().max(ours.difference(&theirs).count());
+        if differing > 0 {
+            println!(
+                "{}: {differing} lines, such as {:?}, where we have {:?}",
+                program.name,
+                theirs.difference(&ours).next(),
+                ours.difference(&theirs).next()
+            );
+        }
+        (differing, theirs.len())
+    });
+    let (differing, all) =
+        counts.iter().fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
+    println!("csmith facts: {differing} of {all} lines differ, in {} programs", counts.len());
+    assert!(differing * 1000 <= all);
+}
+
+#[test]
+#[ignore = "needs clang and csmith"]
+fn csmith_programs_print_gccs_checksum() {
+    let outcomes = check_all(programs(36), |program| {
+        generate(program);
+        let (theirs, ours) = (program.scratch("gcc"), program.scratch("ours"));
+        tool("gcc", &[&FLAGS[..], &[&program.path, "-o", &theirs]].concat(), "").ok();
+        let expected = tool("timeout", &["1", &theirs], "");
+        if expected.status == Some(0) {
+            phistep(&[&["build", &program.path, "-o", &ours, "--"], &FLAGS[..]].concat(), "").ok();
+            assert_eq!(tool("timeout", &["20", &ours], ""), expected);
+        }
+        expected.status == Some(0)
+    });
+    let compared = outcomes.iter().filter(|&&finished| finished).count();
+    println!(
+        "csmith checksums: all {compared} agree; gcc's build did not finish {} more",
+        outcomes.len() - compared
+    );
+    assert!(compared * 2 > outcomes.len());
+}
