@@ -5,18 +5,20 @@
 mod generator;
 
 use std::path::Path;
+use std::rc::Rc;
 
 use crate::pipeline::{self, Language};
-use crate::settings::Settings;
+use crate::settings::{Pass, Settings};
 use crate::source::Source;
 use crate::trace::Recording;
 
-pub fn record(source: Source) -> Recording {
+pub fn record(source: Source) -> Rc<Recording> {
     let language = if source.name().ends_with(".ll") { Language::Ll } else { Language::Rung };
     Recording::new(
         pipeline::front_end(&source, language, &Default::default()).unwrap(),
         source,
         Settings::classroom(),
+        Pass::Registers,
     )
 }
 

@@ -36,6 +36,7 @@ pub fn run(source: &Source, invocation: &Invocation) -> Result<String, Diagnosti
         .arg(file.as_deref().unwrap_or(Path::new("-")))
         .stdin(if file.is_some() { Stdio::null() } else { Stdio::piped() })
         .stdout(Stdio::piped())
+        .stderr(if invocation.quiet { Stdio::piped() } else { Stdio::inherit() })
         .spawn()
         .map_err(cannot_run)?;
     if let Some(mut stdin) = child.stdin.take() {
@@ -44,7 +45,12 @@ pub fn run(source: &Source, invocation: &Invocation) -> Result<String, Diagnosti
     }
     let output = child.wait_with_output().map_err(cannot_run)?;
     if !output.status.success() {
-        return Err(fail(format!("{} could not compile {}", clang.display(), source.name())));
+        let failure = fail(format!("{} could not compile {}", clang.display(), source.name()));
+        return Err(if invocation.quiet {
+            failure.help(String::from_utf8_lossy(&output.stderr))
+        } else {
+            failure
+        });
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -16,9 +16,10 @@ pub struct Invocation {
     /// Where the source is. Without a file, clang is given the text.
     pub file: Option<Box<Path>>,
     pub arguments: Vec<OsString>,
+    /// Its messages go into our diagnostic instead of to standard error.
+    pub quiet: bool,
 }
 
-/// What clang has to say goes straight to standard error.
 pub fn compile(source: &Source, invocation: &Invocation) -> Result<Module, Diagnostic> {
     let ir = Source::new("clang's output", &clang::run(source, invocation)?);
     let lines = Lines::new(&ir, source);

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::input::{Input, Program};
 use super::{Failure, Outcome, output};
+use crate::ir::printer;
 use crate::pipeline::{Language, Stage};
 use crate::rung::{self, runtime};
 
@@ -18,6 +19,9 @@ pub struct Emit {
     /// Add Rung's runtime to the IR, so that lli can run it
     #[arg(long)]
     with_runtime: bool,
+    /// Draw the control-flow graphs for Graphviz instead
+    #[arg(long, conflicts_with = "with_runtime")]
+    dot: bool,
     #[command(flatten)]
     input: Input,
 }
@@ -36,6 +40,10 @@ impl Emit {
 
     fn text(&self, program: &Program) -> Outcome<String> {
         match (self.stage, program.language) {
+            (Stage::Ast | Stage::Asm, _) if self.dot => {
+                Err(Failure::Usage("--dot draws the stages from lowered to opt".into()))
+            }
+            (stage, _) if self.dot => Ok(printer::dot(&program.compile(stage)?.module)),
             (Stage::Ast, Language::Rung) => {
                 rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
             }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::settings::{SettingsFlags, pass_parser};
 use super::{Failure, Outcome, output};
@@ -43,6 +44,8 @@ pub struct Program {
     pub language: Language,
     pub settings: Settings,
     pub clang: c::Invocation,
+    /// A report will be shown in a pane, not printed.
+    pub in_stepper: bool,
 }
 
 impl Input {
@@ -90,12 +93,14 @@ impl Options {
         let clang = c::Invocation {
             file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
             arguments,
+            quiet: false,
         };
         Ok(Program {
             source: Source::new(name, text),
             language,
             settings: self.flags.settings(),
             clang,
+            in_stepper: false,
         })
     }
 
@@ -114,9 +119,9 @@ fn is_for_linker(argument: &OsString) -> bool {
 
 impl Program {
     pub fn report(&self, mistakes: impl IntoIterator<Item = Diagnostic>) -> Failure {
-        let rendered = mistakes
-            .into_iter()
-            .map(|mistake| mistake.render(&self.source, output::errors_are_coloured()));
+        let rendered = mistakes.into_iter().map(|mistake| {
+            mistake.render(&self.source, output::errors_are_coloured() && !self.in_stepper)
+        });
         Failure::Report(rendered.collect::<Vec<_>>().join("\n\n"))
     }
 
@@ -132,8 +137,8 @@ impl Program {
         Ok(compilation)
     }
 
-    pub fn record(self) -> Outcome<Recording> {
-        Ok(Recording::new(self.lower()?, self.source, self.settings))
+    pub fn record(self) -> Outcome<Rc<Recording>> {
+        Ok(Recording::new(self.lower()?, self.source, self.settings, Pass::Registers))
     }
 
     pub fn main_of(&self, module: &Module) -> Outcome<Func> {
@@ -145,6 +150,12 @@ impl Program {
             ])
         })
     }
+}
+
+pub fn index_of_step(recording: &Recording, step: usize) -> Outcome<usize> {
+    let steps = recording.events().len();
+    let missing = || Failure::Usage(format!("there is no step {step}: they run from 1 to {steps}"));
+    step.checked_sub(1).filter(|&index| index < steps).ok_or_else(missing)
 }
 
 /// Which of a recording's events a command is about.
@@ -163,7 +174,7 @@ impl Selection {
         self.function.as_deref().map(|name| name.trim_start_matches('@'))
     }
 
-    pub fn events(&self, recording: &Recording) -> Outcome<Vec<usize>> {
+    pub fn events(&self, recording: &Rc<Recording>) -> Outcome<Vec<usize>> {
         let skipped =
             |pass| Failure::Usage(format!("the pass {pass} does not run with these settings"));
         let within = self.pass.map_or(Ok(0..recording.events().len()), |pass| {

@@ -1,7 +1,9 @@
 //! The command line: a file for each command.
 
 mod build;
+mod compare;
 mod emit;
+mod export;
 mod facts;
 mod input;
 mod output;
@@ -9,6 +11,7 @@ mod run;
 mod settings;
 mod step;
 mod trace;
+mod why;
 
 use std::ffi::OsString;
 use std::io;
@@ -43,6 +46,9 @@ enum Command {
     Facts(facts::Facts),
     Run(run::Run),
     Build(build::Build),
+    Why(why::Why),
+    Compare(compare::Compare),
+    Export(export::Export),
 }
 
 /// Why a command did not do its job.
@@ -58,6 +64,10 @@ enum Failure {
 type Outcome<T = ExitCode> = Result<T, Failure>;
 
 impl Failure {
+    fn into_text(self) -> String {
+        if let Failure::Report(text) | Failure::Usage(text) = self { text } else { String::new() }
+    }
+
     fn because(message: impl std::fmt::Display) -> Failure {
         Failure::Report(format!("error: {}", crate::source::printable(&message.to_string())))
     }
@@ -101,6 +111,9 @@ fn dispatch() -> Outcome {
         Command::Facts(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
+        Command::Why(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Export(command) => command.run(),
     }
 }
 

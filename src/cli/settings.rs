@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use enumset::EnumSet;
 
-use crate::settings::{LatticeKind, Pass, Settings};
+use crate::settings::{LatticeKind, Pass, Settings, WorklistDesign};
 
 /// Accepts the names of the passes that `allowed` holds for.
 pub fn pass_parser(allowed: fn(Pass) -> bool) -> impl TypedValueParser<Value = Pass> {
@@ -11,27 +11,37 @@ pub fn pass_parser(allowed: fn(Pass) -> bool) -> impl TypedValueParser<Value = P
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Pass>())
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Preset {
     /// LLVM 22's settings, but functions of any size are specialized
-    #[default]
     Classroom,
     /// LLVM 22's settings exactly
     Llvm,
+    /// Wegman and Zadeck's: constants only, two queues, one function at a time, no predicates
+    Textbook,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Settings")]
 pub struct SettingsFlags {
-    /// The settings to start from
-    #[arg(long, value_enum, default_value_t)]
-    preset: Preset,
+    /// The settings to start from [default: classroom]
+    #[arg(long, value_enum)]
+    preset: Option<Preset>,
     /// What the solver can know about a value
     #[arg(long, value_enum)]
     lattice: Option<LatticeKind>,
     /// How often a range may grow [default: LLVM's limits]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
     widen: Option<u32>,
+    /// The order in which the solver does its work
+    #[arg(long, value_enum)]
+    worklist: Option<WorklistDesign>,
+    /// Take every edge for feasible, and every phi of a loop for overdefined
+    #[arg(long)]
+    pessimistic: bool,
+    /// Follow no value from one function to another
+    #[arg(long)]
+    no_interprocedural: bool,
     /// Learn nothing from branches
     #[arg(long)]
     no_predicates: bool,
@@ -91,13 +101,22 @@ struct SpecializationFlags {
 
 impl SettingsFlags {
     pub fn settings(&self) -> Settings {
+        self.applied_to(Settings::classroom())
+    }
+
+    pub fn applied_to(&self, base: Settings) -> Settings {
         fn set<T>(setting: &mut T, flag: Option<T>) {
             flag.into_iter().for_each(|value| *setting = value);
         }
         let mut settings = match self.preset {
-            Preset::Classroom => Settings::classroom(),
-            Preset::Llvm => Settings::llvm(),
+            None => base,
+            Some(Preset::Classroom) => Settings::classroom(),
+            Some(Preset::Llvm) => Settings::llvm(),
+            Some(Preset::Textbook) => Settings::textbook(),
         };
+        set(&mut settings.worklist, self.worklist);
+        settings.pessimistic |= self.pessimistic;
+        settings.one_function_at_a_time |= self.no_interprocedural;
         set(&mut settings.lattice, self.lattice);
         set(&mut settings.widen, self.widen.map(Some));
         settings.skipped.extend(&self.skip);

@@ -8,8 +8,9 @@ use include_dir::{Dir, include_dir};
 
 use super::input::{self, Options, Program, Selection};
 use super::{Failure, Outcome, output};
+use crate::settings::Settings;
 use crate::source::Source;
-use crate::tui::{self, App, Look, Menu};
+use crate::tui::{self, App, Look, Menu, Origin};
 
 static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");
 
@@ -39,20 +40,15 @@ impl Step {
             None => return Ok(ExitCode::SUCCESS),
         };
         let recording = program.record()?;
-        let steps = recording.events().len();
         let selected = self.selection.events(&recording)?;
         let start = match self.at {
-            Some(step) if (1..=steps).contains(&step) => step - 1,
-            Some(step) => {
-                return Err(Failure::Usage(format!(
-                    "there is no step {step}: they run from 1 to {steps}"
-                )));
-            }
+            Some(step) => input::index_of_step(&recording, step)?,
             None => selected.first().copied().unwrap_or(0),
         };
         require_terminal()?;
         let mut app = App::new(&recording, start);
         app.keep_to(self.selection.function());
+        app.origin = self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options));
         tui::run(&mut app, look)?;
         Ok(ExitCode::SUCCESS)
     }
@@ -78,9 +74,21 @@ impl Step {
                 language: samples[index].2,
                 settings: self.options.flags.settings(),
                 clang: Default::default(),
+                in_stepper: false,
             }
         }))
     }
+}
+
+fn origin(file: PathBuf, options: Options) -> Origin {
+    let path = file.clone();
+    let compile = move |settings: &Settings| {
+        let mut program =
+            Program { settings: settings.clone(), in_stepper: true, ..options.read(&file)? };
+        program.clang.quiet = true;
+        program.record()
+    };
+    Origin::new(path, Box::new(move |settings| compile(settings).map_err(Failure::into_text)))
 }
 
 fn require_terminal() -> Outcome<()> {

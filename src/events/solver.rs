@@ -9,17 +9,58 @@ pub struct Event {
     /// The visit during which this happened. One visit may have several events.
     pub visit: Option<Visit>,
     pub step: Step,
-    /// What went on the worklist as a result, in order.
-    pub queued: Box<[Inst]>,
+    /// What went on the worklists as a result, in order.
+    pub queued: Box<[Item]>,
+}
+
+/// Something on a worklist. Which kinds there are depends on the worklist's design.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Item {
+    /// One of its operands has changed.
+    Instruction(Inst),
+    /// The value's users have yet to hear of it. `overdefined` ones have a list of their own.
+    Changed { value: Value, overdefined: bool },
+    /// It has become executable, and waits for its first walk.
+    Block(Block),
+    /// A further edge into a block that was executable already.
+    Edge { from: Block, to: Block },
+}
+
+/// Why an instruction is visited.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Occasion {
+    Walk,
+    Queued,
+    UserOf(Value),
+    NewEdge,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Visit {
     pub inst: Inst,
-    /// Otherwise it is part of its block's first walk.
-    pub from_worklist: bool,
+    pub occasion: Occasion,
     /// No event of this visit has been noted before.
     pub opening: bool,
+}
+
+impl Visit {
+    pub fn is_repeat(self) -> bool {
+        self.occasion != Occasion::Walk
+    }
+}
+
+impl Event {
+    /// What this took off a worklist.
+    pub fn taken(&self) -> Option<Item> {
+        match (&self.step, self.visit) {
+            (Step::Walk(block), _) => Some(Item::Block(*block)),
+            (Step::Taken { item, .. }, _) => Some(*item),
+            (_, Some(Visit { inst, occasion: Occasion::Queued, opening: true })) => {
+                Some(Item::Instruction(inst))
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
@@ -30,6 +71,11 @@ pub enum Step {
     /// The entry block is marked executable.
     Entered(Func, Entrance),
     Walk(Block),
+    /// A changed value or an edge comes off its list, and this many instructions will be visited.
+    Taken {
+        item: Item,
+        visits: usize,
+    },
     /// The edge is feasible. If its target is not `new`, that block's phis are looked at again.
     Edge {
         from: Block,
@@ -55,6 +101,8 @@ pub enum Entrance {
     Public,
     /// Anything may call it through a pointer.
     AddressTaken,
+    /// Nothing is followed across functions.
+    Alone,
     Called,
     Cloned,
 }
@@ -104,6 +152,7 @@ pub enum Opaque {
     Memory,
     StackAddress,
     WidePhi,
+    Pessimism,
     Unmodelled,
 }
 

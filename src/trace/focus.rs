@@ -1,9 +1,10 @@
 //! Which part of the program each event is about.
 
 use super::State;
-use crate::events::solver::Step;
+use crate::events::solver::{Item, Step};
 use crate::events::{Event, backend, predicates, rewrite, specialize, ssa};
-use crate::ir::{Block, Func, Global, Inst, Module, Param, Symbol, Value};
+use crate::ir::printer::{Detail, Printer};
+use crate::ir::{Block, Func, Global, Inst, Module, Param, Symbol, Type, Value};
 use crate::source::Span;
 
 /// Something that has a line of its own in a listing.
@@ -59,6 +60,19 @@ impl Spot {
         }
     }
 
+    /// The names of the function and of the thing itself, which mean the same in another run.
+    pub fn path(self, module: &Module) -> String {
+        let printer = Printer::new(module, Detail::Brief);
+        let own = match (self, self.value()) {
+            (Spot::Block(block), _) => printer.label(block).to_string(),
+            (Spot::Inst(inst), _) if module[inst].ty == Type::Void => {
+                format!("{} {}", printer.label(module.block_of(inst)), printer.instruction(inst))
+            }
+            (_, value) => value.map_or(String::new(), |value| printer.value(value).to_string()),
+        };
+        self.function(module).map_or(own.clone(), |func| format!("{} {own}", printer.value(func)))
+    }
+
     pub fn span(self, module: &Module) -> Span {
         match self {
             Spot::Global(global) => module[global].span,
@@ -85,7 +99,13 @@ impl State {
                 (_, Step::Tracked(func) | Step::Entered(func, _) | Step::Retired(func)) => {
                     Some(Spot::Func(*func))
                 }
-                (_, Step::Walk(block)) => Some(Spot::Block(*block)),
+                (
+                    _,
+                    Step::Walk(block)
+                    | Step::Edge { to: block, .. }
+                    | Step::Taken { item: Item::Edge { to: block, .. }, .. },
+                ) => Some(Spot::Block(*block)),
+                (_, Step::Taken { item: Item::Changed { value, .. }, .. }) => Spot::of(*value),
                 (_, Step::Changed(change)) => Spot::of(change.cell.owner),
                 (_, Step::Reset { call, .. }) => Some(Spot::Inst(*call)),
                 _ => None,

@@ -4,24 +4,31 @@
 //! their edits over the module that the front end gave. A [`Cursor`] goes back by starting again
 //! from a copy that it kept on the way.
 
+mod cursor;
 mod focus;
 mod narration;
 pub mod state;
+mod summary;
 #[cfg(test)]
 mod tests;
+pub mod why;
 
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::cursor::Cursor;
 pub use self::focus::Spot;
 pub use self::narration::Narrator;
 pub use self::state::State;
+pub use self::summary::Summary;
 use crate::analysis::Cell;
 use crate::events::solver::Step;
 use crate::events::{Event, Log, Record, backend, specialize};
-use crate::ir::{Edit, Module};
-use crate::pipeline::{Compilation, Stage};
+use crate::ir::{Edit, Func, Module};
+use crate::pipeline::Compilation;
 use crate::settings::{Pass, Settings};
 use crate::source::{Diagnostic, Source};
 
@@ -34,14 +41,23 @@ pub struct Recording {
     pub passes: Vec<(Pass, Range<usize>)>,
     /// The events that changed each cell.
     changes: FxHashMap<Cell, Vec<usize>>,
+    /// How much was waiting on the solver's worklists after each event.
+    backlog: Vec<u32>,
+    /// The states after events 0, `spacing`, 2 × `spacing`, ..., as far as any cursor has been.
+    checkpoints: RefCell<Vec<State>>,
+    foci: OnceCell<Vec<(Option<Spot>, Option<Func>)>>,
     /// Why there is no assembly, if there is none.
     pub cut_short: Option<Diagnostic>,
 }
 
 impl Recording {
-    pub fn new(mut start: Module, source: Source, settings: Settings) -> Recording {
+    /// Each holds a copy of the module, so a long recording spreads them out.
+    const MAX_CHECKPOINTS: usize = 32;
+
+    /// Runs the passes up to and including `last`.
+    pub fn new(mut start: Module, source: Source, settings: Settings, last: Pass) -> Rc<Recording> {
         let mut compilation = Compilation::new(start.clone(), &source, &settings, Log::recording());
-        let cut_short = compilation.advance_to(Stage::Asm).err();
+        let cut_short = compilation.advance_through(last).err();
         start.share_pools_with(&compilation.module);
         let record = compilation.log.into_record();
         let (mut passes, mut changes) =
@@ -60,7 +76,81 @@ impl Recording {
             }
             passes.last_mut().into_iter().for_each(|(_, events)| events.end = index + 1);
         }
-        Recording { source, settings, start, record, passes, changes, cut_short }
+        let waiting = record.events.iter().scan(0, |waiting, event| {
+            if let Event::Solver(event) = event {
+                *waiting =
+                    *waiting + event.queued.len() as u32 - u32::from(event.taken().is_some());
+            }
+            Some(*waiting)
+        });
+        let backlog = waiting.collect();
+        let mut first = State::new(start.clone());
+        record.events.iter().take(1).for_each(|event| first.apply(event, record.edits(0)));
+        let (checkpoints, foci) = (RefCell::new(vec![first]), OnceCell::new());
+        Rc::new(Recording {
+            source,
+            settings,
+            start,
+            record,
+            passes,
+            changes,
+            backlog,
+            checkpoints,
+            foci,
+            cut_short,
+        })
+    }
+
+    /// The same program, compiled with other settings.
+    pub fn again(&self, settings: Settings, last: Pass) -> Rc<Recording> {
+        Recording::new(self.start.clone(), self.source.clone(), settings, last)
+    }
+
+    fn spacing(&self) -> usize {
+        (self.events().len() / Self::MAX_CHECKPOINTS).max(64)
+    }
+
+    /// A bar for each of up to `width` stretches of a pass, as high as the worklists got in it; and
+    /// the greatest height.
+    pub fn backlog_plot(&self, pass: Pass, width: usize) -> (String, u32) {
+        let lengths = &self.backlog[self.events_of(pass).unwrap_or_default()];
+        let (longest, width) =
+            (lengths.iter().copied().max().unwrap_or(0), width.min(lengths.len()));
+        let bars = (0..width).map(|bar| {
+            let stretch = &lengths[bar * lengths.len() / width..(bar + 1) * lengths.len() / width];
+            let height =
+                stretch.iter().max().map_or(0, |length| (length * 7).div_ceil(longest.max(1)));
+            ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][height as usize]
+        });
+        (bars.collect(), longest)
+    }
+
+    /// For each event, what it is about, and the function that holds that.
+    pub fn foci(&self) -> &[(Option<Spot>, Option<Func>)] {
+        self.foci.get_or_init(|| {
+            let mut state = State::new(self.start.clone());
+            let focus = |(index, event)| {
+                state.apply(event, self.edits(index));
+                (state.focus, state.focus.and_then(|spot| spot.function(&state.module)))
+            };
+            self.events().iter().enumerate().map(focus).collect()
+        })
+    }
+
+    /// The module after the last event, which still has the data of all that was ever in it.
+    fn last_module(self: &Rc<Self>) -> Module {
+        Cursor::new(self).at(usize::MAX).state().module.clone()
+    }
+
+    /// The thing in this run that has the name which `spot` has in another.
+    pub fn counterpart(self: &Rc<Self>, other: &Rc<Recording>, spot: Spot) -> Option<Spot> {
+        let (wanted, module) = (spot.path(&other.last_module()), self.last_module());
+        let changed = self.changes.keys().filter_map(|cell| Spot::of(cell.owner));
+        self.foci()
+            .iter()
+            .filter_map(|focus| focus.0)
+            .chain(changed)
+            .find(|spot| spot.path(&module) == wanted)
     }
 
     /// There is always at least one.
@@ -77,19 +167,18 @@ impl Recording {
     }
 
     /// The events about a function, and about its clones.
-    pub fn events_about(&self, name: &str) -> Vec<usize> {
-        let (mut cursor, mut verdicts) = (Cursor::new(self), FxHashMap::default());
-        let is_about = |&index: &usize| {
-            cursor.seek(index);
-            let State { module, focus, .. } = cursor.state();
-            focus.and_then(|spot| spot.function(module)).is_some_and(|func| {
-                *verdicts.entry(func).or_insert_with(|| {
-                    let rest = module[func].name.as_text().strip_prefix(name).map(String::from);
-                    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(".specialized."))
-                })
-            })
+    pub fn events_about(self: &Rc<Self>, name: &str) -> Vec<usize> {
+        let module = self.last_module();
+        let is_about = |func: Func| {
+            module[func]
+                .name
+                .as_text()
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(".specialized."))
         };
-        (0..self.events().len()).filter(is_about).collect()
+        (0..self.events().len())
+            .filter(|&index| self.foci()[index].1.is_some_and(is_about))
+            .collect()
     }
 
     pub fn function_names(&self) -> Vec<String> {
@@ -108,7 +197,11 @@ impl Recording {
         match &self.events()[index] {
             Event::Solver(event) => !matches!(
                 event.step,
-                Step::Unchanged(_) | Step::Walk(_) | Step::Tracked(_) | Step::Settled
+                Step::Unchanged(_)
+                    | Step::Taken { .. }
+                    | Step::Walk(_)
+                    | Step::Tracked(_)
+                    | Step::Settled
             ),
             Event::Specialize(Accepted { .. } | Rejected { .. } | OverBudget { .. }) => true,
             Event::Specialize(specialize::Event::Measured { row, .. }) => !row.passed,
@@ -119,90 +212,12 @@ impl Recording {
     }
 }
 
-/// A position in a recording, with the state there.
-pub struct Cursor<'a> {
-    recording: &'a Recording,
-    index: usize,
-    state: State,
-    /// The states after events 0, `spacing`, 2 × `spacing`, ..., as far as the cursor has been.
-    checkpoints: Vec<State>,
-    spacing: usize,
-}
-
-impl<'a> Cursor<'a> {
-    /// Each holds a copy of the module, so a long recording spreads them out.
-    const MAX_CHECKPOINTS: usize = 32;
-
-    /// At the first event.
-    pub fn new(recording: &'a Recording) -> Cursor<'a> {
-        let mut state = State::new(recording.start.clone());
-        state.apply(&recording.events()[0], recording.edits(0));
-        let spacing = (recording.events().len() / Self::MAX_CHECKPOINTS).max(64);
-        Cursor { recording, index: 0, checkpoints: vec![state.clone()], state, spacing }
-    }
-
-    /// Goes to an event, or to the last if there are fewer.
-    pub fn seek(&mut self, target: usize) {
-        let target = target.min(self.recording.events().len() - 1);
-        let nearest = (target / self.spacing).min(self.checkpoints.len() - 1);
-        if target < self.index || nearest * self.spacing > self.index + 1 {
-            (self.state, self.index) = (self.checkpoints[nearest].clone(), nearest * self.spacing);
-        }
-        while self.index < target {
-            self.index += 1;
-            self.state.apply(self.event(), self.recording.edits(self.index));
-            if self.index == self.checkpoints.len() * self.spacing {
-                self.checkpoints.push(self.state.clone());
-            }
-        }
-    }
-
-    pub fn recording(&self) -> &'a Recording {
-        self.recording
-    }
-
-    /// Counted from 0. People see it counted from 1.
-    pub fn index(&self) -> usize {
-        self.index
-    }
-
-    pub fn event(&self) -> &'a Event {
-        &self.recording.events()[self.index]
-    }
-
-    pub fn state(&self) -> &State {
-        &self.state
-    }
-
-    pub fn narrator(&self) -> Narrator<'_> {
-        Narrator::new(self.recording, &self.state)
-    }
-
-    /// What the event says, in a sentence or two.
-    pub fn sentence(&self) -> String {
-        self.narrator().tell(self.event())
-    }
-
-    /// The sentences of the last few events before this one, each as it read at the time.
-    pub fn earlier_sentences(&self, count: usize) -> Vec<(usize, String)> {
-        let first = self.index.saturating_sub(count);
-        let mut state = self.checkpoints[first / self.spacing].clone();
-        let mut sentences = Vec::new();
-        for index in first - first % self.spacing..self.index {
-            let event = &self.recording.events()[index];
-            if index % self.spacing != 0 || index > first {
-                state.apply(event, self.recording.edits(index));
-            }
-            sentences.extend(
-                (index >= first)
-                    .then(|| (index, Narrator::new(self.recording, &state).tell(event))),
-            );
-        }
-        sentences
-    }
-}
-
 impl Event {
+    /// Whether it is the first event of one of the solver's visits.
+    pub fn opens_visit(&self) -> bool {
+        matches!(self, Event::Solver(event) if event.visit.is_some_and(|visit| visit.opening))
+    }
+
     /// A short name for the sort of event, such as `phi-placed`.
     pub fn kind(&self) -> &'static str {
         match self {

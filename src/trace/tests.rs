@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::ir::{Value, printer};
+use crate::pipeline::Stage;
 use crate::testing;
 
 fn printed(module: &Module) -> String {
@@ -29,10 +30,7 @@ fn replaying_a_recording_gives_what_an_unrecorded_run_gives() {
             let (state, module) = (cursor.state(), &plain.module);
             assert_eq!(printed(&state.module), printed(module), "{name} after {pass}");
             if matches!(pass, Pass::Sccp | Pass::Specialize) {
-                assert!(
-                    state.solving.worklist.is_empty() && state.solving.blocks.is_empty(),
-                    "{name}"
-                );
+                assert!(state.solving.pending.is_empty(), "{name}");
                 for block in module.definitions().flat_map(|func| module.blocks(func)) {
                     assert_eq!(
                         state.solving.executable[block],
@@ -134,4 +132,20 @@ fn the_ledger_of_the_worked_examples_has_their_figures() {
     let sum = [(Kind::Size, 7), (Kind::Bonus, 0), (Kind::CodeSize, 1), (Kind::Latency, 192)];
     let (increment, twice) = ([(Kind::Size, 2)], [(Kind::Size, 5), (Kind::Bonus, 1034)]);
     assert_eq!(rows.take(11).collect::<Vec<_>>(), [&step[..], &sum, &increment, &twice].concat());
+}
+
+#[test]
+fn the_two_llvm_worklists_part_on_the_loop_that_tells_them_apart() {
+    use crate::settings::WorklistDesign::*;
+    let recording = testing::record(testing::file("tests/ir/two-worklists.ll"));
+    for (worklist, fact, visits) in [(Instructions, "0..=7", 18), (Values, "overdefined", 23)] {
+        let summary = Summary::of(
+            &recording.again(Settings { worklist, ..Settings::classroom() }, Pass::Sccp),
+        );
+        assert_eq!(
+            (summary.facts[&("@f".into(), "%i".into())].as_str(), summary.visits),
+            (fact, visits),
+            "{worklist:?}"
+        );
+    }
 }

@@ -1,63 +1,88 @@
 //! The stepper's state, and what each key does to it.
 
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use ratatui::Frame;
+use ratatui::layout::Position;
 
+use super::debugger::Breakpoint;
 use super::keys::{self, Action, Direction, Key};
-use super::menu::Menu;
-use super::panes::{self, View};
-use super::{Screen, overlays, screen};
+use super::overlays::{Choices, Overlay, Prompt};
+use super::panes::{Drawn, Main, View};
+use super::{Menu, Origin, Screen, screen};
 use crate::ir::Func;
 use crate::trace::{Cursor, Recording, Spot};
 
 /// Milliseconds between events, slowest first.
 const SPEEDS: [u64; 7] = [6000, 3000, 1500, 700, 300, 100, 20];
 
-pub struct App<'a> {
-    pub(super) cursor: Cursor<'a>,
-    /// It stays while stepping, so that one value can be watched.
-    pub(super) selected: Option<Spot>,
-    /// The rest is about looking around, and is forgotten at the next step.
+pub struct App {
+    pub(super) cursor: Cursor,
+    /// The same program under another worklist, shown alongside.
+    pub(super) twin: Option<Cursor>,
+    pub origin: Option<Origin>,
+    pub(super) selection: Selection,
     pub(super) browsing: Browsing,
+    pub(super) main: Main,
     pub(super) overlay: Option<Overlay>,
     /// The function that stepping keeps to, and its events.
     pub(super) only: Option<(String, Vec<usize>)>,
+    pub(super) breakpoints: Vec<Breakpoint>,
+    pub(super) watches: Vec<Spot>,
+    pub(super) searched: String,
+    /// Where each pane was last drawn, so that keys and the mouse act on what is seen.
+    pub(super) drawn: RefCell<Vec<Drawn>>,
+    pub(super) is_wide: Cell<bool>,
     pub(super) playing: bool,
     speed: usize,
+    wants_editor: bool,
     done: bool,
 }
 
+/// It stays while stepping. The line ties the source, the IR and the assembly together.
+#[derive(Clone, Copy, Default)]
+pub struct Selection {
+    pub spot: Option<Spot>,
+    pub line: Option<usize>,
+}
+
+/// Looking around, which is forgotten at the next step.
 #[derive(Default)]
 pub(super) struct Browsing {
     pub func: Option<Func>,
     /// 0 is the main pane.
     pub pane: usize,
-    /// The row chosen in that pane.
+    /// The row chosen in that pane, and its first row in sight if the mouse has fixed that.
     pub row: Option<usize>,
+    pub top: Option<usize>,
     /// A reply to the last key.
     pub notice: Option<String>,
 }
 
-pub(super) enum Overlay {
-    /// Scrolled by this many lines.
-    Help(usize),
-    GoTo(String),
-    Functions(Menu, Vec<Func>),
-}
-
-impl<'a> App<'a> {
-    pub fn new(recording: &'a Recording, start: usize) -> App<'a> {
+impl App {
+    pub fn new(recording: &Rc<Recording>, start: usize) -> App {
         let mut cursor = Cursor::new(recording);
         cursor.seek(start);
         App {
             cursor,
-            selected: None,
+            twin: None,
+            origin: Default::default(),
+            selection: Selection::default(),
             browsing: Browsing::default(),
+            main: Default::default(),
             overlay: None,
             only: None,
+            breakpoints: Default::default(),
+            watches: Default::default(),
+            searched: String::new(),
+            drawn: RefCell::default(),
+            is_wide: Cell::new(false),
             playing: false,
             speed: 2,
+            wants_editor: false,
             done: false,
         }
     }
@@ -67,46 +92,61 @@ impl<'a> App<'a> {
         self.only = function.map(|name| (name.into(), self.cursor.recording().events_about(name)));
     }
 
-    fn is_shown(&self, index: usize) -> bool {
+    pub(super) fn is_shown(&self, index: usize) -> bool {
         self.only.as_ref().is_none_or(|(_, events)| events.binary_search(&index).is_ok())
     }
 
     pub(super) fn view(&self) -> View<'_> {
         let func = self.browsing.func.or(self.cursor.state().func);
-        View::new(&self.cursor, func, self.selected)
+        let stops = self
+            .breakpoints
+            .iter()
+            .filter_map(|it| if let Breakpoint::At(spot) = it { Some(*spot) } else { None });
+        View {
+            func,
+            selection: self.selection,
+            main: self.main,
+            breakpoints: stops.collect(),
+            watches: &self.watches,
+            ..View::new(&self.cursor)
+        }
     }
 
-    fn last(&self) -> usize {
-        self.cursor.recording().events().len() - 1
+    pub(super) fn notify(&mut self, text: impl Into<String>) {
+        self.browsing.notice = Some(text.into());
     }
 
-    fn seek(&mut self, index: usize) {
+    pub(super) fn seek(&mut self, index: usize) {
         self.cursor.seek(index);
+        self.keep_twin_in_step();
         self.browsing = Browsing::default();
         // Going back can lead to a time before the selected thing was made.
-        self.selected = self.selected.filter(|spot| spot.exists(&self.cursor.state().module));
+        self.selection.spot =
+            self.selection.spot.filter(|spot| spot.exists(&self.cursor.state().module));
+    }
+
+    /// The events that stepping in a direction would go through.
+    pub(super) fn ahead(&self, direction: Direction) -> impl Iterator<Item = usize> {
+        let (here, count) = (self.cursor.index(), self.cursor.recording().events().len());
+        let (later, earlier) =
+            if direction == Direction::Forward { (here + 1..count, 0..0) } else { (0..0, 0..here) };
+        later.chain(earlier.rev()).filter(|&index| self.is_shown(index))
     }
 
     /// Goes to the nearest event in a direction that `wanted` accepts, or else as far as it can.
     /// Says whether it moved.
     fn seek_next(&mut self, direction: Direction, wanted: impl Fn(&Self, usize) -> bool) -> bool {
-        let here = self.cursor.index();
-        let (ahead, notice): (Box<dyn Iterator<Item = usize>>, _) = match direction {
-            Direction::Forward => (
-                Box::new(here + 1..=self.last()),
-                "This is the last step. g goes to the first, and q quits.",
-            ),
-            Direction::Backward => (Box::new((0..here).rev()), "This is the first step."),
-        };
-        let mut target = None;
-        for index in ahead.filter(|&index| self.is_shown(index)) {
-            target = Some(index);
-            if wanted(self, index) {
-                break;
+        let target = self
+            .ahead(direction)
+            .find(|&index| wanted(self, index))
+            .or_else(|| self.ahead(direction).last());
+        match (target, direction) {
+            (Some(index), _) => self.seek(index),
+            (None, Direction::Forward) => {
+                self.notify("This is the last step. g goes to the first, and q quits.")
             }
+            (None, Direction::Backward) => self.notify("This is the first step."),
         }
-        self.seek(target.unwrap_or(here));
-        self.browsing.notice = target.is_none().then(|| notice.into());
         target.is_some()
     }
 
@@ -119,113 +159,136 @@ impl<'a> App<'a> {
     }
 
     fn act(&mut self, action: Action) {
-        let recording = self.cursor.recording();
         let was_playing = self.playing;
         self.playing &= matches!(action, Action::Speed(_));
         match action {
             Action::Step(direction) => _ = self.seek_next(direction, |_, _| true),
             Action::Change(direction) => {
-                _ = self.seek_next(direction, |_, index| recording.is_notable(index))
+                _ = self.seek_next(direction, |app, index| app.cursor.recording().is_notable(index))
             }
             Action::Pass(direction) => _ = self.seek_next(direction, Self::opens_pass),
             Action::End(direction) => _ = self.seek_next(direction, |_, _| false),
-            Action::KeepToFunction => {
-                let func = self.view().func.filter(|_| self.only.is_none());
-                self.keep_to(
-                    func.map(|func| self.cursor.state().module[func].name.as_text()).as_deref(),
-                );
-            }
-            Action::GoTo => self.overlay = Some(Overlay::GoTo(String::new())),
-            Action::Play => self.playing = !was_playing && self.cursor.index() < self.last(),
+            Action::GoTo => self.overlay = Some(Overlay::Prompt(Prompt::Step, String::new())),
+            Action::Search => self.overlay = Some(Overlay::Prompt(Prompt::Search, String::new())),
+            Action::Play => self.playing = !was_playing,
             Action::Speed(direction) => {
                 let change = if direction == Direction::Forward { 1 } else { -1 };
                 self.speed = self.speed.saturating_add_signed(change).min(SPEEDS.len() - 1);
-                self.browsing.notice = Some(format!(
+                self.notify(format!(
                     "Play takes a step every {} s.",
                     SPEEDS[self.speed] as f64 / 1000.0
                 ));
             }
-            Action::Select(rows) => self.select(rows),
+            Action::Select(rows) => self.move_selection(rows),
             Action::NextPane => {
-                self.browsing.pane = (self.browsing.pane + 1) % panes::all(&self.view()).len();
-                self.browsing.row = None;
+                let pane = (self.browsing.pane + 1) % screen::panes(self).len();
+                self.browsing = Browsing { func: self.browsing.func, pane, ..Browsing::default() };
+            }
+            Action::View => {
+                self.main = self.main.next(self.cursor.state().pass);
+                self.browsing = Browsing { func: self.browsing.func, ..Browsing::default() };
             }
             Action::ChooseFunction => {
                 let (module, narrator) = (&self.cursor.state().module, self.cursor.narrator());
                 let functions: Vec<Func> = module.definitions().collect();
                 let items =
                     functions.iter().map(|&func| (narrator.name(func), String::new())).collect();
-                self.overlay = Some(Overlay::Functions(Menu::new("Functions", items), functions));
+                self.overlay = Some(Overlay::Menu(
+                    Menu::new("Functions", items),
+                    Choices::Functions(functions),
+                ));
             }
+            Action::KeepToFunction => {
+                let func = self.view().func.filter(|_| self.only.is_none());
+                self.keep_to(
+                    func.map(|func| self.cursor.state().module[func].name.as_text()).as_deref(),
+                );
+            }
+            Action::Why => self.ask_why(),
+            Action::Uses => self.show_uses(),
+            Action::Break => self.toggle_breakpoint(None),
+            Action::BreakOnKind => self.choose_kind(),
+            Action::Watch => self.toggle_watch(),
+            Action::Continue(direction) => self.continue_to_breakpoint(direction),
+            Action::Tune => self.overlay = Some(Overlay::Tune(0)),
+            Action::Twin => self.next_twin(),
+            Action::Edit if self.origin.is_none() => {
+                self.notify("This program is not a file, so it cannot be edited.")
+            }
+            Action::Edit => self.wants_editor = true,
             Action::Help => self.overlay = Some(Overlay::Help(0)),
-            Action::Close => (self.selected, self.browsing) = Default::default(),
+            Action::Close => (self.selection, self.browsing) = Default::default(),
             Action::Quit => self.done = true,
         }
     }
 
-    fn select(&mut self, rows: isize) {
-        let pane = panes::all(&self.view()).swap_remove(self.browsing.pane);
-        let from = self.browsing.row.or(pane.anchor);
-        let row = from
-            .map_or(0, |row| row.saturating_add_signed(rows))
-            .min(pane.rows.len().saturating_sub(1));
-        self.browsing.row = Some(row);
-        self.selected = pane
-            .rows
-            .get(row)
-            .and_then(|row| row.spot)
-            .or(self.selected.filter(|_| self.browsing.pane > 0));
+    pub(super) fn select_spot(&mut self, spot: Option<Spot>, line: Option<usize>) {
+        self.selection = Selection { spot, line: line.or_else(|| self.view().line_of(spot?)) };
     }
 
-    /// Returns the overlay if it stays open.
-    fn press_in(&mut self, overlay: Overlay, key: Key) -> Option<Overlay> {
-        match (overlay, key) {
-            (Overlay::Help(scroll), _) => match keys::action_for(key) {
-                Some(Action::Select(rows)) => Some(Overlay::Help(
-                    scroll.saturating_add_signed(rows).min(overlays::help_rows().len()),
-                )),
-                _ => None,
-            },
-            (Overlay::GoTo(typed), Key::Char(digit @ '0'..='9')) if typed.len() < 10 => {
-                Some(Overlay::GoTo(format!("{typed}{digit}")))
+    fn move_selection(&mut self, rows: isize) {
+        let anchor = screen::panes(self).get(self.browsing.pane).and_then(|pane| pane.anchor);
+        self.browsing.top = None;
+        self.select_row(
+            self.browsing.row.or(anchor).map_or(0, |row| row.saturating_add_signed(rows)),
+        );
+    }
+
+    fn select_row(&mut self, row: usize) {
+        let Some(pane) = screen::panes(self).into_iter().nth(self.browsing.pane) else { return };
+        let row = row.min(pane.rows.len().saturating_sub(1));
+        self.browsing.row = Some(row);
+        // The rows of some panes, such as a value's history, stand for nothing that can be selected.
+        if let Some(row) = pane.rows.get(row).filter(|row| row.spot.is_some() || row.line.is_some())
+        {
+            self.select_spot(row.spot, row.line);
+            if let Some(func) = row
+                .line
+                .filter(|_| row.spot.is_none())
+                .and_then(|line| self.view().function_at(line))
+            {
+                self.browsing.func = Some(func);
             }
-            (Overlay::GoTo(mut typed), Key::Backspace) => typed.pop().map(|_| Overlay::GoTo(typed)),
-            (Overlay::GoTo(typed), Key::Enter) => {
-                match typed.parse::<usize>().ok()? {
-                    step if (1..=self.last() + 1).contains(&step) => self.seek(step - 1),
-                    step => {
-                        self.browsing.notice = Some(format!(
-                            "There is no step {step}: they run from 1 to {}.",
-                            self.last() + 1
-                        ))
-                    }
-                }
-                None
-            }
-            (Overlay::GoTo(_), Key::Escape | Key::Char('q')) => None,
-            (overlay @ Overlay::GoTo(_), _) => Some(overlay),
-            (Overlay::Functions(mut menu, functions), _) => {
-                menu.press(key);
-                if let Some(chosen) = menu.chosen() {
-                    self.browsing =
-                        Browsing { func: Some(functions[chosen]), ..Browsing::default() };
-                }
-                (!menu.is_done()).then_some(Overlay::Functions(menu, functions))
-            }
+        }
+    }
+
+    /// A click selects a row, and the wheel scrolls the pane under the pointer.
+    fn point(&mut self, at: Position, scrolled: Option<isize>) {
+        let drawn = self
+            .drawn
+            .borrow()
+            .iter()
+            .cloned()
+            .enumerate()
+            .find(|(_, drawn)| drawn.area.contains(at));
+        let Some((pane, drawn)) = drawn else { return };
+        self.browsing.row = self.browsing.row.filter(|_| pane == self.browsing.pane);
+        (self.browsing.pane, self.browsing.top) =
+            (pane, Some(drawn.top.saturating_add_signed(scrolled.unwrap_or(0))));
+        if let (None, Some(&row)) = (
+            scrolled,
+            at.y.checked_sub(drawn.area.y + 1).and_then(|line| drawn.rows.get(usize::from(line))),
+        ) {
+            self.select_row(row);
         }
     }
 }
 
-impl Screen for App<'_> {
+impl Screen for App {
     fn draw(&self, frame: &mut Frame<'_>) {
         screen::draw(self, frame);
     }
 
     fn press(&mut self, key: Key) {
         self.browsing.notice = None;
-        match self.overlay.take().filter(|_| key != Key::Interrupt) {
-            Some(overlay) => self.overlay = self.press_in(overlay, key),
-            None => keys::action_for(key).into_iter().for_each(|action| self.act(action)),
+        match (self.overlay.take().filter(|_| key != Key::Interrupt), key) {
+            (Some(overlay), Key::Wheel(_, rows)) => {
+                self.press_in(overlay, if rows > 0 { Key::Down } else { Key::Up })
+            }
+            (Some(overlay), _) => self.press_in(overlay, key),
+            (None, Key::Click(at)) => self.point(at, None),
+            (None, Key::Wheel(at, rows)) => self.point(at, Some(rows)),
+            (None, _) => keys::action_for(key).into_iter().for_each(|action| self.act(action)),
         }
     }
 
@@ -239,5 +302,20 @@ impl Screen for App<'_> {
 
     fn tick(&mut self) {
         self.playing = self.seek_next(Direction::Forward, |_, _| true);
+    }
+
+    fn refresh(&mut self) -> bool {
+        self.reload_if_saved()
+    }
+
+    fn file_to_edit(&mut self) -> Option<PathBuf> {
+        self.origin
+            .as_ref()
+            .filter(|_| std::mem::take(&mut self.wants_editor))
+            .map(|origin| origin.path.clone())
+    }
+
+    fn complain(&mut self, text: String) {
+        self.notify(text);
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use ratatui::layout::Position;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Key {
     Char(char),
@@ -18,6 +20,21 @@ pub enum Key {
     Backspace,
     Escape,
     Interrupt,
+    Click(Position),
+    /// By this many rows.
+    Wheel(Position, isize),
+}
+
+impl Key {
+    /// The key that gives a character, control characters included.
+    pub fn typed(character: char) -> Key {
+        match character {
+            '\t' => Key::Tab,
+            '\n' => Key::Enter,
+            '\x1b' => Key::Escape,
+            other => Key::Char(other),
+        }
+    }
 }
 
 impl fmt::Display for Key {
@@ -58,6 +75,17 @@ pub enum Action {
     NextPane,
     ChooseFunction,
     KeepToFunction,
+    View,
+    Search,
+    Why,
+    Uses,
+    Break,
+    BreakOnKind,
+    Watch,
+    Continue(Direction),
+    Tune,
+    Twin,
+    Edit,
     Help,
     Close,
     Quit,
@@ -84,12 +112,12 @@ pub const BINDINGS: &[Binding] = &[
     Binding {
         actions: &[(&[Char('n')], Action::Change(Forward)), (&[Char('N')], Action::Change(Backward))],
         help: "next, previous change or verdict",
-        hint: Some(("n", "next change")),
+        hint: Some(("n", "change")),
     },
     Binding {
         actions: &[(&[Char(']')], Action::Pass(Forward)), (&[Char('[')], Action::Pass(Backward))],
         help: "next, previous pass",
-        hint: Some(("]", "next pass")),
+        hint: Some(("]", "pass")),
     },
     Binding {
         actions: &[(&[Char('g'), Home], Action::End(Backward)), (&[Char('G'), End], Action::End(Forward))],
@@ -97,7 +125,7 @@ pub const BINDINGS: &[Binding] = &[
         hint: None,
     },
     Binding { actions: &[(&[Char(':')], Action::GoTo)], help: "go to a step by its number", hint: None },
-    Binding { actions: &[(&[Char('p')], Action::Play)], help: "play, or pause", hint: Some(("p", "play")) },
+    Binding { actions: &[(&[Char('p')], Action::Play)], help: "play, or pause", hint: None },
     Binding {
         actions: &[(&[Char('+'), Char('=')], Action::Speed(Forward)), (&[Char('-')], Action::Speed(Backward))],
         help: "play faster, slower",
@@ -120,6 +148,24 @@ pub const BINDINGS: &[Binding] = &[
         help: "step only through this function, or all again",
         hint: None,
     },
+    Binding { actions: &[(&[Char('v')], Action::View)], help: "view: code, graph, dominators, calls, source", hint: Some(("v", "view")) },
+    Binding { actions: &[(&[Char('w')], Action::Why)], help: "why is it so? why was it (not) cloned?", hint: Some(("w", "why")) },
+    Binding { actions: &[(&[Char('u')], Action::Uses)], help: "a value's definition, uses and history", hint: None },
+    Binding { actions: &[(&[Char('/')], Action::Search)], help: "find a step by its words", hint: None },
+    Binding {
+        actions: &[(&[Char('b')], Action::Break), (&[Char('B')], Action::BreakOnKind)],
+        help: "breakpoint on the selection, on a kind of step",
+        hint: None,
+    },
+    Binding {
+        actions: &[(&[Char('c')], Action::Continue(Forward)), (&[Char('C')], Action::Continue(Backward))],
+        help: "continue to a breakpoint: forward, back",
+        hint: None,
+    },
+    Binding { actions: &[(&[Char('W')], Action::Watch)], help: "watch the selection", hint: None },
+    Binding { actions: &[(&[Char('t')], Action::Tune)], help: "tune the settings, and compile again", hint: Some(("t", "tune")) },
+    Binding { actions: &[(&[Char('s')], Action::Twin)], help: "step another worklist side by side", hint: None },
+    Binding { actions: &[(&[Char('e')], Action::Edit)], help: "edit the source; saving it reloads", hint: None },
     Binding { actions: &[(&[Escape], Action::Close)], help: "close, or drop the selection", hint: None },
     Binding { actions: &[(&[Char('?')], Action::Help)], help: "this help", hint: Some(("?", "help")) },
     Binding { actions: &[(&[Char('q'), Interrupt], Action::Quit)], help: "quit", hint: Some(("q", "quit")) },

@@ -22,6 +22,10 @@ impl Menu {
         Menu { title, items, filter: String::new(), position: 0, outcome: None }
     }
 
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
     pub fn chosen(&self) -> Option<usize> {
         self.outcome.flatten()
     }
@@ -65,6 +69,9 @@ impl Screen for Menu {
             Key::Enter => self.outcome = Some(self.matching().get(self.position).copied()),
             Key::Char(character) => self.filter.extend(character.to_lowercase()),
             Key::Backspace => _ = self.filter.pop(),
+            Key::Wheel(_, rows) => {
+                self.position = self.position.saturating_add_signed(rows.signum())
+            }
             Key::Up => self.position = self.position.saturating_sub(1),
             Key::Down => self.position += 1,
             Key::PageUp => self.position = self.position.saturating_sub(12),

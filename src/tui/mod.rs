@@ -4,16 +4,20 @@
 //! out here: everything shown was recorded.
 
 mod app;
+mod debugger;
 mod keys;
 mod menu;
 mod overlays;
 mod panes;
+pub mod picture;
 mod screen;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod what_if;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use ratatui::Frame;
@@ -23,6 +27,7 @@ use self::keys::Key;
 pub use self::menu::Menu;
 pub use self::terminal::run;
 pub use self::theme::Look;
+pub use self::what_if::Origin;
 
 /// Something that fills the terminal until it is done.
 pub trait Screen {
@@ -36,4 +41,16 @@ pub trait Screen {
     }
 
     fn tick(&mut self) {}
+
+    /// Looks at the world outside, and says whether that changed anything.
+    fn refresh(&mut self) -> bool {
+        false
+    }
+
+    /// A file that the person has just asked to edit.
+    fn file_to_edit(&mut self) -> Option<PathBuf> {
+        None
+    }
+
+    fn complain(&mut self, _text: String) {}
 }

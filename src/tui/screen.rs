@@ -16,11 +16,13 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
-use super::app::{App, Overlay};
+use super::app::App;
 use super::keys::BINDINGS;
-use super::panes::{self, Pane, View};
+use super::overlays::Overlay;
+use super::panes::{self, Main, Pane, View};
 use super::{overlays, theme};
 use crate::settings::Pass;
+use crate::source::printable;
 
 const MIN_SIZE: (u16, u16) = (40, 12);
 const MIN_WIDTH_FOR_SOURCE: u16 = 130;
@@ -29,13 +31,16 @@ const SENTENCE_LINES: usize = 4;
 /// Longer lines are hard to read.
 const MAX_SENTENCE_WIDTH: usize = 120;
 
-pub fn draw(app: &App<'_>, frame: &mut Frame<'_>) {
+pub fn draw(app: &App, frame: &mut Frame<'_>) {
     let (area, view) = (frame.area(), app.view());
     if area.width < MIN_SIZE.0 || area.height < MIN_SIZE.1 {
         let message = format!("phistep needs {}x{}.\nq quits.", MIN_SIZE.0, MIN_SIZE.1);
         return Text::raw(message).render(area, frame.buffer_mut());
     }
-    let sentence = view.sentence();
+    let sentence = match twin_view(app) {
+        Some(twin) => format!("← {}\n→ {}", view.sentence(), twin.sentence()),
+        None => view.sentence(),
+    };
     let sentence = textwrap::wrap(&sentence, usize::from(area.width - 2).min(MAX_SENTENCE_WIDTH));
     let sentence_height =
         sentence.len().max(SENTENCE_LINES).min(usize::from(area.height / 3)) as u16;
@@ -59,11 +64,11 @@ pub fn draw(app: &App<'_>, frame: &mut Frame<'_>) {
     panes::source_line(&view, usize::from(area.width - 2)).render(source_line.inner(inset), buffer);
     Text::from_iter(sentence).render(words.inner(inset), buffer);
     footer_line(app).render(footer.inner(inset), buffer);
-    app.overlay.iter().for_each(|overlay| overlays::draw(overlay, frame));
+    overlays::draw(app, body, frame);
 }
 
 /// As many passes as fit around the current one, and the position.
-fn draw_header(app: &App<'_>, area: Rect, buffer: &mut Buffer) {
+fn draw_header(app: &App, area: Rect, buffer: &mut Buffer) {
     let (recording, current) = (app.cursor.recording(), app.cursor.state().pass);
     let playing = if app.playing { "playing  " } else { "" };
     let only = app
@@ -97,12 +102,12 @@ fn draw_header(app: &App<'_>, area: Rect, buffer: &mut Buffer) {
     Line::styled(position, theme::STRONG).right_aligned().render(area, buffer);
 }
 
-fn footer_line(app: &App<'_>) -> Line<'static> {
+fn footer_line(app: &App) -> Line<'static> {
     match (&app.overlay, &app.browsing.notice) {
-        (Some(Overlay::GoTo(typed)), _) => {
-            Line::styled(format!("Go to step: {typed}_"), theme::CURRENT)
+        (Some(Overlay::Prompt(prompt, typed)), _) => {
+            Line::styled(printable(&format!("{prompt}: {typed}_")), theme::CURRENT)
         }
-        (_, Some(notice)) => Line::styled(notice.clone(), theme::CURRENT),
+        (_, Some(notice)) => Line::styled(printable(notice), theme::CURRENT),
         _ => Line::from_iter(BINDINGS.iter().filter_map(|binding| binding.hint).flat_map(
             |(keys, what)| {
                 [
@@ -114,33 +119,89 @@ fn footer_line(app: &App<'_>) -> Line<'static> {
     }
 }
 
-fn draw_panes(app: &App<'_>, view: &View<'_>, mut area: Rect, buffer: &mut Buffer) {
-    if area.width >= MIN_WIDTH_FOR_SOURCE {
-        let [left, rest] =
-            Layout::horizontal([Constraint::Percentage(28), Constraint::Fill(1)]).areas(area);
-        panes::source(view).draw(left, buffer, false, None);
-        area = rest;
-    }
-    let (all, focused) = (panes::all(view), app.browsing.pane);
-    let share = match (all.len(), focused, view.state.pass) {
-        (1, ..) => 0,
-        (_, 1.., _) => 60,
-        (.., Pass::Codegen) => 50,
-        (.., Pass::Specialize) if !view.is_solving() => 40,
-        _ => 37,
+/// The second run, while there is one to step alongside.
+fn twin_view(app: &App) -> Option<View<'_>> {
+    app.twin.as_ref().filter(|_| app.cursor.state().pass == Pass::Sccp).map(View::new)
+}
+
+/// The main pane first, and the source last if it has a pane of its own.
+pub fn panes(app: &App) -> Vec<Pane> {
+    let (view, focused) = (app.view(), app.browsing.pane);
+    let all = match twin_view(app) {
+        Some(twin) => {
+            [panes::abreast(&view), panes::abreast(&twin)].into_iter().flatten().collect()
+        }
+        None => panes::all(&view, app.is_wide.get())
+            .into_iter()
+            .chain(has_source_pane(app).then(|| panes::source(&view)))
+            .collect::<Vec<_>>(),
     };
-    let [main, side] =
-        Layout::horizontal([Constraint::Fill(1), Constraint::Percentage(share)]).areas(area);
-    let stacked =
-        Layout::vertical(heights(&all[1..], side.height, focused.checked_sub(1))).split(side);
-    for (index, (pane, &area)) in all.iter().zip([main].iter().chain(stacked.iter())).enumerate() {
+    let is_looking_around = app.browsing.row.is_some() || view.main != Main::Code;
+    let own = if twin_view(app).is_some() { 2 } else { all.len() };
+    let finish = |(index, pane): (usize, Pane)| {
+        let pane = if index < own {
+            panes::with_selection(&view, pane, is_looking_around && index != focused)
+        } else {
+            pane
+        };
+        pane.scrolled_to(app.browsing.top.filter(|_| index == focused))
+    };
+    let finished = all.into_iter().enumerate().map(finish);
+    // The twin's rows name things of another run, which cannot be selected in this one.
+    finished
+        .enumerate()
+        .map(|(index, pane)| if index < own { pane } else { pane.inert() })
+        .collect()
+}
+
+fn has_source_pane(app: &App) -> bool {
+    app.is_wide.get() && app.main != Main::Source
+}
+
+fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
+    app.is_wide.set(area.width >= MIN_WIDTH_FOR_SOURCE);
+    let (all, focused) = (panes(app), app.browsing.pane);
+    let areas: Vec<Rect> = if twin_view(app).is_some() {
+        let halves = Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
+        halves
+            .into_iter()
+            .flat_map(|half| {
+                Layout::vertical([Constraint::Fill(2), Constraint::Fill(1)]).areas::<2>(half)
+            })
+            .collect()
+    } else {
+        let beside = &all[1..all.len() - usize::from(has_source_pane(app))];
+        let share = match view.state.pass {
+            _ if beside.is_empty() => 0,
+            _ if (1..=beside.len()).contains(&focused) && app.browsing.top.is_none() => 60,
+            Pass::Codegen => 50,
+            Pass::Registers if view.state.backend.text.is_some() => 50,
+            Pass::Specialize if !view.is_solving() => 40,
+            _ => 37,
+        };
+        let source_share = if has_source_pane(app) { 28 } else { 0 };
+        let [source, rest] =
+            Layout::horizontal([Constraint::Percentage(source_share), Constraint::Fill(1)])
+                .areas(area);
+        let [main, side] =
+            Layout::horizontal([Constraint::Fill(1), Constraint::Percentage(share)]).areas(rest);
+        let stacked = Layout::vertical(heights(
+            beside,
+            side.height,
+            focused.checked_sub(1).filter(|_| app.browsing.top.is_none()),
+        ))
+        .split(side);
+        [main].into_iter().chain(stacked.iter().copied()).chain([source]).collect()
+    };
+    let drawn = all.iter().zip(areas).enumerate().map(|(index, (pane, area))| {
         pane.draw(
             area,
             buffer,
             index == focused && focused > 0,
             app.browsing.row.filter(|_| index == focused),
-        );
-    }
+        )
+    });
+    app.drawn.replace(drawn.collect());
 }
 
 /// Equal shares, but a pane that cannot fill its own gives way to one that has more to show.

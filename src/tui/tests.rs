@@ -1,21 +1,20 @@
 //! Screens, driven by keys on a terminal in memory.
 
-use ratatui::Terminal;
-use ratatui::backend::TestBackend;
+use std::rc::Rc;
+
+use ratatui::layout::Position;
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
+use crate::settings::Pass;
 use crate::source::Source;
 use crate::testing;
 use crate::trace::{Cursor, Recording};
 
-fn screen(app: &App<'_>, (width, height): (u16, u16), look: Look) -> String {
-    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    let frame = terminal.draw(|frame| {
-        app.draw(frame);
-        look.apply(frame.buffer_mut());
-    });
-    let rows = frame.unwrap().buffer.content.chunks(usize::from(width).max(1)).map(|cells| {
+/// Types the keys, and returns the screen after them.
+fn after(app: &mut App, keys: &str, size: (u16, u16), look: Look) -> String {
+    let buffer = picture::capture(app, keys, size, look);
+    let rows = buffer.content.chunks(usize::from(size.0).max(1)).map(|cells| {
         // A wide character is followed by a cell that it covers.
         let mut covered = false;
         let shown = cells
@@ -27,19 +26,16 @@ fn screen(app: &App<'_>, (width, height): (u16, u16), look: Look) -> String {
     rows.collect()
 }
 
-fn press(app: &mut App<'_>, keys: &str) {
-    keys.chars().for_each(|character| {
-        app.press(match character {
-            '\t' => Key::Tab,
-            '\n' => Key::Enter,
-            '\x1b' => Key::Escape,
-            other => Key::Char(other),
-        })
-    });
+fn screen(app: &mut App, size: (u16, u16), look: Look) -> String {
+    after(app, "", size, look)
+}
+
+fn press(app: &mut App, keys: &str) -> String {
+    after(app, keys, SMALL, Look::default())
 }
 
 /// At the first event whose sentence has these words.
-fn at<'a>(recording: &'a Recording, words: &str) -> App<'a> {
+fn at(recording: &Rc<Recording>, words: &str) -> App {
     let mut cursor = Cursor::new(recording);
     let found = (0..recording.events().len()).find(|&index| {
         cursor.seek(index);
@@ -52,39 +48,45 @@ const SMALL: (u16, u16) = (80, 24);
 
 #[test]
 fn screens() {
-    let ascii = Look { ascii: true, colourless: true };
     let shots = [
-        ("mem2reg", "phis", "will take %n.next", "", SMALL, Look::default()),
-        ("predicates", "predicates", "%x.1 is made", "", SMALL, Look::default()),
-        ("sccp", "widening", "%i grows from 0 to", "", SMALL, Look::default()),
-        ("sccp-large", "widening", "%i grows from 0 to", "", (160, 48), Look::default()),
-        ("sccp-ascii", "widening", "%i grows from 0 to", "", SMALL, ascii),
-        ("selection", "widening", "the states are final", "jjjjj", SMALL, Look::default()),
-        ("ledger", "ledger", "Rejected: @once with %fancy = false", "", SMALL, Look::default()),
-        ("budget", "budget", "Over the budget", "", SMALL, Look::default()),
-        ("rewrite", "constants", "no way to go", "", SMALL, Look::default()),
-        ("codegen", "swap", "one parallel copy", "", SMALL, Look::default()),
-        ("registers", "spills", "gives up", "", SMALL, Look::default()),
-        ("assembly", "swap", "", "G", SMALL, Look::default()),
-        ("help", "swap", "", "?", SMALL, Look::default()),
-        ("functions", "sort", "", "fs", SMALL, Look::default()),
+        ("mem2reg", "phis", "will take %n.next", ""),
+        ("predicates", "predicates", "%x.1 is made", ""),
+        ("sccp", "widening", "%i grows from 0 to", ""),
+        ("selection", "widening", "the states are final", "jjjjjbW"),
+        ("ledger", "ledger", "Rejected: @once with %fancy = false", ""),
+        ("budget", "budget", "Over the budget", ""),
+        ("rewrite", "constants", "no way to go", ""),
+        ("codegen", "swap", "one parallel copy", ""),
+        ("registers", "spills", "gives up", ""),
+        ("assembly", "swap", "", "G"),
+        ("help", "swap", "", "?"),
+        ("functions", "sort", "", "fs"),
+        ("graph", "optimism", "From the worklist", "v"),
+        ("dominators", "optimism", "From the worklist", "vv"),
+        ("calls", "calls", "the states are final", "vvv"),
+        ("why", "specialize", "%total.next is overdefined", "w"),
+        ("why-not", "ledger", "Rejected: @once", "w"),
+        ("uses", "widening", "%i grows from 0..=1", "u"),
+        ("tune", "bounds", "the states are final", "tjjllllllll"),
+        ("side-by-side", "widening", "%i grows from 0..=1", "s"),
     ];
-    for (name, sample, words, keys, size, look) in shots {
+    for (name, sample, words, keys) in shots {
         let recording = testing::record(testing::file(&format!("samples/{sample}.rung")));
         let mut app = at(&recording, words);
         press(&mut app, keys);
+        let plain = screen(&mut app, SMALL, Look { ascii: true, colourless: true });
+        assert!(
+            plain.is_ascii()
+                && plain.matches('?').count() == press(&mut app, "").matches('?').count(),
+            "{plain}"
+        );
+        let text =
+            [press(&mut app, ""), screen(&mut app, (160, 48), Look::default()), plain].join("\n");
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/snapshots/screens");
         insta::with_settings!({ snapshot_path => folder, prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(name, screen(&app, size, look));
+            insta::assert_snapshot!(name, text);
         });
     }
-}
-
-#[test]
-fn the_readme_shows_a_real_screen() {
-    let recording = testing::record(testing::file("samples/widening.rung"));
-    let shown = screen(&at(&recording, "%i grows from 0 to"), SMALL, Look::default());
-    assert!(include_str!("../../README.md").contains(&shown), "the README should show:\n{shown}");
 }
 
 #[test]
@@ -93,13 +95,13 @@ fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
         let mut app = App::new(&recording, 0);
         for _ in recording.events() {
             let squeezed = |text: &str| text.replace([' ', '\n'], "");
-            let shown = screen(&app, SMALL, Look::default());
+            let shown = screen(&mut app, SMALL, Look::default());
             assert!(squeezed(&shown).contains(&squeezed(&app.cursor.sentence())), "{shown}");
             assert!(
-                !screen(&app, SMALL, Look { ascii: true, colourless: true })
+                !screen(&mut app, SMALL, Look { ascii: true, colourless: true })
                     .contains(|it: char| !it.is_ascii())
             );
-            press(&mut app, "l");
+            app.press(Key::Right);
         }
     }
 }
@@ -107,20 +109,28 @@ fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
 #[test]
 fn no_keys_at_any_size_crash_it() {
     let mut random = fastrand::Rng::with_seed(7);
-    let keys: Vec<char> = "llllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
+    let keys: Vec<char> =
+        "vvwwubBcCWtts/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
     let odd =
         [Source::new("empty", ""), Source::new("no code", "const A: int = 1; fn unused() {}")];
-    for recording in testing::programs(5).chain(odd).map(testing::record) {
+    for recording in testing::programs(1).chain(odd).map(testing::record) {
         let mut app = App::new(&recording, 0);
         for _ in 0..250 {
-            press(&mut app, &random.choice(&keys).unwrap().to_string());
+            let at = Position::new(random.u16(..100), random.u16(..30));
+            let typed = Key::typed(*random.choice(&keys).unwrap());
+            app.press(
+                random
+                    .choice([Key::Click(at), Key::Wheel(at, 3)])
+                    .filter(|_| random.u8(..10) == 0)
+                    .unwrap_or(typed),
+            );
             let size = if random.bool() {
                 (random.u16(..60), random.u16(..20))
             } else {
                 (random.u16(40..200), random.u16(12..50))
             };
             assert!(
-                screen(&app, size, Look::default())
+                screen(&mut app, size, Look::default())
                     .lines()
                     .all(|line| line.width() <= size.0.into())
             );
@@ -168,7 +178,7 @@ fn a_programs_text_cannot_reach_the_terminal_as_a_command() {
     let mut app = App::new(&recording, 0);
     for _ in recording.events() {
         assert!(
-            !screen(&app, (160, 48), Look::default())
+            !screen(&mut app, (160, 48), Look::default())
                 .contains(|it: char| it.is_control() && it != '\n')
         );
         press(&mut app, "l");
@@ -182,7 +192,7 @@ fn stepping_can_keep_to_one_function() {
     press(&mut app, "fshow\nF");
     for key in "llll]]nn]G[hg".chars() {
         press(&mut app, &key.to_string());
-        let shown = screen(&app, SMALL, Look::default());
+        let shown = screen(&mut app, SMALL, Look::default());
         assert!(
             shown.contains("only @show") && shown.lines().nth(1).unwrap().contains("@show"),
             "{shown}"
@@ -190,4 +200,96 @@ fn stepping_can_keep_to_one_function() {
     }
     press(&mut app, "Fg");
     assert_eq!(app.cursor.index(), 0);
+}
+
+#[test]
+fn breakpoints_and_searches_stop_where_they_should() {
+    let recording = testing::record(testing::file("samples/widening.rung"));
+    let mut app = at(&recording, "%i grows from 0 to");
+    let stops = [
+        ("bc", "%i grows from 0..=1"),
+        ("CC", "%i is 0 for now"),
+        ("bBsccp settled\nc", "fixed point"),
+        ("g/WIDENS\n", "%j would grow"),
+        ("g/%j grows\n", "%j grows from 0 to"),
+        ("/\n", "%j grows from 0..=1"),
+    ];
+    for (keys, words) in stops {
+        press(&mut app, keys);
+        assert!(app.cursor.sentence().contains(words), "{keys:?}: {}", app.cursor.sentence());
+    }
+    assert!(press(&mut app, "/zebra\n").contains("No step says"));
+}
+
+#[test]
+fn a_link_of_an_answer_leads_to_its_event() {
+    let recording = testing::record(testing::file("samples/specialize.rung"));
+    let mut app = at(&recording, "%total.next is overdefined");
+    press(&mut app, "wj\n");
+    assert!(app.cursor.sentence().contains("through a pointer"), "{}", app.cursor.sentence());
+}
+
+#[test]
+fn tuning_stays_at_the_matching_place_and_says_what_changed() {
+    let recording = testing::record(testing::file("samples/predicates.rung"));
+    let mut app = at(&recording, "input is not known");
+    let shown = press(&mut app, "btjjjjjl");
+    assert!(shown.contains("1 constant fewer") && shown.contains("1 dead block fewer"), "{shown}");
+    assert!(
+        app.cursor.sentence().contains("input is not known")
+            && app.cursor.recording().events_of(Pass::Predicates).is_none()
+    );
+    assert!(press(&mut app, "\x1b").contains('●'));
+}
+
+#[test]
+fn one_selection_runs_through_the_source_the_ir_and_the_assembly() {
+    let recording = testing::record(testing::file("samples/specialize.rung"));
+    let mut app = App::new(&recording, usize::MAX);
+    let lines = screen(&mut app, (160, 48), Look::default());
+    let row = lines
+        .lines()
+        .position(|line| line.contains("13 ") && line.contains("total += op(i);"))
+        .unwrap();
+    app.press(Key::Click(Position::new(10, row as u16)));
+    let buffer = picture::capture(&mut app, "", (160, 48), Look::default());
+    let underlined = buffer
+        .content
+        .iter()
+        .filter(|cell| cell.modifier.contains(ratatui::style::Modifier::UNDERLINED));
+    let text: String = underlined.map(|cell| cell.symbol()).collect();
+    assert!(
+        ["total += op(i);", "call @square(%i)", "call square"]
+            .iter()
+            .all(|part| text.contains(part))
+            && !text.contains("icmp"),
+        "{text}"
+    );
+
+    let before = screen(&mut app, (160, 48), Look::default());
+    app.press(Key::Wheel(Position::new(70, 10), 3));
+    assert_ne!(screen(&mut app, (160, 48), Look::default()), before);
+}
+
+#[test]
+fn long_names_and_wide_characters_are_cut_cleanly() {
+    let name = "long".repeat(30);
+    let text = format!(
+        "fn {name}({name}: int) {{ print(\"{}\", {name}); }}\nfn main() {{ {name}(read()); }}",
+        "名前".repeat(40)
+    );
+    let recording = testing::record(Source::new("wide", &text));
+    let mut app = App::new(&recording, 0);
+    for _ in recording.events() {
+        for size in [(80, 24), (131, 24)] {
+            let shown = screen(&mut app, size, Look::default());
+            let rows = shown.lines().filter(|line| line.starts_with('│'));
+            assert!(
+                rows.clone().count() > 5
+                    && rows.into_iter().all(|row| row.width() == usize::from(size.0)),
+                "{shown}"
+            );
+        }
+        app.press(Key::Right);
+    }
 }

@@ -10,6 +10,7 @@ pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
 pub const FAINT: Style = Style::new().add_modifier(Modifier::DIM);
 pub const CURRENT: Style = Style::new().fg(Color::Magenta).add_modifier(Modifier::BOLD);
 pub const SELECTED: Style = Style::new().add_modifier(Modifier::REVERSED);
+pub const RELATED: Style = Style::new().add_modifier(Modifier::UNDERLINED);
 pub const MARKED: Style = CURRENT.add_modifier(Modifier::UNDERLINED);
 pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const BAD: Style = Style::new().fg(Color::Red);
@@ -49,7 +50,21 @@ fn plain(symbol: &str) -> char {
     match symbol {
         "─" | "━" => '-',
         "│" | "┃" => '|',
-        "┌" | "┐" | "└" | "┘" | "┏" | "┓" | "┗" | "┛" => '+',
+        "═" => '=',
+        "║" => 'H',
+        "╌" => '.',
+        "┆" => ':',
+        "▼" => 'V',
+        "▽" => 'v',
+        "◀" => '<',
+        "●" => 'O',
+        "▁" => '_',
+        "▂" | "▃" => '.',
+        "▄" | "▅" => 'o',
+        "▆" | "▇" | "█" => '#',
+        _ if "┌┐└┘┏┓┗┛├┤┬┴┼╭╮╯╰╔╗╚╝╠╣╦╩╬".contains(symbol) => {
+            '+'
+        }
         "▶" | "▸" | "→" => '>',
         "←" => '<',
         "↑" => '^',

@@ -1,5 +1,7 @@
 //! A program does the same at every stage, and a stage depends only on the text before it.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::support::{IR_STAGES, Program, assert_same_text, check_all, phistep, rung_programs};
 
 pub const CAN_BUILD: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
@@ -26,25 +28,64 @@ fn every_stage_and_the_executable_behave_alike() {
     assert!(finished * 2 > ran_to_the_end.len(), "most programs trap early, and so test little");
 }
 
+/// Every way to take one choice from each row.
+fn combinations(rows: &[&[&'static str]]) -> Vec<Vec<&'static str>> {
+    rows.iter().fold(vec![Vec::new()], |all, row| {
+        all.iter()
+            .flat_map(|so_far| {
+                row.iter()
+                    .map(|choice| so_far.iter().copied().chain(choice.split_whitespace()).collect())
+            })
+            .collect()
+    })
+}
+
 #[test]
-fn no_setting_changes_what_a_program_does() {
-    let variations: [&[&str]; 7] = [
-        &["--force-specialization", "--funcspec-on-address"],
-        &["--lattice", "constants", "--no-predicates"],
-        &["--widen", "0", "--skip", "mem2reg"],
-        &["--widen", "40", "--funcspec-max-clones", "1"],
-        &["--preset", "llvm", "--skip", "simplify-cfg,dead-code"],
-        &["--skip", "sccp"],
-        &["--funcspec-for-literal-constant=false", "--funcspec-min-latency-savings", "0"],
-    ];
-    check_all(rung_programs(60), |program| {
+fn no_combination_of_settings_changes_what_a_program_does() {
+    let all = combinations(&[
+        &["", "--lattice constants"],
+        &["", "--worklist values", "--worklist textbook"],
+        &["", "--widen 0", "--widen 40"],
+        &["", "--pessimistic"],
+        &["", "--no-predicates"],
+        &["", "--no-interprocedural"],
+        &["", "--no-specialize", "--force-specialization --funcspec-on-address"],
+    ]);
+    let others = combinations(&[&[
+        "--preset textbook",
+        "--preset llvm --skip simplify-cfg,dead-code",
+        "--skip sccp",
+        "--skip mem2reg",
+        "--funcspec-for-literal-constant=false",
+    ]]);
+    // The programs take turns, until each combination has had several.
+    let turn = AtomicUsize::new(0);
+    check_all(rung_programs(100), |program| {
         let reference = program.interpret("lowered", &[]);
-        for settings in variations {
+        let own = (0..12).map(|_| &all[turn.fetch_add(7, Ordering::Relaxed) % all.len()]);
+        for settings in own.chain(&others) {
             assert_eq!(program.interpret("opt", settings), reference, "with {settings:?}");
         }
-        if CAN_BUILD {
-            assert_eq!(program.run_natively(variations[4]), reference, "natively, untidied");
-        }
+        assert!(!CAN_BUILD || program.run_natively(&others[1]) == reference, "natively, untidied");
+    });
+    assert!(turn.into_inner() / 7 >= all.len() && !all.len().is_multiple_of(7));
+}
+
+#[test]
+fn with_constants_alone_every_worklist_reaches_the_same_facts() {
+    check_all(rung_programs(150), |program| {
+        let facts = |worklist| {
+            program.ask(&[
+                "facts",
+                "--lattice",
+                "constants",
+                "--no-predicates",
+                "--worklist",
+                worklist,
+            ])
+        };
+        assert_same_text(&facts("instructions"), &facts("values"), "instructions, then values");
+        assert_same_text(&facts("instructions"), &facts("textbook"), "instructions, then textbook");
     });
 }
 

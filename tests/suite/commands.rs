@@ -63,9 +63,10 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
     let expected = Program::from_file(SAMPLE).ask(&["emit", "asm"]);
     let variants = [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+        clean.replace('\n', "\r"),
         clean.trim_end().replace("\n    ", "\n\t"),
     ];
-    for (text, extension) in variants.iter().zip(["RUNG", "größe two.rung"]) {
+    for (text, extension) in variants.iter().zip(["RUNG", "rung", "größe two.rung"]) {
         assert_eq!(
             Program::from_text("variant", extension, text, "").ask(&["emit", "asm"]),
             expected

@@ -3,6 +3,7 @@
 mod behaviour;
 mod commands;
 mod csmith;
+mod explanations;
 mod generator;
 mod ir_generator;
 mod llvm;

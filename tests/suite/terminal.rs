@@ -27,6 +27,7 @@ impl Session {
         let mut command = CommandBuilder::new(PHISTEP);
         command.args(arguments);
         command.cwd(in_project(""));
+        command.env("VISUAL", "sed -i -e s/42/read\\(\\)/");
         let child = pair.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
@@ -63,7 +64,9 @@ impl Session {
 
     fn expect_clean_end(mut self) {
         self.wait_until("the terminal to be restored", |screen| {
-            !screen.alternate_screen() && !screen.hide_cursor()
+            !screen.alternate_screen()
+                && !screen.hide_cursor()
+                && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
         });
         assert!(self.child.wait().unwrap().success());
         let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
@@ -116,5 +119,23 @@ fn without_a_file_it_offers_the_samples() {
     session.press("", "The sieve of Eratosthenes");
     session.press("optim\r", "optimism.rung");
     session.press("q", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn a_saved_file_reloads_and_a_mistake_keeps_the_last_good_run() {
+    let program =
+        Program::from_text("edited", "$(odd) name.rung", "fn main() { print(42 + 1); }", "");
+    let mut session = Session::start(&[&program.path, "--pass", "sccp"]);
+    session.press("", "add 42, 1");
+    // The editor puts `read()` in place of the 42.
+    session.press("e", "Reloaded: 1 constant fewer");
+    session.press("", "[sccp]");
+    std::fs::write(&program.path, "fn main() { print(1) print(2) }").unwrap();
+    session.press("", "missing `;`");
+    session.press("x", "add %input, 1");
+    // A click on the sixth row selects the `add`.
+    session.press("\x1b[<0;12;6M\x1b[<0;12;6mu", "Definition, uses and history of %add");
+    session.press("\x03", "");
     session.expect_clean_end();
 }

@@ -1,5 +1,6 @@
 //! Prints the IR in LLVM's notation.
 
+mod dot;
 mod instruction;
 mod operand;
 
@@ -9,6 +10,7 @@ use std::fmt::{self, Display, Write};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub use self::dot::dot;
 use super::{Attributes, Block, Func, Global, Inst, Linkage, Module, Name, Type, Value};
 
 /// The whole module, as text that LLVM and our reader accept. `comment` may add one to each

@@ -42,13 +42,13 @@ impl Solver<'_> {
     pub fn retire(&mut self, func: Func) {
         for block in self.module.blocks(func) {
             self.known.executable[block] = false;
-            self.module.insts(block).for_each(|inst| self.known.worklist.dismiss(inst));
+            self.module.insts(block).for_each(|inst| self.known.worklist.set_walked(inst, false));
             for &successor in self.module.successors(block) {
                 self.known.feasible.remove(&(block, successor));
             }
         }
         self.known.tracked[func].retired = true;
-        self.note(|| Step::Retired(func), self.known.worklist.mark());
+        self.note(|| Step::Retired(func));
     }
 
     /// A redirected call still has the original's result. Where the clone's is a constant, that is
@@ -75,7 +75,7 @@ impl Solver<'_> {
 
     /// Resets a call's result, and everything that was computed from it.
     fn forget(&mut self, call: Inst, forgotten: &mut Forgotten) {
-        let (module, mark) = (self.module, self.known.worklist.mark());
+        let module = self.module;
         let (mut pending, mut cells) = (vec![call], Vec::new());
         while let Some(inst) = pending.pop() {
             if !self.known.executable[module.block_of(inst)] || !forgotten.insert(inst) {
@@ -88,7 +88,7 @@ impl Solver<'_> {
                     let returns = module.blocks(func).map(|block| module.terminator(block));
                     let others =
                         returns.filter(|&other| other != inst && module[other].op == Op::Return);
-                    others.for_each(|other| self.known.worklist.push(other));
+                    others.for_each(|other| self.known.worklist.push_instruction(other));
                     (func.into(), module[func].signature.result)
                 }
                 _ => (inst.into(), module[inst].ty),
@@ -97,14 +97,10 @@ impl Solver<'_> {
                 self.known.cells.set(cell, Lattice::Unknown);
                 cells.push(cell);
             }
-            pending.extend(
-                module
-                    .users(owner)
-                    .chain(self.known.extra_users.get(&owner).into_iter().flatten().copied()),
-            );
+            pending.extend(self.known.users(module, owner));
         }
         if !cells.is_empty() {
-            self.note(|| Step::Reset { call, cells: cells.into() }, mark);
+            self.note(|| Step::Reset { call, cells: cells.into() });
         }
     }
 

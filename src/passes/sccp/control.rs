@@ -1,11 +1,12 @@
 //! The "conditional" in SCCP: which edges can be taken, and what a phi makes of that.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Limit, Solver, Visited};
-use crate::analysis::{Cell, Lattice, Merged};
+use crate::analysis::{Cell, Cfg, Lattice, Merged};
 use crate::events::solver::{Cause, Opaque, Step};
-use crate::ir::{Block, Inst, Op};
+use crate::ir::{Block, Func, Inst, Op};
 
 /// LLVM does not spend time on wider phis.
 const MAX_PHI_ENTRIES: usize = 64;
@@ -38,23 +39,40 @@ impl Solver<'_> {
         Ok(())
     }
 
+    /// A pessimist does not wait for the branches.
+    pub(super) fn open_every_edge(&mut self, func: Func) {
+        let (module, visit) = (self.module, self.visit.take());
+        let order = Cfg::new(module, func).reverse_postorder;
+        let mut passed = FxHashSet::default();
+        for &from in &order {
+            passed.insert(from);
+            for &to in module.successors(from) {
+                self.known.loop_headers.extend(passed.get(&to));
+                self.make_feasible(from, to);
+            }
+        }
+        self.visit = visit;
+    }
+
     fn make_feasible(&mut self, from: Block, to: Block) {
         if !self.known.feasible.insert((from, to)) {
             return;
         }
-        let mark = self.known.worklist.mark();
         let new = self.mark_executable(to);
         if !new {
             // The block has been seen, but its phis have one more entry to listen to.
-            self.module.phis(to).for_each(|phi| self.known.worklist.push(phi));
+            self.known.worklist.edge_added(from, to, self.module.phis(to).collect());
         }
-        self.note(|| Step::Edge { from, to, new }, mark);
+        self.note(|| Step::Edge { from, to, new });
     }
 
     pub(super) fn visit_phi(&mut self, phi: Inst) -> Visited {
         let (data, block) = (&self.module[phi], self.module.block_of(phi));
         if data.operands.len() > MAX_PHI_ENTRIES {
             return self.give_up(phi, Opaque::WidePhi);
+        }
+        if self.known.loop_headers.contains(&block) {
+            return self.give_up(phi, Opaque::Pessimism);
         }
         for field in Cell::fields(self.module, data.ty) {
             let cell = Cell::of(phi).at(field);

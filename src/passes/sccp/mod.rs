@@ -22,13 +22,13 @@ mod worklist;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::worklist::{Item, Worklist};
+use self::worklist::{Work, Worklist};
 use super::predicates::Predicates;
 use crate::analysis::{Cell, Cells, Lattice, Merged};
 use crate::events::Log;
-use crate::events::solver::{Cause, Change, Event, Step, Stillness, Visit};
+use crate::events::solver::{Cause, Change, Event, Item, Occasion, Step, Stillness, Visit};
 use crate::ir::{Block, Func, Global, Inst, Module, Op, Table, Value};
-use crate::settings::{LatticeKind, Settings};
+use crate::settings::{LatticeKind, Settings, WorklistDesign};
 
 pub fn run(
     module: &Module,
@@ -36,7 +36,8 @@ pub fn run(
     settings: &Settings,
     log: &mut Log,
 ) -> Solution {
-    let mut solution = Solution { predicates, ..Solution::default() };
+    let mut solution =
+        Solution { predicates, worklist: Worklist::new(settings.worklist), ..Solution::default() };
     let mut solver = solution.solver(module, settings, log);
     solver.set_up();
     solver.solve_and_resolve(&solver.instructions_of(module.definitions()));
@@ -55,6 +56,8 @@ pub struct Solution {
     tracked_globals: Table<Global, bool>,
     /// Instructions that depend on a value without having it as an operand.
     extra_users: FxHashMap<Value, Vec<Inst>>,
+    /// Where a pessimist expects loops: the targets of back edges.
+    loop_headers: FxHashSet<Block>,
     worklist: Worklist,
 }
 
@@ -75,6 +78,11 @@ impl Solution {
         log: &'a mut Log,
     ) -> Solver<'a> {
         Solver { module, settings, log, known: self, visit: None }
+    }
+
+    /// All that depends on a value directly.
+    fn users(&self, module: &Module, value: Value) -> impl Iterator<Item = Inst> {
+        module.users(value).chain(self.extra_users.get(&value).into_iter().flatten().copied())
     }
 
     pub fn is_executable(&self, block: Block) -> bool {
@@ -108,36 +116,56 @@ type Visited = Result<(), Stillness>;
 
 impl Solver<'_> {
     pub fn solve(&mut self) {
-        while let Some(item) = self.pending() {
-            self.visit(item);
+        while let Some(work) = self.pending() {
+            self.visit(work);
         }
+        self.known.worklist.rewind();
     }
 
-    /// What LLVM would do next.
-    pub fn pending(&self) -> Option<Item> {
+    /// What the worklist's design would do next.
+    pub fn pending(&self) -> Option<Work> {
         self.known.worklist.next()
     }
 
-    /// Does one item of work, and takes it off the worklist.
-    pub fn visit(&mut self, item: Item) {
-        self.known.worklist.take(item);
-        match item {
-            Item::Block(block) => {
-                self.known
-                    .worklist
-                    .begin_walk(self.known.predicates.in_llvm_order(self.module, block));
-                self.note(|| Step::Walk(block), self.known.worklist.mark());
+    /// Does one piece of work, and takes it off the worklist.
+    pub fn visit(&mut self, work: Work) {
+        let (module, known) = (self.module, &mut *self.known);
+        known.worklist.take(work);
+        match work {
+            Work::Visit(inst, occasion) => self.visit_instruction(inst, occasion),
+            Work::Take(Item::Instruction(inst)) => self.visit_instruction(inst, Occasion::Queued),
+            Work::Take(Item::Block(block)) => {
+                known.worklist.plan(known.predicates.in_llvm_order(module, block), Occasion::Walk);
+                self.note(|| Step::Walk(block));
             }
-            Item::Walked(inst) => {
-                self.visit_instruction(inst, false);
-                self.known.worklist.admit(inst);
+            Work::Take(item @ Item::Edge { to, .. }) => {
+                self.plan(item, module.phis(to).collect(), Occasion::NewEdge)
             }
-            Item::Queued(inst) => self.visit_instruction(inst, true),
+            Work::Take(item @ Item::Changed { value, overdefined }) => {
+                // If it has become overdefined since, its users hear of that from the other list.
+                let is_stale = self.settings.worklist == WorklistDesign::Values
+                    && !overdefined
+                    && value.is_local()
+                    && self.state(value) == Lattice::Overdefined;
+                let users = self.known.users(module, value).filter(|_| !is_stale).collect();
+                self.plan(item, users, Occasion::UserOf(value));
+            }
         }
     }
 
-    fn visit_instruction(&mut self, inst: Inst, from_worklist: bool) {
-        self.visit = Some(Visit { inst, from_worklist, opening: true });
+    /// LLVM 20 visits a user as soon as its block is executable. The textbook leaves it to the walk.
+    fn plan(&mut self, item: Item, mut insts: Vec<Inst>, occasion: Occasion) {
+        insts.retain(|&inst| match self.settings.worklist {
+            WorklistDesign::Values => self.known.executable[self.module.block_of(inst)],
+            _ => self.known.worklist.has_walked(inst),
+        });
+        let visits = insts.len();
+        self.known.worklist.plan(insts, occasion);
+        self.note(|| Step::Taken { item, visits });
+    }
+
+    fn visit_instruction(&mut self, inst: Inst, occasion: Occasion) {
+        self.visit = Some(Visit { inst, occasion, opening: true });
         let data = &self.module[inst];
         let visited = match data.op {
             Op::Jump | Op::Branch | Op::Switch(_) => self.visit_branch(inst),
@@ -153,9 +181,12 @@ impl Solver<'_> {
         };
         if self.visit.is_some_and(|visit| visit.opening) {
             let why = visited.err().unwrap_or(Stillness::NothingNew);
-            self.note(|| Step::Unchanged(why), self.known.worklist.mark());
+            self.note(|| Step::Unchanged(why));
         }
         self.visit = None;
+        if occasion == Occasion::Walk {
+            self.known.worklist.set_walked(inst, true);
+        }
     }
 
     fn state(&self, operand: Value) -> Lattice {
@@ -184,22 +215,20 @@ impl Solver<'_> {
         }
         self.known.cells.set(cell, new);
         if merged != Merged::Unchanged {
-            let mark = self.known.worklist.mark();
-            self.notify(cell.owner);
+            self.notify(cell.owner, new == Lattice::Overdefined);
             let widened = if let Merged::Widened(range) = merged { Some(range) } else { None };
             let limit = limit.map(|limit| limit.growths);
-            self.note(
-                || Step::Changed(Change { cell, old, new, incoming, cause, limit, widened }),
-                mark,
-            );
+            self.note(|| Step::Changed(Change { cell, old, new, incoming, cause, limit, widened }));
         }
     }
 
-    fn notify(&mut self, changed: Value) {
+    fn notify(&mut self, changed: Value, overdefined: bool) {
         let extra = self.known.extra_users.get(&changed).into_iter().flatten().copied();
-        for user in self.module.users(changed).chain(extra) {
-            self.known.worklist.push(user);
-        }
+        self.known.worklist.value_changed(
+            changed,
+            overdefined,
+            self.module.users(changed).chain(extra),
+        );
     }
 
     fn add_extra_user(&mut self, value: Value, user: Inst) {
@@ -215,15 +244,16 @@ impl Solver<'_> {
     fn mark_executable(&mut self, block: Block) -> bool {
         let is_new = !std::mem::replace(&mut self.known.executable[block], true);
         if is_new {
-            self.known.worklist.push_block(block);
+            self.known.worklist.block_reached(block);
         }
         is_new
     }
 
-    /// Reports a step, with all that has been queued since `mark`.
-    fn note(&mut self, step: impl FnOnce() -> Step, mark: usize) {
-        let (visit, worklist) = (self.visit, &self.known.worklist);
-        self.log.note(|| Event { visit, step: step(), queued: worklist.queued_since(mark).into() });
+    /// Reports a step, with all that it queued.
+    fn note(&mut self, step: impl FnOnce() -> Step) {
+        let (visit, added) = (self.visit, &mut self.known.worklist.added);
+        self.log.note(|| Event { visit, step: step(), queued: added.as_slice().into() });
+        added.clear();
         self.visit = visit.map(|visit| Visit { opening: false, ..visit });
     }
 
@@ -238,7 +268,7 @@ impl Solver<'_> {
     fn solve_and_resolve(&mut self, watched: &[Inst]) {
         loop {
             self.solve();
-            self.note(|| Step::Settled, self.known.worklist.mark());
+            self.note(|| Step::Settled);
             let mut resolved = false;
             for &inst in watched {
                 if self.known.executable[self.module.block_of(inst)] && !self.may_stay_unknown(inst)

@@ -8,6 +8,9 @@ use crate::ir::{Func, Global, Symbol, Use};
 impl Solver<'_> {
     pub(super) fn set_up(&mut self) {
         let module = self.module;
+        if self.settings.one_function_at_a_time {
+            return module.definitions().for_each(|func| self.enter_from_outside(func));
+        }
         let inside_constants = references::inside_constants(module);
         for func in module.definitions() {
             let linkage = module[func].linkage;
@@ -17,7 +20,7 @@ impl Solver<'_> {
             self.known.tracked[func] =
                 Tracking { arguments, result: linkage.is_exact(), retired: false };
             if arguments {
-                self.note(|| Step::Tracked(func), self.known.worklist.mark());
+                self.note(|| Step::Tracked(func));
             } else {
                 self.enter_from_outside(func);
             }
@@ -36,16 +39,21 @@ impl Solver<'_> {
     pub(super) fn enter(&mut self, func: Func, entrance: Entrance) {
         if self.mark_executable(self.module.entry(func)) {
             self.known.tracked[func].retired = false;
-            self.note(|| Step::Entered(func, entrance), self.known.worklist.mark());
+            self.note(|| Step::Entered(func, entrance));
+            if self.settings.pessimistic {
+                self.open_every_edge(func);
+            }
         }
     }
 
     fn enter_from_outside(&mut self, func: Func) {
         let module = self.module;
-        self.enter(
-            func,
-            if module[func].linkage.is_local() { Entrance::AddressTaken } else { Entrance::Public },
-        );
+        let entrance = match module[func].linkage.is_local() {
+            true if self.settings.one_function_at_a_time => Entrance::Alone,
+            true => Entrance::AddressTaken,
+            false => Entrance::Public,
+        };
+        self.enter(func, entrance);
         for &param in module.params(func) {
             let promised = Lattice::promised(&module[param].attributes, module[param].ty);
             for field in Cell::fields(module, module[param].ty) {

@@ -35,6 +35,9 @@ impl Narrator<'_> {
                 agree(self.module.phis(to).count(), "its value", "their values"),
                 if own_block { " It must not happen on the other ways out, so it gets a block of its own." } else { "" },
             ),
+            Event::Intervals { func, ref intervals } if intervals.is_empty() => {
+                format!("{} keeps no value for later, so there is no register to hand out.", self.name(func))
+            }
             Event::Intervals { func, ref intervals } => format!(
                 "{} has {}. Each is live from where it is written to where it is last read. The scan takes them in the order in which they start.",
                 self.name(func),

@@ -4,6 +4,7 @@
 mod backend;
 mod passes;
 mod predicates;
+mod reasons;
 mod rewrite;
 mod solver;
 mod specialize;
@@ -41,7 +42,7 @@ impl<'a> Narrator<'a> {
 
     pub(super) fn tell(&self, event: &Event) -> String {
         match event {
-            Event::Began(pass) => passes::introduction(*pass).into(),
+            Event::Began(pass) => passes::introduction(*pass, &self.recording.settings).into(),
             Event::Ended(pass) => self.summary(*pass),
             Event::Ssa(event) => self.ssa(event),
             Event::Predicates(event) => self.predicates(event),
@@ -83,7 +84,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// " on line 4", if the instruction has a line.
-    fn on_line(&self, inst: Inst) -> String {
+    pub fn on_line(&self, inst: Inst) -> String {
         self.recording
             .source
             .line_of(self.module[inst].span)

@@ -2,11 +2,15 @@
 
 use super::Narrator;
 use crate::analysis::Lattice;
-use crate::settings::Pass;
+use crate::settings::{Pass, Settings};
 use crate::source::count;
 
-pub fn introduction(pass: Pass) -> &'static str {
+pub fn introduction(pass: Pass, settings: &Settings) -> &'static str {
     match pass {
+        Pass::Sccp if settings.pessimistic => {
+            "This run looks for constants as a pessimist: it takes every edge for feasible, and gives up on every \
+             value that goes round a loop. Compare what it finds with what SCCP's optimism does."
+        }
         Pass::Mem2Reg => {
             "This is the program as the compiler first has it: each variable is a slot in memory (alloca) that is \
              loaded and stored. mem2reg turns that into SSA form, where each name gets a value exactly once."

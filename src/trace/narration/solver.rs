@@ -3,9 +3,12 @@
 use super::{Narrator, agree, capitalized, list};
 use crate::analysis::{Cell, Lattice};
 use crate::events::predicates::{Bound, Constraint};
-use crate::events::solver::{Cause, Change, Entrance, Event, Opaque, Step, Stillness};
+use crate::events::solver::{
+    Cause, Change, Entrance, Event, Item, Occasion, Opaque, Step, Stillness,
+};
 use crate::ir::{Block, Func, Inst, Op, Type, Value};
 use crate::settings::LatticeKind;
+use crate::source::count;
 
 impl Narrator<'_> {
     pub(super) fn solver(&self, event: &Event) -> String {
@@ -21,6 +24,14 @@ impl Narrator<'_> {
                 self.block(block),
                 self.name(self.module.function_of(block)),
             ),
+            Step::Taken { item, visits } => self.taken(item, visits),
+            Step::Edge { from, to, .. } if visited.is_none() => {
+                format!(
+                    "A pessimist takes the edge from {} to {} for feasible, without looking at any branch.",
+                    self.block(from),
+                    self.block(to)
+                )
+            }
             Step::Edge { from, to, new } => self.edge(from, to, new),
             Step::Changed(change) => self.change(visited, change),
             Step::Unchanged(why) => visited.map_or(String::new(), |inst| self.stillness(inst, why)),
@@ -39,21 +50,51 @@ impl Narrator<'_> {
                     .into()
             }
         };
-        let again = if event.visit.is_some_and(|it| it.from_worklist && it.opening) {
-            "From the worklist: "
-        } else {
-            ""
+        let told = match event.visit.filter(|visit| visit.opening).map(|visit| visit.occasion) {
+            Some(Occasion::Queued) => format!("From the worklist: {told}"),
+            Some(Occasion::UserOf(value)) => format!("As a user of {}: {told}", self.name(value)),
+            Some(Occasion::NewEdge) => format!("For the new edge: {told}"),
+            _ => capitalized(&told),
         };
-        let told = if again.is_empty() { capitalized(&told) } else { format!("{again}{told}") };
-        match event.queued[..] {
+        let queued: Vec<Item> =
+            event.queued.iter().copied().filter(|item| !matches!(item, Item::Block(_))).collect();
+        match queued[..] {
             [] => told,
-            [only] => {
+            [Item::Instruction(only)] => {
                 format!("{told} That affects {}, which goes on the worklist.", self.mention(only))
             }
+            [Item::Changed { value, .. }] => format!(
+                "{told} {} goes on the worklist, for its users to hear of it.",
+                self.name(value)
+            ),
+            [_] => format!("{told} The edge joins the queue."),
             ref several => format!(
                 "{told} That affects {} instructions, which go on the worklist.",
                 several.len()
             ),
+        }
+    }
+
+    fn taken(&self, item: Item, visits: usize) -> String {
+        match (item, visits) {
+            (Item::Changed { value, .. }, 0) => format!(
+                "{} comes off the worklist, but no user needs to hear of it now.",
+                self.name(value)
+            ),
+            (Item::Changed { value, .. }, _) => format!(
+                "{} comes off the worklist, and its users are visited: {} in all.",
+                self.name(value),
+                count(visits, "visit")
+            ),
+            (Item::Edge { from, to }, _) => format!(
+                "the edge from {} to {} comes off the queue, with {} to visit again.",
+                self.block(from),
+                self.block(to),
+                count(visits, "phi")
+            ),
+            (Item::Instruction(_) | Item::Block(_), _) => {
+                "the next item comes off the worklist.".into()
+            }
         }
     }
 
@@ -64,6 +105,9 @@ impl Narrator<'_> {
             Entrance::Public => format!("other files can call {name}"),
             Entrance::AddressTaken => {
                 format!("{name} is used as a value, so anything might call it")
+            }
+            Entrance::Alone => {
+                format!("each function is solved by itself, so anything might call {name}")
             }
             Entrance::Called => format!("this is the first call of {name} that can run"),
             Entrance::Cloned => format!("{name} has callers now"),
@@ -109,7 +153,7 @@ impl Narrator<'_> {
         }
     }
 
-    fn change(&self, visited: Option<Inst>, change: Change) -> String {
+    pub(super) fn change(&self, visited: Option<Inst>, change: Change) -> String {
         let Change { cell, old, new, incoming, cause, limit, widened } = change;
         let subject = match cell.owner {
             Value::Param(param) => {
@@ -160,7 +204,13 @@ impl Narrator<'_> {
     }
 
     /// The first half of "..., so %x is 5."
-    fn cause(&self, visited: Option<Inst>, cell: Cell, cause: Cause, incoming: Lattice) -> String {
+    pub(super) fn cause(
+        &self,
+        visited: Option<Inst>,
+        cell: Cell,
+        cause: Cause,
+        incoming: Lattice,
+    ) -> String {
         let data = visited.map(|inst| &self.module[inst]);
         match cause {
             Cause::Computed => {
@@ -236,6 +286,7 @@ impl Narrator<'_> {
             Opaque::Memory => "the solver does not follow what is in memory".into(),
             Opaque::StackAddress => "this is an address on the stack".into(),
             Opaque::WidePhi => "a phi with more than 64 entries is not worth the time".into(),
+            Opaque::Pessimism => "a pessimist trusts nothing that comes round a loop".into(),
             Opaque::Unmodelled => "the solver has no rule for this".into(),
         }
     }

@@ -18,7 +18,7 @@ impl Narrator<'_> {
         }))
     }
 
-    fn candidate(&self, id: CandidateId) -> String {
+    pub fn candidate(&self, id: CandidateId) -> String {
         format!(
             "{} with {}",
             self.name(self.state.specializing.candidates[&id].func),

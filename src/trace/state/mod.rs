@@ -8,6 +8,7 @@ mod renaming;
 mod solving;
 mod specializing;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use self::backend::{Backend, Home};
@@ -87,6 +88,13 @@ impl State {
         self.func = known
             .find(|&func| self.module.is_defined(func))
             .or_else(|| self.module.definitions().next());
+    }
+
+    /// The module without what the last event removed.
+    pub fn settled(&self) -> Cow<'_, Module> {
+        let mut module = Cow::Borrowed(&self.module);
+        self.removals.iter().for_each(|removal| module.to_mut().apply(removal.clone()));
+        module
     }
 
     /// How many events of these kinds the pass has had so far.

@@ -3,17 +3,16 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Cells, Lattice};
-use crate::events::solver::{Event, Step};
-use crate::ir::{Block, Inst, Module, Table};
+use crate::events::solver::{Event, Item, Occasion, Step};
+use crate::ir::{Block, Module, Table};
 
 #[derive(Clone, Debug, Default)]
 pub struct Solving {
     pub cells: Cells,
     pub executable: Table<Block, bool>,
     pub feasible: FxHashSet<(Block, Block)>,
-    /// Both are stacks: the last is next.
-    pub worklist: Vec<Inst>,
-    pub blocks: Vec<Block>,
+    /// All that is on the worklists, oldest first.
+    pub pending: Vec<Item>,
     /// The block whose first walk is under way.
     pub walking: Option<Block>,
     pub visits: usize,
@@ -23,24 +22,19 @@ impl Solving {
     pub(super) fn apply(&mut self, module: &Module, event: &Event) {
         if let Some(visit) = event.visit.filter(|visit| visit.opening) {
             self.visits += 1;
-            if visit.from_worklist {
-                remove(&mut self.worklist, visit.inst);
-                self.walking = None;
-            }
+            self.walking = self.walking.filter(|_| visit.occasion != Occasion::Queued);
         }
-        self.worklist.extend(&event.queued);
+        if let Some(position) = self.pending.iter().rposition(|&item| Some(item) == event.taken()) {
+            self.pending.remove(position);
+        }
+        self.pending.extend(&event.queued);
         match event.step {
-            Step::Entered(func, _) => self.mark(module.entry(func)),
-            Step::Edge { from, to, new } => {
+            Step::Entered(func, _) => self.executable[module.entry(func)] = true,
+            Step::Edge { from, to, .. } => {
                 self.feasible.insert((from, to));
-                if new {
-                    self.mark(to);
-                }
+                self.executable[to] = true;
             }
-            Step::Walk(block) => {
-                remove(&mut self.blocks, block);
-                self.walking = Some(block);
-            }
+            Step::Walk(block) => self.walking = Some(block),
             Step::Changed(change) => self.cells.set(change.cell, change.new),
             Step::Reset { ref cells, .. } => {
                 cells.iter().for_each(|&cell| self.cells.set(cell, Lattice::Unknown))
@@ -49,21 +43,8 @@ impl Solving {
                 module.blocks(func).for_each(|block| self.executable[block] = false);
                 self.feasible.retain(|&(from, _)| module.function_of(from) != func);
             }
-            Step::Settled => self.walking = None,
+            Step::Settled | Step::Taken { .. } => self.walking = None,
             Step::Tracked(_) | Step::Unchanged(_) => {}
         }
     }
-
-    fn mark(&mut self, block: Block) {
-        self.executable[block] = true;
-        self.blocks.push(block);
-    }
-}
-
-fn remove<T: PartialEq>(stack: &mut Vec<T>, item: T) {
-    stack
-        .iter()
-        .rposition(|other| *other == item)
-        .into_iter()
-        .for_each(|position| _ = stack.remove(position));
 }

@@ -9,7 +9,16 @@ use crate::tui::theme;
 
 /// The line and the span that the selection, or else the event, comes from.
 fn origin(view: &View<'_>) -> Option<(usize, source::Span)> {
-    let span = view.selected.or(view.state.focus)?.span(view.module);
+    let span = match (view.selection.spot, view.selection.line) {
+        (None, Some(line)) => {
+            let (whole, text) = (
+                view.cursor.recording().source.line_span(line),
+                view.cursor.recording().source.line(line),
+            );
+            source::Span::new(whole.end() - text.trim_start().len()..whole.end())
+        }
+        (spot, _) => spot.or(view.state.focus)?.span(view.module),
+    };
     Some((view.cursor.recording().source.line_of(span)?, span))
 }
 
@@ -40,7 +49,9 @@ pub fn source(view: &View<'_>) -> Pane {
     let (current, digits) =
         (origin(view).map(|(line, _)| line), source.line_count().to_string().len());
     let rows = (1..=source.line_count()).map(|line| {
-        Row::new(format!("{line:digits$} {}", source.line(line))).current(current == Some(line))
+        Row::new(format!("{line:digits$} {}", source.line(line)))
+            .current(current == Some(line))
+            .on_line(Some(line))
     });
     let heading = view.func.and_then(|func| source.line_of(view.module[func].span));
     Pane::new(source.name(), rows).anchored(current.or(heading).map(|line| line - 1))

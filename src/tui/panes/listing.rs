@@ -24,8 +24,7 @@ pub fn pane(view: &View<'_>) -> Pane {
     };
     let (module, changes) = (view.module, changes(view));
     let typed = Printer::new(module, Detail::Typed);
-    let shows_states =
-        view.is_solving() || matches!(view.state.pass, Pass::Specialize | Pass::Rewrite);
+    let shows_states = view.shows_states();
     // Whatever is inside something that comes or goes, comes or goes with it.
     let change_of = |spot: Spot| {
         let block = if let Spot::Inst(inst) = spot {
@@ -50,6 +49,7 @@ pub fn pane(view: &View<'_>) -> Pane {
             Some(Change::Added) => (('+', theme::GOOD), theme::GOOD),
             Some(Change::Changed) => (('~', theme::CURRENT), theme::PLAIN),
             Some(Change::Removed) => (('-', theme::BAD), theme::GONE),
+            None if view.breakpoints.contains(&spot) => (('●', theme::BAD), theme::PLAIN),
             None if view.is_solving() && solver::is_queued(view, spot) => {
                 (('•', theme::CURRENT), theme::PLAIN)
             }
@@ -58,7 +58,8 @@ pub fn pane(view: &View<'_>) -> Pane {
             }
             None => ((' ', theme::PLAIN), theme::PLAIN),
         };
-        let style = if view.selected == Some(spot) { style.patch(theme::SELECTED) } else { style };
+        let style =
+            if view.selection.spot == Some(spot) { style.patch(theme::SELECTED) } else { style };
         let row =
             Row::new(text(view, &view.words.printer, spot)).or_longer(text(view, &typed, spot));
         row.styled(style)

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod context;
+mod graph;
 mod ledger;
 mod listing;
 mod machine;
@@ -13,37 +14,91 @@ mod ssa;
 use rustc_hash::FxHashMap;
 
 pub use self::context::{history, source, source_line};
-pub use self::pane::{Pane, Row, cut};
+pub use self::pane::{Drawn, Pane, Row, cut};
+use super::app::Selection;
 use super::theme;
 use crate::events::{Event, TreeNode};
 use crate::ir::{Block, Func, Module};
-use crate::settings::Pass;
+use crate::settings::{Pass, name_of};
+use crate::source::count;
 use crate::trace::{Cursor, Narrator, Spot, State};
 
 /// All that a pane may look at.
 pub struct View<'a> {
-    pub cursor: &'a Cursor<'a>,
+    pub cursor: &'a Cursor,
     pub state: &'a State,
     pub module: &'a Module,
     pub event: &'a Event,
     pub words: Narrator<'a>,
     /// The function to list.
     pub func: Option<Func>,
-    pub selected: Option<Spot>,
+    pub selection: Selection,
+    pub main: Main,
+    pub breakpoints: Vec<Spot>,
+    pub watches: &'a [Spot],
+}
+
+/// What the main pane shows.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Main {
+    /// The IR or, in the last pass, the machine's code.
+    #[default]
+    Code,
+    Ir,
+    Graph,
+    Dominators,
+    Calls,
+    Source,
+}
+
+impl Main {
+    pub fn next(self, pass: Pass) -> Main {
+        match self {
+            Main::Code if pass == Pass::Registers => Main::Ir,
+            Main::Code | Main::Ir => Main::Graph,
+            Main::Graph => Main::Dominators,
+            Main::Dominators => Main::Calls,
+            Main::Calls => Main::Source,
+            Main::Source => Main::Code,
+        }
+    }
 }
 
 impl<'a> View<'a> {
-    pub fn new(cursor: &'a Cursor<'a>, func: Option<Func>, selected: Option<Spot>) -> View<'a> {
-        let state = cursor.state();
+    pub fn new(cursor: &'a Cursor) -> View<'a> {
+        let (state, event, words) = (cursor.state(), cursor.event(), cursor.narrator());
+        let (selection, main, breakpoints, watches) = Default::default();
         View {
             cursor,
             state,
             module: &state.module,
-            event: cursor.event(),
-            words: cursor.narrator(),
-            func,
-            selected,
+            event,
+            words,
+            func: state.func,
+            selection,
+            main,
+            breakpoints,
+            watches,
         }
+    }
+
+    pub fn line_of(&self, spot: Spot) -> Option<usize> {
+        self.cursor.recording().source.line_of(spot.span(self.module))
+    }
+
+    /// A function that has code for a line of the source, the one on view if that has.
+    pub fn function_at(&self, line: usize) -> Option<Func> {
+        let has_line = |&func: &Func| {
+            self.module.insts_of(func).any(|inst| self.line_of(Spot::Inst(inst)) == Some(line))
+        };
+        // Clones share their lines. The whole assembly goes to the first of them, so the IR does too.
+        let on_view =
+            self.func.filter(|_| self.state.focus.is_some() || self.func != self.state.func);
+        on_view.into_iter().chain(self.module.definitions()).find(has_line)
+    }
+
+    fn shows_states(&self) -> bool {
+        matches!(self.state.pass, Pass::Sccp | Pass::Specialize | Pass::Rewrite)
     }
 
     /// The event in words. The last one also says why there is no assembly, if there is none.
@@ -86,17 +141,52 @@ impl<'a> View<'a> {
     }
 }
 
-/// The main pane, and then those beside it.
-pub fn all(view: &View<'_>) -> Vec<Pane> {
-    let beside = match view.state.pass {
-        Pass::Registers if view.state.backend.text.is_some() => return vec![assembly::pane(view)],
-        Pass::Registers => return machine::allocation(view),
-        Pass::Codegen => vec![machine::selected(view)],
-        Pass::Mem2Reg => ssa::panes(view),
-        Pass::Predicates => predicates::panes(view),
-        _ if view.is_solving() => solver::panes(view),
-        Pass::Specialize => ledger::panes(view),
-        _ => Vec::new(),
+/// The main pane, and then those beside it. `roomy` adds the IR beside the assembly.
+pub fn all(view: &View<'_>, roomy: bool) -> Vec<Pane> {
+    let mut panes = match view.state.pass {
+        Pass::Registers if view.state.backend.text.is_some() => {
+            [assembly::pane(view)].into_iter().chain(roomy.then(|| listing::pane(view))).collect()
+        }
+        Pass::Registers => machine::allocation(view),
+        Pass::Codegen => vec![listing::pane(view), machine::selected(view)],
+        pass => {
+            let beside = match pass {
+                Pass::Mem2Reg => ssa::panes(view),
+                Pass::Predicates => predicates::panes(view),
+                _ if view.is_solving() => solver::panes(view),
+                Pass::Specialize => ledger::panes(view),
+                _ => Vec::new(),
+            };
+            [listing::pane(view)].into_iter().chain(beside).collect()
+        }
     };
-    [listing::pane(view)].into_iter().chain(beside).collect()
+    match (view.main, view.func) {
+        (Main::Ir, _) => panes[0] = listing::pane(view),
+        (Main::Graph, Some(func)) => panes[0] = graph::control_flow(view, func),
+        (Main::Dominators, Some(func)) => panes[0] = graph::dominators(view, func),
+        (Main::Calls, _) => panes[0] = graph::calls(view),
+        (Main::Source, _) => panes[0] = context::source(view),
+        _ => {}
+    }
+    panes.extend((!view.watches.is_empty()).then(|| solver::watches(view)));
+    panes
+}
+
+/// One of two runs that are stepped side by side.
+pub fn abreast(view: &View<'_>) -> [Pane; 2] {
+    let (design, visits) =
+        (name_of(&view.cursor.recording().settings.worklist), view.state.solving.visits);
+    [
+        listing::pane(view).titled(format!("{design}: {}", count(visits, "visit"))),
+        solver::worklist(view),
+    ]
+}
+
+/// Marks what comes from the selected line of the source.
+pub fn with_selection(view: &View<'_>, pane: Pane, follows: bool) -> Pane {
+    let Some(line) = view.selection.line else { return pane };
+    let line_of = |row: &Row| {
+        row.line.or_else(|| view.line_of(row.spot.filter(|spot| matches!(spot, Spot::Inst(_)))?))
+    };
+    pane.relate(follows, |row| line_of(row) == Some(line))
 }

@@ -16,6 +16,18 @@ pub struct Pane {
     pub rows: Vec<Row>,
     /// The row to keep in sight.
     pub anchor: Option<usize>,
+    /// The first row to show, if that is fixed.
+    top: Option<usize>,
+    footer: Line<'static>,
+    wraps: bool,
+}
+
+/// Where a pane went: its first row in sight, and the row on each line.
+#[derive(Clone)]
+pub struct Drawn {
+    pub area: Rect,
+    pub top: usize,
+    pub rows: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -29,6 +41,8 @@ pub struct Row {
     mark: Option<(char, Style)>,
     is_current: bool,
     pub spot: Option<Spot>,
+    /// The line of the source that it stands for.
+    pub line: Option<usize>,
 }
 
 impl Row {
@@ -56,6 +70,10 @@ impl Row {
         Row { is_current, ..self }
     }
 
+    pub fn on_line(self, line: Option<usize>) -> Row {
+        Row { line, ..self }
+    }
+
     pub fn about(self, spot: Spot) -> Row {
         Row { spot: Some(spot), ..self }
     }
@@ -70,11 +88,53 @@ const MAX_WRAPPED_LINES: usize = 3;
 impl Pane {
     pub fn new(title: impl Into<String>, rows: impl IntoIterator<Item = Row>) -> Pane {
         let rows: Vec<Row> = rows.into_iter().collect();
-        Pane { title: title.into(), anchor: rows.iter().position(|row| row.is_current), rows }
+        Pane {
+            title: title.into(),
+            anchor: rows.iter().position(|row| row.is_current),
+            rows,
+            top: None,
+            footer: Line::default(),
+            wraps: true,
+        }
     }
 
     pub fn anchored(self, anchor: Option<usize>) -> Pane {
         Pane { anchor: anchor.or(self.anchor), ..self }
+    }
+
+    pub fn scrolled_to(self, top: Option<usize>) -> Pane {
+        Pane { top, ..self }
+    }
+
+    pub fn with_footer(self, footer: impl Into<Line<'static>>) -> Pane {
+        Pane { footer: footer.into(), ..self }
+    }
+
+    pub fn titled(self, title: String) -> Pane {
+        Pane { title, ..self }
+    }
+
+    /// Nothing in it can be selected.
+    pub fn inert(mut self) -> Pane {
+        self.rows.iter_mut().for_each(|row| row.spot = None);
+        self
+    }
+
+    /// For a drawing, whose rows must stay one line each.
+    pub fn unwrapped(self) -> Pane {
+        Pane { wraps: false, ..self }
+    }
+
+    /// Underlines the rows that `is_related` accepts. Unless the pane has a row of its own to keep
+    /// in sight, it goes to the first of them.
+    pub fn relate(mut self, follows: bool, is_related: impl Fn(&Row) -> bool) -> Pane {
+        let first =
+            self.rows.iter().position(&is_related).filter(|_| follows || self.anchor.is_none());
+        self.rows
+            .iter_mut()
+            .filter(|row| is_related(row))
+            .for_each(|row| row.style = row.style.patch(theme::RELATED));
+        self.anchored(first)
     }
 
     /// What to say if there are no rows.
@@ -85,22 +145,27 @@ impl Pane {
         self
     }
 
-    pub fn draw(&self, area: Rect, buffer: &mut Buffer, focused: bool, chosen: Option<usize>) {
+    pub fn draw(
+        &self,
+        area: Rect,
+        buffer: &mut Buffer,
+        focused: bool,
+        chosen: Option<usize>,
+    ) -> Drawn {
         let gutter = 1 + usize::from(self.rows.iter().any(|row| row.mark.is_some()));
         let width = area.width.saturating_sub(2);
         // The row that matters gets as many lines as it needs. Others are cut.
-        let main = chosen.or_else(|| self.rows.iter().position(|row| row.is_current));
+        let main = chosen
+            .or_else(|| self.rows.iter().position(|row| row.is_current))
+            .filter(|_| self.wraps);
         let wrapped = main
             .and_then(|index| self.rows.get(index))
             .map_or(Vec::new(), |row| row.wrapped(width, gutter));
         let height = usize::from(area.height.saturating_sub(2))
             .saturating_sub(wrapped.len().saturating_sub(1))
             .max(1);
-        let top = chosen
-            .or(self.anchor)
-            .unwrap_or(0)
-            .saturating_sub(height / 2)
-            .min(self.rows.len().saturating_sub(height));
+        let centred = chosen.or(self.anchor).unwrap_or(0).saturating_sub(height / 2);
+        let top = self.top.unwrap_or(centred).min(self.rows.len().saturating_sub(height));
         let below = self.rows.len().saturating_sub(top + height);
         let hidden = [("↑", top), ("↓", below)]
             .map(|(arrow, rows)| if rows > 0 { format!(" {arrow}{rows} ") } else { String::new() });
@@ -109,6 +174,7 @@ impl Pane {
             .border_type(if focused { BorderType::Thick } else { BorderType::Plain })
             .border_style(if focused { theme::PLAIN } else { theme::FAINT })
             .title(Line::styled(title, theme::STRONG.remove_modifier(Modifier::DIM)))
+            .title_bottom(self.footer.clone())
             .title_bottom(Line::raw(hidden.concat()).right_aligned());
         let inside = frame.inner(area);
         frame.render(area, buffer);
@@ -117,12 +183,14 @@ impl Pane {
                 if main == Some(index) { wrapped.as_slice() } else { std::slice::from_ref(row) };
             parts.iter().map(move |part| (index, part))
         });
-        for ((index, row), line) in lines.zip(inside.rows()) {
+        let drawn = lines.zip(inside.rows()).map(|((index, row), line)| {
             row.draw(line, buffer, gutter);
             if chosen == Some(index) {
                 buffer.set_style(line, theme::SELECTED);
             }
-        }
+            index
+        });
+        Drawn { area, top, rows: drawn.collect() }
     }
 }
 

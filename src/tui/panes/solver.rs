@@ -1,42 +1,106 @@
 //! The panes of SCCP: the two worklists and one value's history, and the states in the listing.
 
-use ratatui::style::Style;
+use ratatui::style::{Modifier, Style};
+use ratatui::text::Span;
 
 use super::{Pane, Row, View};
 use crate::analysis::{Cell, Lattice};
-use crate::events::solver::Step;
+use crate::events::solver::{Item, Step};
 use crate::events::{Event, specialize};
 use crate::ir::printer::commas;
-use crate::ir::{Block, Func, Op, Type, Value};
-use crate::settings::Pass;
+use crate::ir::{Block, Op, Type, Value};
+use crate::settings::{Pass, WorklistDesign};
 use crate::trace::Spot;
 use crate::tui::theme;
 
+const PLOT_WIDTH: usize = 20;
+
 pub fn panes(view: &View<'_>) -> Vec<Pane> {
-    let (solving, words) = (&view.state.solving, &view.words);
-    let just_queued = if let Event::Solver(event) = view.event { &event.queued[..] } else { &[] };
-    let elsewhere =
-        |func: Func| if view.func == Some(func) { String::new() } else { words.name(func) };
-    let worklist = solving.worklist.iter().rev().map(|&inst| {
-        let mark = if just_queued.contains(&inst) { '+' } else { ' ' };
-        let row = Row::new(words.instruction(inst))
-            .marked(Some((mark, theme::GOOD)))
-            .about(Spot::Inst(inst));
-        row.noted(elsewhere(view.module.function_around(inst)), theme::FAINT)
+    let walking = view.state.solving.walking.map(|block| {
+        item_row(view, Item::Block(block)).noted("walking", theme::FAINT).current(true)
     });
-    let block_row = |&block: &Block| {
-        Row::new(words.block(block)).noted(elsewhere(view.module.function_of(block)), theme::FAINT)
-    };
-    let walking = solving
-        .walking
-        .iter()
-        .map(|block| block_row(block).noted("walking", theme::FAINT).current(true));
+    let blocks = in_order(view)
+        .into_iter()
+        .filter(|item| is_for_control(*item))
+        .map(|item| item_row(view, item));
     vec![
-        Pane::new("Worklist (next first)", worklist).or_else("empty"),
-        Pane::new("Blocks to walk", walking.chain(solving.blocks.iter().rev().map(block_row)))
-            .or_else("empty"),
+        worklist(view),
+        Pane::new("Blocks to walk", walking.into_iter().chain(blocks)).or_else("empty"),
         subject(view).map_or_else(legend, |cell| history(view, cell)),
     ]
+}
+
+fn is_for_control(item: Item) -> bool {
+    matches!(item, Item::Block(_) | Item::Edge { .. })
+}
+
+/// What is waiting, next first.
+fn in_order(view: &View<'_>) -> Vec<Item> {
+    let mut items = view.state.solving.pending.clone();
+    if view.cursor.recording().settings.worklist != WorklistDesign::Textbook {
+        items.reverse();
+        items.sort_by_key(|item| !matches!(item, Item::Changed { overdefined: true, .. }));
+    }
+    items
+}
+
+fn item_row(view: &View<'_>, item: Item) -> Row {
+    let words = &view.words;
+    let (text, spot) = match item {
+        Item::Instruction(inst) => (words.instruction(inst), Some(Spot::Inst(inst))),
+        Item::Changed { value, overdefined } => (
+            format!("{}{}", words.name(value), if overdefined { " (overdefined)" } else { "" }),
+            Spot::of(value),
+        ),
+        Item::Block(block) => (words.block(block), Some(Spot::Block(block))),
+        Item::Edge { from, to } => {
+            (format!("{} → {}", words.block(from), words.block(to)), Some(Spot::Block(to)))
+        }
+    };
+    let elsewhere =
+        spot.and_then(|spot| spot.function(view.module)).filter(|&func| view.func != Some(func));
+    let row = Row::new(text)
+        .noted(elsewhere.map_or(String::new(), |func| words.name(func)), theme::FAINT);
+    spot.into_iter().fold(row, Row::about)
+}
+
+/// With a plot of how long the lists are over the whole pass, in which the part to come is faint.
+pub fn worklist(view: &View<'_>) -> Pane {
+    let just_queued = if let Event::Solver(event) = view.event { &event.queued[..] } else { &[] };
+    let rows = in_order(view).into_iter().filter(|item| !is_for_control(*item)).map(|item| {
+        item_row(view, item)
+            .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
+    });
+    let (recording, pass) = (view.cursor.recording(), view.state.pass);
+    let (bars, events) =
+        (recording.backlog_plot(pass, PLOT_WIDTH).0, recording.events_of(pass).unwrap_or_default());
+    let passed =
+        (view.cursor.index() + 1 - events.start) * bars.chars().count() / events.len().max(1);
+    let (past, future): (String, String) =
+        (bars.chars().take(passed).collect(), bars.chars().skip(passed).collect());
+    let plot = vec![
+        Span::raw(" "),
+        Span::styled(past, theme::FACT.remove_modifier(Modifier::DIM)),
+        Span::raw(format!("│{future} ")),
+    ];
+    Pane::new("Worklist (next first)", rows).or_else("empty").with_footer(plot)
+}
+
+pub fn watches(view: &View<'_>) -> Pane {
+    let rows = view.watches.iter().map(|&spot| {
+        let Some(spot) = Some(spot).filter(|spot| spot.exists(view.module)) else {
+            return Row::new("(not there now)").styled(theme::FAINT);
+        };
+        let name = match spot {
+            Spot::Block(block) => view.words.block(block),
+            Spot::Inst(inst) if view.module[inst].ty == Type::Void => view.words.instruction(inst),
+            _ => spot.value().map_or(String::new(), |value| view.words.name(value)),
+        };
+        let (state, style) =
+            if view.shows_states() { note(view, spot) } else { Default::default() };
+        Row::new(name).noted(state, style).about(spot)
+    });
+    Pane::new("Watches", rows)
 }
 
 /// The selected value or, failing that, the one that this event is about.
@@ -52,7 +116,7 @@ fn subject(view: &View<'_>) -> Option<Cell> {
         }
         _ => None,
     };
-    view.selected.and_then(Spot::value).filter(has_cell).map(Cell::of).or(of_event)
+    view.selection.spot.and_then(Spot::value).filter(has_cell).map(Cell::of).or(of_event)
 }
 
 fn legend() -> Pane {
@@ -92,7 +156,7 @@ fn history(view: &View<'_>, cell: Cell) -> Pane {
 }
 
 pub fn is_queued(view: &View<'_>, spot: Spot) -> bool {
-    matches!(spot, Spot::Inst(inst) if view.state.solving.worklist.contains(&inst))
+    matches!(spot, Spot::Inst(inst) if view.state.solving.pending.contains(&Item::Instruction(inst)))
 }
 
 pub fn is_unreached(view: &View<'_>, spot: Spot) -> bool {

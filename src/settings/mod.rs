@@ -1,7 +1,11 @@
 //! The knobs. One struct serves every command.
 
+mod knobs;
+
 use enumset::{EnumSet, EnumSetType};
 use strum::{Display, EnumString};
+
+pub use self::knobs::{KNOBS, name_of};
 
 /// The passes, by the names that the header, `--pass`, `--skip` and JSON all use.
 #[derive(Debug, Display, EnumString, EnumSetType, strum::IntoStaticStr)]
@@ -31,6 +35,11 @@ pub struct Settings {
     pub lattice: LatticeKind,
     /// How often a range may grow in a cycle. `None` for LLVM's limits.
     pub widen: Option<u32>,
+    pub worklist: WorklistDesign,
+    /// Every edge is feasible from the start, and a phi with a back edge is overdefined.
+    pub pessimistic: bool,
+    /// No argument, result or global is followed from one function to another.
+    pub one_function_at_a_time: bool,
     pub specialization: Specialization,
     pub skipped: EnumSet<Pass>,
 }
@@ -41,6 +50,17 @@ pub enum LatticeKind {
     Ranges,
     /// A value is one constant or overdefined, as in the textbooks
     Constants,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, clap::ValueEnum)]
+pub enum WorklistDesign {
+    /// A stack of instructions to visit again, as in LLVM 21 and later
+    #[default]
+    Instructions,
+    /// Stacks of values that have changed, as in LLVM 20 and before
+    Values,
+    /// First-in first-out queues of edges and of values, as in Wegman and Zadeck's paper
+    Textbook,
 }
 
 /// LLVM's `-funcspec-*` options. Savings and bonus are in percent of the function's size.
@@ -85,6 +105,9 @@ impl Settings {
         Settings {
             lattice: LatticeKind::Ranges,
             widen: None,
+            worklist: WorklistDesign::Instructions,
+            pessimistic: false,
+            one_function_at_a_time: false,
             specialization,
             skipped: EnumSet::new(),
         }
@@ -94,6 +117,17 @@ impl Settings {
     pub fn classroom() -> Settings {
         let specialization = Specialization { min_function_size: 1, ..Specialization::LLVM };
         Settings { specialization, ..Settings::llvm() }
+    }
+
+    /// Wegman and Zadeck's algorithm.
+    pub fn textbook() -> Settings {
+        Settings {
+            lattice: LatticeKind::Constants,
+            worklist: WorklistDesign::Textbook,
+            one_function_at_a_time: true,
+            skipped: Pass::Predicates | Pass::Specialize,
+            ..Settings::classroom()
+        }
     }
 
     pub fn runs(&self, pass: Pass) -> bool {

@@ -1,0 +1,106 @@
+//! The settings as a list, for showing and turning them one at a time.
+
+use clap::ValueEnum;
+
+use super::{Pass, Settings, Specialization};
+
+pub struct Knob {
+    /// The flag, without its dashes.
+    pub name: &'static str,
+    kind: Kind,
+}
+
+enum Kind {
+    Choice { show: fn(&Settings) -> String, turn: fn(&mut Settings, bool) },
+    Switch(fn(&mut Settings) -> &mut bool),
+    Skip(Pass),
+    Number(fn(&mut Specialization) -> &mut u32),
+}
+
+/// The numbers that turning goes through.
+const LADDER: [u32; 18] =
+    [0, 1, 2, 3, 4, 5, 8, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000, 10_000];
+
+fn next_number(number: u32, up: bool) -> Option<u32> {
+    if up {
+        LADDER.into_iter().find(|&it| it > number)
+    } else {
+        LADDER.into_iter().rfind(|&it| it < number)
+    }
+}
+
+fn next_variant<T: ValueEnum + PartialEq + Copy>(choice: &mut T, up: bool) {
+    let all = T::value_variants();
+    let position = all.iter().position(|it| it == choice).unwrap_or(0);
+    *choice = all[(position + if up { 1 } else { all.len() - 1 }) % all.len()];
+}
+
+pub fn name_of(choice: &impl ValueEnum) -> String {
+    choice.to_possible_value().map_or(String::new(), |value| value.get_name().into())
+}
+
+#[rustfmt::skip]
+pub static KNOBS: [Knob; 24] = {
+    use Kind::*;
+    const fn knob(name: &'static str, kind: Kind) -> Knob { Knob { name, kind } }
+    [
+        knob("lattice", Choice { show: |it| name_of(&it.lattice), turn: |it, up| next_variant(&mut it.lattice, up) }),
+        knob("worklist", Choice { show: |it| name_of(&it.worklist), turn: |it, up| next_variant(&mut it.worklist, up) }),
+        knob("widen", Choice {
+            show: |it| it.widen.map_or("as in LLVM".into(), |limit| limit.to_string()),
+            turn: |it, up| it.widen = it.widen.map_or(up.then_some(0), |old| next_number(old, up).or(up.then_some(old))),
+        }),
+        knob("pessimistic", Switch(|it| &mut it.pessimistic)),
+        knob("no-interprocedural", Switch(|it| &mut it.one_function_at_a_time)),
+        knob("no-predicates", Skip(Pass::Predicates)),
+        knob("no-specialize", Skip(Pass::Specialize)),
+        knob("force-specialization", Switch(|it| &mut it.specialization.force)),
+        knob("funcspec-min-function-size", Number(|it| &mut it.min_function_size)),
+        knob("funcspec-min-inlining-bonus", Number(|it| &mut it.min_inlining_bonus)),
+        knob("funcspec-min-codesize-savings", Number(|it| &mut it.min_codesize_savings)),
+        knob("funcspec-min-latency-savings", Number(|it| &mut it.min_latency_savings)),
+        knob("funcspec-max-codesize-growth", Number(|it| &mut it.max_codesize_growth)),
+        knob("funcspec-max-clones", Number(|it| &mut it.max_clones)),
+        knob("funcspec-max-iters", Number(|it| &mut it.max_iters)),
+        knob("funcspec-max-block-predecessors", Number(|it| &mut it.max_block_predecessors)),
+        knob("funcspec-max-incoming-phi-values", Number(|it| &mut it.max_incoming_phi_values)),
+        knob("funcspec-max-discovery-iterations", Number(|it| &mut it.max_discovery_iterations)),
+        knob("funcspec-for-literal-constant", Switch(|it| &mut it.specialization.for_literal_constant)),
+        knob("funcspec-on-address", Switch(|it| &mut it.specialization.on_address)),
+        knob("skip mem2reg", Skip(Pass::Mem2Reg)),
+        knob("skip sccp", Skip(Pass::Sccp)),
+        knob("skip simplify-cfg", Skip(Pass::SimplifyCfg)),
+        knob("skip dead-code", Skip(Pass::DeadCode)),
+    ]
+};
+
+impl Knob {
+    pub fn show(&self, settings: &Settings) -> String {
+        match self.kind {
+            Kind::Choice { show, .. } => show(settings),
+            Kind::Switch(field) => field(&mut settings.clone()).to_string(),
+            Kind::Skip(pass) => settings.skipped.contains(pass).to_string(),
+            Kind::Number(field) => field(&mut settings.specialization.clone()).to_string(),
+        }
+    }
+
+    pub fn turn(&self, settings: &mut Settings, up: bool) {
+        match self.kind {
+            Kind::Choice { turn, .. } => turn(settings, up),
+            Kind::Switch(field) => *field(settings) ^= true,
+            Kind::Skip(pass) => settings.skipped ^= pass,
+            Kind::Number(field) => {
+                let number = field(&mut settings.specialization);
+                *number = next_number(*number, up).unwrap_or(*number);
+            }
+        }
+    }
+}
+
+impl Settings {
+    /// `--name=value` for each setting that is not as in `base`.
+    pub fn differences_from(&self, base: &Settings) -> Vec<String> {
+        let changed = KNOBS.iter().filter(|knob| knob.show(self) != knob.show(base));
+        changed.map(|knob| format!("--{}={}", knob.name, knob.show(self))).collect()
+    }
+}

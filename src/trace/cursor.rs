@@ -1,0 +1,82 @@
+//! A position in a recording, with the state there.
+
+use std::rc::Rc;
+
+use super::{Narrator, Recording, State};
+use crate::events::Event;
+
+#[derive(Clone)]
+pub struct Cursor {
+    recording: Rc<Recording>,
+    index: usize,
+    state: State,
+}
+
+impl Cursor {
+    /// At the first event.
+    pub fn new(recording: &Rc<Recording>) -> Cursor {
+        Cursor {
+            recording: recording.clone(),
+            index: 0,
+            state: recording.checkpoints.borrow()[0].clone(),
+        }
+    }
+
+    /// Goes to an event, or to the last if there are fewer.
+    pub fn seek(&mut self, target: usize) {
+        let (recording, mut checkpoints) =
+            (&*self.recording, self.recording.checkpoints.borrow_mut());
+        let (target, spacing) = (target.min(recording.events().len() - 1), recording.spacing());
+        let nearest = (target / spacing).min(checkpoints.len() - 1);
+        if target < self.index || nearest * spacing > self.index + 1 {
+            (self.state, self.index) = (checkpoints[nearest].clone(), nearest * spacing);
+        }
+        while self.index < target {
+            self.index += 1;
+            self.state.apply(&recording.events()[self.index], recording.edits(self.index));
+            if self.index == checkpoints.len() * spacing {
+                checkpoints.push(self.state.clone());
+            }
+        }
+    }
+
+    /// Seeks, for a look at what is there.
+    pub fn at(&mut self, index: usize) -> &Cursor {
+        self.seek(index);
+        self
+    }
+
+    pub fn recording(&self) -> &Rc<Recording> {
+        &self.recording
+    }
+
+    /// Counted from 0. People see it counted from 1.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    pub fn event(&self) -> &Event {
+        &self.recording.events()[self.index]
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn narrator(&self) -> Narrator<'_> {
+        Narrator::new(&self.recording, &self.state)
+    }
+
+    /// What the event says, in a sentence or two.
+    pub fn sentence(&self) -> String {
+        self.narrator().tell(self.event())
+    }
+
+    /// The sentences of the last few events before this one, each as it read at the time.
+    pub fn earlier_sentences(&self, count: usize) -> Vec<(usize, String)> {
+        let mut earlier = self.clone();
+        (self.index.saturating_sub(count)..self.index)
+            .map(|index| (index, earlier.at(index).sentence()))
+            .collect()
+    }
+}

@@ -1,0 +1,169 @@
+//! What a run came to, in a form in which two runs can be compared.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::{Cursor, Recording};
+use crate::events::solver::Step;
+use crate::events::{Event, specialize};
+use crate::ir::{Type, Value};
+use crate::settings::Pass;
+use crate::source::series;
+
+#[derive(Default)]
+pub struct Summary {
+    /// In the pass `sccp`, before any clone.
+    pub visits: usize,
+    /// Those that changed nothing, although they were not part of a block's first walk.
+    pub redundant_visits: usize,
+    pub constants: usize,
+    pub ranges: usize,
+    pub dead_blocks: usize,
+    /// By function and name. Predicate copies are left out.
+    pub facts: BTreeMap<(String, String), String>,
+    pub clones: Vec<String>,
+}
+
+impl Summary {
+    pub fn of(recording: &Rc<Recording>) -> Summary {
+        let (mut summary, mut cursor) = (Summary::default(), Cursor::new(recording));
+        if let Some(events) = recording.events_of(Pass::Sccp) {
+            cursor.seek(events.end - 1);
+            summary.visits = cursor.state().solving.visits;
+            summary.redundant_visits =
+                recording.events()[events].iter().filter(|event| is_redundant(event)).count();
+            summary.gather_facts(&cursor);
+        }
+        for (index, event) in recording.events().iter().enumerate() {
+            if let Event::Specialize(specialize::Event::Cloned { id, .. }) = *event {
+                cursor.seek(index);
+                summary.clones.push(cursor.narrator().candidate(id));
+            }
+        }
+        summary
+    }
+
+    fn gather_facts(&mut self, cursor: &Cursor) {
+        let (state, words) = (cursor.state(), cursor.narrator());
+        let (module, solving) = (&state.module, &state.solving);
+        for func in module.definitions() {
+            let (live, dead): (Vec<_>, Vec<_>) =
+                module.blocks(func).partition(|&block| solving.executable[block]);
+            self.dead_blocks += dead.len();
+            self.facts.extend(
+                dead.iter().map(|&block| ((words.name(func), words.block(block)), "dead".into())),
+            );
+            let params = module
+                .params(func)
+                .iter()
+                .filter(|_| !live.is_empty())
+                .map(|&param| Value::from(param));
+            let insts = live
+                .iter()
+                .flat_map(|&block| module.insts(block))
+                .filter(|it| !state.renaming.copies.contains_key(it));
+            for value in params
+                .chain(insts.map(Value::from))
+                .filter(|&it| !matches!(module.type_of(it), Type::Void | Type::Aggregate(_)))
+            {
+                let fact = solving.cells.state(module, value);
+                self.constants += usize::from(fact.as_constant().is_some());
+                self.ranges += usize::from(fact.varies() && fact.range().is_some());
+                self.facts.insert((words.name(func), words.name(value)), words.lattice(fact));
+            }
+        }
+    }
+
+    pub fn counts(&self) -> [(&'static str, usize); 6] {
+        [
+            ("constant", self.constants),
+            ("range", self.ranges),
+            ("dead block", self.dead_blocks),
+            ("clone", self.clones.len()),
+            ("visit", self.visits),
+            ("redundant visit", self.redundant_visits),
+        ]
+    }
+
+    /// "2 more constants and 1 clone fewer"
+    pub fn change_from(&self, earlier: &Summary) -> String {
+        let changes = self
+            .counts()
+            .into_iter()
+            .zip(earlier.counts())
+            .take(5)
+            .filter(|(now, then)| now != then);
+        let text = series(
+            changes.map(|((noun, now), (_, then))| {
+                let (gap, plural) =
+                    (now.abs_diff(then), if now.abs_diff(then) == 1 { "" } else { "s" });
+                if now > then {
+                    format!("{gap} more {noun}{plural}")
+                } else {
+                    format!("{gap} {noun}{plural} fewer")
+                }
+            }),
+            "and",
+        );
+        match text.is_empty() {
+            true if self.facts == earlier.facts && self.clones == earlier.clones => {
+                "the same facts and clones".into()
+            }
+            true => "as many facts and clones, but not the same ones".into(),
+            false => text,
+        }
+    }
+}
+
+fn is_redundant(event: &Event) -> bool {
+    matches!(event, Event::Solver(it) if matches!(it.step, Step::Unchanged(_)) && it.visit.is_some_and(|visit| visit.is_repeat()))
+}
+
+impl Cursor {
+    /// What the event is and what it is about, by names, which mean the same in another run.
+    fn landmark(&self) -> (Pass, &'static str, String) {
+        let state = self.state();
+        (
+            state.pass,
+            self.event().kind(),
+            state.focus.map_or(String::new(), |spot| spot.path(&state.module)),
+        )
+    }
+
+    /// Goes to the event of this run that best matches where `other` is in its own.
+    pub fn seek_like(&mut self, other: &Cursor) {
+        let (wanted, mut scout) = (other.landmark(), Cursor::new(other.recording()));
+        let earlier =
+            other.recording().events_of(wanted.0).map_or(0, |events| events.start)..other.index();
+        let repeats = earlier.filter(|&index| scout.at(index).landmark() == wanted).count();
+        let recording = self.recording().clone();
+        let pass = recording.passes.iter().find(|(pass, _)| *pass as u8 >= wanted.0 as u8);
+        let events = pass.map_or(recording.events().len()..0, |(_, events)| events.clone());
+        let (mut same, mut related) = (Vec::new(), None);
+        for index in events.clone() {
+            let found = self.at(index).landmark();
+            related = related.or((found.2 == wanted.2).then_some(index));
+            same.extend((found == wanted).then_some(index));
+        }
+        self.seek(same.get(repeats).or(same.last()).copied().or(related).unwrap_or(events.start));
+    }
+
+    /// Moves two cursors to the first events at which their runs do different things. `false` if
+    /// there are none.
+    pub fn seek_parting(&mut self, other: &mut Cursor) -> bool {
+        let outcome = |cursor: &Cursor| match cursor.event() {
+            Event::Solver(event) if let Step::Changed(change) = event.step => {
+                cursor.narrator().lattice(change.new)
+            }
+            Event::Specialize(
+                specialize::Event::Test(row) | specialize::Event::Measured { row, .. },
+            ) => row.passed.to_string(),
+            _ => String::new(),
+        };
+        let shared = self.recording().events().len().min(other.recording().events().len());
+        (0..shared).any(|index| {
+            self.at(index).landmark() != other.at(index).landmark()
+                || outcome(self) != outcome(other)
+        })
+    }
+}

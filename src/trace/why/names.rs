@@ -1,0 +1,131 @@
+//! Finds what a person means by a function's name and a value's.
+
+use std::rc::Rc;
+
+use super::{Answer, Link, Root, about_block, about_cell, about_clones};
+use crate::analysis::Cell;
+use crate::events::{Event, ssa};
+use crate::ir::{Func, Inst, Value};
+use crate::settings::Pass;
+use crate::source::{closest, printable};
+use crate::trace::{Cursor, Recording, Spot};
+
+/// `name` is a source variable, or else an IR value or block; with a `%` it is never the first.
+/// Without a name, the question is about the function's clones.
+pub fn by_name(
+    recording: &Rc<Recording>,
+    function: &str,
+    name: Option<&str>,
+) -> Result<Vec<Answer>, String> {
+    let function = function.trim_start_matches('@');
+    let solved = recording
+        .events_of(Pass::Sccp)
+        .ok_or("there is nothing to explain without the pass sccp")?
+        .end
+        - 1;
+    let mut cursor = Cursor::new(recording);
+    cursor.seek(recording.events_of(Pass::Specialize).map_or(solved, |events| events.end - 1));
+    let module = &cursor.state().module;
+    let names: Vec<(String, Func)> =
+        module.definitions().map(|func| (module[func].name.as_text(), func)).collect();
+    let &(_, func) = names
+        .iter()
+        .find(|it| it.0 == function)
+        .ok_or_else(|| unknown("function", function, names.iter().map(|it| &it.0)))?;
+    let Some(name) = name else { return Ok(vec![about_clones(recording, function, None)]) };
+    // A function that has given way to its clones is explained as it stood before them.
+    if !cursor.state().solving.executable[module.entry(func)]
+        && recording.function_names().iter().any(|it| it == function)
+    {
+        cursor.seek(solved);
+    }
+
+    let variables = variables(&cursor, func);
+    let mut answers = Vec::new();
+    let mut seen = Vec::new();
+    for (_, index, value) in variables.iter().filter(|it| it.0 == name) {
+        if !seen.contains(value) {
+            seen.push(*value);
+            answers.extend(about_variable(&cursor, name, *index, *value));
+        }
+    }
+    if !answers.is_empty() {
+        return Ok(answers);
+    }
+    let spots = spots(&cursor, func);
+    match spots
+        .iter()
+        .find(|it| it.0 == name.trim_start_matches('%'))
+        .map(|it| (it.1, it.1.value()))
+    {
+        Some((Spot::Block(block), _)) => Ok(vec![about_block(&cursor, block)]),
+        Some((_, Some(value))) => Ok(about_value(&cursor, value)),
+        _ => Err(unknown(
+            "variable, value or block",
+            name,
+            variables.iter().map(|it| &it.0).chain(spots.iter().map(|it| &it.0)),
+        )),
+    }
+}
+
+fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a String>) -> String {
+    let hint = closest(name.trim_start_matches('%'), known.map(String::as_str))
+        .map_or(String::new(), |it| format!("; did you mean {it}?"));
+    printable(&format!("there is no {noun} named {name}{hint}"))
+}
+
+fn about_value(cursor: &Cursor, value: Value) -> Vec<Answer> {
+    let module = &cursor.state().module;
+    Cell::fields(module, module.type_of(value))
+        .map(|field| about_cell(cursor, Cell::of(value).at(field)))
+        .collect()
+}
+
+/// One of the values that `mem2reg` found a variable to hold; `None` if it stayed in memory.
+fn about_variable(now: &Cursor, name: &str, index: usize, value: Option<Value>) -> Vec<Answer> {
+    if let Some(value) = value.filter(|value| value.is_local()) {
+        let titled =
+            |answer: Answer| Answer { title: format!("`{name}`: {}", answer.title), ..answer };
+        return about_value(now, value).into_iter().map(titled).collect();
+    }
+    let mut then = now.clone();
+    let (title, text, root) = match value.map(|constant| now.narrator().name(constant)) {
+        Some(constant) => (
+            format!("`{name}` is set to {constant}"),
+            "The constant is written in the program.".into(),
+            Root::Constant,
+        ),
+        None => (format!("`{name}` has no state"), then.at(index).sentence(), Root::Memory),
+    };
+    vec![Answer { title, links: vec![Link::here(then.at(index), text)], root: Some(root) }]
+}
+
+/// Each variable's name, with each event that gave it a value.
+fn variables(cursor: &Cursor, func: Func) -> Vec<(String, usize, Option<Value>)> {
+    let (recording, module) = (cursor.recording(), &cursor.state().module);
+    let found = recording.events_of(Pass::Mem2Reg).unwrap_or_default().filter_map(|index| {
+        let (slot, value): (Inst, _) = match recording.events()[index] {
+            Event::Ssa(ssa::Event::StoreRemoved { variable, value, .. }) => (variable, Some(value)),
+            Event::Ssa(ssa::Event::PhiPlaced { variable, phi, .. }) => (variable, Some(phi.into())),
+            Event::Ssa(ssa::Event::StaysInMemory { slot, .. }) => (slot, None),
+            _ => return None,
+        };
+        let name = cursor.narrator().variable(slot);
+        // A variable that shadows another has a number after its name.
+        (module.function_around(slot) == func)
+            .then(|| (name.split('.').next().unwrap_or_default().to_string(), index, value))
+    });
+    found.collect()
+}
+
+fn spots(cursor: &Cursor, func: Func) -> Vec<(String, Spot)> {
+    let module = &cursor.state().module;
+    let params = module
+        .params(func)
+        .iter()
+        .map(|&param| (module[param].name.to_string(), Spot::Param(param)));
+    let blocks =
+        module.blocks(func).map(|block| (module.block_name(block).to_string(), Spot::Block(block)));
+    let insts = module.insts_of(func).map(|inst| (module[inst].name.to_string(), Spot::Inst(inst)));
+    params.chain(blocks).chain(insts).filter(|(name, _)| !name.is_empty()).collect()
+}

@@ -1,0 +1,256 @@
+//! Why a value or a block is as it is.
+//!
+//! A state was set by an event, and that event names what it was computed from. Following those
+//! names leads to ever earlier events, and so ends, at a *root*.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::{Answer, Link, Root};
+use crate::analysis::{Cell, Lattice};
+use crate::events::Event;
+use crate::events::predicates::{Bound, Constraint};
+use crate::events::solver::{Cause, Change, Opaque, Step};
+use crate::ir::{Block, Inst, Module, Op, Value};
+use crate::trace::{Cursor, Recording, Spot};
+
+/// As things stand at the cursor.
+pub fn about_cell(now: &Cursor, cell: Cell) -> Answer {
+    let (state, words) = (now.state(), now.narrator());
+    if let Value::Inst(inst) = cell.owner
+        && !state.solving.executable[state.module.block_of(inst)]
+    {
+        return about_block(now, state.module.block_of(inst));
+    }
+    let title = format!("{} is {}", words.cell(cell), words.lattice(state.solving.cells.get(cell)));
+    let mut links = Vec::new();
+    let root = follow(now, cell, &mut links);
+    Answer { title, links, root: Some(root) }
+}
+
+/// The event before `end` that gave a cell its state, with the instruction that was being visited.
+fn last_change(
+    recording: &Recording,
+    cell: Cell,
+    end: usize,
+) -> Option<(usize, Change, Option<Inst>)> {
+    let &index = recording.changes_of(cell, end.checked_sub(1)?).last()?;
+    match &recording.events()[index] {
+        Event::Solver(event) if let Step::Changed(change) = event.step => {
+            Some((index, change, event.visit.map(|it| it.inst)))
+        }
+        _ => None,
+    }
+}
+
+fn follow(now: &Cursor, mut cell: Cell, links: &mut Vec<Link>) -> Root {
+    let (recording, mut cursor) = (now.recording(), now.clone());
+    let (mut end, mut seen) = (now.index() + 1, FxHashSet::default());
+    while seen.insert(cell) {
+        let Some((index, change, visited)) = last_change(recording, cell, end) else {
+            links.push(Link::at(
+                now,
+                Spot::of(cell.owner),
+                format!("Nothing has reached {}.", now.narrator().cell(cell)),
+            ));
+            return Root::NeverReached;
+        };
+        cursor.seek(index);
+        let before =
+            last_change(recording, cell, index).map(|(_, change, visited)| (change, visited));
+        links.push(Link::here(&cursor, cursor.narrator().reason(change, visited, before)));
+        match blame(&cursor, change, visited) {
+            Ok(next) => (cell, end) = (next, index),
+            Err(root) => return root,
+        }
+    }
+    Root::Loop
+}
+
+/// The cell that is most to blame for a change.
+fn blame(cursor: &Cursor, change: Change, visited: Option<Inst>) -> Result<Cell, Root> {
+    let (module, cells) = (&cursor.state().module, &cursor.state().solving.cells);
+    let operands = visited.map_or(&[][..], |inst| &module[inst].operands);
+    // Of several, the vaguest; of those, the one that changed last.
+    let vaguest = |values: &[Value]| {
+        let own = |&value: &Value| {
+            Cell::fields(module, module.type_of(value)).map(move |field| Cell::of(value).at(field))
+        };
+        let rank = |&cell: &Cell| {
+            (
+                cells.get(cell) == Lattice::Overdefined,
+                cells.get(cell).varies(),
+                last_change(cursor.recording(), cell, cursor.index()).map(|it| it.0),
+            )
+        };
+        let locals = values.iter().filter(|value| value.is_local()).flat_map(own);
+        locals.filter(|cell| rank(cell).2.is_some()).max_by_key(rank).ok_or(Root::Constant)
+    };
+    match change.cause {
+        _ if change.widened.is_some() => Err(Root::Widening),
+        Cause::Incoming(value, _) | Cause::Given(value) => {
+            let brought = cells.field_state(module, value, change.cell.field);
+            let is_to_blame = brought.varies()
+                && (brought == Lattice::Overdefined || change.new != Lattice::Overdefined);
+            match change.cell.owner {
+                _ if change.old.is_pending() || is_to_blame => vaguest(&[value]),
+                Value::Param(_) => Err(Root::CallersDisagree),
+                _ => Err(Root::PathsDisagree),
+            }
+        }
+        Cause::Taken(cell) => Ok(cell),
+        Cause::Copied(Some(Constraint { other: Bound::Value(other), .. }))
+            if change.new != Lattice::Overdefined =>
+        {
+            vaguest(&[operands[0], other])
+        }
+        Cause::Computed | Cause::Copied(_) => match vaguest(operands) {
+            Err(_) if change.new == Lattice::Overdefined => Err(Root::SolverLimit),
+            found => found,
+        },
+        Cause::Opaque(Opaque::UnseenCallers) => Err(Root::UnseenCallers),
+        Cause::Opaque(Opaque::UnseenBody)
+            if visited.is_some_and(|call| reads_input(module, call)) =>
+        {
+            Err(Root::Input)
+        }
+        Cause::Opaque(Opaque::UnseenBody | Opaque::IndirectCall) => Err(Root::UnseenCall),
+        Cause::Opaque(Opaque::Memory | Opaque::StackAddress) => Err(Root::Memory),
+        Cause::Opaque(Opaque::WidePhi | Opaque::Unmodelled | Opaque::Pessimism) => {
+            Err(Root::SolverLimit)
+        }
+        Cause::Initializer => Err(Root::Constant),
+        Cause::Cloned { .. } => Err(Root::Clone),
+        Cause::Unresolved => Err(Root::Undefined),
+    }
+}
+
+fn reads_input(module: &Module, call: Inst) -> bool {
+    module.direct_callee(call).is_some_and(|func| {
+        ["rung.read", "getchar", "getc", "fgetc"].contains(&module[func].name.as_text().as_str())
+    })
+}
+
+pub fn about_block(now: &Cursor, block: Block) -> Answer {
+    let (state, words) = (now.state(), now.narrator());
+    let (module, solving) = (state.settled(), &state.solving);
+    let events = &now.recording().events()[..=now.index()];
+    let last_step = |wanted: &dyn Fn(&Step, Option<Inst>) -> bool| {
+        events.iter().rposition(|event| matches!(event, Event::Solver(it) if wanted(&it.step, it.visit.map(|visit| visit.inst))))
+    };
+    let mut cursor = now.clone();
+    if solving.executable[block] {
+        let marked = last_step(&|step, _| match *step {
+            Step::Edge { to, new, .. } => new && to == block,
+            Step::Entered(func, _) => module.is_defined(func) && module.entry(func) == block,
+            _ => false,
+        });
+        let links = marked
+            .map(|index| cursor.at(index))
+            .map(|then| Link::here(then, then.sentence()))
+            .into_iter()
+            .collect();
+        return Answer {
+            title: format!("{} is executable", words.block(block)),
+            links,
+            root: None,
+        };
+    }
+
+    let title = format!("{} is not reached", words.block(block));
+    let Some(gate) = closed_gate(&module, block, &|block| solving.executable[block]) else {
+        let func = module.function_of(block);
+        let text = match module.is_defined(func) && solving.executable[module.entry(func)] {
+            true => format!("No path from the entry leads to {}.", words.block(block)),
+            false => format!("No call of {} can run.", words.name(func)),
+        };
+        return Answer {
+            title,
+            links: vec![Link::at(now, Some(Spot::Block(block)), text)],
+            root: Some(Root::NeverReached),
+        };
+    };
+    let (branch, target) = gate;
+    let condition = module[branch]
+        .operands
+        .first()
+        .copied()
+        .filter(|_| matches!(module[branch].op, Op::Branch | Op::Switch(_)));
+    let Some((condition, index)) = condition.zip(last_step(&|_, visited| visited == Some(branch)))
+    else {
+        let text = format!(
+            "The solver has not yet visited `{}`, which leads toward it.",
+            words.instruction(branch)
+        );
+        return Answer {
+            title,
+            links: vec![Link::at(now, Some(Spot::Inst(branch)), text)],
+            root: Some(Root::NeverReached),
+        };
+    };
+    let on_the_way = if target == block {
+        String::new()
+    } else {
+        format!(", on the way to {}", words.block(block))
+    };
+    let text = format!(
+        "{}, so the branch never goes to {}{on_the_way}.",
+        words.is(condition),
+        words.block(target)
+    );
+    let mut links = vec![Link::here(cursor.at(index), text)];
+    if condition.is_local() {
+        follow(now, Cell::of(condition), &mut links);
+    }
+    Answer { title, links, root: Some(Root::BranchNeverTaken) }
+}
+
+/// The nearest instruction in executable code that would lead toward `block`, and where to.
+fn closed_gate(
+    module: &Module,
+    block: Block,
+    is_executable: &dyn Fn(Block) -> bool,
+) -> Option<(Inst, Block)> {
+    let (mut pending, mut seen) = (VecDeque::from([block]), FxHashSet::from_iter([block]));
+    while let Some(target) = pending.pop_front() {
+        let func = module.function_of(target);
+        let sources: Vec<Block> =
+            module.blocks(func).filter(|&from| module.successors(from).contains(&target)).collect();
+        if let Some(&from) = sources.iter().find(|&&from| is_executable(from)) {
+            return Some((module.terminator(from), target));
+        }
+        let is_entry = module.blocks(func).next() == Some(target);
+        let callers = module
+            .calls_of(func)
+            .map(|call| module.block_of(call))
+            .filter(|&it| is_entry && !is_executable(it));
+        pending.extend(sources.into_iter().chain(callers).filter(|&it| seen.insert(it)));
+    }
+    None
+}
+
+/// Every state that a value has had, where it is defined, and what uses it.
+pub fn history_and_uses(now: &Cursor, value: Value) -> Answer {
+    let (module, words, mut cursor) = (&now.state().module, now.narrator(), now.clone());
+    let definition = match value {
+        Value::Inst(inst) => format!("Defined: {}", words.instruction(inst)),
+        _ => format!("Defined: {}", words.name(value)),
+    };
+    let mut links = vec![Link::at(now, Spot::of(value), definition)];
+    let mut users: Vec<Inst> = module.users(value).collect();
+    users.sort_by_key(|&user| (module[user].span.start(), user));
+    users.dedup();
+    links.extend(users.into_iter().map(|user| {
+        Link::at(now, Some(Spot::Inst(user)), format!("Used: {}", words.instruction(user)))
+    }));
+    for &index in now.recording().changes_of(Cell::of(value), now.index()) {
+        let state = cursor.at(index).state().solving.cells.get(Cell::of(value));
+        links.push(Link::here(&cursor, format!("Became {}", words.lattice(state))));
+    }
+    Answer {
+        title: format!("Definition, uses and history of {}", words.name(value)),
+        links,
+        root: None,
+    }
+}
