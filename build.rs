@@ -1,4 +1,6 @@
+//! A file that is added to these folders must be built into the binary too.
+
 fn main() {
-    // The samples are built into the binary, and Cargo would not notice a new one by itself.
+    println!("cargo::rerun-if-changed=lessons");
     println!("cargo::rerun-if-changed=samples");
 }

@@ -27,6 +27,8 @@ mod pipeline;
 
 mod trace;
 
+mod course;
+
 mod tui;
 
 mod cli;

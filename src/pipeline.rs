@@ -3,7 +3,10 @@
 //! A stage depends only on the printed IR before it. LLVM's answers hang on the order of use lists,
 //! so at each stage that can be read back, those are put in the order that reading would give.
 
+use std::path::Path;
+
 use crate::analysis::verify;
+use crate::events::solver::Item;
 use crate::events::{Event, Log};
 use crate::ir::{Func, Module, printer, reader};
 use crate::machine::Code;
@@ -20,6 +23,13 @@ pub enum Language {
     /// LLVM IR
     Ll,
     C,
+}
+
+impl Language {
+    /// By the extension of a file's name.
+    pub fn of(path: &Path) -> Option<Language> {
+        clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
@@ -64,8 +74,13 @@ const PASSES: [(Pass, Stage, Run); 9] = [
         Ok(())
     }),
     (Pass::Sccp, Stage::Sccp, |it| {
-        it.solution =
-            sccp::run(&it.module, std::mem::take(&mut it.predicates), it.settings, &mut it.log);
+        it.solution = sccp::run(
+            &it.module,
+            std::mem::take(&mut it.predicates),
+            it.settings,
+            &it.picks,
+            &mut it.log,
+        );
         Ok(())
     }),
     (Pass::Specialize, Stage::Sccp, |it| {
@@ -94,6 +109,8 @@ pub struct Compilation<'a> {
     done: usize,
     pub module: Module,
     pub log: Log,
+    /// What the solver is to take off its worklists first, when a student chooses the order.
+    pub picks: Vec<Item>,
     predicates: Predicates,
     pub solution: Solution,
     code: Vec<(Func, Code)>,
@@ -102,8 +119,18 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub fn new(module: Module, source: &'a Source, settings: &'a Settings, log: Log) -> Self {
-        let (predicates, solution, code, assembly) = Default::default();
-        Compilation { source, settings, done: 0, module, log, predicates, solution, code, assembly }
+        Compilation {
+            source,
+            settings,
+            done: 0,
+            module,
+            log,
+            picks: Vec::new(),
+            predicates: Predicates::default(),
+            solution: Solution::default(),
+            code: Vec::new(),
+            assembly: String::new(),
+        }
     }
 
     pub fn advance_to(&mut self, stage: Stage) -> Result<(), Diagnostic> {

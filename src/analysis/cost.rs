@@ -63,6 +63,10 @@ pub fn function_size(module: &Module, func: Func) -> u32 {
         .sum()
 }
 
+pub fn module_size(module: &Module) -> u64 {
+    module.definitions().map(|func| u64::from(function_size(module, func))).sum()
+}
+
 /// The calls of `llvm.assume`, and the instructions that serve nothing else.
 pub fn only_assumed(module: &Module, func: Func) -> FxHashSet<Inst> {
     let is_assume = |&inst: &Inst| module.intrinsic_called(inst) == Some(Intrinsic::Assume);

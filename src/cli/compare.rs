@@ -5,10 +5,7 @@ use std::fmt::Write;
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use clap::Parser;
-
 use super::input::Input;
-use super::settings::SettingsFlags;
 use super::{Failure, Outcome, output};
 use crate::settings::Pass;
 use crate::trace::{Cursor, Recording, Summary};
@@ -27,23 +24,15 @@ pub struct Compare {
     input: Input,
 }
 
-#[derive(Parser)]
-#[command(name = "--with", no_binary_name = true, disable_help_flag = true)]
-struct Changes {
-    #[command(flatten)]
-    flags: SettingsFlags,
-}
-
 impl Compare {
     pub(super) fn run(self) -> Outcome {
-        let changes = Changes::try_parse_from(self.with.split_whitespace()).map_err(|error| {
-            Failure::Usage(format!(
-                "in --with: {}",
-                error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")
-            ))
-        })?;
-        let first = self.input.read()?.record()?;
-        let second = first.again(changes.flags.applied_to(first.settings.clone()), Pass::Registers);
+        let program = self.input.read()?;
+        let changed = program
+            .settings
+            .with_flags(&self.with)
+            .map_err(|why| Failure::Usage(format!("in --with: {why}")))?;
+        let first = program.record()?;
+        let second = first.again(changed, Pass::Registers);
         output::print(&report([&first, &second], &self.with))?;
         Ok(ExitCode::SUCCESS)
     }

@@ -29,30 +29,30 @@ pub struct Emit {
 impl Emit {
     pub(super) fn run(self) -> Outcome {
         let text = self.text(&self.input.read()?)?;
-        match self.output.as_ref().filter(|path| path.as_os_str() != "-") {
-            Some(path) => output::replace_file(path, &self.input.file, |draft| {
-                Ok(std::fs::write(draft, text)?)
-            })?,
-            None => output::print(&text)?,
-        }
+        output::write(self.output.as_deref(), &self.input.file, &text)?;
         Ok(ExitCode::SUCCESS)
     }
 
     fn text(&self, program: &Program) -> Outcome<String> {
-        match (self.stage, program.language) {
-            (Stage::Ast | Stage::Asm, _) if self.dot => {
+        match self.stage {
+            Stage::Ast | Stage::Asm if self.dot => {
                 Err(Failure::Usage("--dot draws the stages from lowered to opt".into()))
             }
-            (stage, _) if self.dot => Ok(printer::dot(&program.compile(stage)?.module)),
-            (Stage::Ast, Language::Rung) => {
-                rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
-            }
-            (Stage::Ast, _) => Err(Failure::Usage("only a Rung program has the stage ast".into())),
-            (Stage::Asm, _) => Ok(program.compile(Stage::Asm)?.assembly),
-            (stage, _) => {
-                let text = program.compile(stage)?.print();
-                Ok(if self.with_runtime { runtime::link(&text) } else { text })
-            }
+            stage if self.dot => Ok(printer::dot(&program.compile(stage)?.module)),
+            stage @ (Stage::Ast | Stage::Asm) => stage_text(program, stage),
+            stage if self.with_runtime => Ok(runtime::link(&stage_text(program, stage)?)),
+            stage => stage_text(program, stage),
         }
+    }
+}
+
+pub(super) fn stage_text(program: &Program, stage: Stage) -> Outcome<String> {
+    match (stage, program.language) {
+        (Stage::Ast, Language::Rung) => {
+            rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
+        }
+        (Stage::Ast, _) => Err(Failure::Usage("only a Rung program has the stage ast".into())),
+        (Stage::Asm, _) => Ok(program.compile(Stage::Asm)?.assembly),
+        _ => Ok(program.compile(stage)?.print()),
     }
 }

@@ -3,20 +3,25 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::{self, Input};
+use super::input::{self, Input, Selection};
 use super::{Failure, Outcome, output};
 use crate::tui::picture::{self, Background};
-use crate::tui::{App, Look};
+use crate::tui::{App, Look, replay};
 
-/// Save one screen of the stepper as a picture
+/// A page of this many screens is some tens of megabytes.
+const MAX_PAGE_STEPS: usize = 50_000;
+
+/// Save the steps as a web page that replays them, or one step as a picture
 #[derive(clap::Args)]
 pub struct Export {
-    /// The picture to write, whose name ends in .svg
-    #[arg(short, long, value_name = "STILL.svg")]
+    /// The page (.html) or the picture (.svg) to write
+    #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// The step to show
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    at: usize,
+    /// The step to show, or to open the page at [default: the first]
+    #[arg(long, value_name = "N")]
+    at: Option<usize>,
+    #[command(flatten)]
+    selection: Selection,
     /// Keys to press there first, such as v for the graph or w for why
     #[arg(long, default_value = "", allow_hyphen_values = true, hide_default_value = true)]
     keys: String,
@@ -32,18 +37,26 @@ pub struct Export {
 
 impl Export {
     pub(super) fn run(self) -> Outcome {
-        if !self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
-            return Err(Failure::Usage("the output's name must end in .svg".into()));
+        let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
+        if !["html", "htm", "svg"].iter().any(|known| extension == *known) {
+            return Err(Failure::Usage("the output's name must end in .html or .svg".into()));
         }
         let recording = self.input.read()?.record()?;
-        let mut app = App::new(&recording, input::index_of_step(&recording, self.at)?);
-        let text = picture::svg(
-            &picture::capture(&mut app, &self.keys, (self.columns, self.rows), Look::default()),
-            self.background,
-        );
-        output::replace_file(&self.output, &self.input.file, |draft| {
-            Ok(std::fs::write(draft, text)?)
-        })?;
+        let events = self.selection.events(&recording)?;
+        let first = *events.first().ok_or(Failure::because("no step is about that"))?;
+        let start = self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?;
+        let (mut app, size) = (App::new(&recording, start), (self.columns, self.rows));
+        let still = picture::capture(&mut app, &self.keys, size, Look::default());
+        let text = match events.len() {
+            _ if extension == "svg" => picture::svg(&still, self.background),
+            ..=MAX_PAGE_STEPS => replay::page(&mut app, &events, size, self.background),
+            steps => {
+                return Err(Failure::because(format!(
+                    "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; narrow them with --pass or --function"
+                )));
+            }
+        };
+        output::write(Some(&self.output), &self.input.file, &text)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -5,13 +5,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::settings::{SettingsFlags, pass_parser};
 use super::{Failure, Outcome, output};
 use crate::c;
 use crate::events::Log;
 use crate::ir::{Func, Module};
 use crate::pipeline::{self, Compilation, Language, Stage};
-use crate::settings::{Pass, Settings};
+use crate::settings::{Pass, Settings, SettingsFlags, pass_parser};
 use crate::source::{Diagnostic, Source, Span, closest, printable};
 use crate::trace::Recording;
 
@@ -69,7 +68,7 @@ impl Options {
                 "cannot tell the language of {name}: add --language rung, c or ll"
             ))
         };
-        let language = self.language.or_else(|| language_of(path)).ok_or_else(unknown)?;
+        let language = self.language.or_else(|| Language::of(path)).ok_or_else(unknown)?;
 
         let mut bytes = Vec::new();
         if file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_BYTES
@@ -107,10 +106,6 @@ impl Options {
     pub fn linker_arguments(&self) -> impl Iterator<Item = &OsString> {
         self.passed_on.iter().filter(|it| is_for_linker(it))
     }
-}
-
-pub fn language_of(path: &Path) -> Option<Language> {
-    clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
 }
 
 fn is_for_linker(argument: &OsString) -> bool {

@@ -5,10 +5,13 @@ mod compare;
 mod emit;
 mod export;
 mod facts;
+mod grade;
+mod homework;
 mod input;
+mod learn;
 mod output;
 mod run;
-mod settings;
+mod snapshot;
 mod step;
 mod trace;
 mod why;
@@ -25,7 +28,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// An optimizing compiler that you step through, forward and backward
 ///
-/// `phistep FILE` is short for `phistep step FILE`; with no file, it offers the samples.
+/// `phistep FILE` is short for `phistep step FILE`; with no file, it offers the lessons and samples.
 #[derive(Parser)]
 #[command(
     name = "phistep",
@@ -49,6 +52,10 @@ enum Command {
     Why(why::Why),
     Compare(compare::Compare),
     Export(export::Export),
+    Snapshot(snapshot::Snapshot),
+    Learn(learn::Learn),
+    Homework(homework::Homework),
+    Grade(grade::Grade),
 }
 
 /// Why a command did not do its job.
@@ -114,6 +121,10 @@ fn dispatch() -> Outcome {
         Command::Why(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Export(command) => command.run(),
+        Command::Snapshot(command) => command.run(),
+        Command::Learn(command) => command.run(),
+        Command::Homework(command) => command.run(),
+        Command::Grade(command) => command.run(),
     }
 }
 

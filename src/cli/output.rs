@@ -13,6 +13,27 @@ pub fn errors_are_coloured() -> bool {
     io::stderr().is_terminal() && wants_colour()
 }
 
+pub fn require_terminal(otherwise: &str) -> Outcome<()> {
+    if io::stdout().is_terminal() { Ok(()) } else { Err(Failure::because(otherwise)) }
+}
+
+/// Says how far some long work has got, on one line of a terminal that is cleared in the end.
+pub struct Meter;
+
+impl Meter {
+    pub fn show(&self, text: &str) {
+        if io::stderr().is_terminal() {
+            _ = write!(io::stderr(), "\r\x1b[K{}", crate::source::printable(text));
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.show("");
+    }
+}
+
 pub fn complain(text: &str) {
     // With standard error gone, there is no one left to tell.
     _ = writeln!(io::stderr(), "{text}");
@@ -20,6 +41,14 @@ pub fn complain(text: &str) {
 
 pub fn print(text: &str) -> Outcome<()> {
     Ok(io::stdout().lock().write_all(text.as_bytes())?)
+}
+
+/// Writes to a file, or to standard output if none is named, or `-` is.
+pub fn write(path: Option<&Path>, input: &Path, text: &str) -> Outcome<()> {
+    match path.filter(|path| path.as_os_str() != "-") {
+        Some(path) => replace_file(path, input, |draft| Ok(std::fs::write(draft, text)?)),
+        None => print(text),
+    }
 }
 
 /// Has `make` write a new file, which takes the place of `path` only once it is whole.

@@ -16,6 +16,9 @@ pub struct Run {
     /// Report on standard error how many instructions ran
     #[arg(long)]
     count: bool,
+    /// Stop the program after this many instructions
+    #[arg(long, value_name = "N", default_value_t = 10_000_000_000)]
+    max_steps: u64,
     #[command(flatten)]
     input: Input,
 }
@@ -39,13 +42,11 @@ impl Run {
             output: &mut stdout,
             errors: &mut io::stderr(),
         };
-        let outcome =
-            interp::run(&module, main, &program.source, console).map_err(
-                |failure| match failure {
-                    interp::Failure::Program(mistake) => program.report([mistake]),
-                    interp::Failure::Stream(error) => error.into(),
-                },
-            )?;
+        let outcome = interp::run(&module, main, &program.source, console, self.max_steps)
+            .map_err(|failure| match failure {
+                interp::Failure::Program(mistake) => program.report([mistake]),
+                interp::Failure::Stream(error) => error.into(),
+            })?;
         if self.count {
             output::complain(&format!("{} instructions executed", outcome.instructions));
         }

@@ -1,15 +1,16 @@
 //! `phistep step`
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use include_dir::{Dir, include_dir};
 
 use super::input::{self, Options, Program, Selection};
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, learn, output};
+use crate::pipeline::Language;
 use crate::settings::Settings;
 use crate::source::Source;
+use crate::tui::course::Quiz;
 use crate::tui::{self, App, Look, Menu, Origin};
 
 static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");
@@ -17,13 +18,16 @@ static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");
 /// Step through the compiler's work on a program
 #[derive(clap::Args)]
 pub struct Step {
-    /// A .rung, .c or .ll file, or - for standard input [default: choose a sample]
+    /// A .rung, .c or .ll file, or - for standard input [default: choose a lesson or a sample]
     file: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
     /// Start at this step
     #[arg(long, value_name = "N", conflicts_with = "pass")]
     at: Option<usize>,
+    /// Stop before each step that can be predicted, and ask
+    #[arg(long)]
+    quiz: bool,
     /// Draw with ASCII characters only
     #[arg(long)]
     ascii: bool,
@@ -49,25 +53,34 @@ impl Step {
         let mut app = App::new(&recording, start);
         app.keep_to(self.selection.function());
         app.origin = self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options));
-        tui::run(&mut app, look)?;
+        if self.quiz {
+            tui::run(&mut Quiz::new(app), look)?;
+        } else {
+            tui::run(&mut app, look)?;
+        }
         Ok(ExitCode::SUCCESS)
     }
 
     /// A sample's first line says what it shows.
     fn choose_sample(&self, look: Look) -> Outcome<Option<Program>> {
         require_terminal()?;
-        let samples = SAMPLES.files().filter_map(|it| {
-            Some((it.path(), it.contents_utf8()?, input::language_of(it.path())?))
-        });
+        let samples = SAMPLES
+            .files()
+            .filter_map(|it| Some((it.path(), it.contents_utf8()?, Language::of(it.path())?)));
         let mut samples: Vec<_> = samples.collect();
         samples.sort_by_key(|&(path, _, language)| (language as u8, path));
         let items = samples.iter().map(|(path, text, _)| {
             let about = text.lines().next().unwrap_or_default().trim_start_matches(['/', ';', ' ']);
             (path.display().to_string().replace(".rung", ""), about.to_string())
         });
-        let mut menu = Menu::new("Samples", items.collect());
+        let course = ("lessons".into(), "The course: read a little, then be the compiler.".into());
+        let mut menu =
+            Menu::new("Lessons and samples", [course].into_iter().chain(items).collect());
         tui::run(&mut menu, look)?;
-        Ok(menu.chosen().map(|index| {
+        if menu.chosen() == Some(0) {
+            learn::offer_built_in(look)?;
+        }
+        Ok(menu.chosen().and_then(|index| index.checked_sub(1)).map(|index| {
             let source = Source::new(samples[index].0.display().to_string(), samples[index].1);
             Program {
                 source,
@@ -92,10 +105,7 @@ fn origin(file: PathBuf, options: Options) -> Origin {
 }
 
 fn require_terminal() -> Outcome<()> {
-    if io::stdout().is_terminal() {
-        return Ok(());
-    }
-    Err(Failure::because(
+    output::require_terminal(
         "the stepper needs a terminal; `phistep trace FILE` prints the same steps as text",
-    ))
+    )
 }

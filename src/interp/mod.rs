@@ -64,6 +64,7 @@ pub fn run<'a>(
     main: Func,
     source: &'a Source,
     console: Console<'a>,
+    max_steps: u64,
 ) -> Result<Outcome, Failure> {
     let mut machine = Machine::new(module, source, console);
     let (mut instructions, mut span) = (0, Span::NONE);
@@ -71,7 +72,11 @@ pub fn run<'a>(
     while let (Ok(()), Some(frame)) = (&state, machine.frames.last()) {
         let inst = frame.next;
         (instructions, span) = (instructions + 1, module[inst].span);
-        state = machine.execute(inst);
+        state = if instructions > max_steps {
+            Err(Stop::Fault(format!("the program was stopped after {max_steps} instructions")))
+        } else {
+            machine.execute(inst)
+        };
     }
     machine.console.output.flush().map_err(Failure::Stream)?;
     let status = match state.err().unwrap_or(Stop::Exit(0)) {

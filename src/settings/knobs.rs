@@ -100,7 +100,12 @@ impl Knob {
 impl Settings {
     /// `--name=value` for each setting that is not as in `base`.
     pub fn differences_from(&self, base: &Settings) -> Vec<String> {
-        let changed = KNOBS.iter().filter(|knob| knob.show(self) != knob.show(base));
-        changed.map(|knob| format!("--{}={}", knob.name, knob.show(self))).collect()
+        self.knobs_turned_from(base)
+            .map(|knob| format!("--{}={}", knob.name, knob.show(self)))
+            .collect()
+    }
+
+    pub fn knobs_turned_from(&self, base: &Settings) -> impl Iterator<Item = &'static Knob> {
+        KNOBS.iter().filter(|knob| knob.show(self) != knob.show(base))
     }
 }

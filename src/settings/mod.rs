@@ -1,10 +1,12 @@
 //! The knobs. One struct serves every command.
 
+mod flags;
 mod knobs;
 
 use enumset::{EnumSet, EnumSetType};
 use strum::{Display, EnumString};
 
+pub use self::flags::{SettingsFlags, pass_parser};
 pub use self::knobs::{KNOBS, name_of};
 
 /// The passes, by the names that the header, `--pass`, `--skip` and JSON all use.

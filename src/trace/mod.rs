@@ -25,7 +25,7 @@ pub use self::narration::Narrator;
 pub use self::state::State;
 pub use self::summary::Summary;
 use crate::analysis::Cell;
-use crate::events::solver::Step;
+use crate::events::solver::{Item, Step};
 use crate::events::{Event, Log, Record, backend, specialize};
 use crate::ir::{Edit, Func, Module};
 use crate::pipeline::Compilation;
@@ -55,8 +55,19 @@ impl Recording {
     const MAX_CHECKPOINTS: usize = 32;
 
     /// Runs the passes up to and including `last`.
-    pub fn new(mut start: Module, source: Source, settings: Settings, last: Pass) -> Rc<Recording> {
+    pub fn new(start: Module, source: Source, settings: Settings, last: Pass) -> Rc<Recording> {
+        Recording::make(start, source, settings, last, &[])
+    }
+
+    fn make(
+        mut start: Module,
+        source: Source,
+        settings: Settings,
+        last: Pass,
+        picks: &[Item],
+    ) -> Rc<Recording> {
         let mut compilation = Compilation::new(start.clone(), &source, &settings, Log::recording());
+        compilation.picks = picks.into();
         let cut_short = compilation.advance_through(last).err();
         start.share_pools_with(&compilation.module);
         let record = compilation.log.into_record();
@@ -104,6 +115,27 @@ impl Recording {
     /// The same program, compiled with other settings.
     pub fn again(&self, settings: Settings, last: Pass) -> Rc<Recording> {
         Recording::new(self.start.clone(), self.source.clone(), settings, last)
+    }
+
+    /// The same solving, but these items are the first to be taken off the worklists.
+    pub fn solved_in_order(&self, picks: &[Item]) -> Rc<Recording> {
+        Recording::make(
+            self.start.clone(),
+            self.source.clone(),
+            self.settings.clone(),
+            Pass::Sccp,
+            picks,
+        )
+    }
+
+    /// The module as the front end gave it.
+    pub fn lowered(&self) -> &Module {
+        &self.start
+    }
+
+    /// The module as the back end gets it.
+    pub fn optimized(self: &Rc<Self>) -> Module {
+        Cursor::new(self).at(usize::MAX).state().settled().into_owned()
     }
 
     fn spacing(&self) -> usize {

@@ -30,6 +30,10 @@ pub struct App {
     pub(super) overlay: Option<Overlay>,
     /// The function that stepping keeps to, and its events.
     pub(super) only: Option<(String, Vec<usize>)>,
+    /// The last event that may be seen while a question is open.
+    pub(super) wall: Option<usize>,
+    /// The first event shows the program alone, with no empty panes of a pass to come.
+    pub(super) starts_bare: bool,
     pub(super) breakpoints: Vec<Breakpoint>,
     pub(super) watches: Vec<Spot>,
     pub(super) searched: String,
@@ -75,6 +79,8 @@ impl App {
             main: Default::default(),
             overlay: None,
             only: None,
+            wall: None,
+            starts_bare: false,
             breakpoints: Default::default(),
             watches: Default::default(),
             searched: String::new(),
@@ -93,7 +99,12 @@ impl App {
     }
 
     pub(super) fn is_shown(&self, index: usize) -> bool {
-        self.only.as_ref().is_none_or(|(_, events)| events.binary_search(&index).is_ok())
+        self.wall.is_none_or(|wall| index <= wall)
+            && self.only.as_ref().is_none_or(|(_, events)| events.binary_search(&index).is_ok())
+    }
+
+    pub(super) fn is_bare(&self) -> bool {
+        self.starts_bare && self.cursor.index() == 0
     }
 
     pub(super) fn view(&self) -> View<'_> {
@@ -117,7 +128,7 @@ impl App {
     }
 
     pub(super) fn seek(&mut self, index: usize) {
-        self.cursor.seek(index);
+        self.cursor.seek(index.min(self.wall.unwrap_or(index)));
         self.keep_twin_in_step();
         self.browsing = Browsing::default();
         // Going back can lead to a time before the selected thing was made.
@@ -142,6 +153,9 @@ impl App {
             .or_else(|| self.ahead(direction).last());
         match (target, direction) {
             (Some(index), _) => self.seek(index),
+            (None, Direction::Forward) if self.wall.is_some() => {
+                self.notify("The next step would give the answer away.")
+            }
             (None, Direction::Forward) => {
                 self.notify("This is the last step. g goes to the first, and q quits.")
             }
@@ -224,6 +238,14 @@ impl App {
 
     pub(super) fn select_spot(&mut self, spot: Option<Spot>, line: Option<usize>) {
         self.selection = Selection { spot, line: line.or_else(|| self.view().line_of(spot?)) };
+    }
+
+    /// Selects a line of the listing, and brings it into sight.
+    pub(super) fn show_spot(&mut self, spot: Spot) {
+        self.browsing.func = spot.function(&self.cursor.state().module);
+        self.select_spot(Some(spot), None);
+        self.browsing.row =
+            screen::panes(self)[0].rows.iter().position(|row| row.spot == Some(spot));
     }
 
     fn move_selection(&mut self, rows: isize) {

@@ -22,6 +22,10 @@ impl Menu {
         Menu { title, items, filter: String::new(), position: 0, outcome: None }
     }
 
+    pub fn starting_at(self, position: usize) -> Menu {
+        Menu { position, ..self }
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }
@@ -37,7 +41,7 @@ impl Menu {
     }
 
     pub(super) fn draw_in(&self, area: Rect, frame: &mut Frame<'_>) {
-        let width = self.items.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(30);
+        let width = self.items.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(56);
         let rows = self
             .matching()
             .into_iter()

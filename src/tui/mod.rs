@@ -4,12 +4,14 @@
 //! out here: everything shown was recorded.
 
 mod app;
+pub mod course;
 mod debugger;
 mod keys;
 mod menu;
 mod overlays;
 mod panes;
 pub mod picture;
+pub mod replay;
 mod screen;
 mod terminal;
 #[cfg(test)]

@@ -18,6 +18,27 @@ pub enum Background {
     Light,
 }
 
+impl Background {
+    /// The paper, the plain ink, red, green, cyan and magenta.
+    pub(super) fn palette(self) -> [&'static str; 6] {
+        match self {
+            Background::Dark => ["#1b1e24", "#dfe3ea", "#ff7b72", "#7ee787", "#6cd4e6", "#e2a8ff"],
+            Background::Light => ["#ffffff", "#1f2328", "#c01c28", "#17722f", "#09687d", "#8a2fc4"],
+        }
+    }
+
+    pub(super) fn ink(self, colour: Color) -> &'static str {
+        let [_, plain, red, green, cyan, magenta] = self.palette();
+        match colour {
+            Color::Red => red,
+            Color::Green => green,
+            Color::Cyan => cyan,
+            Color::Magenta => magenta,
+            _ => plain,
+        }
+    }
+}
+
 /// Types `keys`, and returns what a terminal of this size would then show.
 pub fn capture(
     screen: &mut dyn Screen,
@@ -40,10 +61,7 @@ pub fn capture(
 }
 
 pub fn svg(buffer: &Buffer, background: Background) -> String {
-    let [paper, ink, red, green, cyan, magenta] = match background {
-        Background::Dark => ["#1b1e24", "#dfe3ea", "#ff7b72", "#7ee787", "#6cd4e6", "#e2a8ff"],
-        Background::Light => ["#ffffff", "#1f2328", "#c01c28", "#17722f", "#09687d", "#8a2fc4"],
-    };
+    let [paper, ..] = background.palette();
     let columns = usize::from(buffer.area.width);
     let (width, height) =
         (columns * CELL.0 + 2 * MARGIN, usize::from(buffer.area.height) * CELL.1 + 2 * MARGIN);
@@ -58,13 +76,7 @@ pub fn svg(buffer: &Buffer, background: Background) -> String {
             let (left, length, has) =
                 (x, run.len() * CELL.0, |modifier| run[0].modifier.contains(modifier));
             x += length;
-            let mut fill = match run[0].fg {
-                Color::Red => red,
-                Color::Green => green,
-                Color::Cyan => cyan,
-                Color::Magenta => magenta,
-                _ => ink,
-            };
+            let mut fill = background.ink(run[0].fg);
             if has(Modifier::REVERSED) {
                 _ = writeln!(
                     text,

@@ -26,45 +26,72 @@ use crate::source::printable;
 
 const MIN_SIZE: (u16, u16) = (40, 12);
 const MIN_WIDTH_FOR_SOURCE: u16 = 130;
-const MIN_HEIGHT_FOR_HISTORY: u16 = 36;
+const MIN_HEIGHT_FOR_HISTORY: u16 = 35;
+pub const INSET: Margin = Margin::new(1, 0);
 const SENTENCE_LINES: usize = 4;
 /// Longer lines are hard to read.
 const MAX_SENTENCE_WIDTH: usize = 120;
 
 pub fn draw(app: &App, frame: &mut Frame<'_>) {
-    let (area, view) = (frame.area(), app.view());
-    if area.width < MIN_SIZE.0 || area.height < MIN_SIZE.1 {
-        let message = format!("phistep needs {}x{}.\nq quits.", MIN_SIZE.0, MIN_SIZE.1);
-        return Text::raw(message).render(area, frame.buffer_mut());
+    if !refuse_if_tiny(frame) {
+        let [above, footer] = Layout::vertical([Constraint::Fill(1), 1.into()]).areas(frame.area());
+        let body = draw_in(app, above, frame.buffer_mut(), Words::Roomy);
+        let hints = BINDINGS.iter().filter_map(|binding| binding.hint);
+        draw_footer(app, hints, footer, frame.buffer_mut());
+        overlays::draw(app, body, frame);
     }
+}
+
+pub fn refuse_if_tiny(frame: &mut Frame<'_>) -> bool {
+    let area = frame.area();
+    let is_tiny = area.width < MIN_SIZE.0 || area.height < MIN_SIZE.1;
+    if is_tiny {
+        let message = format!("phistep needs {}x{}.\nq quits.", MIN_SIZE.0, MIN_SIZE.1);
+        Text::raw(message).render(area, frame.buffer_mut());
+    }
+    is_tiny
+}
+
+/// How much is said under the panes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Words {
+    /// The source line and the sentence, in a space that stays the same from step to step.
+    Roomy,
+    /// The sentence alone.
+    Tight,
+    None,
+}
+
+/// All but the footer. Returns where the panes are.
+pub fn draw_in(app: &App, area: Rect, buffer: &mut Buffer, words: Words) -> Rect {
+    let view = app.view();
     let sentence = match twin_view(app) {
         Some(twin) => format!("← {}\n→ {}", view.sentence(), twin.sentence()),
         None => view.sentence(),
     };
     let sentence = textwrap::wrap(&sentence, usize::from(area.width - 2).min(MAX_SENTENCE_WIDTH));
-    let sentence_height =
-        sentence.len().max(SENTENCE_LINES).min(usize::from(area.height / 3)) as u16;
+    let sentence_height = match words {
+        Words::Roomy => sentence.len().max(SENTENCE_LINES),
+        Words::Tight => sentence.len().max(2),
+        Words::None => 0,
+    };
     let history_height = if area.height >= MIN_HEIGHT_FOR_HISTORY { 7 } else { 0 };
     let heights = [
         Constraint::Length(1),
         Constraint::Fill(1),
         history_height.into(),
-        1.into(),
-        sentence_height.into(),
-        1.into(),
+        u16::from(words == Words::Roomy).into(),
+        (sentence_height.min(usize::from((area.height + 1) / 3)) as u16).into(),
     ];
-    let [header, body, history, source_line, words, footer] = Layout::vertical(heights).areas(area);
-
-    let (buffer, inset) = (frame.buffer_mut(), Margin::new(1, 0));
-    draw_header(app, header.inner(inset), buffer);
+    let [header, body, history, source_line, said] = Layout::vertical(heights).areas(area);
+    draw_header(app, header.inner(INSET), buffer);
     draw_panes(app, &view, body, buffer);
     if history_height > 0 {
         panes::history(&view, 5).draw(history, buffer, false, None);
     }
-    panes::source_line(&view, usize::from(area.width - 2)).render(source_line.inner(inset), buffer);
-    Text::from_iter(sentence).render(words.inner(inset), buffer);
-    footer_line(app).render(footer.inner(inset), buffer);
-    overlays::draw(app, body, frame);
+    panes::source_line(&view, usize::from(area.width - 2)).render(source_line.inner(INSET), buffer);
+    Text::from_iter(sentence).render(said.inner(INSET), buffer);
+    body
 }
 
 /// As many passes as fit around the current one, and the position.
@@ -102,21 +129,23 @@ fn draw_header(app: &App, area: Rect, buffer: &mut Buffer) {
     Line::styled(position, theme::STRONG).right_aligned().render(area, buffer);
 }
 
-fn footer_line(app: &App) -> Line<'static> {
-    match (&app.overlay, &app.browsing.notice) {
+/// What is being typed, or the reply to a key, or else the hints: keys, and what they do.
+pub fn draw_footer<'a>(
+    app: &App,
+    hints: impl Iterator<Item = (&'a str, &'a str)>,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let line = match (&app.overlay, &app.browsing.notice) {
         (Some(Overlay::Prompt(prompt, typed)), _) => {
             Line::styled(printable(&format!("{prompt}: {typed}_")), theme::CURRENT)
         }
         (_, Some(notice)) => Line::styled(printable(notice), theme::CURRENT),
-        _ => Line::from_iter(BINDINGS.iter().filter_map(|binding| binding.hint).flat_map(
-            |(keys, what)| {
-                [
-                    Span::styled(keys, theme::STRONG),
-                    Span::styled(format!(" {what}  "), theme::FAINT),
-                ]
-            },
-        )),
-    }
+        _ => Line::from_iter(hints.flat_map(|(keys, what)| {
+            [Span::styled(keys, theme::STRONG), Span::styled(format!(" {what}  "), theme::FAINT)]
+        })),
+    };
+    line.render(area.inner(INSET), buffer);
 }
 
 /// The second run, while there is one to step alongside.
@@ -133,6 +162,7 @@ pub fn panes(app: &App) -> Vec<Pane> {
         }
         None => panes::all(&view, app.is_wide.get())
             .into_iter()
+            .take(if app.is_bare() { 1 } else { usize::MAX })
             .chain(has_source_pane(app).then(|| panes::source(&view)))
             .collect::<Vec<_>>(),
     };

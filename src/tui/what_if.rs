@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::SystemTime;
 
+use clap::ValueEnum;
+
 use super::app::App;
 use super::overlays::Overlay;
 use crate::settings::{KNOBS, Pass, Settings, WorklistDesign};
@@ -74,9 +76,9 @@ impl App {
         let Some(solving) = recording.events_of(Pass::Sccp) else {
             return self.notify("The pass sccp does not run.");
         };
-        let all = [WorklistDesign::Instructions, WorklistDesign::Values, WorklistDesign::Textbook];
-        let next = all
-            .into_iter()
+        let next = WorklistDesign::value_variants()
+            .iter()
+            .copied()
             .find(|&design| design != recording.settings.worklist && Some(design) > shown);
         if !solving.contains(&self.cursor.index()) {
             self.cursor.seek(solving.start);
@@ -115,9 +117,14 @@ impl App {
 
     /// Says whether the file had been saved since the last look.
     pub(super) fn reload_if_saved(&mut self) -> bool {
-        if !self.origin.as_mut().is_some_and(Origin::was_saved) {
-            return false;
+        let was_saved = self.origin.as_mut().is_some_and(Origin::was_saved);
+        if was_saved {
+            self.reload();
         }
+        was_saved
+    }
+
+    pub(super) fn reload(&mut self) {
         match self.origin.as_ref().map(|origin| (origin.compile)(&self.cursor.recording().settings))
         {
             Some(Ok(recording)) => {
@@ -128,6 +135,5 @@ impl App {
             Some(Err(report)) => self.overlay = Some(Overlay::Mistake(report, 0)),
             None => {}
         }
-        true
     }
 }

@@ -2,11 +2,13 @@
 
 mod behaviour;
 mod commands;
+mod course;
 mod csmith;
 mod explanations;
 mod generator;
 mod ir_generator;
 mod llvm;
+mod pages;
 mod real_programs;
 mod snapshots;
 mod support;

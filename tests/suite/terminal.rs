@@ -15,6 +15,7 @@ struct Session {
     keys: Box<dyn Write + Send>,
     output: Receiver<Vec<u8>>,
     terminal: vt100::Parser,
+    data: tempfile::TempDir,
 }
 
 fn size(cols: u16, rows: u16) -> PtySize {
@@ -23,11 +24,17 @@ fn size(cols: u16, rows: u16) -> PtySize {
 
 impl Session {
     fn start(arguments: &[&str]) -> Session {
+        Session::with_editor(arguments, "sed -i -e s/42/read\\(\\)/")
+    }
+
+    fn with_editor(arguments: &[&str], editor: &str) -> Session {
+        let data = tempfile::tempdir().unwrap();
         let pair = native_pty_system().openpty(size(80, 24)).unwrap();
         let mut command = CommandBuilder::new(PHISTEP);
         command.args(arguments);
         command.cwd(in_project(""));
-        command.env("VISUAL", "sed -i -e s/42/read\\(\\)/");
+        command.env("VISUAL", editor);
+        command.env("XDG_DATA_HOME", data.path());
         let child = pair.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
@@ -38,6 +45,7 @@ impl Session {
         });
         let keys = pair.master.take_writer().unwrap();
         Session {
+            data,
             master: pair.master,
             child,
             keys,
@@ -137,5 +145,45 @@ fn a_saved_file_reloads_and_a_mistake_keeps_the_last_good_run() {
     // A click on the sixth row selects the `add`.
     session.press("\x1b[<0;12;6M\x1b[<0;12;6mu", "Definition, uses and history of %add");
     session.press("\x03", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn a_lesson_is_played_by_keys() {
+    let mut session = Session::with_editor(&["learn"], "sed -i -e 's/XS\\[i\\]/XS[i \\& 7]/'");
+    session.press("", "not started");
+    session.press("widen\r", "1/10");
+    session.press("\r\r", "What is the state");
+    session.press("\x1b[C", "would give the answer away");
+    session.press("unknown\r", "Unknown does not mean that it varies");
+    session.press("", "Hint: A phi merges");
+    session.press("[0, 2)\r", "Right.");
+    session.press("\r\r", "5/10");
+    session.press("0..=3\r", "might be true of the program");
+    session.press("overdefined\r", "Right.");
+    session.press("\r< 8\r", "MIN..=7");
+    session.press("\r\r", "[ ] bounds checks left: 1");
+    session.press("tjjllllllll", "Now:");
+    session.press("x", "Done: every goal holds");
+    session.press("\r\r", "[ ] comparisons left: 2");
+    session.press("e", "Done: every goal holds");
+    session.press("\r", "Lessons:");
+    let is_done = |line: &str| line.contains("widening") && line.contains("done");
+    session.wait_until("the lesson to be done", |screen| screen.contents().lines().any(is_done));
+    let saved = std::fs::read_to_string(session.data.path().join("phistep/progress.json")).unwrap();
+    assert!(saved.contains("Task: no branch at all"), "{saved}");
+    session.press("\x03", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn a_quiz_asks_about_any_file() {
+    let mut session = Session::start(&["samples/constants.rung", "--quiz", "--pass", "sccp"]);
+    session.press("", "Quiz");
+    session.press("\r", "mul 6, 7");
+    session.press("0x2a\r", "1 of 1 right");
+    session.press("\rfalse\r", "No.");
+    session.press("1\r", "1 of 2 right");
+    session.press("q", "");
     session.expect_clean_end();
 }

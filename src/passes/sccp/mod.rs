@@ -34,10 +34,14 @@ pub fn run(
     module: &Module,
     predicates: Predicates,
     settings: &Settings,
+    picks: &[Item],
     log: &mut Log,
 ) -> Solution {
-    let mut solution =
-        Solution { predicates, worklist: Worklist::new(settings.worklist), ..Solution::default() };
+    let mut solution = Solution {
+        predicates,
+        worklist: Worklist::new(settings.worklist, picks),
+        ..Solution::default()
+    };
     let mut solver = solution.solver(module, settings, log);
     solver.set_up();
     solver.solve_and_resolve(&solver.instructions_of(module.definitions()));

@@ -26,6 +26,8 @@ pub struct Worklist {
     /// The list that is being emptied.
     turn: usize,
     agenda: VecDeque<(Inst, Occasion)>,
+    /// A student's choices, which go before the design's own.
+    picks: VecDeque<Item>,
     status: Table<Inst, Status>,
     /// What has been added since the last event.
     pub added: Vec<Item>,
@@ -41,8 +43,8 @@ enum Status {
 }
 
 impl Worklist {
-    pub fn new(design: Design) -> Worklist {
-        Worklist { design, ..Worklist::default() }
+    pub fn new(design: Design, picks: &[Item]) -> Worklist {
+        Worklist { design, picks: picks.iter().copied().collect(), ..Worklist::default() }
     }
 
     fn list_for(&self, item: Item) -> usize {
@@ -61,6 +63,7 @@ impl Worklist {
             return Some(Work::Visit(inst, occasion));
         }
         let item = match self.design {
+            _ if let Some(picked) = self.picks.front() => Some(picked),
             Design::Textbook => self.lists.iter().find_map(VecDeque::front),
             _ => self
                 .lists
@@ -82,6 +85,7 @@ impl Worklist {
                     .map(|at| self.agenda.remove(at));
             }
             Work::Take(item) => {
+                self.picks.pop_front();
                 self.turn = self.list_for(item);
                 let list = &mut self.lists[self.turn];
                 let is_it = |other: &Item| *other == item;

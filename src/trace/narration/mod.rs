@@ -69,7 +69,7 @@ impl<'a> Narrator<'a> {
         self.printer.instruction(inst).to_string()
     }
 
-    fn quote(&self, inst: Inst) -> String {
+    pub fn quote(&self, inst: Inst) -> String {
         let text = self.instruction(inst);
         if text.len() > MAX_QUOTED {
             format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])
@@ -79,7 +79,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// An instruction by its name, if it has one.
-    fn mention(&self, inst: Inst) -> String {
+    pub fn mention(&self, inst: Inst) -> String {
         if self.module[inst].name == Name::None { self.quote(inst) } else { self.name(inst) }
     }
 
@@ -104,12 +104,12 @@ impl<'a> Narrator<'a> {
         }
     }
 
-    fn state_of(&self, value: Value) -> Lattice {
+    pub fn state_of(&self, value: Value) -> Lattice {
         self.state.solving.cells.state(self.module, value)
     }
 
     /// "%x is 0..=9", for each operand that is not a constant.
-    fn operand_states(&self, operands: &[Value]) -> String {
+    pub fn operand_states(&self, operands: &[Value]) -> String {
         let mut locals: Vec<Value> = operands.iter().copied().filter(|it| it.is_local()).collect();
         locals.dedup();
         list(

@@ -9,7 +9,7 @@ use crate::events::solver::{Item, Step};
 use crate::events::{Event, specialize};
 use crate::ir::printer::commas;
 use crate::ir::{Block, Op, Type, Value};
-use crate::settings::{Pass, WorklistDesign};
+use crate::settings::{LatticeKind, Pass, WorklistDesign};
 use crate::trace::Spot;
 use crate::tui::theme;
 
@@ -150,7 +150,9 @@ fn history(view: &View<'_>, cell: Cell) -> Pane {
             Row::new(format!("↓ {}", view.words.lattice(state))).styled(theme::of_state(state));
         rows.push(row.noted(format!("step {}", index + 1), theme::FAINT));
     }
-    rows.extend(widening.map(Row::new));
+    rows.extend(
+        widening.filter(|_| recording.settings.lattice == LatticeKind::Ranges).map(Row::new),
+    );
     let last = rows.len() - 1;
     Pane::new(view.words.cell(cell), rows).anchored(Some(last))
 }

@@ -1,9 +1,10 @@
 //! The flags for the settings, which every command shares.
 
+use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use enumset::EnumSet;
 
-use crate::settings::{LatticeKind, Pass, Settings, WorklistDesign};
+use super::{LatticeKind, Pass, Settings, WorklistDesign};
 
 /// Accepts the names of the passes that `allowed` holds for.
 pub fn pass_parser(allowed: fn(Pass) -> bool) -> impl TypedValueParser<Value = Pass> {
@@ -99,12 +100,30 @@ struct SpecializationFlags {
     force_specialization: bool,
 }
 
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+struct OnlyFlags {
+    #[command(flatten)]
+    flags: SettingsFlags,
+}
+
+impl Settings {
+    /// These settings, changed by flags that are written as on the command line.
+    pub fn with_flags(&self, flags: &str) -> Result<Settings, String> {
+        let parsed = OnlyFlags::try_parse_from(flags.split_whitespace()).map_err(|error| {
+            let text = error.to_string();
+            text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_string()
+        })?;
+        Ok(parsed.flags.applied_to(self.clone()))
+    }
+}
+
 impl SettingsFlags {
     pub fn settings(&self) -> Settings {
         self.applied_to(Settings::classroom())
     }
 
-    pub fn applied_to(&self, base: Settings) -> Settings {
+    fn applied_to(&self, base: Settings) -> Settings {
         fn set<T>(setting: &mut T, flag: Option<T>) {
             flag.into_iter().for_each(|value| *setting = value);
         }

@@ -1,0 +1,189 @@
+//! The task of changing a program or the settings until some goals hold, without changing what the
+//! program does.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use super::Checked;
+use super::dice::Dice;
+use super::figure::Claim;
+use crate::interp::{self, Console};
+use crate::ir::Module;
+use crate::settings::KNOBS;
+use crate::source::{Source, printable, series};
+use crate::trace::Recording;
+
+/// A program that runs longer, or prints more, is taken to be in an endless loop.
+const MAX_STEPS: u64 = 2_000_000;
+const MAX_OUTPUT: usize = 1 << 20;
+/// How often an input with ranges in it is drawn.
+const DRAWS: usize = 12;
+const PROGRAM: &str = "program";
+
+#[derive(Clone, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Construct {
+    /// Each under the words that the student sees.
+    pub goals: IndexMap<String, Claim>,
+    /// "program", and the names of settings.
+    #[serde(default = "only_the_program")]
+    pub may_change: Vec<String>,
+    /// A word such as `0..=9` stands for a number that is drawn from that range.
+    #[serde(default)]
+    inputs: Vec<String>,
+    pub hint: Option<String>,
+    /// These two serve only to show that the task can be done.
+    pub solution: Option<String>,
+    pub solution_settings: Option<String>,
+}
+
+fn only_the_program() -> Vec<String> {
+    vec![PROGRAM.into()]
+}
+
+/// One line of the verdict on an attempt.
+pub struct Finding {
+    pub holds: bool,
+    pub text: String,
+}
+
+impl Construct {
+    pub fn may_edit(&self) -> bool {
+        self.may_change.iter().any(|it| it == PROGRAM)
+    }
+
+    pub fn settings_allowed(&self) -> impl Iterator<Item = &String> {
+        self.may_change.iter().filter(|it| *it != PROGRAM)
+    }
+
+    /// The task is done if every finding holds.
+    pub fn judge(&self, given: &Rc<Recording>, attempt: &Rc<Recording>) -> Vec<Finding> {
+        let broken = self.broken_rules(given, attempt).map(|text| Finding { holds: false, text });
+        let goals = self.goals.iter().map(|(words, claim)| {
+            // The same input for everyone, so that counts of executed instructions can be compared.
+            match claim.test(attempt, &self.draw_inputs("")[0]) {
+                Ok((true, found)) => Finding { holds: true, text: format!("{words}: {found}") },
+                Ok((false, found)) => Finding {
+                    holds: false,
+                    text: format!("{words}: {found}, and it must be {}", claim.wanted()),
+                },
+                Err(why) => Finding { holds: false, text: format!("{words}: {why}") },
+            }
+        });
+        let output = match self.compare_behaviour(given, attempt) {
+            Ok(()) => Finding { holds: true, text: "the output is still right".into() },
+            Err(text) => Finding { holds: false, text },
+        };
+        broken.chain(goals).chain([output]).collect()
+    }
+
+    fn broken_rules(&self, given: &Recording, attempt: &Recording) -> impl Iterator<Item = String> {
+        let turned = attempt.settings.knobs_turned_from(&given.settings);
+        let forbidden = turned.filter(|knob| !self.may_change.iter().any(|it| it == knob.name));
+        let names = series(forbidden.map(|knob| format!("--{}", knob.name)), "and");
+        let edited = !self.may_edit() && code_of(&given.source).ne(code_of(&attempt.source));
+        let settings = (!names.is_empty()).then(|| format!("{names} must stay as given"));
+        settings.into_iter().chain(edited.then(|| "the program must stay as given".into()))
+    }
+
+    fn compare_behaviour(&self, given: &Rc<Recording>, attempt: &Rc<Recording>) -> Checked<()> {
+        let optimized = attempt.optimized();
+        // The inputs change with the attempt, so that it cannot be written to fit them.
+        for input in self.draw_inputs(attempt.source.text()) {
+            let on = if input.is_empty() { String::new() } else { format!("on input {input}, ") };
+            let run = |module, source| {
+                behaviour(module, source, &input).map_err(|why| format!("{on}{why}"))
+            };
+            let right = run(given.lowered(), &given.source)?;
+            // A false `assume` shows only before the optimizer has believed it.
+            for module in [attempt.lowered(), &optimized] {
+                run(module, &attempt.source)?
+                    .difference_from(&right)
+                    .map_or(Ok(()), |it| Err(format!("{on}{it}")))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// There is always at least one.
+    fn draw_inputs(&self, seed: &str) -> Vec<String> {
+        let (mut dice, mut drawn) = (Dice::new(&[seed]), Vec::new());
+        for input in &self.inputs {
+            for _ in 0..if input.contains("..=") { DRAWS } else { 1 } {
+                let word = |word: &str| dice.within(word).map_or(word.into(), |it| it.to_string());
+                drawn.push(input.split_whitespace().map(word).collect::<Vec<_>>().join(" "));
+            }
+        }
+        if drawn.is_empty() { vec![String::new()] } else { drawn }
+    }
+
+    /// Whether the task fails as it is given, and passes with its solution.
+    pub(super) fn check(&self, given: &Rc<Recording>, solution: Option<Source>) -> Checked<()> {
+        if let Some(name) =
+            self.settings_allowed().find(|&name| KNOBS.iter().all(|it| it.name != name))
+        {
+            return Err(format!(
+                "may_change has `{name}`, which is neither `{PROGRAM}` nor a setting"
+            ));
+        }
+        if self.judge(given, given).iter().all(|finding| finding.holds) {
+            return Err("the task is done before anything is changed".into());
+        }
+        let settings =
+            given.settings.with_flags(self.solution_settings.as_deref().unwrap_or(""))?;
+        let solved = super::compile(solution.as_ref().unwrap_or(&given.source), &settings)?;
+        let failed = self.judge(given, &solved).into_iter().find(|finding| !finding.holds);
+        failed.map_or(Ok(()), |finding| Err(format!("the solution fails: {}", finding.text)))
+    }
+}
+
+/// The words of a program, without its line comments.
+fn code_of(source: &Source) -> impl Iterator<Item = &str> {
+    let lines = source.text().lines().filter(|line| !line.trim_start().starts_with("//"));
+    lines.flat_map(str::split_whitespace)
+}
+
+/// What can be seen of a run. A trap's message is left out, since its line moves with any edit.
+pub struct Behaviour {
+    output: String,
+    status: u8,
+    pub instructions: u64,
+}
+
+pub fn behaviour(module: &Module, source: &Source, input: &str) -> Checked<Behaviour> {
+    let main = module.function_named("main").filter(|&main| module.is_defined(main));
+    let mut output = std::io::Cursor::new(vec![0; MAX_OUTPUT].into_boxed_slice());
+    let console =
+        Console { input: &mut input.as_bytes(), output: &mut output, errors: &mut std::io::sink() };
+    let outcome =
+        interp::run(module, main.ok_or("there is no `main` to run")?, source, console, MAX_STEPS);
+    let interp::Outcome { status, instructions } = outcome.map_err(|failure| match failure {
+        interp::Failure::Program(mistake) => mistake.message,
+        interp::Failure::Stream(_) => "the program prints without end".into(),
+    })?;
+    let output = String::from_utf8_lossy(&output.get_ref()[..output.position() as usize]).into();
+    Ok(Behaviour { output, status, instructions })
+}
+
+impl Behaviour {
+    fn difference_from(&self, right: &Behaviour) -> Option<String> {
+        let quoted = |line: Option<&str>| {
+            line.map_or("nothing".into(), |it| {
+                format!("\"{}\"", printable(&it[..it.floor_char_boundary(40)]))
+            })
+        };
+        let (mut ours, mut theirs) = (self.output.lines(), right.output.lines());
+        let pairs = std::iter::repeat_with(|| (ours.next(), theirs.next()));
+        match pairs.take_while(|&pair| pair != (None, None)).find(|(one, other)| one != other) {
+            Some((found, wanted)) => Some(format!(
+                "it prints {} where it should print {}",
+                quoted(found),
+                quoted(wanted)
+            )),
+            None => (self.status != right.status).then(|| {
+                format!("it exits with {}, and should with {}", self.status, right.status)
+            }),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The tasks that are answered by typing: one prediction, or being the solver.
+//!
+//! When a student picks an item off the worklist, the real solver is run again, with all of the
+//! picks so far as its first choices. So every legal order is accepted, and each answer is judged
+//! by what that very order gives.
+
+use std::rc::Rc;
+
+use super::question::spelling;
+use super::{Checked, Question};
+use crate::events::Event;
+use crate::events::solver::{Item, Step};
+use crate::settings::Pass;
+use crate::source::count;
+use crate::trace::{Cursor, Recording, Spot};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Feedback {
+    Right(String),
+    Wrong {
+        reason: String,
+        hint: String,
+    },
+    /// It is no answer at all, and does not count.
+    Unreadable(String),
+    /// The student asked for the answer.
+    Shown(String),
+    Picked,
+}
+
+pub struct Dialogue {
+    /// At the last event that the student may see.
+    cursor: Cursor,
+    turn: Turn,
+    /// What has been taken off the worklists, if the student is the solver.
+    picks: Option<Vec<Item>>,
+    pub was_helped: bool,
+}
+
+enum Turn {
+    Answer(Box<Question>),
+    Pick,
+    Over,
+}
+
+impl Dialogue {
+    pub fn predicting(recording: &Rc<Recording>, question: Question) -> Dialogue {
+        let mut cursor = Cursor::new(recording);
+        cursor.seek(question.stands_at);
+        Dialogue { cursor, turn: Turn::Answer(Box::new(question)), picks: None, was_helped: false }
+    }
+
+    /// The student takes over after the event `start`, or from the beginning.
+    pub fn solving(recording: &Rc<Recording>, start: Option<usize>) -> Checked<Dialogue> {
+        let events = recording.events_of(Pass::Sccp).ok_or("the pass sccp does not run")?;
+        let start = start.unwrap_or(events.start);
+        if !events.contains(&start) {
+            return Err("to be the solver, the page must stand in the pass sccp".into());
+        }
+        let picks = recording.events()[events.start..=start].iter().filter_map(taken).collect();
+        let mut dialogue = Dialogue {
+            cursor: Cursor::new(recording),
+            turn: Turn::Pick,
+            picks: Some(picks),
+            was_helped: false,
+        };
+        dialogue.cursor.seek(start);
+        dialogue.go_on(false);
+        Ok(dialogue)
+    }
+
+    pub fn cursor(&self) -> &Cursor {
+        &self.cursor
+    }
+
+    pub fn spot(&self) -> Option<Spot> {
+        if let Turn::Answer(question) = &self.turn { question.spot } else { None }
+    }
+
+    /// `None` once it is over.
+    pub fn prompt(&self) -> Option<String> {
+        match &self.turn {
+            Turn::Answer(question) => Some(question.prompt.clone()),
+            Turn::Pick => {
+                let items = self
+                    .waiting()
+                    .iter()
+                    .zip(1..)
+                    .map(|(&item, number)| format!("`{number}` {}", self.name(item)));
+                Some(format!(
+                    "Pick any item that is waiting:  {}",
+                    items.collect::<Vec<_>>().join("   ")
+                ))
+            }
+            Turn::Over => None,
+        }
+    }
+
+    /// What there is to say at the end of the solving.
+    pub fn conclusion(&self) -> Option<String> {
+        let visits = count(self.cursor.state().solving.visits, "visit");
+        let is_solved = self.picks.is_some() && matches!(self.turn, Turn::Over);
+        is_solved
+            .then(|| format!("Both lists are empty: you reached the fixed point, in {visits}."))
+    }
+
+    pub fn right_answer(&self) -> String {
+        if let Turn::Answer(question) = &self.turn { question.right_answer() } else { "1".into() }
+    }
+
+    pub fn hear(&mut self, typed: &str) -> Feedback {
+        let Turn::Answer(question) = &self.turn else { return self.pick(typed) };
+        let feedback = question.judge(typed);
+        if let Feedback::Right(_) = feedback {
+            self.cursor.seek(question.through);
+            self.go_on(false);
+        }
+        feedback
+    }
+
+    pub fn give_up(&mut self) -> Feedback {
+        let answer = self.right_answer();
+        match self.hear(&answer) {
+            Feedback::Right(why) => {
+                self.was_helped = true;
+                Feedback::Shown(format!("The answer is `{answer}`. {why}"))
+            }
+            other => other,
+        }
+    }
+
+    fn waiting(&self) -> &[Item] {
+        &self.cursor.state().solving.pending
+    }
+
+    fn name(&self, item: Item) -> String {
+        let words = self.cursor.narrator();
+        match item {
+            Item::Instruction(inst) => words.mention(inst).replace('`', ""),
+            Item::Changed { value, .. } => words.name(value),
+            Item::Block(block) => words.block(block),
+            Item::Edge { from, to } => format!("{} → {}", words.block(from), words.block(to)),
+        }
+    }
+
+    fn pick(&mut self, typed: &str) -> Feedback {
+        let numbered = typed
+            .trim()
+            .parse::<usize>()
+            .ok()
+            .and_then(|it| self.waiting().get(it.checked_sub(1)?));
+        let named =
+            || self.waiting().iter().find(|&&item| spelling::same_name(typed, &self.name(item)));
+        let (Some(&item), Some(picks)) = (numbered.or_else(named), &mut self.picks.clone()) else {
+            return Feedback::Wrong {
+                reason: format!(
+                    "{} is not waiting. The solver looks only at what a change or a new edge has put on a list.",
+                    typed.trim()
+                ),
+                hint: "Type one of the numbers.".into(),
+            };
+        };
+        picks.push(item);
+        let here = self.cursor.index();
+        self.cursor = Cursor::new(&self.cursor.recording().solved_in_order(picks));
+        self.cursor.seek(here);
+        self.picks = Some(std::mem::take(picks));
+        self.go_on(true);
+        Feedback::Picked
+    }
+
+    /// Moves on to the student's next turn. What asks for no thought, such as a jump, is done for them.
+    fn go_on(&mut self, mut has_picked: bool) {
+        let recording = self.cursor.recording().clone();
+        self.turn = Turn::Over;
+        while let (Some(_), Some(event @ Event::Solver(solver))) =
+            (&self.picks, recording.events().get(self.cursor.index() + 1))
+        {
+            if taken(event).is_some() && !std::mem::take(&mut has_picked) {
+                self.turn = Turn::Pick;
+                return;
+            }
+            let mut ahead = self.cursor.clone();
+            ahead.seek(self.cursor.index() + 1);
+            if let Some(question) = Question::about(&ahead).filter(|_| event.opens_visit()) {
+                self.turn = Turn::Answer(Box::new(question));
+                return;
+            }
+            self.cursor = ahead;
+            if solver.step == Step::Settled {
+                return;
+            }
+        }
+    }
+}
+
+fn taken(event: &Event) -> Option<Item> {
+    if let Event::Solver(event) = event { event.taken() } else { None }
+}

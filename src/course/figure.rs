@@ -1,0 +1,241 @@
+//! Things that can be measured of a compilation, and claims about them.
+//!
+//! One small language serves for the figures in a lesson's text, for questions, and for the goals
+//! of a construction: `visits with --worklist values = 23`.
+
+use std::rc::Rc;
+
+use super::construct::behaviour;
+use super::pointer::{Pointer, split_function, value_named};
+use super::{Checked, Question};
+use crate::analysis::cost;
+use crate::events::{Event, backend, specialize};
+use crate::ir::printer::{Detail, Printer};
+use crate::ir::{Inst, Module};
+use crate::settings::{Pass, Settings};
+use crate::trace::{Cursor, Recording, Summary};
+
+#[derive(Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct Figure {
+    text: String,
+    measure: Measure,
+    /// Flags for a run of its own.
+    with: Option<String>,
+}
+
+#[derive(Clone)]
+enum Measure {
+    /// One of the counts that `compare` prints.
+    Summary(usize),
+    Executed,
+    Size,
+    Spills,
+    /// How many moves a parallel copy became.
+    Moves(Pointer),
+    Count(Pointer),
+    /// Instructions of the optimized program, by opcode or by callee.
+    Left {
+        what: String,
+        function: Option<String>,
+    },
+    State {
+        value: String,
+        function: Option<String>,
+    },
+    Answer(Pointer),
+    /// The two sides of a test that a cost model makes.
+    Value(Pointer),
+    Threshold(Pointer),
+}
+
+impl TryFrom<String> for Figure {
+    type Error = String;
+
+    fn try_from(text: String) -> Checked<Figure> {
+        let (measured, with) =
+            text.split_once(" with ").map_or((&*text, None), |it| (it.0, Some(it.1)));
+        with.map(|flags| Settings::classroom().with_flags(flags)).transpose()?;
+        let (word, rest) = measured.trim().split_once(' ').unwrap_or((measured.trim(), ""));
+        let (pointer, (name, function)) =
+            (|| Pointer::try_from(rest.to_string()), split_function(rest));
+        let counted = Summary::default()
+            .counts()
+            .iter()
+            .position(|it| format!("{}s", it.0) == measured.trim());
+        let measure = match word {
+            _ if let Some(position) = counted => Measure::Summary(position),
+            "executed" if rest.is_empty() => Measure::Executed,
+            "size" if rest.is_empty() => Measure::Size,
+            "spills" if rest.is_empty() => Measure::Spills,
+            "moves" => Measure::Moves(pointer()?),
+            "count" => Measure::Count(pointer()?),
+            "left" => Measure::Left { what: name.into(), function },
+            "state" => Measure::State { value: name.into(), function },
+            "answer" => Measure::Answer(pointer()?),
+            "value" => Measure::Value(pointer()?),
+            "threshold" => Measure::Threshold(pointer()?),
+            _ => return Err(format!("\"{measured}\" is not a figure that phistep can measure")),
+        };
+        Ok(Figure { with: with.map(String::from), measure, text })
+    }
+}
+
+impl Figure {
+    /// `input` is what the program reads, if it has to be run.
+    pub fn of(&self, recording: &Rc<Recording>, input: &str) -> Checked<String> {
+        Ok(self.question(recording, input)?.right_answer())
+    }
+
+    pub fn question(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
+        let Some(flags) = &self.with else { return self.measure(recording, input) };
+        let other = recording.again(recording.settings.with_flags(flags)?, Pass::Registers);
+        // Its steps are those of another run, and mean nothing in this one.
+        Ok(Question { stands_at: 0, through: 0, spot: None, ..self.measure(&other, input)? })
+    }
+
+    fn measure(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
+        let number = match &self.measure {
+            Measure::State { value, function } => {
+                return final_state(recording, value, function.as_deref());
+            }
+            Measure::Answer(pointer) => return pointer.question(recording),
+            Measure::Summary(position) => Summary::of(recording).counts()[*position].1 as i64,
+            Measure::Executed => {
+                behaviour(&recording.optimized(), &recording.source, input)?.instructions as i64
+            }
+            Measure::Size => cost::module_size(&recording.optimized()) as i64,
+            Measure::Spills => recording
+                .events()
+                .iter()
+                .filter(|it| {
+                    matches!(
+                        it,
+                        Event::Backend(
+                            backend::Event::Spilled { .. } | backend::Event::Evicted { .. }
+                        )
+                    )
+                })
+                .count() as i64,
+            Measure::Moves(pointer) => match &recording.events()[pointer.find(recording)?] {
+                Event::Backend(backend::Event::Moves { moves, .. }) => moves.len() as i64,
+                other => return Err(format!("a step of the kind {} has no moves", other.kind())),
+            },
+            Measure::Count(pointer) => pointer.all(recording).len() as i64,
+            Measure::Left { what, function } => {
+                left(&recording.optimized(), what, function.as_deref()) as i64
+            }
+            Measure::Value(pointer) => sides(&recording.events()[pointer.find(recording)?])?.0,
+            Measure::Threshold(pointer) => sides(&recording.events()[pointer.find(recording)?])?.1,
+        };
+        Ok(Question::of_number(&self.text, number))
+    }
+}
+
+fn left(module: &Module, what: &str, function: Option<&str>) -> usize {
+    let printer = Printer::new(module, Detail::Brief);
+    let is_it = |&inst: &Inst| match module[inst].callee() {
+        Some(callee) if what == "indirect-call" => callee.is_local(),
+        Some(callee) if what.starts_with('@') => printer.value(callee).to_string() == what,
+        _ => {
+            let text = printer.instruction(inst).to_string();
+            let operation =
+                text.strip_prefix(&format!("{} = ", printer.value(inst))).unwrap_or(&text);
+            operation.split(' ').next() == Some(what)
+        }
+    };
+    let functions = module
+        .definitions()
+        .filter(|&func| function.is_none_or(|name| printer.value(func).to_string() == name));
+    functions.flat_map(|func| module.insts_of(func)).filter(is_it).count()
+}
+
+fn final_state(recording: &Rc<Recording>, name: &str, function: Option<&str>) -> Checked<Question> {
+    let solving =
+        recording.events_of(Pass::Sccp).ok_or("there are no states without the pass sccp")?;
+    let mut cursor = Cursor::new(recording);
+    cursor.seek(solving.end - 1);
+    let value = value_named(&cursor, name, function)?;
+    Question::of_final_state(&cursor, value)
+        .ok_or(format!("the state of {name} cannot be asked for"))
+}
+
+fn sides(event: &Event) -> Checked<(i64, i64)> {
+    use specialize::Event::*;
+    match *event {
+        Event::Specialize(Measured { row, .. } | Test(row) | Rejected { row, .. }) => {
+            Ok((row.value as i64, row.threshold as i64))
+        }
+        Event::Specialize(Accepted { score, .. } | OverBudget { score, .. }) => {
+            Ok((score as i64, 0))
+        }
+        Event::Specialize(Ranked { ref ranking, budget }) => {
+            Ok((ranking.len() as i64, budget as i64))
+        }
+        _ => Err(format!("a step of the kind {} weighs nothing", event.kind())),
+    }
+}
+
+/// `FIGURE = VALUE`, `FIGURE <= NUMBER` or `FIGURE >= NUMBER`.
+#[derive(Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct Claim {
+    pub text: String,
+    figure: Figure,
+    bound: Bound,
+}
+
+#[derive(Clone)]
+enum Bound {
+    Exactly(String),
+    AtMost(i64),
+    AtLeast(i64),
+}
+
+impl TryFrom<String> for Claim {
+    type Error = String;
+
+    fn try_from(text: String) -> Checked<Claim> {
+        let number = |it: &str| {
+            it.trim().parse().map_err(|_| format!("in \"{text}\": `{it}` is not a number"))
+        };
+        let (figure, bound) = match () {
+            _ if let Some((figure, value)) = text.split_once(" = ") => {
+                (figure, Bound::Exactly(value.trim().into()))
+            }
+            _ if let Some((figure, most)) = text.split_once(" <= ") => {
+                (figure, Bound::AtMost(number(most)?))
+            }
+            _ if let Some((figure, least)) = text.split_once(" >= ") => {
+                (figure, Bound::AtLeast(number(least)?))
+            }
+            _ => {
+                return Err(format!(
+                    "\"{text}\" needs one of =, <= and >=, with a space on each side"
+                ));
+            }
+        };
+        Ok(Claim { figure: figure.to_string().try_into()?, bound, text })
+    }
+}
+
+impl Claim {
+    /// Whether it holds, and what the figure is.
+    pub fn test(&self, recording: &Rc<Recording>, input: &str) -> Checked<(bool, String)> {
+        let found = self.figure.of(recording, input)?;
+        let holds = match self.bound {
+            Bound::Exactly(ref wanted) => *wanted == found,
+            Bound::AtMost(most) => found.parse().is_ok_and(|it: i64| it <= most),
+            Bound::AtLeast(least) => found.parse().is_ok_and(|it: i64| it >= least),
+        };
+        Ok((holds, found))
+    }
+
+    pub fn wanted(&self) -> String {
+        match &self.bound {
+            Bound::Exactly(wanted) => wanted.clone(),
+            Bound::AtMost(most) => format!("at most {most}"),
+            Bound::AtLeast(least) => format!("at least {least}"),
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! A lesson: a folder with `README.md` and its programs. docs/teaching.md gives the format.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::figure::{Claim, Figure};
+use super::markdown::{self, Section};
+use super::pointer::{Pointer, split_function, value_named};
+use super::{Checked, Construct, Dialogue, Folder, Paragraph, Question};
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::trace::{Cursor, Recording, Spot};
+
+const FILE: &str = "README.md";
+const VERSION: u32 = 1;
+
+pub struct Lesson {
+    /// What its progress is kept under.
+    pub id: String,
+    pub title: String,
+    pub folder: Folder,
+    pub pages: Vec<Page>,
+}
+
+pub struct Page {
+    pub title: String,
+    /// "lessons/04-lattice/README.md:12"
+    pub place: String,
+    pub text: Vec<Paragraph>,
+    pub program: Source,
+    pub settings: Settings,
+    pub input: String,
+    pub at: Option<Pointer>,
+    select: Option<String>,
+    /// Pressed in the stepper when the page opens.
+    pub keys: String,
+    pub claims: Vec<Claim>,
+    pub task: Option<Task>,
+}
+
+pub enum Task {
+    Predict(Predict),
+    Solve,
+    Construct(Construct),
+}
+
+/// One of `event` and `figure` says what is asked.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Predict {
+    event: Option<Pointer>,
+    figure: Option<Figure>,
+    ask: Option<String>,
+    hint: Option<String>,
+    /// Said after the right answer.
+    then: Option<String>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+struct Directions {
+    version: Option<u32>,
+    program: Option<String>,
+    settings: Option<String>,
+    input: Option<String>,
+    at: Option<Pointer>,
+    select: Option<String>,
+    keys: String,
+    claims: Vec<Claim>,
+    predict: Option<Predict>,
+    solve: bool,
+    construct: Option<Construct>,
+}
+
+impl Lesson {
+    /// The lessons in a folder's folders or, if there are none, the one in the folder itself.
+    pub fn all_in(course: &Folder) -> Checked<Vec<Checked<Lesson>>> {
+        let mut folders = course.folders()?;
+        folders.retain(|folder| folder.has(FILE));
+        if folders.is_empty() && course.has(FILE) {
+            folders.push(course.clone());
+        }
+        if folders.is_empty() {
+            return Err(format!(
+                "{} has no lesson: no folder in it has a {FILE}",
+                course.path().display()
+            ));
+        }
+        Ok(folders.into_iter().map(Lesson::load).collect())
+    }
+
+    fn load(folder: Folder) -> Checked<Lesson> {
+        let file = folder.path().join(FILE).display().to_string();
+        let mut pages: Vec<Page> = Vec::new();
+        for section in markdown::sections(&folder.read(FILE)?) {
+            if section.title.is_empty()
+                && section.paragraphs.is_empty()
+                && section.directions.is_none()
+            {
+                continue;
+            }
+            let directions =
+                section.directions.as_ref().map(|(text, line)| super::from_toml(text, *line));
+            let directions =
+                directions.transpose().map_err(|(line, why)| format!("{file}:{line}: {why}"))?;
+            let place = format!("{file}:{}", section.line.max(1));
+            let page = Page::new(section, directions.unwrap_or_default(), &place, &pages, &folder);
+            pages.push(page.map_err(|why| format!("{place}: {why}"))?);
+        }
+        let title = pages.first().ok_or(format!("{file} is empty"))?.title.clone();
+        let id = match &folder {
+            Folder::BuiltIn(_) => folder.name(),
+            // Two lecturers may well both have a folder named 01.
+            Folder::OnDisk(_) => format!("{} {title}", folder.name()),
+        };
+        Ok(Lesson { id, title, folder, pages })
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Page> {
+        self.pages.iter().filter(|page| page.task.is_some())
+    }
+}
+
+impl Page {
+    fn new(
+        section: Section,
+        said: Directions,
+        place: &str,
+        earlier: &[Page],
+        folder: &Folder,
+    ) -> Checked<Page> {
+        super::require_version(said.version.unwrap_or(VERSION), VERSION)?;
+        if section.title.is_empty() || earlier.iter().any(|page| page.title == section.title) {
+            return Err(
+                "each page needs a heading of its own, which its progress is kept under".into()
+            );
+        }
+        let (program, settings, input) = match (&said.program, earlier.last()) {
+            (Some(file), _) => (folder.read(file)?, Settings::classroom(), String::new()),
+            (None, Some(page)) => (page.program.clone(), page.settings.clone(), page.input.clone()),
+            (None, None) => {
+                return Err(
+                    "the first page must name a program: <!-- phistep program = \"...\" -->".into(),
+                );
+            }
+        };
+        let settings =
+            said.settings.map_or(Ok(settings), |flags| Settings::classroom().with_flags(&flags))?;
+        let task = match (said.predict, said.solve, said.construct) {
+            (None, false, None) => None,
+            (Some(predict), false, None) => Some(Task::Predict(predict)),
+            (None, true, None) => Some(Task::Solve),
+            (None, false, Some(construct)) => Some(Task::Construct(construct)),
+            _ => return Err("a page can have only one task".into()),
+        };
+        Ok(Page {
+            title: section.title,
+            place: place.into(),
+            text: section.paragraphs,
+            program,
+            settings,
+            input: said.input.unwrap_or(input),
+            at: said.at,
+            select: said.select,
+            keys: said.keys,
+            claims: said.claims,
+            task,
+        })
+    }
+
+    pub fn record(&self) -> Checked<Rc<Recording>> {
+        super::compile(&self.program, &self.settings)
+    }
+
+    /// The event that the page is about, if it names one.
+    pub fn event(&self, recording: &Rc<Recording>) -> Checked<Option<usize>> {
+        self.at.as_ref().map(|pointer| pointer.find(recording)).transpose()
+    }
+
+    /// The line of the listing that the page points out, if it does.
+    pub fn selection(&self, cursor: &Cursor) -> Checked<Option<Spot>> {
+        let Some((name, function)) = self.select.as_deref().map(split_function) else {
+            return Ok(None);
+        };
+        value_named(cursor, name, function.as_deref()).map(Spot::of)
+    }
+
+    /// The page's task, if it is one that is answered by typing.
+    pub fn dialogue(&self, recording: &Rc<Recording>) -> Checked<Option<Dialogue>> {
+        let at = self.event(recording)?;
+        Ok(match &self.task {
+            Some(Task::Predict(predict)) => {
+                let mut question = predict.question(recording, &self.input)?;
+                question.stands_at = at.unwrap_or(question.stands_at);
+                question.through = question.through.max(question.stands_at);
+                Some(Dialogue::predicting(recording, question))
+            }
+            Some(Task::Solve) => Some(Dialogue::solving(recording, at)?),
+            _ => None,
+        })
+    }
+}
+
+impl Predict {
+    pub(super) fn question(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
+        let mut question = match (&self.event, &self.figure) {
+            (Some(pointer), None) => pointer.question(recording)?,
+            (None, Some(figure)) => figure.question(recording, input)?,
+            _ => return Err("a prediction needs either an `event` or a `figure`".into()),
+        };
+        question.prompt = self.ask.clone().unwrap_or(question.prompt);
+        question.hint = self.hint.clone().unwrap_or(question.hint);
+        question.explanation = self.then.clone().unwrap_or(question.explanation);
+        Ok(question)
+    }
+}

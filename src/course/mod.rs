@@ -1,0 +1,69 @@
+//! Lessons, questions and homework. Nothing here touches the terminal, and no answer is stored:
+//! the compiler judges every one.
+
+pub mod check;
+mod construct;
+mod dialogue;
+mod dice;
+mod figure;
+mod folder;
+pub mod homework;
+mod lesson;
+mod markdown;
+mod pointer;
+mod progress;
+mod question;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::rc::Rc;
+
+pub use self::construct::{Construct, Finding};
+pub use self::dialogue::{Dialogue, Feedback};
+pub use self::folder::{Folder, read_text};
+pub use self::lesson::{Lesson, Page, Task};
+pub use self::markdown::{Emphasis, Paragraph};
+pub use self::progress::Progress;
+pub use self::question::Question;
+use crate::pipeline::{self, Language};
+use crate::settings::{Pass, Settings};
+use crate::source::{Diagnostic, Source};
+use crate::trace::Recording;
+
+/// What went wrong is put into words for whoever wrote the lesson or the answer.
+pub type Checked<T> = Result<T, String>;
+
+/// Compiles a program of the course, whose name gives its language.
+pub fn record(source: &Source, settings: &Settings) -> Result<Rc<Recording>, Vec<Diagnostic>> {
+    let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
+    let module = pipeline::front_end(source, language, &Default::default())?;
+    Ok(Recording::new(module, source.clone(), settings.clone(), Pass::Registers))
+}
+
+/// The same, with the first mistake on one line.
+fn compile(source: &Source, settings: &Settings) -> Checked<Rc<Recording>> {
+    record(source, settings).map_err(|mistakes| {
+        let line = source.line_of(mistakes[0].span).map_or(String::new(), |it| format!(":{it}"));
+        format!("{}{line}: {}", source.name(), mistakes[0].message)
+    })
+}
+
+/// Refuses a file that a later release wrote, which may mean things that this one does not know.
+fn require_version(found: u32, known: u32) -> Checked<()> {
+    if found == known {
+        return Ok(());
+    }
+    Err(format!("it is in version {found} of the format, and this phistep reads version {known}"))
+}
+
+/// `first_line` is where the text stands in its file.
+fn from_toml<T: serde::de::DeserializeOwned>(
+    text: &str,
+    first_line: usize,
+) -> Result<T, (usize, String)> {
+    toml::from_str(text).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+        (first_line + before.iter().filter(|&&byte| byte == b'\n').count(), error.message().into())
+    })
+}

@@ -1,0 +1,336 @@
+//! Questions about what the compiler does next, made from the event that answers them.
+
+mod mistakes;
+pub(super) mod spelling;
+
+use std::collections::BTreeSet;
+
+use self::mistakes::Expected;
+use super::Feedback;
+use crate::analysis::{Cell, Lattice};
+use crate::events::solver::Step;
+use crate::events::{Event, predicates, specialize, ssa};
+use crate::ir::{Block, Inst, Op, Type, Value};
+use crate::settings::{LatticeKind, Pass};
+use crate::source::series;
+use crate::trace::{Cursor, Spot};
+
+#[derive(Clone)]
+pub struct Question {
+    pub prompt: String,
+    /// The last event that does not give the answer away, and the one that gives it.
+    pub stands_at: usize,
+    pub through: usize,
+    /// What to look at.
+    pub spot: Option<Spot>,
+    pub hint: String,
+    /// Said once it is answered.
+    pub explanation: String,
+    pub(super) expected: Expected,
+}
+
+impl Question {
+    /// The question that the cursor's event answers, if there is one.
+    pub fn about(cursor: &Cursor) -> Option<Question> {
+        match cursor.event() {
+            Event::Solver(event) => of_visit(cursor, event.visit?.inst),
+            Event::Ssa(event) => of_promotion(cursor, event),
+            Event::Predicates(event) => of_renaming(cursor, event),
+            Event::Specialize(event) => of_clone(cursor, event),
+            _ => None,
+        }
+    }
+
+    /// The first question that is worth asking after the cursor's event.
+    pub fn next_in_quiz(cursor: &Cursor) -> Option<Question> {
+        let (events, mut scout) = (cursor.recording().events(), cursor.clone());
+        let is_worth_it = |&index: &usize| match (&events[index - 1], &events[index]) {
+            // The step before has just named the copy.
+            (Event::Predicates(predicates::Event::CopyMade { .. }), _) => false,
+            (_, Event::Solver(event)) => {
+                events[index].opens_visit() && !matches!(event.step, Step::Unchanged(_))
+            }
+            _ => true,
+        };
+        let ahead = (cursor.index() + 1..events.len()).filter(is_worth_it);
+        ahead
+            .filter_map(|index| Question::about(scout.at(index)))
+            .find(|it| it.stands_at >= cursor.index())
+    }
+
+    pub(super) fn of_number(figure: &str, number: i64) -> Question {
+        Question {
+            prompt: format!("What is `{figure}`?"),
+            stands_at: 0,
+            through: 0,
+            spot: None,
+            hint: String::new(),
+            explanation: String::new(),
+            expected: Expected::Number(number),
+        }
+    }
+
+    /// The cursor is at the end of the solving.
+    pub(super) fn of_final_state(cursor: &Cursor, value: Value) -> Option<Question> {
+        let last_change = cursor.recording().changes_of(Cell::of(value), cursor.index()).last();
+        Some(Question {
+            prompt: format!("What is the final state of {}?", cursor.narrator().name(value)),
+            stands_at: cursor.recording().events_of(Pass::Sccp)?.start,
+            through: cursor.index(),
+            spot: Spot::of(value),
+            hint: "Follow its operands back, and count only the edges that can be taken.".into(),
+            explanation: last_change.map_or("Nothing ever reaches it.".into(), |&index| {
+                cursor.clone().at(index).sentence()
+            }),
+            expected: expected_state(cursor, value, Lattice::Unknown)?,
+        })
+    }
+
+    pub fn right_answer(&self) -> String {
+        self.expected.to_string()
+    }
+
+    pub fn judge(&self, typed: &str) -> Feedback {
+        match self.expected.mistake_in(typed) {
+            Ok(None) => Feedback::Right(self.explanation.clone()),
+            Ok(Some(reason)) => Feedback::Wrong { reason, hint: self.hint.clone() },
+            Err(advice) => Feedback::Unreadable(advice),
+        }
+    }
+}
+
+/// A question that the cursor's event answers all by itself.
+fn at(cursor: &Cursor, prompt: String, hint: impl Into<String>, expected: Expected) -> Question {
+    Question {
+        prompt,
+        stands_at: cursor.index().saturating_sub(1),
+        through: cursor.index(),
+        spot: cursor.state().focus,
+        hint: hint.into(),
+        explanation: cursor.sentence(),
+        expected,
+    }
+}
+
+fn expected_state(cursor: &Cursor, value: Value, before: Lattice) -> Option<Expected> {
+    let (recording, words) = (cursor.recording(), cursor.narrator());
+    let (right, ty) = (words.state_of(value), cursor.state().module.type_of(value));
+    let last_change = recording.changes_of(Cell::of(value), cursor.index()).last();
+    let widened = last_change.is_some_and(|&index| {
+        matches!(&recording.events()[index], Event::Solver(it) if matches!(it.step, Step::Changed(change) if change.widened.is_some()))
+    });
+    let text = words.lattice(right);
+    let can_be_typed = matches!(ty, Type::Int(_) | Type::Ptr)
+        && !text.contains(['(', '+'])
+        && !text.contains("undef");
+    (can_be_typed || right.range().is_some()).then(|| {
+        Expected::State(mistakes::State {
+            right,
+            text: right.range().map_or(text, |range| range.to_string()),
+            before,
+            ty,
+            widened,
+            has_ranges: recording.settings.lattice == LatticeKind::Ranges,
+        })
+    })
+}
+
+/// One visit may have several events, and is asked about as a whole.
+fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
+    let events = cursor.recording().events();
+    let first = (0..=cursor.index()).rfind(|&index| events[index].opens_visit())?;
+    let goes_on = |event: &&Event| matches!(event, Event::Solver(it) if it.visit.is_some_and(|visit| !visit.opening));
+    let last = first + events[first + 1..].iter().take_while(goes_on).count();
+    let (mut before, mut after) = (cursor.clone(), cursor.clone());
+    before.seek(first - 1);
+    let explanation = after.at(first).sentence();
+    after.seek(last);
+    let (module, words) = (&before.state().module, before.narrator());
+    let (data, states) = (&module[inst], words.operand_states(&module[inst].operands));
+    let question = match data.op {
+        Op::Branch | Op::Switch(_) => {
+            let is_open = |to: &&Block| {
+                after.state().solving.feasible.contains(&(module.block_of(inst), **to))
+            };
+            let expected = Expected::Blocks {
+                right: data.blocks.iter().filter(is_open).map(|&to| words.block(to)).collect(),
+                known: data.blocks.iter().map(|&to| words.block(to)).collect(),
+                too_many: "the condition's state does not allow that way yet",
+                too_few: "the condition's state allows that way too",
+            };
+            let hint = format!(
+                "{} A constant opens one edge, and overdefined opens all.",
+                words.is(data.operands[0]) + "."
+            );
+            at(
+                &after,
+                format!("Which blocks can {} lead to now?", words.quote(inst)),
+                hint,
+                expected,
+            )
+        }
+        _ => {
+            let hint = match data.op {
+                Op::Phi => {
+                    let feasible = &before.state().solving.feasible;
+                    let open = data
+                        .incoming()
+                        .filter(|it| feasible.contains(&(it.1, module.block_of(inst))));
+                    let brought = open.map(|(value, from)| {
+                        format!(
+                            "{} brings {}",
+                            words.block(from),
+                            words.lattice(words.state_of(value))
+                        )
+                    });
+                    format!("A phi merges what the open edges bring: {}.", series(brought, "and"))
+                }
+                _ if let Some(Some(fact)) = before.state().renaming.copies.get(&inst) => {
+                    format!(
+                        "This is a copy: {states}, and here it is also {}.",
+                        words.constraint(*fact)
+                    )
+                }
+                Op::Call(_) => {
+                    "A call is what its function is known to return. Input could be anything."
+                        .into()
+                }
+                Op::Load(_) => {
+                    "The solver knows only memory that is constant, or a plain static.".into()
+                }
+                _ if states.is_empty() => "Every operand is a constant: work it out.".into(),
+                _ => format!("Work it out for every value that the operands allow: {states}."),
+            };
+            let expected = expected_state(&after, inst.into(), words.state_of(inst.into()))?;
+            at(
+                &after,
+                format!("The solver visits {}. What is the state then?", words.quote(inst)),
+                hint,
+                expected,
+            )
+        }
+    };
+    Some(Question { stands_at: first - 1, spot: Some(Spot::Inst(inst)), explanation, ..question })
+}
+
+fn of_promotion(cursor: &Cursor, event: &ssa::Event) -> Option<Question> {
+    let (words, promotion) = (cursor.narrator(), &cursor.state().promotion);
+    let top_of_stack = |variable: Inst, value: Value, prompt| {
+        let stack = promotion.stacks[&variable].iter().map(|&it| words.name(it)).collect();
+        let hint = format!("Look at the top of the stack of `{}`.", words.variable(variable));
+        at(cursor, prompt, hint, Expected::Name { right: words.name(value), stack })
+    };
+    let phi_or_not = |variable, block, right| {
+        let prompt = format!(
+            "Does `{}` get a phi in {}? (yes or no)",
+            words.variable(variable),
+            words.block(block)
+        );
+        let reason = if right {
+            "Different values of it meet there, and it is read afterwards."
+        } else {
+            "Paths do meet there, but no one would ever read that phi."
+        };
+        let expected = Expected::Verdict { right, reason: reason.into() };
+        let hint = "From that block on, can the variable be read before it is set again?";
+        Question { spot: Some(Spot::Block(block)), ..at(cursor, prompt, hint, expected) }
+    };
+    Some(match *event {
+        ssa::Event::Frontier { block, ref frontier } => {
+            let expected = Expected::Blocks {
+                right: frontier.iter().map(|&it| words.block(it)).collect(),
+                known: promotion
+                    .tree
+                    .iter()
+                    .map(|node| words.block(node.block))
+                    .collect::<BTreeSet<_>>(),
+                too_many: "dominance does not end on an edge into it",
+                too_few: "a path through this block meets another path there",
+            };
+            let hint = "Follow the edges out of it. Stop at the first blocks that can also be reached without it, or at itself.";
+            at(
+                cursor,
+                format!("What is the dominance frontier of {}?", words.block(block)),
+                hint,
+                expected,
+            )
+        }
+        ssa::Event::PhiPlaced { variable, phi, .. } => {
+            phi_or_not(variable, cursor.state().module.block_of(phi), true)
+        }
+        ssa::Event::PhiPruned { variable, block, .. } => phi_or_not(variable, block, false),
+        ssa::Event::LoadReplaced { variable, load, value } => top_of_stack(
+            variable,
+            value,
+            format!("Which value takes the place of {}?", words.name(load)),
+        ),
+        ssa::Event::PhiFilled { variable, phi, from, value } => {
+            let prompt = format!(
+                "Which value does the phi {} take from {}?",
+                words.name(phi),
+                words.block(from)
+            );
+            top_of_stack(variable, value, prompt)
+        }
+        _ => return None,
+    })
+}
+
+fn of_renaming(cursor: &Cursor, event: &predicates::Event) -> Option<Question> {
+    let (words, renaming) = (cursor.narrator(), &cursor.state().renaming);
+    let subject = words.name(renaming.subject?);
+    let (user, right) = match *event {
+        predicates::Event::UseRenamed { user, copy, .. } => (user, words.name(copy)),
+        predicates::Event::UseKept { user, .. } => (user, subject.clone()),
+        _ => return None,
+    };
+    let mut before = cursor.clone();
+    let prompt = format!(
+        "Which name for {subject} does {} get?",
+        before.at(cursor.index() - 1).narrator().quote(user)
+    );
+    let copies = renaming.stack.iter().filter_map(|it| it.1).map(|copy| words.name(copy));
+    let stack = [subject].into_iter().chain(copies).collect();
+    let hint = "It gets the copy on top of the rename stack. If that is empty, it keeps its name.";
+    Some(at(cursor, prompt, hint, Expected::Name { right, stack }))
+}
+
+fn of_clone(cursor: &Cursor, event: &specialize::Event) -> Option<Question> {
+    use specialize::Event::*;
+    let (id, right, reason) = match *event {
+        Accepted { id, .. } => (id, true, "It gains enough to pay for a clone."),
+        Rejected { id, row } if row.test == specialize::Test::Growth => {
+            (id, false, "It gains enough, but the function's clones would grow too large in all.")
+        }
+        Rejected { id, row } if row.test == specialize::Test::Latency => (
+            id,
+            false,
+            "A constant argument only makes a candidate. A clone must also save time, and a test that runs once saves little.",
+        ),
+        Rejected { id, .. } => (
+            id,
+            false,
+            "A constant argument only makes a candidate. A clone must also be smaller by enough.",
+        ),
+        OverBudget { id, .. } => {
+            (id, false, "Being accepted is not enough: the budget goes to the best scores.")
+        }
+        _ => return None,
+    };
+    let is_test = |event: &&Event| matches!(event, Event::Specialize(Test(_) | Latency(_)));
+    let tests =
+        cursor.recording().events()[..cursor.index()].iter().rev().take_while(is_test).count();
+    let candidate = cursor.narrator().candidate(id);
+    let (prompt, hint) = match event {
+        OverBudget { .. } => (
+            format!("Is {candidate} cloned in this round? (yes or no)"),
+            "Compare its place in the ranking with the budget.",
+        ),
+        _ => (
+            format!("Is {candidate} accepted? (yes or no)"),
+            "It needs a large inlining bonus, or savings in both size and time.",
+        ),
+    };
+    let question = at(cursor, prompt, hint, Expected::Verdict { right, reason: reason.into() });
+    Some(Question { stands_at: question.stands_at - tests, ..question })
+}

@@ -1,0 +1,278 @@
+use std::path::Path;
+
+use super::homework::Variant;
+use super::question::spelling::{self, Spelt};
+use super::*;
+use crate::ir::Type;
+use crate::testing;
+use crate::trace::{Cursor, Summary};
+
+fn built_in() -> Vec<Lesson> {
+    Lesson::all_in(&Folder::of_lessons()).unwrap().into_iter().map(Result::unwrap).collect()
+}
+
+#[test]
+fn every_lesson_passes_its_check_and_ends_with_a_task() {
+    let index = Folder::of_lessons().read("README.md").unwrap();
+    for lesson in built_in() {
+        assert_eq!(check::problems(&lesson), [""; 0]);
+        assert!(lesson.pages.last().unwrap().task.is_some(), "{}", lesson.id);
+        assert!(index.text().contains(&format!("[{}]({}/README.md)", lesson.title, lesson.id)));
+    }
+}
+
+/// The check holds bold figures to the compiler, so no number may stand in plain prose.
+#[test]
+fn every_number_in_a_lesson_is_a_figure_or_code() {
+    for lesson in built_in() {
+        for paragraph in lesson.pages.iter().flat_map(|page| &page.text) {
+            for (offset, _) in paragraph.text.match_indices(|it: char| it.is_ascii_digit()) {
+                let is_marked = paragraph.emphases.iter().any(|it| it.0.contains(&offset));
+                let before =
+                    paragraph.text[..offset].trim_end_matches(|it: char| it.is_ascii_digit());
+                assert!(is_marked || before.ends_with("LLVM "), "{}", paragraph.text);
+            }
+        }
+    }
+}
+
+fn problems_of(readme: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("README.md"), readme).unwrap();
+    std::fs::write(folder.path().join("count.rung"), "fn main() { for i in 0..8 { print(i); } }")
+        .unwrap();
+    match Lesson::all_in(&Folder::OnDisk(folder.path().into())).unwrap().remove(0) {
+        Ok(lesson) => check::problems(&lesson).join("\n"),
+        Err(why) => why,
+    }
+}
+
+#[test]
+fn the_check_finds_each_kind_of_mistake() {
+    let manual = testing::file("docs/teaching.md");
+    let good = manual.text().split("````").nth(1).unwrap().trim_start_matches("markdown\n");
+    assert_eq!(problems_of(good), "");
+    assert_eq!(problems_of(&format!("\u{feff}{}", good.replace('\n', "\r\n"))), "");
+    let predict = "[predict]\nevent = \"last sccp changed %i.0\"\nhint";
+    let faults = [
+        ("widens %i", "widens %j", "README.md:1: no step of count.rung is \"sccp widens %j\""),
+        ("sccp widens", "scpp widens", "README.md:6: in \"scpp widens %i\": `scpp` is not"),
+        ("= 0..=2\"", "= 0..=3\"", "is false: the compiler says 0..=2"),
+        ("`0..=2`", "`0..=5`", "the bold figure 0..=5 is not backed"),
+        ("version = 1", "version = 2", "version 2 of the format"),
+        ("at =", "att =", "README.md:6: unknown field `att`"),
+        ("\"count.rung", "\"../count.rung", "plain name"),
+        ("## Your turn", "## Widening", "a heading of its own"),
+        ("last sccp changed %i.0", "sccp settled", "nothing to predict"),
+        (predict, "[construct]\ngoals = { a = \"clones = 0\" }\nhint", "done before anything"),
+        (predict, "[construct]\ngoals = { a = \"clones = 1\" }\nhint", "the solution fails: a: 0"),
+    ];
+    for (old, new, expected) in faults {
+        let found = problems_of(&good.replace(old, new));
+        assert!(found.contains(expected), "{new}: {found}");
+    }
+}
+
+#[test]
+fn equal_spellings_are_equal_and_others_are_not() {
+    let groups: [(u8, &[&str]); 10] = [
+        (64, &["5", "0x5", "0b101", "const 5", "5..=5", "[5, 6)", "[5,5]", " 5. ", "5..6", "+5"]),
+        (64, &["0..=9", "0..10", "[0, 10)", "range [0,9]", "0 to 9", "0 ..= 9", "`0..=9`"]),
+        (64, &["MIN..=7", "< 8", "<=7", "..=7", "..8", "≤ 7", "-9223372036854775808..=7"]),
+        (64, &["1..=MAX", "> 0", "1..", "not min..=0"]),
+        (64, &["not 0", "!= 0", "≠ 0", "[1, 0)"]),
+        (64, &["overdefined", "Overdefined", "anything", "MIN..=MAX"]),
+        (64, &["unknown", "nothing"]),
+        (8, &["-1", "255", "−1", "0xff"]),
+        (1, &["true", "1", "not false"]),
+        (1, &["false", "0", "not true"]),
+    ];
+    let read = |width, text| spelling::state(text, Type::Int(width)).unwrap();
+    for (width, spellings) in groups {
+        for (other_width, others) in groups {
+            for text in spellings {
+                assert_eq!(
+                    read(width, text) == read(other_width, others[0]),
+                    spellings == others,
+                    "{text}"
+                );
+            }
+        }
+    }
+    for text in ["", "top", "9..=0", "five", "[1,", "256", "1e99", "max+1", "..=", "min-1", "> max"]
+    {
+        assert!(spelling::state(text, Type::Int(8)).is_err(), "{text}");
+    }
+    assert_eq!(spelling::state("!= null", Type::Ptr), Ok(Spelt::Address("not null".into())));
+}
+
+#[test]
+fn every_question_of_a_quiz_takes_the_right_answer_and_no_other() {
+    let mut asked = 0;
+    for recording in testing::files("samples").into_iter().map(testing::record) {
+        let mut cursor = Cursor::new(&recording);
+        while let Some(question) = Question::next_in_quiz(&cursor) {
+            let right = question.right_answer();
+            assert!(
+                matches!(question.judge(&right), Feedback::Right(_)),
+                "{}: {right}",
+                question.prompt
+            );
+            for other in
+                ["unknown", "overdefined", "101", "101..=103", "yes", "no", "none", "%nobody"]
+            {
+                let is_accepted = matches!(question.judge(other), Feedback::Right(_));
+                assert_eq!(is_accepted, other == right, "{}: {other} for {right}", question.prompt);
+            }
+            assert!(question.stands_at < question.through);
+            cursor.seek(question.through);
+            asked += 1;
+        }
+    }
+    assert!(asked > 1000, "{asked}");
+}
+
+/// Plays the solver, with `choose` picking one of so many items. Returns the run that came of it.
+fn solve(recording: &Rc<Recording>, mut choose: impl FnMut(usize) -> String) -> Rc<Recording> {
+    let mut dialogue = Dialogue::solving(recording, None).unwrap();
+    while let Some(prompt) = dialogue.prompt() {
+        if prompt.starts_with("Pick") {
+            let pick = choose(dialogue.cursor().state().solving.pending.len());
+            assert_eq!(dialogue.hear(&pick), Feedback::Picked);
+        } else {
+            let answer = dialogue.right_answer();
+            assert!(matches!(dialogue.hear(&answer), Feedback::Right(_)));
+        }
+    }
+    assert!(dialogue.cursor().state().solving.pending.is_empty());
+    dialogue.cursor().recording().clone()
+}
+
+#[test]
+fn with_constants_alone_every_order_reaches_the_same_facts() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for sample in ["optimism", "calls", "phis", "widening"] {
+        for worklist in ["instructions", "values", "textbook"] {
+            let flags = format!("--lattice constants --no-predicates --worklist {worklist}");
+            let settings = Settings::classroom().with_flags(&flags).unwrap();
+            let recording =
+                compile(&testing::file(&format!("samples/{sample}.rung")), &settings).unwrap();
+            let solved = solve(&recording, |items| random.usize(1..=items).to_string());
+            assert_eq!(Summary::of(&solved).facts, Summary::of(&recording).facts);
+        }
+    }
+}
+
+#[test]
+fn with_ranges_the_students_order_decides() {
+    let recording = testing::record(testing::file("lessons/10-order/loop.ll"));
+    let fact = |run: Rc<Recording>| Summary::of(&run).facts[&("@f".into(), "%i".into())].clone();
+    assert_eq!(fact(solve(&recording, |_| "1".into())), "overdefined");
+    assert_eq!(fact(solve(&recording, |newest| newest.to_string())), "0..=7");
+}
+
+#[test]
+fn a_wrong_step_is_explained_and_goes_nowhere() {
+    let recording = testing::record(testing::file("samples/constants.rung"));
+    let mut dialogue = Dialogue::solving(&recording, None).unwrap();
+    let mut reason = |typed| match dialogue.hear(typed) {
+        Feedback::Wrong { reason, .. } => reason,
+        other => format!("{other:?}"),
+    };
+    let replies = [
+        ("if.then", "is not waiting"),
+        ("entry", "Picked"),
+        ("unknown", "does not mean that it varies"),
+        ("overdefined", "gives up too soon"),
+        ("41", "also allows 42"),
+        ("42..=43", "allows 43, and nothing seen"),
+        ("bottom", "Books disagree"),
+        ("42", "Right"),
+        ("true", "Right"),
+        ("42", "Right"),
+        ("both", "if.else does not belong"),
+        ("none", "A block is missing"),
+        ("if.then", "Right"),
+    ];
+    for (typed, expected) in replies {
+        let said = reason(typed);
+        assert!(said.contains(expected), "{typed}: {said}");
+    }
+}
+
+#[test]
+fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
+    let lessons = built_in();
+    let page = lessons[8].pages.last().unwrap();
+    let (Some(Task::Construct(task)), given) = (&page.task, page.record().unwrap()) else {
+        panic!()
+    };
+    let cheats = [
+        ("XS[i] *", "XS[0] *", "", "where it should print"),
+        ("print(XS[i] * scale);", "assume(i == 0); print(XS[i] * scale);", "", "it prints nothing"),
+        ("let scale = read();", "let scale = 3;", "", "where it should print"),
+        ("let scale = read();", "let scale = read(); while true {}", "", "stopped after"),
+        ("fn main", "fn main", "--widen 20", "--widen must stay as given"),
+        ("fn main", "pub fn other", "", "no `main`"),
+    ];
+    for (old, new, flags, expected) in cheats {
+        let source = Source::new("task.rung", &given.source.text().replace(old, new));
+        let attempt = compile(&source, &given.settings.with_flags(flags).unwrap()).unwrap();
+        let findings = task.judge(&given, &attempt);
+        assert!(findings.iter().any(|it| !it.holds && it.text.contains(expected)), "{new}");
+    }
+}
+
+fn progress_in(folder: &Path) -> Progress {
+    Progress::in_folder(Some(folder.into()))
+}
+
+#[test]
+fn progress_of_version_1_opens_and_two_windows_lose_nothing() {
+    let (folder, lessons) = (tempfile::tempdir().unwrap(), built_in());
+    let text = r#"{"version": 1, "lessons": {"01-blocks": {"page": "The frontier", "done": ["Dominance"]}}}"#;
+    std::fs::write(folder.path().join("progress.json"), text).unwrap();
+    let (mut one, mut other) = (progress_in(folder.path()), progress_in(folder.path()));
+    assert_eq!((one.describe(&lessons[0]), one.resume_at(&lessons[0])), ("1 of 4 tasks".into(), 5));
+    one.note(&lessons[0], &lessons[0].pages[5], true).unwrap();
+    other.note(&lessons[1], &lessons[1].pages[2], true).unwrap();
+    let described = [0, 1, 2].map(|index| progress_in(folder.path()).describe(&lessons[index]));
+    assert_eq!(described, ["2 of 4 tasks", "1 of 6 tasks", "not started"]);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn progress_that_cannot_be_read_is_reported_and_kept() {
+    let (folder, lessons) = (tempfile::tempdir().unwrap(), built_in());
+    let file = folder.path().join("progress.json");
+    let damaged: [&[u8]; 5] =
+        [b"", b"{\"version\": 1, \"less", b"{\"version\": 2, \"lessons\": {}}", b"[]", b"\xff"];
+    for bytes in damaged {
+        std::fs::write(&file, bytes).unwrap();
+        let mut progress = progress_in(folder.path());
+        assert!(progress.trouble.as_ref().unwrap().contains("progress.json"));
+        assert!(progress.note(&lessons[0], &lessons[0].pages[0], true).is_err());
+        assert_eq!(std::fs::read(&file).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn each_student_has_a_variant_of_their_own_which_never_changes() {
+    let handout =
+        |id: &str| Variant::new(&Folder::of_homework(), "", id).unwrap().handout("").unwrap();
+    let programs: std::collections::BTreeSet<String> =
+        (0..40).map(|id| handout(&id.to_string())["division.rung"].clone()).collect();
+    assert_eq!(programs.len(), 40);
+    let text: String =
+        handout("s100").iter().map(|(name, text)| format!("==> {name}\n{text}")).collect();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/snapshots/homework");
+    insta::with_settings!({ snapshot_path => folder, prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!("s100", text);
+    });
+}
+
+#[test]
+fn the_dice_are_splitmix64_seeded_by_fnv_1a() {
+    // Worked out apart from this code, from the two definitions.
+    assert_eq!(dice::Dice::new(&["a", "b"]).below(u64::MAX), 15971403375001154985);
+}

@@ -1,0 +1,298 @@
+//! A lesson, a page at a time, with the live stepper at the event that the page is about.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use ratatui::Frame;
+use ratatui::style::Style;
+
+use super::asking::{self, Asking};
+use super::panel::Panel;
+use crate::course::{self, Checked, Construct, Finding, Lesson, Page, Paragraph, Progress, Task};
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::trace::Recording;
+use crate::tui::panes::Main;
+use crate::tui::{App, Key, Origin, Screen, theme};
+
+pub struct Study<'a> {
+    lesson: &'a Lesson,
+    progress: &'a mut Progress,
+    number: usize,
+    app: App,
+    activity: Activity<'a>,
+    /// The first line of the text in sight, and the first below it that is not.
+    top: usize,
+    more: Cell<Option<usize>>,
+    text_is_hidden: bool,
+    is_finished: bool,
+}
+
+enum Activity<'a> {
+    Reading,
+    Asking(Box<Asking>),
+    Building(Building<'a>),
+}
+
+struct Building<'a> {
+    task: &'a Construct,
+    given: Rc<Recording>,
+    /// The run that the findings are about.
+    judged: Option<Rc<Recording>>,
+    findings: Vec<Finding>,
+    wants_hint: bool,
+}
+
+impl<'a> Study<'a> {
+    pub fn new(lesson: &'a Lesson, progress: &'a mut Progress) -> Checked<Study<'a>> {
+        let number = progress.resume_at(lesson);
+        let (app, activity) = open(lesson, &lesson.pages[number], progress)?;
+        let mut study = Study {
+            lesson,
+            progress,
+            number,
+            app,
+            activity,
+            top: 0,
+            more: Cell::new(None),
+            text_is_hidden: false,
+            is_finished: false,
+        };
+        study.note(false);
+        study.judge();
+        Ok(study)
+    }
+
+    pub fn was_read_to_the_end(&self) -> bool {
+        self.is_finished
+    }
+
+    fn page(&self) -> &'a Page {
+        &self.lesson.pages[self.number]
+    }
+
+    fn note(&mut self, done: bool) {
+        if let Err(why) = self.progress.note(self.lesson, self.page(), done) {
+            self.app.notify(why);
+        }
+    }
+
+    fn turn_to(&mut self, number: usize) {
+        let Some(page) = self.lesson.pages.get(number) else { return self.is_finished = true };
+        (self.app, self.activity) = match open(self.lesson, page, self.progress) {
+            Ok(opened) => opened,
+            Err(why) => return self.app.notify(why),
+        };
+        (self.number, self.top, self.text_is_hidden) = (number, 0, false);
+        self.more.set(None);
+        self.note(false);
+        self.judge();
+    }
+
+    /// Judges a construction again, if a save or a setting has made a new run.
+    fn judge(&mut self) {
+        let (Activity::Building(building), attempt) =
+            (&mut self.activity, self.app.cursor.recording())
+        else {
+            return;
+        };
+        if building
+            .judged
+            .replace(attempt.clone())
+            .is_none_or(|judged| !Rc::ptr_eq(&judged, attempt))
+        {
+            building.findings = building.task.judge(&building.given, attempt);
+            if building.is_done() {
+                self.note(true);
+            }
+        }
+    }
+
+    fn is_asking(&self) -> bool {
+        matches!(&self.activity, Activity::Asking(asking) if asking.is_open())
+    }
+
+    fn hints(&self) -> Vec<(&'static str, &'static str)> {
+        let onward = if self.number + 1 == self.lesson.pages.len() { "finish" } else { "next" };
+        let own: &[_] = match &self.activity {
+            _ if self.is_asking() => return asking::HINTS.into(),
+            Activity::Building(it)
+                if it.task.may_edit() && it.task.settings_allowed().next().is_some() =>
+            {
+                &[("e", "edit"), ("t", "tune"), ("H", "hint")]
+            }
+            Activity::Building(it) if it.task.may_edit() => {
+                &[("e", "edit"), ("H", "hint"), ("←→", "step")]
+            }
+            Activity::Building(_) => &[("t", "tune"), ("H", "hint"), ("←→", "step")],
+            _ => &[("←→", "step"), ("r", "reset"), ("?", "help")],
+        };
+        [&[("Enter", onward), ("Bksp", "back")], own, &[("m", "hide text"), ("q", "quit")]].concat()
+    }
+}
+
+/// The stepper and the task of a page, as they are when it opens.
+fn open<'a>(lesson: &Lesson, page: &'a Page, progress: &Progress) -> Checked<(App, Activity<'a>)> {
+    let at_page = |why| format!("{}: {why}", page.place);
+    let given = page.record().map_err(at_page)?;
+    let event = page.event(&given).map_err(at_page)?;
+    let mut app = App::new(&given, event.unwrap_or(0));
+    let dialogue = page.dialogue(&given).map_err(at_page)?;
+    if event.is_none() && dialogue.is_none() {
+        app.main = Main::Source;
+    }
+    app.starts_bare = true;
+    page.selection(&app.cursor).map_err(at_page)?.into_iter().for_each(|spot| app.show_spot(spot));
+    page.keys.chars().for_each(|character| app.press(Key::typed(character)));
+    let activity = match (dialogue, &page.task) {
+        (Some(dialogue), _) => Activity::Asking(Box::new(Asking::new(dialogue, &mut app))),
+        (_, Some(Task::Construct(task))) => {
+            if task.may_edit() {
+                take_up(&mut app, progress.working_copy(lesson, page)?, page.program.name().into());
+            }
+            Activity::Building(Building {
+                task,
+                given,
+                judged: None,
+                findings: Vec::new(),
+                wants_hint: false,
+            })
+        }
+        _ => Activity::Reading,
+    };
+    Ok((app, activity))
+}
+
+/// Has the stepper show the student's own copy of the program, now and whenever it is saved.
+fn take_up(app: &mut App, file: PathBuf, name: String) {
+    let path = file.clone();
+    let compile = move |settings: &Settings| {
+        let text = course::read_text(&file)
+            .map_err(|why| format!("cannot read {}: {why}", file.display()))?;
+        let source = Source::new(&name, &text);
+        course::record(&source, settings).map_err(|mistakes| mistakes[0].render(&source, false))
+    };
+    app.origin = Some(Origin::new(path, Box::new(compile)));
+    app.reload();
+    app.browsing.notice = None;
+}
+
+impl Building<'_> {
+    fn is_done(&self) -> bool {
+        self.findings.iter().all(|finding| finding.holds)
+    }
+
+    fn lines(&self, app: &App) -> Vec<(Paragraph, Style)> {
+        let findings = self.findings.iter().map(|Finding { holds, text }| {
+            let (lead, style) = if *holds { ("[x] ", theme::GOOD) } else { ("[ ] ", theme::BAD) };
+            (Paragraph { lead: lead.into(), ..Paragraph::plain(text) }, style)
+        });
+        let last = match (&self.task.hint, &app.origin) {
+            _ if self.is_done() => {
+                Some(("Done: every goal holds.".into(), theme::GOOD.patch(theme::STRONG)))
+            }
+            (Some(hint), _) if self.wants_hint => Some((format!("Hint: {hint}"), theme::PLAIN)),
+            (_, Some(origin)) => {
+                Some((format!("Checked on save: {}", short_path(origin)), theme::FAINT))
+            }
+            _ => None,
+        };
+        findings.chain(last.map(|(text, style)| (Paragraph::plain(&text), style))).collect()
+    }
+}
+
+fn short_path(origin: &Origin) -> String {
+    let within_home = std::env::home_dir().and_then(|home| origin.path.strip_prefix(home).ok());
+    within_home.map_or(origin.path.display().to_string(), |rest| format!("~/{}", rest.display()))
+}
+
+impl Screen for Study<'_> {
+    fn draw(&self, frame: &mut Frame<'_>) {
+        if self.text_is_hidden || self.app.overlay.is_some() {
+            return self.app.draw(frame);
+        }
+        let (page, mut text) = (self.page(), &self.page().text[..]);
+        let task = match &self.activity {
+            Activity::Reading => Vec::new(),
+            Activity::Asking(asking) => {
+                // A long dialogue needs the room more than the instructions do.
+                if asking.feedback.is_some() && frame.area().height < 30 {
+                    text = &[];
+                }
+                asking.lines()
+            }
+            Activity::Building(building) => building.lines(&self.app),
+        };
+        let done = if self.progress.is_done(self.lesson, page) { "done  " } else { "" };
+        let position = format!("{done}{}/{}", self.number + 1, self.lesson.pages.len());
+        let panel = Panel {
+            title: page.title.clone(),
+            position,
+            text,
+            top: self.top,
+            task,
+            is_asking: self.is_asking(),
+            hints: self.hints(),
+        };
+        self.more.set(panel.draw(&self.app, frame));
+    }
+
+    fn press(&mut self, key: Key) {
+        let is_asking = self.is_asking();
+        match (&mut self.activity, key) {
+            _ if self.app.overlay.is_some() => self.app.press(key),
+            (Activity::Asking(asking), _)
+                if is_asking && !matches!(key, Key::PageUp | Key::PageDown) =>
+            {
+                asking.press(key, &mut self.app);
+                if !asking.is_open() && !asking.dialogue.was_helped {
+                    self.note(true);
+                }
+            }
+            (_, Key::Enter | Key::Char('m')) if self.text_is_hidden => self.text_is_hidden = false,
+            (_, Key::Char('m')) => {
+                self.text_is_hidden = true;
+                self.app.notify("m brings the text back.");
+            }
+            _ if self.text_is_hidden => self.app.press(key),
+            (_, Key::Enter | Key::PageDown) => match self.more.take() {
+                Some(line) => self.top = line,
+                None => self.turn_to(self.number + 1),
+            },
+            (_, Key::Backspace | Key::PageUp) if self.top > 0 => self.top = 0,
+            (_, Key::Backspace | Key::PageUp) => self.turn_to(self.number.saturating_sub(1)),
+            (_, Key::Char('r')) => self.turn_to(self.number),
+            (Activity::Building(building), Key::Char('H')) => building.wants_hint ^= true,
+            _ => self.app.press(key),
+        }
+        self.judge();
+    }
+
+    fn is_done(&self) -> bool {
+        self.is_finished || self.app.is_done()
+    }
+
+    fn delay(&self) -> Option<Duration> {
+        self.app.delay()
+    }
+
+    fn tick(&mut self) {
+        self.app.tick();
+    }
+
+    fn refresh(&mut self) -> bool {
+        let changed = self.app.refresh();
+        self.judge();
+        changed
+    }
+
+    fn file_to_edit(&mut self) -> Option<PathBuf> {
+        self.app.file_to_edit()
+    }
+
+    fn complain(&mut self, text: String) {
+        self.app.complain(text);
+    }
+}
