@@ -12,7 +12,10 @@ use crate::ir::{Func, Module, printer, reader};
 use crate::machine::Code;
 use crate::passes::predicates::Predicates;
 use crate::passes::sccp::Solution;
-use crate::passes::{dead_code, mem2reg, predicates, rewrite, sccp, simplify_cfg, specialize};
+use crate::passes::{
+    block_layout, cold, copy_forwarding, dead_code, dead_stores, inline, mem2reg, predicates,
+    relative_tables, rewrite, sccp, simplify_cfg, specialize, switches,
+};
 use crate::settings::{Pass, Settings};
 use crate::source::{Diagnostic, Source};
 use crate::{c, rung, x86};
@@ -64,41 +67,36 @@ pub fn front_end(
     read.and_then(|module| verify(&module).map(|()| module)).map_err(|mistake| vec![mistake])
 }
 
-type Run = fn(&mut Compilation<'_>) -> Result<(), Diagnostic>;
+type Ran = Result<(), Diagnostic>;
+type Run = fn(&mut Compilation<'_>) -> Ran;
 
 /// Each pass, the stage that it belongs to, and how to run it.
-const PASSES: [(Pass, Stage, Run); 9] = [
-    (Pass::Mem2Reg, Stage::Ssa, |it| it.change(mem2reg::run)),
-    (Pass::Predicates, Stage::Predicates, |it| {
-        it.predicates = predicates::run(&mut it.module, &mut it.log);
-        Ok(())
-    }),
-    (Pass::Sccp, Stage::Sccp, |it| {
-        it.solution = sccp::run(
-            &it.module,
-            std::mem::take(&mut it.predicates),
-            it.settings,
-            &it.picks,
-            &mut it.log,
-        );
-        Ok(())
-    }),
-    (Pass::Specialize, Stage::Sccp, |it| {
-        specialize::run(&mut it.module, &mut it.solution, it.settings, &mut it.log);
-        Ok(())
-    }),
-    (Pass::Rewrite, Stage::Sccp, |it| {
-        rewrite::run(&mut it.module, &it.solution, &mut it.log);
-        Ok(())
-    }),
-    (Pass::SimplifyCfg, Stage::Opt, |it| it.change(simplify_cfg::run)),
-    (Pass::DeadCode, Stage::Opt, |it| it.change(dead_code::run)),
-    (Pass::Codegen, Stage::Asm, |it| {
-        x86::select(&it.module, &mut it.log).map(|code| it.code = code)
-    }),
-    (Pass::Registers, Stage::Asm, |it| {
-        x86::assemble(&it.module, &it.code, it.source, &mut it.log).map(|text| it.assembly = text)
-    }),
+#[rustfmt::skip]
+const PASSES: &[(Pass, Stage, Run)] = &[
+    (Pass::Mem2Reg,          Stage::Ssa,        |it| it.change(mem2reg::run)),
+    (Pass::Predicates,       Stage::Predicates, |it| it.find_predicates()),
+    (Pass::Sccp,             Stage::Sccp,       |it| it.solve()),
+    (Pass::Specialize,       Stage::Sccp,       |it| it.clone_with(specialize::run)),
+    (Pass::SpecializeRanges, Stage::Sccp,       |it| it.clone_with(specialize::ranges::run)),
+    (Pass::Rewrite,          Stage::Sccp,       |it| it.rewrite()),
+    (Pass::SimplifyCfg,      Stage::Opt,        |it| it.change(simplify_cfg::run)),
+    (Pass::Cold,             Stage::Opt,        |it| it.change(cold::run)),
+    (Pass::Inline,           Stage::Opt,        |it| it.inline()),
+    (Pass::Mem2RegAgain,     Stage::Opt,        |it| it.change(mem2reg::run)),
+    (Pass::PredicatesAgain,  Stage::Opt,        |it| it.find_predicates()),
+    (Pass::SccpAgain,        Stage::Opt,        |it| it.solve()),
+    (Pass::RewriteAgain,     Stage::Opt,        |it| it.rewrite()),
+    (Pass::SimplifyCfgAgain, Stage::Opt,        |it| it.change(simplify_cfg::run)),
+    (Pass::CopyForwarding,   Stage::Opt,        |it| it.change(copy_forwarding::run)),
+    (Pass::DeadStores,       Stage::Opt,        |it| it.change(dead_stores::run)),
+    (Pass::SwitchToSelect,   Stage::Opt,        |it| it.change(switches::to_select::run)),
+    (Pass::SwitchToTable,    Stage::Opt,        |it| it.change(switches::to_table::run)),
+    (Pass::RelativeTables,   Stage::Opt,        |it| it.change(relative_tables::run)),
+    (Pass::DeadCode,         Stage::Opt,        |it| it.change(dead_code::run)),
+    (Pass::BlockLayout,      Stage::Opt,        |it| it.change(block_layout::run)),
+    (Pass::Codegen,          Stage::Asm,        |it| it.select()),
+    (Pass::LineTables,       Stage::Asm,        |it| it.choose_stops()),
+    (Pass::Registers,        Stage::Asm,        |it| it.assemble()),
 ];
 
 /// A module on its way through the passes, and what they hand to each other.
@@ -113,6 +111,9 @@ pub struct Compilation<'a> {
     pub picks: Vec<Item>,
     predicates: Predicates,
     pub solution: Solution,
+    /// The second runs of passes are left out unless they have something new to work on.
+    has_news: bool,
+    atoms: x86::Atoms,
     code: Vec<(Func, Code)>,
     pub assembly: String,
 }
@@ -123,6 +124,12 @@ impl<'a> Compilation<'a> {
             source,
             settings,
             done: 0,
+            has_news: settings.specialize_ranges,
+            atoms: if settings.line_tables {
+                x86::Atoms::of(&module)
+            } else {
+                x86::Atoms::default()
+            },
             module,
             log,
             picks: Vec::new(),
@@ -144,7 +151,7 @@ impl<'a> Compilation<'a> {
     fn advance(&mut self, rows: usize) -> Result<(), Diagnostic> {
         while self.done < rows {
             let (pass, stage, run) = PASSES[self.done];
-            if self.settings.runs(pass) {
+            if self.settings.runs(pass) && (pass == pass.algorithm() || self.has_news) {
                 self.log.note(|| Event::Began(pass));
                 run(self)?;
                 // The last pass ends on the assembly.
@@ -168,10 +175,57 @@ impl<'a> Compilation<'a> {
             self.predicates.describe(&self.module, printer, inst)
         })
     }
+}
 
-    /// For a pass that needs nothing but the module, and cannot fail.
-    fn change(&mut self, pass: fn(&mut Module, &mut Log)) -> Result<(), Diagnostic> {
+/// What each row hands to its pass, and keeps of the result.
+impl Compilation<'_> {
+    fn change(&mut self, pass: fn(&mut Module, &mut Log)) -> Ran {
         pass(&mut self.module, &mut self.log);
         Ok(())
+    }
+
+    fn find_predicates(&mut self) -> Ran {
+        self.predicates = predicates::run(&mut self.module, &mut self.log);
+        Ok(())
+    }
+
+    fn solve(&mut self) -> Ran {
+        let (predicates, picks) =
+            (std::mem::take(&mut self.predicates), std::mem::take(&mut self.picks));
+        self.solution = sccp::run(&self.module, predicates, self.settings, &picks, &mut self.log);
+        Ok(())
+    }
+
+    fn clone_with(&mut self, pass: fn(&mut Module, &mut Solution, &Settings, &mut Log)) -> Ran {
+        pass(&mut self.module, &mut self.solution, self.settings, &mut self.log);
+        Ok(())
+    }
+
+    fn rewrite(&mut self) -> Ran {
+        rewrite::run(&mut self.module, &std::mem::take(&mut self.solution), &mut self.log);
+        Ok(())
+    }
+
+    fn inline(&mut self) -> Ran {
+        self.has_news |= inline::run(&mut self.module, self.settings, &mut self.log);
+        Ok(())
+    }
+
+    fn select(&mut self) -> Ran {
+        x86::select(&self.module, &mut self.log).map(|code| self.code = code)
+    }
+
+    fn choose_stops(&mut self) -> Ran {
+        for (func, code) in &mut self.code {
+            let atoms = Some(&self.atoms).filter(|_| !self.settings.stops_at_every_line);
+            code.stops =
+                Some(x86::stops(&self.module, *func, code, atoms, self.source, &mut self.log));
+        }
+        Ok(())
+    }
+
+    fn assemble(&mut self) -> Ran {
+        x86::assemble(&self.module, &self.code, self.source, &mut self.log)
+            .map(|text| self.assembly = text)
     }
 }

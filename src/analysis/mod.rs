@@ -1,20 +1,27 @@
 //! What can be worked out about the IR without changing it.
 
+mod call_graph;
 mod cells;
 mod cfg;
+pub mod cold;
 pub mod cost;
 mod dominators;
 mod frequency;
+pub mod inline_cost;
+mod known_bits;
 mod lattice;
 mod loops;
+pub mod objects;
 mod range;
 pub mod references;
 mod verifier;
 
+pub use call_graph::CallGraph;
 pub use cells::{Cell, Cells};
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use frequency::Frequencies;
+pub use known_bits::KnownBits;
 pub use lattice::{Lattice, Merged};
 pub use loops::Loops;
 pub use range::Range;

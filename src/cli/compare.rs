@@ -1,18 +1,27 @@
 //! `phistep compare`
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 use std::rc::Rc;
 
 use super::input::Input;
 use super::{Failure, Outcome, output};
+use crate::analysis::cost;
+use crate::events::{Event, backend};
+use crate::interp::{self, Console};
+use crate::ir::Module;
 use crate::settings::Pass;
+use crate::source::Source;
 use crate::trace::{Cursor, Recording, Summary};
 
 /// The rest of the facts that differ are only counted.
 const MAX_FACTS: usize = 40;
 const PLOT_WIDTH: usize = 24;
+/// Some seconds of interpreting.
+const MAX_STEPS: u64 = 100_000_000;
 
 /// Compile twice, and print the two runs side by side
 #[derive(clap::Args)]
@@ -48,6 +57,14 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str) -> String {
     for ((noun, left), (_, right)) in first.counts().into_iter().zip(second.counts()) {
         row(&format!("{noun}s"), &left.to_string(), &right.to_string());
     }
+    let modules = runs.map(Recording::optimized);
+    let [left, right] = modules.each_ref().map(|module| cost::module_size(module).to_string());
+    row("code size", &left, &right);
+    let [left, right] = runs.map(|run| machine_instructions(run));
+    row("machine instructions", &left, &right);
+    let input = LazyCell::new(piped_input);
+    let [left, right] = [0, 1].map(|run| executed(&modules[run], &runs[run].source, &input));
+    row("instructions executed", &left, &right);
     let [left, right] = runs.map(|run| run.backlog_plot(Pass::Sccp, PLOT_WIDTH));
     row("worklist, over the run", &left.0, &right.0);
     row("worklist, at its longest", &left.1.to_string(), &right.1.to_string());
@@ -85,4 +102,49 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str) -> String {
         text += "\nThey take the same steps.\n";
     }
     text
+}
+
+/// Without Rung's runtime.
+fn machine_instructions(run: &Recording) -> String {
+    let texts = run.events().iter().filter_map(|event| match event {
+        Event::Backend(backend::Event::Written { text, .. }) => Some(text),
+        _ => None,
+    });
+    let is_instruction =
+        |line: &&str| line.strip_prefix('\t').is_some_and(|it| !it.starts_with(['.', '#']));
+    let count = texts.flat_map(|text| text.lines()).filter(is_instruction).count();
+    if run.cut_short.is_some() { "-".into() } else { count.to_string() }
+}
+
+/// Nobody is asked to type: at a terminal, the program gets no input.
+fn piped_input() -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if !io::stdin().is_terminal() {
+        _ = io::stdin().take(MAX_STEPS).read_to_end(&mut bytes);
+    }
+    bytes
+}
+
+/// The input that both runs share, which is not waited for unless the program reads.
+struct SharedInput<'a, F>(&'a LazyCell<Vec<u8>, F>, usize);
+
+impl<F: FnOnce() -> Vec<u8>> Read for SharedInput<'_, F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        (&self.0[self.1..]).read(buffer).inspect(|count| self.1 += count)
+    }
+}
+
+fn executed(
+    module: &Module,
+    source: &Source,
+    input: &LazyCell<Vec<u8>, impl FnOnce() -> Vec<u8>>,
+) -> String {
+    let Some(main) = module.main() else { return "- (no main)".into() };
+    let console = Console {
+        input: &mut io::BufReader::new(SharedInput(input, 0)),
+        output: &mut io::sink(),
+        errors: &mut io::sink(),
+    };
+    interp::run(module, main, source, console, MAX_STEPS)
+        .map_or("- (did not finish)".into(), |outcome| outcome.instructions.to_string())
 }

@@ -108,7 +108,26 @@ impl Grade {
         {
             return Ok(vec![whole]);
         }
-        for id in self.class.roll()? {
+        let roll = self.class.roll()?;
+        let is_on_roll = |name: String| {
+            roll.is_empty() || roll.iter().any(|id| id.to_lowercase() == name.to_lowercase())
+        };
+        // Unpacking an archive can leave a folder of the system's, or a folder inside its twin.
+        folders.retain(|folder| folder.name() != "__MACOSX");
+        for stray in folders.extract_if(.., |folder| !is_on_roll(folder.name())) {
+            output::complain(&printable(&format!(
+                "warning: {} is not on the roll, and is not marked",
+                stray.path().display()
+            )));
+        }
+        for folder in &mut folders {
+            let inner = folder.path().join(folder.name());
+            if !variant.is_in(folder.path()) && inner.symlink_metadata().is_ok_and(|it| it.is_dir())
+            {
+                *folder = Folder::OnDisk(inner);
+            }
+        }
+        for id in roll {
             if folders.iter().all(|folder| folder.name().to_lowercase() != id.to_lowercase()) {
                 folders.push(Folder::OnDisk(whole.path().join(id)));
             }

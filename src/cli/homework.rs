@@ -89,7 +89,7 @@ impl Homework {
             };
             if files.iter().any(is_changed) {
                 return Err(Failure::because(format!(
-                    "{} holds other work, so nothing was written",
+                    "{} holds other work, or another variant, so nothing was written",
                     folder.display()
                 )));
             }

@@ -94,10 +94,14 @@ impl Options {
             arguments,
             quiet: false,
         };
+        let (source, mut base) = (Source::new(name, text), Settings::classroom());
+        if language == Language::Rung {
+            base = base.as_stated_in(&source).map_err(Failure::because)?;
+        }
         Ok(Program {
-            source: Source::new(name, text),
+            source,
             language,
-            settings: self.flags.settings(),
+            settings: self.flags.applied_to(base),
             clang,
             in_stepper: false,
         })
@@ -137,7 +141,7 @@ impl Program {
     }
 
     pub fn main_of(&self, module: &Module) -> Outcome<Func> {
-        module.function_named("main").filter(|&main| module.is_defined(main)).ok_or_else(|| {
+        module.main().ok_or_else(|| {
             let message =
                 format!("{} has no `main` function, so it cannot run", self.source.name());
             self.report([

@@ -1,5 +1,6 @@
 //! `phistep step`
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -43,6 +44,7 @@ impl Step {
             None if let Some(sample) = self.choose_sample(look)? => sample,
             None => return Ok(ExitCode::SUCCESS),
         };
+        let as_read = program.settings.clone();
         let recording = program.record()?;
         let selected = self.selection.events(&recording)?;
         let start = match self.at {
@@ -52,7 +54,8 @@ impl Step {
         require_terminal()?;
         let mut app = App::new(&recording, start);
         app.keep_to(self.selection.function());
-        app.origin = self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options));
+        app.origin =
+            self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options, as_read));
         if self.quiz {
             tui::run(&mut Quiz::new(app), look)?;
         } else {
@@ -93,11 +96,14 @@ impl Step {
     }
 }
 
-fn origin(file: PathBuf, options: Options) -> Origin {
-    let path = file.clone();
+fn origin(file: PathBuf, options: Options, as_read: Settings) -> Origin {
+    let (path, as_read) = (file.clone(), RefCell::new(as_read));
     let compile = move |settings: &Settings| {
-        let mut program =
-            Program { settings: settings.clone(), in_stepper: true, ..options.read(&file)? };
+        let mut program = Program { in_stepper: true, ..options.read(&file)? };
+        // What was tuned in the stepper stays, unless the file's own settings have been edited.
+        if as_read.replace(program.settings.clone()) == program.settings {
+            program.settings = settings.clone();
+        }
         program.clang.quiet = true;
         program.record()
     };

@@ -9,7 +9,7 @@ pub fn problems(lesson: &Lesson) -> Vec<String> {
     for page in &lesson.pages {
         let mut found = Vec::new();
         let stopped = check_page(lesson, page, &mut found).err();
-        all.extend(found.into_iter().chain(stopped).map(|why| format!("{}: {why}", page.place)));
+        all.extend(found.into_iter().chain(stopped).map(|why| page.locate(&why)));
     }
     all
 }

@@ -10,6 +10,7 @@ use super::dice::Dice;
 use super::figure::Claim;
 use crate::interp::{self, Console};
 use crate::ir::Module;
+use crate::rung::runtime::Routine;
 use crate::settings::KNOBS;
 use crate::source::{Source, printable, series};
 use crate::trace::Recording;
@@ -127,6 +128,13 @@ impl Construct {
                 "may_change has `{name}`, which is neither `{PROGRAM}` nor a setting"
             ));
         }
+        if self.inputs.is_empty()
+            && given.lowered().function_named(&Routine::Read.symbol()).is_some()
+        {
+            return Err(
+                "the program reads, so the task needs `inputs` to check its output on".into()
+            );
+        }
         if self.judge(given, given).iter().all(|finding| finding.holds) {
             return Err("the task is done before anything is changed".into());
         }
@@ -152,7 +160,7 @@ pub struct Behaviour {
 }
 
 pub fn behaviour(module: &Module, source: &Source, input: &str) -> Checked<Behaviour> {
-    let main = module.function_named("main").filter(|&main| module.is_defined(main));
+    let main = module.main();
     let mut output = std::io::Cursor::new(vec![0; MAX_OUTPUT].into_boxed_slice());
     let console =
         Console { input: &mut input.as_bytes(), output: &mut output, errors: &mut std::io::sink() };

@@ -86,7 +86,7 @@ impl Dialogue {
                     .waiting()
                     .iter()
                     .zip(1..)
-                    .map(|(&item, number)| format!("`{number}` {}", self.name(item)));
+                    .map(|(&item, number)| format!("`({number})` {}", self.name(item)));
                 Some(format!(
                     "Pick any item that is waiting:  {}",
                     items.collect::<Vec<_>>().join("   ")
@@ -149,8 +149,12 @@ impl Dialogue {
             .parse::<usize>()
             .ok()
             .and_then(|it| self.waiting().get(it.checked_sub(1)?));
-        let named =
-            || self.waiting().iter().find(|&&item| spelling::same_name(typed, &self.name(item)));
+        let named = || {
+            self.waiting().iter().find(|&&item| {
+                let name = self.name(item);
+                spelling::same_name(typed, &name) || name.split(' ').next() == Some(typed.trim())
+            })
+        };
         let (Some(&item), Some(picks)) = (numbered.or_else(named), &mut self.picks.clone()) else {
             return Feedback::Wrong {
                 reason: format!(

@@ -9,9 +9,9 @@ use super::construct::behaviour;
 use super::pointer::{Pointer, split_function, value_named};
 use super::{Checked, Question};
 use crate::analysis::cost;
-use crate::events::{Event, backend, specialize};
+use crate::events::{Event, backend, inline, specialize};
 use crate::ir::printer::{Detail, Printer};
-use crate::ir::{Inst, Module};
+use crate::ir::{BinaryOp, CastOp, FloatOp, Inst, Module};
 use crate::settings::{Pass, Settings};
 use crate::trace::{Cursor, Recording, Summary};
 
@@ -70,6 +70,9 @@ impl TryFrom<String> for Figure {
             "spills" if rest.is_empty() => Measure::Spills,
             "moves" => Measure::Moves(pointer()?),
             "count" => Measure::Count(pointer()?),
+            "left" if !name.starts_with('@') && !is_opcode(name) => {
+                return Err(format!("in \"{text}\": `{name}` is no opcode"));
+            }
             "left" => Measure::Left { what: name.into(), function },
             "state" => Measure::State { value: name.into(), function },
             "answer" => Measure::Answer(pointer()?),
@@ -132,6 +135,15 @@ impl Figure {
     }
 }
 
+/// As the stepper's listing spells it.
+fn is_opcode(word: &str) -> bool {
+    let others = "icmp fcmp fneg select freeze phi alloca load store gep extractvalue insertvalue call indirect-call br switch ret unreachable";
+    word.parse::<BinaryOp>().is_ok()
+        || word.parse::<CastOp>().is_ok()
+        || word.parse::<FloatOp>().is_ok()
+        || others.split(' ').any(|it| it == word)
+}
+
 fn left(module: &Module, what: &str, function: Option<&str>) -> usize {
     let printer = Printer::new(module, Detail::Brief);
     let is_it = |&inst: &Inst| match module[inst].callee() {
@@ -171,6 +183,11 @@ fn sides(event: &Event) -> Checked<(i64, i64)> {
         }
         Event::Specialize(Ranked { ref ranking, budget }) => {
             Ok((ranking.len() as i64, budget as i64))
+        }
+        Event::Inline(ref it)
+            if let inline::Step::Accepted(ledger) | inline::Step::Rejected(ledger) = it.step =>
+        {
+            Ok((ledger.cost(), ledger.threshold()))
         }
         _ => Err(format!("a step of the kind {} weighs nothing", event.kind())),
     }

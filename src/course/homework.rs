@@ -19,7 +19,6 @@ use crate::trace::Recording;
 const FILE: &str = "homework.toml";
 const VERSION: u32 = 1;
 const ANSWERS: &str = "answers.txt";
-/// A comment in a submitted program, followed by flags.
 const SETTINGS: &str = "// settings:";
 
 /// One student's homework.
@@ -168,7 +167,7 @@ impl Variant {
         if let Some(predict) = &exercise.predict {
             _ = writeln!(
                 text,
-                "{} Answer in `{ANSWERS}`, for the program as it was given.",
+                "{} Answer in `{ANSWERS}`, after the colon, for the program as it was given.",
                 predict.question(&given, "")?.prompt
             );
             _ = writeln!(files.entry(ANSWERS.into()).or_default(), "{}: ", exercise.name);
@@ -246,11 +245,7 @@ fn handed_in(submission: &Path, file: &str) -> Checked<Source> {
 
 fn attempt(submission: &Path, given: &Recording) -> Checked<Rc<Recording>> {
     let source = handed_in(submission, given.source.name())?;
-    let flags = source.text().lines().find_map(|line| line.trim_start().strip_prefix(SETTINGS));
-    let settings = given
-        .settings
-        .with_flags(flags.unwrap_or(""))
-        .map_err(|why| format!("in the settings: {why}"))?;
+    let settings = given.settings.as_stated_in(&source)?;
     super::compile(&source, &settings)
 }
 
@@ -259,6 +254,7 @@ fn answer(submission: &Path, name: &str) -> Checked<String> {
     let mut lines = source.text().lines().filter_map(|line| line.split_once(':'));
     let typed = lines
         .rfind(|(key, typed)| key.trim().eq_ignore_ascii_case(name) && !typed.trim().is_empty());
-    let typed = typed.ok_or(format!("there is no answer in {ANSWERS}"))?.1.trim();
+    let typed = typed.ok_or(format!("{ANSWERS} has no line of the form `{name}: ANSWER`"))?.1;
+    let typed = typed.split('#').next().unwrap_or_default().trim();
     Ok(typed[..typed.floor_char_boundary(80)].into())
 }

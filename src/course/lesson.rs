@@ -25,8 +25,10 @@ pub struct Lesson {
 
 pub struct Page {
     pub title: String,
-    /// "lessons/04-lattice/README.md:12"
-    pub place: String,
+    file: String,
+    line: usize,
+    /// The comment that directs it, and the line on which that starts.
+    directions: (String, usize),
     pub text: Vec<Paragraph>,
     pub program: Source,
     pub settings: Settings,
@@ -105,7 +107,7 @@ impl Lesson {
             let directions =
                 directions.transpose().map_err(|(line, why)| format!("{file}:{line}: {why}"))?;
             let place = format!("{file}:{}", section.line.max(1));
-            let page = Page::new(section, directions.unwrap_or_default(), &place, &pages, &folder);
+            let page = Page::new(section, directions.unwrap_or_default(), &file, &pages, &folder);
             pages.push(page.map_err(|why| format!("{place}: {why}"))?);
         }
         let title = pages.first().ok_or(format!("{file} is empty"))?.title.clone();
@@ -126,7 +128,7 @@ impl Page {
     fn new(
         section: Section,
         said: Directions,
-        place: &str,
+        file: &str,
         earlier: &[Page],
         folder: &Folder,
     ) -> Checked<Page> {
@@ -156,7 +158,9 @@ impl Page {
         };
         Ok(Page {
             title: section.title,
-            place: place.into(),
+            file: file.into(),
+            line: section.line.max(1),
+            directions: section.directions.unwrap_or_default(),
             text: section.paragraphs,
             program,
             settings,
@@ -167,6 +171,18 @@ impl Page {
             claims: said.claims,
             task,
         })
+    }
+
+    /// Puts a place before a problem: the line of what it quotes, or else of the page's heading.
+    pub fn locate(&self, problem: &str) -> String {
+        let quoted = problem.split('"').nth(1).map(|it| format!("\"{it}\""));
+        let within = quoted
+            .and_then(|quoted| self.directions.0.lines().position(|line| line.contains(&quoted)));
+        format!(
+            "{}:{}: {problem}",
+            self.file,
+            within.map_or(self.line, |lines| self.directions.1 + lines)
+        )
     }
 
     pub fn record(&self) -> Checked<Rc<Recording>> {

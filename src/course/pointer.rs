@@ -111,6 +111,7 @@ impl Pointer {
             Event::Solver(ref event) if let Step::Edge { to, .. } = event.step => {
                 Some(words.block(to))
             }
+            Event::Inline(ref event) => state.module[event.call].callee().map(|it| words.name(it)),
             Event::Specialize(specialize::Event::Candidate { func, .. }) => Some(words.name(func)),
             _ => None,
         };

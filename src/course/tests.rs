@@ -55,11 +55,12 @@ fn the_check_finds_each_kind_of_mistake() {
     assert_eq!(problems_of(&format!("\u{feff}{}", good.replace('\n', "\r\n"))), "");
     let predict = "[predict]\nevent = \"last sccp changed %i.0\"\nhint";
     let faults = [
-        ("widens %i", "widens %j", "README.md:1: no step of count.rung is \"sccp widens %j\""),
+        ("widens %i", "widens %j", "README.md:6: no step of count.rung is \"sccp widens %j\""),
         ("sccp widens", "scpp widens", "README.md:6: in \"scpp widens %i\": `scpp` is not"),
         ("= 0..=2\"", "= 0..=3\"", "is false: the compiler says 0..=2"),
         ("`0..=2`", "`0..=5`", "the bold figure 0..=5 is not backed"),
         ("version = 1", "version = 2", "version 2 of the format"),
+        (predict, "[predict]\nfigure = \"left mull\"\nhint", "`mull` is no opcode"),
         ("at =", "att =", "README.md:6: unknown field `att`"),
         ("\"count.rung", "\"../count.rung", "plain name"),
         ("## Your turn", "## Widening", "a heading of its own"),
@@ -75,7 +76,7 @@ fn the_check_finds_each_kind_of_mistake() {
 
 #[test]
 fn equal_spellings_are_equal_and_others_are_not() {
-    let groups: [(u8, &[&str]); 10] = [
+    let groups: [(u8, &[&str]); 11] = [
         (64, &["5", "0x5", "0b101", "const 5", "5..=5", "[5, 6)", "[5,5]", " 5. ", "5..6", "+5"]),
         (64, &["0..=9", "0..10", "[0, 10)", "range [0,9]", "0 to 9", "0 ..= 9", "`0..=9`"]),
         (64, &["MIN..=7", "< 8", "<=7", "..=7", "..8", "≤ 7", "-9223372036854775808..=7"]),
@@ -83,6 +84,7 @@ fn equal_spellings_are_equal_and_others_are_not() {
         (64, &["not 0", "!= 0", "≠ 0", "[1, 0)"]),
         (64, &["overdefined", "Overdefined", "anything", "MIN..=MAX"]),
         (64, &["unknown", "nothing"]),
+        (64, &["0..=1", "0 or 1", "1,0", "{0, 1}"]),
         (8, &["-1", "255", "−1", "0xff"]),
         (1, &["true", "1", "not false"]),
         (1, &["false", "0", "not true"]),
@@ -99,8 +101,10 @@ fn equal_spellings_are_equal_and_others_are_not() {
             }
         }
     }
-    for text in ["", "top", "9..=0", "five", "[1,", "256", "1e99", "max+1", "..=", "min-1", "> max"]
-    {
+    for text in [
+        "", "top", "9..=0", "five", "[1,", "256", "1e99", "max+1", "..=", "min-1", "> max",
+        "4 or 8",
+    ] {
         assert!(spelling::state(text, Type::Int(8)).is_err(), "{text}");
     }
     assert_eq!(spelling::state("!= null", Type::Ptr), Ok(Spelt::Address("not null".into())));

@@ -1,11 +1,17 @@
 //! What the passes report as they run, as plain data. Wording and colour belong elsewhere.
 
 pub mod backend;
+pub mod inline;
+pub mod lines;
+pub mod memory;
+pub mod placement;
 pub mod predicates;
+pub mod ranges;
 pub mod rewrite;
 pub mod solver;
 pub mod specialize;
 pub mod ssa;
+pub mod switches;
 
 use crate::analysis::Dominators;
 use crate::ir::{Block, Edit, Editor, Module};
@@ -20,7 +26,13 @@ pub enum Event {
     Solver(Box<solver::Event>),
     Specialize(specialize::Event),
     Rewrite(rewrite::Event),
+    Ranges(Box<ranges::Event>),
+    Inline(Box<inline::Event>),
+    Memory(memory::Event),
+    Switches(Box<switches::Event>),
+    Placement(placement::Event),
     Backend(backend::Event),
+    Lines(lines::Event),
 }
 
 macro_rules! events_from {
@@ -32,7 +44,11 @@ macro_rules! events_from {
         }
     )*};
 }
-events_from!(Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Rewrite: rewrite, Backend: backend);
+events_from! {
+    Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Rewrite: rewrite,
+    Ranges: ranges, Inline: inline, Memory: memory, Switches: switches, Placement: placement,
+    Backend: backend, Lines: lines
+}
 
 /// Where every pass reports. When nothing is being recorded, a report costs one branch.
 #[derive(Default)]

@@ -43,6 +43,11 @@ pub enum Event {
     },
     /// The solver never reached the block.
     DeadBlock(Block),
+    /// No branch names the dead blocks any more.
+    EmptyBlocksRemoved {
+        func: Func,
+        count: usize,
+    },
     /// Nothing calls the function, so its body is dropped.
     BodyDropped(Func),
     /// All of the phi's entries are `value`.

@@ -44,6 +44,7 @@ impl Linkage {
 pub enum FunctionFlag {
     AlwaysInline,
     Cold,
+    Hot,
     InlineHint,
     MinSize,
     NoBuiltin,
@@ -51,6 +52,9 @@ pub enum FunctionFlag {
     NoInline,
     NoReturn,
     OptSize,
+    /// It neither reads nor writes memory.
+    #[strum(to_string = "memory(none)", serialize = "readnone")]
+    NoMemory,
     #[strum(serialize = "returns_twice")]
     ReturnsTwice,
 }
@@ -62,6 +66,9 @@ pub enum ValueFlag {
     #[strum(serialize = "dead_on_return")]
     DeadOnReturn,
     NoAlias,
+    /// The callee keeps no copy of the pointer.
+    #[strum(to_string = "captures(none)", serialize = "nocapture")]
+    NoCapture,
     NoUndef,
     NonNull,
     ReadOnly,

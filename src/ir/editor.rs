@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::uses::UseLists;
 use super::{
-    Attributes, Block, Constant, Func, Function, Global, GlobalVariable, Inst, Instruction, Module,
-    Name, Param, Parameter, Symbol, Use, Value,
+    Attributes, Block, Constant, Func, Function, FunctionFlag, Global, GlobalVariable, Inst,
+    Instruction, Module, Name, Param, Parameter, Symbol, Use, Value,
 };
 
 /// Where an instruction goes.
@@ -28,9 +28,11 @@ pub enum Edit {
     SetInitializer(Global, Box<Constant>),
     SetResultAttributes(Func, Box<Attributes>),
     SetParamAttributes(Param, Box<Attributes>),
+    AddFlag(Func, FunctionFlag),
     RemoveSymbol(Symbol),
     CreateBlock(Func, Box<Name>),
-    AppendBlock(Block),
+    /// In front of the second, or else last.
+    PlaceBlock(Block, Option<Block>),
     RemoveBlock(Block),
     Insert(Inst, Box<Instruction>, Place),
     Move(Inst, Place),
@@ -80,6 +82,10 @@ impl<'a> Editor<'a> {
         self.commit(Edit::SetParamAttributes(param, Box::new(attributes)));
     }
 
+    pub fn add_flag(&mut self, func: Func, flag: FunctionFlag) {
+        self.commit(Edit::AddFlag(func, flag));
+    }
+
     /// Removes a global variable, or a function with its body.
     pub fn remove_symbol(&mut self, symbol: Symbol) {
         self.commit(Edit::RemoveSymbol(symbol));
@@ -93,7 +99,12 @@ impl<'a> Editor<'a> {
     }
 
     pub fn append_block(&mut self, block: Block) {
-        self.commit(Edit::AppendBlock(block));
+        self.place_block(block, None);
+    }
+
+    /// Puts a block, new or not, in front of another, or else last.
+    pub fn place_block(&mut self, block: Block, before: Option<Block>) {
+        self.commit(Edit::PlaceBlock(block, before));
     }
 
     /// Removes a block with its instructions.
@@ -145,6 +156,13 @@ impl<'a> Editor<'a> {
         new
     }
 
+    pub fn add_incoming(&mut self, phi: Inst, value: Value, from: Block) {
+        self.update(phi, |data| {
+            data.operands.push(value);
+            data.blocks.push(from);
+        });
+    }
+
     /// Drops the entries of a phi that `keep` refuses, given the block each comes from.
     pub fn retain_incoming(&mut self, phi: Inst, mut keep: impl FnMut(Block) -> bool) {
         self.update(phi, |data| {
@@ -177,6 +195,7 @@ impl Module {
                 self.functions[func].result = *attributes
             }
             Edit::SetParamAttributes(param, new) => self.params[param].attributes = *new,
+            Edit::AddFlag(func, flag) => self.functions[func].flags |= flag,
             Edit::RemoveSymbol(Symbol::Global(global)) => layout.removed_globals[global] = true,
             Edit::RemoveSymbol(Symbol::Func(func)) => {
                 layout.removed_functions[func] = true;
@@ -187,10 +206,12 @@ impl Module {
             Edit::CreateBlock(func, name) => {
                 layout.block_owners[self.block_names.push(*name)] = Some(func);
             }
-            Edit::AppendBlock(block) => {
+            Edit::PlaceBlock(block, before) => {
                 let func = self.function_of(block);
-                self.layout.block_links.insert(&mut self.layout.blocks[func], block, None);
-                self.layout.placed_blocks[block] = true;
+                if std::mem::replace(&mut self.layout.placed_blocks[block], true) {
+                    self.layout.block_links.remove(&mut self.layout.blocks[func], block);
+                }
+                self.layout.block_links.insert(&mut self.layout.blocks[func], block, before);
             }
             Edit::RemoveBlock(block) => {
                 while let Some(inst) = self.layout.insts[block].first {

@@ -148,6 +148,11 @@ impl Module {
         self.functions().find(|&func| self[func].name == name)
     }
 
+    /// Where the program starts, if it can be run.
+    pub fn main(&self) -> Option<Func> {
+        self.function_named("main").filter(|&main| self.is_defined(main))
+    }
+
     pub fn globals(&self) -> impl Iterator<Item = Global> {
         self.globals.ids().filter(|&global| !self.layout.removed_globals[global])
     }
@@ -187,6 +192,10 @@ impl Module {
 
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self.layout.inst_links.next(inst)
+    }
+
+    pub fn next_block(&self, block: Block) -> Option<Block> {
+        self.layout.block_links.next(block)
     }
 
     pub fn terminator(&self, block: Block) -> Inst {
@@ -355,6 +364,20 @@ impl Module {
         let block = self.block_of(inst);
         let runs_once = block == self.entry(self.function_of(block));
         runs_once.then(|| self.types().size(ty).saturating_mul(count))
+    }
+
+    /// Whether it can be run when it is not needed: it has no effect, cannot trap, and is quick.
+    pub fn is_harmless(&self, inst: Inst) -> bool {
+        match self[inst].op {
+            Op::Binary(op, _) => !op.is_division(),
+            Op::Compare(_) | Op::Cast(..) | Op::Select | Op::ElementPointer(..) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a function calls the likes of `setjmp`.
+    pub fn may_return_twice_in(&self, func: Func) -> bool {
+        self.insts_of(func).any(|inst| self.call_has(inst, FunctionFlag::ReturnsTwice))
     }
 
     /// Whether running an instruction matters even if nothing uses its result.

@@ -109,6 +109,20 @@ impl Names {
         Name::Text(candidate)
     }
 
+    /// For a copy of something that is called `model`.
+    pub fn like(&mut self, model: &Name) -> Name {
+        match model {
+            Name::None => Name::None,
+            Name::Number(_) => self.unnamed(),
+            Name::Text(text) => {
+                let numbered = text
+                    .rsplit_once('.')
+                    .filter(|it| !it.0.is_empty() && it.1.parse::<u32>().is_ok());
+                self.fresh(numbered.map_or(text, |(stem, _)| stem))
+            }
+        }
+    }
+
     /// The first free one of `base.0`, `base.1`, ...
     pub fn numbered_after(&mut self, base: &Name) -> Name {
         let base = base.as_text();

@@ -29,6 +29,8 @@ pub struct Code {
     pub slots: Arena<Slot, SlotInfo>,
     /// Room at the bottom of the frame, for arguments that go on the stack.
     pub outgoing_bytes: u64,
+    /// With line tables: the positions at which a debugger is to stop, in rising order.
+    pub stops: Option<Vec<usize>>,
 }
 
 /// What one step of instruction selection appends to a [`Code`].

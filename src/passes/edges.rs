@@ -1,11 +1,14 @@
 //! Taking edges and blocks out of the control-flow graph, and keeping the phis in step.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::events::Log;
 use crate::events::rewrite::Event;
 use crate::ir::{Block, Constant, Inst, Instruction, Module, Value};
+
+/// A phi with more entries loses them all at once, since one at a time would be quadratic.
+const WIDE_PHI: usize = 64;
 
 /// Ends a block in a new way, which has no edge that the old one lacked unless its target has no
 /// phis. `event` is given the old terminator and the new.
@@ -23,20 +26,42 @@ pub fn replace_terminator(
     thinned.into_iter().for_each(|phi| _ = fold_phi(module, log, phi));
 }
 
-/// Removes blocks that nothing outside their number leads to.
-pub fn remove_blocks(
+/// Takes the phi entries away that come from blocks which can never run. `dispose` then deals
+/// with each block, and reports it.
+///
+/// As in LLVM, a phi is folded at the moment that it loses an entry, or not at all.
+pub fn cut_off(
     module: &mut Module,
     log: &mut Log,
     blocks: &[Block],
-    event: fn(Block) -> Event,
+    dispose: impl Fn(&mut Module, &mut Log, Block),
 ) {
-    let mut thinned = Vec::new();
+    let going: FxHashSet<Block> = blocks.iter().copied().collect();
+    let targets: IndexSet<Block, FxBuildHasher> =
+        blocks.iter().flat_map(|&block| module.successors(block)).copied().collect();
+    let is_wide =
+        |target: &Block| module.phis(*target).any(|phi| module[phi].blocks.len() > WIDE_PHI);
+    let (wide, narrow): (Vec<Block>, Vec<Block>) =
+        targets.into_iter().filter(|it| !going.contains(it)).partition(is_wide);
+    let wide: Vec<Inst> = wide.into_iter().flat_map(|target| module.phis(target)).collect();
+    wide.iter()
+        .for_each(|&phi| log.edit(module).retain_incoming(phi, |from| !going.contains(&from)));
+    let narrow: FxHashSet<Block> = narrow.into_iter().collect();
     for &block in blocks {
-        thinned.extend(drop_phi_entries(module, log, block, &[]));
-        log.edit(module).remove_block(block);
-        log.note(|| event(block));
+        let targets = module.successors(block).iter().filter(|it| narrow.contains(it));
+        let thinned: Vec<Inst> = targets.flat_map(|&target| module.phis(target)).collect();
+        thinned.iter().for_each(|&phi| log.edit(module).retain_incoming(phi, |from| from != block));
+        dispose(module, log, block);
+        thinned.into_iter().for_each(|phi| _ = fold_phi(module, log, phi));
     }
-    thinned.into_iter().for_each(|phi| _ = fold_phi(module, log, phi));
+    wide.into_iter().for_each(|phi| _ = fold_phi(module, log, phi));
+}
+
+/// Takes away a block's terminator, and its entries in phis, for the caller to end it anew.
+pub fn open_up(module: &mut Module, log: &mut Log, block: Block) {
+    drop_phi_entries(module, log, block, &[]);
+    let terminator = module.terminator(block);
+    log.edit(module).remove(terminator);
 }
 
 /// Leaves the phis after `from` only with entries for the `kept` edges. Returns those that lost any.
@@ -69,4 +94,14 @@ pub fn fold_phi(module: &mut Module, log: &mut Log, phi: Inst) -> bool {
     log.edit(module).replace(phi, value);
     log.note(|| Event::PhiFolded { phi, value });
     true
+}
+
+/// The terminator of `old` has moved to `new`, which the phis after it must hear.
+pub fn rename_source(module: &mut Module, log: &mut Log, old: Block, new: Block) {
+    let targets: IndexSet<Block, FxBuildHasher> = module.successors(new).iter().copied().collect();
+    for phi in targets.into_iter().flat_map(|target| module.phis(target)).collect::<Vec<_>>() {
+        log.edit(module).update(phi, |data| {
+            data.blocks.iter_mut().filter(|it| **it == old).for_each(|it| *it = new)
+        });
+    }
 }

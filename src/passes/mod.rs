@@ -1,11 +1,19 @@
 //! The passes. Each reads like its textbook algorithm and reports to a [`Log`](crate::events::Log);
 //! none knows of the terminal or the file system.
 
+pub mod block_layout;
+mod builder;
+pub mod cold;
+pub mod copy_forwarding;
 pub mod dead_code;
+pub mod dead_stores;
 mod edges;
+pub mod inline;
 pub mod mem2reg;
 pub mod predicates;
+pub mod relative_tables;
 pub mod rewrite;
 pub mod sccp;
 pub mod simplify_cfg;
 pub mod specialize;
+pub mod switches;

@@ -16,18 +16,25 @@ use crate::ir::{Block, Func, Inst, Instruction, Module, Op, Place};
 
 pub fn run(module: &mut Module, log: &mut Log) {
     for func in module.definitions().collect::<Vec<_>>() {
-        loop {
-            let folded = fold_branches(module, log, func);
-            let cfg = Cfg::new(module, func);
-            let unreachable: Vec<Block> =
-                module.blocks(func).filter(|&block| !cfg.is_reachable(block)).collect();
-            edges::remove_blocks(module, log, &unreachable, Event::UnreachableBlock);
-            if !(folded
-                | fold_phis(module, log, func)
-                | Joiner::new(module, log, func).join_blocks(func))
-            {
-                break;
-            }
+        tidy(module, log, func);
+    }
+}
+
+pub fn tidy(module: &mut Module, log: &mut Log, func: Func) {
+    loop {
+        let folded = fold_branches(module, log, func);
+        let cfg = Cfg::new(module, func);
+        let unreachable: Vec<Block> =
+            module.blocks(func).filter(|&block| !cfg.is_reachable(block)).collect();
+        edges::cut_off(module, log, &unreachable, |module, log, block| {
+            log.edit(module).remove_block(block);
+            log.note(|| Event::UnreachableBlock(block));
+        });
+        if !(folded
+            | fold_phis(module, log, func)
+            | Joiner::new(module, log, func).join_blocks(func))
+        {
+            return;
         }
     }
 }

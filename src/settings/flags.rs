@@ -4,7 +4,8 @@ use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use enumset::EnumSet;
 
-use super::{LatticeKind, Pass, Settings, WorklistDesign};
+use super::{LatticeKind, PREDICATES, Pass, Settings, WorklistDesign};
+use crate::source::Source;
 
 /// Accepts the names of the passes that `allowed` holds for.
 pub fn pass_parser(allowed: fn(Pass) -> bool) -> impl TypedValueParser<Value = Pass> {
@@ -49,6 +50,18 @@ pub struct SettingsFlags {
     /// Make no clones
     #[arg(long)]
     no_specialize: bool,
+    /// Clone for an argument's range too, where that decides branches
+    #[arg(long)]
+    specialize_ranges: bool,
+    /// Inline a call that costs less than this [default: 225]
+    #[arg(long, value_name = "N")]
+    inline_threshold: Option<u32>,
+    /// Put line tables in the assembly, for a debugger
+    #[arg(short = 'g', long)]
+    line_tables: bool,
+    /// With -g, have the debugger stop at every change of line
+    #[arg(long, requires = "line_tables")]
+    no_key_instructions: bool,
     /// Leave out optional passes
     #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = pass_parser(Pass::is_optional))]
     skip: Vec<Pass>,
@@ -116,6 +129,20 @@ impl Settings {
         })?;
         Ok(parsed.flags.applied_to(self.clone()))
     }
+
+    /// These settings, changed by a program's own comments of the form `// settings: FLAGS`.
+    pub fn as_stated_in(&self, source: &Source) -> Result<Settings, String> {
+        let comments = source.text().lines().zip(1..).filter_map(|(line, number)| {
+            Some((line.trim_start().strip_prefix("//")?.split_once(':')?, number))
+        });
+        let mut stated =
+            comments.filter(|((key, _), _)| key.trim().eq_ignore_ascii_case("settings"));
+        stated.try_fold(self.clone(), |settings, ((_, flags), line)| {
+            settings
+                .with_flags(flags)
+                .map_err(|why| format!("{}:{line}: in the settings: {why}", source.name()))
+        })
+    }
 }
 
 impl SettingsFlags {
@@ -123,7 +150,7 @@ impl SettingsFlags {
         self.applied_to(Settings::classroom())
     }
 
-    fn applied_to(&self, base: Settings) -> Settings {
+    pub fn applied_to(&self, base: Settings) -> Settings {
         fn set<T>(setting: &mut T, flag: Option<T>) {
             flag.into_iter().for_each(|value| *setting = value);
         }
@@ -139,7 +166,11 @@ impl SettingsFlags {
         set(&mut settings.lattice, self.lattice);
         set(&mut settings.widen, self.widen.map(Some));
         settings.skipped.extend(&self.skip);
-        settings.skipped.extend(self.no_predicates.then_some(Pass::Predicates));
+        settings.skipped.extend(PREDICATES.iter().filter(|_| self.no_predicates));
+        settings.specialize_ranges |= self.specialize_ranges;
+        settings.line_tables |= self.line_tables;
+        settings.stops_at_every_line |= self.no_key_instructions;
+        set(&mut settings.inline_threshold, self.inline_threshold);
         settings.skipped.extend(self.no_specialize.then_some(Pass::Specialize));
 
         let (options, flags) = (&mut settings.specialization, &self.specialization);

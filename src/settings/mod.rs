@@ -3,7 +3,7 @@
 mod flags;
 mod knobs;
 
-use enumset::{EnumSet, EnumSetType};
+use enumset::{EnumSet, EnumSetType, enum_set};
 use strum::{Display, EnumString};
 
 pub use self::flags::{SettingsFlags, pass_parser};
@@ -18,19 +18,54 @@ pub enum Pass {
     Predicates,
     Sccp,
     Specialize,
+    SpecializeRanges,
     Rewrite,
     SimplifyCfg,
+    Cold,
+    Inline,
+    #[strum(serialize = "mem2reg#2")]
+    Mem2RegAgain,
+    #[strum(serialize = "predicates#2")]
+    PredicatesAgain,
+    #[strum(serialize = "sccp#2")]
+    SccpAgain,
+    #[strum(serialize = "rewrite#2")]
+    RewriteAgain,
+    #[strum(serialize = "simplify-cfg#2")]
+    SimplifyCfgAgain,
+    CopyForwarding,
+    DeadStores,
+    SwitchToSelect,
+    SwitchToTable,
+    RelativeTables,
     DeadCode,
+    BlockLayout,
     Codegen,
+    LineTables,
     Registers,
 }
 
 impl Pass {
     /// Whether `--skip` may leave it out.
     pub fn is_optional(self) -> bool {
-        !matches!(self, Pass::Rewrite | Pass::Codegen | Pass::Registers)
+        !matches!(self.algorithm(), Pass::Rewrite | Pass::Codegen | Pass::Registers)
+    }
+
+    /// The same for the first run of a pass and the second.
+    pub fn algorithm(self) -> Pass {
+        match self {
+            Pass::Mem2RegAgain => Pass::Mem2Reg,
+            Pass::PredicatesAgain => Pass::Predicates,
+            Pass::SccpAgain => Pass::Sccp,
+            Pass::RewriteAgain => Pass::Rewrite,
+            Pass::SimplifyCfgAgain => Pass::SimplifyCfg,
+            first => first,
+        }
     }
 }
+
+/// Both runs.
+const PREDICATES: EnumSet<Pass> = enum_set!(Pass::Predicates | Pass::PredicatesAgain);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -43,6 +78,11 @@ pub struct Settings {
     /// No argument, result or global is followed from one function to another.
     pub one_function_at_a_time: bool,
     pub specialization: Specialization,
+    pub specialize_ranges: bool,
+    pub inline_threshold: u32,
+    /// Whether the assembly says which line each instruction comes from, and where a debugger is to stop.
+    pub line_tables: bool,
+    pub stops_at_every_line: bool,
     pub skipped: EnumSet<Pass>,
 }
 
@@ -111,6 +151,10 @@ impl Settings {
             pessimistic: false,
             one_function_at_a_time: false,
             specialization,
+            specialize_ranges: false,
+            inline_threshold: 225,
+            line_tables: false,
+            stops_at_every_line: false,
             skipped: EnumSet::new(),
         }
     }
@@ -127,14 +171,19 @@ impl Settings {
             lattice: LatticeKind::Constants,
             worklist: WorklistDesign::Textbook,
             one_function_at_a_time: true,
-            skipped: Pass::Predicates | Pass::Specialize,
+            skipped: PREDICATES | Pass::Specialize,
             ..Settings::classroom()
         }
     }
 
     pub fn runs(&self, pass: Pass) -> bool {
-        let needs_solver = matches!(pass, Pass::Predicates | Pass::Specialize | Pass::Rewrite);
-        let starved = needs_solver && self.skipped.contains(Pass::Sccp);
-        !self.skipped.contains(pass) && !starved
+        let is_wanted = match pass {
+            Pass::Predicates | Pass::Specialize | Pass::Rewrite => self.runs(Pass::Sccp),
+            Pass::SpecializeRanges => self.specialize_ranges && self.runs(Pass::Sccp),
+            Pass::PredicatesAgain | Pass::RewriteAgain => self.runs(Pass::SccpAgain),
+            Pass::LineTables => self.line_tables,
+            _ => true,
+        };
+        is_wanted && !self.skipped.contains(pass)
     }
 }

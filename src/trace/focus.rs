@@ -2,7 +2,9 @@
 
 use super::State;
 use crate::events::solver::{Item, Step};
-use crate::events::{Event, backend, predicates, rewrite, specialize, ssa};
+use crate::events::{
+    Event, backend, inline, lines, placement, predicates, ranges, rewrite, specialize, ssa,
+};
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{Block, Func, Global, Inst, Module, Param, Symbol, Type, Value};
 use crate::source::Span;
@@ -112,6 +114,28 @@ impl State {
             },
             Event::Specialize(event) => self.of_specialize(event),
             Event::Rewrite(event) => of_rewrite(event),
+            Event::Ranges(event) => Some(match **event {
+                ranges::Event::Candidate { call, .. } | ranges::Event::Refused { call, .. } => {
+                    Spot::Inst(call)
+                }
+                ranges::Event::Decides { branch, .. } => Spot::Inst(branch),
+                ranges::Event::Cloned { clone, .. } => Spot::Func(clone),
+            }),
+            Event::Inline(event) => Some(match event.step {
+                inline::Step::CalleeRemoved(callee) => Spot::Func(callee),
+                _ => Spot::Inst(event.call),
+            }),
+            Event::Memory(event) => Some(Spot::Inst(event.inst())),
+            Event::Switches(event) => Some(Spot::Inst(event.inst)),
+            Event::Placement(placement::Event::Cold { func, .. }) => Some(Spot::Func(*func)),
+            Event::Placement(placement::Event::NotCold { call, .. }) => Some(Spot::Inst(*call)),
+            Event::Placement(
+                placement::Event::MovedLast(block)
+                | placement::Event::Rotated { header: block, .. },
+            ) => Some(Spot::Block(*block)),
+            Event::Lines(lines::Event::Stop { inst, .. } | lines::Event::NoStop { inst }) => {
+                Some(Spot::Inst(*inst))
+            }
             Event::Backend(event) => self.of_backend(event),
         }
     }
@@ -208,7 +232,9 @@ fn of_rewrite(event: &rewrite::Event) -> Option<Spot> {
         BodyDropped(func) | OriginalRemoved(func) | UnusedSymbol(Symbol::Func(func)) => {
             Spot::Func(func)
         }
-        CopiesRemoved { func, .. } | ResultDropped { func, .. } => Spot::Func(func),
+        CopiesRemoved { func, .. }
+        | EmptyBlocksRemoved { func, .. }
+        | ResultDropped { func, .. } => Spot::Func(func),
         ConstantGlobalRemoved(global) | UnusedSymbol(Symbol::Global(global)) => {
             Spot::Global(global)
         }

@@ -217,10 +217,15 @@ impl Recording {
         self.start.definitions().map(|func| self.start[func].name.as_text()).collect()
     }
 
-    /// The events up to and including `last` that changed a cell.
+    /// The events up to and including `last` that changed a cell, since the solver last began.
     pub fn changes_of(&self, cell: Cell, last: usize) -> &[usize] {
         let all = self.changes.get(&cell).map_or(&[][..], Vec::as_slice);
-        &all[..all.partition_point(|&index| index <= last)]
+        let start = self
+            .events_of(Pass::SccpAgain)
+            .map(|events| events.start)
+            .filter(|&start| start <= last);
+        &all[all.partition_point(|&index| Some(index) < start)
+            ..all.partition_point(|&index| index <= last)]
     }
 
     /// Whether an event changed a fact or the code, or gave a verdict.
@@ -239,6 +244,12 @@ impl Recording {
             Event::Specialize(specialize::Event::Measured { row, .. }) => !row.passed,
             Event::Backend(backend::Event::Selected { added, .. }) => !added.insts.is_empty(),
             Event::Backend(event) => !matches!(event, backend::Event::Intervals { .. }),
+            Event::Ranges(_)
+            | Event::Inline(_)
+            | Event::Switches(_)
+            | Event::Memory(_)
+            | Event::Placement(_)
+            | Event::Lines(_) => true,
             _ => !self.edits(index).is_empty(),
         }
     }
@@ -261,6 +272,12 @@ impl Event {
             Event::Specialize(event) => event.into(),
             Event::Rewrite(event) => event.into(),
             Event::Backend(event) => event.into(),
+            Event::Ranges(event) => (&**event).into(),
+            Event::Inline(event) => (&event.step).into(),
+            Event::Switches(event) => (&event.step).into(),
+            Event::Memory(event) => event.into(),
+            Event::Placement(event) => event.into(),
+            Event::Lines(event) => event.into(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Cursor, Recording};
 use crate::events::solver::Step;
-use crate::events::{Event, specialize};
+use crate::events::{Event, ranges, specialize};
 use crate::ir::{Type, Value};
 use crate::settings::Pass;
 use crate::source::series;
@@ -38,6 +38,10 @@ impl Summary {
             if let Event::Specialize(specialize::Event::Cloned { id, .. }) = *event {
                 cursor.seek(index);
                 summary.clones.push(cursor.narrator().candidate(id));
+            } else if let Event::Ranges(event) = event
+                && let ranges::Event::Cloned { ranges, .. } = &**event
+            {
+                summary.clones.push(cursor.at(index).narrator().with_ranges(ranges));
             }
         }
         summary

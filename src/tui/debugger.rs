@@ -79,7 +79,14 @@ impl App {
                 "There is nothing to explain before the pass sccp. ] goes to the next pass.",
             );
         }
-        let is_late = state.pass != Pass::Sccp;
+        let has_states = [Pass::Sccp, Pass::Specialize, Pass::SpecializeRanges, Pass::Rewrite];
+        if !has_states.contains(&state.pass.algorithm())
+            && recording.events_of(Pass::Inline).is_some_and(|it| self.cursor.index() >= it.start)
+        {
+            return self
+                .notify("The solver's states are about the code of an earlier pass. [ goes back.");
+        }
+        let is_late = state.pass.algorithm() != Pass::Sccp;
         let Some(subject) = self.subject() else { return };
         let (cursor, module) = (&self.cursor, &self.cursor.state().module);
         let about_clones = |func: Func, call| {

@@ -206,7 +206,7 @@ fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
             _ if (1..=beside.len()).contains(&focused) && app.browsing.top.is_none() => 60,
             Pass::Codegen => 50,
             Pass::Registers if view.state.backend.text.is_some() => 50,
-            Pass::Specialize if !view.is_solving() => 40,
+            Pass::Specialize | Pass::Inline if !view.is_solving() => 40,
             _ => 37,
         };
         let source_share = if has_source_pane(app) { 28 } else { 0 };

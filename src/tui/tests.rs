@@ -67,7 +67,7 @@ fn screens() {
         ("why", "specialize", "%total.next is overdefined", "w"),
         ("why-not", "ledger", "Rejected: @once", "w"),
         ("uses", "widening", "%i grows from 0..=1", "u"),
-        ("tune", "bounds", "the states are final", "tjjllllllll"),
+        ("tune", "bounds", "the states are final", "tjjllll"),
         ("side-by-side", "widening", "%i grows from 0..=1", "s"),
     ];
     for (name, sample, words, keys) in shots {
@@ -259,9 +259,7 @@ fn one_selection_runs_through_the_source_the_ir_and_the_assembly() {
         .filter(|cell| cell.modifier.contains(ratatui::style::Modifier::UNDERLINED));
     let text: String = underlined.map(|cell| cell.symbol()).collect();
     assert!(
-        ["total += op(i);", "call @square(%i)", "call square"]
-            .iter()
-            .all(|part| text.contains(part))
+        ["total += op(i);", "%total.next = add", "addq"].iter().all(|part| text.contains(part))
             && !text.contains("icmp"),
         "{text}"
     );

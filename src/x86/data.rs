@@ -32,7 +32,9 @@ fn variable(symbols: &Symbols<'_>, global: Global, value: Constant, text: &mut S
     let size = module.types().size(variable.ty);
     let (contents, is_zero) = contents(symbols, value, size);
     let mut holds_addresses = false;
-    module.symbols_in(value, &mut |_| holds_addresses = true);
+    evaluate::for_each_scalar(module, value, 0, &mut |_, scalar| {
+        holds_addresses |= scalar.relocation().is_some()
+    });
     let section = match (variable.constant, holds_addresses) {
         // The loader must write the addresses in before it makes this read-only.
         (true, true) => ".section .data.rel.ro,\"aw\"",
@@ -57,10 +59,7 @@ fn contents(symbols: &Symbols<'_>, value: Constant, size: u64) -> (String, bool)
     if let Constant::Composite(id) = value
         && let Contents::Bytes(bytes) = &module[id].contents
     {
-        return (
-            format!("\t.ascii \"{}\"\n", bytes.iter().copied().map(escaped).collect::<String>()),
-            false,
-        );
+        return (format!("\t.ascii \"{}\"\n", escaped(bytes)), false);
     }
     let (mut text, mut written) = (String::new(), 0);
     evaluate::for_each_scalar(module, value, 0, &mut |offset, scalar| {
@@ -90,10 +89,12 @@ fn contents(symbols: &Symbols<'_>, value: Constant, size: u64) -> (String, bool)
     (text, written == 0)
 }
 
-fn escaped(byte: u8) -> String {
-    match byte {
+/// Bytes as they stand between the assembler's quotes.
+pub fn escaped(bytes: &[u8]) -> String {
+    let spelt = |&byte: &u8| match byte {
         b'"' | b'\\' => format!("\\{}", char::from(byte)),
         b' '..=b'~' => char::from(byte).into(),
         _ => format!("\\{byte:03o}"),
-    }
+    };
+    bytes.iter().map(spelt).collect()
 }

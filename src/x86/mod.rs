@@ -7,15 +7,17 @@
 mod allocate;
 mod data;
 mod emit;
+mod lines;
 mod liveness;
 mod moves;
 mod select;
 mod symbols;
 
+pub use self::lines::{Atoms, stops};
 use self::symbols::Symbols;
 use crate::events::Log;
 use crate::events::backend::Event;
-use crate::ir::{Func, Module, Symbol};
+use crate::ir::{Func, FunctionFlag, Module, Symbol};
 use crate::machine::Code;
 use crate::rung::runtime;
 use crate::source::{Diagnostic, Source, Span};
@@ -68,9 +70,23 @@ fn write_module(
     source: Option<&Source>,
     log: &mut Log,
 ) -> String {
-    let mut text = String::from("\t.text\n");
+    let mut text = String::new();
+    if let Some(source) = source.filter(|_| functions.iter().any(|(_, code)| code.stops.is_some()))
+    {
+        text += &format!("\t.file 1 \"{}\"\n", data::escaped(source.name().as_bytes()));
+    }
+    let mut current = "";
     for (number, (func, code)) in functions.iter().enumerate() {
         let allocation = allocate::run(*func, code, log);
+        let section = match symbols.module[*func].flags.contains(FunctionFlag::Cold) {
+            true => "\t.section .text.unlikely,\"ax\",@progbits\n",
+            // The program's line table runs to the end of its section, and must not cover the runtime.
+            false if source.is_none() => "\t.section .text.runtime,\"ax\",@progbits\n",
+            false => "\t.text\n",
+        };
+        if std::mem::replace(&mut current, section) != section {
+            text += section;
+        }
         text += "\n";
         text += &emit::function(symbols, *func, number, code, &allocation, source, log);
     }

@@ -6,6 +6,8 @@ use crate::support::{IR_STAGES, Program, assert_same_text, check_all, phistep, r
 
 pub const CAN_BUILD: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
+pub const ALL_ON_IR: &str = "mem2reg,sccp,simplify-cfg,cold,inline,copy-forwarding,dead-stores,switch-to-select,switch-to-table,relative-tables,dead-code,block-layout";
+
 #[test]
 fn every_stage_and_the_executable_behave_alike() {
     let ran_to_the_end = check_all(rung_programs(200), |program| {
@@ -56,6 +58,9 @@ fn no_combination_of_settings_changes_what_a_program_does() {
         "--preset llvm --skip simplify-cfg,dead-code",
         "--skip sccp",
         "--skip mem2reg",
+        "--specialize-ranges",
+        "--specialize-ranges --skip inline,sccp#2",
+        "--inline-threshold 2000 --skip simplify-cfg#2",
         "--funcspec-for-literal-constant=false",
     ]]);
     // The programs take turns, until each combination has had several.
@@ -98,13 +103,14 @@ pub fn check_reading_back(program: &Program) {
     let from_text = |text: &str, arguments: &[&str]| {
         phistep(&[arguments, &["-", "--language", "ll"]].concat(), text).ok()
     };
-    let emit = |stage| without_comments(&program.ask(&["emit", stage]));
+    // The preset overrides any settings that a sample states, which its IR would not have.
+    let emit = |stage| without_comments(&program.ask(&["emit", stage, "--preset=classroom"]));
     // A stage is read back with the passes that made it left out, since those have had their turn.
     let resumptions: [(&str, &[&str], &[&str]); 4] = [
         ("lowered", &[], &["lowered", "ssa", "asm"]),
         ("ssa", &[], &["ssa", "predicates", "sccp", "asm"]),
         ("sccp", &["--skip", "mem2reg,sccp"], &["lowered", "opt", "asm"]),
-        ("opt", &["--skip", "mem2reg,sccp,simplify-cfg,dead-code"], &["lowered", "asm"]),
+        ("opt", &["--skip", ALL_ON_IR], &["lowered", "asm"]),
     ];
     for (stage, skipped, later) in resumptions {
         let printed = emit(stage);

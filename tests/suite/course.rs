@@ -45,6 +45,11 @@ fn do_homework(folder: &Path) {
     edit(&folder.join("clones.rung"), |text| {
         format!("\u{feff}{}", text.replace("// settings:", &settings).replace('\n', "\r\n"))
     });
+    assert!(
+        run_in(folder, "why clones.rung twice")
+            .ok()
+            .starts_with(&format!("@twice has {clones} clone"))
+    );
     let facts = run_in(folder, "facts range.rung").ok();
     let range = facts.lines().find_map(|line| line.strip_prefix("@main\t%result\t")).unwrap();
     fs::write(folder.join("answers.txt"), format!("Range: {range}")).unwrap();
@@ -73,24 +78,26 @@ fn homework_goes_from_handing_out_to_marks() {
     fs::create_dir(class.join("=1+1")).unwrap();
     fs::write(class.join("=1+1/answers.txt"), "range: ;=HYPERLINK(\"x\"),\x1b[2J").unwrap();
 
-    let sheet = run_in(top, "grade class --students roll.txt --seed y1").ok();
+    fs::create_dir(class.join("__MACOSX")).unwrap();
+    fs::rename(class.join("good"), top.join("good")).unwrap();
+    fs::create_dir(class.join("good")).unwrap();
+    fs::rename(top.join("good"), class.join("good/good")).unwrap();
+    let with_roll = run_in(top, "grade class --students roll.txt --seed y1");
+    assert!(
+        with_roll.stderr.contains("=1+1 is not on the roll")
+            && with_roll.ok().contains("\nabsent,0,10,")
+    );
+    let sheet = run_in(top, "grade class --seed y1").ok();
     let mut reader = csv::Reader::from_reader(sheet.as_bytes());
     let rows: Vec<csv::StringRecord> = reader.records().map(Result::unwrap).collect();
     let marks: Vec<_> = rows.iter().map(|row| (&row[0], &row[1])).collect();
     assert_eq!(
         marks,
-        [
-            ("'=1+1", "0"),
-            ("absent", "0"),
-            ("copier", "0"),
-            ("good", "10"),
-            ("idle", "0"),
-            ("rough", "1")
-        ]
+        [("'=1+1", "0"), ("copier", "0"), ("good", "10"), ("idle", "0"), ("rough", "1")]
     );
     assert!(!sheet.contains(['\x1b']) && !sheet.contains(";="), "{sheet}");
     for reason in ["was stopped after", "larger than 256 KiB", "clones.rung:1:"] {
-        assert!(rows[5][7].contains(reason), "{}", &rows[5][7]);
+        assert!(rows[4][7].contains(reason), "{}", &rows[4][7]);
     }
 
     run_in(top, "grade class --seed y1 -o marks.json").ok();

@@ -69,7 +69,11 @@ fn every_suggested_flag_changes_the_verdict() {
 #[test]
 fn the_readmes_picture_is_what_its_command_makes() {
     let readme = std::fs::read_to_string(in_project("README.md")).unwrap();
-    let command = readme.lines().find_map(|line| line.strip_prefix("phistep export ")).unwrap();
+    let command = readme
+        .lines()
+        .filter_map(|line| line.strip_prefix("phistep export "))
+        .find(|it| it.contains("screen.svg"))
+        .unwrap();
     let scratch = Program::from_text("picture", "svg", "", "");
     let arguments = command
         .split(" #")

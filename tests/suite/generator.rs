@@ -122,7 +122,9 @@ impl Generator {
              const ORIGIN: Pair = Pair {{ number: {e}, flag: true }};\n\
              static TOTAL: int = {f};\n\
              static MODE: int = 1;\n\
-             static STORE: [int; 4] = [0; 4];\n"
+             static STORE: [int; 4] = [0; 4];\n\
+             #[cold] fn complain(code: int) {{ print(\"odd\", code); }}\n\
+             fn report(code: int) {{ for i in 0..code & 1 {{ print(i); }} complain(code); }}\n"
         );
         for number in 0..3 {
             let argument = self.variable(Kind::Int, false);
@@ -245,6 +247,13 @@ impl Generator {
                 Some(variable) => format!("{} = {};", variable.name, self.value(variable.kind, 2)),
                 None => "MODE = 1;".into(),
             },
+            9 if self.chance(15) => {
+                format!("if {} {{ report({}); }}", self.condition(1), self.int(0))
+            }
+            9 if self.chance(20) => {
+                let words = ["\"north\"", "\"east\"", "\"south\"", "\"west\""];
+                format!("print(({}));", self.matching(|generator| generator.pick(&words).into()))
+            }
             9 => format!("print({}, {});", self.int(2), self.condition(1)),
             10 if self.scope.repeats > 1 => {
                 format!("if {} {{ {} }}", self.condition(1), self.pick(&["break", "continue"]))
@@ -308,6 +317,24 @@ impl Generator {
         format!("{text}_ => {} }}", arm(self))
     }
 
+    /// A `match` that only chooses constants, of the sorts that become selects and tables.
+    fn lookup(&mut self) -> String {
+        let (mask, low, style) =
+            (self.pick(&[3, 7, 15, -1]), self.pick(&[0, 0, 1, 4, -2]), self.random.u32(..4));
+        let mut text = format!("match ({}) & {mask} {{ ", self.int(1));
+        for case in low..low + self.random.i64(2..9) {
+            let result = match style {
+                0 => "5".into(),
+                1 => (case * 3 + 1).to_string(),
+                _ => self.literal(),
+            };
+            if self.chance(75) {
+                text += &format!("{case} => {result}, ");
+            }
+        }
+        format!("{text}_ => {} }}", if self.chance(75) { self.literal() } else { self.int(0) })
+    }
+
     fn value(&mut self, kind: Kind, depth: u32) -> String {
         match kind {
             Kind::Int => format!("({})", self.int(depth)),
@@ -369,6 +396,7 @@ impl Generator {
                 self.int(lower),
                 self.int(lower)
             ),
+            19 if self.chance(50) => format!("({})", self.lookup()),
             19 => format!("({})", self.matching(|generator| generator.int(0))),
             20 | 21 if let Some(function) = self.known(&[Kind::Unary], false) => {
                 format!("{}({})", function.name, self.int(lower))

@@ -88,7 +88,7 @@ pub fn normalized(ir: &str) -> String {
 fn the_rewritten_code_is_llvms() {
     let checked = check_all(with_ir_files(rung_programs(200)), |program| {
         let theirs = opt(&["-passes=ipsccp<no-func-spec>"], &program.ask(&["emit", "ssa"]));
-        let ours = program.ask(&["emit", "sccp", "--no-specialize"]);
+        let ours = program.ask(&["emit", "sccp", "--preset=classroom", "--no-specialize"]);
         assert_same_text(&normalized(&theirs), &normalized(&ours), "LLVM's code, then ours");
     });
     println!("rewrite: the same text in all {} programs", checked.len());

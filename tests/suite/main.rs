@@ -9,6 +9,7 @@ mod generator;
 mod ir_generator;
 mod llvm;
 mod pages;
+mod passes;
 mod real_programs;
 mod snapshots;
 mod support;

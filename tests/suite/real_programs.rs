@@ -157,7 +157,7 @@ fn optnone_does_not_stop_the_passes() {
     let ir = tool("clang-22", &["-O0", "-S", "-emit-llvm", "-o", "-", "samples/filter.c"], "").ok();
     assert!(ir.contains("noinline nounwind optnone"));
     assert!(
-        phistep(&["emit", "opt", "-", "--language", "ll"], &ir)
+        phistep(&["emit", "sccp", "-", "--language", "ll"], &ir)
             .ok()
             .contains("@count_if.specialized.2")
     );

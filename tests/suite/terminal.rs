@@ -163,8 +163,9 @@ fn a_lesson_is_played_by_keys() {
     session.press("overdefined\r", "Right.");
     session.press("\r< 8\r", "MIN..=7");
     session.press("\r\r", "[ ] bounds checks left: 1");
-    session.press("tjjllllllll", "Now:");
-    session.press("x", "Done: every goal holds");
+    session.press("tl", "it must be 0");
+    session.press("lll", "Done: every goal holds");
+    session.press("x", "[x] bounds checks left: 0");
     session.press("\r\r", "[ ] comparisons left: 2");
     session.press("e", "Done: every goal holds");
     session.press("\r", "Lessons:");

@@ -79,9 +79,13 @@ impl Frequencies {
         Frequencies(frequencies)
     }
 
+    pub fn of(&self, block: Block) -> f64 {
+        self.0.get(&block).copied().unwrap_or(0.0)
+    }
+
     /// The frequency rounded down, so that whatever is rarer than the entry counts for nothing.
     pub fn whole(&self, block: Block) -> u64 {
         // Shares that were split and joined again must not fall just short of a whole number.
-        self.0.get(&block).map_or(0, |frequency| (frequency * (1.0 + 1e-13)) as u64)
+        (self.of(block) * (1.0 + 1e-13)) as u64
     }
 }

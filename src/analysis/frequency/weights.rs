@@ -122,10 +122,13 @@ impl<'a> Weights<'a> {
         let (mut pending, mut seen) = (vec![start], FxHashSet::from_iter([goal]));
         while let Some(block) = pending.pop() {
             if seen.insert(block) {
-                match self.module.successors(block) {
-                    [] => return false,
-                    successors => pending.extend(successors),
+                // Looking one block ahead finds the next trap, without first going to the function's end.
+                let ends =
+                    |block: &Block| *block != goal && self.module.successors(*block).is_empty();
+                if ends(&block) || self.module.successors(block).iter().any(ends) {
+                    return false;
                 }
+                pending.extend(self.module.successors(block));
             }
         }
         true

@@ -58,7 +58,14 @@ impl Expected {
     /// `None` if it is right. An error says how to write an answer.
     pub fn mistake_in(&self, typed: &str) -> Checked<Option<String>> {
         Ok(match self {
-            Expected::State(state) => state.mistake_in(spelling::state(typed, state.ty)?),
+            Expected::State(state) => {
+                let aside = if typed.contains("..") && !typed.contains("..=") {
+                    " (`..` leaves out its end; `..=` does not.)"
+                } else {
+                    ""
+                };
+                state.mistake_in(spelling::state(typed, state.ty)?).map(|reason| reason + aside)
+            }
             Expected::Name { right, .. } if spelling::same_name(typed, right) => None,
             Expected::Name { stack, .. } => {
                 Some(match stack.iter().find(|it| spelling::same_name(typed, it)) {

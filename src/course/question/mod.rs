@@ -9,7 +9,7 @@ use self::mistakes::Expected;
 use super::Feedback;
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::Step;
-use crate::events::{Event, predicates, specialize, ssa};
+use crate::events::{Event, inline, predicates, specialize, ssa};
 use crate::ir::{Block, Inst, Op, Type, Value};
 use crate::settings::{LatticeKind, Pass};
 use crate::source::series;
@@ -37,6 +37,7 @@ impl Question {
             Event::Ssa(event) => of_promotion(cursor, event),
             Event::Predicates(event) => of_renaming(cursor, event),
             Event::Specialize(event) => of_clone(cursor, event),
+            Event::Inline(event) => of_inlining(cursor, event),
             _ => None,
         }
     }
@@ -244,7 +245,7 @@ fn of_promotion(cursor: &Cursor, event: &ssa::Event) -> Option<Question> {
                     .iter()
                     .map(|node| words.block(node.block))
                     .collect::<BTreeSet<_>>(),
-                too_many: "dominance does not end on an edge into it",
+                too_many: "it is not the first place where a path from this block meets another path",
                 too_few: "a path through this block meets another path there",
             };
             let hint = "Follow the edges out of it. Stop at the first blocks that can also be reached without it, or at itself.";
@@ -333,4 +334,23 @@ fn of_clone(cursor: &Cursor, event: &specialize::Event) -> Option<Question> {
     };
     let question = at(cursor, prompt, hint, Expected::Verdict { right, reason: reason.into() });
     Some(Question { stands_at: question.stands_at - tests, ..question })
+}
+
+fn of_inlining(cursor: &Cursor, event: &inline::Event) -> Option<Question> {
+    let (inline::Step::Accepted(ledger) | inline::Step::Rejected(ledger)) = event.step else {
+        return None;
+    };
+    let (words, right) = (cursor.narrator(), ledger.pays());
+    let reason = format!(
+        "Its cost is {} the threshold, which is {} here.",
+        if right { "under" } else { "not under" },
+        ledger.threshold()
+    );
+    let prompt = format!(
+        "Is the call of {}{} inlined? (yes or no)",
+        words.name(ledger.callee),
+        words.on_line(event.call)
+    );
+    let hint = "An instruction costs 5, and a call 25 more. A function's last call is nearly always inlined.";
+    Some(at(cursor, prompt, hint, Expected::Verdict { right, reason }))
 }

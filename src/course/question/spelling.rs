@@ -90,7 +90,13 @@ fn range(text: &str, width: u8) -> Option<Range> {
         _ if let Some((low, end)) = text.split_once("..") => {
             (or(low, least)?, or(end, greatest + 1)? - 1)
         }
-        _ => (bound(text)?, bound(text)?),
+        // One number, or all of a range's in a list.
+        _ => {
+            let listed = text.trim_matches(['{', '}']).split(',').flat_map(|it| it.split(" or "));
+            let members: BTreeSet<i128> = listed.map(bound).collect::<Option<_>>()?;
+            Some((*members.first()?, *members.last()?))
+                .filter(|(low, high)| high - low < members.len() as i128)?
+        }
     };
     (least <= low && low <= high && high < 1 << width).then(|| Range::fit(width, low, high))
 }

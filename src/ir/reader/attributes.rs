@@ -9,8 +9,8 @@ use crate::source::Diagnostic;
 
 /// Attributes of values that change neither the lattice nor a call. They must be listed, because
 /// an argument such as `null` or `undef` is a word too.
-const IGNORED: &str = "alignstack allocalign allocptr captures dereferenceable_or_null dead_on_unwind \
-    elementtype immarg initializes nocapture noext nofpclass nofree readnone writable writeonly";
+const IGNORED: &str = "alignstack allocalign allocptr dereferenceable_or_null dead_on_unwind \
+    elementtype immarg initializes noext nofpclass nofree readnone writable writeonly";
 
 /// Attributes and calling conventions that would have calls pass values in other places.
 const FOREIGN: &str = "byref inalloca inreg nest preallocated swiftself swifterror swiftasync \
@@ -51,6 +51,8 @@ impl Reader<'_> {
         self.refuse_foreign_attribute()?;
         if let Some(flag) = self.tokens.eat_keyword::<ValueFlag>() {
             attributes.flags.insert(flag);
+        } else if self.tokens.eat("captures") {
+            attributes.flags.extend(self.says_none()?.then_some(ValueFlag::NoCapture));
         } else if self.tokens.eat("align") {
             attributes.alignment = Some(self.alignment()?);
         } else if self.tokens.eat("dereferenceable") {
@@ -68,6 +70,14 @@ impl Reader<'_> {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    /// Passes over a list in parentheses, and says whether it was just `(none)`.
+    fn says_none(&mut self) -> Read<bool> {
+        let start = self.tokens.position();
+        let is_none = self
+            .elsewhere(start, |it| Ok(["(", "none", ")"].iter().all(|word| it.tokens.eat(word))))?;
+        self.tokens.skip_parentheses().map(|()| is_none)
     }
 
     fn refuse_foreign_attribute(&self) -> Read<()> {
@@ -126,6 +136,7 @@ impl Reader<'_> {
             let token = self.tokens.advance();
             match token.text {
                 "unnamed_addr" => found.unnamed_address = true,
+                "memory" => found.flags.extend(self.says_none()?.then_some(FunctionFlag::NoMemory)),
                 "optnone" => found.unoptimized = true,
                 "personality" => return Err(self.unsupported(token.span, "exceptions")),
                 word if let Ok(flag) = word.parse::<FunctionFlag>() => _ = found.flags.insert(flag),

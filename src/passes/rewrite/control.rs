@@ -1,8 +1,9 @@
 //! Removes the edges and blocks that the solver never reached.
 
 use super::Rewriter;
+use crate::events::Log;
 use crate::events::rewrite::Event;
-use crate::ir::{Block, Func, Instruction, Names, Op, Place, Type};
+use crate::ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
 use crate::passes::edges;
 use crate::source::Span;
 
@@ -10,6 +11,11 @@ impl Rewriter<'_> {
     pub(super) fn remove_dead_paths(&mut self, func: Func) {
         let (live, dead): (Vec<Block>, Vec<Block>) =
             self.module.blocks(func).partition(|&block| self.solution.is_executable(block));
+        // Branches still name these blocks, so they are only emptied for now.
+        edges::cut_off(self.module, self.log, &dead, |module, log, block| {
+            empty(module, log, block, module[module.terminator(block)].span);
+            log.note(|| Event::DeadBlock(block));
+        });
         let mut nowhere = None;
         for block in live {
             if let Some(data) = self.without_infeasible_edges(block, &mut nowhere) {
@@ -18,7 +24,10 @@ impl Rewriter<'_> {
                 });
             }
         }
-        edges::remove_blocks(self.module, self.log, &dead, Event::DeadBlock);
+        if !dead.is_empty() {
+            dead.iter().for_each(|&block| self.log.edit(self.module).remove_block(block));
+            self.log.note(|| Event::EmptyBlocksRemoved { func, count: dead.len() });
+        }
     }
 
     /// The block's new terminator, if it needs one.
@@ -69,16 +78,19 @@ impl Rewriter<'_> {
 
     /// The function itself stays, for a later pass to remove.
     pub(super) fn drop_body(&mut self, func: Func) {
-        let entry = self.module.entry(func);
-        let (insts, others): (Vec<_>, Vec<_>) =
-            (self.module.insts(entry).collect(), self.module.blocks(func).skip(1).collect());
-        let span = self.module[func].span;
-        let mut editor = self.log.edit(self.module);
-        editor.insert(unreachable(span), Place::End(entry));
-        insts.into_iter().for_each(|inst| editor.remove(inst));
-        others.into_iter().for_each(|block| editor.remove_block(block));
+        empty(self.module, self.log, self.module.entry(func), self.module[func].span);
+        for block in self.module.blocks(func).skip(1).collect::<Vec<_>>() {
+            self.log.edit(self.module).remove_block(block);
+        }
         self.log.note(|| Event::BodyDropped(func));
     }
+}
+
+fn empty(module: &mut Module, log: &mut Log, block: Block, span: Span) {
+    let insts: Vec<Inst> = module.insts(block).collect();
+    let mut editor = log.edit(module);
+    editor.insert(unreachable(span), Place::End(block));
+    insts.into_iter().for_each(|inst| editor.remove(inst));
 }
 
 fn unreachable(span: Span) -> Instruction {

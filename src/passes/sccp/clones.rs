@@ -7,28 +7,29 @@ use rustc_hash::FxBuildHasher;
 use super::{Solver, Tracking};
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Entrance, Step};
-use crate::ir::{Constant, Func, Inst, Op, Param, Value};
+use crate::ir::{Func, Inst, Module, Op, Param, Value};
 
 type Forgotten = IndexSet<Inst, FxBuildHasher>;
 
 impl Solver<'_> {
-    /// `fixed` names parameters of the original. The others start as they ended there.
-    pub fn adopt_clone(&mut self, clone: Func, original: Func, fixed: &[(Param, Constant)]) {
+    /// `fixed` gives states for some parameters of the original. The others start as they ended there.
+    pub fn adopt_clone(
+        &mut self,
+        clone: Func,
+        original: Func,
+        fixed: impl Fn(&Module, Param, Option<u32>) -> Option<Lattice>,
+    ) {
         let module = self.module;
         self.known.tracked[clone] = Tracking { arguments: true, result: true, retired: false };
         for (&param, &model) in module.params(clone).iter().zip(module.params(original)) {
-            let constant =
-                fixed.iter().find(|&&(other, _)| other == model).map(|&(_, constant)| constant);
             for field in Cell::fields(module, module[param].ty) {
-                let state = match (constant, field) {
-                    (Some(constant), _) => Lattice::of_field(module, constant, field),
-                    (None, _) => self.known.cells.get(Cell::of(model).at(field)),
-                };
+                let fixed = fixed(module, model, field);
+                let state = fixed.unwrap_or(self.known.cells.get(Cell::of(model).at(field)));
                 self.merge(
                     Cell::of(param).at(field),
                     state,
                     None,
-                    Cause::Cloned { fixed: constant.is_some() },
+                    Cause::Cloned { fixed: fixed.is_some() },
                 );
             }
         }

@@ -1,10 +1,13 @@
 //! The tests that decide whether a clone is worth its size.
 
 use super::savings::{self, Savings};
-use super::{Candidate, Specializer, inlining};
-use crate::analysis::{Frequencies, cost};
-use crate::events::specialize::{CandidateId, Event, LatencyTerm, Row, Signature, Test};
-use crate::ir::{Constant, Func, Param, Type};
+use super::{Candidate, Specializer};
+use crate::analysis::{Frequencies, cost, inline_cost};
+use crate::events::specialize::{CandidateId, Event, Inlining, LatencyTerm, Row, Signature, Test};
+use crate::ir::{Constant, Func, FunctionFlag, Inst, Module, Op, Param, Type};
+
+/// The inliner's usual 225, and 100 for making an indirect call direct.
+const INLINE_THRESHOLD: i64 = 325;
 
 impl Specializer<'_> {
     pub(super) fn judge(
@@ -111,10 +114,33 @@ impl Specializer<'_> {
                     .is_some_and(|call| call.signature == module[target].signature)
         });
         let bonuses = calls.map(|call| {
-            let inlining = inlining::price(module, call, target);
+            let inlining = price(module, call, target);
             self.log.note(|| Event::Bonus { call, target, inlining });
             inlining.bonus()
         });
         bonuses.sum()
     }
+}
+
+/// What the inliner would say if `call` were a direct call of `callee`.
+fn price(module: &Module, call: Inst, callee: Func) -> Inlining {
+    let forbidden = module[callee].flags.contains(FunctionFlag::NoInline)
+        || module.call_has(call, FunctionFlag::NoInline);
+    if forbidden || !module.is_defined(callee) || module[callee].linkage.is_interposable() {
+        return Inlining::Never;
+    }
+    let estimate = inline_cost::estimate(module, call, callee, &cost::only_assumed(module, callee));
+    let is_obstacle = |inst| {
+        module.direct_callee(inst) == Some(callee)
+            || module.call_has(inst, FunctionFlag::ReturnsTwice)
+    };
+    if estimate.blocks.iter().flat_map(|&block| module.insts(block)).any(is_obstacle) {
+        return Inlining::Never;
+    }
+    let threshold = match module[module.terminator(module.block_of(call))].op {
+        Op::Unreachable => 0,
+        _ if estimate.is_straight => INLINE_THRESHOLD + INLINE_THRESHOLD / 2,
+        _ => INLINE_THRESHOLD,
+    };
+    Inlining::Priced { cost: estimate.body - estimate.saved, threshold }
 }

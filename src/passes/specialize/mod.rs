@@ -13,8 +13,8 @@
 
 mod candidates;
 mod cloning;
-mod inlining;
 mod ledger;
+pub mod ranges;
 mod savings;
 mod stack_values;
 
@@ -25,7 +25,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::sccp::{Solution, Solver};
-use crate::analysis::Frequencies;
+use crate::analysis::{Frequencies, Lattice};
 use crate::events::Log;
 use crate::events::specialize::{CandidateId, Event, Signature};
 use crate::ir::{Func, Inst, Module, Names, Use};
@@ -166,7 +166,10 @@ impl Specializer<'_> {
         self.clones.insert(clone);
         self.log.note(|| Event::Cloned { id: candidate.id, original, clone });
         candidate.calls.iter().for_each(|&call| self.redirect(call, clone));
-        self.solver().adopt_clone(clone, original, &candidate.signature);
+        self.solver().adopt_clone(clone, original, |module, param, field| {
+            let fixed = candidate.signature.iter().find(|it| it.0 == param);
+            fixed.map(|&(_, constant)| Lattice::of_field(module, constant, field))
+        });
         clone
     }
 

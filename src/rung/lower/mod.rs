@@ -85,7 +85,14 @@ impl Lowering<'_> {
         let mut result = self.ty(&ty.result);
         if result.is_aggregate() {
             let struct_return = Some(std::mem::replace(&mut result, Type::Void));
-            params.push((Type::Ptr, Attributes { struct_return, ..Attributes::default() }));
+            params.push((
+                Type::Ptr,
+                Attributes {
+                    struct_return,
+                    flags: ValueFlag::NoAlias.into(),
+                    ..Attributes::default()
+                },
+            ));
         }
         for (passing, ty) in &ty.params {
             let mut attributes = Attributes::default();

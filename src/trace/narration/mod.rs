@@ -2,13 +2,18 @@
 //! it is shown.
 
 mod backend;
+mod inline;
+mod memory;
 mod passes;
+mod placement;
 mod predicates;
+mod ranges;
 mod reasons;
 mod rewrite;
 mod solver;
 mod specialize;
 mod ssa;
+mod switches;
 
 use super::{Recording, State};
 use crate::analysis::{Cell, Lattice};
@@ -50,6 +55,12 @@ impl<'a> Narrator<'a> {
             Event::Specialize(event) => self.specialize(event),
             Event::Rewrite(event) => self.rewrite(event),
             Event::Backend(event) => self.backend(event),
+            Event::Ranges(event) => self.ranges(event),
+            Event::Inline(event) => self.inline(event),
+            Event::Memory(event) => self.memory(event),
+            Event::Switches(event) => self.switches(event),
+            Event::Placement(event) => self.placement(event),
+            Event::Lines(event) => self.lines(event),
         }
     }
 

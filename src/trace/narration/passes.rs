@@ -36,6 +36,66 @@ pub fn introduction(pass: Pass, settings: &Settings) -> &'static str {
         Pass::SimplifyCfg => {
             "Deleting branches leaves blocks that only jump to each other. This pass joins them up."
         }
+        Pass::SpecializeRanges => {
+            "A caller may know a range for an argument, and no constant. If that range would decide branches in the \
+             callee, this pass makes a clone for it. LLVM has no such pass."
+        }
+        Pass::Cold => {
+            "A function that reports an error is marked cold: it seldom runs. One that calls a cold function on every \
+             path is cold too. This pass finds those, callees first."
+        }
+        Pass::Inline => {
+            "Inlining puts a copy of a function's body in place of a call. That saves the call, and lets later passes \
+             see both sides at once, but adds code. Callees are done first, and each call has a cost and a threshold."
+        }
+        Pass::Mem2RegAgain => {
+            "A variable whose address was passed to a function may now be used only by loads and stores, so mem2reg \
+             runs again."
+        }
+        Pass::PredicatesAgain => {
+            "A caller's branches now stand above code that came from its callees, so the predicates are found again."
+        }
+        Pass::SccpAgain => {
+            "SCCP starts again, from nothing. Each inlined body has states of its own now, so callers that disagreed no \
+             longer spoil each other."
+        }
+        Pass::RewriteAgain => {
+            "The second solving is final, and the rewrite changes the code by it."
+        }
+        Pass::SimplifyCfgAgain => {
+            "Inlining and the second rewrite have left more blocks to join up."
+        }
+        Pass::CopyForwarding => {
+            "Arrays and structs are copied when they are assigned or passed. If the original is never read again, the \
+             copy is only a move, and both can be the same piece of memory."
+        }
+        Pass::DeadStores => {
+            "A store is dead if nothing can read what it wrote. This pass looks at memory that dies when its function \
+             returns: locals, and the copies that callers pass."
+        }
+        Pass::SwitchToSelect => {
+            "A branch that only chooses between values can be a select, which computes its result without jumping. The \
+             processor then has no jump to guess wrong."
+        }
+        Pass::SwitchToTable => {
+            "A switch whose cases only give constants is a table. This pass looks the result up, or computes it, in \
+             place of jumping to a case."
+        }
+        Pass::RelativeTables => {
+            "A table of addresses takes 8 bytes an entry, and the loader must fill each one in. Distances from the \
+             table's start take 4, and are the same wherever the program is loaded."
+        }
+        Pass::BlockLayout => {
+            "The order of the blocks decides which jumps are needed. Cold blocks go last, out of the way, and a loop's \
+             test goes after its body."
+        }
+        Pass::LineTables if settings.stops_at_every_line => {
+            "The line table tells a debugger where to stop. In the old placement, that is wherever the line changes."
+        }
+        Pass::LineTables => {
+            "The line table tells a debugger where to stop. Optimized code mixes its lines, so only key instructions get \
+             a stop: those that assign, call, branch or return."
+        }
         Pass::DeadCode => {
             "What the program prints, stores, calls or returns is needed, and so is whatever that uses. This pass \
              removes the rest."
@@ -54,25 +114,32 @@ pub fn introduction(pass: Pass, settings: &Settings) -> &'static str {
 impl Narrator<'_> {
     pub(super) fn summary(&self, pass: Pass) -> String {
         let tally = |kinds: &[&str], noun| count(self.state.count(kinds), noun);
+        let outcome = |did: &str, kinds: &[&str], noun, refusals: &[&str]| {
+            format!(
+                "The pass {did} {}, and left {} alone.",
+                tally(kinds, noun),
+                self.state.count(refusals)
+            )
+        };
         match pass {
-            Pass::Mem2Reg => format!(
+            Pass::Mem2Reg | Pass::Mem2RegAgain => format!(
                 "The program is in SSA form: {} and {} are gone, and it has {}.",
                 tally(&["load-replaced"], "load"),
                 tally(&["store-removed"], "store"),
                 tally(&["phi-placed"], "phi"),
             ),
-            Pass::Predicates => format!(
+            Pass::Predicates | Pass::PredicatesAgain => format!(
                 "The pass found {} and made {}. A copy computes nothing: it is only a name to hang a fact on.",
                 tally(&["found"], "predicate"),
                 tally(&["copy-made"], "copy"),
             ),
-            Pass::Sccp => self.solver_summary(),
+            Pass::Sccp | Pass::SccpAgain => self.solver_summary(),
             Pass::Specialize => format!(
                 "Specialization weighed {} and made {}.",
                 tally(&["candidate"], "candidate"),
                 tally(&["cloned"], "clone")
             ),
-            Pass::Rewrite => format!(
+            Pass::Rewrite | Pass::RewriteAgain => format!(
                 "The rewrite put constants in place of {}, improved {} and deleted {}.",
                 tally(&["constant"], "value"),
                 tally(
@@ -87,16 +154,40 @@ impl Narrator<'_> {
                 ),
                 tally(&["dead-block"], "dead block"),
             ),
-            Pass::SimplifyCfg => {
+            Pass::SimplifyCfg | Pass::SimplifyCfgAgain => {
                 format!(
                     "The clean-up removed {}.",
                     tally(&["unreachable-block", "blocks-merged", "block-bypassed"], "block")
                 )
             }
             Pass::DeadCode => format!(
-                "The sweep removed {} and {}. This is the optimized program.",
+                "The sweep removed {} and {}.",
                 tally(&["unused-instruction"], "instruction"),
                 tally(&["unused-symbol"], "unused name"),
+            ),
+            Pass::SpecializeRanges => format!(
+                "The pass made {}, and refused {}.",
+                tally(&["cloned"], "clone"),
+                tally(&["refused"], "call")
+            ),
+            Pass::Cold => outcome("marked as cold", &["cold"], "function", &["not-cold"]),
+            Pass::Inline => outcome("inlined", &["inlined"], "call", &["rejected", "refused"]),
+            Pass::CopyForwarding => outcome("removed", &["forwarded"], "copy", &["copy-kept"]),
+            Pass::DeadStores => format!("The pass removed {}.", tally(&["store-removed"], "store")),
+            Pass::SwitchToSelect => {
+                outcome("replaced", &["selected", "flattened"], "branch", &["refused"])
+            }
+            Pass::SwitchToTable => outcome("replaced", &["tabulated"], "switch", &["refused"]),
+            Pass::RelativeTables => outcome("shrank", &["made-relative"], "table", &["refused"]),
+            Pass::BlockLayout => format!(
+                "The pass moved {} and turned {}. This is the optimized program.",
+                tally(&["moved-last"], "cold block"),
+                tally(&["rotated"], "loop")
+            ),
+            Pass::LineTables => format!(
+                "The line table has {}, and {} with none.",
+                tally(&["stop"], "stop"),
+                tally(&["no-stop"], "stretch")
             ),
             Pass::Codegen | Pass::Registers => {
                 format!("There is now machine code for {}.", tally(&["function"], "function"))

@@ -68,8 +68,13 @@ impl Narrator<'_> {
                 )
             }
             Event::DeadBlock(block) => format!(
-                "the solver never reached {}, so no run of the program can. It is deleted.",
+                "the solver never reached {}, so no run of the program can. Its code is deleted.",
                 self.block(block)
+            ),
+            Event::EmptyBlocksRemoved { func, count: blocks } => format!(
+                "nothing leads there any more, so {} loses its {}.",
+                self.name(func),
+                count(blocks, "dead block")
             ),
             Event::BodyDropped(func) => {
                 format!("no call of {} can run, so its body is deleted.", self.name(func))

@@ -262,7 +262,10 @@ impl Narrator<'_> {
                 "every load and store of it is in sight, and it starts with its initial value"
                     .into()
             }
-            Cause::Cloned { fixed: true } => "the clone is made for this constant".into(),
+            Cause::Cloned { fixed: true } => format!(
+                "the clone is made for this {}",
+                if incoming.varies() { "range" } else { "constant" }
+            ),
             Cause::Cloned { fixed: false } => {
                 "a parameter that is not fixed keeps the original's state".into()
             }

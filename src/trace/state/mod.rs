@@ -73,13 +73,22 @@ impl State {
             }
         }
         match event {
-            Event::Began(pass) => (self.pass, self.tally) = (*pass, BTreeMap::new()),
-            Event::Ended(_) | Event::Rewrite(_) => {}
+            Event::Began(pass) => {
+                (self.pass, self.tally) = (*pass, BTreeMap::new());
+                match pass.algorithm() {
+                    Pass::Mem2Reg => self.promotion = Promotion::default(),
+                    Pass::Predicates => self.renaming = Renaming::default(),
+                    Pass::Sccp => self.solving = Solving::default(),
+                    _ => {}
+                }
+            }
             Event::Ssa(event) => self.promotion.apply(event),
             Event::Predicates(event) => self.renaming.apply(event),
             Event::Solver(event) => self.solving.apply(&self.module, event),
             Event::Specialize(event) => self.specializing.apply(event),
             Event::Backend(event) => self.backend.apply(event),
+            // The other passes have no working data to show but the IR.
+            _ => {}
         }
         *self.tally.entry(event.kind()).or_default() += 1;
         self.focus = self.focus_of(event);

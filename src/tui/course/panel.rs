@@ -26,6 +26,7 @@ pub struct Panel<'a> {
     pub task: Vec<(Paragraph, Style)>,
     /// While a question is open, the step's sentence gives way to it.
     pub is_asking: bool,
+    pub has_reply: bool,
     pub hints: Vec<(&'static str, &'static str)>,
 }
 
@@ -50,7 +51,9 @@ impl Panel<'_> {
         let words = match above.height {
             _ if app.is_bare() => Words::None,
             _ if is_beside => Words::Roomy,
-            _ if self.is_asking || self.task.len() > 1 && above.height < 30 => Words::None,
+            _ if self.is_asking || (self.has_reply || self.task.len() > 1) && above.height < 30 => {
+                Words::None
+            }
             ..30 => Words::Tight,
             _ => Words::Roomy,
         };

@@ -88,6 +88,7 @@ impl Screen for Quiz {
                 .as_ref()
                 .map_or(vec![(Paragraph::plain(idle), theme::FAINT)], Asking::lines),
             is_asking,
+            has_reply: self.asking.is_some(),
             hints: if is_asking { asking::HINTS } else { hints }.into(),
         };
         panel.draw(&self.app, frame);

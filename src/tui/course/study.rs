@@ -11,9 +11,10 @@ use ratatui::style::Style;
 use super::asking::{self, Asking};
 use super::panel::Panel;
 use crate::course::{self, Checked, Construct, Finding, Lesson, Page, Paragraph, Progress, Task};
-use crate::settings::Settings;
+use crate::settings::{KNOBS, Settings};
 use crate::source::Source;
 use crate::trace::Recording;
+use crate::tui::overlays::Overlay;
 use crate::tui::panes::Main;
 use crate::tui::{App, Key, Origin, Screen, theme};
 
@@ -104,7 +105,16 @@ impl<'a> Study<'a> {
             .is_none_or(|judged| !Rc::ptr_eq(&judged, attempt))
         {
             building.findings = building.task.judge(&building.given, attempt);
-            if building.is_done() {
+            let unmet = building.findings.iter().find(|finding| !finding.holds);
+            let (is_done, verdict) = (
+                unmet.is_none(),
+                unmet.map_or("Done: every goal holds. Esc closes.".into(), |it| it.text.clone()),
+            );
+            // The list of settings hides the goals.
+            if matches!(self.app.overlay, Some(Overlay::Tune(_))) {
+                self.app.notify(verdict);
+            }
+            if is_done {
                 self.note(true);
             }
         }
@@ -135,7 +145,7 @@ impl<'a> Study<'a> {
 
 /// The stepper and the task of a page, as they are when it opens.
 fn open<'a>(lesson: &Lesson, page: &'a Page, progress: &Progress) -> Checked<(App, Activity<'a>)> {
-    let at_page = |why| format!("{}: {why}", page.place);
+    let at_page = |why: String| page.locate(&why);
     let given = page.record().map_err(at_page)?;
     let event = page.event(&given).map_err(at_page)?;
     let mut app = App::new(&given, event.unwrap_or(0));
@@ -234,6 +244,7 @@ impl Screen for Study<'_> {
             top: self.top,
             task,
             is_asking: self.is_asking(),
+            has_reply: matches!(&self.activity, Activity::Asking(it) if it.feedback.is_some()),
             hints: self.hints(),
         };
         self.more.set(panel.draw(&self.app, frame));
@@ -264,6 +275,12 @@ impl Screen for Study<'_> {
             (_, Key::Backspace | Key::PageUp) if self.top > 0 => self.top = 0,
             (_, Key::Backspace | Key::PageUp) => self.turn_to(self.number.saturating_sub(1)),
             (_, Key::Char('r')) => self.turn_to(self.number),
+            (Activity::Building(building), Key::Char('t')) => {
+                let allowed = KNOBS.iter().position(|knob| {
+                    building.task.settings_allowed().any(|name| name == knob.name)
+                });
+                self.app.overlay = Some(Overlay::Tune(allowed.unwrap_or(0)));
+            }
             (Activity::Building(building), Key::Char('H')) => building.wants_hint ^= true,
             _ => self.app.press(key),
         }

@@ -4,6 +4,7 @@ use ratatui::style::Style;
 
 use super::{Pane, Row, View, solver};
 use crate::events::specialize::{self, Test};
+use crate::events::{Event, inline};
 use crate::ir::printer::commas;
 use crate::settings::Specialization;
 use crate::trace::Spot;
@@ -114,4 +115,40 @@ pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
         _ => String::new(),
     };
     (text, theme::GOOD)
+}
+
+/// The inliner's books for the call that is being weighed, or has just been inlined.
+pub fn of_inlining(view: &View<'_>) -> Pane {
+    let recent = view.cursor.recording().events()[..=view.cursor.index()].iter().rev();
+    let weighed = recent
+        .map_while(|event| if let Event::Inline(it) = event { Some(it.step) } else { None })
+        .find_map(|step| match step {
+            inline::Step::Accepted(ledger) | inline::Step::Rejected(ledger) => Some(Some(ledger)),
+            inline::Step::Refused(_) | inline::Step::Forced => Some(None),
+            inline::Step::Inlined | inline::Step::CalleeRemoved(_) => None,
+        });
+    let Some(ledger) = weighed.flatten() else {
+        return Pane::new("Ledger", []).or_else("nothing is being weighed");
+    };
+    let row = |name: &str, amount: i64| Row::new(name).noted(amount.to_string(), theme::FACT);
+    let unless_zero = |name, amount| (amount != 0).then(|| row(name, amount));
+    let verdict = if ledger.pays() {
+        Row::new("cost < threshold").noted("pass", theme::GOOD)
+    } else {
+        Row::new("cost < threshold").noted("FAIL", theme::BAD)
+    };
+    let rows = [
+        Some(Row::new(view.words.name(ledger.callee)).styled(theme::STRONG)),
+        Some(row("  its body", ledger.body)),
+        Some(row("  the call goes", -ledger.saved)),
+        unless_zero("  its last call", -ledger.last_call.bonus()),
+        Some(row("cost", ledger.cost()).styled(theme::STRONG)),
+        Some(row(&format!("  {}", ledger.allowance), ledger.base)),
+        unless_zero("  no branches", ledger.straight_bonus),
+        Some(row("threshold", ledger.threshold()).styled(theme::STRONG)),
+        Some(verdict),
+    ];
+    let rows: Vec<Row> = rows.into_iter().flatten().collect();
+    let last = rows.len() - 1;
+    Pane::new("Ledger", rows).anchored(Some(last))
 }

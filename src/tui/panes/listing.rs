@@ -39,7 +39,7 @@ pub fn pane(view: &View<'_>) -> Pane {
         inherited.chain(changes.get(&spot)).next().copied()
     };
     let rows = spots(view, func, shows_states).into_iter().map(|spot| {
-        let (note, note_style) = match view.state.pass {
+        let (note, note_style) = match view.state.pass.algorithm() {
             Pass::Predicates => copy_note(view, spot),
             Pass::Specialize if !view.is_solving() => ledger::note(view, spot),
             _ if shows_states => solver::note(view, spot),
@@ -119,10 +119,12 @@ fn changes(view: &View<'_>) -> FxHashMap<Spot, Change> {
     for edit in view.cursor.recording().edits(view.cursor.index()) {
         let (spot, change) = match *edit {
             Edit::Insert(inst, ..) | Edit::Move(inst, _) => (Spot::Inst(inst), Change::Added),
-            Edit::AppendBlock(block) => (Spot::Block(block), Change::Added),
+            Edit::PlaceBlock(block, _) => (Spot::Block(block), Change::Added),
             Edit::Update(inst, _) => (Spot::Inst(inst), Change::Changed),
             Edit::SetOperand(place, _) => (Spot::Inst(place.user), Change::Changed),
-            Edit::SetResultAttributes(func, _) => (Spot::Func(func), Change::Changed),
+            Edit::SetResultAttributes(func, _) | Edit::AddFlag(func, _) => {
+                (Spot::Func(func), Change::Changed)
+            }
             Edit::SetParamAttributes(param, _) => (Spot::Param(param), Change::Changed),
             Edit::Remove(inst) => (Spot::Inst(inst), Change::Removed),
             Edit::RemoveBlock(block) => (Spot::Block(block), Change::Removed),

@@ -98,7 +98,10 @@ impl<'a> View<'a> {
     }
 
     fn shows_states(&self) -> bool {
-        matches!(self.state.pass, Pass::Sccp | Pass::Specialize | Pass::Rewrite)
+        matches!(
+            self.state.pass.algorithm(),
+            Pass::Sccp | Pass::Specialize | Pass::SpecializeRanges | Pass::Rewrite
+        )
     }
 
     /// The event in words. The last one also says why there is no assembly, if there is none.
@@ -116,7 +119,7 @@ impl<'a> View<'a> {
 
     /// Whether the solver's states are what matters now.
     pub fn is_solving(&self) -> bool {
-        self.state.pass == Pass::Sccp || matches!(self.event, Event::Solver(_))
+        self.state.pass.algorithm() == Pass::Sccp || matches!(self.event, Event::Solver(_))
     }
 
     /// A dominator tree, with `note` beside each block.
@@ -143,7 +146,7 @@ impl<'a> View<'a> {
 
 /// The main pane, and then those beside it. `roomy` adds the IR beside the assembly.
 pub fn all(view: &View<'_>, roomy: bool) -> Vec<Pane> {
-    let mut panes = match view.state.pass {
+    let mut panes = match view.state.pass.algorithm() {
         Pass::Registers if view.state.backend.text.is_some() => {
             [assembly::pane(view)].into_iter().chain(roomy.then(|| listing::pane(view))).collect()
         }
@@ -155,6 +158,7 @@ pub fn all(view: &View<'_>, roomy: bool) -> Vec<Pane> {
                 Pass::Predicates => predicates::panes(view),
                 _ if view.is_solving() => solver::panes(view),
                 Pass::Specialize => ledger::panes(view),
+                Pass::Inline => vec![ledger::of_inlining(view)],
                 _ => Vec::new(),
             };
             [listing::pane(view)].into_iter().chain(beside).collect()

@@ -26,7 +26,7 @@ pub fn panes(view: &View<'_>) -> Vec<Pane> {
     vec![
         worklist(view),
         Pane::new("Blocks to walk", walking.into_iter().chain(blocks)).or_else("empty"),
-        subject(view).map_or_else(legend, |cell| history(view, cell)),
+        subject(view).map_or_else(|| legend(view), |cell| history(view, cell)),
     ]
 }
 
@@ -119,7 +119,8 @@ fn subject(view: &View<'_>) -> Option<Cell> {
     view.selection.spot.and_then(Spot::value).filter(has_cell).map(Cell::of).or(of_event)
 }
 
-fn legend() -> Pane {
+fn legend(view: &View<'_>) -> Pane {
+    let has_ranges = view.cursor.recording().settings.lattice == LatticeKind::Ranges;
     let rows = [
         ("unknown", "nothing yet", theme::FAINT),
         ("↓ 7", "a constant", theme::GOOD),
@@ -128,9 +129,9 @@ fn legend() -> Pane {
     ];
     Pane::new(
         "A state only moves down",
-        rows.map(|(state, meaning, style)| {
-            Row::new(state).styled(style).noted(meaning, theme::FAINT)
-        }),
+        rows.into_iter().filter(|row| has_ranges || row.2 != theme::FACT).map(
+            |(state, meaning, style)| Row::new(state).styled(style).noted(meaning, theme::FAINT),
+        ),
     )
 }
 
@@ -172,8 +173,8 @@ pub fn is_unreached(view: &View<'_>, spot: Spot) -> bool {
 /// What the solver knows about a line of the listing.
 pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
     let (module, solving) = (view.module, &view.state.solving);
-    let is_final = view.state.pass == Pass::Rewrite
-        || matches!(view.event, Event::Ended(_) | Event::Specialize(_));
+    let is_final = view.state.pass.algorithm() == Pass::Rewrite
+        || matches!(view.event, Event::Ended(_) | Event::Specialize(_) | Event::Ranges(_));
     let (prefix, owner, ty): (_, Value, _) = match spot {
         Spot::Block(block) if solving.executable[block] => {
             return ("executable".into(), theme::GOOD);
@@ -213,7 +214,7 @@ pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
         .collect();
     match states[..] {
         // What the rewrite has made has no state.
-        [Lattice::Unknown] if view.state.pass == Pass::Rewrite => Default::default(),
+        [Lattice::Unknown] if view.state.pass.algorithm() == Pass::Rewrite => Default::default(),
         [] => Default::default(),
         [state] => (format!("{prefix}{}", view.words.lattice(state)), theme::of_state(state)),
         _ => (

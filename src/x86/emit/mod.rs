@@ -46,7 +46,14 @@ pub fn function(
         "{}\t.type {name}, @function\n{name}:\n",
         symbols.visibility(Symbol::Func(func))
     );
+    if let Some(line) =
+        source.and_then(|it| it.line_of(symbols.module[func].span)).filter(|_| code.stops.is_some())
+    {
+        asm!(writer, ".loc 1 {line} 0 is_stmt 1");
+    }
     writer.prologue();
+    // A stop waits for the first instruction that is really written, if that is on its line.
+    let mut stop = None;
     let (mut last_line, mut skipping) = (None, false);
     for (position, inst) in code.insts.iter().enumerate().skip(1) {
         if let Operation::Label(label) = inst.op {
@@ -57,14 +64,29 @@ pub fn function(
         if !skipping {
             writer.instruction(inst);
         }
-        let line = writer.source_line(inst, source).filter(|_| writer.text.len() > start);
-        if let (Some(source), Some(number)) = (source, line.filter(|_| line != last_line)) {
-            writer.text.insert_str(
-                start,
-                &format!("\t# line {number}: {}\n", excerpt(source.line(number))),
-            );
-            last_line = line;
+        let (Some(source), Some(line)) = (source, writer.source_line(inst, source)) else {
+            continue;
+        };
+        if code.stops.as_ref().is_some_and(|stops| stops.binary_search(&position).is_ok()) {
+            stop = Some(line);
         }
+        if writer.text.len() == start {
+            continue;
+        }
+        let (is_stop, previous) = (stop.take() == Some(line), last_line.replace(line));
+        let mut heading = String::new();
+        if previous != Some(line) {
+            _ = writeln!(heading, "\t# line {line}: {}", excerpt(source.line(line)));
+        }
+        if code.stops.is_some() && (is_stop || previous != Some(line)) {
+            let first = if previous.is_none() { "prologue_end " } else { "" };
+            _ = writeln!(
+                heading,
+                "\t.loc 1 {line} 0 {first}is_stmt {}",
+                u8::from(is_stop || previous.is_none())
+            );
+        }
+        writer.text.insert_str(start, &heading);
     }
     asm!(writer, ".size {name}, .-{name}");
     let Writer { text, frame, .. } = writer;

@@ -1,4 +1,4 @@
-//! What LLVM's inliner would make of a call: how much code inlining adds, and how much it allows.
+//! How much code inlining a call would add, as LLVM counts it.
 //!
 //! It walks the callee's blocks that stay reachable given the call's constant arguments, and
 //! charges for each instruction that would not fold away. Each block is walked once.
@@ -6,58 +6,54 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::analysis::cost;
-use crate::events::specialize::Inlining;
-use crate::ir::{
-    Block, Constant, Func, FunctionFlag, Inst, Instruction, Module, Op, Value, evaluate,
-};
+use super::cost;
+use crate::ir::{Block, Constant, Func, Inst, Instruction, Module, Op, Value, evaluate};
 
 const INSTRUCTION: i64 = 5;
 const CALL_PENALTY: i64 = 25;
-/// The usual 225, and 100 for making an indirect call direct.
-const THRESHOLD: i64 = 325;
 
-pub fn price(module: &Module, call: Inst, callee: Func) -> Inlining {
-    let function = &module[callee];
-    let forbidden = function.flags.contains(FunctionFlag::NoInline)
-        || module.call_has(call, FunctionFlag::NoInline);
-    if forbidden || !module.is_defined(callee) || function.linkage.is_interposable() {
-        return Inlining::Never;
-    }
+pub struct Estimate {
+    /// The call and its arguments go away.
+    pub saved: i64,
+    pub body: i64,
+    /// No branch is left undecided.
+    pub is_straight: bool,
+    /// The callee's blocks that can still run, each after those that dominate it.
+    pub blocks: IndexSet<Block, FxBuildHasher>,
+    /// Where the blocks go whose branches the arguments decide.
+    pub decided: FxHashMap<Block, Block>,
+}
+
+/// `assumed` is what [`cost::only_assumed`] gives for the callee.
+pub fn estimate(module: &Module, call: Inst, callee: Func, assumed: &FxHashSet<Inst>) -> Estimate {
     let mut pricer = Pricer { module, known: FxHashMap::default(), returned: false };
     for (&param, &argument) in module.params(callee).iter().zip(module[call].arguments()) {
-        pricer.known.extend(module.constant_of(argument).map(|constant| (param.into(), constant)));
+        let constant =
+            module.constant_of(argument).filter(|_| module[param].attributes.by_value.is_none());
+        pricer.known.extend(constant.map(|constant| (param.into(), constant)));
     }
-    let assumed = cost::only_assumed(module, callee);
-    // The call itself goes away.
-    let mut cost = -call_cost(&module[call]);
-    let mut straight = true;
-    let mut blocks: IndexSet<Block, FxBuildHasher> = [module.entry(callee)].into_iter().collect();
-    let mut walked = 0;
-    while let Some(&block) = blocks.get_index(walked) {
-        walked += 1;
-        for inst in module.insts(block).filter(|inst| !assumed.contains(inst)) {
-            if module.direct_callee(inst) == Some(callee)
-                || module.call_has(inst, FunctionFlag::ReturnsTwice)
-            {
-                return Inlining::Never;
-            }
-            cost += pricer.charge(inst);
-        }
-        match pricer.decided(module.terminator(block)) {
-            Some(target) => _ = blocks.insert(target),
-            None => {
-                straight &= module.successors(block).len() <= 1;
-                blocks.extend(module.successors(block));
-            }
-        }
-    }
-    let threshold = match module[module.terminator(module.block_of(call))].op {
-        Op::Unreachable => 0,
-        _ if straight => THRESHOLD + THRESHOLD / 2,
-        _ => THRESHOLD,
+    let blocks = [module.entry(callee)].into_iter().collect();
+    let mut estimate = Estimate {
+        saved: call_cost(&module[call]),
+        body: 0,
+        is_straight: true,
+        blocks,
+        decided: FxHashMap::default(),
     };
-    Inlining::Priced { cost, threshold }
+    let mut walked = 0;
+    while let Some(&block) = estimate.blocks.get_index(walked) {
+        walked += 1;
+        let insts = module.insts(block).filter(|inst| !assumed.contains(inst));
+        estimate.body += insts.map(|inst| pricer.charge(inst)).sum::<i64>();
+        if let Some(target) = pricer.decided(module.terminator(block)) {
+            estimate.blocks.insert(target);
+            estimate.decided.insert(block, target);
+        } else {
+            estimate.is_straight &= module.successors(block).len() <= 1;
+            estimate.blocks.extend(module.successors(block));
+        }
+    }
+    estimate
 }
 
 fn call_cost(call: &Instruction) -> i64 {

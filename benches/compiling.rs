@@ -1,0 +1,33 @@
+//! How fast a large module is compiled, beside LLVM.
+
+use crate::measure::{Bench, PHISTEP, in_project, report};
+
+pub fn run(bench: &Bench) {
+    let module = &bench.module(75_000);
+    println!("  {module} has {} instructions", bench.instructions(module));
+    let [ours, theirs] = bench.costs([
+        &[PHISTEP, "emit", "sccp", "--preset", "llvm", module, "-o", "ours.ll"],
+        &["opt-22", "-S", "-passes=function(mem2reg),ipsccp", module, "-o", "theirs.ll"],
+    ]);
+    report("emit sccp, against opt", ours.seconds, theirs.seconds, "s", 0.5);
+    report("  its memory", ours.megabytes, theirs.megabytes, "MB", 1.0);
+
+    bench.output(&["opt-22", "-S", "-passes=mem2reg", module, "-o", "ssa.ll"]);
+    let seconds = |words: &[&str]| {
+        let once = || {
+            bench.output(words).split_whitespace().filter_map(|word| word.parse::<f64>().ok()).sum()
+        };
+        (0..7).map(|_| once()).fold(f64::MAX, f64::min)
+    };
+    let (ours, theirs) = (
+        seconds(&[PHISTEP, "facts", "--time", "ssa.ll"]),
+        seconds(&[&in_project("tests/oracle/llvm-facts"), "--time", "ssa.ll"]),
+    );
+    report("predicates and solving, against LLVM's", ours * 1000.0, theirs * 1000.0, "ms", 0.5);
+
+    let [ours, theirs] = bench.costs([
+        &[PHISTEP, "emit", "asm", module, "-o", "ours.s"],
+        &["llc-22", "-O2", "theirs.ll", "-o", "theirs.s"],
+    ]);
+    report("emit asm, against llc -O2", ours.seconds, theirs.seconds, "s", 0.25);
+}

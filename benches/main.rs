@@ -1,0 +1,30 @@
+//! Measures phistep beside its peers, on the same input and in the same run.
+//!
+//! `cargo bench` runs every part, and `cargo bench -- NAME` some. docs/performance.md says what each
+//! needs. They are benchmarks, not tests: a missed target is printed, and fails nothing.
+
+mod code;
+mod compiling;
+mod growth;
+mod measure;
+mod stepping;
+
+type Part = fn(&measure::Bench);
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
+    let parts: [(&str, Part); 5] = [
+        ("compiling", compiling::run),
+        ("code", code::against_gcc),
+        ("specialization", code::specialization),
+        ("stepping", stepping::run),
+        ("growth", growth::run),
+    ];
+    let bench = measure::Bench::new();
+    for (name, run) in
+        parts.into_iter().filter(|it| wanted.is_empty() || wanted.iter().any(|name| name == it.0))
+    {
+        println!("\n{name}");
+        run(&bench);
+    }
+}

@@ -1,0 +1,135 @@
+//! What recording costs, and how soon the real stepper answers a key in a terminal.
+
+use std::io::{Read, Write};
+use std::time::Instant;
+
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+use crate::measure::{Bench, PHISTEP, in_project, report};
+
+pub fn run(bench: &Bench) {
+    let module = &bench.module(250_000);
+    let mut stepper = Stepper::open(bench, module);
+    let events = stepper.steps();
+    println!(
+        "  {module} has {} instructions, and gives {events} events",
+        bench.instructions(module)
+    );
+    let [recorded, plain] = bench.costs([
+        &[PHISTEP, "export", module, "-o", "still.svg"],
+        &[PHISTEP, "emit", "asm", module, "-o", "out.s"],
+    ]);
+    report("recording, against the same compile", recorded.seconds, plain.seconds, "s", 3.0);
+    report(
+        "  its extra memory, for each event",
+        (recorded.megabytes - plain.megabytes) * 1_048_576.0 / events as f64,
+        100.0,
+        "B",
+        1.0,
+    );
+
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut times: Vec<(&str, f64)> = Vec::new();
+    for _ in 0..40 {
+        times.push((
+            "a seek to anywhere",
+            stepper.time(&format!(":{}\r", random.usize(10..events - 10))),
+        ));
+        for (name, key) in [
+            ("a step forward", "l"),
+            ("a step back", "h"),
+            ("the next change", "n"),
+            ("the previous pass", "["),
+            ("the last step", "G"),
+            ("the first step", "g"),
+        ] {
+            times.push((name, stepper.time(key)));
+        }
+    }
+    for name in times[..7].iter().map(|it| it.0) {
+        let mut own: Vec<f64> = times.iter().filter(|it| it.0 == name).map(|it| it.1).collect();
+        own.sort_by(f64::total_cmp);
+        report(
+            &format!("{name}, worst (median {:.1})", own[own.len() / 2]),
+            own[own.len() - 1],
+            16.0,
+            "ms",
+            1.0,
+        );
+    }
+
+    let samples = std::fs::read_dir(in_project("samples")).unwrap().map(|it| it.unwrap().path());
+    let opening = |path: std::path::PathBuf| {
+        (0..3)
+            .map(|_| Stepper::open(bench, path.to_str().unwrap()).opened_in)
+            .fold(f64::MAX, f64::min)
+    };
+    let (c, others): (Vec<_>, Vec<_>) = samples.partition(|it| it.extension().unwrap() == "c");
+    for (what, paths) in
+        [("the slowest sample to open", others), ("  of those in C, with clang's time", c)]
+    {
+        report(what, paths.into_iter().map(opening).fold(0.0, f64::max), 50.0, "ms", 1.0);
+    }
+}
+
+struct Stepper {
+    keys: Box<dyn Write + Send>,
+    output: Box<dyn Read + Send>,
+    terminal: vt100::Parser,
+    child: Box<dyn portable_pty::Child + Send + Sync>,
+    opened_in: f64,
+}
+
+impl Stepper {
+    fn open(bench: &Bench, file: &str) -> Stepper {
+        let pair = native_pty_system()
+            .openpty(PtySize { rows: 24, cols: 80, pixel_width: 0, pixel_height: 0 })
+            .unwrap();
+        let (mut command, start) = (CommandBuilder::new(PHISTEP), Instant::now());
+        command.arg(file);
+        command.cwd(&bench.folder);
+        let child = pair.slave.spawn_command(command).unwrap();
+        let (keys, output) =
+            (pair.master.take_writer().unwrap(), pair.master.try_clone_reader().unwrap());
+        let terminal = vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0);
+        let mut stepper = Stepper { keys, output, terminal, child, opened_in: 0.0 };
+        stepper.wait_for_another(None);
+        stepper.opened_in = start.elapsed().as_secs_f64() * 1000.0;
+        stepper
+    }
+
+    /// "12/345"
+    fn position(&self) -> Option<String> {
+        Some(
+            self.terminal.screen().contents().lines().next()?.split_once(" step ")?.1.trim().into(),
+        )
+        .filter(|it: &String| it.contains('/'))
+    }
+
+    fn steps(&self) -> usize {
+        self.position().unwrap().split_once('/').unwrap().1.parse().unwrap()
+    }
+
+    fn wait_for_another(&mut self, position: Option<String>) {
+        let mut bytes = [0; 1 << 16];
+        while self.position() == position {
+            let count = self.output.read(&mut bytes).unwrap();
+            assert!(count > 0, "{}", self.terminal.screen().contents());
+            self.terminal.process(&bytes[..count]);
+        }
+    }
+
+    /// Milliseconds until the screen shows another step.
+    fn time(&mut self, keys: &str) -> f64 {
+        let (position, start) = (self.position(), Instant::now());
+        self.keys.write_all(keys.as_bytes()).unwrap();
+        self.wait_for_another(position);
+        start.elapsed().as_secs_f64() * 1000.0
+    }
+}
+
+impl Drop for Stepper {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}

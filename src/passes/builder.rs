@@ -1,0 +1,121 @@
+//! Writes new instructions, one after another, for the passes that expand one into several.
+
+use crate::events::Log;
+use crate::ir::{
+    Attributes, BinaryOp, Block, Call, CastOp, Comparison, Constant, Flags, Function, Instruction,
+    Int, Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
+};
+use crate::source::Span;
+
+pub struct Builder<'a> {
+    pub module: &'a mut Module,
+    pub log: &'a mut Log,
+    pub names: &'a mut Names,
+    /// The end of a block, or before an instruction.
+    pub place: Place,
+    pub span: Span,
+}
+
+impl Builder<'_> {
+    pub fn emit(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: impl IntoIterator<Item = Value>,
+        name: &str,
+    ) -> Value {
+        let name = if ty == Type::Void { Name::None } else { self.names.fresh(name) };
+        let data = Instruction::new(op, ty, operands, self.span).named(name);
+        self.log.edit(self.module).insert(data, self.place).into()
+    }
+
+    pub fn int(&mut self, int: Int) -> Value {
+        self.module.literal(Constant::Int(int))
+    }
+
+    /// Nothing is emitted for the likes of `x - 0`.
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Int, name: &str) -> Value {
+        if crate::ir::evaluate::is_neutral(op, right) {
+            return left;
+        }
+        let right = self.int(right);
+        self.combine(op, left, right, name)
+    }
+
+    pub fn combine(&mut self, op: BinaryOp, left: Value, right: Value, name: &str) -> Value {
+        self.emit(Op::Binary(op, Flags::new()), self.module.type_of(left), [left, right], name)
+    }
+
+    pub fn compare(&mut self, test: Comparison, left: Value, right: Int, name: &str) -> Value {
+        let right = self.int(right);
+        self.emit(Op::Compare(test), Type::BOOL, [left, right], name)
+    }
+
+    pub fn select(
+        &mut self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+        name: &str,
+    ) -> Value {
+        self.emit(Op::Select, self.module.type_of(if_true), [condition, if_true, if_false], name)
+    }
+
+    /// Cuts an integer down, or widens it in the given way.
+    pub fn resize(&mut self, value: Value, width: u8, widen: (CastOp, Flags), name: &str) -> Value {
+        let op = match self.module.type_of(value).bits().cmp(&width) {
+            std::cmp::Ordering::Equal => return value,
+            std::cmp::Ordering::Less => Op::Cast(widen.0, widen.1),
+            std::cmp::Ordering::Greater => Op::Cast(CastOp::Trunc, Flags::new()),
+        };
+        self.emit(op, Type::Int(width), [value], name)
+    }
+
+    /// Calls an `llvm.*` function, which is declared if it is not yet.
+    pub fn intrinsic(
+        &mut self,
+        callee: &str,
+        result: Type,
+        arguments: &[Value],
+        name: &str,
+    ) -> Value {
+        let params = arguments.iter().map(|&it| self.module.type_of(it)).collect();
+        let signature = Signature { result, params, variadic: false };
+        let func = self.module.function_named(callee).unwrap_or_else(|| {
+            let heading =
+                Function::new(Name::text(callee), Linkage::External, signature.clone(), Span::NONE);
+            self.log.edit(self.module).add_function(heading, Parameter::unnamed(&signature))
+        });
+        let call = Call {
+            signature,
+            result: Attributes::default(),
+            arguments: vec![Attributes::default(); arguments.len()],
+            flags: Default::default(),
+        };
+        self.emit(
+            Op::Call(call.into()),
+            result,
+            arguments.iter().copied().chain([func.into()]),
+            name,
+        )
+    }
+
+    /// A new block, which stands just after `previous`.
+    pub fn block_after(&mut self, previous: Block, name: &str) -> Block {
+        let (func, next) = (self.module.function_of(previous), self.module.next_block(previous));
+        let mut editor = self.log.edit(self.module);
+        let block = editor.create_block(func, self.names.fresh(name));
+        editor.place_block(block, next);
+        block
+    }
+
+    pub fn jump(&mut self, target: Block) {
+        self.log.edit(self.module).insert(Instruction::jump(target, self.span), self.place);
+    }
+
+    pub fn branch(&mut self, condition: Value, targets: [Block; 2]) {
+        let data =
+            Instruction::new(Op::Branch, Type::Void, [condition], self.span).with_blocks(targets);
+        self.log.edit(self.module).insert(data, self.place);
+    }
+}
