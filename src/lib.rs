@@ -33,7 +33,11 @@ mod tui;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+mod robustness;
 #[cfg(test)]
 mod testing;
 
 pub use cli::main;
+#[cfg(fuzzing)]
+pub use robustness::exercise;

@@ -14,10 +14,10 @@ use crate::passes::predicates::Predicates;
 use crate::passes::sccp::Solution;
 use crate::passes::{
     block_layout, cold, copy_forwarding, dead_code, dead_stores, inline, mem2reg, predicates,
-    relative_tables, rewrite, sccp, simplify_cfg, specialize, switches,
+    relative_tables, rewrite, sccp, simplify_cfg, specialize, switches, value_numbering,
 };
 use crate::settings::{Pass, Settings};
-use crate::source::{Diagnostic, Source};
+use crate::source::{Diagnostic, Source, Span};
 use crate::{c, rung, x86};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -92,6 +92,7 @@ const PASSES: &[(Pass, Stage, Run)] = &[
     (Pass::SwitchToSelect,   Stage::Opt,        |it| it.change(switches::to_select::run)),
     (Pass::SwitchToTable,    Stage::Opt,        |it| it.change(switches::to_table::run)),
     (Pass::RelativeTables,   Stage::Opt,        |it| it.change(relative_tables::run)),
+    (Pass::ValueNumbering,   Stage::Opt,        |it| it.change(value_numbering::run)),
     (Pass::DeadCode,         Stage::Opt,        |it| it.change(dead_code::run)),
     (Pass::BlockLayout,      Stage::Opt,        |it| it.change(block_layout::run)),
     (Pass::Codegen,          Stage::Asm,        |it| it.select()),
@@ -105,6 +106,7 @@ pub struct Compilation<'a> {
     settings: &'a Settings,
     /// How many rows of the table have been dealt with.
     done: usize,
+    is_as_read: bool,
     pub module: Module,
     pub log: Log,
     /// What the solver is to take off its worklists first, when a student chooses the order.
@@ -124,6 +126,7 @@ impl<'a> Compilation<'a> {
             source,
             settings,
             done: 0,
+            is_as_read: true,
             has_news: settings.specialize_ranges,
             atoms: if settings.line_tables {
                 x86::Atoms::of(&module)
@@ -151,6 +154,10 @@ impl<'a> Compilation<'a> {
     fn advance(&mut self, rows: usize) -> Result<(), Diagnostic> {
         while self.done < rows {
             let (pass, stage, run) = PASSES[self.done];
+            if self.done > 0 && ![stage, Stage::Predicates].contains(&PASSES[self.done - 1].1) {
+                self.end_stage();
+            }
+            self.is_as_read = false;
             if self.settings.runs(pass) && (pass == pass.algorithm() || self.has_news) {
                 self.log.note(|| Event::Began(pass));
                 run(self)?;
@@ -159,14 +166,26 @@ impl<'a> Compilation<'a> {
                     self.log.note(|| Event::Ended(pass));
                 }
                 debug_assert_eq!(verify(&self.module), Ok(()), "after {pass}");
+                if self.log.is_full() {
+                    return Err(Diagnostic::new(
+                        Span::NONE,
+                        format!(
+                            "the recording reached its limit of {} steps in the pass {pass}",
+                            Log::MAX_EVENTS
+                        ),
+                    ));
+                }
             }
             self.done += 1;
-            let ends_stage = PASSES.get(self.done).is_some_and(|next| next.1 != stage);
-            if ends_stage && stage != Stage::Predicates {
-                self.module.reset_use_lists();
-            }
         }
         Ok(())
+    }
+
+    /// Puts the use lists in the order that reading the printed IR would give.
+    pub fn end_stage(&mut self) {
+        if !std::mem::replace(&mut self.is_as_read, true) {
+            self.module.reset_use_lists();
+        }
     }
 
     /// The IR as it stands. Each copy that waits for the solver is followed by its fact.

@@ -87,6 +87,30 @@ impl Dominators {
         }
     }
 
+    /// Gives a function that finds, for any block, the closest of `marked` that dominates it.
+    pub fn nearest_of(
+        &self,
+        marked: impl Iterator<Item = Block>,
+    ) -> impl Fn(Block) -> Option<Block> {
+        let mut changes: Vec<(u32, Option<Block>)> = marked
+            .flat_map(|block| [(self.numbers(block).0, Some(block)), (self.numbers(block).1, None)])
+            .collect();
+        changes.sort_unstable();
+        // Where a walk of the tree leaves a marked block, the one around it takes over again.
+        let mut open = Vec::new();
+        for (_, block) in &mut changes {
+            match *block {
+                Some(entered) => open.push(entered),
+                None => _ = open.pop(),
+            }
+            *block = open.last().copied();
+        }
+        move |block| {
+            let number = self.nodes.get(&block)?.numbers.0;
+            changes[..changes.partition_point(|change| change.0 <= number)].last()?.1
+        }
+    }
+
     /// For each block, its *dominance frontier*: the blocks where its dominance ends, because it
     /// dominates a predecessor of theirs but does not strictly dominate them.
     pub fn frontiers(&self, cfg: &Cfg) -> FxHashMap<Block, Vec<Block>> {
@@ -115,15 +139,19 @@ fn closest_dominators(cfg: &Cfg) -> FxHashMap<Block, Block> {
     const UNSET: usize = usize::MAX;
     let mut parents = vec![UNSET; order.len()];
     parents[0] = 0;
+    // Which search last climbed through each block. A wide join would otherwise be quadratic.
+    let (mut climbed, mut search) = (vec![0; order.len()], 0_u64);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (index, &block) in order.iter().enumerate().skip(1) {
+            search += 1;
             let known =
                 cfg.predecessors(block).iter().filter_map(|from| position.get(from).copied());
             let common =
                 known.filter(|&from| parents[from] != UNSET).reduce(|mut one, mut other| {
-                    while one != other {
+                    while one != other && climbed[other] != search {
                         let later = if one > other { &mut one } else { &mut other };
+                        climbed[*later] = search;
                         *later = parents[*later];
                     }
                     one

@@ -52,7 +52,13 @@ pub(super) fn stage_text(program: &Program, stage: Stage) -> Outcome<String> {
             rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
         }
         (Stage::Ast, _) => Err(Failure::Usage("only a Rung program has the stage ast".into())),
-        (Stage::Asm, _) => Ok(program.compile(Stage::Asm)?.assembly),
-        _ => Ok(program.compile(stage)?.print()),
+        _ => {
+            let mut compilation = program.compile(stage)?;
+            Ok(if stage == Stage::Asm {
+                std::mem::take(&mut compilation.assembly)
+            } else {
+                compilation.print()
+            })
+        }
     }
 }

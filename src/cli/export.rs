@@ -41,7 +41,7 @@ impl Export {
         if !["html", "htm", "svg"].iter().any(|known| extension == *known) {
             return Err(Failure::Usage("the output's name must end in .html or .svg".into()));
         }
-        let recording = self.input.read()?.record()?;
+        let recording = self.input.read()?.record_through(self.selection.pass)?;
         let events = self.selection.events(&recording)?;
         let first = *events.first().ok_or(Failure::because("no step is about that"))?;
         let start = self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?;

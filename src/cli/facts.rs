@@ -26,6 +26,8 @@ impl Facts {
             return Err(Failure::Usage("there are no facts without the pass sccp".into()));
         }
         let mut compilation = program.compile(Stage::Ssa)?;
+        // Reading the stage back would put its use lists in order; that is no part of the time.
+        compilation.end_stage();
         let without_copies = compilation.module.clone();
         let mut seconds_for = |pass| {
             let start = Instant::now();

@@ -74,7 +74,7 @@ impl Grade {
             output::print(&faults.iter().map(|fault| printable(fault) + "\n").collect::<String>())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let (folders, meter, mut reports) = (self.folders(whole)?, Meter, Vec::new());
+        let (folders, meter, mut reports) = (self.folders(whole)?, Meter::new(), Vec::new());
         for (folder, number) in folders.iter().zip(1..) {
             meter.show(&format!("marking {number} of {}", folders.len()));
             reports.push(self.mark(folder)?);

@@ -74,7 +74,8 @@ impl Homework {
             checked => checked.map_err(|why| Failure::because(format!("`{id}` is no id: {why}"))),
         });
         let ids = [named.collect::<Outcome<Vec<_>>>()?, self.class.roll()?].concat();
-        let (meter, mut handouts, mut seen) = (Meter, Vec::new(), rustc_hash::FxHashSet::default());
+        let (meter, mut handouts, mut seen) =
+            (Meter::new(), Vec::new(), rustc_hash::FxHashSet::default());
         for (id, number) in ids.iter().zip(1..) {
             meter.show(&format!("checking variant {number} of {}", ids.len()));
             let folder = self.output.join(id);

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::output::Meter;
 use super::{Failure, Outcome, output};
 use crate::c;
 use crate::events::Log;
@@ -14,8 +15,10 @@ use crate::settings::{Pass, Settings, SettingsFlags, pass_parser};
 use crate::source::{Diagnostic, Source, Span, closest, printable};
 use crate::trace::Recording;
 
-/// Spans count bytes in 32 bits, and an endless input must not fill the memory.
-const MAX_BYTES: u64 = 256 << 20;
+/// The most that is read, in mebibytes. Rung takes far more memory to compile for each byte.
+fn size_limit(language: Language) -> u64 {
+    if language == Language::Rung { 8 } else { 128 }
+}
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -70,10 +73,11 @@ impl Options {
         };
         let language = self.language.or_else(|| Language::of(path)).ok_or_else(unknown)?;
 
-        let mut bytes = Vec::new();
-        if file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_BYTES
-        {
-            return Err(Failure::because(format!("{name} is larger than {} MiB", MAX_BYTES >> 20)));
+        let limit = size_limit(language) << 20;
+        let mut bytes =
+            Vec::with_capacity(path.metadata().map_or(0, |it| it.len().min(limit) as usize + 1));
+        if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > limit {
+            return Err(Failure::because(format!("{name} is larger than {} MiB", limit >> 20)));
         }
         let text = str::from_utf8(&bytes).map_err(|error| {
             let line =
@@ -94,7 +98,16 @@ impl Options {
             arguments,
             quiet: false,
         };
-        let (source, mut base) = (Source::new(name, text), Settings::classroom());
+        self.program(Source::new(name, text), language, clang)
+    }
+
+    pub fn program(
+        &self,
+        source: Source,
+        language: Language,
+        clang: c::Invocation,
+    ) -> Outcome<Program> {
+        let mut base = Settings::classroom();
         if language == Language::Rung {
             base = base.as_stated_in(&source).map_err(Failure::because)?;
         }
@@ -137,7 +150,39 @@ impl Program {
     }
 
     pub fn record(self) -> Outcome<Rc<Recording>> {
-        Ok(Recording::new(self.lower()?, self.source, self.settings, Pass::Registers))
+        self.record_through(None)
+    }
+
+    /// A run that is too long is refused, unless `needed` is a pass that it got through.
+    pub fn record_through(self, needed: Option<Pass>) -> Outcome<Rc<Recording>> {
+        let (meter, is_watched) = (Meter::new(), !self.in_stepper);
+        let progress = |pass, steps| {
+            if is_watched {
+                meter.show(&format!("recording {pass}, after {steps} steps"))
+            }
+        };
+        let recording = Recording::watched(
+            self.lower()?,
+            self.source,
+            self.settings,
+            Pass::Registers,
+            &progress,
+        );
+        let mut whole = recording.passes.iter().map(|it| it.0).take(recording.passes.len() - 1);
+        match &recording.cut_short {
+            Some(reason)
+                if recording.is_too_long() && !whole.clone().any(|pass| Some(pass) == needed) =>
+            {
+                let earlier = whole.next_back().map_or(String::new(), |pass| {
+                    format!("; or step up to there, with --pass {pass}")
+                });
+                Err(Failure::because(format!(
+                    "{}. Narrow it with --skip, a lower --widen or a smaller file{earlier}. `emit`, `run` and `build` have no such limit",
+                    reason.message
+                )))
+            }
+            _ => Ok(recording),
+        }
     }
 
     pub fn main_of(&self, module: &Module) -> Outcome<Func> {
@@ -162,7 +207,7 @@ pub fn index_of_step(recording: &Recording, step: usize) -> Outcome<usize> {
 pub struct Selection {
     /// Only this pass; in the stepper, start at it
     #[arg(long, value_name = "NAME", value_parser = pass_parser(|_| true))]
-    pass: Option<Pass>,
+    pub pass: Option<Pass>,
     /// Only the steps about this function and its clones
     #[arg(long, value_name = "NAME")]
     function: Option<String>,

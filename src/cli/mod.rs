@@ -1,5 +1,6 @@
 //! The command line: a file for each command.
 
+mod about;
 mod build;
 mod compare;
 mod emit;
@@ -56,6 +57,9 @@ enum Command {
     Learn(learn::Learn),
     Homework(homework::Homework),
     Grade(grade::Grade),
+    Samples(about::Samples),
+    Completions(about::Completions),
+    Man(about::Man),
 }
 
 /// Why a command did not do its job.
@@ -125,6 +129,9 @@ fn dispatch() -> Outcome {
         Command::Learn(command) => command.run(),
         Command::Homework(command) => command.run(),
         Command::Grade(command) => command.run(),
+        Command::Samples(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::time::Instant;
 
 use super::{Failure, Outcome};
 
@@ -18,11 +19,16 @@ pub fn require_terminal(otherwise: &str) -> Outcome<()> {
 }
 
 /// Says how far some long work has got, on one line of a terminal that is cleared in the end.
-pub struct Meter;
+/// Work that is over in a moment shows nothing.
+pub struct Meter(Instant);
 
 impl Meter {
+    pub fn new() -> Meter {
+        Meter(Instant::now())
+    }
+
     pub fn show(&self, text: &str) {
-        if io::stderr().is_terminal() {
+        if self.0.elapsed().as_millis() > 200 && io::stderr().is_terminal() {
             _ = write!(io::stderr(), "\r\x1b[K{}", crate::source::printable(text));
         }
     }

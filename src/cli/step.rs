@@ -4,17 +4,13 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use include_dir::{Dir, include_dir};
-
+use super::about::Sample;
 use super::input::{self, Options, Program, Selection};
 use super::{Failure, Outcome, learn, output};
-use crate::pipeline::Language;
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::tui::course::Quiz;
 use crate::tui::{self, App, Look, Menu, Origin};
-
-static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");
 
 /// Step through the compiler's work on a program
 #[derive(clap::Args)]
@@ -45,13 +41,18 @@ impl Step {
             None => return Ok(ExitCode::SUCCESS),
         };
         let as_read = program.settings.clone();
-        let recording = program.record()?;
+        let recording = program.record_through(self.selection.pass)?;
         let selected = self.selection.events(&recording)?;
         let start = match self.at {
             Some(step) => input::index_of_step(&recording, step)?,
             None => selected.first().copied().unwrap_or(0),
         };
         require_terminal()?;
+        let meter = output::Meter::new();
+        recording.prepare(&|step| {
+            meter.show(&format!("indexing step {step} of {}", recording.events().len()))
+        });
+        drop(meter);
         let mut app = App::new(&recording, start);
         app.keep_to(self.selection.function());
         app.origin =
@@ -64,18 +65,10 @@ impl Step {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// A sample's first line says what it shows.
     fn choose_sample(&self, look: Look) -> Outcome<Option<Program>> {
         require_terminal()?;
-        let samples = SAMPLES
-            .files()
-            .filter_map(|it| Some((it.path(), it.contents_utf8()?, Language::of(it.path())?)));
-        let mut samples: Vec<_> = samples.collect();
-        samples.sort_by_key(|&(path, _, language)| (language as u8, path));
-        let items = samples.iter().map(|(path, text, _)| {
-            let about = text.lines().next().unwrap_or_default().trim_start_matches(['/', ';', ' ']);
-            (path.display().to_string().replace(".rung", ""), about.to_string())
-        });
+        let samples = Sample::all();
+        let items = samples.iter().map(Sample::heading);
         let course = ("lessons".into(), "The course: read a little, then be the compiler.".into());
         let mut menu =
             Menu::new("Lessons and samples", [course].into_iter().chain(items).collect());
@@ -83,16 +76,12 @@ impl Step {
         if menu.chosen() == Some(0) {
             learn::offer_built_in(look)?;
         }
-        Ok(menu.chosen().and_then(|index| index.checked_sub(1)).map(|index| {
-            let source = Source::new(samples[index].0.display().to_string(), samples[index].1);
-            Program {
-                source,
-                language: samples[index].2,
-                settings: self.options.flags.settings(),
-                clang: Default::default(),
-                in_stepper: false,
-            }
-        }))
+        let Some(sample) = menu.chosen().and_then(|index| samples.get(index.checked_sub(1)?))
+        else {
+            return Ok(None);
+        };
+        let source = Source::new(sample.path.display().to_string(), sample.text);
+        self.options.program(source, sample.language, Default::default()).map(Some)
     }
 }
 

@@ -32,7 +32,7 @@ enum Format {
 
 impl Trace {
     pub(super) fn run(self) -> Outcome {
-        let recording = self.input.read()?.record()?;
+        let recording = self.input.read()?.record_through(self.selection.pass)?;
         let events = self.selection.events(&recording)?;
         let mut out = BufWriter::new(io::stdout().lock());
         if self.format == Format::Json {

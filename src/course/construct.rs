@@ -16,7 +16,7 @@ use crate::source::{Source, printable, series};
 use crate::trace::Recording;
 
 /// A program that runs longer, or prints more, is taken to be in an endless loop.
-const MAX_STEPS: u64 = 2_000_000;
+pub const MAX_STEPS: u64 = 2_000_000;
 const MAX_OUTPUT: usize = 1 << 20;
 /// How often an input with ranges in it is drawn.
 const DRAWS: usize = 12;
@@ -94,7 +94,7 @@ impl Construct {
         for input in self.draw_inputs(attempt.source.text()) {
             let on = if input.is_empty() { String::new() } else { format!("on input {input}, ") };
             let run = |module, source| {
-                behaviour(module, source, &input).map_err(|why| format!("{on}{why}"))
+                behaviour(module, source, &input, MAX_STEPS).map_err(|why| format!("{on}{why}"))
             };
             let right = run(given.lowered(), &given.source)?;
             // A false `assume` shows only before the optimizer has believed it.
@@ -159,13 +159,18 @@ pub struct Behaviour {
     pub instructions: u64,
 }
 
-pub fn behaviour(module: &Module, source: &Source, input: &str) -> Checked<Behaviour> {
+pub fn behaviour(
+    module: &Module,
+    source: &Source,
+    input: &str,
+    max_steps: u64,
+) -> Checked<Behaviour> {
     let main = module.main();
     let mut output = std::io::Cursor::new(vec![0; MAX_OUTPUT].into_boxed_slice());
     let console =
         Console { input: &mut input.as_bytes(), output: &mut output, errors: &mut std::io::sink() };
     let outcome =
-        interp::run(module, main.ok_or("there is no `main` to run")?, source, console, MAX_STEPS);
+        interp::run(module, main.ok_or("there is no `main` to run")?, source, console, max_steps);
     let interp::Outcome { status, instructions } = outcome.map_err(|failure| match failure {
         interp::Failure::Program(mistake) => mistake.message,
         interp::Failure::Stream(_) => "the program prints without end".into(),
@@ -175,7 +180,7 @@ pub fn behaviour(module: &Module, source: &Source, input: &str) -> Checked<Behav
 }
 
 impl Behaviour {
-    fn difference_from(&self, right: &Behaviour) -> Option<String> {
+    pub fn difference_from(&self, right: &Behaviour) -> Option<String> {
         let quoted = |line: Option<&str>| {
             line.map_or("nothing".into(), |it| {
                 format!("\"{}\"", printable(&it[..it.floor_char_boundary(40)]))

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::construct::behaviour;
+use super::construct::{MAX_STEPS, behaviour};
 use super::pointer::{Pointer, split_function, value_named};
 use super::{Checked, Question};
 use crate::analysis::cost;
@@ -105,7 +105,8 @@ impl Figure {
             Measure::Answer(pointer) => return pointer.question(recording),
             Measure::Summary(position) => Summary::of(recording).counts()[*position].1 as i64,
             Measure::Executed => {
-                behaviour(&recording.optimized(), &recording.source, input)?.instructions as i64
+                behaviour(&recording.optimized(), &recording.source, input, MAX_STEPS)?.instructions
+                    as i64
             }
             Measure::Size => cost::module_size(&recording.optimized()) as i64,
             Measure::Spills => recording

@@ -19,6 +19,8 @@ mod tests;
 use std::path::Path;
 use std::rc::Rc;
 
+#[cfg(any(test, fuzzing))]
+pub use self::construct::behaviour;
 pub use self::construct::{Construct, Finding};
 pub use self::dialogue::{Dialogue, Feedback};
 pub use self::folder::{Folder, read_text};

@@ -91,7 +91,7 @@ impl Pointer {
         let (state, words) = (cursor.state(), cursor.narrator());
         let focus = match cursor.event() {
             // A call changes the callee's parameter, and is itself only the occasion.
-            Event::Solver(event) if let Step::Changed(change) = event.step => {
+            Event::Solver(event) if let Step::Changed(change) = &event.step => {
                 Spot::of(change.cell.owner)
             }
             _ => state.focus,
@@ -123,7 +123,7 @@ impl Pointer {
 /// A kind of `trace --format json`, or one of two sorts of `changed`.
 fn is_of_kind(event: &Event, kind: &str) -> bool {
     let change = match event {
-        Event::Solver(event) if let Step::Changed(change) = event.step => Some(change),
+        Event::Solver(event) if let Step::Changed(change) = &event.step => Some(change),
         _ => None,
     };
     match kind {

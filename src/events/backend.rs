@@ -73,6 +73,8 @@ pub enum Selection {
     /// It means something to the optimizer only.
     NoCode,
     JumpTable,
+    /// A division by a constant, done by multiplying and shifting.
+    NoDivision,
 }
 
 /// When a temporary holds a value that is still needed.

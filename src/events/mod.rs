@@ -65,20 +65,35 @@ pub struct Record {
 }
 
 impl Log {
+    /// About a gigabyte.
+    pub const MAX_EVENTS: usize = 3_000_000;
+
     pub fn recording() -> Log {
         Log { record: Some(Record::default()) }
     }
 
     /// Reports an event. The edits made since the last one belong to it, so edit first.
     pub fn note<E: Into<Event>>(&mut self, event: impl FnOnce() -> E) {
-        if let Some(record) = &mut self.record {
+        if let Some(record) = self.open_record() {
             record.events.push(event().into());
             record.edit_counts.push(record.edits.len() as u32);
         }
     }
 
     pub fn edit<'a>(&'a mut self, module: &'a mut Module) -> Editor<'a> {
-        Editor::new(module, self.record.as_mut().map(|record| &mut record.edits))
+        Editor::new(module, self.open_record().map(|record| &mut record.edits))
+    }
+
+    fn open_record(&mut self) -> Option<&mut Record> {
+        self.record.as_mut().filter(|record| record.events.len() < Log::MAX_EVENTS)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.events() == Log::MAX_EVENTS
+    }
+
+    pub fn events(&self) -> usize {
+        self.record.as_ref().map_or(0, |record| record.events.len())
     }
 
     pub fn into_record(self) -> Record {

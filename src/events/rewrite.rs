@@ -85,6 +85,11 @@ pub enum Event {
         block: Block,
         target: Block,
     },
+    /// Its result is there already.
+    Redundant {
+        inst: Inst,
+        value: Value,
+    },
     UnusedInstruction(Inst),
     UnusedSymbol(Symbol),
 }

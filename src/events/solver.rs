@@ -82,7 +82,8 @@ pub enum Step {
         to: Block,
         new: bool,
     },
-    Changed(Change),
+    /// Boxed, since it is five times as large as the others.
+    Changed(Box<Change>),
     Unchanged(Stillness),
     /// The result of `call` is now better known, so all that was built on it starts again.
     Reset {

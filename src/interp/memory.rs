@@ -13,7 +13,7 @@ use crate::ir::{Constant, Func, Module, Symbol, Type, ValueTable, evaluate};
 /// Bytes for variables on the stack, and as many again for the values in the frames.
 pub const MAX_STACK: usize = 1 << 28;
 /// Bytes for everything.
-const MAX_TOTAL: usize = 1 << 30;
+const MAX_TOTAL: usize = 1 << 29;
 /// Where an object's first byte is within its half, so that an address just below it is its own.
 const ORIGIN: u64 = 1 << 20;
 
@@ -115,7 +115,7 @@ impl Memory {
     pub fn allocate(&mut self, size: u64) -> Step<u64> {
         if size > (MAX_TOTAL - self.total) as u64 {
             return Err(Stop::Fault(
-                "the program needs more than the interpreter's 1 GiB of memory".into(),
+                "the program needs more than the interpreter's 512 MiB of memory".into(),
             ));
         }
         self.total += size as usize;

@@ -19,38 +19,38 @@ impl<I> Default for Chain<I> {
 /// Each item's neighbours, for all the lists of one kind.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Links<I> {
-    previous: Table<I, Option<I>>,
-    next: Table<I, Option<I>>,
+    neighbours: Table<I, Neighbours<I>>,
 }
+
+/// The previous and the next.
+type Neighbours<I> = (Option<I>, Option<I>);
 
 impl<I> Default for Links<I> {
     fn default() -> Self {
-        Links { previous: Table::default(), next: Table::default() }
+        Links { neighbours: Table::default() }
     }
 }
 
 impl<I: Id> Links<I> {
     /// Puts `item` in front of `before`, or last if there is none.
     pub fn insert(&mut self, chain: &mut Chain<I>, item: I, before: Option<I>) {
-        let after = before.map_or(chain.last, |before| self.previous[before]);
-        self.join(chain, after, Some(item));
-        self.join(chain, Some(item), before);
+        let after = before.map_or(chain.last, |before| self.neighbours[before].0);
+        self.neighbours[item] = (after, before);
+        *after.map_or(&mut chain.first, |after| &mut self.neighbours[after].1) = Some(item);
+        *before.map_or(&mut chain.last, |before| &mut self.neighbours[before].0) = Some(item);
     }
 
     pub fn remove(&mut self, chain: &mut Chain<I>, item: I) {
-        self.join(chain, self.previous[item], self.next[item]);
-    }
-
-    fn join(&mut self, chain: &mut Chain<I>, left: Option<I>, right: Option<I>) {
-        *left.map_or(&mut chain.first, |left| &mut self.next[left]) = right;
-        *right.map_or(&mut chain.last, |right| &mut self.previous[right]) = left;
+        let (left, right) = self.neighbours[item];
+        *left.map_or(&mut chain.first, |left| &mut self.neighbours[left].1) = right;
+        *right.map_or(&mut chain.last, |right| &mut self.neighbours[right].0) = left;
     }
 
     pub fn next(&self, item: I) -> Option<I> {
-        self.next[item]
+        self.neighbours[item].1
     }
 
     pub fn iter(&self, chain: Chain<I>) -> impl Iterator<Item = I> + Clone {
-        std::iter::successors(chain.first, |&item| self.next[item])
+        std::iter::successors(chain.first, |&item| self.neighbours[item].1)
     }
 }

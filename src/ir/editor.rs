@@ -4,12 +4,9 @@
 //! Applying the kept edits to the old module gives the new one, which is how the stepper travels
 //! in time.
 
-use rustc_hash::FxHashSet;
-
-use super::uses::UseLists;
 use super::{
     Attributes, Block, Constant, Func, Function, FunctionFlag, Global, GlobalVariable, Inst,
-    Instruction, Module, Name, Param, Parameter, Symbol, Use, Value,
+    Instruction, Module, Name, Param, Parameter, Symbol, Use, Value, ValueTable,
 };
 
 /// Where an instruction goes.
@@ -38,6 +35,8 @@ pub enum Edit {
     Move(Inst, Place),
     Update(Inst, Box<Instruction>),
     SetOperand(Use, Value),
+    /// In a phi or a terminator, the first block is replaced by the second.
+    Retarget(Inst, Block, Block),
     Remove(Inst),
 }
 
@@ -131,6 +130,10 @@ impl<'a> Editor<'a> {
 
     pub fn set_operand(&mut self, place: Use, value: Value) {
         self.commit(Edit::SetOperand(place, value));
+    }
+
+    pub fn retarget(&mut self, inst: Inst, old: Block, new: Block) {
+        self.commit(Edit::Retarget(inst, old, new));
     }
 
     pub fn remove(&mut self, inst: Inst) {
@@ -242,6 +245,10 @@ impl Module {
                 self.uses.unlink(place, std::mem::replace(slot, value));
                 self.uses.link(place, value);
             }
+            Edit::Retarget(inst, old, new) => self.insts[inst]
+                .blocks
+                .iter_mut()
+                .for_each(|block| *block = if *block == old { new } else { *block }),
             Edit::Remove(inst) => {
                 self.uses.remove_user(inst, &self.insts[inst].operands);
                 self.unlink(inst);
@@ -270,27 +277,23 @@ impl Module {
     /// Puts every use list in the order that LLVM's parser would give it: the uses written after
     /// the definition, last first, and then those written before it, first first.
     pub fn reset_use_lists(&mut self) {
-        let mut early = Vec::new();
-        let mut late = Vec::new();
-        let mut written = FxHashSet::default();
-        let mut uses = UseLists::default();
+        let (mut early, mut written) = (Vec::new(), ValueTable::<bool>::default());
+        let mut uses = std::mem::take(&mut self.uses);
+        uses.empty_lists();
         for func in self.functions() {
-            written.insert(Value::Func(func));
+            written[func.into()] = true;
             for inst in self.insts_of(func) {
-                uses.add_user(inst, &self[inst].operands);
                 for (slot, &value) in self[inst].operands.iter().enumerate() {
-                    let ahead = matches!(value, Value::Inst(_) | Value::Func(_));
-                    let is_early = ahead && !written.contains(&value);
-                    if is_early { &mut early } else { &mut late }
-                        .push((Use::new(inst, slot), value));
+                    if matches!(value, Value::Inst(_) | Value::Func(_)) && !written[value] {
+                        early.push((Use::new(inst, slot), value));
+                    } else {
+                        uses.link(Use::new(inst, slot), value);
+                    }
                 }
-                written.insert(inst.into());
+                written[inst.into()] = true;
             }
         }
-        for (place, value) in early.into_iter().rev().chain(late) {
-            uses.unlink(place, value);
-            uses.link(place, value);
-        }
+        early.into_iter().for_each(|(place, value)| uses.link_last(place, value));
         self.uses = uses;
     }
 }

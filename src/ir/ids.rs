@@ -7,6 +7,8 @@ use std::ops::{Index, IndexMut};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::store::Store;
+
 /// A position in an arena, typed so that a block cannot be mistaken for an instruction.
 pub trait Id: Copy + Eq {
     fn new(index: usize) -> Self;
@@ -95,17 +97,17 @@ impl From<Global> for Value {
 /// Owns things, and names each by the order in which it came.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arena<I, T> {
-    items: Vec<T>,
+    items: Store<T>,
     id: PhantomData<I>,
 }
 
 impl<I, T> Default for Arena<I, T> {
     fn default() -> Self {
-        Arena { items: Vec::new(), id: PhantomData }
+        Arena { items: Store::default(), id: PhantomData }
     }
 }
 
-impl<I: Id, T> Arena<I, T> {
+impl<I: Id, T: Clone> Arena<I, T> {
     pub fn next_id(&self) -> I {
         I::new(self.items.len())
     }
@@ -121,15 +123,15 @@ impl<I: Id, T> Arena<I, T> {
     }
 
     /// All but the first `count`.
-    pub fn since(&self, count: usize) -> &[T] {
-        &self.items[count..]
+    pub fn since(&self, count: usize) -> Vec<T> {
+        (count..self.len()).map(|index| self[I::new(index)].clone()).collect()
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
         (0..self.items.len()).map(I::new)
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
+    pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
         self.items.iter().enumerate().map(|(index, item)| (I::new(index), item))
     }
 }
@@ -138,13 +140,13 @@ impl<I: Id, T> Index<I> for Arena<I, T> {
     type Output = T;
 
     fn index(&self, id: I) -> &T {
-        &self.items[id.index()]
+        self.items.get(id.index()).expect("an id comes from its arena")
     }
 }
 
-impl<I: Id, T> IndexMut<I> for Arena<I, T> {
+impl<I: Id, T: Clone> IndexMut<I> for Arena<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
-        &mut self.items[id.index()]
+        self.items.get_mut(id.index(), || unreachable!("an id comes from its arena"))
     }
 }
 
@@ -178,14 +180,14 @@ impl<I: Id, T> Index<I> for Pool<I, T> {
 /// A fact for every id, which is the default until one is written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table<I, T> {
-    items: Vec<T>,
+    items: Store<T>,
     default: T,
     id: PhantomData<I>,
 }
 
 impl<I, T: Default> Default for Table<I, T> {
     fn default() -> Self {
-        Table { items: Vec::new(), default: T::default(), id: PhantomData }
+        Table { items: Store::default(), default: T::default(), id: PhantomData }
     }
 }
 
@@ -197,12 +199,9 @@ impl<I: Id, T> Index<I> for Table<I, T> {
     }
 }
 
-impl<I: Id, T: Default> IndexMut<I> for Table<I, T> {
+impl<I: Id, T: Default + Clone> IndexMut<I> for Table<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
-        if id.index() >= self.items.len() {
-            self.items.resize_with(id.index() + 1, T::default);
-        }
-        &mut self.items[id.index()]
+        self.items.get_mut(id.index(), T::default)
     }
 }
 
@@ -230,7 +229,7 @@ impl<T> Index<Value> for ValueTable<T> {
     }
 }
 
-impl<T: Default> IndexMut<Value> for ValueTable<T> {
+impl<T: Default + Clone> IndexMut<Value> for ValueTable<T> {
     fn index_mut(&mut self, value: Value) -> &mut T {
         match value {
             Value::Inst(id) => &mut self.insts[id],

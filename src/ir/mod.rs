@@ -16,6 +16,7 @@ mod module;
 mod names;
 pub mod printer;
 pub mod reader;
+mod store;
 mod types;
 mod uses;
 

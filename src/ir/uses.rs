@@ -54,14 +54,30 @@ impl UseLists {
         }
     }
 
-    /// Puts a use at the front of a value's list.
+    /// Puts a use at the front of a value's list. A literal has none, since nobody asks.
     pub fn link(&mut self, place: Use, value: Value) {
+        if let Value::Literal(_) = value {
+            return;
+        }
         let node = self.node(place);
         let list = &mut self.lists[value];
         self.links.insert(list, node, list.first);
     }
 
+    pub fn link_last(&mut self, place: Use, value: Value) {
+        let node = self.node(place);
+        self.links.insert(&mut self.lists[value], node, None);
+    }
+
+    /// Every use must then be linked again.
+    pub fn empty_lists(&mut self) {
+        self.lists = ValueTable::default();
+    }
+
     pub fn unlink(&mut self, place: Use, value: Value) {
+        if let Value::Literal(_) = value {
+            return;
+        }
         let node = self.node(place);
         self.links.remove(&mut self.lists[value], node);
     }

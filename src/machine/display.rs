@@ -35,6 +35,9 @@ impl Code {
             Operation::Receive(registers) => commas(registers),
             Operation::Copy => commas(&inputs),
             Operation::Arithmetic(op, _) => format!("{op} {}", commas(&inputs)),
+            Operation::MultiplyHigh { signed } => {
+                format!("{}mulhigh {}", if *signed { 's' } else { 'u' }, commas(&inputs))
+            }
             Operation::FloatArithmetic(op, _) => format!("{op} {}", commas(&inputs)),
             Operation::Extend { signed, from } => {
                 format!("{}ext{from} {}", if *signed { 's' } else { 'z' }, inputs[0])

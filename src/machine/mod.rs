@@ -54,9 +54,9 @@ impl Code {
     pub fn added_since(&self, Extent([insts, temps, labels, slots]): Extent) -> Addition {
         Addition {
             insts: self.insts[insts..].to_vec(),
-            temps: self.temps.since(temps).to_vec(),
-            labels: self.labels.since(labels).to_vec(),
-            slots: self.slots.since(slots).to_vec(),
+            temps: self.temps.since(temps),
+            labels: self.labels.since(labels),
+            slots: self.slots.since(slots),
         }
     }
 
@@ -154,6 +154,10 @@ pub enum Operation {
     Copy,
     /// left, right
     Arithmetic(BinaryOp, Size),
+    /// left, right; the upper 64 bits of their product
+    MultiplyHigh {
+        signed: bool,
+    },
     /// value; fills the register from its low `from` bits
     Extend {
         signed: bool,

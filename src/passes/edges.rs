@@ -100,8 +100,6 @@ pub fn fold_phi(module: &mut Module, log: &mut Log, phi: Inst) -> bool {
 pub fn rename_source(module: &mut Module, log: &mut Log, old: Block, new: Block) {
     let targets: IndexSet<Block, FxBuildHasher> = module.successors(new).iter().copied().collect();
     for phi in targets.into_iter().flat_map(|target| module.phis(target)).collect::<Vec<_>>() {
-        log.edit(module).update(phi, |data| {
-            data.blocks.iter_mut().filter(|it| **it == old).for_each(|it| *it = new)
-        });
+        log.edit(module).retarget(phi, old, new);
     }
 }

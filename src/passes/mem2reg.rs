@@ -102,7 +102,7 @@ impl Promotion<'_> {
         let mut names = Names::in_function(self.module, self.func);
         for &variable in order {
             let mut definers = VecDeque::from(self.variables[&variable].defined_in.clone());
-            let mut live_in = None;
+            let mut needed = None;
             let mut considered = FxHashSet::default();
             while let Some(because) = definers.pop_front() {
                 for &block in frontiers
@@ -111,7 +111,9 @@ impl Promotion<'_> {
                     .flatten()
                     .filter(|it| considered.insert(**it))
                 {
-                    if live_in.get_or_insert_with(|| self.live_in_blocks(variable)).contains(&block)
+                    if needed
+                        .get_or_insert_with(|| self.needed_phis(variable, &frontiers))
+                        .contains(&block)
                     {
                         let phi = self.insert_phi(variable, block, &mut names);
                         self.log.note(|| Event::PhiPlaced { variable, phi, because });
@@ -149,19 +151,46 @@ impl Promotion<'_> {
         }
     }
 
-    /// The blocks at whose start the variable's value may still be read.
-    fn live_in_blocks(&self, slot: Inst) -> FxHashSet<Block> {
-        let variable = &self.variables[&slot];
-        let defining: FxHashSet<Block> = variable.defined_in.iter().copied().collect();
-        let (mut live, mut pending) = (FxHashSet::default(), variable.read_first_in.clone());
+    /// The blocks in which a phi for the variable would be read.
+    ///
+    /// Walking back from each read would find them too, but with many variables that live long, that
+    /// is quadratic. So each read goes straight to the nearest store or phi above it in the tree. A phi
+    /// that is found is needed, and reads in turn at the ends of its predecessors.
+    fn needed_phis(
+        &self,
+        slot: Inst,
+        frontiers: &FxHashMap<Block, Vec<Block>>,
+    ) -> FxHashSet<Block> {
+        let (variable, mut needed) = (&self.variables[&slot], FxHashSet::default());
+        if variable.read_first_in.is_empty() {
+            return needed;
+        }
+        let (mut possible, mut pending) = (FxHashSet::default(), variable.defined_in.clone());
         while let Some(block) = pending.pop() {
-            if live.insert(block) {
+            pending.extend(
+                frontiers.get(&block).into_iter().flatten().filter(|&&it| possible.insert(it)),
+            );
+        }
+        let storing: FxHashSet<Block> = variable.defined_in.iter().copied().collect();
+        let nearest = self.dominators.nearest_of(storing.union(&possible).copied());
+        // The phi whose value is there at the end of a block, unless a store's is.
+        let phi_after = |block| nearest(block).filter(|it| !storing.contains(it));
+        let phi_before = |&block: &Block| {
+            if possible.contains(&block) {
+                Some(block)
+            } else {
+                phi_after(self.dominators.parent(block)?)
+            }
+        };
+        pending.extend(variable.read_first_in.iter().filter_map(phi_before));
+        while let Some(block) = pending.pop() {
+            if needed.insert(block) {
                 pending.extend(
-                    self.cfg.predecessors(block).iter().filter(|it| !defining.contains(it)),
+                    self.cfg.predecessors(block).iter().filter_map(|&from| phi_after(from)),
                 );
             }
         }
-        live
+        needed
     }
 
     /// Its entries are `undef` until the renaming fills them in.
@@ -260,10 +289,8 @@ impl Promotion<'_> {
             successors.filter_map(|it| self.phis.get(it)).flatten().copied().collect();
         for (variable, phi) in phis {
             let value = self.current_value(variable);
-            for slot in 0..self.module[phi].blocks.len() {
-                if self.module[phi].blocks[slot] == from {
-                    self.log.edit(self.module).set_operand(Use::new(phi, slot), value);
-                }
+            for slot in self.cfg.edges(from, self.module.block_of(phi)) {
+                self.log.edit(self.module).set_operand(Use::new(phi, slot), value);
             }
             self.log.note(|| Event::PhiFilled { variable, phi, from, value });
         }

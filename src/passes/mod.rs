@@ -17,3 +17,4 @@ pub mod sccp;
 pub mod simplify_cfg;
 pub mod specialize;
 pub mod switches;
+pub mod value_numbering;

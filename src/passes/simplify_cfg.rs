@@ -14,6 +14,8 @@ use crate::events::Log;
 use crate::events::rewrite::Event;
 use crate::ir::{Block, Func, Inst, Instruction, Module, Op, Place};
 
+const WIDE_JOIN: usize = 256;
+
 pub fn run(module: &mut Module, log: &mut Log) {
     for func in module.definitions().collect::<Vec<_>>() {
         tidy(module, log, func);
@@ -119,15 +121,17 @@ impl<'a> Joiner<'a> {
         // A phi tells paths apart by the block they come from, so two must not become one.
         let would_clash =
             || sources.iter().any(|source| self.predecessors[&target].contains(source));
-        if target == block || (module.phis(target).next().is_some() && would_clash()) {
+        // Each bypass goes through all of the edges into the target, so a wide join is left alone.
+        if target == block
+            || self.predecessors[&target].len() > WIDE_JOIN
+            || (module.phis(target).next().is_some() && would_clash())
+        {
             return false;
         }
         self.reroute(target, block, &sources);
         for source in sources {
             let terminator = self.module.terminator(source);
-            self.log.edit(self.module).update(terminator, |data| {
-                data.blocks.iter_mut().filter(|it| **it == block).for_each(|it| *it = target);
-            });
+            self.log.edit(self.module).retarget(terminator, block, target);
         }
         self.log.edit(self.module).remove_block(block);
         self.log.note(|| Event::BlockBypassed { block, target });
@@ -136,6 +140,17 @@ impl<'a> Joiner<'a> {
 
     /// Each edge from `old` into `block` is about to become one edge from each of `new`.
     fn reroute(&mut self, block: Block, old: Block, new: &[Block]) {
+        if let &[only] = new {
+            self.predecessors
+                .entry(block)
+                .or_default()
+                .iter_mut()
+                .for_each(|from| *from = if *from == old { only } else { *from });
+            let phis: Vec<Inst> = self.module.phis(block).collect();
+            return phis
+                .into_iter()
+                .for_each(|phi| self.log.edit(self.module).retarget(phi, old, only));
+        }
         let sources = |from: Block| if from == old { new.to_vec() } else { vec![from] };
         let edges = self.predecessors.entry(block).or_default();
         *edges = edges.iter().flat_map(|&from| sources(from)).collect();

@@ -101,6 +101,7 @@ pub struct Function {
     pub body: Expr,
 }
 
+#[derive(Clone)]
 pub struct Local {
     pub name: String,
     pub ty: Ty,
@@ -132,6 +133,17 @@ pub enum Known {
     Members(Rc<[Known]>),
     /// Every element of an array is this.
     Repeat(Rc<Known>),
+}
+
+impl Known {
+    pub fn is_zero(&self) -> bool {
+        match self {
+            Known::Scalar(int) => int.is_zero(),
+            Known::Members(members) => members.iter().all(Known::is_zero),
+            Known::Repeat(element) => element.is_zero(),
+            Known::Str(_) | Known::Function(_) => false,
+        }
+    }
 }
 
 pub struct Expr {

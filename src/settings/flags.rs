@@ -146,10 +146,6 @@ impl Settings {
 }
 
 impl SettingsFlags {
-    pub fn settings(&self) -> Settings {
-        self.applied_to(Settings::classroom())
-    }
-
     pub fn applied_to(&self, base: Settings) -> Settings {
         fn set<T>(setting: &mut T, flag: Option<T>) {
             flag.into_iter().for_each(|value| *setting = value);

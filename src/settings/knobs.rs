@@ -90,6 +90,7 @@ pub static KNOBS: &[Knob] = {
         knob("skip switch-to-select", Skip(enum_set!(Pass::SwitchToSelect))),
         knob("skip switch-to-table", Skip(enum_set!(Pass::SwitchToTable))),
         knob("skip relative-tables", Skip(enum_set!(Pass::RelativeTables))),
+        knob("skip value-numbering", Skip(enum_set!(Pass::ValueNumbering))),
         knob("skip block-layout", Skip(enum_set!(Pass::BlockLayout))),
         knob("skip dead-code", Skip(enum_set!(Pass::DeadCode))),
     ]

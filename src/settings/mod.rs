@@ -38,6 +38,7 @@ pub enum Pass {
     SwitchToSelect,
     SwitchToTable,
     RelativeTables,
+    ValueNumbering,
     DeadCode,
     BlockLayout,
     Codegen,

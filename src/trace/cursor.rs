@@ -36,6 +36,8 @@ impl Cursor {
             self.state.apply(&recording.events()[self.index], recording.edits(self.index));
             if self.index == checkpoints.len() * spacing {
                 checkpoints.push(self.state.clone());
+                // A copy of a copy shares its memory, so the next checkpoint holds only what changes.
+                self.state = checkpoints[checkpoints.len() - 1].clone();
             }
         }
     }

@@ -224,6 +224,7 @@ fn of_rewrite(event: &rewrite::Event) -> Option<Spot> {
         FlagsAdded { inst, .. }
         | MaskRemoved { inst }
         | PhiFolded { phi: inst, .. }
+        | Redundant { inst, .. }
         | UnusedInstruction(inst) => Spot::Inst(inst),
         DeadBlock(block)
         | UnreachableBlock(block)

@@ -17,6 +17,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
+use enumset::EnumSet;
 use rustc_hash::FxHashMap;
 
 pub use self::cursor::Cursor;
@@ -40,7 +41,7 @@ pub struct Recording {
     /// Each pass that ran, with its events.
     pub passes: Vec<(Pass, Range<usize>)>,
     /// The events that changed each cell.
-    changes: FxHashMap<Cell, Vec<usize>>,
+    changes: OnceCell<FxHashMap<Cell, Vec<usize>>>,
     /// How much was waiting on the solver's worklists after each event.
     backlog: Vec<u32>,
     /// The states after events 0, `spacing`, 2 × `spacing`, ..., as far as any cursor has been.
@@ -51,39 +52,48 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Each holds a copy of the module, so a long recording spreads them out.
-    const MAX_CHECKPOINTS: usize = 32;
+    /// Each holds what has changed since the one before, so a long recording spreads them out.
+    const MAX_CHECKPOINTS: usize = 160;
 
     /// Runs the passes up to and including `last`.
     pub fn new(start: Module, source: Source, settings: Settings, last: Pass) -> Rc<Recording> {
-        Recording::make(start, source, settings, last, &[])
+        Recording::watched(start, source, settings, last, &|_, _| {})
+    }
+
+    /// `progress` is told of each pass as it begins, and of how many events there are so far.
+    pub fn watched(
+        start: Module,
+        source: Source,
+        settings: Settings,
+        last: Pass,
+        progress: &dyn Fn(Pass, usize),
+    ) -> Rc<Recording> {
+        Recording::make(start, source, settings, last, &[], progress)
     }
 
     fn make(
-        mut start: Module,
+        module: Module,
         source: Source,
         settings: Settings,
         last: Pass,
         picks: &[Item],
+        progress: &dyn Fn(Pass, usize),
     ) -> Rc<Recording> {
-        let mut compilation = Compilation::new(start.clone(), &source, &settings, Log::recording());
+        let mut start = module.clone();
+        let mut compilation = Compilation::new(module, &source, &settings, Log::recording());
         compilation.picks = picks.into();
-        let cut_short = compilation.advance_through(last).err();
+        let mut wanted = EnumSet::<Pass>::all().iter().take_while(|&pass| pass as u8 <= last as u8);
+        let cut_short = wanted.find_map(|pass| {
+            progress(pass, compilation.log.events());
+            compilation.advance_through(pass).err()
+        });
         start.share_pools_with(&compilation.module);
-        let record = compilation.log.into_record();
-        let (mut passes, mut changes) =
-            (Vec::<(Pass, Range<usize>)>::new(), FxHashMap::<Cell, Vec<usize>>::default());
+        let record = std::mem::take(&mut compilation.log).into_record();
+        drop(compilation);
+        let mut passes = Vec::<(Pass, Range<usize>)>::new();
         for (index, event) in record.events.iter().enumerate() {
-            match event {
-                Event::Began(pass) => passes.push((*pass, index..index)),
-                Event::Solver(event) => match &event.step {
-                    Step::Changed(change) => changes.entry(change.cell).or_default().push(index),
-                    Step::Reset { cells, .. } => {
-                        cells.iter().for_each(|&it| changes.entry(it).or_default().push(index))
-                    }
-                    _ => {}
-                },
-                _ => {}
+            if let Event::Began(pass) = event {
+                passes.push((*pass, index..index));
             }
             passes.last_mut().into_iter().for_each(|(_, events)| events.end = index + 1);
         }
@@ -104,7 +114,7 @@ impl Recording {
             start,
             record,
             passes,
-            changes,
+            changes: OnceCell::new(),
             backlog,
             checkpoints,
             foci,
@@ -125,6 +135,7 @@ impl Recording {
             self.settings.clone(),
             Pass::Sccp,
             picks,
+            &|_, _| {},
         )
     }
 
@@ -136,6 +147,37 @@ impl Recording {
     /// The module as the back end gets it.
     pub fn optimized(self: &Rc<Self>) -> Module {
         Cursor::new(self).at(usize::MAX).state().settled().into_owned()
+    }
+
+    /// Does now what the first far seek, and the first look at a history, would have to wait for.
+    pub fn prepare(self: &Rc<Self>, progress: &dyn Fn(usize)) {
+        let mut cursor = Cursor::new(self);
+        (0..self.events().len())
+            .step_by(self.spacing())
+            .for_each(|index| progress(cursor.at(index).index()));
+        self.changes();
+    }
+
+    fn changes(&self) -> &FxHashMap<Cell, Vec<usize>> {
+        self.changes.get_or_init(|| {
+            let mut changes = FxHashMap::<Cell, Vec<usize>>::default();
+            for (index, event) in self.events().iter().enumerate() {
+                let Event::Solver(event) = event else { continue };
+                match &event.step {
+                    Step::Changed(change) => changes.entry(change.cell).or_default().push(index),
+                    Step::Reset { cells, .. } => {
+                        cells.iter().for_each(|&it| changes.entry(it).or_default().push(index))
+                    }
+                    _ => {}
+                }
+            }
+            changes
+        })
+    }
+
+    /// Whether it stopped at the limit on events.
+    pub fn is_too_long(&self) -> bool {
+        self.events().len() == Log::MAX_EVENTS
     }
 
     fn spacing(&self) -> usize {
@@ -177,7 +219,7 @@ impl Recording {
     /// The thing in this run that has the name which `spot` has in another.
     pub fn counterpart(self: &Rc<Self>, other: &Rc<Recording>, spot: Spot) -> Option<Spot> {
         let (wanted, module) = (spot.path(&other.last_module()), self.last_module());
-        let changed = self.changes.keys().filter_map(|cell| Spot::of(cell.owner));
+        let changed = self.changes().keys().filter_map(|cell| Spot::of(cell.owner));
         self.foci()
             .iter()
             .filter_map(|focus| focus.0)
@@ -219,7 +261,7 @@ impl Recording {
 
     /// The events up to and including `last` that changed a cell, since the solver last began.
     pub fn changes_of(&self, cell: Cell, last: usize) -> &[usize] {
-        let all = self.changes.get(&cell).map_or(&[][..], Vec::as_slice);
+        let all = self.changes().get(&cell).map_or(&[][..], Vec::as_slice);
         let start = self
             .events_of(Pass::SccpAgain)
             .map(|events| events.start)

@@ -156,7 +156,7 @@ impl Cursor {
     /// there are none.
     pub fn seek_parting(&mut self, other: &mut Cursor) -> bool {
         let outcome = |cursor: &Cursor| match cursor.event() {
-            Event::Solver(event) if let Step::Changed(change) = event.step => {
+            Event::Solver(event) if let Step::Changed(change) = &event.step => {
                 cursor.narrator().lattice(change.new)
             }
             Event::Specialize(

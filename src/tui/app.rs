@@ -119,6 +119,11 @@ impl App {
             main: self.main,
             breakpoints: stops.collect(),
             watches: &self.watches,
+            looking_at: self
+                .browsing
+                .top
+                .or(self.browsing.row)
+                .map(|row| (self.browsing.pane, row)),
             ..View::new(&self.cursor)
         }
     }
@@ -137,7 +142,7 @@ impl App {
     }
 
     /// The events that stepping in a direction would go through.
-    pub(super) fn ahead(&self, direction: Direction) -> impl Iterator<Item = usize> {
+    pub(super) fn ahead(&self, direction: Direction) -> impl DoubleEndedIterator<Item = usize> {
         let (here, count) = (self.cursor.index(), self.cursor.recording().events().len());
         let (later, earlier) =
             if direction == Direction::Forward { (here + 1..count, 0..0) } else { (0..0, 0..here) };
@@ -147,10 +152,12 @@ impl App {
     /// Goes to the nearest event in a direction that `wanted` accepts, or else as far as it can.
     /// Says whether it moved.
     fn seek_next(&mut self, direction: Direction, wanted: impl Fn(&Self, usize) -> bool) -> bool {
-        let target = self
-            .ahead(direction)
-            .find(|&index| wanted(self, index))
-            .or_else(|| self.ahead(direction).last());
+        let found = self.ahead(direction).find(|&index| wanted(self, index));
+        self.go_to(found, direction)
+    }
+
+    fn go_to(&mut self, found: Option<usize>, direction: Direction) -> bool {
+        let target = found.or_else(|| self.ahead(direction).next_back());
         match (target, direction) {
             (Some(index), _) => self.seek(index),
             (None, Direction::Forward) if self.wall.is_some() => {
@@ -164,14 +171,6 @@ impl App {
         target.is_some()
     }
 
-    /// Whether an event is the first of its pass that is shown.
-    fn opens_pass(&self, index: usize) -> bool {
-        let mut passes = self.cursor.recording().passes.iter();
-        passes.any(|(_, events)| {
-            events.contains(&index) && !(events.start..index).rev().any(|it| self.is_shown(it))
-        })
-    }
-
     fn act(&mut self, action: Action) {
         let was_playing = self.playing;
         self.playing &= matches!(action, Action::Speed(_));
@@ -180,8 +179,19 @@ impl App {
             Action::Change(direction) => {
                 _ = self.seek_next(direction, |app, index| app.cursor.recording().is_notable(index))
             }
-            Action::Pass(direction) => _ = self.seek_next(direction, Self::opens_pass),
-            Action::End(direction) => _ = self.seek_next(direction, |_, _| false),
+            Action::Pass(direction) => {
+                let (passes, here) = (&self.cursor.recording().passes, self.cursor.index());
+                let mut starts = passes
+                    .iter()
+                    .filter_map(|(_, events)| events.clone().find(|&it| self.is_shown(it)));
+                let start = if direction == Direction::Forward {
+                    starts.find(|&it| it > here)
+                } else {
+                    starts.rfind(|&it| it < here)
+                };
+                self.go_to(start, direction);
+            }
+            Action::End(direction) => _ = self.go_to(None, direction),
             Action::GoTo => self.overlay = Some(Overlay::Prompt(Prompt::Step, String::new())),
             Action::Search => self.overlay = Some(Overlay::Prompt(Prompt::Search, String::new())),
             Action::Play => self.playing = !was_playing,
@@ -244,8 +254,7 @@ impl App {
     pub(super) fn show_spot(&mut self, spot: Spot) {
         self.browsing.func = spot.function(&self.cursor.state().module);
         self.select_spot(Some(spot), None);
-        self.browsing.row =
-            screen::panes(self)[0].rows.iter().position(|row| row.spot == Some(spot));
+        self.browsing.row = screen::panes(self)[0].find(|row| row.spot == Some(spot));
     }
 
     fn move_selection(&mut self, rows: isize) {
@@ -258,11 +267,10 @@ impl App {
 
     fn select_row(&mut self, row: usize) {
         let Some(pane) = screen::panes(self).into_iter().nth(self.browsing.pane) else { return };
-        let row = row.min(pane.rows.len().saturating_sub(1));
+        let row = row.min(pane.length().saturating_sub(1));
         self.browsing.row = Some(row);
         // The rows of some panes, such as a value's history, stand for nothing that can be selected.
-        if let Some(row) = pane.rows.get(row).filter(|row| row.spot.is_some() || row.line.is_some())
-        {
+        if let Some(row) = pane.row(row).filter(|row| row.spot.is_some() || row.line.is_some()) {
             self.select_spot(row.spot, row.line);
             if let Some(func) = row
                 .line

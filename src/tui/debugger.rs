@@ -60,7 +60,7 @@ impl App {
     /// The selection or, failing that, what the step is about.
     fn subject(&mut self) -> Option<Spot> {
         let changed = match self.cursor.event() {
-            Event::Solver(event) if let Step::Changed(change) = event.step => {
+            Event::Solver(event) if let Step::Changed(change) = &event.step => {
                 Spot::of(change.cell.owner)
             }
             _ => None,

@@ -155,6 +155,7 @@ fn clobbers(inst: &MachineInst) -> EnumSet<Register> {
     match &inst.op {
         Operation::Call(call) if call.returns_twice => EnumSet::all(),
         Operation::Call(_) => !Register::CALLEE_SAVED,
+        Operation::MultiplyHigh { .. } => Register::Rdx.into(),
         Operation::Arithmetic(op, _) if op.is_division() => Register::Rdx.into(),
         Operation::Arithmetic(op, _)
             if op.is_shift() && !matches!(inst.inputs[1], Operand::Immediate(_)) =>

@@ -2,6 +2,9 @@
 //!
 //! From each use it walks backward, through the predecessors, until it meets a definition. A block
 //! is entered once for each temporary, so this ends.
+//!
+//! With thousands of temporaries that each live through thousands of blocks, that is quadratic. So a
+//! long walk is given up, and the temporary is taken to live from its first mention to its last.
 
 use std::ops::Range;
 
@@ -12,7 +15,10 @@ use crate::machine::{Code, Label, Operation, Temp};
 /// How many times a loop is expected to run, for weighing uses.
 const TRIPS: u64 = 8;
 
-#[derive(Default)]
+/// In blocks.
+const LONGEST_WALK: usize = 200;
+
+#[derive(Clone, Default)]
 struct Occurrences {
     /// Positions of instructions, in rising order.
     writes: Vec<usize>,
@@ -40,6 +46,14 @@ pub fn intervals(code: &Code) -> Vec<Interval> {
         }
     }
 
+    let backward =
+        code.labels.ids().flat_map(|to| predecessors[to].iter().map(move |&from| (from, to)));
+    let cycles = joined(
+        backward
+            .map(|(from, to)| 2 * spans[to].start..2 * spans[from].end)
+            .filter(|it| it.start + 1 < it.end)
+            .collect(),
+    );
     let mut entered_for: Table<Label, Option<Temp>> = Table::default();
     let interval = |temp: Temp| {
         let Occurrences { writes, reads, weight } = &occurrences[temp];
@@ -48,7 +62,16 @@ pub fn intervals(code: &Code) -> Vec<Interval> {
             writes.iter().map(|at| 2 * at + 1..2 * at + 2).collect();
         let mut pending: Vec<(usize, Label)> =
             reads.iter().map(|&(at, label)| (2 * at + 1, label)).collect();
+        let mut blocks_left = LONGEST_WALK;
         while let Some((end, label)) = pending.pop() {
+            if blocks_left == 0 {
+                let mentions = writes.iter().chain(reads.iter().map(|(at, _)| at));
+                ranges = Vec::from([hull(
+                    2 * mentions.clone().min()?..2 * mentions.max()? + 2,
+                    &cycles,
+                )]);
+                break;
+            }
             let earlier = &writes[..writes.partition_point(|at| 2 * at + 1 < end)];
             if let Some(at) = earlier.last().filter(|&&at| at >= spans[label].start) {
                 ranges.push(2 * at + 1..end);
@@ -56,6 +79,7 @@ pub fn intervals(code: &Code) -> Vec<Interval> {
             }
             ranges.push(2 * spans[label].start..end);
             if entered_for[label].replace(temp) != Some(temp) {
+                blocks_left -= 1;
                 pending.extend(predecessors[label].iter().map(|&from| (2 * spans[from].end, from)));
             }
         }
@@ -66,6 +90,16 @@ pub fn intervals(code: &Code) -> Vec<Interval> {
     intervals
 }
 
+/// A path that leaves a stretch of code can come back only by a backward jump. So a stretch that
+/// takes in each such jump that it touches holds every path between its points.
+fn hull(stretch: Range<usize>, cycles: &[Range<usize>]) -> Range<usize> {
+    let around = |point: usize| {
+        cycles.get(cycles.partition_point(|it| it.end <= point)).filter(|it| it.start <= point)
+    };
+    around(stretch.start).map_or(stretch.start, |it| it.start)
+        ..around(stretch.end - 1).map_or(stretch.end, |it| it.end)
+}
+
 /// Sorted, with those that touch made one.
 fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
@@ -74,5 +108,6 @@ fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
         last.end = if touches { last.end.max(next.end) } else { last.end };
         touches
     });
+    ranges.shrink_to_fit();
     ranges
 }

@@ -6,7 +6,7 @@ use crate::support::{IR_STAGES, Program, assert_same_text, check_all, phistep, r
 
 pub const CAN_BUILD: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
-pub const ALL_ON_IR: &str = "mem2reg,sccp,simplify-cfg,cold,inline,copy-forwarding,dead-stores,switch-to-select,switch-to-table,relative-tables,dead-code,block-layout";
+pub const ALL_ON_IR: &str = "mem2reg,sccp,simplify-cfg,cold,inline,copy-forwarding,dead-stores,switch-to-select,switch-to-table,relative-tables,value-numbering,dead-code,block-layout";
 
 #[test]
 fn every_stage_and_the_executable_behave_alike() {

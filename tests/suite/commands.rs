@@ -195,21 +195,31 @@ fn each_trap_names_its_reason_and_line() {
 }
 
 #[test]
-fn extremes_are_refused_and_do_not_crash() {
-    let deep = |open: &str, close: &str| {
-        format!("fn main() {{ let x = {}1{}; }}", open.repeat(100_000), close.repeat(100_000))
-    };
-    let endless = "fn down(n: int) -> int { down(n + 1) + 1 } fn main() { print(down(read())); }";
-    for text in [
-        deep("(", ")"),
-        deep("{", "}"),
-        deep("[", "]"),
-        deep("!", ""),
-        deep("", "+1"),
-        endless.into(),
+fn a_character_pasted_from_a_slide_is_named() {
+    for (extension, text, named) in [
+        ("rung", "fn main() { print(“hi”); }", "a curly quote (U+201C)"),
+        ("rung", "fn main() {\u{a0}}", "a no-break space (U+00A0)"),
+        ("ll", "@s = constant [2 x i8] c“hi”", "a curly quote (U+201C)"),
+        ("ll", "declare\u{a0}void @f()", "a no-break space (U+00A0)"),
     ] {
-        let ran = Program::from_text("extreme", "rung", &text, "").interpret("opt", &[]);
-        assert_eq!(ran.status, Some(1), "{}", &text[..40]);
+        let ran = Program::from_text("pasted", extension, text, "").interpret("opt", &[]);
+        assert!(ran.status == Some(1) && ran.stderr.contains(named), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn the_binary_holds_its_samples_its_completions_and_its_manual() {
+    let listed = phistep(&["samples"], "").ok();
+    assert_eq!(listed.lines().count(), files("samples", "").len());
+    let sample = std::fs::read_to_string(in_project(SAMPLE)).unwrap();
+    assert_eq!(phistep(&["samples", "specialize"], "").ok(), sample);
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(phistep(&["completions", shell], "").ok().contains("no-predicates"), "{shell}");
+    }
+    assert!(phistep(&["man"], "").ok().contains(".TH phistep 1"));
+    assert!(phistep(&["man", "run"], "").ok().contains("max\\-steps"));
+    for command in ["samples", "completions", "man"] {
+        assert_eq!(phistep(&[command, "nonesuch"], "").status, Some(2));
     }
 }
 

@@ -144,7 +144,7 @@ fn random_switch(seed: u64) -> Program {
         random.choice(["i1", "i8", "i16", "i32", "i64"]).unwrap(),
         random.choice([-1, -1, 3, 7, 15, 14, 63]).unwrap(),
     );
-    let (start, spread, results) = (
+    let (start, spread, mut results) = (
         random.choice([0, 0, 1, 4, -3, 120, -128]).unwrap(),
         random.choice([1, 1, 2, 3, 5]).unwrap(),
         random.choice([1, 1, 2, 50, 0]).unwrap(),
@@ -153,6 +153,11 @@ fn random_switch(seed: u64) -> Program {
         .filter(|_| random.u8(..5) > 0)
         .map(|it| (start + it * spread) as i8)
         .collect();
+    // Chance alone seldom gives just the numbers that share some bits.
+    if (1..16).contains(&mask) && random.u8(..4) == 0 {
+        let common = random.i8(1..) & mask;
+        (values, results) = ((0..=mask).filter(|it| it & common == common).collect(), 1);
+    }
     random.shuffle(&mut values);
     let constant = |number: i64| if ty == "i1" { number & 1 } else { number % 128 };
     let (mut cases, mut arms, mut entries) = (String::new(), String::new(), String::new());
@@ -228,6 +233,7 @@ fn the_random_programs_reach_every_pass() {
         "switch-to-select flattened",
         "switch-to-table tabulated",
         "relative-tables made-relative",
+        "value-numbering redundant",
         "block-layout moved-last",
         "block-layout rotated",
         "line-tables no-stop",

@@ -118,7 +118,7 @@ fn expected_state(cursor: &Cursor, value: Value, before: Lattice) -> Option<Expe
     let (right, ty) = (words.state_of(value), cursor.state().module.type_of(value));
     let last_change = recording.changes_of(Cell::of(value), cursor.index()).last();
     let widened = last_change.is_some_and(|&index| {
-        matches!(&recording.events()[index], Event::Solver(it) if matches!(it.step, Step::Changed(change) if change.widened.is_some()))
+        matches!(&recording.events()[index], Event::Solver(it) if matches!(&it.step, Step::Changed(change) if change.widened.is_some()))
     });
     let text = words.lattice(right);
     let can_be_typed = matches!(ty, Type::Int(_) | Type::Ptr)

@@ -9,16 +9,20 @@ use crate::source::Diagnostic;
 
 /// Attributes of values that change neither the lattice nor a call. They must be listed, because
 /// an argument such as `null` or `undef` is a word too.
-const IGNORED: &str = "alignstack allocalign allocptr dereferenceable_or_null dead_on_unwind \
-    elementtype immarg initializes noext nofpclass nofree readnone writable writeonly";
+#[rustfmt::skip]
+const IGNORED: &[&str] = &[
+    "alignstack", "allocalign", "allocptr", "dereferenceable_or_null", "dead_on_unwind",
+    "elementtype", "immarg", "initializes", "noext", "nofpclass", "nofree", "readnone",
+    "writable", "writeonly",
+];
 
 /// Attributes and calling conventions that would have calls pass values in other places.
-const FOREIGN: &str = "byref inalloca inreg nest preallocated swiftself swifterror swiftasync \
-    win64cc x86_regcallcc x86_vectorcallcc x86_intrcc preserve_mostcc preserve_allcc naked";
-
-fn lists(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
-}
+#[rustfmt::skip]
+const FOREIGN: &[&str] = &[
+    "byref", "inalloca", "inreg", "nest", "preallocated", "swiftself", "swifterror",
+    "swiftasync", "win64cc", "x86_regcallcc", "x86_vectorcallcc", "x86_intrcc",
+    "preserve_mostcc", "preserve_allcc", "naked",
+];
 
 /// What the attributes of a function or a call say.
 #[derive(Default)]
@@ -48,6 +52,9 @@ impl Reader<'_> {
     }
 
     fn value_attribute(&mut self, attributes: &mut Attributes) -> Read<bool> {
+        if self.tokens.kind() != Kind::Word {
+            return Ok(false);
+        }
         self.refuse_foreign_attribute()?;
         if let Some(flag) = self.tokens.eat_keyword::<ValueFlag>() {
             attributes.flags.insert(flag);
@@ -63,7 +70,7 @@ impl Reader<'_> {
             attributes.struct_return = Some(self.enclosed(Self::memory_type)?);
         } else if self.tokens.eat("range") {
             attributes.range = self.enclosed(Self::range_bounds)?;
-        } else if lists(IGNORED, self.tokens.text()) {
+        } else if IGNORED.contains(&self.tokens.text()) {
             self.tokens.advance();
             self.tokens.skip_parentheses()?;
         } else {
@@ -82,7 +89,7 @@ impl Reader<'_> {
 
     fn refuse_foreign_attribute(&self) -> Read<()> {
         let word = self.tokens.peek();
-        if word.kind == Kind::Word && lists(FOREIGN, word.text) {
+        if word.kind == Kind::Word && FOREIGN.contains(&word.text) {
             return Err(self.unsupported(word.span, &format!("calls with `{}`", word.text)));
         }
         Ok(())

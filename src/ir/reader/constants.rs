@@ -166,13 +166,15 @@ impl Reader<'_> {
         let dropped =
             ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "samesign"];
         let mut flags = Flags::new();
-        loop {
+        // No flag starts like a type.
+        while !self.at_type() {
             match self.tokens.eat_keyword() {
                 Some(flag) => _ = flags.insert(flag),
                 None if dropped.iter().any(|word| self.tokens.eat(word)) => {}
-                None => return flags,
+                None => break,
             }
         }
+        flags
     }
 
     pub(super) fn integer(&mut self, ty: Type) -> Read<Int> {

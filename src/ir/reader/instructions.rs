@@ -1,5 +1,7 @@
 //! Reads one instruction, from its opcode on.
 
+use smallvec::SmallVec;
+
 use super::body::{Body, Operand};
 use super::tokens::Kind;
 use super::{Read, Reader};
@@ -7,22 +9,25 @@ use crate::ir::{Access, BinaryOp, Block, Call, CastOp, FloatOp, Instruction, Op,
 use crate::source::{Diagnostic, Span};
 
 /// The opcodes that have no family of their own, and the words that may precede `call`.
-const OPCODES: &str = "icmp fcmp fneg select freeze phi alloca load store getelementptr \
-    extractvalue insertvalue va_arg call tail notail musttail br switch ret unreachable";
-
-/// Opcodes beyond the subset, with what to call them.
-const FOREIGN_OPCODES: [(&str, &str); 6] = [
-    ("invoke landingpad resume catchswitch catchret catchpad cleanupret cleanuppad", "exceptions"),
-    ("atomic atomicrmw cmpxchg fence", "atomics"),
-    ("extractelement insertelement shufflevector", "vectors"),
-    ("indirectbr callbr", "computed `goto`"),
-    ("addrspacecast", "address spaces"),
-    ("uselistorder", "`uselistorder`"),
+#[rustfmt::skip]
+const OPCODES: [&str; 21] = [
+    "icmp", "fcmp", "fneg", "select", "freeze", "phi", "alloca", "load", "store", "getelementptr",
+    "extractvalue", "insertvalue", "va_arg", "call", "tail", "notail", "musttail", "br", "switch", "ret",
+    "unreachable",
 ];
 
+/// What to call an opcode that is beyond the subset.
 fn foreign_construct(word: &str) -> Option<&'static str> {
-    let found = FOREIGN_OPCODES.iter().find(|(words, _)| words.split(' ').any(|it| it == word));
-    found.map(|&(_, construct)| construct)
+    Some(match word {
+        "invoke" | "landingpad" | "resume" | "catchswitch" | "catchret" | "catchpad"
+        | "cleanupret" | "cleanuppad" => "exceptions",
+        "atomic" | "atomicrmw" | "cmpxchg" | "fence" => "atomics",
+        "extractelement" | "insertelement" | "shufflevector" => "vectors",
+        "indirectbr" | "callbr" => "computed `goto`",
+        "addrspacecast" => "address spaces",
+        "uselistorder" => "`uselistorder`",
+        _ => return None,
+    })
 }
 
 /// Whether the attributes after a call are over.
@@ -31,7 +36,7 @@ fn after_call(reader: &Reader<'_>) -> bool {
     match reader.tokens.kind() {
         Kind::Group | Kind::String => false,
         Kind::Word => {
-            OPCODES.split(' ').any(|opcode| opcode == word)
+            OPCODES.contains(&word)
                 || word.parse::<BinaryOp>().is_ok()
                 || word.parse::<FloatOp>().is_ok()
                 || word.parse::<CastOp>().is_ok()
@@ -41,17 +46,19 @@ fn after_call(reader: &Reader<'_>) -> bool {
     }
 }
 
+type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
+
 /// An instruction's operands and blocks, as they are read.
 struct Parts<'b, 'r, 'a> {
     body: &'b mut Body<'r, 'a>,
-    operands: Vec<Operand<'a>>,
-    blocks: Vec<Block>,
+    operands: Operands<'a>,
+    blocks: SmallVec<[Block; 4]>,
 }
 
 impl<'a> Body<'_, 'a> {
     /// An instruction without its operands, and those operands.
-    pub(super) fn operation(&mut self) -> Read<(Instruction, Vec<Operand<'a>>)> {
-        let mut parts = Parts { body: self, operands: Vec::new(), blocks: Vec::new() };
+    pub(super) fn operation(&mut self) -> Read<(Instruction, Operands<'a>)> {
+        let mut parts = Parts { body: self, operands: SmallVec::new(), blocks: SmallVec::new() };
         let (op, ty) = parts.operation()?;
         Ok((Instruction::new(op, ty, [], Span::NONE).with_blocks(parts.blocks), parts.operands))
     }

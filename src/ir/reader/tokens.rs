@@ -37,8 +37,12 @@ pub enum Kind {
     String,
     #[regex(r#"c"[^"]*""#)]
     Bytes,
-    #[regex(r"[=,*|:(){}<>\[\]]|\.\.\.")]
+    #[regex(r"[=,*|:<>]|\.\.\.")]
     Punctuation,
+    #[regex(r"[({\[]")]
+    Opening,
+    #[regex(r"[)}\]]")]
+    Closing,
     End,
 }
 
@@ -93,6 +97,8 @@ pub struct Tokens<'a> {
     /// The last is `End`.
     all: Vec<(Kind, Span)>,
     next: usize,
+    /// The token at `next`, which is asked about many times.
+    current: Token<'a>,
 }
 
 impl<'a> Tokens<'a> {
@@ -103,7 +109,8 @@ impl<'a> Tokens<'a> {
             all.push((kind, Span::new(bytes)));
         }
         all.push((Kind::End, Span::at(text.trim_end().len())));
-        Ok(Tokens { text, all, next: 0 })
+        let current = Token { kind: all[0].0, span: all[0].1, text: &text[all[0].1.bytes()] };
+        Ok(Tokens { text, all, next: 0, current })
     }
 
     fn at(&self, index: usize) -> Token<'a> {
@@ -112,7 +119,7 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn peek(&self) -> Token<'a> {
-        self.at(self.next)
+        self.current
     }
 
     pub fn after_next(&self) -> Token<'a> {
@@ -144,25 +151,31 @@ impl<'a> Tokens<'a> {
         Position(self.next)
     }
 
+    #[inline]
     pub fn seek(&mut self, position: Position) {
-        self.next = position.0;
+        (self.next, self.current) = (position.0, self.at(position.0));
     }
 
+    #[inline]
     pub fn advance(&mut self) -> Token<'a> {
-        self.next += 1;
-        self.at(self.next - 1)
+        let taken = self.current;
+        self.seek(Position(self.next + 1));
+        taken
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.text() == text;
-        self.next += usize::from(found);
+        if found {
+            self.advance();
+        }
         found
     }
 
     /// Takes the next word if it names a `T`.
     pub fn eat_keyword<T: FromStr>(&mut self) -> Option<T> {
         let keyword = self.text().parse().ok()?;
-        self.next += 1;
+        self.advance();
         Some(keyword)
     }
 
@@ -171,6 +184,7 @@ impl<'a> Tokens<'a> {
         self.eat_keyword().ok_or_else(|| self.expected(wanted))
     }
 
+    #[inline]
     pub fn expect(&mut self, text: &str) -> Read<()> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
@@ -189,22 +203,16 @@ impl<'a> Tokens<'a> {
 
     /// Passes over one token or, if it opens a bracket, over all up to the matching one.
     pub fn skip_balanced(&mut self) -> Read<()> {
-        let opening = self.peek();
         let mut depth = 0;
-        loop {
-            if self.kind() == Kind::End {
-                let message = format!("this `{}` is never closed", opening.text);
-                return Err(Diagnostic::new(opening.span, message));
-            }
-            match self.advance().text {
-                "(" | "[" | "{" => depth += 1,
-                ")" | "]" | "}" => depth -= 1,
-                _ => {}
-            }
-            if depth <= 0 {
-                return Ok(());
-            }
-        }
+        let rest = self.all.get(self.next..self.all.len() - 1).unwrap_or_default();
+        let length = rest.iter().position(|&(kind, _)| {
+            depth += i32::from(kind == Kind::Opening) - i32::from(kind == Kind::Closing);
+            depth <= 0
+        });
+        let unclosed =
+            || Diagnostic::new(self.span(), format!("this `{}` is never closed", self.text()));
+        self.seek(Position(self.next + 1 + length.ok_or_else(unclosed)?));
+        Ok(())
     }
 
     /// Passes over `(...)`, if that comes next.

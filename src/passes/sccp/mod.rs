@@ -222,7 +222,9 @@ impl Solver<'_> {
             self.notify(cell.owner, new == Lattice::Overdefined);
             let widened = if let Merged::Widened(range) = merged { Some(range) } else { None };
             let limit = limit.map(|limit| limit.growths);
-            self.note(|| Step::Changed(Change { cell, old, new, incoming, cause, limit, widened }));
+            self.note(|| {
+                Step::Changed(Change { cell, old, new, incoming, cause, limit, widened }.into())
+            });
         }
     }
 

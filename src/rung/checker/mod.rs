@@ -58,6 +58,8 @@ struct Checker<'a> {
     failed: FxHashMap<ItemId, Diagnostic>,
     scope: Scope,
     depth: usize,
+    /// Of the consts and statics so far that are not all zeros.
+    initialized_bytes: u64,
 }
 
 /// The function being checked.
@@ -120,11 +122,31 @@ impl Checker<'_> {
         {
             let data = self.resolve(id, |checker| {
                 let ty = checker.sized_type(ty)?;
-                Ok(Data { mutable: *mutable, value: checker.constant(value, &ty)?, ty })
+                let known = checker.constant(value, &ty)?;
+                if !known.is_zero() {
+                    checker.count_as_initialized(&ty, value.span)?;
+                }
+                Ok(Data { mutable: *mutable, value: known, ty })
             })?;
             self.program.data.insert(id, data);
         }
         Ok(&self.program.data[&id])
+    }
+
+    /// Zeros cost nothing, but other contents are written out number by number.
+    fn count_as_initialized(&mut self, ty: &Ty, span: Span) -> Checked<()> {
+        const MAX_NUMBERS: u64 = 1 << 22;
+        let total = self.initialized_bytes + self.size(ty, span)?;
+        if total > 8 * MAX_NUMBERS {
+            let message = format!(
+                "consts and statics that are not all zeros hold at most {MAX_NUMBERS} numbers in all"
+            );
+            return Err(
+                Diagnostic::new(span, message).help("start with zeros, and fill it in a loop")
+            );
+        }
+        self.initialized_bytes = total;
+        Ok(())
     }
 
     fn fields(&mut self, id: ItemId) -> Checked<Rc<[(String, Ty)]>> {

@@ -2,7 +2,6 @@
 //! places that it can name.
 
 use super::builder::{Builder, Diverged, Lowered};
-use super::is_zero;
 use crate::ir::{Comparison, Constant, Flag, Op, Signature, Type, Value};
 use crate::rung::ast::Operator;
 use crate::rung::runtime::Routine;
@@ -205,7 +204,7 @@ impl Builder<'_, '_> {
 
     fn repeat(&mut self, array: &Expr, element: &Expr, destination: Value) -> Lowered<()> {
         let span = array.span;
-        if matches!(&element.kind, Kind::Known(known) if is_zero(known)) {
+        if matches!(&element.kind, Kind::Known(known) if known.is_zero()) {
             let zero = self.shared.module.literal(Constant::int(8, 0));
             self.bulk("llvm.memset.p0.i64", &array.ty, destination, zero, span);
             return Ok(());

@@ -201,7 +201,7 @@ impl Lowering<'_> {
     fn constant(&mut self, known: &Known, ty: &Ty) -> Constant {
         let lowered = self.ty(ty);
         let members = match (known, ty) {
-            _ if is_zero(known) => return self.module.zero(lowered),
+            _ if known.is_zero() => return self.module.zero(lowered),
             (Known::Scalar(int), _) => return Constant::Int(*int),
             (Known::Str(text), _) => {
                 return Constant::address_of(Symbol::Global(self.string(text)));
@@ -223,14 +223,5 @@ impl Lowering<'_> {
             _ => unreachable!("the checker gave this constant its type"),
         };
         self.module.composite(lowered, Contents::Members(members))
-    }
-}
-
-fn is_zero(known: &Known) -> bool {
-    match known {
-        Known::Scalar(int) => int.is_zero(),
-        Known::Members(members) => members.iter().all(is_zero),
-        Known::Repeat(element) => is_zero(element),
-        Known::Str(_) | Known::Function(_) => false,
     }
 }

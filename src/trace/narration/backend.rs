@@ -89,6 +89,8 @@ impl Narrator<'_> {
             (Selection::FrameSlot, _) => format!("{} gets a fixed place in the function's stack frame, which needs no code.", self.name(inst)),
             (Selection::NoCode, _) => format!("{quoted} was only a message to the optimizer, and needs no code."),
             (Selection::JumpTable, _) => "The cases lie close together, so the switch becomes a bounds test and a jump through a table.".into(),
+            (Selection::NoDivision, _) => format!("{quoted} divides by a constant. Dividing is slow, so it becomes {operations} quick operations that multiply, shift and add."),
+            (_, Op::Select) => format!("{quoted} becomes a comparison and a conditional move (cmov), with no jump."),
             (_, Op::Switch(_)) => "The cases are few or far apart, so the switch becomes comparisons.".into(),
             (_, Op::Branch) => format!("{quoted} becomes a comparison and a conditional jump."),
             (_, Op::Jump) => format!("{quoted} becomes a jump, which is left out in the end if its target comes next."),

@@ -96,6 +96,10 @@ pub fn introduction(pass: Pass, settings: &Settings) -> &'static str {
             "The line table tells a debugger where to stop. Optimized code mixes its lines, so only key instructions get \
              a stop: those that assign, call, branch or return."
         }
+        Pass::ValueNumbering => {
+            "The same operation on the same operands gives the same result. This pass finds such repeats, and loads of \
+             what is known already."
+        }
         Pass::DeadCode => {
             "What the program prints, stores, calls or returns is needed, and so is whatever that uses. This pass \
              removes the rest."
@@ -173,6 +177,9 @@ impl Narrator<'_> {
             Pass::Cold => outcome("marked as cold", &["cold"], "function", &["not-cold"]),
             Pass::Inline => outcome("inlined", &["inlined"], "call", &["rejected", "refused"]),
             Pass::CopyForwarding => outcome("removed", &["forwarded"], "copy", &["copy-kept"]),
+            Pass::ValueNumbering => {
+                format!("The pass removed {}.", tally(&["redundant"], "instruction"))
+            }
             Pass::DeadStores => format!("The pass removed {}.", tally(&["store-removed"], "store")),
             Pass::SwitchToSelect => {
                 outcome("replaced", &["selected", "flattened"], "branch", &["refused"])

@@ -130,6 +130,16 @@ impl Narrator<'_> {
                 self.block(block),
                 self.block(target)
             ),
+            Event::Redundant { inst, value } if let Op::Load(_) = self.module[inst].op => format!(
+                "that address held {} a moment ago, and nothing can have changed it. The uses of {} get that, and the load goes.",
+                self.name(value),
+                self.name(inst)
+            ),
+            Event::Redundant { inst, value } => format!(
+                "{} does just what {} has done already, so its uses get that, and it goes.",
+                self.name(inst),
+                self.name(value)
+            ),
             Event::UnusedInstruction(inst) => format!(
                 "{} has no effect, and nothing that is needed uses it, so it goes.",
                 self.name(inst)

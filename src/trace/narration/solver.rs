@@ -33,7 +33,7 @@ impl Narrator<'_> {
                 )
             }
             Step::Edge { from, to, new } => self.edge(from, to, new),
-            Step::Changed(change) => self.change(visited, change),
+            Step::Changed(ref change) => self.change(visited, **change),
             Step::Unchanged(why) => visited.map_or(String::new(), |inst| self.stillness(inst, why)),
             Step::Reset { call, ref cells } => format!(
                 "{} still has the original's result, but the clone's is better. So {} back to unknown, to be solved again. Only here does a state move back.",

@@ -10,6 +10,7 @@ mod specializing;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 pub use self::backend::{Backend, Home};
 pub use self::specializing::{Saving, Verdict};
@@ -32,11 +33,12 @@ pub struct State {
     pub func: Option<Func>,
     /// How many events of each kind this pass has had.
     tally: BTreeMap<&'static str, usize>,
-    pub promotion: Promotion,
-    pub renaming: Renaming,
-    pub solving: Solving,
-    pub specializing: Specializing,
-    pub backend: Backend,
+    // Checkpoints share those that are not changing.
+    pub promotion: Rc<Promotion>,
+    pub renaming: Rc<Renaming>,
+    pub solving: Rc<Solving>,
+    pub specializing: Rc<Specializing>,
+    pub backend: Rc<Backend>,
 }
 
 impl State {
@@ -76,17 +78,17 @@ impl State {
             Event::Began(pass) => {
                 (self.pass, self.tally) = (*pass, BTreeMap::new());
                 match pass.algorithm() {
-                    Pass::Mem2Reg => self.promotion = Promotion::default(),
-                    Pass::Predicates => self.renaming = Renaming::default(),
-                    Pass::Sccp => self.solving = Solving::default(),
+                    Pass::Mem2Reg => self.promotion = Rc::default(),
+                    Pass::Predicates => self.renaming = Rc::default(),
+                    Pass::Sccp => self.solving = Rc::default(),
                     _ => {}
                 }
             }
-            Event::Ssa(event) => self.promotion.apply(event),
-            Event::Predicates(event) => self.renaming.apply(event),
-            Event::Solver(event) => self.solving.apply(&self.module, event),
-            Event::Specialize(event) => self.specializing.apply(event),
-            Event::Backend(event) => self.backend.apply(event),
+            Event::Ssa(event) => Rc::make_mut(&mut self.promotion).apply(event),
+            Event::Predicates(event) => Rc::make_mut(&mut self.renaming).apply(event),
+            Event::Solver(event) => Rc::make_mut(&mut self.solving).apply(&self.module, event),
+            Event::Specialize(event) => Rc::make_mut(&mut self.specializing).apply(event),
+            Event::Backend(event) => Rc::make_mut(&mut self.backend).apply(event),
             // The other passes have no working data to show but the IR.
             _ => {}
         }

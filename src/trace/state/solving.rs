@@ -35,7 +35,7 @@ impl Solving {
                 self.executable[to] = true;
             }
             Step::Walk(block) => self.walking = Some(block),
-            Step::Changed(change) => self.cells.set(change.cell, change.new),
+            Step::Changed(ref change) => self.cells.set(change.cell, change.new),
             Step::Reset { ref cells, .. } => {
                 cells.iter().for_each(|&cell| self.cells.set(cell, Lattice::Unknown))
             }

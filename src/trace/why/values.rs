@@ -37,8 +37,8 @@ fn last_change(
 ) -> Option<(usize, Change, Option<Inst>)> {
     let &index = recording.changes_of(cell, end.checked_sub(1)?).last()?;
     match &recording.events()[index] {
-        Event::Solver(event) if let Step::Changed(change) = event.step => {
-            Some((index, change, event.visit.map(|it| it.inst)))
+        Event::Solver(event) if let Step::Changed(change) = &event.step => {
+            Some((index, **change, event.visit.map(|it| it.inst)))
         }
         _ => None,
     }

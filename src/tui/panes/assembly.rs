@@ -4,8 +4,15 @@ use super::{Pane, Row, View};
 use crate::tui::theme;
 
 pub fn pane(view: &View<'_>) -> Pane {
-    let mut source_line = None;
-    let rows = view.state.backend.text.iter().flat_map(|text| text.lines()).map(|line| {
+    let (text, mut source_line) = (view.state.backend.text.as_deref().unwrap_or_default(), None);
+    // A function that is chosen by name is scrolled to.
+    let chosen =
+        view.func.filter(|_| view.func != view.state.func && view.selection.line.is_none());
+    let label = chosen.map(|func| format!("{}:", view.module[func].name));
+    let anchor = label.as_ref().and_then(|label| text.lines().position(|line| line == label));
+    let total = text.bytes().filter(|&byte| byte == b'\n').count();
+    let window = view.window(0, anchor, total);
+    let rows = text.lines().take(window.end).skip(window.start).map(|line| {
         let style = match line.trim_start().chars().next() {
             Some('#') => theme::FACT,
             _ if line.ends_with(':') => theme::STRONG,
@@ -20,18 +27,14 @@ pub fn pane(view: &View<'_>) -> Pane {
         } else if line.starts_with("\t.size") {
             source_line = None;
         }
-        Row::new(line).styled(style).on_line(source_line.filter(|_| line.starts_with('\t')))
+        Row::new(line)
+            .styled(style)
+            .on_line(source_line.filter(|_| line.starts_with('\t')))
+            .current(label.as_deref() == Some(line))
     });
     let title = match view.state.focus.and(view.state.func) {
         Some(func) => format!("Assembly of {}", view.words.name(func)),
         None => "Assembly".into(),
     };
-    // A function that is chosen by name is scrolled to.
-    let label = view
-        .func
-        .filter(|_| view.func != view.state.func && view.selection.line.is_none())
-        .map(|func| format!("{}:", view.module[func].name));
-    let lines = view.state.backend.text.iter().flat_map(|text| text.lines());
-    let rows = rows.zip(lines).map(|(row, line)| row.current(label.as_deref() == Some(line)));
-    Pane::new(title, rows)
+    Pane::new(title, rows).part(window, total)
 }

@@ -3,7 +3,7 @@
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Pane, Row, View};
+use super::{Main, Pane, Row, View};
 use crate::source::{self, printable};
 use crate::tui::theme;
 
@@ -48,13 +48,18 @@ pub fn source(view: &View<'_>) -> Pane {
     let source = &view.cursor.recording().source;
     let (current, digits) =
         (origin(view).map(|(line, _)| line), source.line_count().to_string().len());
-    let rows = (1..=source.line_count()).map(|line| {
+    let heading = view.func.and_then(|func| source.line_of(view.module[func].span));
+    let anchor = current.or(heading).map(|line| line - 1);
+    // Beside the other panes, it is the last of a varying number.
+    let pane =
+        view.looking_at.map_or(0, |it| if view.main == Main::Source { 0 } else { it.0.max(1) });
+    let window = view.window(pane, anchor, source.line_count());
+    let rows = (window.start + 1..=window.end).map(|line| {
         Row::new(format!("{line:digits$} {}", source.line(line)))
             .current(current == Some(line))
             .on_line(Some(line))
     });
-    let heading = view.func.and_then(|func| source.line_of(view.module[func].span));
-    Pane::new(source.name(), rows).anchored(current.or(heading).map(|line| line - 1))
+    Pane::new(source.name(), rows).part(window, source.line_count()).anchored(anchor)
 }
 
 pub fn history(view: &View<'_>, length: usize) -> Pane {

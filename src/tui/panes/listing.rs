@@ -1,12 +1,12 @@
 //! One function of the IR, with what this step changed marked, and the pass's notes beside it.
 
 use ratatui::style::Style;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Pane, Row, View, ledger, solver};
 use crate::analysis::Cell;
 use crate::ir::printer::{Detail, Printer};
-use crate::ir::{Edit, Func, Symbol};
+use crate::ir::{Edit, Func, Global, Symbol, Value};
 use crate::settings::Pass;
 use crate::trace::Spot;
 use crate::tui::theme;
@@ -38,7 +38,11 @@ pub fn pane(view: &View<'_>) -> Pane {
             .filter(|&&change| change == Change::Removed);
         inherited.chain(changes.get(&spot)).next().copied()
     };
-    let rows = spots(view, func, shows_states).into_iter().map(|spot| {
+    let spots = spots(view, func, shows_states);
+    let anchor =
+        spots.iter().position(|&spot| Some(spot) == view.state.focus.or(view.selection.spot));
+    let window = view.window(0, anchor, spots.len());
+    let rows = spots[window.clone()].iter().map(|&spot| {
         let (note, note_style) = match view.state.pass.algorithm() {
             Pass::Predicates => copy_note(view, spot),
             Pass::Specialize if !view.is_solving() => ledger::note(view, spot),
@@ -68,15 +72,21 @@ pub fn pane(view: &View<'_>) -> Pane {
             .current(view.state.focus == Some(spot))
             .about(spot)
     });
-    Pane::new(view.words.name(func), rows)
+    Pane::new(view.words.name(func), rows).part(window, spots.len())
 }
 
 /// The lines to show. Parameters and globals get their own where they have states.
 fn spots(view: &View<'_>, func: Func, shows_states: bool) -> Vec<Spot> {
     let module = view.module;
-    let is_followed = |global| {
-        shows_states
-            && module.users(global).any(|user| module.function_around(user) == func)
+    let used: FxHashSet<Value> = module
+        .insts_of(func)
+        .filter(|_| shows_states)
+        .flat_map(|inst| &module[inst].operands)
+        .copied()
+        .filter(|it| matches!(it, Value::Global(_)))
+        .collect();
+    let is_followed = |global: Global| {
+        used.contains(&global.into())
             && !view
                 .cursor
                 .recording()
@@ -120,7 +130,7 @@ fn changes(view: &View<'_>) -> FxHashMap<Spot, Change> {
         let (spot, change) = match *edit {
             Edit::Insert(inst, ..) | Edit::Move(inst, _) => (Spot::Inst(inst), Change::Added),
             Edit::PlaceBlock(block, _) => (Spot::Block(block), Change::Added),
-            Edit::Update(inst, _) => (Spot::Inst(inst), Change::Changed),
+            Edit::Update(inst, _) | Edit::Retarget(inst, ..) => (Spot::Inst(inst), Change::Changed),
             Edit::SetOperand(place, _) => (Spot::Inst(place.user), Change::Changed),
             Edit::SetResultAttributes(func, _) | Edit::AddFlag(func, _) => {
                 (Spot::Func(func), Change::Changed)

@@ -16,14 +16,19 @@ fn row(view: &View<'_>, code: &Code, inst: &MachineInst) -> Row {
 pub fn selected(view: &View<'_>) -> Pane {
     let backend = &view.state.backend;
     let is_new = |position| position >= backend.added_from && view.state.focus.is_some();
+    let total = backend.code().map_or(0, |code| code.insts.len());
+    let window = view.window(1, Some(backend.added_from), total);
     let rows = backend.code().into_iter().flat_map(|code| {
-        code.insts.iter().enumerate().map(move |(position, inst)| {
+        window.clone().zip(&code.insts[window.clone()]).map(move |(position, inst)| {
             let (mark, style) =
                 if is_new(position) { ('+', theme::GOOD) } else { (' ', theme::PLAIN) };
             row(view, code, inst).marked(Some((mark, style))).styled(style)
         })
     });
-    Pane::new("Machine code", rows).anchored(Some(backend.added_from)).or_else("none yet")
+    Pane::new("Machine code", rows)
+        .part(window, total)
+        .anchored(Some(backend.added_from))
+        .or_else("none yet")
 }
 
 pub fn allocation(view: &View<'_>) -> Vec<Pane> {
@@ -32,7 +37,8 @@ pub fn allocation(view: &View<'_>) -> Vec<Pane> {
         return vec![Pane::new("Machine code", []).or_else("the program has no functions")];
     };
     let live = backend.temp.and_then(|temp| backend.interval(temp));
-    let rows = code.insts.iter().enumerate().map(|(position, inst)| {
+    let window = view.window(0, Some(backend.point / 2), code.insts.len());
+    let rows = window.clone().zip(&code.insts[window.clone()]).map(|(position, inst)| {
         // A bar runs beside the lines where the current temporary is live.
         let bar = match live.map(|it| (it.covers(2 * position), it.covers(2 * position + 1))) {
             Some((true, true)) => '│',
@@ -57,7 +63,7 @@ pub fn allocation(view: &View<'_>) -> Vec<Pane> {
     let spilled =
         spilled.map(|temp| Row::new(view.words.temp(temp)).current(backend.temp == Some(temp)));
     vec![
-        Pane::new(title, rows),
+        Pane::new(title, rows).part(window, code.insts.len()),
         registers(view, code),
         Pane::new("Spilled to the stack", spilled).or_else("nothing"),
     ]

@@ -11,6 +11,8 @@ mod predicates;
 mod solver;
 mod ssa;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 pub use self::context::{history, source, source_line};
@@ -22,6 +24,9 @@ use crate::ir::{Block, Func, Module};
 use crate::settings::{Pass, name_of};
 use crate::source::count;
 use crate::trace::{Cursor, Narrator, Spot, State};
+
+/// More rows than any terminal has.
+const REACH: usize = 250;
 
 /// All that a pane may look at.
 pub struct View<'a> {
@@ -36,6 +41,8 @@ pub struct View<'a> {
     pub main: Main,
     pub breakpoints: Vec<Spot>,
     pub watches: &'a [Spot],
+    /// A pane, and the row in it that has been scrolled to.
+    pub looking_at: Option<(usize, usize)>,
 }
 
 /// What the main pane shows.
@@ -79,6 +86,7 @@ impl<'a> View<'a> {
             main,
             breakpoints,
             watches,
+            looking_at: None,
         }
     }
 
@@ -95,6 +103,23 @@ impl<'a> View<'a> {
         let on_view =
             self.func.filter(|_| self.state.focus.is_some() || self.func != self.state.func);
         on_view.into_iter().chain(self.module.definitions()).find(has_line)
+    }
+
+    /// The rows of a pane that are worth making: all of a short one, and of a long one those near to
+    /// what is in sight.
+    fn window(&self, pane: usize, anchor: Option<usize>, total: usize) -> Range<usize> {
+        let centre = self
+            .looking_at
+            .filter(|it| it.0 == pane)
+            .map(|it| it.1)
+            .or(anchor)
+            .unwrap_or(0)
+            .min(total);
+        if total <= 4 * REACH {
+            0..total
+        } else {
+            centre.saturating_sub(REACH)..total.min(centre + REACH)
+        }
     }
 
     fn shows_states(&self) -> bool {

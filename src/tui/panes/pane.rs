@@ -1,5 +1,7 @@
 //! A titled box of rows, scrolled so that the one that matters is in sight.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
@@ -14,6 +16,8 @@ use crate::tui::theme;
 pub struct Pane {
     title: String,
     pub rows: Vec<Row>,
+    /// How many rows have been left out above and below these. Positions count them too.
+    omitted: (usize, usize),
     /// The row to keep in sight.
     pub anchor: Option<usize>,
     /// The first row to show, if that is fixed.
@@ -92,10 +96,32 @@ impl Pane {
             title: title.into(),
             anchor: rows.iter().position(|row| row.is_current),
             rows,
+            omitted: (0, 0),
             top: None,
             footer: Line::default(),
             wraps: true,
         }
+    }
+
+    /// The rows are only these, of `total`.
+    pub fn part(self, window: Range<usize>, total: usize) -> Pane {
+        Pane {
+            omitted: (window.start, total - window.end),
+            anchor: self.anchor.map(|row| row + window.start),
+            ..self
+        }
+    }
+
+    pub fn length(&self) -> usize {
+        self.omitted.0 + self.rows.len() + self.omitted.1
+    }
+
+    pub fn row(&self, position: usize) -> Option<&Row> {
+        self.rows.get(position.checked_sub(self.omitted.0)?)
+    }
+
+    pub fn find(&self, is_it: impl Fn(&Row) -> bool) -> Option<usize> {
+        self.rows.iter().position(is_it).map(|row| row + self.omitted.0)
     }
 
     pub fn anchored(self, anchor: Option<usize>) -> Pane {
@@ -128,8 +154,7 @@ impl Pane {
     /// Underlines the rows that `is_related` accepts. Unless the pane has a row of its own to keep
     /// in sight, it goes to the first of them.
     pub fn relate(mut self, follows: bool, is_related: impl Fn(&Row) -> bool) -> Pane {
-        let first =
-            self.rows.iter().position(&is_related).filter(|_| follows || self.anchor.is_none());
+        let first = self.find(&is_related).filter(|_| follows || self.anchor.is_none());
         self.rows
             .iter_mut()
             .filter(|row| is_related(row))
@@ -155,18 +180,16 @@ impl Pane {
         let gutter = 1 + usize::from(self.rows.iter().any(|row| row.mark.is_some()));
         let width = area.width.saturating_sub(2);
         // The row that matters gets as many lines as it needs. Others are cut.
-        let main = chosen
-            .or_else(|| self.rows.iter().position(|row| row.is_current))
-            .filter(|_| self.wraps);
+        let main = chosen.or_else(|| self.find(|row| row.is_current)).filter(|_| self.wraps);
         let wrapped = main
-            .and_then(|index| self.rows.get(index))
+            .and_then(|index| self.row(index))
             .map_or(Vec::new(), |row| row.wrapped(width, gutter));
         let height = usize::from(area.height.saturating_sub(2))
             .saturating_sub(wrapped.len().saturating_sub(1))
             .max(1);
         let centred = chosen.or(self.anchor).unwrap_or(0).saturating_sub(height / 2);
-        let top = self.top.unwrap_or(centred).min(self.rows.len().saturating_sub(height));
-        let below = self.rows.len().saturating_sub(top + height);
+        let top = self.top.unwrap_or(centred).min(self.length().saturating_sub(height));
+        let below = self.length().saturating_sub(top + height);
         let hidden = [("↑", top), ("↓", below)]
             .map(|(arrow, rows)| if rows > 0 { format!(" {arrow}{rows} ") } else { String::new() });
         let title = format!(" {} ", cut(&self.title, usize::from(area.width.saturating_sub(4))));
@@ -178,11 +201,15 @@ impl Pane {
             .title_bottom(Line::raw(hidden.concat()).right_aligned());
         let inside = frame.inner(area);
         frame.render(area, buffer);
-        let lines = self.rows.iter().enumerate().skip(top).flat_map(|(index, row)| {
-            let parts =
-                if main == Some(index) { wrapped.as_slice() } else { std::slice::from_ref(row) };
-            parts.iter().map(move |part| (index, part))
-        });
+        let lines =
+            (top..).map_while(|index| Some((index, self.row(index)?))).flat_map(|(index, row)| {
+                let parts = if main == Some(index) {
+                    wrapped.as_slice()
+                } else {
+                    std::slice::from_ref(row)
+                };
+                parts.iter().map(move |part| (index, part))
+            });
         let drawn = lines.zip(inside.rows()).map(|((index, row), line)| {
             row.draw(line, buffer, gutter);
             if chosen == Some(index) {

@@ -110,7 +110,7 @@ fn subject(view: &View<'_>) -> Option<Cell> {
         _ => view.module.type_of(value) != Type::Void,
     };
     let of_event = match view.event {
-        Event::Solver(event) if let Step::Changed(change) = event.step => Some(change.cell),
+        Event::Solver(event) if let Step::Changed(change) = &event.step => Some(change.cell),
         Event::Solver(event) => {
             event.visit.map(|visit| visit.inst.into()).filter(has_cell).map(Cell::of)
         }
@@ -141,7 +141,7 @@ fn history(view: &View<'_>, cell: Cell) -> Pane {
     let mut widening = None;
     for &index in recording.changes_of(cell, view.cursor.index()) {
         let Event::Solver(event) = &recording.events()[index] else { continue };
-        let change = if let Step::Changed(change) = event.step { Some(change) } else { None };
+        let change = if let Step::Changed(change) = &event.step { Some(change) } else { None };
         let state = change.map_or(Lattice::Unknown, |change| change.new);
         widening = change.and_then(|change| match (change.widened, change.limit?) {
             (Some(_), limit) => Some(format!("widened: counter over {limit}")),

@@ -18,7 +18,16 @@ impl Writer<'_> {
     pub(super) fn instruction(&mut self, inst: &MachineInst) {
         let (inputs, results) = (&inst.inputs[..], &inst.results[..]);
         match &inst.op {
-            Operation::Label(label) => _ = writeln!(self.text, "{}:", self.label(*label)),
+            Operation::Label(label) => {
+                // The processor fetches code in aligned pieces, and a loop is fetched many times.
+                let depth = self.code.labels[*label].depth;
+                if depth > std::mem::replace(&mut self.depth, depth)
+                    && self.code.labels[*label].starts_block
+                {
+                    asm!(self, ".p2align 4");
+                }
+                _ = writeln!(self.text, "{}:", self.label(*label))
+            }
             Operation::Receive(registers) => self.take_from(registers, results),
             Operation::Copy => self.copy_for(inst),
             Operation::Store(ty) => self.store_memory(*ty, inputs[0], inputs[1]),

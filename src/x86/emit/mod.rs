@@ -37,8 +37,18 @@ pub fn function(
 ) -> String {
     let frame = Frame::new(code, allocation);
     let (text, shortcuts) = Default::default();
-    let mut writer =
-        Writer { symbols, number, code, allocation, frame, log, text, shortcuts, position: 0 };
+    let mut writer = Writer {
+        symbols,
+        number,
+        code,
+        allocation,
+        frame,
+        log,
+        text,
+        shortcuts,
+        position: 0,
+        depth: 0,
+    };
     writer.find_shortcuts();
     let name = symbols.name(Symbol::Func(func));
     _ = write!(
@@ -123,6 +133,8 @@ struct Writer<'a> {
     shortcuts: Table<Label, Option<Label>>,
     /// Of the instruction being written.
     position: usize,
+    /// How many loops are around it.
+    depth: u32,
 }
 
 impl Writer<'_> {

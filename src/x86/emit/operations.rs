@@ -17,6 +17,16 @@ impl Writer<'_> {
                 self.shift(op, size, inputs, target)
             }
             Operation::Arithmetic(op, size) => self.arithmetic(op, size, inputs, target),
+            Operation::MultiplyHigh { signed } => {
+                self.load(inputs[1], Rax);
+                asm!(
+                    self,
+                    "{} {}",
+                    if signed { "imulq" } else { "mulq" },
+                    self.readable(inputs[0], 8, R11)
+                );
+                Rdx
+            }
             Operation::Extend { signed, from } => self.extend(inputs[0], signed, from, target),
             Operation::Load(ty) => {
                 self.load_memory(ty, inputs[0], self.target(result, Class::of(ty)))

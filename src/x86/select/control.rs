@@ -81,9 +81,8 @@ impl Selector<'_> {
     fn copy_for_phis(&mut self, from: Block, to: Block) {
         let module = self.module;
         let (mut results, mut inputs) = (Vec::new(), Vec::new());
-        for (phi, value) in
-            module.phis(to).filter_map(|phi| Some((phi, module[phi].incoming_from(from)?)))
-        {
+        for phi in module.phis(to) {
+            let value = self.phi_entries[&(phi, from)];
             results.extend(self.temps_of(phi.into()));
             inputs.extend(self.parts(value));
         }

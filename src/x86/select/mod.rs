@@ -7,6 +7,7 @@ mod arithmetic;
 mod bits;
 mod calls;
 mod control;
+mod division;
 mod intrinsics;
 mod memory;
 mod variadic;
@@ -29,17 +30,21 @@ type Selected<T> = Result<T, Diagnostic>;
 pub fn function(module: &Module, func: Func, log: &mut Log) -> Selected<Code> {
     let cfg = Cfg::new(module, func);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let (code, reported, temps, slots, labels) = Default::default();
+    let phis = module.blocks(func).flat_map(|block| module.phis(block));
+    let phi_entries = phis
+        .flat_map(|phi| module[phi].incoming().map(move |(value, from)| ((phi, from), value)))
+        .collect();
     let mut selector = Selector {
         module,
         log,
         func,
         loops,
-        code,
-        reported,
-        temps,
-        slots,
-        labels,
+        code: Code::default(),
+        reported: Extent::default(),
+        temps: FxHashMap::default(),
+        slots: FxHashMap::default(),
+        labels: FxHashMap::default(),
+        phi_entries,
         variadic: None,
         origin: None,
     };
@@ -81,6 +86,8 @@ struct Selector<'a> {
     temps: FxHashMap<Value, SmallVec<[Temp; 1]>>,
     slots: FxHashMap<Inst, Slot>,
     labels: FxHashMap<Block, Label>,
+    /// What each phi takes from each block.
+    phi_entries: FxHashMap<(Inst, Block), Value>,
     /// Where the argument registers are saved, and what the named parameters took.
     variadic: Option<(Slot, calls::Places)>,
     origin: Option<Inst>,
@@ -110,6 +117,12 @@ impl Selector<'_> {
                     data.span,
                     "phistep does not support the `va_arg` instruction in assembly",
                 ));
+            }
+            Op::Binary(..) if let Some((op, divisor)) = self.constant_division(inst) => {
+                let dividend = self.operand(data.operands[0]);
+                let result = self.divide(op, dividend, divisor);
+                self.define(inst.into(), &[result]);
+                how = Selection::NoDivision;
             }
             Op::Return => self.give_back(inst)?,
             Op::Unreachable => self.emit(Operation::Unreachable, [], []),

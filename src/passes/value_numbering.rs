@@ -1,0 +1,118 @@
+//! Value numbering: an instruction that does what an earlier one did gets that one's result.
+//!
+//! In SSA form a name is its value's number, so two instructions are the same if they have the same
+//! operation and operands. The earlier must dominate the later, so blocks are taken down the
+//! dominator tree. What is in memory can change, so a load is matched only within its block. Each
+//! instruction is looked at once.
+//!
+//! Briggs, Cooper and Simpson, "Value Numbering", 1997.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::analysis::objects::base_of;
+use crate::analysis::{Cfg, Dominators};
+use crate::events::Log;
+use crate::events::rewrite::Event;
+use crate::ir::{BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value};
+
+/// How many addresses' contents are kept in mind.
+const REMEMBERED: usize = 16;
+
+pub fn run(module: &mut Module, log: &mut Log) {
+    for func in module.definitions().collect::<Vec<_>>() {
+        let dominators = Dominators::new(&Cfg::new(module, func));
+        let mut computed: FxHashMap<Key, Inst> = FxHashMap::default();
+        for &block in &dominators.preorder {
+            let mut memory = Memory::default();
+            for inst in module.insts(block).collect::<Vec<_>>() {
+                let known = match key(module, inst) {
+                    // Once the walk has left the earlier one's subtree, it never comes back.
+                    Some(key) => match computed.get(&key) {
+                        Some(&earlier) if dominators.dominates(module.block_of(earlier), block) => {
+                            Some(earlier.into())
+                        }
+                        _ => computed.insert(key, inst).and(None),
+                    },
+                    None => memory.pass(module, inst),
+                };
+                if let Some(value) = known {
+                    log.edit(module).replace(inst, value);
+                    log.note(|| Event::Redundant { inst, value });
+                }
+            }
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key(Operation, Type, SmallVec<[Value; 3]>);
+
+/// Comparisons are left out: x86 does one as part of its branch, for less than keeping it costs.
+#[derive(PartialEq, Eq, Hash)]
+enum Operation {
+    Binary(BinaryOp, Flags),
+    Float(FloatOp),
+    Cast(CastOp, Flags),
+    ElementPointer(Type, Flags),
+    Select,
+}
+
+fn key(module: &Module, inst: Inst) -> Option<Key> {
+    let data = &module[inst];
+    let operation = match data.op {
+        Op::Binary(op, flags) => Operation::Binary(op, flags),
+        Op::FloatBinary(op) => Operation::Float(op),
+        Op::Cast(op, flags) => Operation::Cast(op, flags),
+        Op::ElementPointer(source, flags) => Operation::ElementPointer(source, flags),
+        Op::Select => Operation::Select,
+        _ => return None,
+    };
+    let mut operands = SmallVec::from_slice(&data.operands);
+    if matches!(operation, Operation::Binary(op, _) if op.is_commutative()) {
+        operands.sort_unstable();
+    }
+    Some(Key(operation, data.ty, operands))
+}
+
+/// Addresses, with what they are known to hold.
+#[derive(Default)]
+struct Memory(Vec<(Value, Value)>);
+
+impl Memory {
+    /// Takes note of what an instruction does. For a load, returns its result if that is known.
+    fn pass(&mut self, module: &Module, inst: Inst) -> Option<Value> {
+        let data = &module[inst];
+        let learnt = match (&data.op, &data.operands[..]) {
+            (Op::Load(access), &[address]) if !access.volatile => {
+                if let Some(&(_, held)) =
+                    self.0.iter().find(|it| it.0 == address && module.type_of(it.1) == data.ty)
+                {
+                    return Some(held);
+                }
+                (address, inst.into())
+            }
+            (Op::Store(access), &[value, address]) if !access.volatile => {
+                self.0.retain(|&(other, _)| are_apart(module, address, other));
+                (address, value)
+            }
+            _ => {
+                self.0.retain(|_| !module.has_effect(inst));
+                return None;
+            }
+        };
+        self.0.drain(..self.0.len().saturating_sub(REMEMBERED - 1));
+        self.0.push(learnt);
+        None
+    }
+}
+
+/// Whether two addresses are surely in different variables.
+fn are_apart(module: &Module, one: Value, other: Value) -> bool {
+    let is_variable = |base: Value| {
+        matches!(base, Value::Global(_))
+            || module.definition(base).is_some_and(|it| matches!(it.op, Op::Alloca { .. }))
+    };
+    let bases = [one, other].map(|address| base_of(module, address));
+    bases[0] != bases[1] && bases.into_iter().all(is_variable)
+}

@@ -1,0 +1,99 @@
+//! Divides by a constant without dividing, which takes a processor ten times as long as multiplying.
+//!
+//! x / d is x × (2^k / d) / 2^k, and the last step is a shift. With the multiplier rounded up, and k
+//! large enough, the error never reaches the next whole number.
+//!
+//! Granlund and Montgomery, "Division by Invariant Integers using Multiplication", 1994.
+
+use super::Selector;
+use crate::ir::BinaryOp::{self, AShr, Add, LShr, Mul, SDiv, SRem, Sub, URem};
+use crate::ir::{Inst, Int, Op};
+use crate::machine::Operand::Immediate;
+use crate::machine::{Class, Operand, Operation};
+
+impl Selector<'_> {
+    /// The operation and the divisor, if this is the way to do an instruction.
+    pub(super) fn constant_division(&self, inst: Inst) -> Option<(BinaryOp, Int)> {
+        let Op::Binary(op, _) = self.module[inst].op else { return None };
+        let divisor =
+            self.module.int_of(self.module[inst].operands[1]).filter(|_| op.is_division())?;
+        // Unsigned, a power of two is a plain shift or mask.
+        let is_worth_it = if matches!(op, SDiv | SRem) {
+            divisor.signed().unsigned_abs() > 1
+        } else {
+            divisor.unsigned().count_ones() > 1
+        };
+        is_worth_it.then_some((op, divisor))
+    }
+
+    pub(super) fn divide(&mut self, op: BinaryOp, dividend: Operand, divisor: Int) -> Operand {
+        let (width, signed) = (divisor.width(), matches!(op, SDiv | SRem));
+        let (dividend, wide_divisor) = if signed {
+            (self.extend(dividend, true, width), divisor.signed())
+        } else {
+            (dividend, divisor.unsigned() as i64)
+        };
+        let mut result = if signed {
+            self.signed_quotient(dividend, divisor)
+        } else {
+            self.unsigned_quotient(dividend, divisor)
+        };
+        if matches!(op, SRem | URem) {
+            let multiple = self.wide(Mul, result, Immediate(wide_divisor));
+            result = self.wide(Sub, dividend, multiple);
+        }
+        if signed { self.extend(result, false, width) } else { result }
+    }
+
+    fn unsigned_quotient(&mut self, dividend: Operand, divisor: Int) -> Operand {
+        if divisor.width() <= 32 {
+            return self.high_half(false, dividend, (u64::MAX / divisor.unsigned() + 1) as i64);
+        }
+        // The multiplier has 65 bits. Its top bit adds the dividend once, by halves to stay in 64.
+        let (bits, divisor) = (bits_to_hold(divisor.unsigned()), u128::from(divisor.unsigned()));
+        let estimate =
+            self.high_half(false, dividend, ((((1 << bits) - divisor) << 64) / divisor + 1) as i64);
+        let gap = self.wide(Sub, dividend, estimate);
+        let half = self.wide(LShr, gap, Immediate(1));
+        let sum = self.wide(Add, half, estimate);
+        self.wide(LShr, sum, Immediate(bits - 1))
+    }
+
+    /// A shift rounds down and a division toward zero, so a negative dividend needs correcting.
+    fn signed_quotient(&mut self, dividend: Operand, divisor: Int) -> Operand {
+        let (size, sign) =
+            (divisor.signed().unsigned_abs(), self.wide(AShr, dividend, Immediate(63)));
+        let bits = bits_to_hold(size);
+        let multiplier =
+            |precision: i64| ((1_u128 << (precision + bits)) / u128::from(size) + 1) as i64;
+        let quotient = if size.is_power_of_two() {
+            let bias = self.wide(LShr, sign, Immediate(64 - bits));
+            let sum = self.wide(Add, bias, dividend);
+            self.wide(AShr, sum, Immediate(bits))
+        } else {
+            let (product, shift) = if divisor.width() <= 32 {
+                (self.wide(Mul, dividend, Immediate(multiplier(31))), 31 + bits)
+            } else {
+                // Read as signed, the multiplier is 2^64 too small.
+                let high = self.high_half(true, dividend, multiplier(63));
+                (self.wide(Add, high, dividend), bits - 1)
+            };
+            let rounded_down = self.wide(AShr, product, Immediate(shift));
+            self.wide(Sub, rounded_down, sign)
+        };
+        if divisor.signed() < 0 { self.wide(Sub, Immediate(0), quotient) } else { quotient }
+    }
+
+    fn high_half(&mut self, signed: bool, value: Operand, multiplier: i64) -> Operand {
+        self.make(
+            Class::General,
+            Operation::MultiplyHigh { signed },
+            [value, Immediate(multiplier)],
+        )
+    }
+}
+
+/// The logarithm to base 2, rounded up.
+fn bits_to_hold(number: u64) -> i64 {
+    (u64::BITS - (number - 1).leading_zeros()).into()
+}

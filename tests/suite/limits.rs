@@ -1,0 +1,84 @@
+//! Input past a limit is refused, quickly and in little memory; large input within them compiles.
+
+use crate::behaviour::CAN_BUILD;
+use crate::shapes::SHAPES;
+use crate::support::{PHISTEP, Program, Ran, tool};
+
+/// With 2 GiB of address space and so many seconds of processor time, which a busy machine does not use up.
+fn confined(seconds: u32, arguments: &[&str], program: &Program) -> Ran {
+    let script = format!(r#"ulimit -v 2097152 && ulimit -t {seconds} && exec "$@""#);
+    tool("sh", &[&["-c", &script, "sh", PHISTEP], arguments, &[&program.path]].concat(), "0")
+}
+
+#[track_caller]
+fn assert_refused(arguments: &[&str], extension: &str, text: &str, reason: &str) {
+    let ran = confined(5, arguments, &Program::from_text("extreme", extension, text, ""));
+    let said: String = ran.stderr.chars().take(400).collect();
+    assert!(ran.status == Some(1) && said.contains(reason), "{reason}: {:?} {said}", ran.status);
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let nested = |open: &str, close: &str| open.repeat(100_000) + "1" + &close.repeat(100_000);
+    for (open, close) in [("(", ")"), ("{", "}"), ("[", "]"), ("!", ""), ("", "+1")] {
+        let text = format!("fn main() {{ let x = {}; }}", nested(open, close));
+        assert_refused(&["run"], "rung", &text, "deep");
+    }
+    let text = format!("@a = global {} zeroinitializer", nested("[1 x ", "]"));
+    assert_refused(&["run"], "ll", &text, "nesting more than 256 deep");
+}
+
+#[test]
+fn a_huge_file_is_refused() {
+    assert_refused(&["run"], "rung", &" ".repeat((8 << 20) + 1), "larger than 8 MiB");
+    assert_refused(&["run"], "ll", &" ".repeat((128 << 20) + 1), "larger than 128 MiB");
+}
+
+#[test]
+fn a_huge_object_is_refused() {
+    for (extension, text, reason) in [
+        ("rung", "fn main() { let a = [1; 9999999999]; }", "a value holds at most"),
+        ("rung", "const A: [[int; 10000]; 10000] = [[7; 10000]; 10000];", "not all zeros"),
+        (
+            "rung",
+            "static A: [int; 3000000] = [1; 3000000]; const B: [int; 3000000] = [2; 3000000];",
+            "not all zeros",
+        ),
+        ("ll", "@a = global [99999999999 x i64] zeroinitializer", "objects over 1 GiB"),
+    ] {
+        assert_refused(&["emit", "asm"], extension, text, reason);
+    }
+    let zeros =
+        "static A: [int; 50000000] = [0; 50000000]; fn main() { A[read()] = 1; print(A[0]); }";
+    assert_eq!(confined(5, &["run"], &Program::from_text("zeros", "rung", zeros, "")).ok(), "1\n");
+    assert_refused(&["run"], "rung", &zeros.replace("50", "100"), "the interpreter's 512 MiB");
+}
+
+#[test]
+fn the_interpreter_stops_at_the_end_of_its_stack_and_of_its_steps() {
+    for text in [
+        "fn down(n: int) -> int { down(n + 1) + 1 } fn main() { print(down(read())); }",
+        "fn main() { let a = [1; 100000000]; print(a[read()]); }",
+    ] {
+        assert_refused(&["run"], "rung", text, "ran out of stack");
+    }
+    let endless = "fn main() { while true {} }";
+    assert_refused(&["run", "--max-steps=1000000"], "rung", endless, "stopped after 1000000");
+}
+
+#[test]
+fn a_run_too_long_to_record_says_how_to_narrow_it() {
+    let loops = "let mut i = 0; while i < 1000000000 { print(i); i += 1; }\n".repeat(6);
+    let text = format!("fn main() {{\n{loops}}}");
+    assert_refused(&["trace", "--widen=100000"], "rung", &text, "Narrow it with --skip");
+}
+
+/// The benchmarks measure how the time grows. This only shows that the result is right.
+#[test]
+fn programs_of_awkward_shapes_compile_and_behave() {
+    for (name, size, make) in SHAPES.into_iter().filter(|_| CAN_BUILD) {
+        let program = Program::from_text(name, "rung", &make(size / 5), &"9 ".repeat(size));
+        let expected = program.interpret("lowered", &[]).ok();
+        assert!(!expected.is_empty() && program.run_natively(&[]).ok() == expected, "{name}");
+    }
+}
