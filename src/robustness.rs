@@ -29,7 +29,7 @@ pub fn exercise(text: &str, is_rung: bool) -> bool {
         assert!(!cursor.at(index).sentence().is_empty());
     }
     let optimized = recording.optimized();
-    let printed = Source::new("printed", &printer::print(&optimized, |_, _| None));
+    let printed = Source::new("printed", printer::print(&optimized, |_, _| None));
     assert_eq!(reader::read(&printed).and_then(|module| verify(&module)), Ok(()));
 
     let [before, after] = [recording.lowered(), &optimized]

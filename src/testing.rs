@@ -26,7 +26,7 @@ pub fn record(source: Source) -> Rc<Recording> {
 pub fn file(path: &str) -> Source {
     Source::new(
         path,
-        &std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap(),
+        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap(),
     )
 }
 
@@ -45,6 +45,6 @@ pub fn files(folder: &str) -> Vec<Source> {
 /// The written programs, and some random ones.
 pub fn programs(random: u64) -> impl Iterator<Item = Source> {
     let generated =
-        (0..random).map(|seed| Source::new(format!("seed {seed}"), &generator::program(seed)));
+        (0..random).map(|seed| Source::new(format!("seed {seed}"), generator::program(seed)));
     ["samples", "tests/cases", "tests/ir"].into_iter().flat_map(files).chain(generated)
 }

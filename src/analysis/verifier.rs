@@ -235,7 +235,7 @@ mod tests {
             ),
         ];
         for (body, expected) in cases {
-            let source = Source::new("case", &format!("define i8 @f(i1 %c, i8 %x) {{ {body} }}"));
+            let source = Source::new("case", format!("define i8 @f(i1 %c, i8 %x) {{ {body} }}"));
             let problem = verify(&reader::read(&source).unwrap()).unwrap_err();
             assert!(problem.message.contains(expected), "{body}: {}", problem.message);
         }

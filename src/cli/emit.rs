@@ -1,12 +1,13 @@
 //! `phistep emit`
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::input::{Input, Program};
 use super::{Failure, Outcome, output};
 use crate::ir::printer;
-use crate::pipeline::{Language, Stage};
+use crate::pipeline::{Compilation, Language, Stage};
 use crate::rung::{self, runtime};
 
 /// Print a stage of the compilation
@@ -39,9 +40,17 @@ impl Emit {
                 Err(Failure::Usage("--dot draws the stages from lowered to opt".into()))
             }
             stage if self.dot => Ok(printer::dot(&program.compile(stage)?.module)),
-            stage @ (Stage::Ast | Stage::Asm) => stage_text(program, stage),
-            stage if self.with_runtime => Ok(runtime::link(&stage_text(program, stage)?)),
-            stage => stage_text(program, stage),
+            Stage::Ast => stage_text(program, Stage::Ast),
+            stage => {
+                // The process is about to end, which frees a large module far sooner.
+                let mut compilation = ManuallyDrop::new(program.compile(stage)?);
+                let text = text_of(&mut compilation, stage);
+                Ok(if self.with_runtime && stage != Stage::Asm {
+                    runtime::link(&text)
+                } else {
+                    text
+                })
+            }
         }
     }
 }
@@ -52,13 +61,14 @@ pub(super) fn stage_text(program: &Program, stage: Stage) -> Outcome<String> {
             rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
         }
         (Stage::Ast, _) => Err(Failure::Usage("only a Rung program has the stage ast".into())),
-        _ => {
-            let mut compilation = program.compile(stage)?;
-            Ok(if stage == Stage::Asm {
-                std::mem::take(&mut compilation.assembly)
-            } else {
-                compilation.print()
-            })
-        }
+        _ => Ok(text_of(&mut program.compile(stage)?, stage)),
+    }
+}
+
+fn text_of(compilation: &mut Compilation<'_>, stage: Stage) -> String {
+    if stage == Stage::Asm {
+        std::mem::take(&mut compilation.assembly)
+    } else {
+        compilation.print()
     }
 }

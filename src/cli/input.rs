@@ -79,9 +79,9 @@ impl Options {
         if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > limit {
             return Err(Failure::because(format!("{name} is larger than {} MiB", limit >> 20)));
         }
-        let text = str::from_utf8(&bytes).map_err(|error| {
-            let line =
-                1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
             Failure::because(format!(
                 "{name}:{line}: this is not UTF-8 text; save the file as UTF-8"
             ))

@@ -220,7 +220,7 @@ fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
         ("fn main", "pub fn other", "", "no `main`"),
     ];
     for (old, new, flags, expected) in cheats {
-        let source = Source::new("task.rung", &given.source.text().replace(old, new));
+        let source = Source::new("task.rung", given.source.text().replace(old, new));
         let attempt = compile(&source, &given.settings.with_flags(flags).unwrap()).unwrap();
         let findings = task.judge(&given, &attempt);
         assert!(findings.iter().any(|it| !it.holds && it.text.contains(expected)), "{new}");

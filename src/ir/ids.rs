@@ -112,6 +112,10 @@ impl<I: Id, T: Clone> Arena<I, T> {
         I::new(self.items.len())
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.items.reserve(more);
+    }
+
     pub fn push(&mut self, item: T) -> I {
         let id = self.next_id();
         self.items.push(item);

@@ -57,6 +57,10 @@ impl<T> Store<T> {
 }
 
 impl<T: Clone> Store<T> {
+    pub fn reserve(&mut self, more: usize) {
+        self.plain.reserve(more);
+    }
+
     /// `fill` makes the items up to it, if the list is too short.
     #[inline]
     pub fn get_mut(&mut self, index: usize, fill: impl Fn() -> T) -> &mut T {

@@ -33,6 +33,8 @@ pub fn read_translated(source: &Source, origin: &dyn Fn(Span) -> Span) -> Read<M
     let (module, outline, named_types, symbols) = Default::default();
     let mut reader =
         Reader { tokens, origin, module, outline, named_types, symbols, within: None, depth: 0 };
+    // A guess: an instruction takes a line, and seldom under 32 bytes.
+    reader.module.insts.reserve(source.line_count().min(source.text().len() / 32));
     if let Err(mistake) = reader.read_module() {
         // A mistake in a type has no origin, but what was being read at the time may have one.
         let near = origin(reader.tokens.last_span());

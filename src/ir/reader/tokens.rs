@@ -103,7 +103,8 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Read<Tokens<'a>> {
-        let mut all = Vec::new();
+        // Room that is never used costs nothing, and moving a long list does.
+        let mut all = Vec::with_capacity(text.len() / 4);
         for (kind, bytes) in Kind::lexer(text).spanned() {
             let Ok(kind) = kind else { return Err(Diagnostic::stray_character(text, bytes.start)) };
             all.push((kind, Span::new(bytes)));

@@ -14,10 +14,11 @@ use crate::ir::{BinaryOp, Block, Func, Inst, Int, Module, Op, Value};
 const MAX_CONDITIONS: usize = 8;
 
 /// The branches and switches in text order, and then the assumes.
-pub fn sources(module: &Module, func: Func) -> Vec<Inst> {
+pub fn sources(module: &Module, func: Func, has_assumes: bool) -> Vec<Inst> {
     let terminators = module.blocks(func).map(|block| module.terminator(block));
     let choices = terminators.filter(|&inst| matches!(module[inst].op, Op::Branch | Op::Switch(_)));
-    choices.chain(module.insts_of(func).filter(|&inst| is_assume(module, inst))).collect()
+    let searched = has_assumes.then(|| module.insts_of(func)).into_iter().flatten();
+    choices.chain(searched.filter(|&inst| is_assume(module, inst))).collect()
 }
 
 pub fn predicates(

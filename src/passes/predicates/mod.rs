@@ -12,6 +12,8 @@
 mod collect;
 mod rename;
 
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -24,16 +26,20 @@ use crate::ir::{Block, CastOp, Comparison, Flag, Inst, Int, Intrinsic, Module, O
 
 pub fn run(module: &mut Module, log: &mut Log) -> Predicates {
     let mut predicates = Predicates::default();
+    let has_assumes =
+        module.functions().any(|func| module[func].intrinsic == Some(Intrinsic::Assume));
     for func in module.definitions().collect::<Vec<_>>() {
-        let sources = collect::sources(module, func);
+        let sources = collect::sources(module, func, has_assumes);
         if sources.is_empty() {
             continue;
         }
         let cfg = Cfg::new(module, func);
-        let dominators = Dominators::new(&cfg);
+        let dominators = LazyCell::new(|| Dominators::new(&cfg));
         log.note(|| Event::Function { func, tree: events::tree(&dominators) });
         let subjects = collect::predicates(module, &cfg, &sources, &mut predicates.arena, log);
-        rename::subjects(module, func, &dominators, subjects, &mut predicates, log);
+        if !subjects.is_empty() {
+            rename::subjects(module, func, &dominators, subjects, &mut predicates, log);
+        }
     }
     predicates
 }

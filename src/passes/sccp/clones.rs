@@ -37,7 +37,7 @@ impl Solver<'_> {
     }
 
     pub fn solve_clones(&mut self, clones: &[Func]) {
-        self.solve_and_resolve(&self.instructions_of(clones.iter().copied()));
+        self.solve_and_resolve(self.instructions_of(clones.iter().copied()));
     }
 
     pub fn retire(&mut self, func: Func) {
@@ -70,7 +70,7 @@ impl Solver<'_> {
             }
         }
         if !forgotten.is_empty() {
-            self.solve_and_resolve(&Vec::from_iter(forgotten));
+            self.solve_and_resolve(Vec::from_iter(forgotten));
         }
     }
 

@@ -44,7 +44,7 @@ pub fn run(
     };
     let mut solver = solution.solver(module, settings, log);
     solver.set_up();
-    solver.solve_and_resolve(&solver.instructions_of(module.definitions()));
+    solver.solve_and_resolve(solver.instructions_of(module.definitions()));
     solution
 }
 
@@ -271,27 +271,34 @@ impl Solver<'_> {
     /// Solves, gives up on those of `watched` that nothing has reached, and solves again.
     ///
     /// An operation on `undef` waits for ever, and so would any branch that depends on it.
-    fn solve_and_resolve(&mut self, watched: &[Inst]) {
+    fn solve_and_resolve(&mut self, mut watched: Vec<Inst>) {
         loop {
             self.solve();
             self.note(|| Step::Settled);
             let mut resolved = false;
-            for &inst in watched {
-                if self.known.executable[self.module.block_of(inst)] && !self.may_stay_unknown(inst)
-                {
-                    for field in Cell::fields(self.module, self.module[inst].ty) {
-                        let cell = Cell::of(inst).at(field);
-                        if self.known.cells.get(cell) == Lattice::Unknown {
-                            self.merge(cell, Lattice::Overdefined, None, Cause::Unresolved);
-                            resolved = true;
-                        }
-                    }
-                }
-            }
+            // One look is enough for an instruction, once its block has been reached.
+            watched.retain(|&inst| {
+                let is_reached = self.known.executable[self.module.block_of(inst)];
+                resolved |= is_reached && self.resolve(inst);
+                !is_reached
+            });
             if !resolved {
                 return;
             }
         }
+    }
+
+    /// Says whether there was anything to give up on.
+    fn resolve(&mut self, inst: Inst) -> bool {
+        let (whole, mut resolved) = (Cell::of(inst), false);
+
+        for cell in Cell::fields(self.module, self.module[inst].ty).map(|field| whole.at(field)) {
+            if self.known.cells.get(cell) == Lattice::Unknown && !self.may_stay_unknown(inst) {
+                self.merge(cell, Lattice::Overdefined, None, Cause::Unresolved);
+                resolved = true;
+            }
+        }
+        resolved
     }
 
     /// A load of nothing, or a call that never returns, really has no value.
