@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = phistep::exercise(text, false));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    phistep::exercise(text, false);
+});

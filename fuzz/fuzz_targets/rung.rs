@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = phistep::exercise(text, true));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    phistep::exercise(text, true);
+});

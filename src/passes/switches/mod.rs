@@ -7,8 +7,11 @@ pub mod to_table;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::KnownBits;
-use crate::events::switches::Refusal;
-use crate::ir::{Block, Constant, Func, Inst, Int, Module, Op, Value, evaluate};
+use crate::events::Log;
+use crate::events::switches::{Event, Refusal, Step};
+use crate::ir::{Block, Constant, Func, Inst, Int, Module, Names, Op, Place, Value, evaluate};
+use crate::passes::builder::Builder;
+use crate::passes::simplify_cfg;
 
 /// A switch whose cases all lead to one block, and only give constants to the phis there.
 struct Choice {
@@ -27,12 +30,32 @@ enum Otherwise {
     Works,
 }
 
-fn switches_of(module: &Module, func: Func) -> Vec<Inst> {
-    module
-        .blocks(func)
-        .map(|block| module.terminator(block))
-        .filter(|&it| matches!(module[it].op, Op::Switch(_)))
-        .collect()
+/// Makes a plan for each switch of a function, carries out those that it can, and reports on all.
+fn replace_switches<Plan>(
+    module: &mut Module,
+    log: &mut Log,
+    func: Func,
+    plan: impl Fn(&Module, Inst, Choice) -> Result<Plan, Refusal>,
+    mut carry_out: impl FnMut(Plan, Inst, Builder<'_>) -> Step,
+) {
+    let terminators = module.blocks(func).map(|block| module.terminator(block));
+    let switches: Vec<Inst> =
+        terminators.filter(|&it| matches!(module[it].op, Op::Switch(_))).collect();
+    let mut names = None;
+    for inst in switches {
+        let step = match Choice::of(module, inst).and_then(|choice| plan(module, inst, choice)) {
+            Ok(plan) => {
+                let names = names.get_or_insert_with(|| Names::in_function(module, func));
+                let (place, span) = (Place::End(module.block_of(inst)), module[inst].span);
+                carry_out(plan, inst, Builder { module, log, names, place, span })
+            }
+            Err(reason) => Step::Refused(reason),
+        };
+        log.note(|| Event { inst, step });
+    }
+    if names.is_some() {
+        simplify_cfg::tidy(module, log, func);
+    }
 }
 
 impl Choice {

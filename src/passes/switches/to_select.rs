@@ -9,36 +9,19 @@ use indexmap::IndexMap;
 use super::{Choice, Otherwise, diamonds};
 use crate::analysis::KnownBits;
 use crate::events::Log;
-use crate::events::switches::{Event, Form, Refusal, Step};
-use crate::ir::{BinaryOp, Comparison, Constant, Inst, Int, Module, Names, Place, Value};
+use crate::events::switches::{Form, Refusal, Step};
+use crate::ir::{BinaryOp, Comparison, Constant, Inst, Int, Module, Value};
 use crate::passes::builder::Builder;
-use crate::passes::{edges, simplify_cfg};
+use crate::passes::edges;
 
 const MAX_CASES_PER_RESULT: usize = 16;
 
 pub fn run(module: &mut Module, log: &mut Log) {
     for func in module.definitions().collect::<Vec<_>>() {
-        let mut names = None;
-        for inst in super::switches_of(module, func) {
-            let step = Choice::of(module, inst)
-                .and_then(|choice| Plan::new(module, inst, choice))
-                .map_or_else(Step::Refused, |plan| {
-                    let (names, block, span) = (
-                        names.get_or_insert_with(|| Names::in_function(module, func)),
-                        module.block_of(inst),
-                        module[inst].span,
-                    );
-                    plan.carry_out(
-                        inst,
-                        Builder { module, log, names, place: Place::End(block), span },
-                    );
-                    Step::Selected(plan.form)
-                });
-            log.note(|| Event { inst, step });
-        }
-        if names.is_some() {
-            simplify_cfg::tidy(module, log, func);
-        }
+        super::replace_switches(module, log, func, Plan::new, |plan, switch, builder| {
+            plan.carry_out(switch, builder);
+            Step::Selected(plan.form)
+        });
         diamonds::flatten_all(module, log, func);
     }
 }

@@ -6,13 +6,13 @@
 
 use super::{Choice, Otherwise};
 use crate::events::Log;
-use crate::events::switches::{Event, Refusal, Step, Table};
+use crate::events::switches::{Refusal, Step, Table};
 use crate::ir::{
     Aggregate, BinaryOp, Block, CastOp, Comparison, Constant, Contents, Flag, Flags,
     GlobalVariable, Inst, Int, Linkage, Module, Names, Op, Place, Type, Value, evaluate,
 };
 use crate::passes::builder::Builder;
-use crate::passes::{edges, simplify_cfg};
+use crate::passes::edges;
 
 const MIN_CASES: usize = 3;
 /// In percent, for a table that takes memory.
@@ -22,27 +22,10 @@ const ZERO_EXTEND: (CastOp, Flags) = (CastOp::ZExt, Flags::empty());
 pub fn run(module: &mut Module, log: &mut Log) {
     let mut symbols = Names::in_module(module);
     for func in module.definitions().collect::<Vec<_>>() {
-        let mut names = None;
-        for inst in super::switches_of(module, func) {
-            let step = Choice::of(module, inst)
-                .and_then(|choice| Plan::new(module, choice))
-                .map_or_else(Step::Refused, |plan| {
-                    let (names, block, span) = (
-                        names.get_or_insert_with(|| Names::in_function(module, func)),
-                        module.block_of(inst),
-                        module[inst].span,
-                    );
-                    plan.carry_out(
-                        inst,
-                        Builder { module, log, names, place: Place::End(block), span },
-                        &mut symbols,
-                    )
-                });
-            log.note(|| Event { inst, step });
-        }
-        if names.is_some() {
-            simplify_cfg::tidy(module, log, func);
-        }
+        let plan = |module: &Module, _, choice| Plan::new(module, choice);
+        super::replace_switches(module, log, func, plan, |plan, switch, builder| {
+            plan.carry_out(switch, builder, &mut symbols)
+        });
     }
 }
 

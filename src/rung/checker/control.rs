@@ -10,7 +10,9 @@ impl Checker<'_> {
     fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope.visible.len();
         let result = check(self);
-        self.scope.visible.truncate(outer);
+        for id in self.scope.visible.drain(outer..) {
+            self.scope.named.get_mut(&self.scope.locals[id].name).and_then(Vec::pop);
+        }
         result
     }
 

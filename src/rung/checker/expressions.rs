@@ -97,7 +97,7 @@ impl Checker<'_> {
 
     fn name(&mut self, name: &str, span: Span) -> Typed {
         let locals = &self.scope.locals;
-        if let Some(&id) = self.scope.visible.iter().rfind(|&&id| locals[id].name == name) {
+        if let Some(&id) = self.scope.named.get(name).and_then(|all| all.last()) {
             return Ok((Kind::Local(id), locals[id].ty.clone()));
         }
         let Some(&id) = self.by_name.get(name) else {

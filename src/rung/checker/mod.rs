@@ -68,6 +68,8 @@ struct Scope {
     locals: Arena<LocalId, Local>,
     /// The locals that can be named here, oldest first.
     visible: Vec<LocalId>,
+    /// The same by name. The last of each hides the others.
+    named: FxHashMap<String, Vec<LocalId>>,
     result: Option<Ty>,
     /// For each loop around here, whether it has a `break`.
     loops: Vec<bool>,
@@ -211,6 +213,7 @@ impl Checker<'_> {
         let id =
             self.scope.locals.push(Local { name: name.text.clone(), ty, span: name.span, kind });
         self.scope.visible.push(id);
+        self.scope.named.entry(name.text.clone()).or_default().push(id);
         id
     }
 }
