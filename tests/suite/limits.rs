@@ -28,6 +28,37 @@ fn deep_nesting_is_refused() {
     assert_refused(&["run"], "ll", &text, "nesting more than 256 deep");
 }
 
+/// A parser that tries two ways at each level would take 2^60 steps to give up.
+#[test]
+fn a_mistake_deep_inside_is_found_at_once() {
+    let openers = [
+        "{",
+        "(",
+        "[",
+        "[1;",
+        "f(",
+        "a[",
+        "if a {",
+        "if {",
+        "if a {} else {",
+        "if a {} else if {",
+        "match a { _ =>",
+        "match a { _ => {",
+        "match {",
+        "while a {",
+        "for i in 0..{",
+        "P { x:",
+        "return {",
+        "let x = {",
+        "x = {",
+        "1 + {",
+    ];
+    for opener in openers {
+        let text = format!("fn main() {{ {} 1 ?", format!("{opener} ").repeat(60));
+        assert_refused(&["run"], "rung", &text, "`?`");
+    }
+}
+
 #[test]
 fn a_huge_file_is_refused() {
     assert_refused(&["run"], "rung", &" ".repeat((8 << 20) + 1), "larger than 8 MiB");
