@@ -145,7 +145,7 @@ fn the_clones_are_llvms() {
             &["-passes=ipsccp", "-funcspec-min-function-size=1"],
             &program.ask(&["emit", "ssa"]),
         ));
-        let ours = clones(&program.ask(&["emit", "sccp"]));
+        let ours = clones(&program.ask(&["emit", "sccp", "--preset=classroom"]));
         if ours != theirs {
             let only = |these: &[String], those: &[String]| {
                 Vec::from_iter(these.iter().filter(|it| !those.contains(it)).cloned())
