@@ -13,6 +13,7 @@ mod llvm;
 mod pages;
 mod passes;
 mod real_programs;
+mod released;
 mod shapes;
 mod snapshots;
 mod support;
