@@ -3,52 +3,52 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Subjects, constraint, is_assume, tested_values};
+use super::{Subjects, constraint};
 use crate::analysis::Cfg;
 use crate::events::Log;
 use crate::events::predicates::{Event, Predicate, PredicateId, Refusal, Test};
 use crate::ir::ids::Arena;
-use crate::ir::{BinaryOp, Block, Func, Inst, Int, Module, Op, Value};
+use crate::ir::{BinaryOp, Block, CastOp, Flag, Func, Inst, Int, Intrinsic, Module, Op, Value};
 
-/// How many parts of one and/or chain are looked at, the `and`s and `or`s themselves included.
+/// LLVM quirk: it looks at this many parts of one and/or chain, the `and`s and `or`s included.
 const MAX_CONDITIONS: usize = 8;
 
-/// The branches and switches in text order, and then the assumes.
+/// The instructions that may say something: the branches and switches, and then the assumes.
 pub fn sources(module: &Module, func: Func, has_assumes: bool) -> Vec<Inst> {
-    let terminators = module.blocks(func).map(|block| module.terminator(block));
-    let choices = terminators.filter(|&inst| matches!(module[inst].op, Op::Branch | Op::Switch(_)));
-    let searched = has_assumes.then(|| module.insts_of(func)).into_iter().flatten();
-    choices.chain(searched.filter(|&inst| is_assume(module, inst))).collect()
+    let mut sources = Vec::new();
+    for block in module.blocks(func) {
+        let terminator = module.terminator(block);
+        if matches!(module[terminator].op, Op::Branch | Op::Switch(_)) {
+            sources.push(terminator);
+        }
+    }
+    if has_assumes {
+        for inst in module.insts_of(func) {
+            if module.intrinsic_called(inst) == Some(Intrinsic::Assume) {
+                sources.push(inst);
+            }
+        }
+    }
+    sources
 }
 
+/// Adds the sources' predicates to `all`, and returns them by subject.
 pub fn predicates(
     module: &Module,
     cfg: &Cfg,
     sources: &[Inst],
-    arena: &mut Arena<PredicateId, Predicate>,
+    all: &mut Arena<PredicateId, Predicate>,
     log: &mut Log,
 ) -> Subjects {
-    let mut collector = Collector { module, cfg, arena, log, subjects: Subjects::default() };
-    for &source in sources.iter().filter(|&&source| cfg.is_reachable(module.block_of(source))) {
-        let (data, found_before) = (&module[source], collector.arena.len());
-        match data.op {
-            Op::Branch if data.blocks[0] == data.blocks[1] => {
-                collector.refuse(source, Refusal::SameTargets);
-                continue;
-            }
-            Op::Branch => {
-                collector.decompose(source, Some(data.blocks[0]), true);
-                collector.decompose(source, Some(data.blocks[1]), false);
-            }
-            Op::Switch(_) if collector.is_worth_naming(data.operands[0]) => {
-                collector.cases(source);
-                continue;
-            }
-            Op::Switch(_) => {}
-            _ => collector.decompose(source, None, true),
+    let mut collector = Collector { module, cfg, all, log, subjects: Subjects::default() };
+    for &source in sources {
+        if !cfg.is_reachable(module.block_of(source)) {
+            continue;
         }
-        if collector.arena.len() == found_before {
-            collector.refuse(source, Refusal::NoOtherUse);
+        match module[source].op {
+            Op::Branch => collector.branch(source),
+            Op::Switch(_) => collector.switch(source),
+            _ => collector.assume(source),
         }
     }
     collector.subjects
@@ -57,20 +57,59 @@ pub fn predicates(
 struct Collector<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
-    arena: &'a mut Arena<PredicateId, Predicate>,
+    all: &'a mut Arena<PredicateId, Predicate>,
     log: &'a mut Log,
     subjects: Subjects,
 }
 
 impl Collector<'_> {
-    /// A value whose only use is the test has no use left that could profit.
-    fn is_worth_naming(&self, value: Value) -> bool {
-        value.is_local() && self.module.has_several_uses(value)
+    /// The condition holds on the first edge, and fails on the second.
+    fn branch(&mut self, branch: Inst) {
+        let targets = &self.module[branch].blocks;
+        let (if_true, if_false) = (targets[0], targets[1]);
+        if if_true == if_false {
+            return self.refuse(branch, Refusal::SameTargets);
+        }
+        let found_before = self.all.len();
+        self.condition(branch, Some(if_true), true);
+        self.condition(branch, Some(if_false), false);
+        if self.all.len() == found_before {
+            self.refuse(branch, Refusal::NoOtherUse);
+        }
     }
 
-    /// Takes apart a condition that `holds`, or does not. If `a and b` is true then so is each, and
-    /// if `a or b` is false then so is each.
-    fn decompose(&mut self, source: Inst, target: Option<Block>, holds: bool) {
+    /// The condition holds from the assume on.
+    fn assume(&mut self, assume: Inst) {
+        let found_before = self.all.len();
+        self.condition(assume, None, true);
+        if self.all.len() == found_before {
+            self.refuse(assume, Refusal::NoOtherUse);
+        }
+    }
+
+    /// Where just one case leads to a block, the value is that case's.
+    fn switch(&mut self, switch: Inst) {
+        let data = &self.module[switch];
+        let subject = data.operands[0];
+        if !self.is_worth_naming(subject) {
+            return self.refuse(switch, Refusal::NoOtherUse);
+        }
+        let mut edges_to: FxHashMap<Block, usize> = FxHashMap::default();
+        for &target in &data.blocks {
+            *edges_to.entry(target).or_default() += 1;
+        }
+        for (case, target) in data.cases() {
+            // Taking the count out makes sure that a shared target is reported only once.
+            match edges_to.remove(&target) {
+                Some(1) => self.add(subject, switch, Some(target), Test::Case(case)),
+                Some(_) => self.refuse(switch, Refusal::SharedTarget(target)),
+                None => {}
+            }
+        }
+    }
+
+    /// Adds the predicates that follow from the source's condition, where that `holds` or does not.
+    fn condition(&mut self, source: Inst, target: Option<Block>, holds: bool) {
         if target == Some(self.module.block_of(source)) {
             return self.refuse(source, Refusal::SelfLoop);
         }
@@ -84,7 +123,11 @@ impl Collector<'_> {
                 return self.refuse(source, Refusal::ChainTooLong);
             }
             seen.push(condition);
-            pending.extend(self.parts(condition, holds).into_iter().flatten().rev());
+            if let Some((left, right)) = parts(self.module, condition, holds) {
+                pending.push(right);
+                pending.push(left);
+            }
+            // Something is now known of the condition itself, and of the values that it tests.
             for &subject in [condition].iter().chain(tested_values(self.module, condition)) {
                 if self.is_worth_naming(subject) {
                     self.add(subject, source, target, Test::Condition { condition, holds });
@@ -93,43 +136,50 @@ impl Collector<'_> {
         }
     }
 
-    fn parts(&self, condition: Value, holds: bool) -> Option<[Value; 2]> {
-        let data = self.module.definition(condition)?;
-        let is = |value, truth| self.module.int_of(value) == Some(Int::from_bool(truth));
-        match (&data.op, &data.operands[..], holds) {
-            (Op::Binary(BinaryOp::And, _), &[left, right], true) => Some([left, right]),
-            (Op::Binary(BinaryOp::Or, _), &[left, right], false) => Some([left, right]),
-            (Op::Select, &[left, right, otherwise], true) if is(otherwise, false) => {
-                Some([left, right])
-            }
-            (Op::Select, &[left, then, right], false) if is(then, true) => Some([left, right]),
-            _ => None,
-        }
-    }
-
-    fn cases(&mut self, switch: Inst) {
-        let data = &self.module[switch];
-        let mut edges: FxHashMap<Block, usize> = FxHashMap::default();
-        data.blocks.iter().for_each(|&target| *edges.entry(target).or_default() += 1);
-        for (value, target) in data.cases() {
-            match edges.remove(&target) {
-                Some(1) => self.add(data.operands[0], switch, Some(target), Test::Case(value)),
-                Some(_) => self.refuse(switch, Refusal::SharedTarget(target)),
-                None => {}
-            }
-        }
+    /// A value whose only use is the test has no use left that could profit.
+    fn is_worth_naming(&self, value: Value) -> bool {
+        value.is_local() && self.module.has_several_uses(value)
     }
 
     fn add(&mut self, subject: Value, source: Inst, target: Option<Block>, test: Test) {
         let edge_only = target.is_some_and(|block| self.cfg.predecessors(block).len() > 1);
         let predicate = Predicate { subject, source, target, edge_only, test };
-        let id = self.arena.push(predicate);
+        let id = self.all.push(predicate);
         self.subjects.entry(subject).or_default().push(id);
-        let fact = || constraint(self.module, &predicate, subject);
-        self.log.note(|| Event::Found { id, predicate: predicate.into(), fact: fact() });
+        self.log.note(|| Event::Found {
+            id,
+            predicate: Box::new(predicate),
+            fact: constraint::on(self.module, &predicate, subject),
+        });
     }
 
     fn refuse(&mut self, source: Inst, reason: Refusal) {
         self.log.note(|| Event::NoPredicate { source, reason });
+    }
+}
+
+/// If `a and b` is true then so is each, and if `a or b` is false then so is each.
+fn parts(module: &Module, condition: Value, holds: bool) -> Option<(Value, Value)> {
+    let data = module.definition(condition)?;
+    let is = |value, truth| module.int_of(value) == Some(Int::from_bool(truth));
+    match (&data.op, &data.operands[..]) {
+        (Op::Binary(BinaryOp::And, _), &[a, b]) if holds => Some((a, b)),
+        (Op::Binary(BinaryOp::Or, _), &[a, b]) if !holds => Some((a, b)),
+        // `a ? b : false` is another way to write `a and b`, and `a ? true : b` is `a or b`.
+        (Op::Select, &[a, b, if_false]) if holds && is(if_false, false) => Some((a, b)),
+        (Op::Select, &[a, if_true, b]) if !holds && is(if_true, true) => Some((a, b)),
+        _ => None,
+    }
+}
+
+/// The values that a condition says something about, besides itself.
+fn tested_values(module: &Module, condition: Value) -> &[Value] {
+    let Some(data) = module.definition(condition) else { return &[] };
+    match data.op {
+        Op::Compare(_) | Op::FloatCompare(_) if data.operands[0] != data.operands[1] => {
+            &data.operands
+        }
+        Op::Cast(CastOp::Trunc, flags) if flags.contains(Flag::NoUnsignedWrap) => &data.operands,
+        _ => &[],
     }
 }

@@ -1,12 +1,12 @@
 //! Points each use of a subject at the copy for the innermost predicate that covers it.
 //!
-//! The subject's predicates and uses are sorted into the order of a walk of the dominator tree.
-//! Going down that list, a stack holds the predicates in force. A copy is made only when a use
-//! needs it, so a predicate that covers no use costs nothing.
+//! The subject's predicates and uses, its *entries*, are sorted into the order of a walk of the
+//! dominator tree. Going down that list, a stack holds the predicates in force. A copy is made only
+//! when a use needs it, so a predicate that covers no use costs nothing.
 
 use rustc_hash::FxHashMap;
 
-use super::{Predicates, Subjects};
+use super::{CopyOf, Predicates, Subjects};
 use crate::analysis::Dominators;
 use crate::events::Log;
 use crate::events::predicates::{Entry, EntryKind, Event, PredicateId};
@@ -22,31 +22,18 @@ pub fn subjects(
     predicates: &mut Predicates,
     log: &mut Log,
 ) {
-    let positions = module.insts_of(func).zip(0..).collect();
-    let names = Names::in_function(module, func);
-    let last_copies = FxHashMap::default();
-    let mut renamer =
-        Renamer { module, dominators, predicates, log, positions, names, last_copies };
+    let mut renamer = Renamer {
+        positions: module.insts_of(func).zip(0..).collect(),
+        names: Names::in_function(module, func),
+        newest_copies: FxHashMap::default(),
+        module,
+        dominators,
+        predicates,
+        log,
+    };
     for (subject, ids) in subjects {
         renamer.rename(subject, &ids);
     }
-}
-
-/// Where in its block an entry takes effect. The order of the variants is the sort order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Spot {
-    First,
-    /// At the instruction with this position.
-    Middle(u32),
-    /// On the edge to the block with this *in* number.
-    Edge(u32),
-}
-
-struct Stacked {
-    id: PredicateId,
-    block: Block,
-    spot: Spot,
-    copy: Option<Inst>,
 }
 
 struct Renamer<'a> {
@@ -54,10 +41,35 @@ struct Renamer<'a> {
     dominators: &'a Dominators,
     predicates: &'a mut Predicates,
     log: &'a mut Log,
+    /// Where each instruction stood in the function before any copy was made.
     positions: FxHashMap<Inst, u32>,
     names: Names,
-    /// For each assume, the newest of the copies that follow it.
-    last_copies: FxHashMap<Inst, Inst>,
+    /// For each assume, the last of the copies that follow it.
+    newest_copies: FxHashMap<Inst, Inst>,
+}
+
+/// Where a use is, or where a predicate begins to hold.
+#[derive(Clone, Copy, PartialEq)]
+struct Point {
+    block: Block,
+    within: Within,
+}
+
+/// The order of the variants is the order in which control passes them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Within {
+    Start,
+    /// At the instruction with this position.
+    At(u32),
+    /// On the way out, to the block with this *in* number.
+    Edge(u32),
+}
+
+/// A predicate on the stack.
+struct InForce {
+    id: PredicateId,
+    from: Point,
+    copy: Option<Inst>,
 }
 
 impl Renamer<'_> {
@@ -65,110 +77,135 @@ impl Renamer<'_> {
         let entries = self.sorted_entries(subject, ids);
         self.log.note(|| Event::Subject {
             subject,
-            entries: entries.iter().map(|&(entry, _)| entry).collect(),
+            entries: entries
+                .iter()
+                .map(|&(point, kind)| Entry { block: point.block, kind })
+                .collect(),
         });
-        let mut stack: Vec<Stacked> = Vec::new();
-        for (entry, (Entry { block, kind }, spot)) in entries.into_iter().enumerate() {
-            while let Some(top) = stack.pop_if(|top| !self.covers(top, block, spot)) {
+        let mut stack: Vec<InForce> = Vec::new();
+        for (entry, (point, kind)) in entries.into_iter().enumerate() {
+            while let Some(top) = stack.pop_if(|top| !self.covers(top.from, point)) {
                 self.log.note(|| Event::Popped { entry, id: top.id });
             }
             match kind {
                 EntryKind::Predicate(id) => {
-                    stack.push(Stacked { id, block, spot, copy: None });
+                    stack.push(InForce { id, from: point, copy: None });
                     self.log.note(|| Event::Pushed { entry, id });
                 }
-                EntryKind::Use(place) => match self.materialize(subject, &mut stack, entry) {
-                    Some(copy) => {
+                EntryKind::Use(place) => {
+                    self.make_missing_copies(subject, &mut stack, entry);
+                    if let Some(&InForce { copy: Some(copy), .. }) = stack.last() {
                         self.log.edit(self.module).set_operand(place, copy.into());
                         self.log.note(|| Event::UseRenamed { entry, user: place.user, copy });
+                    } else {
+                        self.log.note(|| Event::UseKept { entry, user: place.user });
                     }
-                    None => self.log.note(|| Event::UseKept { entry, user: place.user }),
-                },
+                }
             }
         }
     }
 
-    /// The sort is stable, so at one spot the predicates stay ahead of the uses.
-    fn sorted_entries(&self, subject: Value, ids: &[PredicateId]) -> Vec<(Entry, Spot)> {
-        let predicates = ids.iter().map(|&id| self.predicate_entry(id));
-        let uses = self.module.uses(subject).filter_map(|place| self.use_entry(place));
-        let mut entries: Vec<_> = predicates.chain(uses).collect();
-        entries.sort_by_cached_key(|&(entry, spot)| (self.in_number(entry.block), spot));
+    fn sorted_entries(&self, subject: Value, ids: &[PredicateId]) -> Vec<(Point, EntryKind)> {
+        let mut entries = Vec::new();
+        for &id in ids {
+            entries.push((self.start_of(id), EntryKind::Predicate(id)));
+        }
+        for place in self.module.uses(subject) {
+            // A lifetime marker must keep the slot's own name.
+            let is_marker = self.module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
+            if !is_marker && let Some(point) = self.point_of(place) {
+                entries.push((point, EntryKind::Use(place)));
+            }
+        }
+        // The sort is stable, so at one point the predicates stay ahead of the uses.
+        entries.sort_by_cached_key(|(point, _)| (self.in_number(point.block), point.within));
         entries
     }
 
+    /// A block's place in the walk of the dominator tree.
     fn in_number(&self, block: Block) -> u32 {
         self.dominators.numbers(block).0
     }
 
-    fn predicate_entry(&self, id: PredicateId) -> (Entry, Spot) {
-        let predicate = &self.predicates.arena[id];
-        let home = self.module.block_of(predicate.source);
-        let (block, spot) = match predicate.target {
-            None => (home, Spot::Middle(self.positions[&predicate.source] + 1)),
-            Some(target) if predicate.edge_only => (home, Spot::Edge(self.in_number(target))),
-            Some(target) => (target, Spot::First),
-        };
-        (Entry { block, kind: EntryKind::Predicate(id) }, spot)
+    fn start_of(&self, id: PredicateId) -> Point {
+        let predicate = &self.predicates.all[id];
+        let block = self.module.block_of(predicate.source);
+        match predicate.target {
+            // An assume: from the next instruction on.
+            None => Point { block, within: Within::At(self.positions[&predicate.source] + 1) },
+            Some(target) if predicate.edge_only => {
+                Point { block, within: Within::Edge(self.in_number(target)) }
+            }
+            Some(target) => Point { block: target, within: Within::Start },
+        }
     }
 
-    /// A phi uses its operand on the incoming edge. A use that can never run is left out.
-    fn use_entry(&self, place: Use) -> Option<(Entry, Spot)> {
-        let (user, home) = (&self.module[place.user], self.module.block_of(place.user));
+    /// A phi uses its operand on the incoming edge, and anything else where it stands. `None` if that
+    /// can never be reached.
+    fn point_of(&self, place: Use) -> Option<Point> {
+        let user = &self.module[place.user];
+        let home = self.module.block_of(place.user);
         let block = if user.is_phi() { user.blocks[place.slot()] } else { home };
-        let is_marker = self.module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
-        (self.dominators.contains(block) && !is_marker).then(|| {
-            let spot = if user.is_phi() {
-                Spot::Edge(self.in_number(home))
-            } else {
-                Spot::Middle(self.positions[&place.user])
-            };
-            (Entry { block, kind: EntryKind::Use(place) }, spot)
-        })
+        if !self.dominators.contains(block) {
+            return None;
+        }
+        let within = if user.is_phi() {
+            Within::Edge(self.in_number(home))
+        } else {
+            Within::At(self.positions[&place.user])
+        };
+        Some(Point { block, within })
     }
 
-    fn covers(&self, predicate: &Stacked, block: Block, spot: Spot) -> bool {
-        match predicate.spot {
-            Spot::Edge(_) => (predicate.block, predicate.spot) == (block, spot),
-            _ => self.dominators.dominates(predicate.block, block),
+    /// Whether a predicate that begins at `start` still holds at a point later in the list.
+    fn covers(&self, start: Point, later: Point) -> bool {
+        match start.within {
+            Within::Edge(_) => start == later,
+            Within::Start | Within::At(_) => self.dominators.dominates(start.block, later.block),
         }
     }
 
-    /// Gives a copy to every predicate on the stack that lacks one, each copying the one below, and
-    /// returns the top one.
-    fn materialize(&mut self, subject: Value, stack: &mut [Stacked], entry: usize) -> Option<Inst> {
-        let made =
-            stack.iter().rposition(|stacked| stacked.copy.is_some()).map_or(0, |last| last + 1);
-        let base = stack[..made].last().and_then(|below| below.copy).map_or(subject, Value::from);
-        let mut operand = base;
-        for stacked in &mut stack[made..] {
-            let (id, copy) = (stacked.id, self.insert_copy(stacked.id, operand));
-            self.predicates.copies[copy] = Some((id, base));
-            (stacked.copy, operand) = (Some(copy), copy.into());
-            self.log.note(|| Event::CopyMade {
-                entry,
-                id,
-                copy,
-                constraint: self.predicates.constraint(self.module, copy),
+    /// Gives a copy to every predicate on the stack that lacks one. Each copies the one below it, so
+    /// the top one has the facts of them all.
+    fn make_missing_copies(&mut self, subject: Value, stack: &mut [InForce], entry: usize) {
+        // Those that have a copy are all at the bottom.
+        let made = stack.partition_point(|predicate| predicate.copy.is_some());
+        let (below, missing) = stack.split_at_mut(made);
+        // The tests of the new copies come before this use, so they cannot have a newer name.
+        let tested_name = match below.last() {
+            Some(&InForce { copy: Some(copy), .. }) => copy.into(),
+            _ => subject,
+        };
+        let mut operand = tested_name;
+        for predicate in missing {
+            let id = predicate.id;
+            let copy = self.insert_copy(id, operand);
+            predicate.copy = Some(copy);
+            self.predicates.copies[copy] = Some(CopyOf { predicate: id, tested_name });
+            self.log.note(|| {
+                let constraint = self.predicates.constraint(self.module, copy);
+                Event::CopyMade { entry, id, copy, constraint }
             });
+            operand = copy.into();
         }
-        stack.last()?.copy
     }
 
-    /// The copies for both edges of a branch stand above it, so no block has to be split.
+    /// The copies for both edges of a branch stand above it, so no block has to be split. A copy
+    /// computes nothing, so that does no harm: only the uses that the predicate covers get it.
     fn insert_copy(&mut self, id: PredicateId, operand: Value) -> Inst {
-        let predicate = self.predicates.arena[id];
+        let predicate = self.predicates.all[id];
         let source = predicate.source;
         let place = match predicate.target {
             Some(_) => Place::Before(source),
-            None => Place::After(self.last_copies.get(&source).copied().unwrap_or(source)),
+            None => Place::After(self.newest_copies.get(&source).copied().unwrap_or(source)),
         };
+        // LLVM has no copy instruction, and writes one as a cast to the same type.
         let op = Op::Cast(CastOp::Bitcast, Flags::new());
+        let name = self.names.numbered_after(self.module.name_of(predicate.subject));
         let data =
             Instruction::new(op, self.module.type_of(operand), [operand], self.module[source].span);
-        let name = self.names.numbered_after(self.module.name_of(predicate.subject));
         let copy = self.log.edit(self.module).insert(data.named(name), place);
-        self.last_copies.insert(source, copy);
+        self.newest_copies.insert(source, copy);
         copy
     }
 }
