@@ -6,7 +6,7 @@
 //!
 //! Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", 2001.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Cfg;
 use crate::ir::Block;
@@ -111,15 +111,20 @@ impl Dominators {
         }
     }
 
-    /// For each block, its *dominance frontier*: the blocks where its dominance ends, because it
-    /// dominates a predecessor of theirs but does not strictly dominate them.
-    pub fn frontiers(&self, cfg: &Cfg) -> FxHashMap<Block, Vec<Block>> {
+    pub fn frontiers(&self, cfg: &Cfg) -> Frontiers {
         let mut frontiers: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
         for &join in &self.preorder {
             for &predecessor in cfg.predecessors(join) {
-                let mut runner = Some(predecessor).filter(|&block| cfg.is_reachable(block));
-                while let Some(block) = runner.filter(|_| runner != self.parent(join)) {
+                if !cfg.is_reachable(predecessor) {
+                    continue;
+                }
+                // `join` is in the frontier of each block from here up to, but not, its own parent.
+                let mut runner = Some(predecessor);
+                while runner != self.parent(join)
+                    && let Some(block) = runner
+                {
                     let frontier = frontiers.entry(block).or_default();
+                    // The way up from another predecessor has passed here already.
                     if frontier.last() == Some(&join) {
                         break;
                     }
@@ -128,7 +133,31 @@ impl Dominators {
                 }
             }
         }
-        frontiers
+        Frontiers(frontiers)
+    }
+}
+
+/// A block's *dominance frontier* is where its dominance ends: it dominates a predecessor of each
+/// block there, but does not strictly dominate the block itself.
+pub struct Frontiers(FxHashMap<Block, Vec<Block>>);
+
+impl Frontiers {
+    pub fn of(&self, block: Block) -> &[Block] {
+        self.0.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    /// The frontiers of some blocks, and the frontiers of those, and so on.
+    pub fn iterated(&self, blocks: &[Block]) -> FxHashSet<Block> {
+        let mut found = FxHashSet::default();
+        let mut worklist = blocks.to_vec();
+        while let Some(block) = worklist.pop() {
+            for &next in self.of(block) {
+                if found.insert(next) {
+                    worklist.push(next);
+                }
+            }
+        }
+        found
     }
 }
 
@@ -206,7 +235,7 @@ mod tests {
                     assert_eq!(tree.dominates(upper, lower), dominates);
                     let leads_in =
                         cfg.predecessors(lower).iter().any(|&it| tree.dominates(upper, it));
-                    let listed = frontiers.get(&upper).is_some_and(|it| it.contains(&lower));
+                    let listed = frontiers.of(upper).contains(&lower);
                     assert_eq!(listed, leads_in && (upper == lower || !dominates));
                 }
             }

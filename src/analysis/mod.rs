@@ -19,7 +19,7 @@ mod verifier;
 pub use call_graph::CallGraph;
 pub use cells::{Cell, Cells};
 pub use cfg::Cfg;
-pub use dominators::Dominators;
+pub use dominators::{Dominators, Frontiers};
 pub use frequency::Frequencies;
 pub use known_bits::KnownBits;
 pub use lattice::{Lattice, Merged};

@@ -1,0 +1,147 @@
+//! Builds SSA form: turns variables in memory into values, each of which is defined once.
+//!
+//! 1. [`place`]: where two definitions of a variable can meet, a *phi* picks the one that arrived.
+//!    Those places are the dominance frontiers of the stores, and of the phis in turn. A block gets
+//!    one phi a variable at most, so this ends. A phi is left out if nothing would read it ([`prune`]).
+//! 2. [`rename`]: a walk down the dominator tree keeps a stack for each variable. A store or phi
+//!    pushes its value, a load is replaced by the top, and leaving a block pops what it pushed.
+//!
+//! Cytron, Ferrante, Rosen, Wegman and Zadeck, "Efficiently Computing Static Single Assignment Form
+//! and the Control Dependence Graph", 1991.
+
+mod place;
+mod prune;
+mod rename;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Cfg, Dominators};
+use crate::events::ssa::Event;
+use crate::events::{self, Log};
+use crate::ir::{Block, Constant, Func, Inst, Intrinsic, Module, Op, Type, Value};
+
+pub fn run(module: &mut Module, log: &mut Log) {
+    let functions: Vec<Func> = module.definitions().collect();
+    for func in functions {
+        let cfg = &Cfg::new(module, func);
+        let dominators = &Dominators::new(cfg);
+        let (slots, staying) = sort_slots(module, func);
+        log.note(|| Event::Function {
+            func,
+            variables: slots.as_slice().into(),
+            tree: events::tree(dominators),
+        });
+        for (slot, user) in staying {
+            log.note(|| Event::StaysInMemory { slot, user });
+        }
+        if slots.is_empty() {
+            continue;
+        }
+        let variables = slots.iter().map(|&slot| (slot, Variable::default())).collect();
+        let phis = FxHashMap::default();
+        let mut promotion = Promotion { module, log, func, cfg, dominators, variables, phis };
+        promotion.place_phis(&slots);
+        promotion.rename();
+        promotion.remove_slots(&slots);
+    }
+}
+
+/// The work on one function. A variable is known by its *slot*: the `alloca` that makes room for it.
+struct Promotion<'a> {
+    module: &'a mut Module,
+    log: &'a mut Log,
+    func: Func,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    variables: FxHashMap<Inst, Variable>,
+    /// The phis that have been placed in each block.
+    phis: FxHashMap<Block, Vec<NewPhi>>,
+}
+
+#[derive(Default)]
+struct Variable {
+    /// The blocks that store to it.
+    defined_in: Vec<Block>,
+    /// The blocks that load it before they store to it.
+    read_first_in: Vec<Block>,
+    /// The values that it has had on the way down to the block that is being renamed.
+    stack: Vec<Value>,
+}
+
+#[derive(Clone, Copy)]
+struct NewPhi {
+    variable: Inst,
+    phi: Inst,
+}
+
+/// Returns the slots that can become values; and those that must stay in memory, each with an
+/// instruction that needs its address.
+fn sort_slots(module: &Module, func: Func) -> (Vec<Inst>, Vec<(Inst, Inst)>) {
+    let mut promotable = Vec::new();
+    let mut staying = Vec::new();
+    for slot in module.insts(module.entry(func)) {
+        let Some(ty) = scalar_in(module, slot) else { continue };
+        match address_user(module, slot, ty) {
+            Some(user) => staying.push((slot, user)),
+            None => promotable.push(slot),
+        }
+    }
+    (promotable, staying)
+}
+
+/// The type in the slot, if this is an `alloca` of one scalar.
+fn scalar_in(module: &Module, inst: Inst) -> Option<Type> {
+    match module[inst].op {
+        Op::Alloca { ty, .. } if module[inst].operands.is_empty() && !ty.is_aggregate() => Some(ty),
+        _ => None,
+    }
+}
+
+/// An instruction that does more with the slot than load or store the whole of it.
+fn address_user(module: &Module, slot: Inst, ty: Type) -> Option<Inst> {
+    // A use list runs backward, so the last one found is the first in the text.
+    let mut found = None;
+    for place in module.uses(slot) {
+        let only_marks_lifetime = module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
+        if module.plain_access(place) != Some(ty) && !only_marks_lifetime {
+            found = Some(place.user);
+        }
+    }
+    found
+}
+
+impl Promotion<'_> {
+    /// The variable that an instruction loads or stores, if it does.
+    fn accessed(&self, inst: Inst) -> Option<Inst> {
+        let data = &self.module[inst];
+        let address = match data.op {
+            Op::Load(_) => data.operands[0],
+            Op::Store(_) => data.operands[1],
+            _ => return None,
+        };
+        address.as_inst().filter(|slot| self.variables.contains_key(slot))
+    }
+
+    fn variable_mut(&mut self, slot: Inst) -> &mut Variable {
+        self.variables.get_mut(&slot).expect("every promoted slot has a variable")
+    }
+
+    /// What a variable holds before anything is stored in it.
+    fn undefined(&mut self, variable: Inst) -> Value {
+        let ty = scalar_in(self.module, variable).expect("only such slots are variables");
+        self.module.literal(Constant::Undef(ty))
+    }
+
+    fn remove_slots(&mut self, slots: &[Inst]) {
+        for &slot in slots {
+            // Whatever still uses the slot only marks its lifetime, or can never run.
+            let users: Vec<Inst> = self.module.users(slot).collect();
+            let undefined = self.undefined(slot);
+            for user in users {
+                self.log.edit(self.module).replace(user, undefined);
+            }
+            self.log.edit(self.module).remove(slot);
+        }
+        self.log.note(|| Event::SlotsRemoved { func: self.func, variables: slots.into() });
+    }
+}
