@@ -4,6 +4,7 @@
 pub mod block_layout;
 mod builder;
 pub mod cold;
+mod copier;
 pub mod copy_forwarding;
 pub mod dead_code;
 pub mod dead_stores;
