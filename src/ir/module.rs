@@ -84,6 +84,8 @@ pub struct Function {
     /// Nothing compares its address, so it may share one with an identical function.
     pub unnamed_address: bool,
     pub intrinsic: Option<Intrinsic>,
+    /// The function that a pass made it a copy of. It is not printed.
+    pub cloned_from: Option<Func>,
     pub span: Span,
 }
 
@@ -91,9 +93,17 @@ impl Function {
     pub fn new(name: Name, linkage: Linkage, signature: Signature, span: Span) -> Function {
         let intrinsic =
             if let Name::Text(text) = &name { Intrinsic::from_name(text) } else { None };
-        let (result, flags) = Default::default();
-        let unnamed_address = false;
-        Function { name, linkage, signature, result, flags, unnamed_address, intrinsic, span }
+        Function {
+            name,
+            linkage,
+            signature,
+            result: Attributes::default(),
+            flags: EnumSet::new(),
+            unnamed_address: false,
+            intrinsic,
+            cloned_from: None,
+            span,
+        }
     }
 }
 
@@ -151,6 +161,11 @@ impl Module {
     /// Where the program starts, if it can be run.
     pub fn main(&self) -> Option<Func> {
         self.function_named("main").filter(|&main| self.is_defined(main))
+    }
+
+    /// A function, then the one that it is a clone of, and so on back to the program's own.
+    pub fn lineage(&self, func: Func) -> impl Iterator<Item = Func> {
+        std::iter::successors(Some(func), |&func| self[func].cloned_from)
     }
 
     pub fn globals(&self) -> impl Iterator<Item = Global> {

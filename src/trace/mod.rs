@@ -244,11 +244,7 @@ impl Recording {
     pub fn events_about(self: &Rc<Self>, name: &str) -> Vec<usize> {
         let module = self.last_module();
         let is_about = |func: Func| {
-            module[func]
-                .name
-                .as_text()
-                .strip_prefix(name)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(".specialized."))
+            module.lineage(func).any(|original| module[original].name.as_text() == name)
         };
         (0..self.events().len())
             .filter(|&index| self.foci()[index].1.is_some_and(is_about))
