@@ -1,4 +1,4 @@
-//! The places where the solver keeps what it knows.
+//! The places where the solver keeps what it knows: Wegman and Zadeck's LatticeCells.
 
 use rustc_hash::FxHashMap;
 
@@ -31,11 +31,15 @@ impl Cell {
         Cell { field, ..self }
     }
 
-    /// The fields for which something of this type has cells: just `None` for a scalar.
-    pub fn fields(module: &Module, ty: Type) -> impl Iterator<Item = Option<u32>> + use<> {
-        let count = module.types().fields(ty).map(|fields| fields.len() as u32);
-        let whole = (count.is_none() && ty != Type::Void).then_some(None);
-        whole.into_iter().chain((0..count.unwrap_or(0)).map(Some))
+    /// The cells that its owner has, if that is of type `ty`: one for each field of a struct, none
+    /// for `void`, and otherwise just this one.
+    pub fn split(self, module: &Module, ty: Type) -> impl Iterator<Item = Cell> + use<> {
+        let (whole, fields) = match module.types().fields(ty) {
+            Some(fields) => (None, fields.len() as u32),
+            None if ty == Type::Void => (None, 0),
+            None => (Some(self), 0),
+        };
+        whole.into_iter().chain((0..fields).map(move |field| self.at(Some(field))))
     }
 }
 
@@ -63,7 +67,10 @@ impl Cells {
 
     /// What is known of an operand, which may be a constant.
     pub fn state(&self, module: &Module, operand: Value) -> Lattice {
-        module.constant_of(operand).map_or_else(|| self.whole[operand], Lattice::from)
+        match module.constant_of(operand) {
+            Some(constant) => constant.into(),
+            None => self.whole[operand],
+        }
     }
 
     /// The same for one field of a struct, or for the whole if `field` is `None`.

@@ -1,17 +1,18 @@
-//! What the solver knows about one value.
+//! What the solver knows about one value: its *state*.
 //!
 //! ```text
-//!                  unknown         nothing has reached it yet
+//!                  unknown         nothing has reached it yet; Wegman and Zadeck's ⊤
 //!                     |
-//!                   undef          only "any value will do" has
+//!                   undef          only `undef`, which means "any value will do", has reached it
 //!               /     |     \
 //!          const c  range   not c  an integer constant is a range with one member
 //!               \     |     /
-//!                overdefined       it may be anything
+//!                overdefined       it may be anything; their ⊥
 //! ```
 //!
-//! Merging only ever moves down. A range could grow 2^64 times on the way, so where values go
-//! round a cycle the merge has a limit: a range that grows too often is *widened* to overdefined.
+//! The paper has only ⊤, the constants and ⊥, and calls [`merge`](Lattice::merge) *meet*. The other
+//! states are LLVM's. Merging only ever moves down. A range could grow 2^64 times on the way, so the
+//! solver cuts that short, in `passes/sccp/widening.rs`.
 
 use super::Range;
 use crate::ir::{Attributes, Comparison, Constant, Contents, Module, Type, evaluate};
@@ -23,103 +24,57 @@ pub enum Lattice {
     Undef,
     /// A constant that is no plain integer, such as a function's address.
     Const(Constant),
+    /// Anything but this constant. Mostly, a pointer that is not null.
     Not(Constant),
     Range {
         range: Range,
         /// The value may also be `undef`, which most operations must take for anything at all.
         maybe_undef: bool,
-        /// The widening counter. It travels with a state that is handed on unchanged.
+        /// How often it has grown, as widening counts that. Merging does not change the count.
         growths: u32,
     },
     Overdefined,
 }
 
-/// What a merge did.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Merged {
-    Unchanged,
-    Changed,
-    /// The range would have grown to this, once too often, and went to overdefined instead.
-    Widened(Range),
-}
-
-impl From<Range> for Lattice {
-    fn from(range: Range) -> Lattice {
-        match range {
-            _ if range.is_full() => Lattice::Overdefined,
-            _ if range.is_empty() => Lattice::Unknown,
-            _ => Lattice::Range { range, maybe_undef: false, growths: 0 },
-        }
-    }
-}
-
-impl From<Constant> for Lattice {
-    fn from(constant: Constant) -> Lattice {
-        match constant {
-            Constant::Int(int) => Range::single(int).into(),
-            _ if constant.is_undefined() => Lattice::Undef,
-            _ => Lattice::Const(constant),
-        }
-    }
-}
-
 impl Lattice {
     pub const NOT_NULL: Lattice = Lattice::Not(Constant::NULL);
 
-    /// All that is known of a value of type `ty` from its attributes alone.
-    pub fn promised(attributes: &Attributes, ty: Type) -> Lattice {
-        match attributes.range.map(Range::between) {
-            Some(range) if ty == Type::Int(range.width()) => range.into(),
-            _ if ty == Type::Ptr && attributes.is_non_null() => Lattice::NOT_NULL,
-            _ => Lattice::Overdefined,
-        }
-    }
-
-    /// The state of one field of a constant struct, or of the whole if `field` is `None`.
-    pub fn of_field(module: &Module, constant: Constant, field: Option<u32>) -> Lattice {
-        let (Constant::Composite(id), Some(index)) = (constant, field) else {
-            return constant.into();
-        };
-        match (&module[id].contents, module.types().member(module[id].ty, index.into())) {
-            (Contents::Members(members), _) => members[index as usize].into(),
-            (_, Some((_, ty))) if !ty.is_aggregate() => Constant::from_bits(ty, 0).into(),
-            _ => Lattice::Overdefined,
-        }
-    }
-
-    /// Takes in what `incoming` says. With a `limit`, a range may grow only that many times.
-    pub fn merge(&mut self, incoming: Lattice, limit: Option<u32>) -> Merged {
-        let new = match (*self, incoming) {
-            (_, Lattice::Unknown) | (Lattice::Const(_), Lattice::Undef) => *self,
-            (Lattice::Unknown, _) | (Lattice::Undef, Lattice::Undef | Lattice::Const(_)) => {
-                incoming
-            }
-            (Lattice::Const(_) | Lattice::Not(_), _) if *self == incoming => *self,
-            (Lattice::Undef, Lattice::Range { range, .. }) => {
-                Lattice::Range { range, maybe_undef: true, growths: 0 }
-            }
-            (Lattice::Range { range, growths, .. }, Lattice::Undef) => {
-                Lattice::Range { range, maybe_undef: true, growths }
-            }
+    /// The highest state that allows all that either of the two allows.
+    #[must_use]
+    pub fn merge(self, incoming: Lattice) -> Lattice {
+        use Lattice::*;
+        match (self, incoming) {
+            (_, Unknown) => self,
+            (Unknown, _) => incoming,
+            (Overdefined, _) | (_, Overdefined) => Overdefined,
+            (Undef, _) => incoming.with_undef().with_growths(0),
+            (_, Undef) => self.with_undef(),
             (
-                Lattice::Range { range: old, maybe_undef, growths },
-                Lattice::Range { range: added, maybe_undef: adds_undef, .. },
+                Range { range, maybe_undef, growths },
+                Range { range: added, maybe_undef: adds_undef, .. },
             ) => {
-                let range = old.union(added);
-                let counts = range != old && limit.is_some();
-                let growths = growths + u32::from(counts);
+                let range = range.union(added);
                 if range.is_full() {
-                    Lattice::Overdefined
-                } else if counts && Some(growths) > limit {
-                    *self = Lattice::Overdefined;
-                    return Merged::Widened(range);
+                    Overdefined
                 } else {
-                    Lattice::Range { range, maybe_undef: maybe_undef || adds_undef, growths }
+                    Range { range, maybe_undef: maybe_undef || adds_undef, growths }
                 }
             }
+            _ if self == incoming => self,
+            _ => Overdefined,
+        }
+    }
+
+    /// This state, for a value that may also be `undef`.
+    fn with_undef(self) -> Lattice {
+        match self {
+            // The compiler may choose what `undef` is, and it chooses this constant.
+            Lattice::Undef | Lattice::Const(_) => self,
+            Lattice::Range { range, growths, .. } => {
+                Lattice::Range { range, maybe_undef: true, growths }
+            }
             _ => Lattice::Overdefined,
-        };
-        if std::mem::replace(self, new) == new { Merged::Unchanged } else { Merged::Changed }
+        }
     }
 
     /// Nothing definite has arrived, so there is nothing to compute with yet.
@@ -136,14 +91,17 @@ impl Lattice {
         }
     }
 
-    /// Settled on more than one value, so that no constant can replace it.
+    /// It allows more than one value, so no constant can replace it.
     pub fn varies(self) -> bool {
         !self.is_pending() && self.as_constant().is_none()
     }
 
     /// The range, whether or not the value may be `undef`.
     pub fn range(self) -> Option<Range> {
-        if let Lattice::Range { range, .. } = self { Some(range) } else { None }
+        match self {
+            Lattice::Range { range, .. } => Some(range),
+            _ => None,
+        }
     }
 
     /// The integers that arithmetic must expect.
@@ -155,8 +113,21 @@ impl Lattice {
         }
     }
 
+    /// Only a range has a count of growths.
     pub fn growths(self) -> Option<u32> {
-        if let Lattice::Range { growths, .. } = self { Some(growths) } else { None }
+        match self {
+            Lattice::Range { growths, .. } => Some(growths),
+            _ => None,
+        }
+    }
+
+    pub fn with_growths(self, growths: u32) -> Lattice {
+        match self {
+            Lattice::Range { range, maybe_undef, .. } => {
+                Lattice::Range { range, maybe_undef, growths }
+            }
+            _ => self,
+        }
     }
 
     /// The outcome of `self test other`, if the two states settle it.
@@ -165,11 +136,65 @@ impl Lattice {
             (Lattice::Const(left), Lattice::Const(right)) => {
                 evaluate::compare_constants(module, test, left, right)
             }
-            (Lattice::Not(left), Lattice::Const(right))
-            | (Lattice::Const(left), Lattice::Not(right)) => {
-                (test.is_equality() && left == right).then_some(test == Comparison::Ne)
+            (Lattice::Not(excluded), Lattice::Const(constant))
+            | (Lattice::Const(constant), Lattice::Not(excluded)) => {
+                if test.is_equality() && excluded == constant {
+                    Some(test == Comparison::Ne)
+                } else {
+                    None
+                }
             }
             _ => self.range()?.compare(test, other.range()?),
+        }
+    }
+
+    /// All that is known of a value of type `ty` from its attributes alone, such as `nonnull`.
+    pub fn promised(attributes: &Attributes, ty: Type) -> Lattice {
+        if let Some(range) = attributes.range.map(Range::between)
+            && ty == Type::Int(range.width())
+        {
+            return range.into();
+        }
+        if ty == Type::Ptr && attributes.is_non_null() {
+            return Lattice::NOT_NULL;
+        }
+        Lattice::Overdefined
+    }
+
+    /// The state of one field of a constant struct, or of the whole if `field` is `None`.
+    pub fn of_field(module: &Module, constant: Constant, field: Option<u32>) -> Lattice {
+        let (Constant::Composite(id), Some(index)) = (constant, field) else {
+            return constant.into();
+        };
+        if let Contents::Members(members) = &module[id].contents {
+            return members[index as usize].into();
+        }
+        // A struct with no list of members is all zeros.
+        match module.types().member(module[id].ty, index.into()) {
+            Some((_, ty)) if !ty.is_aggregate() => Constant::from_bits(ty, 0).into(),
+            _ => Lattice::Overdefined,
+        }
+    }
+}
+
+impl From<Range> for Lattice {
+    fn from(range: Range) -> Lattice {
+        if range.is_full() {
+            Lattice::Overdefined
+        } else if range.is_empty() {
+            Lattice::Unknown
+        } else {
+            Lattice::Range { range, maybe_undef: false, growths: 0 }
+        }
+    }
+}
+
+impl From<Constant> for Lattice {
+    fn from(constant: Constant) -> Lattice {
+        match constant {
+            Constant::Int(int) => Range::single(int).into(),
+            _ if constant.is_undefined() => Lattice::Undef,
+            _ => Lattice::Const(constant),
         }
     }
 }

@@ -22,7 +22,7 @@ pub use cfg::Cfg;
 pub use dominators::{Dominators, Frontiers};
 pub use frequency::Frequencies;
 pub use known_bits::KnownBits;
-pub use lattice::{Lattice, Merged};
+pub use lattice::Lattice;
 pub use loops::Loops;
 pub use range::Range;
 pub use verifier::verify;

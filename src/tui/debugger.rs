@@ -90,17 +90,16 @@ impl App {
         let Some(subject) = self.subject() else { return };
         let (cursor, module) = (&self.cursor, &self.cursor.state().module);
         let about_clones = |func: Func, call| {
-            let name = module[func].name.as_text();
-            why::about_clones(
-                &recording,
-                name.split(".specialized.").next().unwrap_or_default(),
-                call,
-            )
+            let original = module.lineage(func).last().unwrap_or(func);
+            why::about_clones(&recording, &module[original].name.as_text(), call)
         };
         let about_value = |value| {
             why::about_cell(
                 cursor,
-                Cell::of(value).at(Cell::fields(module, module.type_of(value)).next().flatten()),
+                Cell::of(value)
+                    .split(module, module.type_of(value))
+                    .next()
+                    .unwrap_or(Cell::of(value)),
             )
         };
         let answer = match subject {

@@ -46,8 +46,9 @@ impl Rewriter<'_> {
     /// When every caller has been given the constant, returning it is wasted work.
     fn drop_known_result(&mut self, func: Func) {
         let (module, ty) = (&*self.module, self.module[func].signature.result);
-        let varies = Cell::fields(module, ty)
-            .any(|it| self.solution.cells.get(Cell::returned_by(func).at(it)).varies());
+        let varies = Cell::returned_by(func)
+            .split(module, ty)
+            .any(|cell| self.solution.cells.get(cell).varies());
         let calls: Vec<Inst> = module.calls_of(func).collect();
         if ty == Type::Void || varies || calls.iter().any(|&call| module.is_used(call)) {
             return;

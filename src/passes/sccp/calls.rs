@@ -4,67 +4,80 @@
 //! the merge of all its returns. One state serves all callers: that is the loss which
 //! specialization wins back.
 
-use super::{Limit, Solver, Visited};
+use super::widening::Widening;
+use super::{Solver, Visited};
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Entrance, Opaque, Stillness};
-use crate::ir::{Func, Inst, Param, Type};
+use crate::ir::{Call, Func, Inst, Param, Type};
 
 impl Solver<'_> {
     pub(super) fn visit_call(&mut self, call: Inst) -> Visited {
+        // No `?` here: the arguments are passed even while the result is waited for.
         let visited = self.take_result(call);
-        if let Some(callee) =
-            self.module.direct_callee(call).filter(|&func| self.known.tracked[func].arguments)
+        if let Some(callee) = self.module.direct_callee(call)
+            && self.solution.tracking(callee).arguments
         {
             self.pass_arguments(call, callee);
         }
         visited
     }
 
+    /// Gives a call the state of what its callee returns.
     pub(super) fn take_result(&mut self, call: Inst) -> Visited {
-        let (module, data) = (self.module, &self.module[call]);
-        let (Some(details), true) = (data.call(), data.ty != Type::Void) else { return Ok(()) };
-        // Even a pointer that is known to be one function is not followed.
-        let Some(callee) = module.direct_callee(call) else {
-            return self.settle_for(call, &details.result, Opaque::IndirectCall);
-        };
-        if !self.known.tracked[callee].result {
-            if let Some(result) = self.compute_call(call)? {
-                self.merge(Cell::of(call), result, None, Cause::Computed);
-                return Ok(());
-            }
-            let mut promise = details.result.clone();
-            promise.add(&module[callee].result);
-            return self.settle_for(call, &promise, Opaque::UnseenBody);
+        let data = &self.module[call];
+        let Some(details) = data.call() else { return Ok(()) };
+        if data.ty == Type::Void {
+            return Ok(());
         }
+        match self.module.direct_callee(call) {
+            Some(callee) if self.solution.tracking(callee).result => {
+                self.take_returned(call, callee)
+            }
+            Some(callee) => self.take_result_of_unseen(call, details, callee),
+            None => {
+                // LLVM quirk: even a pointer that is known to be one function is not followed.
+                self.settle_for(call, &details.result, Opaque::IndirectCall);
+                Ok(())
+            }
+        }
+    }
+
+    fn take_returned(&mut self, call: Inst, callee: Func) -> Visited {
         let mut visited = Ok(());
-        for field in Cell::fields(module, data.ty) {
-            let returned = Cell::returned_by(callee).at(field);
-            match self.known.cells.get(returned) {
-                Lattice::Unknown => visited = Err(Stillness::Waiting(returned)),
-                state => self.merge(
-                    Cell::of(call).at(field),
-                    state,
-                    Limit::ACROSS_FUNCTIONS,
-                    Cause::Taken(returned),
-                ),
+        for cell in self.cells_of(call) {
+            let returned = Cell::returned_by(callee).at(cell.field);
+            let state = self.solution.cells.get(returned);
+            if state == Lattice::Unknown {
+                visited = Err(Stillness::Waiting(returned));
+            } else {
+                let widening = Widening::across_functions(self.settings);
+                self.merge_widening(cell, state, widening, Cause::Taken(returned));
             }
         }
         visited
     }
 
+    /// The callee's body is in another file, or the linker may put another in its place.
+    fn take_result_of_unseen(&mut self, call: Inst, details: &Call, callee: Func) -> Visited {
+        if let Some(result) = self.compute_call(call)? {
+            self.merge(Cell::of(call), result, Cause::Computed);
+        } else {
+            let mut promise = details.result.clone();
+            promise.add(&self.module[callee].result);
+            self.settle_for(call, &promise, Opaque::UnseenBody);
+        }
+        Ok(())
+    }
+
+    /// Makes the callee's entry executable, and merges each argument into its parameter.
     fn pass_arguments(&mut self, call: Inst, callee: Func) {
         let module = self.module;
         self.enter(callee, Entrance::Called);
         for (&param, &argument) in module.params(callee).iter().zip(module[call].arguments()) {
-            for field in Cell::fields(module, module[param].ty) {
-                let passed =
-                    self.as_received(param, self.known.cells.field_state(module, argument, field));
-                self.merge(
-                    Cell::of(param).at(field),
-                    passed,
-                    Limit::ACROSS_FUNCTIONS,
-                    Cause::Given(argument),
-                );
+            for cell in self.cells_of(param) {
+                let received = self.as_received(param, self.field_state(argument, cell.field));
+                let widening = Widening::across_functions(self.settings);
+                self.merge_widening(cell, received, widening, Cause::Given(argument));
             }
         }
     }
@@ -72,35 +85,38 @@ impl Solver<'_> {
     /// An argument's state, with what the parameter's attributes add.
     fn as_received(&self, param: Param, passed: Lattice) -> Lattice {
         let parameter = &self.module[param];
-        match (passed, Lattice::promised(&parameter.attributes, parameter.ty)) {
-            // The callee gets the address of a copy, not the one that was passed.
-            _ if parameter.attributes.by_value.is_some() => Lattice::Overdefined,
-            (Lattice::Overdefined, promised) => promised,
-            (Lattice::Range { range, maybe_undef, .. }, Lattice::Range { range: promised, .. })
-                if range.size() > 1 =>
-            {
-                match Lattice::from(if promised.size() == 1 {
-                    promised
-                } else {
-                    range.intersection(promised)
-                }) {
-                    Lattice::Range { range, growths, .. } => {
-                        Lattice::Range { range, maybe_undef, growths }
-                    }
-                    other => other,
-                }
-            }
-            _ => passed,
+        // The callee gets the address of a copy, not the one that was passed.
+        if parameter.attributes.by_value.is_some() {
+            return Lattice::Overdefined;
         }
+        let promised = Lattice::promised(&parameter.attributes, parameter.ty);
+        if passed == Lattice::Overdefined {
+            return promised;
+        }
+        // A constant is taken as it is, from either side. Two wider ranges are intersected.
+        if let Lattice::Range { range, maybe_undef, .. } = passed
+            && let Some(promised) = promised.range()
+            && range.size() > 1
+        {
+            let both = if promised.size() == 1 { promised } else { range.intersection(promised) };
+            return match Lattice::from(both) {
+                Lattice::Range { range, growths, .. } => {
+                    Lattice::Range { range, maybe_undef, growths }
+                }
+                other => other,
+            };
+        }
+        passed
     }
 
+    /// Merges the value into the cell for all that the function returns. Its users are the calls.
     pub(super) fn visit_return(&mut self, inst: Inst) -> Visited {
         let func = self.module.function_around(inst);
-        if let (&[value], true) = (&self.module[inst].operands[..], self.known.tracked[func].result)
+        if let Some(&value) = self.module[inst].operands.first()
+            && self.solution.tracking(func).result
         {
-            for field in Cell::fields(self.module, self.module.type_of(value)) {
-                let state = self.known.cells.field_state(self.module, value, field);
-                self.merge(Cell::returned_by(func).at(field), state, None, Cause::Given(value));
+            for cell in Cell::returned_by(func).split(self.module, self.module.type_of(value)) {
+                self.merge(cell, self.field_state(value, cell.field), Cause::Given(value));
             }
         }
         Ok(())

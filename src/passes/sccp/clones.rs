@@ -4,111 +4,121 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{Solver, Tracking};
+use super::Solver;
+use super::solution::Tracking;
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Entrance, Step};
-use crate::ir::{Func, Inst, Module, Op, Param, Value};
+use crate::ir::{Func, Inst, Op};
 
+/// The instructions whose states have been reset, in that order.
 type Forgotten = IndexSet<Inst, FxBuildHasher>;
 
 impl Solver<'_> {
-    /// `fixed` gives states for some parameters of the original. The others start as they ended there.
-    pub fn adopt_clone(
-        &mut self,
-        clone: Func,
-        original: Func,
-        fixed: impl Fn(&Module, Param, Option<u32>) -> Option<Lattice>,
-    ) {
+    /// Gives a clone's parameters their first states, and queues its entry block.
+    ///
+    /// `fixed` has a state for each parameter of the original that the clone is made for. The other
+    /// parameters start with the states that they have in the original.
+    pub fn adopt_clone(&mut self, clone: Func, original: Func, fixed: &[(Cell, Lattice)]) {
         let module = self.module;
-        self.known.tracked[clone] = Tracking { arguments: true, result: true, retired: false };
-        for (&param, &model) in module.params(clone).iter().zip(module.params(original)) {
-            for field in Cell::fields(module, module[param].ty) {
-                let fixed = fixed(module, model, field);
-                let state = fixed.unwrap_or(self.known.cells.get(Cell::of(model).at(field)));
-                self.merge(
-                    Cell::of(param).at(field),
-                    state,
-                    None,
-                    Cause::Cloned { fixed: fixed.is_some() },
-                );
+        self.solution.tracked_functions[clone] =
+            Tracking { arguments: true, result: true, retired: false };
+        for (&param, &original_param) in module.params(clone).iter().zip(module.params(original)) {
+            for cell in self.cells_of(param) {
+                let original_cell = Cell::of(original_param).at(cell.field);
+                match fixed.iter().find(|(fixed_cell, _)| *fixed_cell == original_cell) {
+                    Some(&(_, state)) => self.merge(cell, state, Cause::Cloned { fixed: true }),
+                    None => {
+                        let state = self.solution.cells.get(original_cell);
+                        self.merge(cell, state, Cause::Cloned { fixed: false });
+                    }
+                }
             }
         }
         self.enter(clone, Entrance::Cloned);
     }
 
-    pub fn solve_clones(&mut self, clones: &[Func]) {
-        self.solve_and_resolve(self.instructions_of(clones.iter().copied()));
-    }
-
+    /// Takes a function that has lost all its calls for dead again.
     pub fn retire(&mut self, func: Func) {
         for block in self.module.blocks(func) {
-            self.known.executable[block] = false;
-            self.module.insts(block).for_each(|inst| self.known.worklist.set_walked(inst, false));
+            self.solution.executable[block] = false;
+            for inst in self.module.insts(block) {
+                self.solution.worklist.mark_not_walked(inst);
+            }
             for &successor in self.module.successors(block) {
-                self.known.feasible.remove(&(block, successor));
+                self.solution.feasible.remove(&(block, successor));
             }
         }
-        self.known.tracked[func].retired = true;
+        self.solution.tracked_functions[func].retired = true;
         self.note(|| Step::Retired(func));
     }
 
-    /// A redirected call still has the original's result. Where the clone's is a constant, that is
-    /// worth solving again for. It is the only time that a state moves back up.
+    /// A redirected call still has the state of the original's result. Where the clone's is a
+    /// constant, that is worth solving again for. It is the only time that a state moves back up.
     pub fn use_constant_results(&mut self, clones: &[Func]) {
         let module = self.module;
         let mut forgotten = Forgotten::default();
         for &clone in clones {
-            let fields = Cell::fields(module, module[clone].signature.result);
-            let states: Vec<Lattice> =
-                fields.map(|it| self.known.cells.get(Cell::returned_by(clone).at(it))).collect();
-            if states.is_empty() || states.iter().any(|state| state.varies()) {
+            if !self.returns_constant(clone) {
                 continue;
             }
             for call in module.calls_of(clone) {
                 self.forget(call, &mut forgotten);
-                self.retake_result(call);
+                if self.solution.is_executable(module.block_of(call)) {
+                    // If the clone never returns, the call rightly stays unknown.
+                    _ = self.take_result(call);
+                }
             }
         }
         if !forgotten.is_empty() {
-            self.solve_and_resolve(Vec::from_iter(forgotten));
+            self.solve_and_resolve(forgotten.into_iter().collect());
         }
     }
 
-    /// Resets a call's result, and everything that was computed from it.
+    /// Whether a function has a result, and that is one constant, if it returns at all.
+    fn returns_constant(&self, func: Func) -> bool {
+        let cells: Vec<Cell> = self.result_cells(func).collect();
+        !cells.is_empty() && cells.iter().all(|&cell| !self.solution.cells.get(cell).varies())
+    }
+
+    fn result_cells(&self, func: Func) -> impl Iterator<Item = Cell> + use<> {
+        Cell::returned_by(func).split(self.module, self.module[func].signature.result)
+    }
+
+    /// Puts a call's result back to unknown, with everything that was computed from it.
     fn forget(&mut self, call: Inst, forgotten: &mut Forgotten) {
         let module = self.module;
-        let (mut pending, mut cells) = (vec![call], Vec::new());
+        let mut pending = vec![call];
+        let mut cells = Vec::new();
         while let Some(inst) = pending.pop() {
-            if !self.known.executable[module.block_of(inst)] || !forgotten.insert(inst) {
+            if !self.solution.is_executable(module.block_of(inst)) || !forgotten.insert(inst) {
                 continue;
             }
             let func = module.function_around(inst);
-            let (owner, ty): (Value, _) = match module[inst].op {
-                Op::Return if self.known.tracked[func].result => {
-                    // The function's other returns do not depend on the call, but must be heard again.
-                    let returns = module.blocks(func).map(|block| module.terminator(block));
-                    let others =
-                        returns.filter(|&other| other != inst && module[other].op == Op::Return);
-                    others.for_each(|other| self.known.worklist.push_instruction(other));
-                    (func.into(), module[func].signature.result)
-                }
-                _ => (inst.into(), module[inst].ty),
-            };
-            for cell in Cell::fields(module, ty).map(|field| Cell::of(owner).at(field)) {
-                self.known.cells.set(cell, Lattice::Unknown);
-                cells.push(cell);
+            if module[inst].op == Op::Return && self.solution.tracking(func).result {
+                cells.extend(self.result_cells(func));
+                pending.extend(self.solution.users(module, func.into()));
+                self.queue_other_returns(func, inst);
+            } else {
+                cells.extend(self.cells_of(inst));
+                pending.extend(self.solution.users(module, inst.into()));
             }
-            pending.extend(self.known.users(module, owner));
+        }
+        for &cell in &cells {
+            self.solution.cells.set(cell, Lattice::Unknown);
         }
         if !cells.is_empty() {
             self.note(|| Step::Reset { call, cells: cells.into() });
         }
     }
 
-    fn retake_result(&mut self, call: Inst) {
-        if self.known.executable[self.module.block_of(call)] {
-            // If the clone never returns, the call rightly stays unknown.
-            _ = self.take_result(call);
+    /// A function's result is the merge of all its returns. Once it is forgotten because of one, the
+    /// others must be heard again, though they have not changed. LLVM leaves this out.
+    fn queue_other_returns(&mut self, func: Func, changed: Inst) {
+        for block in self.module.blocks(func) {
+            let other = self.module.terminator(block);
+            if other != changed && self.module[other].op == Op::Return {
+                self.solution.worklist.push_instruction(other);
+            }
         }
     }
 }

@@ -1,95 +1,114 @@
 //! The "conditional" in SCCP: which edges can be taken, and what a phi makes of that.
 
-use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Limit, Solver, Visited};
-use crate::analysis::{Cell, Cfg, Lattice, Merged};
-use crate::events::solver::{Cause, Opaque, Step};
-use crate::ir::{Block, Func, Inst, Op};
+use super::widening::Widening;
+use super::{Solver, Visited};
+use crate::analysis::Cell;
+use crate::events::solver::{Cause, Opaque, Step, Stillness};
+use crate::ir::{Block, Constant, Inst, Instruction, Op};
 
-/// LLVM does not spend time on wider phis.
+/// LLVM quirk: it spends no time on a phi with more entries than this.
 const MAX_PHI_ENTRIES: usize = 64;
 
+type Targets = SmallVec<[Block; 2]>;
+
 impl Solver<'_> {
+    /// Makes feasible the edges that the condition allows, as far as it is known.
     pub(super) fn visit_branch(&mut self, inst: Inst) -> Visited {
         let data = &self.module[inst];
-        let targets: SmallVec<[Block; 2]> = match data.op {
-            _ if data.blocks.len() == 1 => smallvec![data.blocks[0]],
-            Op::Branch => {
-                match self.wait_for(data.operands[0])?.as_constant().and_then(|it| it.as_int()) {
-                    Some(truth) => smallvec![data.successor_for(truth)],
-                    None => data.blocks.as_slice().into(),
-                }
-            }
-            _ => {
-                let subject = data.operands[0];
-                let range = self.wait_for(subject)?.as_range(self.module.type_of(subject).bits());
-                let cases = data.cases().filter(|&(value, _)| range.contains(value));
-                let has_others = range.is_full() || range.size() > cases.clone().count() as i128;
-                has_others
-                    .then_some(data.blocks[0])
-                    .into_iter()
-                    .chain(cases.map(|(_, target)| target))
-                    .collect()
-            }
+        let targets = if let [only] = data.blocks[..] {
+            smallvec![only]
+        } else if data.op == Op::Branch {
+            self.branch_targets(data)?
+        } else {
+            self.switch_targets(data)?
         };
         let from = self.module.block_of(inst);
-        targets.into_iter().for_each(|to| self.make_feasible(from, to));
+        for to in targets {
+            self.make_feasible(from, to);
+        }
         Ok(())
     }
 
-    /// A pessimist does not wait for the branches.
-    pub(super) fn open_every_edge(&mut self, func: Func) {
-        let (module, visit) = (self.module, self.visit.take());
-        let order = Cfg::new(module, func).reverse_postorder;
-        let mut passed = FxHashSet::default();
-        for &from in &order {
-            passed.insert(from);
-            for &to in module.successors(from) {
-                self.known.loop_headers.extend(passed.get(&to));
-                self.make_feasible(from, to);
-            }
+    /// One way for a constant condition, and both for one that varies.
+    fn branch_targets(&self, branch: &Instruction) -> Result<Targets, Stillness> {
+        let condition = self.wait_for(branch.operands[0])?;
+        match condition.as_constant() {
+            Some(Constant::Int(truth)) => Ok(smallvec![branch.successor_for(truth)]),
+            _ => Ok(Targets::from_slice(&branch.blocks)),
         }
-        self.visit = visit;
     }
 
-    fn make_feasible(&mut self, from: Block, to: Block) {
-        if !self.known.feasible.insert((from, to)) {
+    /// The cases that are within the value's range, and the default unless they use that range up.
+    fn switch_targets(&self, switch: &Instruction) -> Result<Targets, Stillness> {
+        let subject = switch.operands[0];
+        let range = self.wait_for(subject)?.as_range(self.module.type_of(subject).bits());
+        let mut targets = Targets::new();
+        for (case, target) in switch.cases() {
+            if range.contains(case) {
+                targets.push(target);
+            }
+        }
+        if range.is_full() || range.size() > targets.len() as i128 {
+            let default = switch.blocks[0];
+            targets.insert(0, default);
+        }
+        Ok(targets)
+    }
+
+    pub(super) fn make_feasible(&mut self, from: Block, to: Block) {
+        if !self.solution.feasible.insert((from, to)) {
             return;
         }
-        let new = self.mark_executable(to);
-        if !new {
-            // The block has been seen, but its phis have one more entry to listen to.
-            self.known.worklist.edge_added(from, to, self.module.phis(to).collect());
+        let is_first_edge = !self.solution.is_executable(to);
+        if is_first_edge {
+            self.make_executable(to);
+        } else {
+            // Only the phis care which way control came, so the block is not walked again.
+            let phis: Vec<Inst> = self.module.phis(to).collect();
+            self.solution.worklist.edge_added(from, to, &phis);
         }
-        self.note(|| Step::Edge { from, to, new });
+        self.note(|| Step::Edge { from, to, new: is_first_edge });
+    }
+
+    pub(super) fn make_executable(&mut self, block: Block) {
+        self.solution.executable[block] = true;
+        self.solution.worklist.block_reached(block);
     }
 
     pub(super) fn visit_phi(&mut self, phi: Inst) -> Visited {
-        let (data, block) = (&self.module[phi], self.module.block_of(phi));
-        if data.operands.len() > MAX_PHI_ENTRIES {
-            return self.give_up(phi, Opaque::WidePhi);
-        }
-        if self.known.loop_headers.contains(&block) {
-            return self.give_up(phi, Opaque::Pessimism);
-        }
-        for field in Cell::fields(self.module, data.ty) {
-            let cell = Cell::of(phi).at(field);
-            // The entries are gathered first, so that one visit counts as one growth at most.
-            let (mut gathered, mut edges, mut cause) =
-                (self.known.cells.get(cell), 0, Cause::Computed);
-            for (value, from) in
-                data.incoming().filter(|&(_, from)| self.known.is_feasible(from, block))
-            {
-                edges += 1;
-                let incoming: Lattice = self.known.cells.field_state(self.module, value, field);
-                if gathered.merge(incoming, None) != Merged::Unchanged {
-                    cause = Cause::Incoming(value, from);
-                }
+        if self.module[phi].operands.len() > MAX_PHI_ENTRIES {
+            self.give_up(phi, Opaque::WidePhi);
+        } else if self.pessimist_gives_up_on(phi) {
+            self.give_up(phi, Opaque::Pessimism);
+        } else {
+            for cell in self.cells_of(phi) {
+                self.merge_feasible_entries(phi, cell);
             }
-            self.merge(cell, gathered, Limit::of_phi(edges), cause);
         }
         Ok(())
+    }
+
+    /// A phi is the merge of its entries, but one on an edge that is not feasible has no say.
+    fn merge_feasible_entries(&mut self, phi: Inst, cell: Cell) {
+        let block = self.module.block_of(phi);
+        // The entries are gathered first, so that one visit counts as one growth at most.
+        let mut gathered = self.solution.cells.get(cell);
+        let mut feasible_edges = 0;
+        let mut cause = Cause::Computed;
+        for (value, from) in self.module[phi].incoming() {
+            if !self.solution.is_feasible(from, block) {
+                continue;
+            }
+            feasible_edges += 1;
+            let merged = gathered.merge(self.field_state(value, cell.field));
+            if merged != gathered {
+                gathered = merged;
+                cause = Cause::Incoming(value, from);
+            }
+        }
+        let widening = Widening::at_phi(self.settings, feasible_edges);
+        self.merge_widening(cell, gathered, widening, cause);
     }
 }

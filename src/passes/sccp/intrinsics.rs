@@ -1,25 +1,27 @@
-//! Calls whose meaning the solver knows without seeing a body.
+//! Calls whose meaning the solver knows without seeing a body, such as `llvm.abs` or `sqrt`.
 
-use super::{Solver, Visited};
-use crate::analysis::{Cell, Lattice, Range};
-use crate::events::solver::{Cause, Stillness};
-use crate::ir::{BinaryOp, Constant, Flags, Inst, Signedness, evaluate};
+use super::Solver;
+use super::values::Computed;
+use crate::analysis::{Lattice, Range};
+use crate::events::solver::Stillness;
+use crate::ir::{BinaryOp, Constant, Flags, Inst, Signedness, Value, evaluate};
 
 impl Solver<'_> {
-    /// `None` if it is no such call, or is one that cannot be worked out.
+    /// The call's result. `None` if it is no such call, or is one that cannot be worked out.
     pub(super) fn compute_call(&self, call: Inst) -> Result<Option<Lattice>, Stillness> {
-        let (module, data) = (self.module, &self.module[call]);
-        if let Some(intrinsic) = module.intrinsic_called(call).filter(|&it| Range::has_rule_for(it))
+        let arguments = self.module[call].arguments();
+        if let Some(intrinsic) = self.module.intrinsic_called(call)
+            && Range::has_rule_for(intrinsic)
         {
-            let range = |value| Ok(self.wait_for(value)?.as_range(module.type_of(value).bits()));
-            let ranges =
-                data.arguments().iter().copied().map(range).collect::<Result<Vec<Range>, _>>()?;
-            return Ok(Some(ranges[0].intrinsic(intrinsic, ranges[ranges.len() - 1]).into()));
+            // These have one argument or two.
+            let first = self.wait_for_range(arguments[0])?;
+            let last = self.wait_for_range(arguments[arguments.len() - 1])?;
+            return Ok(Some(first.intrinsic(intrinsic, last).into()));
         }
-        if !evaluate::can_fold_call(module, call) {
+        if !evaluate::can_fold_call(self.module, call) {
             return Ok(None);
         }
-        for &argument in data.arguments() {
+        for &argument in arguments {
             if self.wait_for(argument)?.varies() {
                 return Ok(Some(Lattice::Overdefined));
             }
@@ -27,28 +29,32 @@ impl Solver<'_> {
         Ok(self.folded(call))
     }
 
-    /// One field of the result of `llvm.*.with.overflow`, worked out from that call's operands.
-    pub(super) fn visit_checked(
+    /// `llvm.*.with.overflow` returns a struct: the result, and whether it overflowed. This is the
+    /// state of the `extract` that takes one of those fields, worked out from the call's operands.
+    pub(super) fn checked_arithmetic(
         &mut self,
         extract: Inst,
         call: Inst,
         field: u32,
         op: BinaryOp,
-        reading: Signedness,
-    ) -> Visited {
-        let operands = &self.module[call].operands;
-        operands[..2].iter().for_each(|&operand| self.add_extra_user(operand, extract));
-        let width = self.module.type_of(operands[0]).bits();
-        let (left, right) = (
-            self.wait_for(operands[0])?.as_range(width),
-            self.wait_for(operands[1])?.as_range(width),
-        );
-        let result = match field {
-            0 => left.binary(op, Flags::new(), right).into(),
-            _ if left.never_overflows(op, reading, right) => Constant::bool(false).into(),
-            _ => Lattice::Overdefined,
-        };
-        self.merge(Cell::of(extract), result, None, Cause::Computed);
-        Ok(())
+        signedness: Signedness,
+    ) -> Computed {
+        let arguments = self.module[call].arguments();
+        for &argument in arguments {
+            self.solution.add_extra_user(argument, extract);
+        }
+        let left = self.wait_for_range(arguments[0])?;
+        let right = self.wait_for_range(arguments[1])?;
+        if field == 0 {
+            Ok(left.binary(op, Flags::new(), right).into())
+        } else if left.never_overflows(op, signedness, right) {
+            Ok(Constant::bool(false).into())
+        } else {
+            Ok(Lattice::Overdefined)
+        }
+    }
+
+    fn wait_for_range(&self, operand: Value) -> Result<Range, Stillness> {
+        Ok(self.wait_for(operand)?.as_range(self.module.type_of(operand).bits()))
     }
 }

@@ -10,24 +10,47 @@
 //! down the [lattice](crate::analysis::Lattice), where widening keeps the way short.
 //!
 //! Wegman and Zadeck, "Constant Propagation with Conditional Branches", 1991.
+//!
+//! The paper's algorithm is in the first four files. Each of the others adds one idea of LLVM's.
+//!
+//! | file | in the paper |
+//! |---|---|
+//! | this one | the main loop, and lowering a LatticeCell |
+//! | `control` | Visit-φ, and the branches of VisitExpression; a *feasible* edge is *executable* there |
+//! | `values` | the rest of VisitExpression |
+//! | `worklist` | FlowWorkList and SSAWorkList |
+//! | `widening`, `copies` | (ranges: how far they may grow, and what a branch says about one) |
+//! | `setup`, `calls`, `memory` | (values that go from one function to another) |
+//! | `structs`, `intrinsics`, `unresolved` | (the corners of LLVM's IR) |
+//! | `clones` | (going on after specialization) |
+//! | `pessimist`, `llvm_20` | (other ways to solve, for comparison) |
+//!
+//! A comment that starts with "LLVM quirk" marks what is there only so that our answers equal LLVM's.
+//! The algorithm would be right without it, and a first reading can pass over it.
 
 mod calls;
 mod clones;
 mod control;
+mod copies;
 pub mod facts;
 mod intrinsics;
+mod llvm_20;
+mod memory;
+mod pessimist;
 mod setup;
+mod solution;
+mod structs;
+mod unresolved;
 mod values;
+mod widening;
 mod worklist;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use self::worklist::{Work, Worklist};
+pub use self::solution::Solution;
 use super::predicates::Predicates;
-use crate::analysis::{Cell, Cells, Lattice, Merged};
+use crate::analysis::{Cell, Lattice};
 use crate::events::Log;
 use crate::events::solver::{Cause, Change, Event, Item, Occasion, Step, Stillness, Visit};
-use crate::ir::{Block, Func, Global, Inst, Module, Op, Table, Value};
+use crate::ir::{Block, Func, Inst, Module, Op, Value};
 use crate::settings::{LatticeKind, Settings, WorklistDesign};
 
 pub fn run(
@@ -37,299 +60,154 @@ pub fn run(
     picks: &[Item],
     log: &mut Log,
 ) -> Solution {
-    let mut solution = Solution {
-        predicates,
-        worklist: Worklist::new(settings.worklist, picks),
-        ..Solution::default()
-    };
-    let mut solver = solution.solver(module, settings, log);
+    let mut solution = Solution::new(predicates, settings.worklist, picks);
+    let mut solver = Solver::new(module, &mut solution, settings, log);
     solver.set_up();
-    solver.solve_and_resolve(solver.instructions_of(module.definitions()));
+    let functions: Vec<Func> = module.definitions().collect();
+    solver.solve_functions(&functions);
     solution
 }
 
-/// All that the solver knows and has left to do. It outlives one run, because specialization adds
-/// functions and solves on.
-#[derive(Default)]
-pub struct Solution {
-    pub cells: Cells,
-    pub predicates: Predicates,
-    executable: Table<Block, bool>,
-    feasible: FxHashSet<(Block, Block)>,
-    tracked: Table<Func, Tracking>,
-    tracked_globals: Table<Global, bool>,
-    /// Instructions that depend on a value without having it as an operand.
-    extra_users: FxHashMap<Value, Vec<Inst>>,
-    /// Where a pessimist expects loops: the targets of back edges.
-    loop_headers: FxHashSet<Block>,
-    worklist: Worklist,
-}
-
-/// What the solver follows across the calls of a function.
-#[derive(Clone, Copy, Default)]
-pub struct Tracking {
-    pub arguments: bool,
-    pub result: bool,
-    /// Specialization has redirected every call.
-    pub retired: bool,
-}
-
-impl Solution {
-    pub fn solver<'a>(
-        &'a mut self,
-        module: &'a Module,
-        settings: &'a Settings,
-        log: &'a mut Log,
-    ) -> Solver<'a> {
-        Solver { module, settings, log, known: self, visit: None }
-    }
-
-    /// All that depends on a value directly.
-    fn users(&self, module: &Module, value: Value) -> impl Iterator<Item = Inst> {
-        module.users(value).chain(self.extra_users.get(&value).into_iter().flatten().copied())
-    }
-
-    pub fn is_executable(&self, block: Block) -> bool {
-        self.executable[block]
-    }
-
-    pub fn is_feasible(&self, from: Block, to: Block) -> bool {
-        self.feasible.contains(&(from, to))
-    }
-
-    pub fn tracking(&self, func: Func) -> Tracking {
-        self.tracked[func]
-    }
-
-    pub fn tracks_global(&self, global: Global) -> bool {
-        self.tracked_globals[global]
-            && self.cells.get(Cell::held_by(global)) != Lattice::Overdefined
-    }
-}
-
+/// A [`Solution`], with all that is needed to work on it.
 pub struct Solver<'a> {
     module: &'a Module,
+    solution: &'a mut Solution,
     settings: &'a Settings,
     log: &'a mut Log,
-    known: &'a mut Solution,
+    /// The visit that is under way, which the events in it refer to.
     visit: Option<Visit>,
 }
 
-/// A visit that could do nothing says why.
+/// A visit stops early if it can do nothing, mostly because an operand is still unknown. That is no
+/// fault: the `Err` is only the reason, for the stepper to show.
 type Visited = Result<(), Stillness>;
 
-impl Solver<'_> {
-    pub fn solve(&mut self) {
-        while let Some(work) = self.pending() {
-            self.visit(work);
-        }
-        self.known.worklist.rewind();
+impl<'a> Solver<'a> {
+    pub fn new(
+        module: &'a Module,
+        solution: &'a mut Solution,
+        settings: &'a Settings,
+        log: &'a mut Log,
+    ) -> Solver<'a> {
+        Solver { module, solution, settings, log, visit: None }
     }
 
-    /// What the worklist's design would do next.
-    pub fn pending(&self) -> Option<Work> {
-        self.known.worklist.next()
-    }
-
-    /// Does one piece of work, and takes it off the worklist.
-    pub fn visit(&mut self, work: Work) {
-        let (module, known) = (self.module, &mut *self.known);
-        known.worklist.take(work);
-        match work {
-            Work::Visit(inst, occasion) => self.visit_instruction(inst, occasion),
-            Work::Take(Item::Instruction(inst)) => self.visit_instruction(inst, Occasion::Queued),
-            Work::Take(Item::Block(block)) => {
-                known.worklist.plan(known.predicates.in_llvm_order(module, block), Occasion::Walk);
-                self.note(|| Step::Walk(block));
-            }
-            Work::Take(item @ Item::Edge { to, .. }) => {
-                self.plan(item, module.phis(to).collect(), Occasion::NewEdge)
-            }
-            Work::Take(item @ Item::Changed { value, overdefined }) => {
-                // If it has become overdefined since, its users hear of that from the other list.
-                let is_stale = self.settings.worklist == WorklistDesign::Values
-                    && !overdefined
-                    && value.is_local()
-                    && self.state(value) == Lattice::Overdefined;
-                let users = self.known.users(module, value).filter(|_| !is_stale).collect();
-                self.plan(item, users, Occasion::UserOf(value));
+    /// The main loop: does what is on the worklists, until they are empty.
+    fn solve(&mut self) {
+        self.visit_urgent_phis();
+        while let Some(item) = self.solution.worklist.pop() {
+            match item {
+                Item::Block(block) => self.walk(block),
+                Item::Instruction(inst) => self.visit(inst, Occasion::Queued),
+                Item::Edge { to, .. } => {
+                    let phis = self.module.phis(to).collect();
+                    self.visit_again(item, phis, Occasion::NewEdge);
+                }
+                Item::Changed { value, .. } => {
+                    let users = self.solution.users(self.module, value).collect();
+                    self.visit_again(item, users, Occasion::UserOf(value));
+                }
             }
         }
+        self.note(|| Step::Settled);
     }
 
-    /// LLVM 20 visits a user as soon as its block is executable. The textbook leaves it to the walk.
-    fn plan(&mut self, item: Item, mut insts: Vec<Inst>, occasion: Occasion) {
-        insts.retain(|&inst| match self.settings.worklist {
-            WorklistDesign::Values => self.known.executable[self.module.block_of(inst)],
-            _ => self.known.worklist.has_walked(inst),
-        });
-        let visits = insts.len();
-        self.known.worklist.plan(insts, occasion);
-        self.note(|| Step::Taken { item, visits });
+    /// Visits each instruction of a block that has just become executable.
+    fn walk(&mut self, block: Block) {
+        self.note(|| Step::Walk(block));
+        for inst in self.solution.predicates.in_llvm_order(self.module, block) {
+            self.visit(inst, Occasion::Walk);
+        }
     }
 
-    fn visit_instruction(&mut self, inst: Inst, occasion: Occasion) {
+    /// Visits the instructions that a new edge or a changed value bears on.
+    fn visit_again(&mut self, item: Item, mut insts: Vec<Inst>, occasion: Occasion) {
+        if self.settings.worklist == WorklistDesign::Values {
+            self.choose_as_llvm_20(item, &mut insts);
+        } else {
+            // The others will have their turn when their block is walked, if it ever is.
+            insts.retain(|&inst| self.solution.worklist.has_walked(inst));
+        }
+        self.note(|| Step::Taken { item, visits: insts.len() });
+        for inst in insts {
+            self.visit(inst, occasion);
+        }
+    }
+
+    /// Applies an instruction's rule, and reports it even if nothing comes of that.
+    fn visit(&mut self, inst: Inst, occasion: Occasion) {
         self.visit = Some(Visit { inst, occasion, opening: true });
-        let data = &self.module[inst];
-        let visited = match data.op {
+        let visited = self.apply_rule(inst);
+        let has_noted_nothing = self.visit.is_some_and(|visit| visit.opening);
+        if has_noted_nothing {
+            let reason = visited.err().unwrap_or(Stillness::NothingNew);
+            self.note(|| Step::Unchanged(reason));
+        }
+        self.visit = None;
+        if occasion == Occasion::Walk {
+            self.solution.worklist.mark_walked(inst);
+        }
+        // This is for LLVM 20's worklist only. The visit of a phi cannot make others urgent.
+        if occasion != Occasion::NewEdge {
+            self.visit_urgent_phis();
+        }
+    }
+
+    fn apply_rule(&mut self, inst: Inst) -> Visited {
+        match self.module[inst].op {
             Op::Jump | Op::Branch | Op::Switch(_) => self.visit_branch(inst),
             Op::Call(_) => self.visit_call(inst),
             Op::Return => self.visit_return(inst),
             Op::Store(_) => self.visit_store(inst),
             Op::Unreachable => Ok(()),
+            // The others only compute a value, and there is no state below this one.
             _ if self.state(inst.into()) == Lattice::Overdefined => {
                 Err(Stillness::AlreadyOverdefined)
             }
             Op::Phi => self.visit_phi(inst),
             _ => self.visit_value(inst),
-        };
-        if self.visit.is_some_and(|visit| visit.opening) {
-            let why = visited.err().unwrap_or(Stillness::NothingNew);
-            self.note(|| Step::Unchanged(why));
-        }
-        self.visit = None;
-        if occasion == Occasion::Walk {
-            self.known.worklist.set_walked(inst, true);
         }
     }
 
+    /// What is known of an operand so far.
     fn state(&self, operand: Value) -> Lattice {
-        self.known.cells.state(self.module, operand)
+        self.solution.cells.state(self.module, operand)
     }
 
-    /// The operand's state, once something definite has reached it.
+    /// The operand's state. If nothing definite has reached it, `?` ends the visit; there will be
+    /// another when the operand changes.
     fn wait_for(&self, operand: Value) -> Result<Lattice, Stillness> {
-        Some(self.state(operand))
-            .filter(|state| !state.is_pending())
-            .ok_or(Stillness::Waiting(Cell::of(operand)))
+        let state = self.state(operand);
+        if state.is_pending() { Err(Stillness::Waiting(Cell::of(operand))) } else { Ok(state) }
     }
 
-    /// The one door through which a state moves down.
-    fn merge(&mut self, cell: Cell, incoming: Lattice, limit: Option<Limit>, cause: Cause) {
-        let limit = limit
-            .map(|llvm| self.settings.widen.map_or(llvm, |growths| Limit { growths, spent: 0 }));
-        let old = self.known.cells.get(cell);
-        let mut new = old;
-        let merged = new.merge(incoming, limit.map(|limit| limit.growths));
-        if let (Lattice::Range { growths, .. }, Some(limit)) = (&mut new, limit) {
-            *growths = limit.spent.max(*growths);
-        }
-        if self.settings.lattice == LatticeKind::Constants && new.varies() {
-            new = Lattice::Overdefined;
-        }
-        self.known.cells.set(cell, new);
-        if merged != Merged::Unchanged {
-            self.notify(cell.owner, new == Lattice::Overdefined);
-            let widened = if let Merged::Widened(range) = merged { Some(range) } else { None };
-            let limit = limit.map(|limit| limit.growths);
-            self.note(|| {
-                Step::Changed(Change { cell, old, new, incoming, cause, limit, widened }.into())
-            });
+    /// Takes new evidence about a cell into account.
+    fn merge(&mut self, cell: Cell, incoming: Lattice, cause: Cause) {
+        let old = self.solution.cells.get(cell);
+        let new = old.merge(incoming);
+        if new != old {
+            self.lower(Change { cell, old, new, incoming, cause, limit: None, widened: None });
         }
     }
 
-    fn notify(&mut self, changed: Value, overdefined: bool) {
-        let extra = self.known.extra_users.get(&changed).into_iter().flatten().copied();
-        self.known.worklist.value_changed(
-            changed,
-            overdefined,
-            self.module.users(changed).chain(extra),
-        );
-    }
-
-    fn add_extra_user(&mut self, value: Value, user: Inst) {
-        if value.is_local() {
-            let users = self.known.extra_users.entry(value).or_default();
-            if !users.contains(&user) {
-                users.push(user);
-            }
+    /// The one door through which a state moves down: stores it, and queues what depends on it.
+    fn lower(&mut self, mut change: Change) {
+        // The paper's lattice has nothing between a constant and overdefined.
+        if self.settings.lattice == LatticeKind::Constants && change.new.varies() {
+            change.new = Lattice::Overdefined;
         }
+        self.solution.cells.set(change.cell, change.new);
+        self.solution.queue_users(self.module, change.cell.owner, change.new);
+        self.note(|| Step::Changed(Box::new(change)));
     }
 
-    /// Says whether this is news.
-    fn mark_executable(&mut self, block: Block) -> bool {
-        let is_new = !std::mem::replace(&mut self.known.executable[block], true);
-        if is_new {
-            self.known.worklist.block_reached(block);
-        }
-        is_new
-    }
-
-    /// Reports a step, with all that it queued.
+    /// Reports a step to the stepper, with all that has been queued since the last one.
     fn note(&mut self, step: impl FnOnce() -> Step) {
-        let (visit, added) = (self.visit, &mut self.known.worklist.added);
-        self.log.note(|| Event { visit, step: step(), queued: added.as_slice().into() });
-        added.clear();
-        self.visit = visit.map(|visit| Visit { opening: false, ..visit });
-    }
-
-    fn instructions_of(&self, functions: impl Iterator<Item = Func>) -> Vec<Inst> {
-        let blocks = functions.flat_map(|func| self.module.blocks(func));
-        blocks.flat_map(|block| self.known.predicates.in_llvm_order(self.module, block)).collect()
-    }
-
-    /// Solves, gives up on those of `watched` that nothing has reached, and solves again.
-    ///
-    /// An operation on `undef` waits for ever, and so would any branch that depends on it.
-    fn solve_and_resolve(&mut self, mut watched: Vec<Inst>) {
-        loop {
-            self.solve();
-            self.note(|| Step::Settled);
-            let mut resolved = false;
-            // One look is enough for an instruction, once its block has been reached.
-            watched.retain(|&inst| {
-                let is_reached = self.known.executable[self.module.block_of(inst)];
-                resolved |= is_reached && self.resolve(inst);
-                !is_reached
-            });
-            if !resolved {
-                return;
-            }
+        let queued = &mut self.solution.worklist.newly_queued;
+        self.log.note(|| Event { visit: self.visit, step: step(), queued: queued[..].into() });
+        queued.clear();
+        if let Some(visit) = &mut self.visit {
+            visit.opening = false;
         }
-    }
-
-    /// Says whether there was anything to give up on.
-    fn resolve(&mut self, inst: Inst) -> bool {
-        let (whole, mut resolved) = (Cell::of(inst), false);
-
-        for cell in Cell::fields(self.module, self.module[inst].ty).map(|field| whole.at(field)) {
-            if self.known.cells.get(cell) == Lattice::Unknown && !self.may_stay_unknown(inst) {
-                self.merge(cell, Lattice::Overdefined, None, Cause::Unresolved);
-                resolved = true;
-            }
-        }
-        resolved
-    }
-
-    /// A load of nothing, or a call that never returns, really has no value.
-    fn may_stay_unknown(&self, inst: Inst) -> bool {
-        let data = &self.module[inst];
-        match data.op {
-            Op::Load(_) => !data.ty.is_aggregate(),
-            Op::ExtractValue(_) | Op::InsertValue(_) => {
-                self.module.types().fields(data.ty).is_some()
-            }
-            _ => {
-                self.module.direct_callee(inst).is_some_and(|func| self.known.tracked[func].result)
-            }
-        }
-    }
-}
-
-/// How often a range may grow before it is widened.
-#[derive(Clone, Copy)]
-struct Limit {
-    growths: u32,
-    /// The counter is raised to at least this after the merge.
-    spent: u32,
-}
-
-impl Limit {
-    /// For what crosses a call or goes through a global.
-    const ACROSS_FUNCTIONS: Option<Limit> = Some(Limit { growths: 10, spent: 0 });
-
-    /// One growth for each feasible edge, and one more.
-    fn of_phi(edges: u32) -> Option<Limit> {
-        Some(Limit { growths: edges + 1, spent: edges })
     }
 }

@@ -1,25 +1,36 @@
-//! Decides what can be followed across functions, and where the program can be entered.
+//! Where solving starts.
+//!
+//! The paper has one function, and starts at its entry. Here, every function that outside code may
+//! call is a start, with nothing known of its arguments. The others are *tracked*: each stays dead
+//! until a call of it is visited.
 
-use super::{Solver, Tracking};
+use rustc_hash::FxHashSet;
+
+use super::Solver;
+use super::solution::Tracking;
 use crate::analysis::{Cell, Lattice, references};
 use crate::events::solver::{Cause, Entrance, Opaque, Step};
-use crate::ir::{Func, Global, Symbol, Use};
+use crate::ir::{Func, Global, Symbol};
 
 impl Solver<'_> {
     pub(super) fn set_up(&mut self) {
         let module = self.module;
         if self.settings.one_function_at_a_time {
-            return module.definitions().for_each(|func| self.enter_from_outside(func));
+            for func in module.definitions() {
+                self.enter_from_outside(func);
+            }
+            return;
         }
+        // An address that stands in a constant, such as a table, may be used by anything.
         let inside_constants = references::inside_constants(module);
         for func in module.definitions() {
-            let linkage = module[func].linkage;
-            let only_called = !inside_constants.contains(&Symbol::Func(func))
-                && module.calls_of(func).count() == module.uses(func).count();
-            let arguments = linkage.is_local() && only_called;
-            self.known.tracked[func] =
-                Tracking { arguments, result: linkage.is_exact(), retired: false };
-            if arguments {
+            let sees_every_call = self.sees_every_call(func, &inside_constants);
+            self.solution.tracked_functions[func] = Tracking {
+                arguments: sees_every_call,
+                result: module[func].linkage.is_exact(),
+                retired: false,
+            };
+            if sees_every_call {
                 self.note(|| Step::Tracked(func));
             } else {
                 self.enter_from_outside(func);
@@ -27,53 +38,63 @@ impl Solver<'_> {
         }
         for global in module.globals() {
             if let Some(initializer) = module[global].initializer
-                && !inside_constants.contains(&Symbol::Global(global))
-                && self.is_only_loaded_and_stored(global)
+                && self.sees_every_access(global, &inside_constants)
             {
-                self.known.tracked_globals[global] = true;
-                self.merge(Cell::held_by(global), initializer.into(), None, Cause::Initializer);
+                self.solution.tracked_globals[global] = true;
+                self.merge(Cell::held_by(global), initializer.into(), Cause::Initializer);
             }
         }
     }
 
+    /// Whether no other file can call a function, and its address is used only to call it.
+    fn sees_every_call(&self, func: Func, inside_constants: &FxHashSet<Symbol>) -> bool {
+        let module = self.module;
+        module[func].linkage.is_local()
+            && !inside_constants.contains(&Symbol::Func(func))
+            && module.calls_of(func).count() == module.uses(func).count()
+    }
+
+    /// Whether a variable is one scalar, which is only ever loaded and stored, and only in this file.
+    fn sees_every_access(&self, global: Global, inside_constants: &FxHashSet<Symbol>) -> bool {
+        let module = self.module;
+        let variable = &module[global];
+        variable.linkage.is_local()
+            && !variable.constant
+            && !variable.ty.is_aggregate()
+            && !inside_constants.contains(&Symbol::Global(global))
+            && module.uses(global).all(|place| module.plain_access(place) == Some(variable.ty))
+    }
+
+    /// Makes a function's entry block executable, if it is not yet.
     pub(super) fn enter(&mut self, func: Func, entrance: Entrance) {
-        if self.mark_executable(self.module.entry(func)) {
-            self.known.tracked[func].retired = false;
-            self.note(|| Step::Entered(func, entrance));
-            if self.settings.pessimistic {
-                self.open_every_edge(func);
-            }
+        let entry = self.module.entry(func);
+        if self.solution.is_executable(entry) {
+            return;
+        }
+        self.make_executable(entry);
+        self.solution.tracked_functions[func].retired = false;
+        self.note(|| Step::Entered(func, entrance));
+        if self.settings.pessimistic {
+            self.open_every_edge(func);
         }
     }
 
+    /// Enters a function for callers that the solver does not see, and that may pass anything.
     fn enter_from_outside(&mut self, func: Func) {
         let module = self.module;
-        let entrance = match module[func].linkage.is_local() {
-            true if self.settings.one_function_at_a_time => Entrance::Alone,
-            true => Entrance::AddressTaken,
-            false => Entrance::Public,
+        let entrance = if !module[func].linkage.is_local() {
+            Entrance::Public
+        } else if self.settings.one_function_at_a_time {
+            Entrance::Alone
+        } else {
+            Entrance::AddressTaken
         };
         self.enter(func, entrance);
         for &param in module.params(func) {
             let promised = Lattice::promised(&module[param].attributes, module[param].ty);
-            for field in Cell::fields(module, module[param].ty) {
-                self.merge(
-                    Cell::of(param).at(field),
-                    promised,
-                    None,
-                    Cause::Opaque(Opaque::UnseenCallers),
-                );
+            for cell in self.cells_of(param) {
+                self.merge(cell, promised, Cause::Opaque(Opaque::UnseenCallers));
             }
         }
-    }
-
-    /// Whether every access to a variable is in sight.
-    fn is_only_loaded_and_stored(&self, global: Global) -> bool {
-        let (module, variable) = (self.module, &self.module[global]);
-        let is_plain = |place: Use| module.plain_access(place) == Some(variable.ty);
-        variable.linkage.is_local()
-            && !variable.constant
-            && !variable.ty.is_aggregate()
-            && module.uses(global).all(is_plain)
     }
 }

@@ -1,263 +1,152 @@
-//! The rule for each instruction that computes a value from its operands, or from memory.
+//! The rule for each instruction that computes a value from its operands.
+//!
+//! They all go the same way. While an operand is unknown, wait. If all are constants, fold. Otherwise
+//! the paper says overdefined, and LLVM first tries the same operation on ranges.
 
 use smallvec::SmallVec;
 
-use super::{Limit, Solver, Visited};
-use crate::analysis::{Cell, Lattice, Range};
-use crate::events::predicates::{Bound, Constraint};
+use super::{Solver, Visited};
+use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Opaque, Stillness};
-use crate::ir::{
-    Access, Attributes, BinaryOp, CastOp, Comparison, Constant, Flag, Flags, Inst, Intrinsic, Op,
-    Type, Value, evaluate,
-};
+use crate::ir::{Attributes, BinaryOp, CastOp, Constant, Flag, Flags, Inst, Op, Type, evaluate};
 
-type Computed = Result<Lattice, Stillness>;
+/// What a rule gives: a state for the result, or the reason why there is none yet.
+pub(super) type Computed = Result<Lattice, Stillness>;
 
 impl Solver<'_> {
     pub(super) fn visit_value(&mut self, inst: Inst) -> Visited {
-        let data = &self.module[inst];
-        let result = match &data.op {
-            Op::InsertValue(path) => return self.visit_insert(inst, path),
-            _ if self.module.types().fields(data.ty).is_some() => {
-                return self.give_up(inst, Opaque::Unmodelled);
-            }
-            Op::ExtractValue(path) => return self.visit_extract(inst, path),
-            Op::Load(access) => return self.visit_load(inst, access),
-            Op::NextArgument => return self.give_up(inst, Opaque::Unmodelled),
-            Op::Select => return self.visit_select(inst),
-            Op::Cast(..) if self.known.predicates.behind(inst).is_some() => {
-                return self.visit_copy(inst);
-            }
-            Op::Alloca { .. } => {
-                self.merge(
-                    Cell::of(inst),
-                    Lattice::NOT_NULL,
-                    None,
-                    Cause::Opaque(Opaque::StackAddress),
-                );
-                return Ok(());
-            }
+        if self.is_struct(inst.into()) {
+            self.visit_struct(inst);
+            return Ok(());
+        }
+        let result = match &self.module[inst].op {
             Op::Binary(op, flags) => self.binary(inst, *op, *flags)?,
             Op::Compare(_) | Op::FloatCompare(_) => self.compare(inst)?,
+            Op::Select => self.select(inst)?,
+            Op::Cast(..) if self.solution.predicates.behind(inst).is_some() => {
+                return self.visit_copy(inst);
+            }
             Op::Cast(op, flags) => self.cast(inst, *op, *flags)?,
             Op::ElementPointer(_, flags) => self.element_pointer(inst, *flags)?,
+            Op::FloatBinary(_) | Op::FloatNegate | Op::Freeze => {
+                self.constant_or_overdefined(inst)?
+            }
+            Op::Alloca { .. } => return self.visit_alloca(inst),
+            Op::Load(access) => return self.visit_load(inst, access),
+            Op::ExtractValue(path) => return self.visit_extract(inst, path),
             _ => {
-                data.operands.iter().try_for_each(|&operand| self.wait_for(operand).map(drop))?;
-                self.folded(inst).unwrap_or(Lattice::Overdefined)
+                self.give_up(inst, Opaque::Unmodelled);
+                return Ok(());
             }
         };
-        self.merge(Cell::of(inst), result, None, Cause::Computed);
+        self.merge(Cell::of(inst), result, Cause::Computed);
         Ok(())
     }
 
-    pub(super) fn give_up(&mut self, inst: Inst, why: Opaque) -> Visited {
-        self.settle_for(inst, &Attributes::default(), why)
-    }
-
-    /// Takes what attributes promise about a result that cannot be followed.
-    pub(super) fn settle_for(&mut self, inst: Inst, promise: &Attributes, why: Opaque) -> Visited {
-        let ty = self.module[inst].ty;
-        for field in Cell::fields(self.module, ty) {
-            self.merge(
-                Cell::of(inst).at(field),
-                Lattice::promised(promise, ty),
-                None,
-                Cause::Opaque(why),
-            );
+    /// The paper's rule, for an operation that there is no rule on ranges for.
+    fn constant_or_overdefined(&self, inst: Inst) -> Computed {
+        for &operand in &self.module[inst].operands {
+            self.wait_for(operand)?;
         }
-        Ok(())
+        Ok(self.folded(inst).unwrap_or(Lattice::Overdefined))
     }
 
     /// The result, if every operand is one constant and the evaluator can work it out.
     pub(super) fn folded(&self, inst: Inst) -> Option<Lattice> {
-        let operands =
-            self.module[inst].operands.iter().map(|&operand| self.state(operand).as_constant());
-        let operands: SmallVec<[Constant; 4]> = operands.collect::<Option<_>>()?;
-        evaluate::fold(self.module, inst, &operands).map(Lattice::from)
+        let mut constants: SmallVec<[Constant; 4]> = SmallVec::new();
+        for &operand in &self.module[inst].operands {
+            constants.push(self.state(operand).as_constant()?);
+        }
+        evaluate::fold(self.module, inst, &constants).map(Lattice::from)
     }
 
-    /// There is no algebra here: `x - x` is not known to be 0.
+    /// Integer arithmetic. There is no algebra here: `x - x` is not known to be 0.
     fn binary(&self, inst: Inst, op: BinaryOp, flags: Flags) -> Computed {
         let data = &self.module[inst];
-        let (left, right) = (self.wait_for(data.operands[0])?, self.wait_for(data.operands[1])?);
-        if (left, right) == (Lattice::Overdefined, Lattice::Overdefined) {
+        let left = self.wait_for(data.operands[0])?;
+        let right = self.wait_for(data.operands[1])?;
+        if left == Lattice::Overdefined && right == Lattice::Overdefined {
             return Ok(Lattice::Overdefined);
         }
-        if let (Lattice::Const(_), _) | (_, Lattice::Const(_)) = (left, right)
-            && let Some(folded) = self.folded(inst)
-        {
+        // An integer that is made from an address is a constant, but no range.
+        let has_address = matches!(left, Lattice::Const(_)) || matches!(right, Lattice::Const(_));
+        if has_address && let Some(folded) = self.folded(inst) {
             return Ok(folded);
         }
+        // Plain constants are ranges of one member, so this folds them too.
         let width = data.ty.bits();
         Ok(left.as_range(width).binary(op, flags, right.as_range(width)).into())
     }
 
     fn compare(&self, inst: Inst) -> Computed {
         let data = &self.module[inst];
-        let (left, right) = match (self.wait_for(data.operands[0]), self.wait_for(data.operands[1]))
-        {
-            (Ok(left), Ok(right)) => (left, right),
-            _ if self.state(inst.into()).as_constant().is_some() => {
-                return Ok(Lattice::Overdefined);
-            }
-            (Err(waiting), _) | (_, Err(waiting)) => return Err(waiting),
-        };
-        let decided = match data.op {
-            Op::Compare(test) => {
-                left.compare(self.module, test, right).map(|it| Constant::bool(it).into())
-            }
-            _ => self.folded(inst),
-        };
-        Ok(decided.unwrap_or(Lattice::Overdefined))
+        // LLVM quirk: a comparison that has been decided before gives up rather than wait.
+        let was_decided = self.state(inst.into()).as_constant().is_some();
+        if was_decided && data.operands.iter().any(|&operand| self.state(operand).is_pending()) {
+            return Ok(Lattice::Overdefined);
+        }
+        let left = self.wait_for(data.operands[0])?;
+        let right = self.wait_for(data.operands[1])?;
+        let Op::Compare(test) = data.op else { return self.constant_or_overdefined(inst) };
+        match left.compare(self.module, test, right) {
+            Some(outcome) => Ok(Constant::bool(outcome).into()),
+            None => Ok(Lattice::Overdefined),
+        }
+    }
+
+    /// A select is a phi without blocks: the merge of the arms that its condition allows.
+    fn select(&self, inst: Inst) -> Computed {
+        let operands = &self.module[inst].operands;
+        let (if_true, if_false) = (self.state(operands[1]), self.state(operands[2]));
+        let so_far = self.state(inst.into());
+        match self.wait_for(operands[0])?.as_constant() {
+            Some(Constant::Int(truth)) if truth.is_zero() => Ok(so_far.merge(if_false)),
+            Some(Constant::Int(_)) => Ok(so_far.merge(if_true)),
+            _ => Ok(so_far.merge(if_true).merge(if_false)),
+        }
     }
 
     fn cast(&self, inst: Inst, op: CastOp, flags: Flags) -> Computed {
         let data = &self.module[inst];
-        let state = self.wait_for(data.operands[0])?;
-        Ok(self.folded(inst).unwrap_or_else(|| {
-            match (self.module.type_of(data.operands[0]), data.ty) {
-                (Type::Int(from), Type::Int(to)) if from != to => {
-                    state.as_range(from).cast(op, flags, to).into()
-                }
-                _ => Lattice::Overdefined,
+        let operand = self.wait_for(data.operands[0])?;
+        if let Some(folded) = self.folded(inst) {
+            return Ok(folded);
+        }
+        match (self.module.type_of(data.operands[0]), data.ty) {
+            (Type::Int(from), Type::Int(to)) if from != to => {
+                Ok(operand.as_range(from).cast(op, flags, to).into())
             }
-        }))
+            _ => Ok(Lattice::Overdefined),
+        }
     }
 
+    /// The address of an element or field. It is not null if its base is not, unless the sum wraps.
     fn element_pointer(&self, inst: Inst, flags: Flags) -> Computed {
-        let operands = &self.module[inst].operands;
-        if self.wait_for(operands[0])? == Lattice::NOT_NULL {
-            let cannot_wrap = !flags.is_disjoint(Flag::InBounds | Flag::NoUnsignedWrap);
+        let base = self.module[inst].operands[0];
+        if self.wait_for(base)? == Lattice::NOT_NULL {
+            let cannot_wrap =
+                flags.contains(Flag::InBounds) || flags.contains(Flag::NoUnsignedWrap);
             return Ok(if cannot_wrap { Lattice::NOT_NULL } else { Lattice::Overdefined });
         }
-        for &operand in operands {
+        // Once one operand varies, there is no point in waiting for those after it.
+        for &operand in &self.module[inst].operands {
             if self.wait_for(operand)?.varies() {
                 return Ok(Lattice::Overdefined);
             }
         }
-        Ok(self.folded(inst).unwrap_or(Lattice::Overdefined))
+        self.constant_or_overdefined(inst)
     }
 
-    fn visit_select(&mut self, inst: Inst) -> Visited {
-        let operands = &self.module[inst].operands;
-        let arms = match self.wait_for(operands[0])?.as_constant().and_then(Constant::as_int) {
-            Some(truth) if truth.is_zero() => &operands[2..],
-            Some(_) => &operands[1..2],
-            None => &operands[1..],
-        };
-        let mut gathered = self.state(inst.into());
-        arms.iter().for_each(|&arm| _ = gathered.merge(self.state(arm), None));
-        self.merge(Cell::of(inst), gathered, None, Cause::Computed);
-        Ok(())
+    /// Makes a result that the solver cannot follow overdefined.
+    pub(super) fn give_up(&mut self, inst: Inst, why: Opaque) {
+        self.settle_for(inst, &Attributes::default(), why);
     }
 
-    /// A copy is its operand, narrowed by what its predicate says.
-    fn visit_copy(&mut self, copy: Inst) -> Visited {
-        let operand = self.state(self.module[copy].operands[0]);
-        let constraint = self.known.predicates.constraint(self.module, copy);
-        let result =
-            constraint.map_or(Ok(operand), |constraint| self.narrow(copy, operand, constraint))?;
-        self.merge(Cell::of(copy), result, None, Cause::Copied(constraint));
-        Ok(())
-    }
-
-    fn narrow(
-        &mut self,
-        copy: Inst,
-        operand: Lattice,
-        Constraint { test, other }: Constraint,
-    ) -> Computed {
-        let (bound, source) = match other {
-            Bound::Int(int) => (Constant::Int(int).into(), None),
-            Bound::Value(value) => (self.state(value), Some(value)),
-        };
-        let result = match (test, bound) {
-            (_, Lattice::Unknown) => {
-                Err(Stillness::Waiting(Cell::of(source.unwrap_or(copy.into()))))
-            }
-            _ if operand.range().or(bound.range()).is_some() => {
-                let full = Range::full(self.module[copy].ty.bits());
-                let before = operand.range().unwrap_or(full);
-                let allowed = bound.range().map_or(full, |range| Range::satisfying(test, range));
-                let after = allowed.intersection(before);
-                // "Anything but 5" is usually worth more than a smaller range that forgets it.
-                let forgets = before.complement().size() == 1 && !before.includes(after);
-                Ok(if forgets { before } else { after }.into())
-            }
-            (Comparison::Eq, Lattice::Const(_) | Lattice::Not(_)) => Ok(bound),
-            (Comparison::Ne, Lattice::Const(constant)) => Ok(Lattice::Not(constant)),
-            _ => return Ok(operand),
-        };
-        source.into_iter().for_each(|value| self.add_extra_user(value, copy));
-        result
-    }
-
-    fn visit_load(&mut self, load: Inst, access: &Access) -> Visited {
-        if access.volatile {
-            return self.give_up(load, Opaque::Memory);
+    /// The same, but it keeps what attributes such as `nonnull` promise about the result.
+    pub(super) fn settle_for(&mut self, inst: Inst, promise: &Attributes, why: Opaque) {
+        let promised = Lattice::promised(promise, self.module[inst].ty);
+        for cell in self.cells_of(inst) {
+            self.merge(cell, promised, Cause::Opaque(why));
         }
-        let address = self.wait_for(self.module[load].operands[0])?;
-        if address == Lattice::Const(Constant::NULL) {
-            return Ok(());
-        }
-        if let Value::Global(global) = self.module[load].operands[0]
-            && self.known.tracks_global(global)
-        {
-            let held = Cell::held_by(global);
-            self.merge(
-                Cell::of(load),
-                self.known.cells.get(held),
-                Limit::ACROSS_FUNCTIONS,
-                Cause::Taken(held),
-            );
-        } else if let Some(loaded) = self.folded(load) {
-            self.merge(Cell::of(load), loaded, None, Cause::Computed);
-        } else {
-            return self.settle_for(load, &access.promise, Opaque::Memory);
-        }
-        Ok(())
-    }
-
-    pub(super) fn visit_store(&mut self, store: Inst) -> Visited {
-        if let [value, Value::Global(global)] = self.module[store].operands[..]
-            && self.known.tracks_global(global)
-        {
-            self.merge(Cell::held_by(global), self.state(value), None, Cause::Given(value));
-        }
-        Ok(())
-    }
-
-    /// Structs are followed field by field, one level deep.
-    fn visit_extract(&mut self, inst: Inst, path: &[u32]) -> Visited {
-        let whole = self.module[inst].operands[0];
-        let (&[field], Some(_)) = (path, self.module.types().fields(self.module.type_of(whole)))
-        else {
-            return self.give_up(inst, Opaque::Unmodelled);
-        };
-        if let Value::Inst(call) = whole
-            && let Some(Intrinsic::Checked(op, reading)) = self.module.intrinsic_called(call)
-        {
-            return self.visit_checked(inst, call, field, op, reading);
-        }
-        let state = self.known.cells.field_state(self.module, whole, Some(field));
-        self.merge(Cell::of(inst), state, None, Cause::Computed);
-        Ok(())
-    }
-
-    fn visit_insert(&mut self, inst: Inst, path: &[u32]) -> Visited {
-        let (module, data) = (self.module, &self.module[inst]);
-        let (&[target], Some(_)) = (path, module.types().fields(data.ty)) else {
-            return self.give_up(inst, Opaque::Unmodelled);
-        };
-        let (whole, member) = (data.operands[0], data.operands[1]);
-        for field in Cell::fields(module, data.ty) {
-            let state = match field {
-                _ if field != Some(target) => self.known.cells.field_state(module, whole, field),
-                _ if module.type_of(member).is_aggregate() => Lattice::Overdefined,
-                _ => self.state(member),
-            };
-            self.merge(Cell::of(inst).at(field), state, None, Cause::Computed);
-        }
-        Ok(())
     }
 }

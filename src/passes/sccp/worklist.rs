@@ -1,41 +1,53 @@
 //! What the solver has left to do, and the three orders in which it can do it.
 //!
+//! | `--worklist` | a change of state queues | a second edge into a block queues | the lists are |
+//! |---|---|---|---|
+//! | `textbook` | the value | the edge | queues, and blocks go first |
+//! | `values` (LLVM 20) | the value | its phis, to be visited at once | stacks, each emptied in turn |
+//! | `instructions` (LLVM 22) | the value's users | its phis | stacks, each emptied in turn |
+//!
 //! With constants alone, every order reaches the same facts. With ranges the order matters, because
 //! widening counts changes: a value that is visited less often grows in fewer, larger steps.
 
 use std::collections::VecDeque;
 
-use crate::events::solver::{Item, Occasion};
+use crate::analysis::Lattice;
+use crate::events::solver::Item;
 use crate::ir::{Block, Inst, Table, Value};
 use crate::settings::WorklistDesign as Design;
-
-/// What the solver can do next.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Work {
-    /// Take something off a list.
-    Take(Item),
-    /// Go on with what was taken: the rest of a walk, or of a value's users.
-    Visit(Inst, Occasion),
-}
 
 #[derive(Default)]
 pub struct Worklist {
     design: Design,
-    /// In the order in which they have their turns. See [`list_for`](Self::list_for).
-    lists: [VecDeque<Item>; 3],
-    /// The list that is being emptied.
-    turn: usize,
-    agenda: VecDeque<(Inst, Occasion)>,
-    /// A student's choices, which go before the design's own.
-    picks: VecDeque<Item>,
+    /// The paper's FlowWorkList: blocks that wait for their walk, and edges.
+    blocks: VecDeque<Item>,
+    /// The paper's SSAWorkList: values that have changed, or the instructions that use them.
+    values: VecDeque<Item>,
+    /// LLVM 20 keeps the values that became overdefined apart, and takes them first. That saves
+    /// visits with states that would not last.
+    overdefined: VecDeque<Item>,
+    /// LLVM 20's phis behind a new edge, with the next one on top.
+    urgent_phis: Vec<Inst>,
+    /// The list that LLVM is emptying.
+    turn: List,
     status: Table<Inst, Status>,
-    /// What has been added since the last event.
-    pub added: Vec<Item>,
+    /// The items that a student who plays the solver has chosen. They go before the design's own.
+    picks: VecDeque<Item>,
+    /// What has been queued since the last event, for the stepper to show.
+    pub newly_queued: Vec<Item>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum List {
+    #[default]
+    Overdefined,
+    Values,
+    Blocks,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Status {
-    /// Its block's walk will get to it anyway, if the block ever runs.
+    /// There is no need to queue it: its block's walk will get to it, if the block ever runs.
     #[default]
     NotYetWalked,
     Idle,
@@ -47,84 +59,95 @@ impl Worklist {
         Worklist { design, picks: picks.iter().copied().collect(), ..Worklist::default() }
     }
 
-    fn list_for(&self, item: Item) -> usize {
-        match (self.design, item) {
-            // Bad news goes first, to save visits with states that would not last.
-            (Design::Values, Item::Changed { overdefined: true, .. }) => 0,
-            (_, Item::Instruction(_) | Item::Changed { .. }) => 1,
-            (Design::Textbook, _) => 0,
-            _ => 2,
-        }
-    }
-
-    /// LLVM empties each of its stacks in turn. The textbook has queues, and follows edges first.
-    pub fn next(&self) -> Option<Work> {
-        if let Some(&(inst, occasion)) = self.agenda.front() {
-            return Some(Work::Visit(inst, occasion));
-        }
-        let item = match self.design {
-            _ if let Some(picked) = self.picks.front() => Some(picked),
-            Design::Textbook => self.lists.iter().find_map(VecDeque::front),
-            _ => self
-                .lists
-                .iter()
-                .cycle()
-                .skip(self.turn)
-                .take(self.lists.len())
-                .find_map(VecDeque::back),
+    /// Takes the next thing to do off its list.
+    pub fn pop(&mut self) -> Option<Item> {
+        let item = if let Some(picked) = self.picks.pop_front() {
+            self.remove(picked);
+            picked
+        } else if self.design == Design::Textbook {
+            self.blocks.pop_front().or_else(|| self.values.pop_front())?
+        } else {
+            self.pop_in_turn()?
         };
-        item.copied().map(Work::Take)
+        if let Item::Instruction(inst) = item {
+            self.status[inst] = Status::Idle;
+        }
+        Some(item)
     }
 
-    pub fn take(&mut self, work: Work) {
-        match work {
-            Work::Visit(inst, occasion) => {
-                self.agenda
-                    .iter()
-                    .position(|&it| it == (inst, occasion))
-                    .map(|at| self.agenda.remove(at));
+    /// LLVM quirk: it stays with one stack until that is empty, and then goes round to the next.
+    fn pop_in_turn(&mut self) -> Option<Item> {
+        use List::*;
+        let order = match self.turn {
+            Overdefined => [Overdefined, Values, Blocks],
+            Values => [Values, Blocks, Overdefined],
+            Blocks => [Blocks, Overdefined, Values],
+        };
+        for list in order {
+            if let Some(item) = self.items(list).pop_back() {
+                self.turn = list;
+                return Some(item);
             }
-            Work::Take(item) => {
-                self.picks.pop_front();
-                self.turn = self.list_for(item);
-                let list = &mut self.lists[self.turn];
-                let is_it = |other: &Item| *other == item;
-                let position = if self.design == Design::Textbook {
-                    list.iter().position(is_it)
-                } else {
-                    list.iter().rposition(is_it)
-                };
-                position.map(|position| list.remove(position));
-                if let Item::Instruction(inst) = item {
-                    self.status[inst] = Status::Idle;
+        }
+        // If the solver is run again, it starts from the first.
+        self.turn = List::default();
+        None
+    }
+
+    /// Takes out an item that a student chose. Of two equal ones, it is the one that was due first.
+    fn remove(&mut self, item: Item) {
+        let is_queue = self.design == Design::Textbook;
+        self.turn = list_for(item);
+        let items = self.items(self.turn);
+        let position = if is_queue {
+            items.iter().position(|&other| other == item)
+        } else {
+            items.iter().rposition(|&other| other == item)
+        };
+        if let Some(position) = position {
+            items.remove(position);
+        }
+    }
+
+    pub fn pop_urgent_phi(&mut self) -> Option<Inst> {
+        self.urgent_phis.pop()
+    }
+
+    /// A block has become executable.
+    pub fn block_reached(&mut self, block: Block) {
+        self.push(Item::Block(block));
+    }
+
+    /// A block that was executable already has one more edge, which its phis must listen to.
+    pub fn edge_added(&mut self, from: Block, to: Block, phis: &[Inst]) {
+        match self.design {
+            Design::Textbook => self.push(Item::Edge { from, to }),
+            Design::Values => self.urgent_phis.extend(phis.iter().rev()),
+            Design::Instructions => {
+                for &phi in phis {
+                    self.push_instruction(phi);
                 }
             }
         }
     }
 
-    /// Once all is done, the next run starts with the first list again.
-    pub fn rewind(&mut self) {
-        self.turn = 0;
+    /// A value's state has moved down to `new`, which its users must hear of.
+    pub fn value_changed(&mut self, value: Value, new: Lattice, users: impl Iterator<Item = Inst>) {
+        if self.design == Design::Instructions {
+            for user in users {
+                self.push_instruction(user);
+            }
+            return;
+        }
+        let overdefined = self.design == Design::Values && new == Lattice::Overdefined;
+        let item = Item::Changed { value, overdefined };
+        // The fields of a struct change one after another, and one entry does for them all.
+        if self.items(list_for(item)).back() != Some(&item) {
+            self.push(item);
+        }
     }
 
-    pub fn plan(&mut self, insts: impl IntoIterator<Item = Inst>, occasion: Occasion) {
-        self.agenda.extend(insts.into_iter().map(|inst| (inst, occasion)));
-    }
-
-    pub fn has_walked(&self, inst: Inst) -> bool {
-        self.status[inst] != Status::NotYetWalked
-    }
-
-    pub fn set_walked(&mut self, inst: Inst, walked: bool) {
-        self.status[inst] = if walked { Status::Idle } else { Status::NotYetWalked };
-    }
-
-    fn push(&mut self, item: Item) {
-        self.lists[self.list_for(item)].push_back(item);
-        self.added.push(item);
-    }
-
-    /// An instruction that is already queued keeps its place.
+    /// An instruction that is already queued keeps its place, so several changes cost one visit.
     pub fn push_instruction(&mut self, inst: Inst) {
         if self.status[inst] == Status::Idle {
             self.status[inst] = Status::Queued;
@@ -132,35 +155,37 @@ impl Worklist {
         }
     }
 
-    /// LLVM 21 and later queue the users, so one that several changes affect is visited once.
-    pub fn value_changed(
-        &mut self,
-        value: Value,
-        overdefined: bool,
-        users: impl Iterator<Item = Inst>,
-    ) {
-        let item =
-            Item::Changed { value, overdefined: overdefined && self.design == Design::Values };
-        match self.design {
-            Design::Instructions => users.for_each(|user| self.push_instruction(user)),
-            _ if self.lists[self.list_for(item)].back() == Some(&item) => {}
-            _ => self.push(item),
+    fn push(&mut self, item: Item) {
+        self.items(list_for(item)).push_back(item);
+        self.newly_queued.push(item);
+    }
+
+    fn items(&mut self, list: List) -> &mut VecDeque<Item> {
+        match list {
+            List::Overdefined => &mut self.overdefined,
+            List::Values => &mut self.values,
+            List::Blocks => &mut self.blocks,
         }
     }
 
-    pub fn block_reached(&mut self, block: Block) {
-        self.push(Item::Block(block));
+    /// Whether the walk of its block has got past an instruction.
+    pub fn has_walked(&self, inst: Inst) -> bool {
+        self.status[inst] != Status::NotYetWalked
     }
 
-    /// A block that was executable already has one more edge, which its phis must listen to.
-    pub fn edge_added(&mut self, from: Block, to: Block, phis: Vec<Inst>) {
-        match self.design {
-            Design::Instructions => phis.into_iter().for_each(|phi| self.push_instruction(phi)),
-            Design::Values => phis
-                .into_iter()
-                .rev()
-                .for_each(|phi| self.agenda.push_front((phi, Occasion::NewEdge))),
-            Design::Textbook => self.push(Item::Edge { from, to }),
-        }
+    pub fn mark_walked(&mut self, inst: Inst) {
+        self.status[inst] = Status::Idle;
+    }
+
+    pub fn mark_not_walked(&mut self, inst: Inst) {
+        self.status[inst] = Status::NotYetWalked;
+    }
+}
+
+fn list_for(item: Item) -> List {
+    match item {
+        Item::Block(_) | Item::Edge { .. } => List::Blocks,
+        Item::Changed { overdefined: true, .. } => List::Overdefined,
+        Item::Changed { .. } | Item::Instruction(_) => List::Values,
     }
 }

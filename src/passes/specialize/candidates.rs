@@ -11,106 +11,116 @@ use crate::ir::ids::Id;
 use crate::ir::{Address, Constant, Func, FunctionFlag, Inst, Param, Symbol, Type, Value};
 
 impl Specializer<'_> {
-    /// Those that pass the cost model's tests, in the order in which they were found.
-    pub(super) fn candidates(&mut self, func: Func) -> Vec<Candidate> {
-        self.find_candidates(func).unwrap_or_else(|reason| {
-            self.log.note(|| Event::PassedOver { func, reason });
-            Vec::new()
-        })
-    }
-
-    fn find_candidates(&mut self, func: Func) -> Result<Vec<Candidate>, FunctionRefusal> {
+    /// Those that pass the cost model's tests, or the reason why none was even looked for.
+    pub(super) fn candidates_of(&mut self, func: Func) -> Result<Vec<Candidate>, FunctionRefusal> {
         self.check_function(func)?;
-        let options = &self.settings.specialization;
-        let first_look = !self.sizes.contains_key(&func);
-        if !self.is_large_enough(func) {
+        let is_first_look = !self.sizes.contains_key(&func);
+        if !self.test_size(func) {
             return Ok(Vec::new());
         }
-        if first_look {
+        if is_first_look {
             self.promote_stack_values(func);
-        } else if !options.for_literal_constant && !self.calls_itself(func) {
+        } else if !self.settings.specialization.for_literal_constant && !self.calls_itself(func) {
+            // LLVM quirk: with pointers alone, it expects new constants only from recursion.
             return Err(FunctionRefusal::SeenBefore);
         }
-        let mut params = self.module.params(func).to_vec();
-        params.retain(|&param| {
-            let checked = self.check_parameter(func, param);
-            checked
-                .inspect_err(|&reason| self.log.note(|| Event::ParameterIgnored { param, reason }))
-                .is_ok()
-        });
-        let calls: Vec<Inst> = self.module.calls_of(func).collect();
-        match (params.as_slice(), calls.as_slice()) {
-            ([], _) => Err(FunctionRefusal::NoUsefulParameter),
-            (_, []) => Err(FunctionRefusal::NoDirectCall),
-            _ => Ok(self.weigh_calls(func, &params, &calls)),
+        let params = self.useful_parameters(func);
+        if params.is_empty() {
+            return Err(FunctionRefusal::NoUsefulParameter);
         }
+        let calls: Vec<Inst> = self.module.calls_of(func).collect();
+        if calls.is_empty() {
+            return Err(FunctionRefusal::NoDirectCall);
+        }
+        Ok(self.weigh_calls(func, &params, &calls))
     }
 
+    /// Whether a function may be cloned at all.
     fn check_function(&self, func: Func) -> Result<(), FunctionRefusal> {
-        let (module, flags) = (&*self.module, self.module[func].flags);
-        let must_stay_single =
-            || module.insts_of(func).any(|inst| module.call_has(inst, FunctionFlag::NoDuplicate));
-        Err(if module.params(func).is_empty() {
-            FunctionRefusal::NoParameters
-        } else if self.clones.contains(&func) {
-            FunctionRefusal::IsClone
-        } else if !flags.is_disjoint(FunctionFlag::OptSize | FunctionFlag::MinSize) {
-            FunctionRefusal::OptimizedForSize
-        } else if !self.solution.is_executable(module.entry(func)) {
-            FunctionRefusal::NeverCalled
-        } else if flags.contains(FunctionFlag::AlwaysInline) {
-            FunctionRefusal::AlwaysInlined
-        } else if flags.contains(FunctionFlag::NoDuplicate) || must_stay_single() {
-            FunctionRefusal::CannotDuplicate
-        } else {
-            return Ok(());
-        })
+        let module = &*self.module;
+        let has = |flag| module[func].flags.contains(flag);
+        if module.params(func).is_empty() {
+            return Err(FunctionRefusal::NoParameters);
+        }
+        if self.clones.contains(&func) {
+            return Err(FunctionRefusal::IsClone);
+        }
+        if has(FunctionFlag::OptSize) || has(FunctionFlag::MinSize) {
+            return Err(FunctionRefusal::OptimizedForSize);
+        }
+        if !self.solution.is_executable(module.entry(func)) {
+            return Err(FunctionRefusal::NeverCalled);
+        }
+        if has(FunctionFlag::AlwaysInline) {
+            return Err(FunctionRefusal::AlwaysInlined);
+        }
+        if has(FunctionFlag::NoDuplicate)
+            || module.insts_of(func).any(|inst| module.call_has(inst, FunctionFlag::NoDuplicate))
+        {
+            return Err(FunctionRefusal::CannotDuplicate);
+        }
+        Ok(())
     }
 
-    /// A small function is left to the inliner.
-    fn is_large_enough(&mut self, func: Func) -> bool {
+    /// Measures a function, and returns whether it is large enough. A small one is left to the inliner.
+    fn test_size(&mut self, func: Func) -> bool {
         let options = &self.settings.specialization;
         let size =
             *self.sizes.entry(func).or_insert_with(|| cost::function_size(self.module, func));
-        let never_inlined = self.module[func].flags.contains(FunctionFlag::NoInline);
-        let waived = options.force || (never_inlined && !options.for_literal_constant);
-        let setting = options.min_function_size;
-        let threshold = if waived { 0 } else { setting.into() };
+        // LLVM quirk: what the inliner may not touch is let off, but only if numbers are not cloned for.
+        let is_never_inlined = self.module[func].flags.contains(FunctionFlag::NoInline);
+        let is_waived = options.force || (is_never_inlined && !options.for_literal_constant);
+        let least = if is_waived { 0 } else { options.min_function_size };
         let row = Row {
             test: Test::Size,
             value: size.into(),
-            threshold,
-            setting,
-            passed: u64::from(size) >= threshold,
+            threshold: least.into(),
+            setting: options.min_function_size,
+            passed: size >= least,
         };
         self.log.note(|| Event::Measured { func, row });
         row.passed
     }
 
-    fn check_parameter(&self, func: Func, param: Param) -> Result<(), ParameterRefusal> {
-        let (module, ty) = (&*self.module, self.module[param].ty);
-        let is_literal = !ty.is_aggregate() || module.types().fields(ty).is_some();
-        let varies = Cell::fields(module, ty)
-            .any(|field| self.solution.cells.get(Cell::of(param).at(field)).varies());
-        Err(if !module.is_used(param) {
-            ParameterRefusal::Unused
-        } else if ty != Type::Ptr
-            && !(is_literal && self.settings.specialization.for_literal_constant)
-        {
-            ParameterRefusal::WrongType
-        } else if module[param].attributes.by_value.is_some() {
-            ParameterRefusal::CopiedOnStack
-        } else if self.solution.tracking(func).arguments && !varies {
-            ParameterRefusal::AlreadyKnown
-        } else {
-            return Ok(());
-        })
+    /// The parameters for which a constant could make a difference.
+    fn useful_parameters(&mut self, func: Func) -> Vec<Param> {
+        let mut useful = Vec::new();
+        for &param in self.module.params(func) {
+            match self.check_parameter(func, param) {
+                Ok(()) => useful.push(param),
+                Err(reason) => self.log.note(|| Event::ParameterIgnored { param, reason }),
+            }
+        }
+        useful
     }
 
-    /// Calls with equal signatures share a candidate. How many there are plays no part.
+    fn check_parameter(&self, func: Func, param: Param) -> Result<(), ParameterRefusal> {
+        let module = &*self.module;
+        let ty = module[param].ty;
+        if !module.is_used(param) {
+            return Err(ParameterRefusal::Unused);
+        }
+        // A pointer always counts. Numbers and structs are what LLVM calls literal constants.
+        let is_array = ty.is_aggregate() && module.types().fields(ty).is_none();
+        if is_array || (ty != Type::Ptr && !self.settings.specialization.for_literal_constant) {
+            return Err(ParameterRefusal::WrongType);
+        }
+        if module[param].attributes.by_value.is_some() {
+            return Err(ParameterRefusal::CopiedOnStack);
+        }
+        let mut cells = Cell::of(param).split(module, ty);
+        let varies = cells.any(|cell| self.solution.cells.get(cell).varies());
+        if self.solution.tracking(func).arguments && !varies {
+            return Err(ParameterRefusal::AlreadyKnown);
+        }
+        Ok(())
+    }
+
+    /// Judges the signature of each call, and returns the candidates that are accepted. Calls with
+    /// equal signatures share a candidate; how many they are plays no part.
     fn weigh_calls(&mut self, func: Func, params: &[Param], calls: &[Inst]) -> Vec<Candidate> {
         let mut accepted: Vec<Candidate> = Vec::new();
-        let mut seen: FxHashMap<Signature, (CandidateId, Option<usize>)> = FxHashMap::default();
+        let mut ids: FxHashMap<Signature, CandidateId> = FxHashMap::default();
         for &call in calls {
             let signature = match self.signature(call, params) {
                 Ok(signature) => signature,
@@ -119,27 +129,29 @@ impl Specializer<'_> {
                     continue;
                 }
             };
-            if let Some(&(id, _)) = seen.get(&signature) {
+            if let Some(&id) = ids.get(&signature) {
                 self.log.note(|| Event::CandidateShared { id, call });
             } else {
                 let id = CandidateId::new(self.candidates_seen);
                 self.candidates_seen += 1;
+                ids.insert(signature.clone(), id);
                 self.log.note(|| Event::Candidate { id, call, func, signature: signature.clone() });
-                let candidate = self.judge(id, func, &signature);
-                seen.insert(signature.clone(), (id, candidate.is_some().then_some(accepted.len())));
-                accepted.extend(candidate);
+                if let Some(candidate) = self.judge(id, func, &signature) {
+                    accepted.push(candidate);
+                }
             }
             // A recursive call is matched later, when all of this round's clones are known.
-            if let (_, Some(position)) = seen[&signature]
-                && self.module.function_around(call) != func
-            {
+            let is_recursive = self.module.function_around(call) == func;
+            let position =
+                accepted.binary_search_by_key(&ids[&signature], |candidate| candidate.id);
+            if !is_recursive && let Ok(position) = position {
                 accepted[position].calls.push(call);
             }
         }
         accepted
     }
 
-    /// Every constant that a call passes is taken: subsets are never tried.
+    /// The constants that a call passes for these parameters. All are taken: subsets are never tried.
     fn signature(&self, call: Inst, params: &[Param]) -> Result<Signature, CallRefusal> {
         if self.module.call_has(call, FunctionFlag::MinSize) {
             return Err(CallRefusal::OptimizedForSize);
@@ -147,16 +159,17 @@ impl Specializer<'_> {
         if !self.solution.is_executable(self.module.block_of(call)) {
             return Err(CallRefusal::Dead);
         }
-        let arguments =
-            || params.iter().map(|&param| self.usable_argument(call, param).map(|it| (param, it)));
-        let signature: Signature = arguments().flatten().collect();
-        if signature.is_empty() {
-            let near_miss = arguments()
-                .filter_map(Result::err)
-                .find(|&reason| reason != CallRefusal::NoConstant);
-            return Err(near_miss.unwrap_or(CallRefusal::NoConstant));
+        let mut constants = Vec::new();
+        // If there is none, the first argument that came close is the one to tell of.
+        let mut refusal = CallRefusal::NoConstant;
+        for &param in params {
+            match self.usable_argument(call, param) {
+                Ok(constant) => constants.push((param, constant)),
+                Err(reason) if refusal == CallRefusal::NoConstant => refusal = reason,
+                Err(_) => {}
+            }
         }
-        Ok(signature)
+        if constants.is_empty() { Err(refusal) } else { Ok(constants.into()) }
     }
 
     /// The constant that a call passes for a parameter, if a clone may be made for it.
@@ -165,15 +178,15 @@ impl Specializer<'_> {
         call: Inst,
         param: Param,
     ) -> Result<Constant, CallRefusal> {
-        self.usable_constant(self.module[call].operands[self.module.place_of(param).1])
+        let (_, position) = self.module.place_of(param);
+        self.usable_constant(self.module[call].arguments()[position])
     }
 
+    /// The constant that a value is, as written or as the solver found, if a clone may be made for it.
     pub(super) fn usable_constant(&self, value: Value) -> Result<Constant, CallRefusal> {
         let module = &*self.module;
-        match module
-            .constant_of(value)
-            .or_else(|| self.solution.cells.state(module, value).as_constant())
-        {
+        let solved = self.solution.cells.state(module, value).as_constant();
+        match module.constant_of(value).or(solved) {
             None | Some(Constant::Poison(_)) => Err(CallRefusal::NoConstant),
             // Knowing where a variable is says nothing of what is in it.
             Some(Constant::Address(Address { symbol: Some(Symbol::Global(global)), .. }))

@@ -1,57 +1,125 @@
-//! Copies a function.
+//! Makes a clone, and sends calls to it.
 
-use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
+use super::{Candidate, Specializer};
+use crate::analysis::{Cell, Lattice};
 use crate::events::Log;
-use crate::ir::{Block, Func, Function, Inst, Linkage, Module, Name, Place, Use, Value};
+use crate::events::specialize::Event;
+use crate::ir::{Block, Func, Function, Inst, Linkage, Module, Name, Place, Use};
+use crate::passes::copier::Copier;
 use crate::passes::predicates::Predicates;
 
-/// The clone keeps every parameter, and loses the predicate copies. LLVM does not make those
-/// again, so a clone can know less than its original did.
-pub fn clone_function(
+impl Specializer<'_> {
+    /// The clone's code is the original's. It is the solver that is told of the constants, and the
+    /// rewrite that puts them in.
+    pub(super) fn make_clone(&mut self, candidate: &Candidate) -> Func {
+        let original = candidate.func;
+        let growth = self.growth.entry(original).or_default();
+        *growth = growth.wrapping_add(candidate.size);
+
+        let stem = self.module[original].name.as_text();
+        let name = self.symbols.fresh(&format!("{stem}.specialized.{}", self.clones.len() + 1));
+        let predicates = &self.solution.predicates;
+        let clone = copy_function(self.module, predicates, self.log, original, name);
+        self.clones.insert(clone);
+        self.log.note(|| Event::Cloned { id: candidate.id, original, clone });
+        for &call in &candidate.calls {
+            self.redirect(call, clone);
+        }
+
+        let mut fixed = Vec::new();
+        for &(param, constant) in &candidate.signature {
+            for cell in Cell::of(param).split(self.module, self.module[param].ty) {
+                fixed.push((cell, Lattice::of_field(self.module, constant, cell.field)));
+            }
+        }
+        self.solver().adopt_clone(clone, original, &fixed);
+        clone
+    }
+
+    fn redirect(&mut self, call: Inst, clone: Func) {
+        set_callee(self.module, self.log, call, clone);
+        self.log.note(|| Event::Redirected { call, clone });
+    }
+
+    /// Recursive calls, calls in clones and calls with further constants may fit a clone too. If no
+    /// call of the original is left after that, it is retired.
+    pub(super) fn redirect_remaining_calls(
+        &mut self,
+        func: Func,
+        winners: &[Candidate],
+        clones: &[Func],
+    ) {
+        let mut choices: Vec<(&Candidate, Func)> =
+            winners.iter().zip(clones.iter().copied()).filter(|(it, _)| it.func == func).collect();
+        // The best score first; on a tie, the candidate that was found first.
+        choices.sort_by_key(|(candidate, _)| (Reverse(candidate.score), candidate.id));
+
+        let mut is_still_called = false;
+        for call in self.live_calls(func) {
+            if let Some(&(_, clone)) = choices.iter().find(|(it, _)| self.fits(call, it)) {
+                self.redirect(call, clone);
+            } else if self.module.function_around(call) != func {
+                is_still_called = true;
+            }
+        }
+        if !is_still_called && self.solution.tracking(func).arguments {
+            self.solver().retire(func);
+        }
+    }
+
+    /// Whether a call passes every constant that a candidate is for.
+    fn fits(&self, call: Inst, candidate: &Candidate) -> bool {
+        let passes = |&(param, constant)| self.usable_argument(call, param) == Ok(constant);
+        candidate.signature.iter().all(passes)
+    }
+}
+
+pub fn set_callee(module: &mut Module, log: &mut Log, call: Inst, callee: Func) {
+    // The callee is the operand after the arguments.
+    let place = Use::new(call, module[call].arguments().len());
+    log.edit(module).set_operand(place, callee.into());
+}
+
+/// Copies a function, with all of its parameters, under a new name.
+pub fn copy_function(
     module: &mut Module,
     predicates: &Predicates,
     log: &mut Log,
     original: Func,
     name: Name,
 ) -> Func {
-    let heading = Function { name, linkage: Linkage::Internal, ..module[original].clone() };
+    let heading = Function {
+        name,
+        linkage: Linkage::Internal,
+        cloned_from: Some(original),
+        ..module[original].clone()
+    };
     let params = module.params(original).iter().map(|&param| module[param].clone()).collect();
     let clone = log.edit(module).add_function(heading, params);
-    let pairs = module.params(original).iter().zip(module.params(clone));
-    let mut values: FxHashMap<Value, Value> =
-        pairs.map(|(&old, &new)| (old.into(), new.into())).collect();
 
-    let old_blocks: Vec<Block> = module.blocks(original).collect();
-    let mut blocks = FxHashMap::default();
-    for &old in &old_blocks {
-        let name = module.block_name(old).clone();
-        let new = log.edit(module).create_block(clone, name);
-        log.edit(module).append_block(new);
-        blocks.insert(old, new);
+    let mut copier = Copier::default();
+    for (&old, &new) in module.params(original).iter().zip(module.params(clone)) {
+        copier.bind(old.into(), new.into());
     }
-    // The steps below are LLVM's, in its order, because they decide the order of the use lists.
-    let mut made: Vec<(Inst, bool)> = Vec::new();
-    for old in old_blocks
-        .into_iter()
-        .flat_map(|block| predicates.in_llvm_order(module, block))
-        .collect::<Vec<_>>()
-    {
-        let data =
-            module[old].clone().with_blocks(module[old].blocks.iter().map(|block| blocks[block]));
-        let place = Place::End(blocks[&module.block_of(old)]);
-        let new = log.edit(module).insert(data, place);
-        values.insert(old.into(), new.into());
-        made.push((new, module.is_copy(old)));
+    let blocks: Vec<Block> = module.blocks(original).collect();
+    for &block in &blocks {
+        let name = module.block_name(block).clone();
+        copier.copy_block(&mut log.edit(module), block, clone, name, None);
     }
-    for &(inst, _) in &made {
-        for slot in 0..module[inst].operands.len() {
-            if let Some(&new) = values.get(&module[inst].operands[slot]) {
-                log.edit(module).set_operand(Use::new(inst, slot), new);
+    let mut predicate_copies = Vec::new();
+    for block in blocks {
+        for old in predicates.in_llvm_order(module, block) {
+            let (data, place) = (module[old].clone(), Place::End(copier.block(block)));
+            let new = copier.copy(&mut log.edit(module), old, data, place);
+            if module.is_copy(old) {
+                predicate_copies.push(new);
             }
         }
     }
-    for (copy, _) in made.into_iter().filter(|&(_, is_copy)| is_copy) {
+    // LLVM quirk: a clone loses the predicate copies, so it can know less than its original did.
+    for copy in predicate_copies {
         let operand = module[copy].operands[0];
         log.edit(module).replace(copy, operand);
     }

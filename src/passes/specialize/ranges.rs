@@ -11,11 +11,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cloning;
 use crate::analysis::cold::{self, Coldness};
-use crate::analysis::{Cfg, Range, cost};
+use crate::analysis::{Cell, Cfg, Lattice, Range, cost};
 use crate::events::Log;
 use crate::events::ranges::{Event, Ranges, Refusal};
-use crate::ir::{Block, CastOp, Func, FunctionFlag, Inst, Int, Module, Names, Op, Use, Value};
-use crate::passes::sccp::Solution;
+use crate::ir::{Block, CastOp, Func, FunctionFlag, Inst, Int, Module, Names, Op, Value};
+use crate::passes::sccp::{Solution, Solver};
 use crate::settings::Settings;
 
 /// The branches that lose an edge, each with the targets that it keeps.
@@ -38,20 +38,19 @@ pub fn run(module: &mut Module, solution: &mut Solution, settings: &Settings, lo
         for Group { ranges, calls, .. } in groups {
             let name =
                 symbols.fresh(&format!("{}.specialized.range", module[original].name.as_text()));
-            let clone = cloning::clone_function(module, &solution.predicates, log, original, name);
+            let clone = cloning::copy_function(module, &solution.predicates, log, original, name);
             for &call in &calls {
-                let callee = Use::new(call, module[call].arguments().len());
-                log.edit(module).set_operand(callee, clone.into());
+                cloning::set_callee(module, log, call, clone);
             }
             log.note(|| Event::Cloned { clone, ranges: ranges.clone(), calls: calls.len() });
-            let fixed =
-                |_: &Module, param, _| ranges.iter().find(|it| it.0 == param).map(|it| it.1.into());
-            solution.solver(module, settings, log).adopt_clone(clone, original, fixed);
+            let fixed: Vec<(Cell, Lattice)> =
+                ranges.iter().map(|&(param, range)| (Cell::of(param), range.into())).collect();
+            Solver::new(module, solution, settings, log).adopt_clone(clone, original, &fixed);
             clones.push(clone);
         }
     }
     if !clones.is_empty() {
-        solution.solver(module, settings, log).solve_clones(&clones);
+        Solver::new(module, solution, settings, log).solve_functions(&clones);
     }
 }
 

@@ -1,11 +1,11 @@
 //! Lets a recursive function be specialized on a number that it is given by address.
 //!
-//! A slot on the stack is no constant, but if it only ever holds one, and the callee only reads it,
-//! a constant global does as well.
+//! The address of a slot on the stack is no constant. But if the slot only ever holds one number, and
+//! the callee only reads it, then a constant global does as well, and that has a constant address.
 
 use super::Specializer;
 use crate::events::specialize::Event;
-use crate::ir::{Constant, Func, GlobalVariable, Inst, Linkage, Op, Type, Use, ValueFlag};
+use crate::ir::{Constant, Func, GlobalVariable, Linkage, Op, Type, Use, ValueFlag};
 
 impl Specializer<'_> {
     pub(super) fn promote_stack_values(&mut self, func: Func) {
@@ -13,40 +13,51 @@ impl Specializer<'_> {
             return;
         }
         for call in self.live_calls(func) {
-            for slot in 0..self.module.params(func).len() {
-                let Some(constant) = self.stack_value(call, slot) else { continue };
-                self.promoted += 1;
-                let variable = GlobalVariable {
-                    name: self.symbols.fresh(&format!("specialized.arg.{}", self.promoted)),
-                    linkage: Linkage::Internal,
-                    ty: self.module.type_of_constant(constant),
-                    constant: true,
-                    unnamed_address: false,
-                    initializer: Some(constant),
-                    alignment: None,
-                    span: self.module[call].span,
-                };
-                let mut editor = self.log.edit(self.module);
-                let global = editor.add_global(variable);
-                editor.set_operand(Use::new(call, slot), global.into());
-                self.log.note(|| Event::StackValuePromoted { call, global });
+            for position in 0..self.module.params(func).len() {
+                let argument = Use::new(call, position);
+                if let Some(constant) = self.constant_behind(argument) {
+                    self.pass_as_global(argument, constant);
+                }
             }
         }
     }
 
-    fn stack_value(&self, call: Inst, slot: usize) -> Option<Constant> {
+    /// The number in the slot that an argument points to, if a global can take the slot's place.
+    fn constant_behind(&self, argument: Use) -> Option<Constant> {
         let module = &*self.module;
-        let only_read = module.argument_attributes(call, slot).flags.contains(ValueFlag::ReadOnly);
-        let address = module[call].operands[slot];
-        let Op::Alloca { ty: ty @ Type::Int(_), .. } =
-            module.definition(address).filter(|_| only_read)?.op
-        else {
+        let attributes = module.argument_attributes(argument.user, argument.slot());
+        if !attributes.flags.contains(ValueFlag::ReadOnly) {
+            return None;
+        }
+        let address = module.operand(argument);
+        let Op::Alloca { ty: ty @ Type::Int(_), .. } = module.definition(address)?.op else {
             return None;
         };
-        let others: Vec<Use> =
-            module.uses(address).filter(|&place| place != Use::new(call, slot)).collect();
-        let &[store] = others.as_slice() else { return None };
-        let stores_whole = store.slot() == 1 && module.plain_access(store) == Some(ty);
-        stores_whole.then(|| self.usable_constant(module[store.user].operands[0]).ok())?
+        // The slot's only other use must be a store of the whole of it.
+        let others: Vec<Use> = module.uses(address).filter(|&place| place != argument).collect();
+        let &[other] = others.as_slice() else { return None };
+        let store = &module[other.user];
+        if !matches!(store.op, Op::Store(_)) || module.plain_access(other) != Some(ty) {
+            return None;
+        }
+        self.usable_constant(store.operands[0]).ok()
+    }
+
+    fn pass_as_global(&mut self, argument: Use, constant: Constant) {
+        self.stack_values_promoted += 1;
+        let variable = GlobalVariable {
+            name: self.symbols.fresh(&format!("specialized.arg.{}", self.stack_values_promoted)),
+            linkage: Linkage::Internal,
+            ty: self.module.type_of_constant(constant),
+            constant: true,
+            unnamed_address: false,
+            initializer: Some(constant),
+            alignment: None,
+            span: self.module[argument.user].span,
+        };
+        let mut editor = self.log.edit(self.module);
+        let global = editor.add_global(variable);
+        editor.set_operand(argument, global.into());
+        self.log.note(|| Event::StackValuePromoted { call: argument.user, global });
     }
 }

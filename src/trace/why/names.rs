@@ -76,8 +76,9 @@ fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a String>) 
 
 fn about_value(cursor: &Cursor, value: Value) -> Vec<Answer> {
     let module = &cursor.state().module;
-    Cell::fields(module, module.type_of(value))
-        .map(|field| about_cell(cursor, Cell::of(value).at(field)))
+    Cell::of(value)
+        .split(module, module.type_of(value))
+        .map(|cell| about_cell(cursor, cell))
         .collect()
 }
 

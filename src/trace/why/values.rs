@@ -74,9 +74,7 @@ fn blame(cursor: &Cursor, change: Change, visited: Option<Inst>) -> Result<Cell,
     let operands = visited.map_or(&[][..], |inst| &module[inst].operands);
     // Of several, the vaguest; of those, the one that changed last.
     let vaguest = |values: &[Value]| {
-        let own = |&value: &Value| {
-            Cell::fields(module, module.type_of(value)).map(move |field| Cell::of(value).at(field))
-        };
+        let own = |&value: &Value| Cell::of(value).split(module, module.type_of(value));
         let rank = |&cell: &Cell| {
             (
                 cells.get(cell) == Lattice::Overdefined,

@@ -209,9 +209,8 @@ pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
         Spot::Global(global) => ("holds ", global.into(), module[global].ty),
         Spot::Func(func) => ("→ ", func.into(), module[func].signature.result),
     };
-    let states: Vec<Lattice> = Cell::fields(module, ty)
-        .map(|field| solving.cells.get(Cell::of(owner).at(field)))
-        .collect();
+    let states: Vec<Lattice> =
+        Cell::of(owner).split(module, ty).map(|cell| solving.cells.get(cell)).collect();
     match states[..] {
         // What the rewrite has made has no state.
         [Lattice::Unknown] if view.state.pass.algorithm() == Pass::Rewrite => Default::default(),

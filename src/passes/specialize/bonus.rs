@@ -1,0 +1,62 @@
+//! The inlining bonus: what a clone gains if one of its constants is a function.
+//!
+//! A call through that parameter becomes a direct call, which the inliner can then take. The bonus is
+//! how far the call's cost would be under the inliner's threshold.
+
+use crate::analysis::{cost, inline_cost};
+use crate::events::Log;
+use crate::events::specialize::{Event, Inlining, Signature};
+use crate::ir::{Func, FunctionFlag, Inst, Module, Op, Param, Type};
+
+/// The inliner's usual 225, and 100 for making an indirect call direct.
+const THRESHOLD: i64 = 325;
+
+pub fn for_inlining(module: &Module, log: &mut Log, signature: &Signature) -> u64 {
+    let mut bonus = 0;
+    for &(param, constant) in signature {
+        let Some(target) = constant.as_function() else { continue };
+        for call in module.users(param) {
+            if would_call(module, call, param, target) {
+                let inlining = price(module, call, target);
+                log.note(|| Event::Bonus { call, target, inlining });
+                bonus += inlining.bonus();
+            }
+        }
+    }
+    bonus
+}
+
+/// Whether an instruction is a call through `param`, of the type that `target` has.
+fn would_call(module: &Module, inst: Inst, param: Param, target: Func) -> bool {
+    let Some(call) = module[inst].call() else { return false };
+    module[param].ty == Type::Ptr
+        && module[inst].callee() == Some(param.into())
+        && call.signature == module[target].signature
+}
+
+/// What the inliner would say if `call` were a direct call of `callee`.
+fn price(module: &Module, call: Inst, callee: Func) -> Inlining {
+    let is_forbidden = module[callee].flags.contains(FunctionFlag::NoInline)
+        || module.call_has(call, FunctionFlag::NoInline);
+    if is_forbidden || !module.is_defined(callee) || module[callee].linkage.is_interposable() {
+        return Inlining::Never;
+    }
+    let estimate = inline_cost::estimate(module, call, callee, &cost::only_assumed(module, callee));
+    for &block in &estimate.blocks {
+        for inst in module.insts(block) {
+            let is_recursive = module.direct_callee(inst) == Some(callee);
+            if is_recursive || module.call_has(inst, FunctionFlag::ReturnsTwice) {
+                return Inlining::Never;
+            }
+        }
+    }
+    let is_dead_end = module[module.terminator(module.block_of(call))].op == Op::Unreachable;
+    let threshold = if is_dead_end {
+        0
+    } else if estimate.is_straight {
+        THRESHOLD + THRESHOLD / 2
+    } else {
+        THRESHOLD
+    };
+    Inlining::Priced { cost: estimate.body - estimate.saved, threshold }
+}
