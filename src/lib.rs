@@ -1,7 +1,7 @@
 //! phistep is an optimizing compiler that can be stopped at every decision and run backward.
 //!
 //! The product is the `phistep` command, and [`main`] is all that this library exports. To read the
-//! source, start with `pipeline.rs`; docs/architecture.md has the map.
+//! source, start with `pipeline/table.rs`; docs/architecture.md has the map.
 
 // Each module uses only those above it.
 mod source;
@@ -16,6 +16,8 @@ mod analysis;
 mod machine;
 mod settings;
 
+mod words;
+
 mod events;
 
 mod passes;
@@ -23,7 +25,13 @@ mod passes;
 mod interp;
 mod x86;
 
+mod state;
+
+mod narration;
+
 mod pipeline;
+
+mod options;
 
 mod trace;
 

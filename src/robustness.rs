@@ -4,7 +4,7 @@ use crate::analysis::verify;
 use crate::course::behaviour;
 use crate::ir::{printer, reader};
 use crate::pipeline::{self, Language};
-use crate::settings::{Pass, Settings};
+use crate::settings::Settings;
 use crate::source::Source;
 use crate::trace::{Cursor, Recording};
 
@@ -23,7 +23,7 @@ pub fn exercise(text: &str, is_rung: bool) -> bool {
     };
     assert_eq!(verify(&lowered), Ok(()));
     let settings = Settings { specialize_ranges: true, line_tables: true, ..Settings::classroom() };
-    let recording = Recording::new(lowered, source, settings, Pass::Registers);
+    let recording = Recording::new(lowered, source, settings);
     let mut cursor = Cursor::new(&recording);
     for index in (0..recording.events().len()).step_by(recording.events().len() / 300 + 1) {
         assert!(!cursor.at(index).sentence().is_empty());

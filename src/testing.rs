@@ -7,8 +7,9 @@ mod generator;
 use std::path::Path;
 use std::rc::Rc;
 
+use crate::ir::{Module, reader};
 use crate::pipeline::{self, Language};
-use crate::settings::{Pass, Settings};
+use crate::settings::Settings;
 use crate::source::Source;
 use crate::trace::Recording;
 
@@ -18,7 +19,6 @@ pub fn record(source: Source) -> Rc<Recording> {
         pipeline::front_end(&source, language, &Default::default()).unwrap(),
         source,
         Settings::classroom(),
-        Pass::Registers,
     )
 }
 
@@ -47,4 +47,16 @@ pub fn programs(random: u64) -> impl Iterator<Item = Source> {
     let generated =
         (0..random).map(|seed| Source::new(format!("seed {seed}"), generator::program(seed)));
     ["samples", "tests/cases", "tests/ir"].into_iter().flat_map(files).chain(generated)
+}
+
+/// A function `@f` whose blocks branch to each other at random.
+pub fn random_graph(seed: u64) -> Module {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let size = random.usize(2..12);
+    let mut text = String::from("define void @f(i1 %c) {\n");
+    for block in 0..size {
+        let (one, other) = (random.usize(1..size), random.usize(1..size));
+        text += &format!("b{block}: br i1 %c, label %b{one}, label %b{other}\n");
+    }
+    reader::read(&Source::new("graph", &(text + "}"))).unwrap()
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::ir::{Block, Func, Module};
 
+#[derive(Debug, PartialEq)]
 pub struct Cfg {
     nodes: FxHashMap<Block, Node>,
     /// The reachable blocks, in the order in which a depth-first walk first meets them.
@@ -13,7 +14,7 @@ pub struct Cfg {
     pub reverse_postorder: Vec<Block>,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 struct Node {
     /// In the text.
     position: u32,

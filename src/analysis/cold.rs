@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Cfg;
+use super::{Analyses, Cfg};
 use crate::ir::{Block, Func, FunctionFlag, Inst, Module};
 
 pub struct Coldness {
@@ -76,11 +76,11 @@ pub enum Warmth {
 }
 
 /// For each unmarked function with a cold call, callees first: that call, and why it is not cold.
-pub fn deduce(module: &Module) -> Vec<(Func, Inst, Option<Warmth>)> {
+pub fn deduce(module: &Module, analyses: &Analyses) -> Vec<(Func, Inst, Option<Warmth>)> {
     let (mut deduced, mut verdicts) = (FxHashSet::default(), Vec::new());
     for func in super::CallGraph::new(module).callees_first {
         let (function, coldness) =
-            (&module[func], Coldness::new(module, &Cfg::new(module, func), &deduced));
+            (&module[func], Coldness::new(module, &analyses.cfg(module, func), &deduced));
         let Some(call) = coldness.call.filter(|_| !function.flags.contains(FunctionFlag::Cold))
         else {
             continue;

@@ -12,13 +12,14 @@ use super::Cfg;
 use crate::ir::Block;
 
 /// It holds the reachable blocks only.
+#[derive(Debug, PartialEq)]
 pub struct Dominators {
     nodes: FxHashMap<Block, Node>,
     /// Parents before children, in the order of the *in* numbers.
     pub preorder: Vec<Block>,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 struct Node {
     parent: Option<Block>,
     children: Vec<Block>,
@@ -196,19 +197,8 @@ fn closest_dominators(cfg: &Cfg) -> FxHashMap<Block, Block> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Module, reader};
-    use crate::source::Source;
-
-    fn random_graph(seed: u64) -> Module {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let size = random.usize(2..12);
-        let mut text = String::from("define void @f(i1 %c) {\n");
-        for block in 0..size {
-            let (one, other) = (random.usize(1..size), random.usize(1..size));
-            text += &format!("b{block}: br i1 %c, label %b{one}, label %b{other}\n");
-        }
-        reader::read(&Source::new("graph", &(text + "}"))).unwrap()
-    }
+    use crate::ir::Module;
+    use crate::testing::random_graph;
 
     /// The definition itself: without `upper`, `lower` cannot be reached.
     fn cuts_off(module: &Module, entry: Block, upper: Block, lower: Block) -> bool {

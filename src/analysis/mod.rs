@@ -1,5 +1,7 @@
 //! What can be worked out about the IR without changing it.
 
+pub mod alias;
+mod cache;
 mod call_graph;
 mod cells;
 mod cfg;
@@ -16,6 +18,7 @@ mod range;
 pub mod references;
 mod verifier;
 
+pub use cache::Analyses;
 pub use call_graph::CallGraph;
 pub use cells::{Cell, Cells};
 pub use cfg::Cfg;
@@ -23,6 +26,6 @@ pub use dominators::{Dominators, Frontiers};
 pub use frequency::Frequencies;
 pub use known_bits::KnownBits;
 pub use lattice::Lattice;
-pub use loops::Loops;
+pub use loops::{LoopId, Loops};
 pub use range::Range;
 pub use verifier::verify;

@@ -4,10 +4,12 @@
 //! its address finds all of its accesses, unless the address *escapes* to where it cannot be
 //! followed. An object is cut into 64 parts, so that a set of its bytes is one word.
 
+use std::rc::Rc;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{CallGraph, Cfg};
+use super::{Analyses, CallGraph, Cfg};
 use crate::ir::{
     Block, Func, Inst, Intrinsic, Module, Op, Param, Table, Type, Use, Value, ValueFlag, evaluate,
 };
@@ -167,16 +169,6 @@ pub fn bulk_length(module: &Module, inst: Inst) -> Option<Value> {
     module.int_of(operands[3])?.is_zero().then_some(operands[2])
 }
 
-/// The pointer that an address is an offset from.
-pub fn base_of(module: &Module, mut pointer: Value) -> Value {
-    while let Some(data) =
-        module.definition(pointer).filter(|it| matches!(it.op, Op::ElementPointer(..)))
-    {
-        pointer = data.operands[0];
-    }
-    pointer
-}
-
 impl Object {
     pub fn at(module: &Module, summaries: &Summaries, base: Value) -> Option<Object> {
         let (kind, size) = match base {
@@ -248,13 +240,16 @@ impl Object {
 
 /// The order of a function's instructions and blocks, which holds for as long as none is added.
 pub struct Order {
-    pub cfg: Cfg,
+    pub cfg: Rc<Cfg>,
     positions: FxHashMap<Inst, usize>,
 }
 
 impl Order {
-    pub fn new(module: &Module, func: Func) -> Order {
-        Order { cfg: Cfg::new(module, func), positions: module.insts_of(func).zip(0..).collect() }
+    pub fn new(module: &Module, analyses: &Analyses, func: Func) -> Order {
+        Order {
+            cfg: analyses.cfg(module, func),
+            positions: module.insts_of(func).zip(0..).collect(),
+        }
     }
 
     pub fn position(&self, inst: Inst) -> usize {

@@ -29,9 +29,9 @@ impl Build {
         }
         let program = self.input.read()?;
         let compilation = program.compile(Stage::Asm)?;
-        program.main_of(&compilation.module)?;
+        program.main_of(&compilation.context.module)?;
         output::replace_file(&self.output, &self.input.file, |draft| {
-            self.link(&compilation.assembly, draft)
+            self.link(&compilation.back_end.assembly, draft)
         })?;
         Ok(ExitCode::SUCCESS)
     }

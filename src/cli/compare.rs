@@ -41,7 +41,7 @@ impl Compare {
             .with_flags(&self.with)
             .map_err(|why| Failure::Usage(format!("in --with: {why}")))?;
         let first = program.record()?;
-        let second = first.again(changed, Pass::Registers);
+        let second = first.again(changed);
         output::print(&report([&first, &second], &self.with))?;
         Ok(ExitCode::SUCCESS)
     }
@@ -65,7 +65,7 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str) -> String {
     let input = LazyCell::new(piped_input);
     let [left, right] = [0, 1].map(|run| executed(&modules[run], &runs[run].source, &input));
     row("instructions executed", &left, &right);
-    let [left, right] = runs.map(|run| run.backlog_plot(Pass::Sccp, PLOT_WIDTH));
+    let [left, right] = runs.map(|run| run.backlog_plot(Pass::SCCP.into(), PLOT_WIDTH));
     row("worklist, over the run", &left.0, &right.0);
     row("worklist, at its longest", &left.1.to_string(), &right.1.to_string());
 

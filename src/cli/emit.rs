@@ -39,7 +39,7 @@ impl Emit {
             Stage::Ast | Stage::Asm if self.dot => {
                 Err(Failure::Usage("--dot draws the stages from lowered to opt".into()))
             }
-            stage if self.dot => Ok(printer::dot(&program.compile(stage)?.module)),
+            stage if self.dot => Ok(printer::dot(&program.compile(stage)?.context.module)),
             Stage::Ast => stage_text(program, Stage::Ast),
             stage => {
                 // The process is about to end, which frees a large module far sooner.
@@ -67,7 +67,7 @@ pub(super) fn stage_text(program: &Program, stage: Stage) -> Outcome<String> {
 
 fn text_of(compilation: &mut Compilation<'_>, stage: Stage) -> String {
     if stage == Stage::Asm {
-        std::mem::take(&mut compilation.assembly)
+        std::mem::take(&mut compilation.back_end.assembly)
     } else {
         compilation.print()
     }

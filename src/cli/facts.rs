@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::input::Input;
 use super::{Failure, Outcome, output};
 use crate::passes::sccp::facts;
-use crate::pipeline::Stage;
-use crate::settings::Pass;
+use crate::pipeline::{self, Stage};
+use crate::settings::{Level, Pass};
 
 /// Print what SCCP knows about each value, before any specialization
 #[derive(clap::Args)]
@@ -22,25 +22,29 @@ pub struct Facts {
 impl Facts {
     pub(super) fn run(self) -> Outcome {
         let program = self.input.read()?;
-        if !program.settings.runs(Pass::Sccp) {
+        if !pipeline::runs(&program.settings, Pass::SCCP) {
             return Err(Failure::Usage("there are no facts without the pass sccp".into()));
         }
         let mut compilation = program.compile(Stage::Ssa)?;
-        // Reading the stage back would put its use lists in order; that is no part of the time.
-        compilation.end_stage();
-        let without_copies = compilation.module.clone();
-        let mut seconds_for = |pass| {
+        let failed = |mistake| program.report([mistake]);
+        // With -O0 and --passes, other passes can come before the solver.
+        while compilation.next_run() != Some(Pass::PREDICATES.into()) {
+            compilation.advance().map_err(failed)?;
+        }
+        // Reading the stage ssa back would put its use lists in order; that is no part of the time.
+        if program.settings.level > Level::O0 {
+            compilation.end_stage();
+        }
+        let without_copies = compilation.context.module.clone();
+        let mut seconds_for_next_pass = || {
             let start = Instant::now();
-            compilation
-                .advance_through(pass)
-                .map(|()| start.elapsed().as_secs_f64())
-                .map_err(|it| program.report([it]))
+            compilation.advance().map(|()| start.elapsed().as_secs_f64()).map_err(failed)
         };
-        let (predicates, solving) = (seconds_for(Pass::Predicates)?, seconds_for(Pass::Sccp)?);
+        let (predicates, solving) = (seconds_for_next_pass()?, seconds_for_next_pass()?);
         output::print(&if self.time {
             format!("predicate-info {predicates:.6}\nsolve {solving:.6}\n")
         } else {
-            facts::print(&without_copies, &compilation.solution)
+            facts::print(&without_copies, &compilation.context.solution)
         })?;
         Ok(ExitCode::SUCCESS)
     }

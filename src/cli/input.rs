@@ -10,8 +10,9 @@ use super::{Failure, Outcome, output};
 use crate::c;
 use crate::events::Log;
 use crate::ir::{Func, Module};
+use crate::options::{RunParser, SettingsFlags};
 use crate::pipeline::{self, Compilation, Language, Stage};
-use crate::settings::{Pass, Settings, SettingsFlags, pass_parser};
+use crate::settings::{Run, Settings};
 use crate::source::{Diagnostic, Source, Span, closest, printable};
 use crate::trace::Recording;
 
@@ -114,7 +115,7 @@ impl Options {
         Ok(Program {
             source,
             language,
-            settings: self.flags.applied_to(base),
+            settings: self.flags.applied_to(base).map_err(Failure::Usage)?,
             clang,
             in_stepper: false,
         })
@@ -154,27 +155,21 @@ impl Program {
     }
 
     /// A run that is too long is refused, unless `needed` is a pass that it got through.
-    pub fn record_through(self, needed: Option<Pass>) -> Outcome<Rc<Recording>> {
+    pub fn record_through(self, needed: Option<Run>) -> Outcome<Rc<Recording>> {
         let (meter, is_watched) = (Meter::new(), !self.in_stepper);
         let progress = |pass, steps| {
             if is_watched {
                 meter.show(&format!("recording {pass}, after {steps} steps"))
             }
         };
-        let recording = Recording::watched(
-            self.lower()?,
-            self.source,
-            self.settings,
-            Pass::Registers,
-            &progress,
-        );
-        let mut whole = recording.passes.iter().map(|it| it.0).take(recording.passes.len() - 1);
+        let recording = Recording::watched(self.lower()?, self.source, self.settings, &progress);
         match &recording.cut_short {
             Some(reason)
-                if recording.is_too_long() && !whole.clone().any(|pass| Some(pass) == needed) =>
+                if recording.is_too_long()
+                    && !recording.whole_runs().any(|it| Some(it) == needed) =>
             {
-                let earlier = whole.next_back().map_or(String::new(), |pass| {
-                    format!("; or step up to there, with --pass {pass}")
+                let earlier = recording.whole_runs().next_back().map_or(String::new(), |run| {
+                    format!("; or step up to there, with --pass {run}")
                 });
                 Err(Failure::because(format!(
                     "{}. Narrow it with --skip, a lower --widen or a smaller file{earlier}. `emit`, `run` and `build` have no such limit",
@@ -206,8 +201,8 @@ pub fn index_of_step(recording: &Recording, step: usize) -> Outcome<usize> {
 #[derive(clap::Args)]
 pub struct Selection {
     /// Only this pass; in the stepper, start at it
-    #[arg(long, value_name = "NAME", value_parser = pass_parser(|_| true))]
-    pub pass: Option<Pass>,
+    #[arg(long, value_name = "NAME", value_parser = RunParser::Any)]
+    pub pass: Option<Run>,
     /// Only the steps about this function and its clones
     #[arg(long, value_name = "NAME")]
     function: Option<String>,

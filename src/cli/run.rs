@@ -31,7 +31,7 @@ impl Run {
             ));
         }
         let program = self.input.read()?;
-        let module = program.compile(self.stage)?.module;
+        let module = program.compile(self.stage)?.context.module;
         let main = program.main_of(&module)?;
         // A person should see each line as it is printed; a pipe is better served in bulk.
         let stdout = io::stdout().lock();

@@ -47,7 +47,7 @@ impl Trace {
             cursor.seek(index);
             let (step, state, text) = (index + 1, cursor.state(), cursor.sentence());
             if self.format == Format::Text {
-                writeln!(out, "{step} {}: {text}", state.pass)?;
+                writeln!(out, "{step} {}: {text}", state.run)?;
                 continue;
             }
             let function = state
@@ -56,7 +56,7 @@ impl Trace {
                 .map(|func| state.module[func].name.as_text());
             let line =
                 state.focus.and_then(|spot| recording.source.line_of(spot.span(&state.module)));
-            let (pass, kind) = (state.pass.to_string(), cursor.event().kind());
+            let (pass, kind) = (state.run.to_string(), cursor.event().kind());
             writeln!(
                 out,
                 "{}",

@@ -10,8 +10,8 @@ use super::dice::Dice;
 use super::figure::Claim;
 use crate::interp::{self, Console};
 use crate::ir::Module;
+use crate::options::KNOBS;
 use crate::rung::runtime::Routine;
-use crate::settings::KNOBS;
 use crate::source::{Source, printable, series};
 use crate::trace::Recording;
 
@@ -81,7 +81,7 @@ impl Construct {
 
     fn broken_rules(&self, given: &Recording, attempt: &Recording) -> impl Iterator<Item = String> {
         let turned = attempt.settings.knobs_turned_from(&given.settings);
-        let forbidden = turned.filter(|knob| !self.may_change.iter().any(|it| it == knob.name));
+        let forbidden = turned.filter(|knob| !self.may_change.contains(&knob.name));
         let names = series(forbidden.map(|knob| format!("--{}", knob.name)), "and");
         let edited = !self.may_edit() && code_of(&given.source).ne(code_of(&attempt.source));
         let settings = (!names.is_empty()).then(|| format!("{names} must stay as given"));
@@ -122,7 +122,7 @@ impl Construct {
     /// Whether the task fails as it is given, and passes with its solution.
     pub(super) fn check(&self, given: &Rc<Recording>, solution: Option<Source>) -> Checked<()> {
         if let Some(name) =
-            self.settings_allowed().find(|&name| KNOBS.iter().all(|it| it.name != name))
+            self.settings_allowed().find(|&name| KNOBS.iter().all(|it| it.name != *name))
         {
             return Err(format!(
                 "may_change has `{name}`, which is neither `{PROGRAM}` nor a setting"

@@ -10,9 +10,10 @@ use super::question::spelling;
 use super::{Checked, Question};
 use crate::events::Event;
 use crate::events::solver::{Item, Step};
+use crate::ir::Spot;
 use crate::settings::Pass;
 use crate::source::count;
-use crate::trace::{Cursor, Recording, Spot};
+use crate::trace::{Cursor, Recording};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Feedback {
@@ -52,7 +53,7 @@ impl Dialogue {
 
     /// The student takes over after the event `start`, or from the beginning.
     pub fn solving(recording: &Rc<Recording>, start: Option<usize>) -> Checked<Dialogue> {
-        let events = recording.events_of(Pass::Sccp).ok_or("the pass sccp does not run")?;
+        let events = recording.events_of(Pass::SCCP).ok_or("the pass sccp does not run")?;
         let start = start.unwrap_or(events.start);
         if !events.contains(&start) {
             return Err("to be the solver, the page must stand in the pass sccp".into());

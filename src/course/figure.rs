@@ -9,9 +9,10 @@ use super::construct::{MAX_STEPS, behaviour};
 use super::pointer::{Pointer, split_function, value_named};
 use super::{Checked, Question};
 use crate::analysis::cost;
-use crate::events::{Event, backend, inline, specialize};
+use crate::events::{Event, backend, specialize};
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{BinaryOp, CastOp, FloatOp, Inst, Module};
+use crate::passes::inline;
 use crate::settings::{Pass, Settings};
 use crate::trace::{Cursor, Recording, Summary};
 
@@ -92,7 +93,7 @@ impl Figure {
 
     pub fn question(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
         let Some(flags) = &self.with else { return self.measure(recording, input) };
-        let other = recording.again(recording.settings.with_flags(flags)?, Pass::Registers);
+        let other = recording.again(recording.settings.with_flags(flags)?);
         // Its steps are those of another run, and mean nothing in this one.
         Ok(Question { stands_at: 0, through: 0, spot: None, ..self.measure(&other, input)? })
     }
@@ -165,7 +166,7 @@ fn left(module: &Module, what: &str, function: Option<&str>) -> usize {
 
 fn final_state(recording: &Rc<Recording>, name: &str, function: Option<&str>) -> Checked<Question> {
     let solving =
-        recording.events_of(Pass::Sccp).ok_or("there are no states without the pass sccp")?;
+        recording.events_of(Pass::SCCP).ok_or("there are no states without the pass sccp")?;
     let mut cursor = Cursor::new(recording);
     cursor.seek(solving.end - 1);
     let value = value_named(&cursor, name, function)?;
@@ -185,9 +186,7 @@ fn sides(event: &Event) -> Checked<(i64, i64)> {
         Event::Specialize(Ranked { ref ranking, budget }) => {
             Ok((ranking.len() as i64, budget as i64))
         }
-        Event::Inline(ref it)
-            if let inline::Step::Accepted(ledger) | inline::Step::Rejected(ledger) = it.step =>
-        {
+        _ if let Some(ledger) = event.downcast().and_then(inline::Event::ledger) => {
             Ok((ledger.cost(), ledger.threshold()))
         }
         _ => Err(format!("a step of the kind {} weighs nothing", event.kind())),

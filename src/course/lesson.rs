@@ -8,9 +8,10 @@ use super::figure::{Claim, Figure};
 use super::markdown::{self, Section};
 use super::pointer::{Pointer, split_function, value_named};
 use super::{Checked, Construct, Dialogue, Folder, Paragraph, Question};
+use crate::ir::Spot;
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::trace::{Cursor, Recording, Spot};
+use crate::trace::{Cursor, Recording};
 
 const FILE: &str = "README.md";
 const VERSION: u32 = 1;
@@ -42,7 +43,7 @@ pub struct Page {
 }
 
 pub enum Task {
-    Predict(Predict),
+    Predict(Box<Predict>),
     Solve,
     Construct(Construct),
 }
@@ -151,7 +152,7 @@ impl Page {
             said.settings.map_or(Ok(settings), |flags| Settings::classroom().with_flags(&flags))?;
         let task = match (said.predict, said.solve, said.construct) {
             (None, false, None) => None,
-            (Some(predict), false, None) => Some(Task::Predict(predict)),
+            (Some(predict), false, None) => Some(Task::Predict(Box::new(predict))),
             (None, true, None) => Some(Task::Solve),
             (None, false, Some(construct)) => Some(Task::Construct(construct)),
             _ => return Err("a page can have only one task".into()),

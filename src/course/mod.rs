@@ -29,7 +29,7 @@ pub use self::markdown::{Emphasis, Paragraph};
 pub use self::progress::Progress;
 pub use self::question::Question;
 use crate::pipeline::{self, Language};
-use crate::settings::{Pass, Settings};
+use crate::settings::Settings;
 use crate::source::{Diagnostic, Source};
 use crate::trace::Recording;
 
@@ -40,7 +40,7 @@ pub type Checked<T> = Result<T, String>;
 pub fn record(source: &Source, settings: &Settings) -> Result<Rc<Recording>, Vec<Diagnostic>> {
     let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
     let module = pipeline::front_end(source, language, &Default::default())?;
-    Ok(Recording::new(module, source.clone(), settings.clone(), Pass::Registers))
+    Ok(Recording::new(module, source.clone(), settings.clone()))
 }
 
 /// The same, with the first mistake on one line.

@@ -8,9 +8,11 @@ use super::{Checked, Question};
 use crate::analysis::Lattice;
 use crate::events::solver::Step;
 use crate::events::{Event, specialize, ssa};
-use crate::ir::Value;
-use crate::settings::Pass;
-use crate::trace::{Cursor, Recording, Spot};
+use crate::ir::{Spot, Value};
+use crate::passes::inline;
+use crate::pipeline;
+use crate::settings::Run;
+use crate::trace::{Cursor, Recording};
 
 const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
 
@@ -20,7 +22,7 @@ pub struct Pointer {
     text: String,
     /// `None` for the last.
     occurrence: Option<usize>,
-    pass: Pass,
+    run: Run,
     kind: Option<String>,
     subject: Option<String>,
     function: Option<String>,
@@ -35,14 +37,13 @@ impl TryFrom<String> for Pointer {
         let ordinal = words.next_if(|word| *word == "last" || ORDINALS.contains(word));
         let occurrence = ORDINALS.iter().position(|&it| it == ordinal.unwrap_or("first"));
         let pass = words.next().unwrap_or_default();
-        let pass = pass
-            .parse()
-            .map_err(|_| format!("in \"{text}\": `{pass}` is not the name of a pass"))?;
+        let run = pipeline::run_named(pass)
+            .ok_or_else(|| format!("in \"{text}\": `{pass}` is not the name of a pass"))?;
         let (kind, subject) = (words.next().map(String::from), words.next().map(String::from));
         if let Some(extra) = words.next() {
             return Err(format!("in \"{text}\": `{extra}` is one word too many"));
         }
-        Ok(Pointer { occurrence, pass, kind, subject, function, text })
+        Ok(Pointer { occurrence, run, kind, subject, function, text })
     }
 }
 
@@ -80,7 +81,7 @@ impl Pointer {
     /// Every event that fits, whatever the ordinal says.
     pub fn all(&self, recording: &Rc<Recording>) -> Vec<usize> {
         let mut cursor = Cursor::new(recording);
-        let events = recording.events_of(self.pass).unwrap_or_default();
+        let events = recording.events_of(self.run).unwrap_or_default();
         let of_kind = events.filter(|&index| {
             self.kind.as_ref().is_none_or(|kind| is_of_kind(&recording.events()[index], kind))
         });
@@ -111,7 +112,9 @@ impl Pointer {
             Event::Solver(ref event) if let Step::Edge { to, .. } = event.step => {
                 Some(words.block(to))
             }
-            Event::Inline(ref event) => state.module[event.call].callee().map(|it| words.name(it)),
+            ref event if let Some(inline::Event { call, .. }) = event.downcast() => {
+                state.module[*call].callee().map(|it| words.name(it))
+            }
             Event::Specialize(specialize::Event::Candidate { func, .. }) => Some(words.name(func)),
             _ => None,
         };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::Weight;
 use crate::ir::{Block, Func, Inst};
 use crate::machine::{Addition, Register, Temp};
 
@@ -60,6 +61,16 @@ pub enum Event {
         text: Rc<str>,
     },
     Assembly(Rc<str>),
+}
+
+impl Event {
+    pub fn weight(&self) -> Weight {
+        match self {
+            Event::Selected { added, .. } if added.insts.is_empty() => Weight::Detail,
+            Event::Intervals { .. } => Weight::Detail,
+            _ => Weight::Change,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,38 +1,108 @@
 //! What the passes report as they run, as plain data. Wording and colour belong elsewhere.
+//!
+//! A pass that has working data of its own on the screen, such as a worklist, has its events here,
+//! since the stepper folds them into that data. Any other declares its events beside its algorithm,
+//! and they need only be [`Narrated`].
 
 pub mod backend;
-pub mod inline;
-pub mod lines;
-pub mod memory;
-pub mod placement;
 pub mod predicates;
-pub mod ranges;
-pub mod rewrite;
 pub mod solver;
 pub mod specialize;
 pub mod ssa;
-pub mod switches;
+
+use std::any::Any;
 
 use crate::analysis::Dominators;
-use crate::ir::{Block, Edit, Editor, Module};
-use crate::settings::Pass;
+use crate::ir::{Block, Edit, Editor, Module, Spot};
+use crate::settings::Run;
+use crate::words::Words;
 
-#[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    Began(Pass),
-    Ended(Pass),
+    Began(Run),
+    Ended(Run),
     Ssa(ssa::Event),
     Predicates(predicates::Event),
     Solver(Box<solver::Event>),
     Specialize(specialize::Event),
-    Rewrite(rewrite::Event),
-    Ranges(Box<ranges::Event>),
-    Inline(Box<inline::Event>),
-    Memory(memory::Event),
-    Switches(Box<switches::Event>),
-    Placement(placement::Event),
     Backend(backend::Event),
-    Lines(lines::Event),
+    Other(Box<dyn Narrated>),
+}
+
+/// All that the stepper needs of an event. It is implemented in the pass's file in `narration/`.
+pub trait Narrated: Any {
+    /// A short name for the sort of event, such as `store-removed`. JSON and lessons use it.
+    fn kind(&self) -> &'static str;
+
+    /// What it is about.
+    fn focus(&self) -> Spot;
+
+    /// What happened and why, in a sentence or two.
+    fn tell(&self, words: &Words<'_>) -> String;
+
+    fn weight(&self) -> Weight {
+        Weight::Change
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Weight {
+    /// The key `n` stops at it only if it comes with an edit.
+    Detail,
+    /// It changes a fact or the code, or gives a verdict.
+    Change,
+}
+
+impl Event {
+    /// A short name for the sort of event, such as `phi-placed`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Event::Began(_) => "began",
+            Event::Ended(_) => "ended",
+            Event::Ssa(event) => event.into(),
+            Event::Predicates(event) => event.into(),
+            Event::Solver(event) => (&event.step).into(),
+            Event::Specialize(event) => event.into(),
+            Event::Backend(event) => event.into(),
+            Event::Other(event) => event.kind(),
+        }
+    }
+
+    pub fn weight(&self) -> Weight {
+        match self {
+            Event::Began(_) | Event::Ended(_) | Event::Ssa(_) | Event::Predicates(_) => {
+                Weight::Detail
+            }
+            Event::Solver(event) => event.step.weight(),
+            Event::Specialize(event) => event.weight(),
+            Event::Backend(event) => event.weight(),
+            Event::Other(event) => event.weight(),
+        }
+    }
+
+    /// The pass's own event inside, if that is an `E`.
+    pub fn downcast<E: 'static>(&self) -> Option<&E> {
+        let inner: &dyn Any = match self {
+            Event::Began(_) | Event::Ended(_) => return None,
+            Event::Ssa(event) => event,
+            Event::Predicates(event) => event,
+            Event::Solver(event) => &**event,
+            Event::Specialize(event) => event,
+            Event::Backend(event) => event,
+            Event::Other(event) => &**event,
+        };
+        inner.downcast_ref()
+    }
+
+    /// Whether it is the first event of one of the solver's visits.
+    pub fn opens_visit(&self) -> bool {
+        matches!(self, Event::Solver(event) if event.visit.is_some_and(|visit| visit.opening))
+    }
+}
+
+impl<E: Narrated> From<E> for Event {
+    fn from(event: E) -> Event {
+        Event::Other(Box::new(event))
+    }
 }
 
 macro_rules! events_from {
@@ -44,11 +114,7 @@ macro_rules! events_from {
         }
     )*};
 }
-events_from! {
-    Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Rewrite: rewrite,
-    Ranges: ranges, Inline: inline, Memory: memory, Switches: switches, Placement: placement,
-    Backend: backend, Lines: lines
-}
+events_from!(Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Backend: backend);
 
 /// Where every pass reports. When nothing is being recorded, a report costs one branch.
 #[derive(Default)]

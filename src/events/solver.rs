@@ -1,5 +1,6 @@
 //! The events of the SCCP solver.
 
+use super::Weight;
 use super::predicates::Constraint;
 use crate::analysis::{Cell, Lattice, Range};
 use crate::ir::{Block, Func, Inst, Value};
@@ -94,6 +95,16 @@ pub enum Step {
     Retired(Func),
     /// Both worklists are empty.
     Settled,
+}
+
+impl Step {
+    pub fn weight(&self) -> Weight {
+        use Step::*;
+        match self {
+            Tracked(_) | Walk(_) | Taken { .. } | Unchanged(_) | Settled => Weight::Detail,
+            Entered(..) | Edge { .. } | Changed(_) | Reset { .. } | Retired(_) => Weight::Change,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,5 +1,6 @@
 //! The events of function specialization.
 
+use super::Weight;
 use crate::ir::ids::define_ids;
 use crate::ir::{Block, Constant, Func, Global, Inst, Param, Value};
 
@@ -108,6 +109,18 @@ pub enum Event {
         rounds: u32,
         out_of_rounds: bool,
     },
+}
+
+impl Event {
+    pub fn weight(&self) -> Weight {
+        match self {
+            Event::Accepted { .. } | Event::Rejected { .. } | Event::OverBudget { .. } => {
+                Weight::Change
+            }
+            Event::Measured { row, .. } if !row.passed => Weight::Change,
+            _ => Weight::Detail,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

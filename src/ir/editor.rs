@@ -181,6 +181,7 @@ impl Module {
     }
 
     pub fn apply(&mut self, edit: Edit) {
+        self.version += 1;
         let layout = &mut self.layout;
         match edit {
             Edit::AddFunction(heading) => {
@@ -211,6 +212,7 @@ impl Module {
             }
             Edit::PlaceBlock(block, before) => {
                 let func = self.function_of(block);
+                self.graph_versions[func] += 1;
                 if std::mem::replace(&mut self.layout.placed_blocks[block], true) {
                     self.layout.block_links.remove(&mut self.layout.blocks[func], block);
                 }
@@ -223,6 +225,7 @@ impl Module {
                 let func = self.function_of(block);
                 self.layout.block_links.remove(&mut self.layout.blocks[func], block);
                 self.layout.placed_blocks[block] = false;
+                self.graph_versions[func] += 1;
             }
             Edit::Insert(inst, data, place) => {
                 self.uses.add_user(inst, &data.operands);
@@ -239,16 +242,21 @@ impl Module {
                     self.uses.add_user(inst, &data.operands);
                 }
                 self.insts[inst] = *data;
+                self.touch(inst);
             }
             Edit::SetOperand(place, value) => {
                 let slot = &mut self.insts[place.user].operands[place.slot()];
                 self.uses.unlink(place, std::mem::replace(slot, value));
                 self.uses.link(place, value);
             }
-            Edit::Retarget(inst, old, new) => self.insts[inst]
-                .blocks
-                .iter_mut()
-                .for_each(|block| *block = if *block == old { new } else { *block }),
+            Edit::Retarget(inst, old, new) => {
+                for block in &mut self.insts[inst].blocks {
+                    if *block == old {
+                        *block = new;
+                    }
+                }
+                self.touch(inst);
+            }
             Edit::Remove(inst) => {
                 self.uses.remove_user(inst, &self.insts[inst].operands);
                 self.unlink(inst);
@@ -266,12 +274,22 @@ impl Module {
         self.layout.inst_links.insert(&mut self.layout.insts[block], inst, before);
         self.layout.inst_owners[inst] = Some(block);
         self.layout.placed_insts[inst] = true;
+        self.touch(inst);
     }
 
     fn unlink(&mut self, inst: Inst) {
         let block = self.block_of(inst);
         self.layout.inst_links.remove(&mut self.layout.insts[block], inst);
         self.layout.placed_insts[inst] = false;
+        self.touch(inst);
+    }
+
+    /// An instruction has come, gone or changed. If it is a terminator, so has the graph.
+    fn touch(&mut self, inst: Inst) {
+        if self.insts[inst].is_terminator() {
+            let func = self.function_around(inst);
+            self.graph_versions[func] += 1;
+        }
     }
 
     /// Puts every use list in the order that LLVM's parser would give it: the uses written after

@@ -27,6 +27,9 @@ pub struct Module {
     pub(super) insts: Arena<Inst, Instruction>,
     pub(super) layout: Layout,
     pub(super) uses: UseLists,
+    /// How many edits there have been: in all, and to each function's blocks and terminators.
+    pub(super) version: u64,
+    pub(super) graph_versions: Table<Func, u32>,
 }
 
 /// Types and constants. They only ever grow, and adding one changes no program, so it is no edit.
@@ -235,6 +238,16 @@ impl Module {
         self.function_of(self.block_of(inst))
     }
 
+    /// It changes with every edit.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// It changes with every edit to the function's control-flow graph.
+    pub fn graph_version(&self, func: Func) -> u32 {
+        self.graph_versions[func]
+    }
+
     pub fn contains_inst(&self, inst: Inst) -> bool {
         self.layout.placed_insts[inst]
     }
@@ -381,28 +394,9 @@ impl Module {
         runs_once.then(|| self.types().size(ty).saturating_mul(count))
     }
 
-    /// Whether it can be run when it is not needed: it has no effect, cannot trap, and is quick.
-    pub fn is_harmless(&self, inst: Inst) -> bool {
-        match self[inst].op {
-            Op::Binary(op, _) => !op.is_division(),
-            Op::Compare(_) | Op::Cast(..) | Op::Select | Op::ElementPointer(..) => true,
-            _ => false,
-        }
-    }
-
     /// Whether a function calls the likes of `setjmp`.
     pub fn may_return_twice_in(&self, func: Func) -> bool {
         self.insts_of(func).any(|inst| self.call_has(inst, FunctionFlag::ReturnsTwice))
-    }
-
-    /// Whether running an instruction matters even if nothing uses its result.
-    pub fn has_effect(&self, inst: Inst) -> bool {
-        match &self[inst].op {
-            Op::Load(access) => access.volatile,
-            Op::Call(_) => self.intrinsic_called(inst).is_none_or(|it| !it.is_pure(self[inst].ty)),
-            Op::Store(_) | Op::NextArgument => true,
-            _ => self[inst].is_terminator(),
-        }
     }
 }
 

@@ -8,57 +8,58 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Context;
 use crate::analysis::cold::Coldness;
-use crate::analysis::{Cfg, Dominators, Loops};
-use crate::events::Log;
-use crate::events::placement::Event;
-use crate::ir::{Block, Func, Module, Op};
+use crate::ir::{Block, Func, Op};
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    for func in module.definitions().collect::<Vec<_>>() {
-        let cfg = Cfg::new(module, func);
-        let coldness = Coldness::new(module, &cfg, &FxHashSet::default());
+pub fn run(context: &mut Context<'_>) {
+    for func in context.definitions() {
+        let Context { module, log, analyses, .. } = context;
+        let coldness = Coldness::new(module, &analyses.cfg(module, func), &FxHashSet::default());
         // In a function that is cold throughout, no block is worse than another.
-        let is_cold = |block| coldness.is_cold(block) && !coldness.is_cold(cfg.preorder[0]);
-        let mut blocks: Vec<Block> = module.blocks(func).collect();
-        if blocks.iter().skip_while(|&&block| !is_cold(block)).any(|&block| !is_cold(block)) {
-            for block in blocks.extract_if(.., |block| is_cold(*block)) {
+        let is_all_cold = coldness.is_cold(module.entry(func));
+        let is_cold = |block| coldness.is_cold(block) && !is_all_cold;
+
+        let blocks: Vec<Block> = module.blocks(func).collect();
+        let are_last_already = blocks.is_sorted_by_key(|&block| is_cold(block));
+        for block in blocks {
+            if is_cold(block) && !are_last_already {
                 log.edit(module).place_block(block, None);
                 log.note(|| Event::MovedLast(block));
             }
         }
-        rotate_loops(module, log, func, &cfg, is_cold);
+        rotate_loops(context, func, is_cold);
     }
 }
 
-fn rotate_loops(
-    module: &mut Module,
-    log: &mut Log,
-    func: Func,
-    cfg: &Cfg,
-    is_cold: impl Fn(Block) -> bool,
-) {
-    let loops = Loops::new(cfg, &Dominators::new(cfg));
+fn rotate_loops(context: &mut Context<'_>, func: Func, is_cold: impl Fn(Block) -> bool) {
+    let Context { module, log, analyses, .. } = context;
+    let loops = analyses.loops(module, func);
     let positions: FxHashMap<Block, usize> = module.blocks(func).zip(0..).collect();
-    for &header in &loops.headers {
-        let tests = module[module.terminator(header)].op == Op::Branch
-            && module
-                .successors(header)
-                .iter()
-                .any(|&to| !loops.contains(header, to) && !is_cold(to));
-        let latches = cfg
-            .predecessors(header)
-            .iter()
-            .filter(|&&from| loops.contains(header, from) && !is_cold(from));
-        let latch = latches
-            .max_by_key(|from| positions[from])
-            .filter(|from| positions[from] > positions[&header]);
-        if let Some(&latch) =
-            latch.filter(|&&latch| tests && module[module.terminator(latch)].op == Op::Jump)
+    for id in loops.inside_out() {
+        let header = loops[id].header;
+        let tests_at_the_top = module[module.terminator(header)].op == Op::Branch
+            && loops[id].exits.iter().any(|&(from, to)| from == header && !is_cold(to));
+        let warm_latches = loops[id].latches.iter().copied().filter(|&latch| !is_cold(latch));
+        if let Some(latch) = warm_latches.max_by_key(|latch| positions[latch])
+            && tests_at_the_top
+            && positions[&latch] > positions[&header]
+            && module[module.terminator(latch)].op == Op::Jump
         {
             let next = module.next_block(latch);
             log.edit(module).place_block(header, next);
             log.note(|| Event::Rotated { header, latch });
         }
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    MovedLast(Block),
+    /// A loop's header now stands after the block that jumps back to it.
+    Rotated {
+        header: Block,
+        latch: Block,
+    },
 }

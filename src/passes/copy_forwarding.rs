@@ -12,14 +12,17 @@
 //! This follows Swift's pass of the same name. The test for a conflict is that of Chaitin and
 //! others, "Register Allocation via Coloring", 1981, for memory in place of registers.
 
+use super::Context;
+use super::obstacle::Obstacle;
+use crate::analysis::alias;
 use crate::analysis::objects::{self, Kind, Liveness, Object, Order, Summaries};
 use crate::events::Log;
-use crate::events::memory::{Direction, Event, Obstacle};
 use crate::ir::{Inst, Intrinsic, Module, Op, Place, Value, ValueFlag};
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    let summaries = Summaries::new(module);
-    for func in module.definitions().collect::<Vec<_>>() {
+pub fn run(context: &mut Context<'_>) {
+    let summaries = Summaries::new(&context.module);
+    for func in context.definitions() {
+        let Context { module, log, analyses, .. } = context;
         let is_copy = |&inst: &Inst| {
             module.intrinsic_called(inst) == Some(Intrinsic::MemoryCopy)
                 && objects::bulk_length(module, inst).is_some()
@@ -28,7 +31,8 @@ pub fn run(module: &mut Module, log: &mut Log) {
         if copies.is_empty() {
             continue;
         }
-        let (order, returns_twice) = (Order::new(module, func), module.may_return_twice_in(func));
+        let (order, returns_twice) =
+            (Order::new(module, analyses, func), module.may_return_twice_in(func));
         let mut forwarder = Forwarder { module, log, summaries: &summaries, order: &order };
         for copy in copies {
             // An earlier move may have taken it along.
@@ -64,7 +68,7 @@ impl Forwarder<'_> {
                 && length.is_some()
                 && object.size.is_none_or(|size| Some(size) == length)
         };
-        if !is_whole(&source, from) || objects::base_of(module, to) == from {
+        if !is_whole(&source, from) || alias::between(module, to, from).shares_base() {
             return Err(Obstacle::PartialCopy);
         }
         let liveness = Liveness::new(module, self.order, &source);
@@ -105,7 +109,7 @@ impl Forwarder<'_> {
 
     /// The object that a pointer points into, if all that can touch it is in sight.
     fn private(&self, pointer: Value) -> Result<Object, Obstacle> {
-        let base = objects::base_of(self.module, pointer);
+        let base = alias::base_of(self.module, pointer);
         let is_read_only = matches!(base, Value::Param(param) if self.module[param].attributes.flags.contains(ValueFlag::ReadOnly));
         let object = Object::at(self.module, self.summaries, base)
             .filter(|_| !is_read_only)
@@ -243,4 +247,33 @@ impl Forwarder<'_> {
             None => Ok(()),
         }
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// Nothing reads `source` after the copy.
+    LifeEnds {
+        copy: Inst,
+        source: Value,
+    },
+    /// `gone` is no more, and its uses have `kept`.
+    Forwarded {
+        copy: Inst,
+        direction: Direction,
+        kept: Value,
+        gone: Value,
+    },
+    CopyKept {
+        copy: Inst,
+        reason: Obstacle,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    /// The destination's uses take the source.
+    Forward,
+    /// The value is built in the destination.
+    Backward,
 }

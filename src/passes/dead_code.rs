@@ -7,13 +7,14 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Context;
 use crate::analysis::references;
-use crate::events::Log;
-use crate::events::rewrite::Event;
-use crate::ir::{Func, Inst, Module};
+use crate::ir::{Func, Inst, Module, Symbol};
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    for func in module.definitions().collect::<Vec<_>>() {
+pub fn run(context: &mut Context<'_>) {
+    let functions = context.definitions();
+    let Context { module, log, .. } = context;
+    for func in functions {
         // Last first, so that a user goes before what it uses.
         for inst in unneeded(module, func).into_iter().rev() {
             log.edit(module).remove(inst);
@@ -21,9 +22,9 @@ pub fn run(module: &mut Module, log: &mut Log) {
         }
     }
     let reachable = references::reachable(module);
-    for symbol in
-        references::symbols(module).filter(|it| !reachable.contains(it)).collect::<Vec<_>>()
-    {
+    let mut unreachable: Vec<Symbol> = references::symbols(module).collect();
+    unreachable.retain(|symbol| !reachable.contains(symbol));
+    for symbol in unreachable {
         log.edit(module).remove_symbol(symbol);
         log.note(|| Event::UnusedSymbol(symbol));
     }
@@ -39,4 +40,11 @@ fn unneeded(module: &Module, func: Func) -> Vec<Inst> {
         }
     }
     module.insts_of(func).filter(|inst| !needed.contains(inst)).collect()
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    UnusedInstruction(Inst),
+    UnusedSymbol(Symbol),
 }

@@ -6,24 +6,27 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Context;
+use super::obstacle::Obstacle;
+use crate::analysis::alias;
 use crate::analysis::objects::{self, Kind, Liveness, Object, Order, Summaries};
 use crate::events::Log;
-use crate::events::memory::{Death, Event, Obstacle};
-use crate::ir::{Block, Func, FunctionFlag, Inst, Intrinsic, Module, Op, Value};
+use crate::ir::{Block, Func, Inst, Module, Op, Reads, Value};
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    let summaries = Summaries::new(module);
-    for func in module.definitions().collect::<Vec<_>>() {
+pub fn run(context: &mut Context<'_>) {
+    let summaries = Summaries::new(&context.module);
+    for func in context.definitions() {
+        let Context { module, log, analyses, .. } = context;
         let params = module.params(func).iter().map(|&param| Value::from(param));
         let locals =
             module.insts(module.entry(func)).filter(|&it| module.fixed_alloca_size(it).is_some());
         let bases: Vec<Value> = params.chain(locals.map(Value::from)).collect();
-        let mut context = None;
+        let mut surroundings = None;
         // Copies mostly go from older objects to newer, and a dead copy no longer reads its source.
         for base in bases.into_iter().rev() {
             if let Some(object) = Object::at(module, &summaries, base) {
-                let (order, strangers) = context.get_or_insert_with(|| {
-                    let order = Order::new(module, func);
+                let (order, strangers) = surroundings.get_or_insert_with(|| {
+                    let order = Order::new(module, analyses, func);
                     let strangers = Strangers::new(module, func, &order);
                     (order, strangers)
                 });
@@ -42,7 +45,7 @@ fn sweep(
 ) {
     let is_store = |&inst: &Inst| {
         let is_plain = matches!(&module[inst].op, Op::Store(access) if !access.volatile)
-            && objects::base_of(module, module[inst].operands[1]) == object.base;
+            && alias::between(module, module[inst].operands[1], object.base).shares_base();
         is_plain
             || (objects::bulk_length(module, inst).is_some() && object.accesses[&inst].writes != 0)
     };
@@ -98,22 +101,10 @@ struct Strangers {
 
 impl Strangers {
     fn new(module: &Module, func: Func, order: &Order) -> Strangers {
-        let is_local = |pointer| {
-            module
-                .definition(objects::base_of(module, pointer))
-                .is_some_and(|it| matches!(it.op, Op::Alloca { .. }))
-        };
-        let is_stranger = |&inst: &Inst| match (&module[inst].op, module.intrinsic_called(inst)) {
-            (Op::Load(_), _) => !is_local(module[inst].operands[0]),
-            (_, Some(Intrinsic::MemoryCopy | Intrinsic::MemoryMove)) => {
-                !is_local(module[inst].operands[1])
-            }
-            (_, Some(Intrinsic::Lifetime | Intrinsic::Assume | Intrinsic::MemorySet)) => false,
-            (_, Some(Intrinsic::LoadRelative)) | (Op::NextArgument, _) => true,
-            (Op::Call(_), _) => {
-                module.has_effect(inst) && !module.call_has(inst, FunctionFlag::NoMemory)
-            }
-            _ => false,
+        let is_stranger = |&inst: &Inst| match module.reads(inst) {
+            Reads::Nothing => false,
+            Reads::Through(pointer) => !alias::is_in_local(module, pointer),
+            Reads::Anything => true,
         };
         let positions: Vec<_> = module
             .insts_of(func)
@@ -137,4 +128,29 @@ impl Strangers {
         );
         self.ahead.contains(&block) || self.positions.get(next).is_some_and(|it| it.1 == block)
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    StoreRemoved {
+        store: Inst,
+        object: Value,
+        death: Death,
+    },
+    /// `store` is the first of `count` that stay.
+    StoresKept {
+        store: Inst,
+        count: u32,
+        object: Value,
+        reason: Obstacle,
+    },
+}
+
+/// What ends the life of a stored value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Death {
+    Local,
+    DeadOnReturn,
+    Overwritten,
 }

@@ -3,8 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::events::Log;
-use crate::events::rewrite::Event;
+use crate::events::{Log, Narrated};
 use crate::ir::{Block, Constant, Inst, Instruction, Module, Value};
 
 /// A phi with more entries loses them all at once, since one at a time would be quadratic.
@@ -12,12 +11,12 @@ const WIDE_PHI: usize = 64;
 
 /// Ends a block in a new way, which has no edge that the old one lacked unless its target has no
 /// phis. `event` is given the old terminator and the new.
-pub fn replace_terminator(
+pub fn replace_terminator<E: Narrated>(
     module: &mut Module,
     log: &mut Log,
     block: Block,
     data: Instruction,
-    event: fn(Inst, Inst) -> Event,
+    event: fn(Inst, Inst) -> E,
 ) {
     let old = module.terminator(block);
     let thinned = drop_phi_entries(module, log, block, &data.blocks);
@@ -102,4 +101,11 @@ pub fn rename_source(module: &mut Module, log: &mut Log, old: Block, new: Block)
     for phi in targets.into_iter().flat_map(|target| module.phis(target)).collect::<Vec<_>>() {
         log.edit(module).retarget(phi, old, new);
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// All of the phi's entries are `value`.
+    PhiFolded { phi: Inst, value: Value },
 }

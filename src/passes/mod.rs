@@ -4,13 +4,15 @@
 pub mod block_layout;
 mod builder;
 pub mod cold;
+mod context;
 mod copier;
 pub mod copy_forwarding;
 pub mod dead_code;
 pub mod dead_stores;
-mod edges;
+pub mod edges;
 pub mod inline;
 pub mod mem2reg;
+pub mod obstacle;
 pub mod predicates;
 pub mod relative_tables;
 pub mod rewrite;
@@ -19,3 +21,5 @@ pub mod simplify_cfg;
 pub mod specialize;
 pub mod switches;
 pub mod value_numbering;
+
+pub use self::context::Context;

@@ -6,16 +6,17 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Context;
 use super::builder::Builder;
 use crate::analysis::references;
 use crate::events::Log;
-use crate::events::switches::{Event, Refusal, Step, TableFlaw};
 use crate::ir::{
     Aggregate, BinaryOp, CastOp, Constant, Contents, Flags, Global, GlobalVariable, Inst, Int,
     Module, Names, Op, Place, Symbol, Type, Value, evaluate,
 };
 
-pub fn run(module: &mut Module, log: &mut Log) {
+pub fn run(context: &mut Context<'_>) {
+    let Context { module, log, .. } = context;
     let tables: Vec<(Global, Vec<Constant>)> =
         module.globals().filter_map(|it| Some((it, addresses_in(module, it)?))).collect();
     if tables.is_empty() {
@@ -25,14 +26,13 @@ pub fn run(module: &mut Module, log: &mut Log) {
         (references::inside_constants(module), Names::in_module(module));
     for (table, entries) in tables {
         let Some(inst) = module.users(table).last() else { continue };
-        let event = match Lookup::of(module, table, &entries, &inside_constants) {
-            Ok(lookup) => Event {
-                inst: lookup.load,
-                step: lookup.make_relative(module, log, &mut symbols, table),
-            },
-            Err(flaw) => Event { inst, step: Step::Refused(Refusal::Table(table, flaw)) },
-        };
-        log.note(|| event);
+        match Lookup::of(module, table, &entries, &inside_constants) {
+            Ok(lookup) => {
+                let event = lookup.make_relative(module, log, &mut symbols, table);
+                log.note(|| event);
+            }
+            Err(flaw) => log.note(|| Event::Refused { inst, table, flaw }),
+        }
     }
 }
 
@@ -103,7 +103,7 @@ impl Lookup {
         log: &mut Log,
         symbols: &mut Names,
         old: Global,
-    ) -> Step {
+    ) -> Event {
         let ty = module
             .aggregate(Aggregate::Array { element: Type::I32, length: self.targets.len() as u64 });
         let name = symbols.fresh(&format!("{}.rel", module[old].name.as_text()));
@@ -140,6 +140,26 @@ impl Lookup {
         editor.replace(self.load, entry);
         editor.remove(self.address);
         editor.remove_symbol(Symbol::Global(old));
-        Step::MadeRelative { table, entries: self.targets.len() }
+        Event::MadeRelative { load: self.load, table, entries: self.targets.len() }
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// `load` read the old table, and `table` is the new one.
+    MadeRelative { load: Inst, table: Global, entries: usize },
+    /// `inst` is the first use of the table.
+    Refused { inst: Inst, table: Global, flaw: TableFlaw },
+}
+
+/// Why a table of addresses cannot be made relative.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TableFlaw {
+    Visible,
+    Mutable,
+    /// It has some other use than one look-up, whose result is used once.
+    OtherUse,
+    /// This entry is not a place in a constant of this file's own.
+    Entry(usize),
 }

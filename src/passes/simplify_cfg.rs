@@ -8,34 +8,34 @@
 
 use rustc_hash::FxHashMap;
 
-use super::edges;
+use super::{Context, edges};
 use crate::analysis::Cfg;
 use crate::events::Log;
-use crate::events::rewrite::Event;
 use crate::ir::{Block, Func, Inst, Instruction, Module, Op, Place};
 
 const WIDE_JOIN: usize = 256;
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    for func in module.definitions().collect::<Vec<_>>() {
-        tidy(module, log, func);
+pub fn run(context: &mut Context<'_>) {
+    for func in context.definitions() {
+        tidy(context, func);
     }
 }
 
-pub fn tidy(module: &mut Module, log: &mut Log, func: Func) {
+pub fn tidy(context: &mut Context<'_>, func: Func) {
+    let Context { module, log, analyses, .. } = context;
     loop {
         let folded = fold_branches(module, log, func);
-        let cfg = Cfg::new(module, func);
+        let cfg = analyses.cfg(module, func);
         let unreachable: Vec<Block> =
             module.blocks(func).filter(|&block| !cfg.is_reachable(block)).collect();
         edges::cut_off(module, log, &unreachable, |module, log, block| {
             log.edit(module).remove_block(block);
             log.note(|| Event::UnreachableBlock(block));
         });
-        if !(folded
-            | fold_phis(module, log, func)
-            | Joiner::new(module, log, func).join_blocks(func))
-        {
+        let folded_phis = fold_phis(module, log, func);
+        let cfg = analyses.cfg(module, func);
+        let joined = Joiner::new(module, log, &cfg, func).join_blocks(func);
+        if !folded && !folded_phis && !joined {
             return;
         }
     }
@@ -77,8 +77,7 @@ struct Joiner<'a> {
 }
 
 impl<'a> Joiner<'a> {
-    fn new(module: &'a mut Module, log: &'a mut Log, func: Func) -> Self {
-        let cfg = Cfg::new(module, func);
+    fn new(module: &'a mut Module, log: &'a mut Log, cfg: &Cfg, func: Func) -> Self {
         let predecessors =
             module.blocks(func).map(|block| (block, cfg.predecessors(block).to_vec())).collect();
         Joiner { module, log, predecessors }
@@ -163,4 +162,24 @@ impl<'a> Joiner<'a> {
             });
         }
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// A branch on a constant, or with only one target, became a jump.
+    BranchFolded {
+        old: Inst,
+        new: Inst,
+    },
+    UnreachableBlock(Block),
+    BlocksMerged {
+        upper: Block,
+        lower: Block,
+    },
+    /// `block` only jumped to `target`.
+    BlockBypassed {
+        block: Block,
+        target: Block,
+    },
 }

@@ -10,18 +10,17 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::objects::base_of;
-use crate::analysis::{Cfg, Dominators};
-use crate::events::Log;
-use crate::events::rewrite::Event;
+use super::Context;
+use crate::analysis::alias::{self, Alias};
 use crate::ir::{BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value};
 
 /// How many addresses' contents are kept in mind.
 const REMEMBERED: usize = 16;
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    for func in module.definitions().collect::<Vec<_>>() {
-        let dominators = Dominators::new(&Cfg::new(module, func));
+pub fn run(context: &mut Context<'_>) {
+    for func in context.definitions() {
+        let Context { module, log, analyses, .. } = context;
+        let dominators = analyses.dominators(module, func);
         let mut computed: FxHashMap<Key, Inst> = FxHashMap::default();
         for &block in &dominators.preorder {
             let mut memory = Memory::default();
@@ -32,7 +31,10 @@ pub fn run(module: &mut Module, log: &mut Log) {
                         Some(&earlier) if dominators.dominates(module.block_of(earlier), block) => {
                             Some(earlier.into())
                         }
-                        _ => computed.insert(key, inst).and(None),
+                        _ => {
+                            computed.insert(key, inst);
+                            None
+                        }
                     },
                     None => memory.pass(module, inst),
                 };
@@ -85,15 +87,16 @@ impl Memory {
         let data = &module[inst];
         let learnt = match (&data.op, &data.operands[..]) {
             (Op::Load(access), &[address]) if !access.volatile => {
-                if let Some(&(_, held)) =
-                    self.0.iter().find(|it| it.0 == address && module.type_of(it.1) == data.ty)
-                {
+                if let Some(&(_, held)) = self.0.iter().find(|&&(other, held)| {
+                    alias::between(module, address, other) == Alias::Same
+                        && module.type_of(held) == data.ty
+                }) {
                     return Some(held);
                 }
                 (address, inst.into())
             }
             (Op::Store(access), &[value, address]) if !access.volatile => {
-                self.0.retain(|&(other, _)| are_apart(module, address, other));
+                self.0.retain(|&(other, _)| alias::between(module, address, other) == Alias::Apart);
                 (address, value)
             }
             _ => {
@@ -107,12 +110,9 @@ impl Memory {
     }
 }
 
-/// Whether two addresses are surely in different variables.
-fn are_apart(module: &Module, one: Value, other: Value) -> bool {
-    let is_variable = |base: Value| {
-        matches!(base, Value::Global(_))
-            || module.definition(base).is_some_and(|it| matches!(it.op, Op::Alloca { .. }))
-    };
-    let bases = [one, other].map(|address| base_of(module, address));
-    bases[0] != bases[1] && bases.into_iter().all(is_variable)
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// Its result is there already, as `value`.
+    Redundant { inst: Inst, value: Value },
 }

@@ -1,72 +1,10 @@
-//! The knobs. One struct serves every command.
+//! How a program is to be compiled. One struct serves every command; `options/` has its flags.
 
-mod flags;
-mod knobs;
+mod runs;
 
-use enumset::{EnumSet, EnumSetType, enum_set};
-use strum::{Display, EnumString};
+use std::collections::BTreeSet;
 
-pub use self::flags::{SettingsFlags, pass_parser};
-pub use self::knobs::{KNOBS, name_of};
-
-/// The passes, by the names that the header, `--pass`, `--skip` and JSON all use.
-#[derive(Debug, Display, EnumString, EnumSetType, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Pass {
-    #[strum(serialize = "mem2reg")]
-    Mem2Reg,
-    Predicates,
-    Sccp,
-    Specialize,
-    SpecializeRanges,
-    Rewrite,
-    SimplifyCfg,
-    Cold,
-    Inline,
-    #[strum(serialize = "mem2reg#2")]
-    Mem2RegAgain,
-    #[strum(serialize = "predicates#2")]
-    PredicatesAgain,
-    #[strum(serialize = "sccp#2")]
-    SccpAgain,
-    #[strum(serialize = "rewrite#2")]
-    RewriteAgain,
-    #[strum(serialize = "simplify-cfg#2")]
-    SimplifyCfgAgain,
-    CopyForwarding,
-    DeadStores,
-    SwitchToSelect,
-    SwitchToTable,
-    RelativeTables,
-    ValueNumbering,
-    DeadCode,
-    BlockLayout,
-    Codegen,
-    LineTables,
-    Registers,
-}
-
-impl Pass {
-    /// Whether `--skip` may leave it out.
-    pub fn is_optional(self) -> bool {
-        !matches!(self.algorithm(), Pass::Rewrite | Pass::Codegen | Pass::Registers)
-    }
-
-    /// The same for the first run of a pass and the second.
-    pub fn algorithm(self) -> Pass {
-        match self {
-            Pass::Mem2RegAgain => Pass::Mem2Reg,
-            Pass::PredicatesAgain => Pass::Predicates,
-            Pass::SccpAgain => Pass::Sccp,
-            Pass::RewriteAgain => Pass::Rewrite,
-            Pass::SimplifyCfgAgain => Pass::SimplifyCfg,
-            first => first,
-        }
-    }
-}
-
-/// Both runs.
-const PREDICATES: EnumSet<Pass> = enum_set!(Pass::Predicates | Pass::PredicatesAgain);
+pub use self::runs::{Pass, Run};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -84,7 +22,24 @@ pub struct Settings {
     /// Whether the assembly says which line each instruction comes from, and where a debugger is to stop.
     pub line_tables: bool,
     pub stops_at_every_line: bool,
-    pub skipped: EnumSet<Pass>,
+    pub level: Level,
+    /// The passes of the stage `opt`, in place of those that the level has.
+    pub passes: Option<Vec<Pass>>,
+    pub skipped: BTreeSet<Run>,
+    /// Every run of `predicates` is skipped, however many there are.
+    pub no_predicates: bool,
+    /// The IR is verified after each pass, to find a fault in the pass that made it.
+    pub verify_each: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
+pub enum Level {
+    /// No optional pass
+    #[value(name = "0")]
+    O0,
+    /// SSA, SCCP, specialization, inlining and the clean-ups
+    #[value(name = "1")]
+    O1,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -156,7 +111,11 @@ impl Settings {
             inline_threshold: 225,
             line_tables: false,
             stops_at_every_line: false,
-            skipped: EnumSet::new(),
+            level: Level::O1,
+            passes: None,
+            skipped: BTreeSet::new(),
+            no_predicates: false,
+            verify_each: cfg!(debug_assertions),
         }
     }
 
@@ -172,19 +131,18 @@ impl Settings {
             lattice: LatticeKind::Constants,
             worklist: WorklistDesign::Textbook,
             one_function_at_a_time: true,
-            skipped: PREDICATES | Pass::Specialize,
+            no_predicates: true,
+            skipped: BTreeSet::from([Pass::SPECIALIZE.into()]),
             ..Settings::classroom()
         }
     }
 
-    pub fn runs(&self, pass: Pass) -> bool {
-        let is_wanted = match pass {
-            Pass::Predicates | Pass::Specialize | Pass::Rewrite => self.runs(Pass::Sccp),
-            Pass::SpecializeRanges => self.specialize_ranges && self.runs(Pass::Sccp),
-            Pass::PredicatesAgain | Pass::RewriteAgain => self.runs(Pass::SccpAgain),
-            Pass::LineTables => self.line_tables,
-            _ => true,
-        };
-        is_wanted && !self.skipped.contains(pass)
+    pub fn skips(&self, run: Run) -> bool {
+        self.skipped.contains(&run) || (self.no_predicates && run.pass == Pass::PREDICATES)
     }
+}
+
+/// The word for a choice, as the command line spells it.
+pub fn name_of(choice: &impl clap::ValueEnum) -> String {
+    choice.to_possible_value().map_or(String::new(), |value| value.get_name().into())
 }

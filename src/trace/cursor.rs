@@ -2,8 +2,11 @@
 
 use std::rc::Rc;
 
-use super::{Narrator, Recording, State};
+use super::Recording;
 use crate::events::Event;
+use crate::narration::{Narrator, Tally};
+use crate::pipeline;
+use crate::state::State;
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -66,12 +69,28 @@ impl Cursor {
     }
 
     pub fn narrator(&self) -> Narrator<'_> {
-        Narrator::new(&self.recording, &self.state)
+        Narrator::new(&self.recording.source, &self.recording.settings, &self.state)
     }
 
     /// What the event says, in a sentence or two.
     pub fn sentence(&self) -> String {
-        self.narrator().tell(self.event())
+        let (recording, narrator) = (&*self.recording, self.narrator());
+        match *self.event() {
+            Event::Began(run) => {
+                let turn = pipeline::turn_of(&recording.settings, run);
+                (pipeline::info(run.pass).story.introduction)(turn, &recording.settings).into()
+            }
+            Event::Ended(run) => {
+                let events = &recording.events()[recording.events_of(run).unwrap_or_default()];
+                (pipeline::info(run.pass).story.summary)(&narrator, Tally(events))
+            }
+            Event::Ssa(ref event) => narrator.ssa(event),
+            Event::Predicates(ref event) => narrator.predicates(event),
+            Event::Solver(ref event) => narrator.solver(event),
+            Event::Specialize(ref event) => narrator.specialize(event),
+            Event::Backend(ref event) => narrator.backend(event),
+            Event::Other(ref event) => event.tell(&narrator),
+        }
     }
 
     /// The sentences of the last few events before this one, each as it read at the time.

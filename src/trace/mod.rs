@@ -5,9 +5,6 @@
 //! from a copy that it kept on the way.
 
 mod cursor;
-mod focus;
-mod narration;
-pub mod state;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -17,29 +14,26 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use enumset::EnumSet;
 use rustc_hash::FxHashMap;
 
 pub use self::cursor::Cursor;
-pub use self::focus::Spot;
-pub use self::narration::Narrator;
-pub use self::state::State;
 pub use self::summary::Summary;
 use crate::analysis::Cell;
 use crate::events::solver::{Item, Step};
-use crate::events::{Event, Log, Record, backend, specialize};
-use crate::ir::{Edit, Func, Module};
+use crate::events::{Event, Log, Record, Weight};
+use crate::ir::{Edit, Func, Module, Spot};
 use crate::pipeline::Compilation;
-use crate::settings::{Pass, Settings};
+use crate::settings::{Pass, Run, Settings};
 use crate::source::{Diagnostic, Source};
+use crate::state::State;
 
 pub struct Recording {
     pub source: Source,
     pub settings: Settings,
     start: Module,
     record: Record,
-    /// Each pass that ran, with its events.
-    pub passes: Vec<(Pass, Range<usize>)>,
+    /// Each run of a pass, with its events.
+    pub runs: Vec<(Run, Range<usize>)>,
     /// The events that changed each cell.
     changes: OnceCell<FxHashMap<Cell, Vec<usize>>>,
     /// How much was waiting on the solver's worklists after each event.
@@ -55,47 +49,52 @@ impl Recording {
     /// Each holds what has changed since the one before, so a long recording spreads them out.
     const MAX_CHECKPOINTS: usize = 160;
 
-    /// Runs the passes up to and including `last`.
-    pub fn new(start: Module, source: Source, settings: Settings, last: Pass) -> Rc<Recording> {
-        Recording::watched(start, source, settings, last, &|_, _| {})
+    pub fn new(start: Module, source: Source, settings: Settings) -> Rc<Recording> {
+        Recording::watched(start, source, settings, &|_, _| {})
     }
 
-    /// `progress` is told of each pass as it begins, and of how many events there are so far.
+    /// `progress` is told of each run as it begins, and of how many events there are so far.
     pub fn watched(
         start: Module,
         source: Source,
         settings: Settings,
-        last: Pass,
-        progress: &dyn Fn(Pass, usize),
+        progress: &dyn Fn(Run, usize),
     ) -> Rc<Recording> {
-        Recording::make(start, source, settings, last, &[], progress)
+        Recording::make(start, source, settings, None, &[], progress)
     }
 
+    /// It stops after the first run of `last`, if there is one.
     fn make(
         module: Module,
         source: Source,
         settings: Settings,
-        last: Pass,
+        last: Option<Pass>,
         picks: &[Item],
-        progress: &dyn Fn(Pass, usize),
+        progress: &dyn Fn(Run, usize),
     ) -> Rc<Recording> {
         let mut start = module.clone();
         let mut compilation = Compilation::new(module, &source, &settings, Log::recording());
-        compilation.picks = picks.into();
-        let mut wanted = EnumSet::<Pass>::all().iter().take_while(|&pass| pass as u8 <= last as u8);
-        let cut_short = wanted.find_map(|pass| {
-            progress(pass, compilation.log.events());
-            compilation.advance_through(pass).err()
-        });
-        start.share_pools_with(&compilation.module);
-        let record = std::mem::take(&mut compilation.log).into_record();
-        drop(compilation);
-        let mut passes = Vec::<(Pass, Range<usize>)>::new();
-        for (index, event) in record.events.iter().enumerate() {
-            if let Event::Began(pass) = event {
-                passes.push((*pass, index..index));
+        compilation.context.picks = picks.into();
+        let mut cut_short = None;
+        while let Some(run) = compilation.next_run() {
+            progress(run, compilation.context.log.events());
+            cut_short = compilation.advance().err();
+            let has_events = compilation.context.log.events() > 0;
+            if cut_short.is_some() || (Some(run.pass) == last && has_events) {
+                break;
             }
-            passes.last_mut().into_iter().for_each(|(_, events)| events.end = index + 1);
+        }
+        start.share_pools_with(&compilation.context.module);
+        let record = std::mem::take(&mut compilation.context.log).into_record();
+        drop(compilation);
+        let mut runs: Vec<(Run, Range<usize>)> = Vec::new();
+        for (index, event) in record.events.iter().enumerate() {
+            if let Event::Began(run) = event {
+                runs.push((*run, index..index));
+            }
+            if let Some((_, events)) = runs.last_mut() {
+                events.end = index + 1;
+            }
         }
         let waiting = record.events.iter().scan(0, |waiting, event| {
             if let Event::Solver(event) = event {
@@ -113,7 +112,7 @@ impl Recording {
             settings,
             start,
             record,
-            passes,
+            runs,
             changes: OnceCell::new(),
             backlog,
             checkpoints,
@@ -123,20 +122,26 @@ impl Recording {
     }
 
     /// The same program, compiled with other settings.
-    pub fn again(&self, settings: Settings, last: Pass) -> Rc<Recording> {
-        Recording::new(self.start.clone(), self.source.clone(), settings, last)
+    pub fn again(&self, settings: Settings) -> Rc<Recording> {
+        Recording::new(self.start.clone(), self.source.clone(), settings)
+    }
+
+    /// The same, but only as far as the first run of a pass.
+    pub fn again_through(&self, settings: Settings, last: Pass) -> Rc<Recording> {
+        Recording::make(
+            self.start.clone(),
+            self.source.clone(),
+            settings,
+            Some(last),
+            &[],
+            &|_, _| {},
+        )
     }
 
     /// The same solving, but these items are the first to be taken off the worklists.
     pub fn solved_in_order(&self, picks: &[Item]) -> Rc<Recording> {
-        Recording::make(
-            self.start.clone(),
-            self.source.clone(),
-            self.settings.clone(),
-            Pass::Sccp,
-            picks,
-            &|_, _| {},
-        )
+        let (start, source) = (self.start.clone(), self.source.clone());
+        Recording::make(start, source, self.settings.clone(), Some(Pass::SCCP), picks, &|_, _| {})
     }
 
     /// The module as the front end gave it.
@@ -186,8 +191,8 @@ impl Recording {
 
     /// A bar for each of up to `width` stretches of a pass, as high as the worklists got in it; and
     /// the greatest height.
-    pub fn backlog_plot(&self, pass: Pass, width: usize) -> (String, u32) {
-        let lengths = &self.backlog[self.events_of(pass).unwrap_or_default()];
+    pub fn backlog_plot(&self, run: Run, width: usize) -> (String, u32) {
+        let lengths = &self.backlog[self.events_of(run).unwrap_or_default()];
         let (longest, width) =
             (lengths.iter().copied().max().unwrap_or(0), width.min(lengths.len()));
         let bars = (0..width).map(|bar| {
@@ -236,8 +241,22 @@ impl Recording {
         self.record.edits(index)
     }
 
-    pub fn events_of(&self, pass: Pass) -> Option<Range<usize>> {
-        self.passes.iter().find(|(other, _)| *other == pass).map(|(_, events)| events.clone())
+    pub fn events_of(&self, run: impl Into<Run>) -> Option<Range<usize>> {
+        let run = run.into();
+        self.runs.iter().find(|(other, _)| *other == run).map(|(_, events)| events.clone())
+    }
+
+    /// Where the latest run of a pass began, of those that began by the event `index`.
+    pub fn latest_start_of(&self, pass: Pass, index: usize) -> Option<usize> {
+        let latest =
+            self.runs.iter().rfind(|(run, events)| run.pass == pass && events.start <= index);
+        latest.map(|(_, events)| events.start)
+    }
+
+    /// The runs that got to their end. All did, unless the recording was cut short.
+    pub fn whole_runs(&self) -> impl DoubleEndedIterator<Item = Run> {
+        let unfinished = usize::from(self.cut_short.is_some());
+        self.runs[..self.runs.len() - unfinished].iter().map(|&(run, _)| run)
     }
 
     /// The events about a function, and about its clones.
@@ -258,64 +277,13 @@ impl Recording {
     /// The events up to and including `last` that changed a cell, since the solver last began.
     pub fn changes_of(&self, cell: Cell, last: usize) -> &[usize] {
         let all = self.changes().get(&cell).map_or(&[][..], Vec::as_slice);
-        let start = self
-            .events_of(Pass::SccpAgain)
-            .map(|events| events.start)
-            .filter(|&start| start <= last);
+        let start = self.latest_start_of(Pass::SCCP, last);
         &all[all.partition_point(|&index| Some(index) < start)
             ..all.partition_point(|&index| index <= last)]
     }
 
     /// Whether an event changed a fact or the code, or gave a verdict.
     pub fn is_notable(&self, index: usize) -> bool {
-        use specialize::Event::{Accepted, OverBudget, Rejected};
-        match &self.events()[index] {
-            Event::Solver(event) => !matches!(
-                event.step,
-                Step::Unchanged(_)
-                    | Step::Taken { .. }
-                    | Step::Walk(_)
-                    | Step::Tracked(_)
-                    | Step::Settled
-            ),
-            Event::Specialize(Accepted { .. } | Rejected { .. } | OverBudget { .. }) => true,
-            Event::Specialize(specialize::Event::Measured { row, .. }) => !row.passed,
-            Event::Backend(backend::Event::Selected { added, .. }) => !added.insts.is_empty(),
-            Event::Backend(event) => !matches!(event, backend::Event::Intervals { .. }),
-            Event::Ranges(_)
-            | Event::Inline(_)
-            | Event::Switches(_)
-            | Event::Memory(_)
-            | Event::Placement(_)
-            | Event::Lines(_) => true,
-            _ => !self.edits(index).is_empty(),
-        }
-    }
-}
-
-impl Event {
-    /// Whether it is the first event of one of the solver's visits.
-    pub fn opens_visit(&self) -> bool {
-        matches!(self, Event::Solver(event) if event.visit.is_some_and(|visit| visit.opening))
-    }
-
-    /// A short name for the sort of event, such as `phi-placed`.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Event::Began(_) => "began",
-            Event::Ended(_) => "ended",
-            Event::Ssa(event) => event.into(),
-            Event::Predicates(event) => event.into(),
-            Event::Solver(event) => (&event.step).into(),
-            Event::Specialize(event) => event.into(),
-            Event::Rewrite(event) => event.into(),
-            Event::Backend(event) => event.into(),
-            Event::Ranges(event) => (&**event).into(),
-            Event::Inline(event) => (&event.step).into(),
-            Event::Switches(event) => (&event.step).into(),
-            Event::Memory(event) => event.into(),
-            Event::Placement(event) => event.into(),
-            Event::Lines(event) => event.into(),
-        }
+        self.events()[index].weight() == Weight::Change || !self.edits(index).is_empty()
     }
 }

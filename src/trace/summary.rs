@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use super::{Cursor, Recording};
 use crate::events::solver::Step;
-use crate::events::{Event, ranges, specialize};
+use crate::events::{Event, specialize};
 use crate::ir::{Type, Value};
-use crate::settings::Pass;
+use crate::passes::specialize::ranges;
+use crate::settings::{Pass, Run};
 use crate::source::series;
+use crate::{narration, pipeline};
 
 #[derive(Default)]
 pub struct Summary {
@@ -27,7 +29,7 @@ pub struct Summary {
 impl Summary {
     pub fn of(recording: &Rc<Recording>) -> Summary {
         let (mut summary, mut cursor) = (Summary::default(), Cursor::new(recording));
-        if let Some(events) = recording.events_of(Pass::Sccp) {
+        if let Some(events) = recording.events_of(Pass::SCCP) {
             cursor.seek(events.end - 1);
             summary.visits = cursor.state().solving.visits;
             summary.redundant_visits =
@@ -38,10 +40,10 @@ impl Summary {
             if let Event::Specialize(specialize::Event::Cloned { id, .. }) = *event {
                 cursor.seek(index);
                 summary.clones.push(cursor.narrator().candidate(id));
-            } else if let Event::Ranges(event) = event
-                && let ranges::Event::Cloned { ranges, .. } = &**event
-            {
-                summary.clones.push(cursor.at(index).narrator().with_ranges(ranges));
+            } else if let Some(ranges::Event::Cloned { ranges, .. }) = event.downcast() {
+                summary
+                    .clones
+                    .push(narration::ranges::candidate(&cursor.at(index).narrator(), ranges));
             }
         }
         summary
@@ -125,10 +127,10 @@ fn is_redundant(event: &Event) -> bool {
 
 impl Cursor {
     /// What the event is and what it is about, by names, which mean the same in another run.
-    fn landmark(&self) -> (Pass, &'static str, String) {
+    fn landmark(&self) -> (Run, &'static str, String) {
         let state = self.state();
         (
-            state.pass,
+            state.run,
             self.event().kind(),
             state.focus.map_or(String::new(), |spot| spot.path(&state.module)),
         )
@@ -141,8 +143,11 @@ impl Cursor {
             other.recording().events_of(wanted.0).map_or(0, |events| events.start)..other.index();
         let repeats = earlier.filter(|&index| scout.at(index).landmark() == wanted).count();
         let recording = self.recording().clone();
-        let pass = recording.passes.iter().find(|(pass, _)| *pass as u8 >= wanted.0 as u8);
-        let events = pass.map_or(recording.events().len()..0, |(_, events)| events.clone());
+        // If that run is not here, the first that is, of those which were to follow it.
+        let plan = pipeline::plan(&other.recording().settings);
+        let mut onward = plan.iter().map(|planned| planned.run).skip_while(|&run| run != wanted.0);
+        let events = onward.find_map(|run| recording.events_of(run));
+        let events = events.unwrap_or(recording.events().len()..0);
         let (mut same, mut related) = (Vec::new(), None);
         for index in events.clone() {
             let found = self.at(index).landmark();

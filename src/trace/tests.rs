@@ -24,31 +24,38 @@ fn replaying_a_recording_gives_what_an_unrecorded_run_gives() {
     for recording in testing::programs(100).map(testing::record) {
         let (name, mut cursor, mut plain) =
             (recording.source.name(), Cursor::new(&recording), unrecorded(&recording));
-        for (pass, events) in &recording.passes {
-            plain.advance_through(*pass).unwrap();
+        for (run, events) in &recording.runs {
+            while plain.next_run() != Some(*run) {
+                plain.advance().unwrap();
+            }
+            plain.advance().unwrap();
             cursor.seek(events.end - 1);
-            let (state, module) = (cursor.state(), &plain.module);
-            assert_eq!(printed(&state.module), printed(module), "{name} after {pass}");
-            if matches!(pass, Pass::Sccp | Pass::Specialize) {
+            let (state, module) = (cursor.state(), &plain.context.module);
+            assert_eq!(printed(&state.module), printed(module), "{name} after {run}");
+            if matches!(run.pass, Pass::SCCP | Pass::SPECIALIZE) {
                 assert!(state.solving.pending.is_empty(), "{name}");
                 for block in module.definitions().flat_map(|func| module.blocks(func)) {
                     assert_eq!(
                         state.solving.executable[block],
-                        plain.solution.is_executable(block),
+                        plain.context.solution.is_executable(block),
                         "{name}"
                     );
                     for cell in module.insts(block).map(|inst| Cell::of(Value::from(inst))) {
                         let words = |state| cursor.narrator().lattice(state);
                         assert_eq!(
                             words(state.solving.cells.get(cell)),
-                            words(plain.solution.cells.get(cell)),
+                            words(plain.context.solution.cells.get(cell)),
                             "{name}"
                         );
                     }
                 }
             }
         }
-        assert_eq!(cursor.state().backend.text.as_deref(), Some(plain.assembly.as_str()), "{name}");
+        assert_eq!(
+            cursor.state().backend.text.as_deref(),
+            Some(plain.back_end.assembly.as_str()),
+            "{name}"
+        );
     }
 }
 
@@ -109,7 +116,7 @@ fn every_instruction_of_a_rung_program_keeps_its_span() {
         let mut plain = unrecorded(&recording);
         for stage in [Stage::Lowered, Stage::Predicates, Stage::Opt] {
             plain.advance_to(stage).unwrap();
-            let module = &plain.module;
+            let module = &plain.context.module;
             let mut insts = module.definitions().flat_map(|func| module.insts_of(func));
             assert!(insts.all(|inst| recording.source.line_of(module[inst].span).is_some()));
         }
@@ -121,7 +128,7 @@ fn the_ledger_of_the_worked_examples_has_their_figures() {
     use crate::events::specialize::{Event::*, Test as Kind};
     let recording = testing::record(testing::file("tests/ir/savings.ll"));
     let first_round =
-        recording.events().iter().take_while(|event| **event != Event::Specialize(Round(2)));
+        recording.events().iter().take_while(|event| !matches!(event, Event::Specialize(Round(2))));
     let rows = first_round.filter_map(|event| match event {
         Event::Specialize(Measured { row, .. } | Test(row)) if row.test != Kind::Growth => {
             Some((row.test, row.value))
@@ -140,7 +147,7 @@ fn the_two_llvm_worklists_part_on_the_loop_that_tells_them_apart() {
     let recording = testing::record(testing::file("tests/ir/two-worklists.ll"));
     for (worklist, fact, visits) in [(Instructions, "0..=7", 18), (Values, "overdefined", 23)] {
         let summary = Summary::of(
-            &recording.again(Settings { worklist, ..Settings::classroom() }, Pass::Sccp),
+            &recording.again_through(Settings { worklist, ..Settings::classroom() }, Pass::SCCP),
         );
         assert_eq!(
             (summary.facts[&("@f".into(), "%i".into())].as_str(), summary.visits),

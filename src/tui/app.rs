@@ -13,8 +13,8 @@ use super::keys::{self, Action, Direction, Key};
 use super::overlays::{Choices, Overlay, Prompt};
 use super::panes::{Drawn, Main, View};
 use super::{Menu, Origin, Screen, screen};
-use crate::ir::Func;
-use crate::trace::{Cursor, Recording, Spot};
+use crate::ir::{Func, Spot};
+use crate::trace::{Cursor, Recording};
 
 /// Milliseconds between events, slowest first.
 const SPEEDS: [u64; 7] = [6000, 3000, 1500, 700, 300, 100, 20];
@@ -180,7 +180,7 @@ impl App {
                 _ = self.seek_next(direction, |app, index| app.cursor.recording().is_notable(index))
             }
             Action::Pass(direction) => {
-                let (passes, here) = (&self.cursor.recording().passes, self.cursor.index());
+                let (passes, here) = (&self.cursor.recording().runs, self.cursor.index());
                 let mut starts = passes
                     .iter()
                     .filter_map(|(_, events)| events.clone().find(|&it| self.is_shown(it)));
@@ -209,7 +209,7 @@ impl App {
                 self.browsing = Browsing { func: self.browsing.func, pane, ..Browsing::default() };
             }
             Action::View => {
-                self.main = self.main.next(self.cursor.state().pass);
+                self.main = self.main.next(self.cursor.state().run.pass);
                 self.browsing = Browsing { func: self.browsing.func, ..Browsing::default() };
             }
             Action::ChooseFunction => {

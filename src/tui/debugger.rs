@@ -7,14 +7,14 @@ use super::overlays::{Choices, Overlay};
 use crate::analysis::Cell;
 use crate::events::Event;
 use crate::events::solver::Step;
-use crate::ir::{Func, Type};
-use crate::settings::Pass;
-use crate::trace::{Recording, Spot, why};
+use crate::ir::{Func, Spot, Type};
+use crate::settings::{Pass, Run};
+use crate::trace::{Recording, why};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Breakpoint {
     At(Spot),
-    Kind(Pass, &'static str),
+    Kind(Run, &'static str),
 }
 
 impl Breakpoint {
@@ -74,19 +74,18 @@ impl App {
 
     pub(super) fn ask_why(&mut self) {
         let (recording, state) = (self.cursor.recording().clone(), self.cursor.state());
-        if recording.events_of(Pass::Sccp).is_none_or(|events| self.cursor.index() < events.start) {
+        if recording.events_of(Pass::SCCP).is_none_or(|events| self.cursor.index() < events.start) {
             return self.notify(
                 "There is nothing to explain before the pass sccp. ] goes to the next pass.",
             );
         }
-        let has_states = [Pass::Sccp, Pass::Specialize, Pass::SpecializeRanges, Pass::Rewrite];
-        if !has_states.contains(&state.pass.algorithm())
-            && recording.events_of(Pass::Inline).is_some_and(|it| self.cursor.index() >= it.start)
+        if !state.run.pass.has_states()
+            && recording.latest_start_of(Pass::INLINE, self.cursor.index()).is_some()
         {
             return self
                 .notify("The solver's states are about the code of an earlier pass. [ goes back.");
         }
-        let is_late = state.pass.algorithm() != Pass::Sccp;
+        let is_late = state.run.pass != Pass::SCCP;
         let Some(subject) = self.subject() else { return };
         let (cursor, module) = (&self.cursor, &self.cursor.state().module);
         let about_clones = |func: Func, call| {
@@ -165,7 +164,7 @@ impl App {
 
     pub(super) fn choose_kind(&mut self) {
         let (recording, mut kinds) = (self.cursor.recording(), Vec::new());
-        for (pass, events) in &recording.passes {
+        for (pass, events) in &recording.runs {
             for kind in recording.events()[events.clone()].iter().map(|event| (*pass, event.kind()))
             {
                 kinds.extend((!kinds.contains(&kind)).then_some(kind));

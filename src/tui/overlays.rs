@@ -10,7 +10,8 @@ use super::keys::{self, Action, BINDINGS, Direction, Key};
 use super::panes::{Pane, Row};
 use super::{Menu, Screen, theme};
 use crate::ir::Func;
-use crate::settings::{KNOBS, Pass, Settings};
+use crate::options::KNOBS;
+use crate::settings::{Run, Settings};
 use crate::trace::why::Answer;
 
 /// The numbers say how far it is scrolled, or which of its items is chosen.
@@ -35,7 +36,7 @@ pub enum Prompt {
 
 pub enum Choices {
     Functions(Vec<Func>),
-    Kinds(Vec<(Pass, &'static str)>),
+    Kinds(Vec<(Run, &'static str)>),
 }
 
 const GLOSSARY: [(&str, &str); 15] = [
@@ -195,7 +196,7 @@ fn answer_pane(answer: &Answer, chosen: usize, width: usize) -> Pane {
 fn knobs_pane(settings: &Settings) -> Pane {
     let rows = KNOBS.iter().map(|knob| {
         let is_changed = knob.show(settings) != knob.show(&Settings::classroom());
-        Row::new(knob.name)
+        Row::new(&knob.name)
             .noted(knob.show(settings), theme::FACT)
             .marked(Some((if is_changed { '~' } else { ' ' }, theme::CURRENT)))
     });

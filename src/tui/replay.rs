@@ -43,7 +43,7 @@ pub fn page(app: &mut App, events: &[usize], size: (u16, u16), background: Backg
         let lines: Vec<usize> = lines.collect();
         steps.push(json!([index + 1, u8::from(recording.is_notable(index)), lines]));
     }
-    let passes = recording.passes.iter().map(|(pass, events)| (pass.to_string(), events.start + 1));
+    let passes = recording.runs.iter().map(|(pass, events)| (pass.to_string(), events.start + 1));
     let [paper, ink, ..] = background.palette();
     let data = json!({
         "title": std::path::Path::new(recording.source.name()).file_name().map(|it| it.to_string_lossy()),

@@ -21,7 +21,7 @@ use super::keys::BINDINGS;
 use super::overlays::Overlay;
 use super::panes::{self, Main, Pane, View};
 use super::{overlays, theme};
-use crate::settings::Pass;
+use crate::settings::{Pass, Run};
 use crate::source::printable;
 
 const MIN_SIZE: (u16, u16) = (40, 12);
@@ -96,7 +96,7 @@ pub fn draw_in(app: &App, area: Rect, buffer: &mut Buffer, words: Words) -> Rect
 
 /// As many passes as fit around the current one, and the position.
 fn draw_header(app: &App, area: Rect, buffer: &mut Buffer) {
-    let (recording, current) = (app.cursor.recording(), app.cursor.state().pass);
+    let (recording, current) = (app.cursor.recording(), app.cursor.state().run);
     let playing = if app.playing { "playing  " } else { "" };
     let only = app
         .only
@@ -104,10 +104,10 @@ fn draw_header(app: &App, area: Rect, buffer: &mut Buffer) {
         .map_or(String::new(), |(name, _)| format!("only @{}  ", panes::cut(name, 14)));
     let position =
         format!("{playing}{only}step {}/{}", app.cursor.index() + 1, recording.events().len());
-    let passes: Vec<Pass> = recording.passes.iter().map(|&(pass, _)| pass).collect();
+    let passes: Vec<Run> = recording.runs.iter().map(|&(pass, _)| pass).collect();
     let here = passes.iter().position(|&pass| pass == current).unwrap_or(0);
     let line = |from: usize, to: usize| {
-        let name = |&pass: &Pass| {
+        let name = |&pass: &Run| {
             if pass == current {
                 Span::styled(format!("[{pass}]"), theme::CURRENT)
             } else {
@@ -150,7 +150,7 @@ pub fn draw_footer<'a>(
 
 /// The second run, while there is one to step alongside.
 fn twin_view(app: &App) -> Option<View<'_>> {
-    app.twin.as_ref().filter(|_| app.cursor.state().pass == Pass::Sccp).map(View::new)
+    app.twin.as_ref().filter(|_| app.cursor.state().run == Pass::SCCP.into()).map(View::new)
 }
 
 /// The main pane first, and the source last if it has a pane of its own.
@@ -201,12 +201,12 @@ fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
             .collect()
     } else {
         let beside = &all[1..all.len() - usize::from(has_source_pane(app))];
-        let share = match view.state.pass {
+        let share = match view.state.run.pass {
             _ if beside.is_empty() => 0,
             _ if (1..=beside.len()).contains(&focused) && app.browsing.top.is_none() => 60,
-            Pass::Codegen => 50,
-            Pass::Registers if view.state.backend.text.is_some() => 50,
-            Pass::Specialize | Pass::Inline if !view.is_solving() => 40,
+            Pass::CODEGEN => 50,
+            Pass::REGISTERS if view.state.backend.text.is_some() => 50,
+            Pass::SPECIALIZE | Pass::INLINE if !view.is_solving() => 40,
             _ => 37,
         };
         let source_share = if has_source_pane(app) { 28 } else { 0 };

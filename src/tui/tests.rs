@@ -141,7 +141,7 @@ fn no_keys_at_any_size_crash_it() {
 #[test]
 fn keys_move_as_the_help_says() {
     let recording = testing::record(testing::file("samples/constants.rung"));
-    let (last, solver) = (recording.events().len() - 1, recording.passes[2].1.start);
+    let (last, solver) = (recording.events().len() - 1, recording.runs[2].1.start);
     let mut app = App::new(&recording, 0);
     // The solver's first changes are marking @main's entry and, after the walk begins, %answer.
     let moves = [
@@ -237,7 +237,7 @@ fn tuning_stays_at_the_matching_place_and_says_what_changed() {
     assert!(shown.contains("1 constant fewer") && shown.contains("1 dead block fewer"), "{shown}");
     assert!(
         app.cursor.sentence().contains("input is not known")
-            && app.cursor.recording().events_of(Pass::Predicates).is_none()
+            && app.cursor.recording().events_of(Pass::PREDICATES).is_none()
     );
     assert!(press(&mut app, "\x1b").contains('●'));
 }

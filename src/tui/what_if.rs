@@ -8,7 +8,8 @@ use clap::ValueEnum;
 
 use super::app::App;
 use super::overlays::Overlay;
-use crate::settings::{KNOBS, Pass, Settings, WorklistDesign};
+use crate::options::KNOBS;
+use crate::settings::{Pass, Settings, WorklistDesign};
 use crate::trace::{Cursor, Recording, Summary};
 
 /// Gives a new recording of the file, or the report of what is wrong with it.
@@ -63,7 +64,7 @@ impl App {
     pub(super) fn turn_knob(&mut self, knob: usize, up: bool) {
         let mut settings = self.cursor.recording().settings.clone();
         KNOBS[knob].turn(&mut settings, up);
-        let change = self.switch_to(&self.cursor.recording().again(settings, Pass::Registers));
+        let change = self.switch_to(&self.cursor.recording().again(settings));
         self.notify(format!("Now: {change}."));
     }
 
@@ -73,7 +74,7 @@ impl App {
             self.cursor.recording(),
             self.twin.as_ref().map(|it| it.recording().settings.worklist),
         );
-        let Some(solving) = recording.events_of(Pass::Sccp) else {
+        let Some(solving) = recording.events_of(Pass::SCCP) else {
             return self.notify("The pass sccp does not run.");
         };
         let next = WorklistDesign::value_variants()
@@ -89,7 +90,7 @@ impl App {
     fn set_twin(&mut self, design: Option<WorklistDesign>) {
         let recording = self.cursor.recording();
         let again = |worklist| {
-            recording.again(Settings { worklist, ..recording.settings.clone() }, Pass::Sccp)
+            recording.again_through(Settings { worklist, ..recording.settings.clone() }, Pass::SCCP)
         };
         self.twin = design.map(|design| Cursor::new(&again(design)));
         self.seek(self.cursor.index());
@@ -99,7 +100,7 @@ impl App {
     pub(super) fn keep_twin_in_step(&mut self) {
         let (here, Some(twin)) = (self.cursor.index(), &mut self.twin) else { return };
         let (Some(ours), Some(theirs)) =
-            (self.cursor.recording().events_of(Pass::Sccp), twin.recording().events_of(Pass::Sccp))
+            (self.cursor.recording().events_of(Pass::SCCP), twin.recording().events_of(Pass::SCCP))
         else {
             return;
         };

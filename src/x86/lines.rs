@@ -9,7 +9,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::events::Log;
-use crate::events::lines::{Event, Key};
 use crate::ir::{Func, Inst, Module, Op};
 use crate::machine::{Code, MachineInst, Operation};
 use crate::source::{Source, Span};
@@ -90,4 +89,29 @@ pub fn stops(
         }
     }
     stops
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    Stop {
+        inst: Inst,
+        reason: Key,
+    },
+    /// A stretch of one line's code, which starts at `inst`, has no key instruction.
+    NoStop {
+        inst: Inst,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Key {
+    Store,
+    Call,
+    Branch,
+    Return,
+    /// It computes the value for an effect that has been optimized away.
+    StandIn,
+    /// The old placement.
+    NewLine,
 }

@@ -7,22 +7,72 @@
 mod allocate;
 mod data;
 mod emit;
-mod lines;
+pub mod lines;
 mod liveness;
 mod moves;
 mod select;
 mod symbols;
 
-pub use self::lines::{Atoms, stops};
+use self::lines::Atoms;
 use self::symbols::Symbols;
+use crate::analysis::Analyses;
 use crate::events::Log;
 use crate::events::backend::Event;
 use crate::ir::{Func, FunctionFlag, Module, Symbol};
 use crate::machine::Code;
+use crate::passes::Context;
 use crate::rung::runtime;
 use crate::source::{Diagnostic, Source, Span};
 
-pub fn select(module: &Module, log: &mut Log) -> Result<Vec<(Func, Code)>, Diagnostic> {
+/// What the back end's passes hand to each other.
+pub struct BackEnd<'a> {
+    source: &'a Source,
+    atoms: Option<Atoms>,
+    code: Vec<(Func, Code)>,
+    pub assembly: String,
+}
+
+impl<'a> BackEnd<'a> {
+    /// It is made before any pass has run, since line tables need to see the program as it was then.
+    pub fn new(context: &Context<'_>, source: &'a Source) -> BackEnd<'a> {
+        let wants_atoms = context.settings.line_tables && !context.settings.stops_at_every_line;
+        let atoms = wants_atoms.then(|| Atoms::of(&context.module));
+        BackEnd { source, atoms, code: Vec::new(), assembly: String::new() }
+    }
+}
+
+/// The pass `codegen`.
+pub fn codegen(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
+    back_end.code = select(&context.module, &context.analyses, &mut context.log)?;
+    Ok(())
+}
+
+/// The pass `line-tables`.
+pub fn line_tables(
+    context: &mut Context<'_>,
+    back_end: &mut BackEnd<'_>,
+) -> Result<(), Diagnostic> {
+    let BackEnd { source, atoms, code, .. } = back_end;
+    for (func, code) in code {
+        let stops =
+            lines::stops(&context.module, *func, code, atoms.as_ref(), source, &mut context.log);
+        code.stops = Some(stops);
+    }
+    Ok(())
+}
+
+/// The pass `registers`.
+pub fn registers(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
+    back_end.assembly =
+        assemble(&context.module, &back_end.code, back_end.source, &mut context.log)?;
+    Ok(())
+}
+
+fn select(
+    module: &Module,
+    analyses: &Analyses,
+    log: &mut Log,
+) -> Result<Vec<(Func, Code)>, Diagnostic> {
     let is_ours = |triple: &&String| module.target.is_x86_64() && !triple.contains("apple");
     if let Some(triple) = module.target.triple.as_ref().filter(|triple| !is_ours(triple)) {
         return Err(Diagnostic::new(
@@ -34,12 +84,12 @@ pub fn select(module: &Module, log: &mut Log) -> Result<Vec<(Func, Code)>, Diagn
     module
         .definitions()
         .filter(|&func| module.provides(Symbol::Func(func)))
-        .map(|func| Ok((func, select::function(module, func, log)?)))
+        .map(|func| Ok((func, select::function(module, analyses, func, log)?)))
         .collect()
 }
 
 /// Allocates registers and writes the whole file, with Rung's runtime if the module calls it.
-pub fn assemble(
+fn assemble(
     module: &Module,
     functions: &[(Func, Code)],
     source: &Source,
@@ -54,7 +104,7 @@ pub fn assemble(
         text += "\n# The Rung runtime\n";
         text += &write_module(
             &Symbols::new(&runtime, "r", false),
-            &select(&runtime, quiet)?,
+            &select(&runtime, &Analyses::default(), quiet)?,
             None,
             quiet,
         );

@@ -11,7 +11,7 @@ mod weights;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cfg, Dominators, Loops};
+use super::Analyses;
 use crate::ir::{Block, Func, Module};
 
 pub struct Frequencies(FxHashMap<Block, f64>);
@@ -27,44 +27,48 @@ struct Summary {
 }
 
 impl Frequencies {
-    pub fn new(module: &Module, func: Func) -> Frequencies {
-        let cfg = Cfg::new(module, func);
-        let dominators = Dominators::new(&cfg);
-        let loops = Loops::new(&cfg, &dominators);
-        let weights = weights::Weights::new(module, &cfg, &dominators, &loops);
+    pub fn new(module: &Module, analyses: &Analyses, func: Func) -> Frequencies {
+        let cfg = &*analyses.cfg(module, func);
+        let dominators = &*analyses.dominators(module, func);
+        let loops = &*analyses.loops(module, func);
+        let weights = weights::Weights::new(module, cfg, dominators, loops);
 
-        // The region that a block's mass is measured in: for a header, the one around its loop.
-        let region_of = |block| loops.around(block).find(|&header| header != block);
-        let mut members: FxHashMap<Option<Block>, Vec<Block>> = FxHashMap::default();
-        for &block in &cfg.reverse_postorder {
-            members.entry(region_of(block)).or_default().push(block);
-        }
-
+        // The loop that a block's mass is measured in: for a header, the one around its own.
+        let region_of = |block| loops.around(block).find(|&id| loops[id].header != block);
         let mut masses: FxHashMap<Block, f64> = FxHashMap::from_iter([(module.entry(func), 1.0)]);
         let mut summaries: FxHashMap<Block, Summary> = FxHashMap::default();
-        for region in loops.headers.iter().copied().map(Some).chain([None]) {
+        for region in loops.inside_out().map(Some).chain([None]) {
+            let header = region.map(|id| loops[id].header);
+            let blocks = region.map_or(&cfg.reverse_postorder, |id| &loops[id].blocks);
             let mut exits = Vec::new();
             let mut leaving = 1.0;
-            for block in region.into_iter().chain(members.remove(&region).unwrap_or_default()) {
-                let mass =
-                    if Some(block) == region { 1.0 } else { *masses.entry(block).or_default() };
+            for &block in blocks {
+                let mass = if Some(block) == header {
+                    1.0
+                } else if region_of(block) == region {
+                    *masses.entry(block).or_default()
+                } else {
+                    continue;
+                };
                 let shares = match summaries.get(&block) {
                     Some(inner) => inner.exits.clone(),
-                    None => probability::of_edges(module, &loops, &weights, block),
+                    None => probability::of_edges(module, loops, &weights, block),
                 };
                 for (target, share) in shares {
-                    match region {
-                        Some(header) if target == header => leaving -= mass * share,
-                        Some(header) if !loops.contains(header, target) => {
-                            exits.push((target, mass * share))
-                        }
-                        _ => *masses.entry(target).or_default() += mass * share,
+                    if Some(target) == header {
+                        leaving -= mass * share;
+                    } else if region.is_some_and(|id| !loops.contains(id, target)) {
+                        exits.push((target, mass * share));
+                    } else {
+                        *masses.entry(target).or_default() += mass * share;
                     }
                 }
             }
-            if let Some(header) = region {
+            if let Some(header) = header {
                 let total: f64 = exits.iter().map(|&(_, mass)| mass).sum();
-                exits.iter_mut().for_each(|(_, mass)| *mass /= total);
+                for (_, mass) in &mut exits {
+                    *mass /= total;
+                }
                 let trips = if leaving > 1e-15 { 1.0 / leaving } else { ENDLESS };
                 summaries.insert(header, Summary { trips, exits });
             }
@@ -72,7 +76,7 @@ impl Frequencies {
 
         let mut frequencies: FxHashMap<Block, f64> = FxHashMap::default();
         for &block in &cfg.reverse_postorder {
-            let outer = region_of(block).map_or(1.0, |header| frequencies[&header]);
+            let outer = region_of(block).map_or(1.0, |id| frequencies[&loops[id].header]);
             let trips = summaries.get(&block).map_or(1.0, |summary| summary.trips);
             frequencies.insert(block, outer * masses[&block] * trips);
         }

@@ -112,14 +112,15 @@ fn by_float_condition(test: FloatComparison) -> Option<[u32; 2]> {
 /// in `if n == 8 { n = 0 }`.
 fn self_defeating_successors(module: &Module, loops: &Loops, block: Block) -> Vec<Block> {
     let mut found = Vec::new();
-    let (Some(header), Some((compare, data))) = (loops.innermost(block), condition(module, block))
+    let (Some(innermost), Some((compare, data))) =
+        (loops.innermost(block), condition(module, block))
     else {
         return found;
     };
     if !matches!(data.op, Op::Compare(_) | Op::FloatCompare(_)) {
         return found;
     }
-    let inside = |inst: &Inst| loops.contains(header, module.block_of(*inst));
+    let inside = |inst: &Inst| loops.contains(innermost, module.block_of(*inst));
 
     // The test must be a phi, put through operations whose right operands are constants.
     let mut steps = Vec::new();
@@ -138,7 +139,7 @@ fn self_defeating_successors(module: &Module, loops: &Loops, block: Block) -> Ve
     let (mut pending, mut seen) = (vec![current], FxHashSet::from_iter([current]));
     while let Some(phi) = pending.pop() {
         for (value, from) in
-            module[phi].incoming().filter(|&(_, from)| loops.contains(header, from))
+            module[phi].incoming().filter(|&(_, from)| loops.contains(innermost, from))
         {
             pending
                 .extend(value.as_inst().filter(|&inst| module[inst].is_phi() && seen.insert(inst)));

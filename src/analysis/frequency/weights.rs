@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Cfg, Dominators, Loops};
+use crate::analysis::{Cfg, Dominators, LoopId, Loops};
 use crate::ir::{Block, FunctionFlag, Module, Op};
 
 pub const UNREACHABLE: u32 = 0;
@@ -17,10 +17,10 @@ pub struct Weights<'a> {
     dominators: &'a Dominators,
     loops: &'a Loops,
     of_blocks: FxHashMap<Block, u32>,
-    /// The weight of entering a loop, by its header.
-    of_loops: FxHashMap<Block, u32>,
+    /// The weight of entering a loop.
+    of_loops: FxHashMap<LoopId, u32>,
     blocks_to_try: Vec<Block>,
-    loops_to_try: Vec<Block>,
+    loops_to_try: Vec<LoopId>,
 }
 
 impl<'a> Weights<'a> {
@@ -30,16 +30,15 @@ impl<'a> Weights<'a> {
         dominators: &'a Dominators,
         loops: &'a Loops,
     ) -> Self {
-        let (of_blocks, of_loops, blocks_to_try, loops_to_try) = Default::default();
         let mut weights = Weights {
             module,
             cfg,
             dominators,
             loops,
-            of_blocks,
-            of_loops,
-            blocks_to_try,
-            loops_to_try,
+            of_blocks: FxHashMap::default(),
+            of_loops: FxHashMap::default(),
+            blocks_to_try: Vec::new(),
+            loops_to_try: Vec::new(),
         };
         for &block in &cfg.reverse_postorder {
             if let Some(weight) = own_weight(module, block) {
@@ -47,8 +46,8 @@ impl<'a> Weights<'a> {
             }
         }
         while !weights.blocks_to_try.is_empty() || !weights.loops_to_try.is_empty() {
-            while let Some(header) = weights.loops_to_try.pop() {
-                weights.try_loop(header);
+            while let Some(id) = weights.loops_to_try.pop() {
+                weights.try_loop(id);
             }
             while let Some(block) = weights.blocks_to_try.pop() {
                 let successors = module.successors(block).iter().copied();
@@ -63,7 +62,7 @@ impl<'a> Weights<'a> {
     /// `None` for an ordinary edge.
     pub fn of_edge(&self, from: Block, to: Block) -> Option<u32> {
         match self.loops.innermost(to) {
-            Some(header) if self.loops.leaves(to, from) => self.of_loops.get(&header).copied(),
+            Some(id) if self.loops.leaves(to, from) => self.of_loops.get(&id).copied(),
             _ => self.of_blocks.get(&to).copied(),
         }
     }
@@ -74,17 +73,13 @@ impl<'a> Weights<'a> {
         weights?.into_iter().max()
     }
 
-    fn try_loop(&mut self, header: Block) {
-        let inside = |block: &Block| self.loops.contains(header, *block);
-        let members = self.cfg.preorder.iter().copied().filter(inside);
-        let exits = members
-            .flat_map(|block| self.module.successors(block))
-            .copied()
-            .filter(|it| !inside(it));
-        if !self.of_loops.contains_key(&header)
-            && let Some(weight) = self.heaviest(header, exits)
+    fn try_loop(&mut self, id: LoopId) {
+        let header = self.loops[id].header;
+        let targets = self.loops[id].exits.iter().map(|&(_, to)| to);
+        if !self.of_loops.contains_key(&id)
+            && let Some(weight) = self.heaviest(header, targets)
         {
-            self.of_loops.insert(header, weight.max(NEVER_RETURNS));
+            self.of_loops.insert(id, weight.max(NEVER_RETURNS));
             self.blocks_to_try.extend(self.cfg.predecessors(header));
         }
     }

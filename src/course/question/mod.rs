@@ -9,11 +9,12 @@ use self::mistakes::Expected;
 use super::Feedback;
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::Step;
-use crate::events::{Event, inline, predicates, specialize, ssa};
-use crate::ir::{Block, Inst, Op, Type, Value};
+use crate::events::{Event, predicates, specialize, ssa};
+use crate::ir::{Block, Inst, Op, Spot, Type, Value};
+use crate::passes::inline;
 use crate::settings::{LatticeKind, Pass};
 use crate::source::series;
-use crate::trace::{Cursor, Spot};
+use crate::trace::Cursor;
 
 #[derive(Clone)]
 pub struct Question {
@@ -37,8 +38,7 @@ impl Question {
             Event::Ssa(event) => of_promotion(cursor, event),
             Event::Predicates(event) => of_renaming(cursor, event),
             Event::Specialize(event) => of_clone(cursor, event),
-            Event::Inline(event) => of_inlining(cursor, event),
-            _ => None,
+            other => of_inlining(cursor, other.downcast()?),
         }
     }
 
@@ -76,7 +76,7 @@ impl Question {
         let last_change = cursor.recording().changes_of(Cell::of(value), cursor.index()).last();
         Some(Question {
             prompt: format!("What is the final state of {}?", cursor.narrator().name(value)),
-            stands_at: cursor.recording().events_of(Pass::Sccp)?.start,
+            stands_at: cursor.recording().events_of(Pass::SCCP)?.start,
             through: cursor.index(),
             spot: Spot::of(value),
             hint: "Follow its operands back, and count only the edges that can be taken.".into(),
@@ -337,9 +337,7 @@ fn of_clone(cursor: &Cursor, event: &specialize::Event) -> Option<Question> {
 }
 
 fn of_inlining(cursor: &Cursor, event: &inline::Event) -> Option<Question> {
-    let (inline::Step::Accepted(ledger) | inline::Step::Rejected(ledger)) = event.step else {
-        return None;
-    };
+    let ledger = event.ledger()?;
     let (words, right) = (cursor.narrator(), ledger.pays());
     let reason = format!(
         "Its cost is {} the threshold, which is {} here.",

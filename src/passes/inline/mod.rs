@@ -7,16 +7,18 @@
 //! Scheifler, "An Analysis of Inline Substitution for a Structured Programming Language", 1977,
 //! with LLVM 22's costs and thresholds.
 
+mod events;
 mod splice;
 
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::events::{Allowance, Event, LastCall, Ledger, Refusal, Step};
+use super::Context;
 use crate::analysis::inline_cost::{self, Estimate};
-use crate::analysis::{CallGraph, Frequencies, cost, references};
+use crate::analysis::{Analyses, CallGraph, Frequencies, cost, references};
 use crate::events::Log;
-use crate::events::inline::{Allowance, Event, LastCall, Ledger, Refusal, Step};
 use crate::ir::{Func, FunctionFlag, Inst, Module, Names, Op, Symbol};
 use crate::settings::Settings;
 
@@ -32,25 +34,29 @@ const LARGE_FRAME: u64 = 64 << 10;
 /// Inlining can make an indirect call direct, and so on. This is how far that is followed.
 const MAX_DEPTH: u32 = 3;
 
-/// Says whether it inlined anything.
-pub fn run(module: &mut Module, settings: &Settings, log: &mut Log) -> bool {
+pub fn run(context: &mut Context<'_>) {
+    let Context { module, settings, log, analyses, .. } = context;
     let CallGraph { callees_first, recursive } = CallGraph::new(module);
     let inside_constants = references::inside_constants(module);
     let mut inliner = Inliner {
         module,
         settings,
         log,
+        analyses,
         recursive,
         inside_constants,
         profiles: FxHashMap::default(),
     };
-    callees_first.into_iter().filter(|&caller| inliner.work_on(caller)).count() > 0
+    for caller in callees_first {
+        inliner.work_on(caller);
+    }
 }
 
 struct Inliner<'a> {
     module: &'a mut Module,
     settings: &'a Settings,
     log: &'a mut Log,
+    analyses: &'a Analyses,
     recursive: FxHashSet<Func>,
     inside_constants: FxHashSet<Symbol>,
     profiles: FxHashMap<Func, Profile>,
@@ -72,7 +78,7 @@ struct Site {
 }
 
 impl Inliner<'_> {
-    fn work_on(&mut self, caller: Func) -> bool {
+    fn work_on(&mut self, caller: Func) {
         let (mut sites, mut names) = (self.sites(caller), None);
         let mut frame = self
             .module
@@ -108,7 +114,6 @@ impl Inliner<'_> {
             }
         }
         self.profiles.remove(&caller);
-        names.is_some()
     }
 
     fn has_body(&self, call: Inst) -> bool {
@@ -127,8 +132,12 @@ impl Inliner<'_> {
         };
         let site = |call| {
             let block = module.block_of(call);
-            let is_rare =
-                || frequencies.get_or_init(|| Frequencies::new(module, caller)).of(block) < 0.02;
+            let is_rare = || {
+                frequencies
+                    .get_or_init(|| Frequencies::new(module, self.analyses, caller))
+                    .of(block)
+                    < 0.02
+            };
             let rarity = match module[module.terminator(block)].op {
                 Op::Unreachable => Some(Allowance::DeadEnd),
                 _ => (block != module.entry(caller) && is_rare()).then_some(Allowance::RareCall),

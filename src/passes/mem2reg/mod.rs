@@ -15,16 +15,17 @@ mod rename;
 
 use rustc_hash::FxHashMap;
 
+use super::Context;
 use crate::analysis::{Cfg, Dominators};
 use crate::events::ssa::Event;
 use crate::events::{self, Log};
 use crate::ir::{Block, Constant, Func, Inst, Intrinsic, Module, Op, Type, Value};
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    let functions: Vec<Func> = module.definitions().collect();
-    for func in functions {
-        let cfg = &Cfg::new(module, func);
-        let dominators = &Dominators::new(cfg);
+pub fn run(context: &mut Context<'_>) {
+    for func in context.definitions() {
+        let Context { module, log, analyses, .. } = context;
+        let cfg = &*analyses.cfg(module, func);
+        let dominators = &*analyses.dominators(module, func);
         let (slots, staying) = sort_slots(module, func);
         log.note(|| Event::Function {
             func,

@@ -19,33 +19,32 @@ mod rename;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::analysis::{Cfg, Dominators};
+use super::Context;
+use crate::events;
 use crate::events::predicates::{Constraint, Event, Predicate, PredicateId};
-use crate::events::{self, Log};
 use crate::ir::ids::Arena;
 use crate::ir::printer::Printer;
-use crate::ir::{Block, Func, Inst, Intrinsic, Module, Table, Value};
+use crate::ir::{Block, Inst, Intrinsic, Module, Table, Value};
 
-pub fn run(module: &mut Module, log: &mut Log) -> Predicates {
-    let mut predicates = Predicates::default();
+pub fn run(context: &mut Context<'_>) {
+    let functions = context.definitions();
+    let Context { module, log, analyses, predicates, .. } = context;
     // Most modules have no assume, and then only the last instruction of each block is looked at.
     let has_assumes =
         module.functions().any(|func| module[func].intrinsic == Some(Intrinsic::Assume));
-    let functions: Vec<Func> = module.definitions().collect();
     for func in functions {
         let sources = collect::sources(module, func, has_assumes);
         if sources.is_empty() {
             continue;
         }
-        let cfg = Cfg::new(module, func);
-        let dominators = Dominators::new(&cfg);
+        let cfg = analyses.cfg(module, func);
+        let dominators = analyses.dominators(module, func);
         log.note(|| Event::Function { func, tree: events::tree(&dominators) });
         let subjects = collect::predicates(module, &cfg, &sources, &mut predicates.all, log);
         if !subjects.is_empty() {
-            rename::subjects(module, func, &dominators, subjects, &mut predicates, log);
+            rename::subjects(module, func, &dominators, subjects, predicates, log);
         }
     }
-    predicates
 }
 
 /// A function's subjects, each with its predicates, in the order in which they were found.

@@ -1,8 +1,7 @@
 //! Removes the edges and blocks that the solver never reached.
 
-use super::Rewriter;
+use super::{Event, Rewriter};
 use crate::events::Log;
-use crate::events::rewrite::Event;
 use crate::ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
 use crate::passes::edges;
 use crate::source::Span;

@@ -1,8 +1,7 @@
 //! Rewrites single instructions. For each, only the first rule that does something applies.
 
-use super::Rewriter;
+use super::{Event, Rewriter};
 use crate::analysis::{Cell, Lattice, Range};
-use crate::events::rewrite::Event;
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
     BinaryOp, CastOp, Comparison, Constant, Contents, Flag, Flags, Func, Inst, Instruction, Int,

@@ -1,8 +1,7 @@
 //! Rewrites what functions share: parameters, results and global variables.
 
-use super::Rewriter;
+use super::{Event, Rewriter};
 use crate::analysis::{Cell, Lattice, Range};
-use crate::events::rewrite::Event;
 use crate::ir::{Attributes, Constant, Func, Global, Inst, Op, Symbol, Type, Use, ValueFlag};
 
 impl Rewriter<'_> {

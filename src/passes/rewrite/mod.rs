@@ -6,15 +6,20 @@
 //! over the module.
 
 mod control;
+mod events;
 mod instructions;
 mod interfaces;
 
+pub use self::events::Event;
+use super::Context;
 use super::sccp::Solution;
 use crate::events::Log;
-use crate::events::rewrite::Event;
 use crate::ir::{Func, Inst, Module, Symbol};
 
-pub fn run(module: &mut Module, solution: &Solution, log: &mut Log) {
+pub fn run(context: &mut Context<'_>) {
+    // The states are about the code as it was, so they are of no use afterwards.
+    let solution = &std::mem::take(&mut context.solution);
+    let Context { module, log, .. } = context;
     let mut rewriter = Rewriter { module, solution, log };
     let (retired, kept): (Vec<Func>, Vec<Func>) =
         rewriter.module.definitions().partition(|&func| solution.tracking(func).retired);

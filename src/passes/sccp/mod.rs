@@ -45,27 +45,23 @@ mod values;
 mod widening;
 mod worklist;
 
+use std::mem::take;
+
 pub use self::solution::Solution;
-use super::predicates::Predicates;
+use super::Context;
 use crate::analysis::{Cell, Lattice};
 use crate::events::Log;
 use crate::events::solver::{Cause, Change, Event, Item, Occasion, Step, Stillness, Visit};
-use crate::ir::{Block, Func, Inst, Module, Op, Value};
+use crate::ir::{Block, Inst, Module, Op, Value};
 use crate::settings::{LatticeKind, Settings, WorklistDesign};
 
-pub fn run(
-    module: &Module,
-    predicates: Predicates,
-    settings: &Settings,
-    picks: &[Item],
-    log: &mut Log,
-) -> Solution {
-    let mut solution = Solution::new(predicates, settings.worklist, picks);
-    let mut solver = Solver::new(module, &mut solution, settings, log);
+pub fn run(context: &mut Context<'_>) {
+    let functions = context.definitions();
+    let Context { module, settings, log, predicates, solution, picks, .. } = context;
+    *solution = Solution::new(take(predicates), settings.worklist, &take(picks));
+    let mut solver = Solver::new(module, solution, settings, log);
     solver.set_up();
-    let functions: Vec<Func> = module.definitions().collect();
     solver.solve_functions(&functions);
-    solution
 }
 
 /// A [`Solution`], with all that is needed to work on it.

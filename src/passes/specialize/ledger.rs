@@ -20,7 +20,9 @@ impl Specializer<'_> {
         signature: &Signature,
     ) -> Option<Candidate> {
         let options = &self.settings.specialization;
-        let savings = savings::estimate(self.module, self.solution, options, self.log, signature);
+        let cfg = self.analyses.cfg(self.module, func);
+        let savings =
+            savings::estimate(self.module, &cfg, self.solution, options, self.log, signature);
         let bonus = bonus::for_inlining(self.module, self.log, signature);
         // LLVM quirk: the estimate can exceed the size, and then the difference wraps round in 32 bits.
         let size = self.sizes[&func].wrapping_sub(savings.size);
@@ -87,8 +89,10 @@ impl Specializer<'_> {
     /// often as the loop is guessed to run.
     fn cycles_saved(&mut self, func: Func, savings: &Savings) -> u64 {
         let module = &*self.module;
-        let frequencies =
-            self.frequencies.entry(func).or_insert_with(|| Frequencies::new(module, func));
+        let frequencies = self
+            .frequencies
+            .entry(func)
+            .or_insert_with(|| Frequencies::new(module, self.analyses, func));
         let mut terms = Vec::new();
         let mut total: u64 = 0;
         for &inst in &savings.folded {

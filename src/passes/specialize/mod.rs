@@ -24,20 +24,23 @@ mod stack_values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Context;
 use super::sccp::{Solution, Solver};
-use crate::analysis::Frequencies;
+use crate::analysis::{Analyses, Frequencies};
 use crate::events::Log;
 use crate::events::specialize::{CandidateId, Event, Signature};
 use crate::ir::{Func, Inst, Module, Names};
 use crate::settings::Settings;
 
-pub fn run(module: &mut Module, solution: &mut Solution, settings: &Settings, log: &mut Log) {
+pub fn run(context: &mut Context<'_>) {
+    let Context { module, solution, settings, log, analyses, .. } = context;
     let mut specializer = Specializer {
         symbols: Names::in_module(module),
         module,
         solution,
         settings,
         log,
+        analyses,
         sizes: FxHashMap::default(),
         frequencies: FxHashMap::default(),
         growth: FxHashMap::default(),
@@ -64,6 +67,7 @@ struct Specializer<'a> {
     solution: &'a mut Solution,
     settings: &'a Settings,
     log: &'a mut Log,
+    analyses: &'a Analyses,
     /// Gives out the names of clones.
     symbols: Names,
     /// The size of each function that has been looked at. An original does not change.

@@ -11,12 +11,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cloning;
 use crate::analysis::cold::{self, Coldness};
-use crate::analysis::{Cell, Cfg, Lattice, Range, cost};
+use crate::analysis::{Analyses, Cell, Cfg, Lattice, Range, cost};
 use crate::events::Log;
-use crate::events::ranges::{Event, Ranges, Refusal};
-use crate::ir::{Block, CastOp, Func, FunctionFlag, Inst, Int, Module, Names, Op, Value};
+use crate::ir::{Block, CastOp, Func, FunctionFlag, Inst, Int, Module, Names, Op, Param, Value};
+use crate::passes::Context;
 use crate::passes::sccp::{Solution, Solver};
 use crate::settings::Settings;
+
+pub type Ranges = Vec<(Param, Range)>;
 
 /// The branches that lose an edge, each with the targets that it keeps.
 type Decisions = Vec<(Inst, Vec<Block>)>;
@@ -27,10 +29,15 @@ struct Group {
     calls: Vec<Inst>,
 }
 
-pub fn run(module: &mut Module, solution: &mut Solution, settings: &Settings, log: &mut Log) {
-    let cold =
-        cold::deduce(module).into_iter().filter(|it| it.2.is_none()).map(|it| it.0).collect();
-    let mut survey = Survey { module, solution, settings, cold, coldness: FxHashMap::default() };
+pub fn run(context: &mut Context<'_>) {
+    let Context { module, solution, settings, log, analyses, .. } = context;
+    let cold = cold::deduce(module, analyses)
+        .into_iter()
+        .filter(|it| it.2.is_none())
+        .map(|it| it.0)
+        .collect();
+    let mut survey =
+        Survey { module, analyses, solution, settings, cold, coldness: FxHashMap::default() };
     let planned: Vec<(Func, Vec<Group>)> =
         module.definitions().map(|func| (func, survey.groups(func, log))).collect();
     let (mut symbols, mut clones) = (Names::in_module(module), Vec::new());
@@ -56,6 +63,7 @@ pub fn run(module: &mut Module, solution: &mut Solution, settings: &Settings, lo
 
 struct Survey<'a> {
     module: &'a Module,
+    analyses: &'a Analyses,
     solution: &'a Solution,
     settings: &'a Settings,
     /// The functions that are cold without being marked so.
@@ -65,7 +73,8 @@ struct Survey<'a> {
 
 impl Survey<'_> {
     fn groups(&mut self, func: Func, log: &mut Log) -> Vec<Group> {
-        let (module, cfg, mut groups) = (self.module, Cfg::new(self.module, func), Vec::new());
+        let (module, cfg, mut groups) =
+            (self.module, self.analyses.cfg(self.module, func), Vec::new());
         let mut calls: Vec<Inst> = module
             .calls_of(func)
             .filter(|&it| self.solution.is_executable(module.block_of(it)))
@@ -101,10 +110,9 @@ impl Survey<'_> {
         let is_single =
             module.insts_of(func).any(|inst| module.call_has(inst, FunctionFlag::NoDuplicate));
         let forbidding = FunctionFlag::OptSize | FunctionFlag::MinSize | FunctionFlag::NoDuplicate;
-        let coldness = self
-            .coldness
-            .entry(caller)
-            .or_insert_with(|| Coldness::new(module, &Cfg::new(module, caller), &self.cold));
+        let coldness = self.coldness.entry(caller).or_insert_with(|| {
+            Coldness::new(module, &self.analyses.cfg(module, caller), &self.cold)
+        });
         Err(match () {
             _ if is_single
                 || !function.linkage.is_exact()
@@ -240,4 +248,42 @@ impl Survey<'_> {
         };
         Some(range.intersection(self.solved(inst.into())?)).filter(|range| !range.is_empty())
     }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// The call knows more about these parameters than the callee does.
+    Candidate {
+        call: Inst,
+        ranges: Ranges,
+    },
+    /// With those ranges, the branch can go only to these blocks.
+    Decides {
+        branch: Inst,
+        left: Vec<Block>,
+    },
+    Refused {
+        call: Inst,
+        reason: Refusal,
+    },
+    Cloned {
+        clone: Func,
+        ranges: Ranges,
+        calls: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    DecidesNothing,
+    ColdCallee,
+    ColdCall,
+    /// It is to be kept small or single, or the linker may replace it.
+    Unsuitable,
+    TooSmall {
+        size: u32,
+        least: u32,
+    },
+    OverBudget(u32),
 }

@@ -6,20 +6,20 @@
 
 use rustc_hash::FxHashSet;
 
+use super::{Event, Refusal, Step};
 use crate::analysis::Cfg;
-use crate::events::Log;
-use crate::events::switches::{Event, Refusal, Step};
 use crate::ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
 use crate::passes::builder::Builder;
-use crate::passes::{edges, simplify_cfg};
+use crate::passes::{Context, edges, simplify_cfg};
 
 /// The instructions of both arms, and the selects.
 const MAX_COST: usize = 5;
 
-pub fn flatten_all(module: &mut Module, log: &mut Log, func: Func) {
+pub fn flatten_all(context: &mut Context<'_>, func: Func) {
     let mut refused = FxHashSet::default();
     loop {
-        let (cfg, mut names) = (Cfg::new(module, func), None);
+        let Context { module, log, analyses, .. } = context;
+        let (cfg, mut names) = (analyses.cfg(module, func), None);
         for &head in &cfg.preorder {
             let Some(diamond) = Diamond::at(module, &cfg, head) else { continue };
             let (inst, span) = (module.terminator(head), module[module.terminator(head)].span);
@@ -34,7 +34,7 @@ pub fn flatten_all(module: &mut Module, log: &mut Log, func: Func) {
         if names.is_none() {
             return;
         }
-        simplify_cfg::tidy(module, log, func);
+        simplify_cfg::tidy(context, func);
     }
 }
 

@@ -1,17 +1,17 @@
 //! Replaces branches that only choose a value. This file finds what a switch chooses.
 
 mod diamonds;
+mod events;
 pub mod to_select;
 pub mod to_table;
 
 use rustc_hash::FxHashMap;
 
+pub use self::events::{Event, Form, Refusal, Step, Table};
 use crate::analysis::KnownBits;
-use crate::events::Log;
-use crate::events::switches::{Event, Refusal, Step};
 use crate::ir::{Block, Constant, Func, Inst, Int, Module, Names, Op, Place, Value, evaluate};
 use crate::passes::builder::Builder;
-use crate::passes::simplify_cfg;
+use crate::passes::{Context, simplify_cfg};
 
 /// A switch whose cases all lead to one block, and only give constants to the phis there.
 struct Choice {
@@ -32,12 +32,12 @@ enum Otherwise {
 
 /// Makes a plan for each switch of a function, carries out those that it can, and reports on all.
 fn replace_switches<Plan>(
-    module: &mut Module,
-    log: &mut Log,
+    context: &mut Context<'_>,
     func: Func,
     plan: impl Fn(&Module, Inst, Choice) -> Result<Plan, Refusal>,
     mut carry_out: impl FnMut(Plan, Inst, Builder<'_>) -> Step,
 ) {
+    let Context { module, log, .. } = context;
     let terminators = module.blocks(func).map(|block| module.terminator(block));
     let switches: Vec<Inst> =
         terminators.filter(|&it| matches!(module[it].op, Op::Switch(_))).collect();
@@ -54,7 +54,7 @@ fn replace_switches<Plan>(
         log.note(|| Event { inst, step });
     }
     if names.is_some() {
-        simplify_cfg::tidy(module, log, func);
+        simplify_cfg::tidy(context, func);
     }
 }
 

@@ -6,23 +6,21 @@
 
 use indexmap::IndexMap;
 
-use super::{Choice, Otherwise, diamonds};
+use super::{Choice, Form, Otherwise, Refusal, Step, diamonds};
 use crate::analysis::KnownBits;
-use crate::events::Log;
-use crate::events::switches::{Form, Refusal, Step};
 use crate::ir::{BinaryOp, Comparison, Constant, Inst, Int, Module, Value};
 use crate::passes::builder::Builder;
-use crate::passes::edges;
+use crate::passes::{Context, edges};
 
 const MAX_CASES_PER_RESULT: usize = 16;
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    for func in module.definitions().collect::<Vec<_>>() {
-        super::replace_switches(module, log, func, Plan::new, |plan, switch, builder| {
+pub fn run(context: &mut Context<'_>) {
+    for func in context.definitions() {
+        super::replace_switches(context, func, Plan::new, |plan, switch, builder| {
             plan.carry_out(switch, builder);
             Step::Selected(plan.form)
         });
-        diamonds::flatten_all(module, log, func);
+        diamonds::flatten_all(context, func);
     }
 }
 

@@ -4,26 +4,24 @@
 //! a straight line, a bitmap in one integer, or an array. The rules are LLVM's, and it is one pass
 //! over the switches.
 
-use super::{Choice, Otherwise};
-use crate::events::Log;
-use crate::events::switches::{Refusal, Step, Table};
+use super::{Choice, Otherwise, Refusal, Step, Table};
 use crate::ir::{
     Aggregate, BinaryOp, Block, CastOp, Comparison, Constant, Contents, Flag, Flags,
     GlobalVariable, Inst, Int, Linkage, Module, Names, Op, Place, Type, Value, evaluate,
 };
 use crate::passes::builder::Builder;
-use crate::passes::edges;
+use crate::passes::{Context, edges};
 
 const MIN_CASES: usize = 3;
 /// In percent, for a table that takes memory.
 const MIN_DENSITY: u128 = 40;
 const ZERO_EXTEND: (CastOp, Flags) = (CastOp::ZExt, Flags::empty());
 
-pub fn run(module: &mut Module, log: &mut Log) {
-    let mut symbols = Names::in_module(module);
-    for func in module.definitions().collect::<Vec<_>>() {
+pub fn run(context: &mut Context<'_>) {
+    let mut symbols = Names::in_module(&context.module);
+    for func in context.definitions() {
         let plan = |module: &Module, _, choice| Plan::new(module, choice);
-        super::replace_switches(module, log, func, plan, |plan, switch, builder| {
+        super::replace_switches(context, func, plan, |plan, switch, builder| {
             plan.carry_out(switch, builder, &mut symbols)
         });
     }

@@ -10,9 +10,10 @@ use crate::events::Event::Specialize;
 use crate::events::specialize::{
     CallRefusal, CandidateId, Event, FunctionRefusal, ParameterRefusal, Row, Test,
 };
-use crate::ir::Inst;
+use crate::ir::{Inst, Spot};
+use crate::pipeline;
 use crate::settings::{Pass, Settings, Specialization};
-use crate::trace::{Cursor, Recording, Spot};
+use crate::trace::{Cursor, Recording};
 
 /// Passing one test may only lead on to the next, and there are this many.
 const MAX_ATTEMPTS: usize = 6;
@@ -53,7 +54,7 @@ pub fn about_clones(recording: &Rc<Recording>, function: &str, call: Option<Inst
             });
         }
     }
-    if !recording.settings.runs(Pass::Specialize) {
+    if !pipeline::runs(&recording.settings, Pass::SPECIALIZE) {
         links.push(Link { text: "Specialization is switched off.".into(), ..Link::default() });
     }
     Answer { title, links, root: None }
@@ -79,7 +80,8 @@ fn confirmed_remedy(
     let mut remedy = refusal.remedy.clone();
     for _ in 0..MAX_ATTEMPTS {
         let settings = Settings { specialization: remedy?, ..recording.settings.clone() };
-        let again = verdicts(&recording.again(settings.clone(), Pass::Specialize), function);
+        let again =
+            verdicts(&recording.again_through(settings.clone(), Pass::SPECIALIZE), function);
         if has_clone(&again, refusal, made) {
             return Some(settings);
         }
@@ -94,7 +96,7 @@ fn confirmed_remedy(
 fn verdicts(recording: &Rc<Recording>, function: &str) -> Vec<Verdict> {
     let (mut cursor, mut verdicts) = (Cursor::new(recording), Vec::new());
     let mut offers: Vec<(CandidateId, Inst)> = Vec::new();
-    for index in recording.events_of(Pass::Specialize).unwrap_or_default() {
+    for index in recording.events_of(Pass::SPECIALIZE).unwrap_or_default() {
         let Specialize(event) = &recording.events()[index] else { continue };
         cursor.seek(index);
         let state = cursor.state();

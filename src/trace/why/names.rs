@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::{Answer, Link, Root, about_block, about_cell, about_clones};
 use crate::analysis::Cell;
 use crate::events::{Event, ssa};
-use crate::ir::{Func, Inst, Value};
+use crate::ir::{Func, Inst, Spot, Value};
 use crate::settings::Pass;
 use crate::source::{closest, printable};
-use crate::trace::{Cursor, Recording, Spot};
+use crate::trace::{Cursor, Recording};
 
 /// `name` is a source variable, or else an IR value or block; with a `%` it is never the first.
 /// Without a name, the question is about the function's clones.
@@ -19,12 +19,12 @@ pub fn by_name(
 ) -> Result<Vec<Answer>, String> {
     let function = function.trim_start_matches('@');
     let solved = recording
-        .events_of(Pass::Sccp)
+        .events_of(Pass::SCCP)
         .ok_or("there is nothing to explain without the pass sccp")?
         .end
         - 1;
     let mut cursor = Cursor::new(recording);
-    cursor.seek(recording.events_of(Pass::Specialize).map_or(solved, |events| events.end - 1));
+    cursor.seek(recording.events_of(Pass::SPECIALIZE).map_or(solved, |events| events.end - 1));
     let module = &cursor.state().module;
     let names: Vec<(String, Func)> =
         module.definitions().map(|func| (module[func].name.as_text(), func)).collect();
@@ -104,7 +104,7 @@ fn about_variable(now: &Cursor, name: &str, index: usize, value: Option<Value>) 
 /// Each variable's name, with each event that gave it a value.
 fn variables(cursor: &Cursor, func: Func) -> Vec<(String, usize, Option<Value>)> {
     let (recording, module) = (cursor.recording(), &cursor.state().module);
-    let found = recording.events_of(Pass::Mem2Reg).unwrap_or_default().filter_map(|index| {
+    let found = recording.events_of(Pass::MEM2REG).unwrap_or_default().filter_map(|index| {
         let (slot, value): (Inst, _) = match recording.events()[index] {
             Event::Ssa(ssa::Event::StoreRemoved { variable, value, .. }) => (variable, Some(value)),
             Event::Ssa(ssa::Event::PhiPlaced { variable, phi, .. }) => (variable, Some(phi.into())),

@@ -140,7 +140,7 @@ fn each_kind_of_root_ends_its_chain() {
 fn every_overdefined_value_and_dead_block_has_a_chain_to_a_root() {
     for recording in testing::programs(12).map(testing::record) {
         let mut cursor = Cursor::new(&recording);
-        let state = cursor.at(recording.events_of(Pass::Sccp).unwrap().end - 1).state().clone();
+        let state = cursor.at(recording.events_of(Pass::SCCP).unwrap().end - 1).state().clone();
         let (module, name) = (&state.module, recording.source.name());
         for block in module.definitions().flat_map(|func| module.blocks(func)) {
             if !state.solving.executable[block] {
@@ -174,7 +174,8 @@ fn every_overdefined_value_and_dead_block_has_a_chain_to_a_root() {
 #[test]
 fn a_refusal_names_the_setting_that_lifts_it() {
     let suggestions = |sample: &str, function, settings| -> Vec<String> {
-        let recording = testing::record(testing::file(sample)).again(settings, Pass::Specialize);
+        let recording =
+            testing::record(testing::file(sample)).again_through(settings, Pass::SPECIALIZE);
         let texts =
             about_clones(&recording, function, None).links.into_iter().map(|link| link.text);
         texts

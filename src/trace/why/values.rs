@@ -12,8 +12,8 @@ use crate::analysis::{Cell, Lattice};
 use crate::events::Event;
 use crate::events::predicates::{Bound, Constraint};
 use crate::events::solver::{Cause, Change, Opaque, Step};
-use crate::ir::{Block, Inst, Module, Op, Value};
-use crate::trace::{Cursor, Recording, Spot};
+use crate::ir::{Block, Inst, Module, Op, Spot, Value};
+use crate::trace::{Cursor, Recording};
 
 /// As things stand at the cursor.
 pub fn about_cell(now: &Cursor, cell: Cell) -> Answer {

@@ -11,7 +11,8 @@ use ratatui::style::Style;
 use super::asking::{self, Asking};
 use super::panel::Panel;
 use crate::course::{self, Checked, Construct, Finding, Lesson, Page, Paragraph, Progress, Task};
-use crate::settings::{KNOBS, Settings};
+use crate::options::KNOBS;
+use crate::settings::Settings;
 use crate::source::Source;
 use crate::trace::Recording;
 use crate::tui::overlays::Overlay;
@@ -277,7 +278,7 @@ impl Screen for Study<'_> {
             (_, Key::Char('r')) => self.turn_to(self.number),
             (Activity::Building(building), Key::Char('t')) => {
                 let allowed = KNOBS.iter().position(|knob| {
-                    building.task.settings_allowed().any(|name| name == knob.name)
+                    building.task.settings_allowed().any(|name| *name == knob.name)
                 });
                 self.app.overlay = Some(Overlay::Tune(allowed.unwrap_or(0)));
             }

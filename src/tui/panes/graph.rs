@@ -10,8 +10,7 @@ use super::{Pane, Row, View, cut, solver};
 use crate::analysis::{Cfg, Dominators};
 use crate::events;
 use crate::ir::printer::commas;
-use crate::ir::{Block, Func, Inst};
-use crate::trace::Spot;
+use crate::ir::{Block, Func, Inst, Spot};
 use crate::tui::theme;
 
 const MAX_NAME: usize = 18;

@@ -4,11 +4,11 @@ use ratatui::style::Style;
 
 use super::{Pane, Row, View, solver};
 use crate::events::specialize::{self, Test};
-use crate::events::{Event, inline};
+use crate::ir::Spot;
 use crate::ir::printer::commas;
+use crate::passes::inline;
 use crate::settings::Specialization;
-use crate::trace::Spot;
-use crate::trace::state::{Saving, Verdict};
+use crate::state::{Saving, Verdict};
 use crate::tui::theme;
 
 pub fn panes(view: &View<'_>) -> Vec<Pane> {
@@ -121,7 +121,7 @@ pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
 pub fn of_inlining(view: &View<'_>) -> Pane {
     let recent = view.cursor.recording().events()[..=view.cursor.index()].iter().rev();
     let weighed = recent
-        .map_while(|event| if let Event::Inline(it) = event { Some(it.step) } else { None })
+        .map_while(|event| event.downcast::<inline::Event>().map(|it| it.step))
         .find_map(|step| match step {
             inline::Step::Accepted(ledger) | inline::Step::Rejected(ledger) => Some(Some(ledger)),
             inline::Step::Refused(_) | inline::Step::Forced => Some(None),

@@ -6,9 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Pane, Row, View, ledger, solver};
 use crate::analysis::Cell;
 use crate::ir::printer::{Detail, Printer};
-use crate::ir::{Edit, Func, Global, Symbol, Value};
+use crate::ir::{Edit, Func, Global, Spot, Symbol, Value};
 use crate::settings::Pass;
-use crate::trace::Spot;
 use crate::tui::theme;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,9 +42,9 @@ pub fn pane(view: &View<'_>) -> Pane {
         spots.iter().position(|&spot| Some(spot) == view.state.focus.or(view.selection.spot));
     let window = view.window(0, anchor, spots.len());
     let rows = spots[window.clone()].iter().map(|&spot| {
-        let (note, note_style) = match view.state.pass.algorithm() {
-            Pass::Predicates => copy_note(view, spot),
-            Pass::Specialize if !view.is_solving() => ledger::note(view, spot),
+        let (note, note_style) = match view.state.run.pass {
+            Pass::PREDICATES => copy_note(view, spot),
+            Pass::SPECIALIZE if !view.is_solving() => ledger::note(view, spot),
             _ if shows_states => solver::note(view, spot),
             _ => Default::default(),
         };

@@ -1,9 +1,9 @@
 //! The panes of the back end: machine code, and who is in which register.
 
 use super::{Pane, Row, View};
+use crate::ir::Spot;
 use crate::machine::{Class, Code, MachineInst, Operation, Register, Temp};
-use crate::trace::Spot;
-use crate::trace::state::Home;
+use crate::state::Home;
 use crate::tui::theme;
 
 fn row(view: &View<'_>, code: &Code, inst: &MachineInst) -> Row {

@@ -20,10 +20,12 @@ pub use self::pane::{Drawn, Pane, Row, cut};
 use super::app::Selection;
 use super::theme;
 use crate::events::{Event, TreeNode};
-use crate::ir::{Block, Func, Module};
+use crate::ir::{Block, Func, Module, Spot};
+use crate::narration::Narrator;
 use crate::settings::{Pass, name_of};
 use crate::source::count;
-use crate::trace::{Cursor, Narrator, Spot, State};
+use crate::state::State;
+use crate::trace::Cursor;
 
 /// More rows than any terminal has.
 const REACH: usize = 250;
@@ -61,7 +63,7 @@ pub enum Main {
 impl Main {
     pub fn next(self, pass: Pass) -> Main {
         match self {
-            Main::Code if pass == Pass::Registers => Main::Ir,
+            Main::Code if pass == Pass::REGISTERS => Main::Ir,
             Main::Code | Main::Ir => Main::Graph,
             Main::Graph => Main::Dominators,
             Main::Dominators => Main::Calls,
@@ -123,10 +125,7 @@ impl<'a> View<'a> {
     }
 
     fn shows_states(&self) -> bool {
-        matches!(
-            self.state.pass.algorithm(),
-            Pass::Sccp | Pass::Specialize | Pass::SpecializeRanges | Pass::Rewrite
-        )
+        self.state.run.pass.has_states()
     }
 
     /// The event in words. The last one also says why there is no assembly, if there is none.
@@ -144,7 +143,7 @@ impl<'a> View<'a> {
 
     /// Whether the solver's states are what matters now.
     pub fn is_solving(&self) -> bool {
-        self.state.pass.algorithm() == Pass::Sccp || matches!(self.event, Event::Solver(_))
+        self.state.run.pass == Pass::SCCP || matches!(self.event, Event::Solver(_))
     }
 
     /// A dominator tree, with `note` beside each block.
@@ -171,19 +170,19 @@ impl<'a> View<'a> {
 
 /// The main pane, and then those beside it. `roomy` adds the IR beside the assembly.
 pub fn all(view: &View<'_>, roomy: bool) -> Vec<Pane> {
-    let mut panes = match view.state.pass.algorithm() {
-        Pass::Registers if view.state.backend.text.is_some() => {
+    let mut panes = match view.state.run.pass {
+        Pass::REGISTERS if view.state.backend.text.is_some() => {
             [assembly::pane(view)].into_iter().chain(roomy.then(|| listing::pane(view))).collect()
         }
-        Pass::Registers => machine::allocation(view),
-        Pass::Codegen => vec![listing::pane(view), machine::selected(view)],
+        Pass::REGISTERS => machine::allocation(view),
+        Pass::CODEGEN => vec![listing::pane(view), machine::selected(view)],
         pass => {
             let beside = match pass {
-                Pass::Mem2Reg => ssa::panes(view),
-                Pass::Predicates => predicates::panes(view),
+                Pass::MEM2REG => ssa::panes(view),
+                Pass::PREDICATES => predicates::panes(view),
                 _ if view.is_solving() => solver::panes(view),
-                Pass::Specialize => ledger::panes(view),
-                Pass::Inline => vec![ledger::of_inlining(view)],
+                Pass::SPECIALIZE => ledger::panes(view),
+                Pass::INLINE => vec![ledger::of_inlining(view)],
                 _ => Vec::new(),
             };
             [listing::pane(view)].into_iter().chain(beside).collect()

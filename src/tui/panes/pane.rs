@@ -9,8 +9,8 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Widget};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::ir::Spot;
 use crate::source::printable;
-use crate::trace::Spot;
 use crate::tui::theme;
 
 pub struct Pane {

@@ -2,8 +2,7 @@
 
 use super::{Pane, Row, View};
 use crate::events::predicates::EntryKind;
-use crate::ir::Name;
-use crate::trace::Spot;
+use crate::ir::{Name, Spot};
 use crate::tui::theme;
 
 pub fn panes(view: &View<'_>) -> Vec<Pane> {

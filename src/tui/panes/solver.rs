@@ -8,9 +8,8 @@ use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Item, Step};
 use crate::events::{Event, specialize};
 use crate::ir::printer::commas;
-use crate::ir::{Block, Op, Type, Value};
+use crate::ir::{Block, Op, Spot, Type, Value};
 use crate::settings::{LatticeKind, Pass, WorklistDesign};
-use crate::trace::Spot;
 use crate::tui::theme;
 
 const PLOT_WIDTH: usize = 20;
@@ -71,7 +70,7 @@ pub fn worklist(view: &View<'_>) -> Pane {
         item_row(view, item)
             .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
     });
-    let (recording, pass) = (view.cursor.recording(), view.state.pass);
+    let (recording, pass) = (view.cursor.recording(), view.state.run);
     let (bars, events) =
         (recording.backlog_plot(pass, PLOT_WIDTH).0, recording.events_of(pass).unwrap_or_default());
     let passed =
@@ -173,8 +172,8 @@ pub fn is_unreached(view: &View<'_>, spot: Spot) -> bool {
 /// What the solver knows about a line of the listing.
 pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
     let (module, solving) = (view.module, &view.state.solving);
-    let is_final = view.state.pass.algorithm() == Pass::Rewrite
-        || matches!(view.event, Event::Ended(_) | Event::Specialize(_) | Event::Ranges(_));
+    let is_final = view.state.run.pass == Pass::REWRITE
+        || matches!(view.event, Event::Ended(_) | Event::Specialize(_) | Event::Other(_));
     let (prefix, owner, ty): (_, Value, _) = match spot {
         Spot::Block(block) if solving.executable[block] => {
             return ("executable".into(), theme::GOOD);
@@ -213,7 +212,7 @@ pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
         Cell::of(owner).split(module, ty).map(|cell| solving.cells.get(cell)).collect();
     match states[..] {
         // What the rewrite has made has no state.
-        [Lattice::Unknown] if view.state.pass.algorithm() == Pass::Rewrite => Default::default(),
+        [Lattice::Unknown] if view.state.run.pass == Pass::REWRITE => Default::default(),
         [] => Default::default(),
         [state] => (format!("{prefix}{}", view.words.lattice(state)), theme::of_state(state)),
         _ => (

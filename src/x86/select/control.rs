@@ -74,7 +74,7 @@ impl Selector<'_> {
 
     /// A label for code that runs on the way from one block to another.
     fn label_between(&mut self, from: Block, to: Block) -> Label {
-        let depth = self.loops.around(from).count().min(self.loops.around(to).count()) as u32;
+        let depth = self.loops.depth(from).min(self.loops.depth(to));
         self.code.labels.push(LabelInfo { block: to, starts_block: false, depth })
     }
 

@@ -15,7 +15,7 @@ mod variadic;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, Dominators, Loops};
+use crate::analysis::{Analyses, Loops};
 use crate::events::Log;
 use crate::events::backend::{Event, Selection};
 use crate::ir::{Block, Constant, Func, Inst, Module, Op, Type, Types, Value, evaluate};
@@ -27,9 +27,9 @@ use crate::source::Diagnostic;
 
 type Selected<T> = Result<T, Diagnostic>;
 
-pub fn function(module: &Module, func: Func, log: &mut Log) -> Selected<Code> {
-    let cfg = Cfg::new(module, func);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log) -> Selected<Code> {
+    let cfg = analyses.cfg(module, func);
+    let loops = &*analyses.loops(module, func);
     let phis = module.blocks(func).flat_map(|block| module.phis(block));
     let phi_entries = phis
         .flat_map(|phi| module[phi].incoming().map(move |(value, from)| ((phi, from), value)))
@@ -79,7 +79,7 @@ struct Selector<'a> {
     module: &'a Module,
     log: &'a mut Log,
     func: Func,
-    loops: Loops,
+    loops: &'a Loops,
     code: Code,
     reported: Extent,
     /// A struct or array value has a temporary for each scalar in it.
@@ -245,7 +245,7 @@ impl Selector<'_> {
     }
 
     fn label_of(&mut self, block: Block) -> Label {
-        let depth = self.loops.around(block).count() as u32;
+        let depth = self.loops.depth(block);
         *self.labels.entry(block).or_insert_with(|| {
             self.code.labels.push(LabelInfo { block, starts_block: true, depth })
         })

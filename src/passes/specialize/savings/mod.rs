@@ -29,19 +29,18 @@ pub struct Savings {
 
 pub fn estimate(
     module: &Module,
+    cfg: &Cfg,
     solution: &Solution,
     options: &Specialization,
     log: &mut Log,
     signature: &Signature,
 ) -> Savings {
-    let (first_param, _) = signature[0];
-    let (func, _) = module.place_of(first_param);
     let mut estimator = Estimator {
         module,
         solution,
         options,
         log,
-        cfg: &Cfg::new(module, func),
+        cfg,
         savings: Savings::default(),
         worklist: Vec::new(),
         constants: FxHashMap::default(),

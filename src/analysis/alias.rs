@@ -1,0 +1,55 @@
+//! Whether two pointers can reach the same memory. Every pass that moves or removes an access asks here.
+//!
+//! An address is followed back to its *base*, the pointer that it is an offset from. No correct
+//! program gets from one variable to another by an offset, so different variables never overlap.
+
+use crate::ir::{Module, Op, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alias {
+    /// The two are the same address.
+    Same,
+    /// They are offsets from one base, and may or may not overlap.
+    SameBase,
+    /// They are in different variables.
+    Apart,
+    Unknown,
+}
+
+pub fn between(module: &Module, one: Value, other: Value) -> Alias {
+    let (one_base, other_base) = (base_of(module, one), base_of(module, other));
+    if one == other {
+        Alias::Same
+    } else if one_base == other_base {
+        Alias::SameBase
+    } else if is_variable(module, one_base) && is_variable(module, other_base) {
+        Alias::Apart
+    } else {
+        Alias::Unknown
+    }
+}
+
+impl Alias {
+    pub fn shares_base(self) -> bool {
+        matches!(self, Alias::Same | Alias::SameBase)
+    }
+}
+
+pub fn base_of(module: &Module, mut pointer: Value) -> Value {
+    while let Some(data) = module.definition(pointer)
+        && let Op::ElementPointer(..) = data.op
+    {
+        pointer = data.operands[0];
+    }
+    pointer
+}
+
+/// Whether a pointer is surely into one of the function's own locals.
+pub fn is_in_local(module: &Module, pointer: Value) -> bool {
+    let base = module.definition(base_of(module, pointer));
+    base.is_some_and(|data| matches!(data.op, Op::Alloca { .. }))
+}
+
+fn is_variable(module: &Module, base: Value) -> bool {
+    matches!(base, Value::Global(_)) || is_in_local(module, base)
+}

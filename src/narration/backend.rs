@@ -1,0 +1,130 @@
+//! The sentences of instruction selection and register allocation.
+
+use super::{Narrator, Story, Tally, agree, list};
+use crate::events::backend::{Choice, Event, Selection};
+use crate::ir::{Inst, Op};
+use crate::machine::{Addition, Operation, Register, Temp};
+use crate::source::count;
+
+pub static CODEGEN: Story = Story {
+    introduction: |_, _| {
+        "Each instruction now becomes x86-64 operations. For the moment they may use as many \
+         registers as they like; these stand-ins are called temporaries."
+    },
+    summary,
+};
+
+pub static REGISTERS: Story = Story {
+    introduction: |_, _| {
+        "The machine has 12 general registers to give out. Two temporaries can share one if they \
+         are never live (holding a value that is still needed) at once. What does not fit is \
+         spilled to the stack."
+    },
+    summary,
+};
+
+fn summary(_: &Narrator<'_>, tally: Tally<'_>) -> String {
+    let functions = tally.of("function", |event| matches!(event, Event::Function { .. }));
+    format!("There is now machine code for {functions}.")
+}
+
+impl Narrator<'_> {
+    pub fn temp(&self, temp: Temp) -> String {
+        self.state.backend.code().map_or(String::new(), |code| code.temp_name(&self.printer, temp))
+    }
+
+    fn weight(&self, temp: Temp) -> u64 {
+        self.state.backend.interval(temp).map_or(0, |interval| interval.weight)
+    }
+
+    pub fn backend(&self, event: &Event) -> String {
+        match *event {
+            Event::Function { func, ref added } => match added.insts.iter().find(|inst| matches!(inst.op, Operation::Receive(_))).map(|it| &it.op) {
+                Some(Operation::Receive(registers)) => format!(
+                    "The code of {} begins. By the calling convention, its caller has left the {} in {}.",
+                    self.name(func),
+                    agree(registers.len(), "argument", "arguments"),
+                    registers_list(registers),
+                ),
+                _ => format!("The code of {} begins.", self.name(func)),
+            },
+            Event::Selected { inst, how, ref added } => self.selected(inst, how, added),
+            Event::PhiCopies { from, to, own_block, .. } => format!(
+                "The machine has no phis. On the way from {} to {}, one parallel copy gives {} {}.{}",
+                self.block(from),
+                self.block(to),
+                list(self.module.phis(to).map(|phi| self.name(phi))),
+                agree(self.module.phis(to).count(), "its value", "their values"),
+                if own_block { " It must not happen on the other ways out, so it gets a block of its own." } else { "" },
+            ),
+            Event::Intervals { func, ref intervals } if intervals.is_empty() => {
+                format!("{} keeps no value for later, so there is no register to hand out.", self.name(func))
+            }
+            Event::Intervals { func, ref intervals } => format!(
+                "{} has {}. Each is live from where it is written to where it is last read. The scan takes them in the order in which they start.",
+                self.name(func),
+                count(intervals.len(), "temporary"),
+            ),
+            Event::Assigned { temp, register, reason } => format!("{} gets {register}{}.", self.temp(temp), match reason {
+                Choice::Partner(partner) => format!(", which {} has too. They are never live at once, and sharing saves a move", self.temp(partner)),
+                Choice::Convention => ", where the calling convention wants it, which saves a move".into(),
+                Choice::SurvivesCalls => ". It is live across a call, so it needs one of the registers that a call must leave alone".into(),
+                Choice::FirstFree => ", the first register that is free for as long as it is live".into(),
+                Choice::Eviction => ", which has just been cleared for it".into(),
+            }),
+            Event::Evicted { temp, register, rival } => format!(
+                "No register is free for {} (weight {}: its uses, with those in loops counted more). {} (weight {}) is cheaper to keep on the stack, so it gives up {register}.",
+                self.temp(rival),
+                self.weight(rival),
+                self.temp(temp),
+                self.weight(temp),
+            ),
+            Event::Spilled { temp } => format!(
+                "No register is free for {} (weight {}: its uses, with those in loops counted more), and none holds anything cheaper. It is spilled: it lives on the stack.",
+                self.temp(temp),
+                self.weight(temp),
+            ),
+            Event::Moves { ref moves, .. } if moves.is_empty() => "Each value in this parallel copy is where it belongs already, so it costs nothing.".into(),
+            Event::Moves { ref moves, broke_cycle, .. } => format!(
+                "This parallel copy becomes {}.{}",
+                list(moves.iter().map(|text| format!("`{text}`"))),
+                if broke_cycle { " The moves form a cycle, so one value is first set aside in a spare register." } else { "" },
+            ),
+            Event::Written { func, frame_bytes, ref saved, .. } => format!(
+                "Every temporary has its place, so {} can be written out. Its frame takes {frame_bytes} bytes{}.",
+                self.name(func),
+                if saved.is_empty() { String::new() } else { format!(", with room to save {} for its caller", registers_list(saved)) },
+            ),
+            Event::Assembly(ref text) => {
+                format!("That is the whole compiler: {} of x86-64 assembly. `phistep build` turns it into a program that runs.", count(text.lines().count(), "line"))
+            }
+        }
+    }
+
+    fn selected(&self, inst: Inst, how: Selection, added: &Addition) -> String {
+        let (data, quoted) = (&self.module[inst], self.quote(inst));
+        let operations =
+            added.insts.iter().filter(|it| !matches!(it.op, Operation::Label(_))).count();
+        match (how, &data.op) {
+            (Selection::Fused, _) => format!("{} is only there to be tested, so it needs no register: its user will compare for itself.", self.name(inst)),
+            (Selection::AddressingMode, _) => format!("{} is an address that x86 can work out inside a load or store, so it needs no code of its own.", self.name(inst)),
+            (Selection::FrameSlot, _) => format!("{} gets a fixed place in the function's stack frame, which needs no code.", self.name(inst)),
+            (Selection::NoCode, _) => format!("{quoted} was only a message to the optimizer, and needs no code."),
+            (Selection::JumpTable, _) => "The cases lie close together, so the switch becomes a bounds test and a jump through a table.".into(),
+            (Selection::NoDivision, _) => format!("{quoted} divides by a constant. Dividing is slow, so it becomes {operations} quick operations that multiply, shift and add."),
+            (_, Op::Select) => format!("{quoted} becomes a comparison and a conditional move (cmov), with no jump."),
+            (_, Op::Switch(_)) => "The cases are few or far apart, so the switch becomes comparisons.".into(),
+            (_, Op::Branch) => format!("{quoted} becomes a comparison and a conditional jump."),
+            (_, Op::Jump) => format!("{quoted} becomes a jump, which is left out in the end if its target comes next."),
+            (_, Op::Return) if !data.operands.is_empty() => format!("{quoted} becomes a return, with the result in the register where callers look for it."),
+            (_, Op::Call(_)) if self.module.intrinsic_called(inst).is_none() => {
+                format!("{quoted} becomes a call. It may overwrite most registers, which the allocator must allow for.")
+            }
+            _ => format!("{quoted} becomes {}.", count(operations, "machine operation")),
+        }
+    }
+}
+
+fn registers_list(registers: &[Register]) -> String {
+    crate::source::series(registers.iter().map(Register::to_string), "and")
+}

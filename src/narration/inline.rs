@@ -1,0 +1,112 @@
+//! The sentences of the inliner.
+
+use super::Story;
+use crate::events::Narrated;
+use crate::ir::Spot;
+use crate::passes::inline::{Allowance, Event, LastCall, Ledger, Refusal, Step};
+use crate::words::Words;
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "Inlining puts a copy of a function's body in place of a call. That saves the call, and \
+         lets later passes see both sides at once, but adds code. Callees are done first, and \
+         each call has a cost and a threshold."
+    },
+    summary: |_, tally| {
+        let done = tally.of("call", |event: &Event| matches!(event.step, Step::Inlined));
+        let left = tally
+            .number(|event: &Event| matches!(event.step, Step::Rejected(_) | Step::Refused(_)));
+        format!("The pass inlined {done}, and left {left} alone.")
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.step.into()
+    }
+
+    fn focus(&self) -> Spot {
+        match self.step {
+            Step::CalleeRemoved(callee) => Spot::Func(callee),
+            _ => Spot::Inst(self.call),
+        }
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let Event { call, step } = *self;
+        let callee = words.module[call].callee().map_or(String::new(), |it| words.name(it));
+        let subject = format!("The call of {callee}{}", words.on_line(call));
+        match step {
+            Step::Refused(reason) => format!("{subject} is not inlined: {}.", refusal(reason)),
+            Step::Accepted(ledger) => format!(
+                "{subject} has cost {}, under the threshold of {}, so it will be inlined.{}",
+                ledger.cost(),
+                ledger.threshold().max(1),
+                remarks(ledger)
+            ),
+            Step::Rejected(ledger) => {
+                let excess = ledger.cost() - ledger.threshold().max(1) + 1;
+                format!(
+                    "{subject} has cost {}, which is {excess} too much for the threshold of {}, so it stays a call.{}",
+                    ledger.cost(),
+                    ledger.threshold(),
+                    remarks(ledger)
+                )
+            }
+            Step::Forced => {
+                format!("{subject} is marked alwaysinline, so its cost does not matter.")
+            }
+            Step::Inlined => format!(
+                "The body of {callee} is copied in, with the arguments in place of its parameters. The call goes."
+            ),
+            Step::CalleeRemoved(func) => {
+                format!("That was the last call of {}, so it goes.", words.name(func))
+            }
+        }
+    }
+}
+
+fn remarks(ledger: Ledger) -> String {
+    let threshold = match ledger.allowance {
+        Allowance::Usual => "",
+        Allowance::Hinted => " The callee is marked inline, which raises the threshold.",
+        Allowance::SmallCaller => " The caller is to be kept small.",
+        Allowance::ColdCallee => {
+            " The callee is cold, so the threshold is low and there are no bonuses."
+        }
+        Allowance::RareCall => {
+            " The call is guessed to run rarely, so the threshold is low and there are no bonuses."
+        }
+        Allowance::DeadEnd => " Control never comes back from here, so speed is worth nothing.",
+    };
+    match ledger.last_call {
+        LastCall::No => threshold.into(),
+        LastCall::Yes => format!(
+            "{threshold} It is the last call, so the callee can go afterwards: that is worth {}.",
+            ledger.last_call.bonus()
+        ),
+        LastCall::TooLarge { instructions, limit } => format!(
+            "{threshold} It is the last call, but that bonus stops at {limit} instructions, and the callee has {instructions}."
+        ),
+    }
+}
+
+fn refusal(reason: Refusal) -> String {
+    match reason {
+        Refusal::Indirect => "it goes through a pointer, so there is no one body to copy".into(),
+        Refusal::Forbidden => "it is marked noinline".into(),
+        Refusal::Replaceable => "the linker may put another body in the callee's place".into(),
+        Refusal::Recursive => "the callee is recursive, so there would be no end to it".into(),
+        Refusal::Variadic => "the callee takes any number of arguments".into(),
+        Refusal::ReturnsTwice => "the callee calls a function that can return twice".into(),
+        Refusal::GrowsStack => {
+            "the callee takes stack as it runs, which only its return gives back".into()
+        }
+        Refusal::LargeFrame(bytes) => format!(
+            "the callee's {bytes} bytes of locals would stay on the stack for all of the caller's run"
+        ),
+        Refusal::Huge(instructions) => {
+            format!("the callee has {instructions} instructions, too many to price")
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The sentences of `mem2reg`.
+
+use super::{Narrator, Story, Turn, agree, list};
+use crate::events::ssa::Event;
+use crate::ir::{Inst, Name};
+use crate::source::count;
+
+pub static STORY: Story = Story {
+    introduction: |turn, _| match turn {
+        Turn::Usual => {
+            "This is the program as the compiler first has it: each variable is a slot in memory \
+             (alloca) that is loaded and stored. mem2reg turns that into SSA form, where each name \
+             gets a value exactly once."
+        }
+        Turn::AfterInlining => {
+            "A variable whose address was passed to a function may now be used only by loads and \
+             stores, so mem2reg runs again."
+        }
+        Turn::Chosen => {
+            "mem2reg turns each variable that is only loaded and stored into SSA form, where each \
+             name gets a value exactly once."
+        }
+    },
+    summary: |_, tally| {
+        let loads = tally.of("load", |event| matches!(event, Event::LoadReplaced { .. }));
+        let stores = tally.of("store", |event| matches!(event, Event::StoreRemoved { .. }));
+        let phis = tally.of("phi", |event| matches!(event, Event::PhiPlaced { .. }));
+        format!("The program is in SSA form: {loads} and {stores} are gone, and it has {phis}.")
+    },
+};
+
+impl Narrator<'_> {
+    /// The source's name for the variable in a slot.
+    pub fn variable(&self, slot: Inst) -> String {
+        match &self.module[slot].name {
+            name @ Name::Text(_) => name.to_string().replacen(".addr", "", 1),
+            _ => self.name(slot),
+        }
+    }
+
+    fn variables(&self, slots: &[Inst]) -> String {
+        let mut seen = rustc_hash::FxHashSet::default();
+        list(
+            slots
+                .iter()
+                .filter(|&&slot| seen.insert(slot))
+                .map(|&slot| format!("`{}`", self.variable(slot))),
+        )
+    }
+
+    pub fn ssa(&self, event: &Event) -> String {
+        match *event {
+            Event::Function { func, ref variables, .. } if variables.is_empty() => {
+                format!(
+                    "{} has no variable that can leave memory, so it stays as it is.",
+                    self.name(func)
+                )
+            }
+            Event::Function { func, ref variables, ref tree } => format!(
+                "{} has {} to take out of memory: {}. {}",
+                self.name(func),
+                count(variables.len(), "variable"),
+                self.variables(variables),
+                agree(
+                    tree.len(),
+                    "It is one block, so no paths meet.",
+                    "In the tree, a block dominates those below it: every path to them goes through it."
+                ),
+            ),
+            Event::StaysInMemory { slot, user } => format!(
+                "{} stays in memory: {} uses its address, so it could be read or changed out of sight.",
+                self.variables(&[slot]),
+                self.quote(user),
+            ),
+            Event::Frontier { block, ref frontier } if frontier[..] == [block] => format!(
+                "The dominance frontier of {0} is {0} itself: a path through it comes round to it again. A variable set in {0} may need a phi there.",
+                self.block(block),
+            ),
+            Event::Frontier { block, ref frontier } => format!(
+                "The dominance frontier of {0} is {1}: there, a path through {0} first meets another path. A variable set in {0} may need a phi there.",
+                self.block(block),
+                list(frontier.iter().map(|&it| self.block(it))),
+            ),
+            Event::PhiPlaced { variable, phi, because } => format!(
+                "{} gets a value in {}, whose frontier holds {}. So that gets a phi, {}, to pick the value by the edge that was taken. Its entries are filled in later.",
+                self.variables(&[variable]),
+                self.block(because),
+                self.block(self.module.block_of(phi)),
+                self.name(phi),
+            ),
+            Event::PhiPruned { variable, block, because } => format!(
+                "{} gets a value in {}, whose frontier holds {}. But from there on nothing reads it before it is set again, so the phi is left out (pruned).",
+                self.variables(&[variable]),
+                self.block(because),
+                self.block(block),
+            ),
+            Event::BlockEntered { block, ref phis } => {
+                let entered = if self
+                    .state
+                    .promotion
+                    .tree
+                    .first()
+                    .is_some_and(|root| root.block == block)
+                {
+                    format!(
+                        "The renaming starts at {}, and will walk down the tree. Each variable has a stack, with its current value on top.",
+                        self.block(block)
+                    )
+                } else {
+                    format!("The walk goes on to {}.", self.block(block))
+                };
+                let pushed = list(phis.iter().map(|&(variable, phi)| {
+                    format!("{} for {}", self.name(phi), self.variables(&[variable]))
+                }));
+                if phis.is_empty() {
+                    entered
+                } else {
+                    format!("{entered} A phi is a new value, so it is pushed: {pushed}.")
+                }
+            }
+            Event::StoreRemoved { variable, value, .. } => {
+                format!(
+                    "The store sets {} to {1}. Pushing {1} on its stack remembers that, so the store can go.",
+                    self.variables(&[variable]),
+                    self.name(value)
+                )
+            }
+            Event::LoadReplaced { variable, load, value } => format!(
+                "The top of the stack of {} is {1}, so that is what {2} would load. Its uses take {1}, and the load goes.",
+                self.variables(&[variable]),
+                self.name(value),
+                self.name(load),
+            ),
+            Event::PhiFilled { variable, phi, from, value } => format!(
+                "The block {0} ends with {1} holding {2}. It leads to {3}, so the phi {4} there will take {2} when control comes from {0}.",
+                self.block(from),
+                self.variables(&[variable]),
+                self.name(value),
+                self.block(self.module.block_of(phi)),
+                self.name(phi),
+            ),
+            Event::BlockLeft { block, ref popped } => format!(
+                "The walk is done with {} and all below it in the tree. What it pushed for {} holds only there, and is popped.",
+                self.block(block),
+                self.variables(popped),
+            ),
+            Event::SlotsRemoved { func, ref variables } => format!(
+                "Nothing loads or stores {} any more, so {}. {} is in SSA form.",
+                self.variables(variables),
+                agree(variables.len(), "its slot goes", "their slots go"),
+                self.name(func),
+            ),
+        }
+    }
+}

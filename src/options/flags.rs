@@ -1,0 +1,213 @@
+//! The flags for the settings, which every command shares.
+
+use clap::Parser;
+
+use super::names::{PassList, RunParser, pass_list};
+use crate::pipeline;
+use crate::settings::{LatticeKind, Level, Pass, Run, Settings, WorklistDesign};
+use crate::source::Source;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Preset {
+    /// LLVM 22's settings, but functions of any size are specialized
+    Classroom,
+    /// LLVM 22's settings exactly
+    Llvm,
+    /// Wegman and Zadeck's: constants only, two queues, one function at a time, no predicates
+    Textbook,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub struct SettingsFlags {
+    /// The settings to start from [default: classroom]
+    #[arg(long, value_enum)]
+    preset: Option<Preset>,
+    /// How much to optimize [default: 1]
+    #[arg(short = 'O', long, value_enum, value_name = "LEVEL")]
+    opt_level: Option<Level>,
+    /// The passes of the stage opt, in this order; sccp brings its predicates and rewrite
+    #[arg(long, value_name = "PASS,...", value_parser = pass_list)]
+    passes: Option<PassList>,
+    /// What the solver can know about a value
+    #[arg(long, value_enum)]
+    lattice: Option<LatticeKind>,
+    /// How often a range may grow [default: LLVM's limits]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
+    widen: Option<u32>,
+    /// The order in which the solver does its work
+    #[arg(long, value_enum)]
+    worklist: Option<WorklistDesign>,
+    /// Take every edge for feasible, and every phi of a loop for overdefined
+    #[arg(long)]
+    pessimistic: bool,
+    /// Follow no value from one function to another
+    #[arg(long)]
+    no_interprocedural: bool,
+    /// Learn nothing from branches
+    #[arg(long)]
+    no_predicates: bool,
+    /// Make no clones
+    #[arg(long)]
+    no_specialize: bool,
+    /// Clone for an argument's range too, where that decides branches
+    #[arg(long)]
+    specialize_ranges: bool,
+    /// Inline a call that costs less than this [default: 225]
+    #[arg(long, value_name = "N")]
+    inline_threshold: Option<u32>,
+    /// Put line tables in the assembly, for a debugger
+    #[arg(short = 'g', long)]
+    line_tables: bool,
+    /// With -g, have the debugger stop at every change of line
+    #[arg(long, requires = "line_tables")]
+    no_key_instructions: bool,
+    /// Leave out optional passes
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',', value_parser = RunParser::Skippable)]
+    skip: Vec<Run>,
+    /// Verify the IR after each pass, to find a fault of the compiler's
+    #[arg(long)]
+    verify_each: bool,
+    #[command(flatten)]
+    specialization: SpecializationFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Specialization")]
+struct SpecializationFlags {
+    /// The smallest function to consider [default: 1; LLVM's: 500]
+    #[arg(long, value_name = "N")]
+    funcspec_min_function_size: Option<u32>,
+    /// Size to save, in percent of the function's [default: 20]
+    #[arg(long, value_name = "N")]
+    funcspec_min_codesize_savings: Option<u32>,
+    /// Cycles to save, in percent of the function's size [default: 20]
+    #[arg(long, value_name = "N")]
+    funcspec_min_latency_savings: Option<u32>,
+    /// The bonus that accepts by itself, in percent of the size [default: 300]
+    #[arg(long, value_name = "N")]
+    funcspec_min_inlining_bonus: Option<u32>,
+    /// The size of all clones, in multiples of the function's [default: 3]
+    #[arg(long, value_name = "N")]
+    funcspec_max_codesize_growth: Option<u32>,
+    /// Clones a round, for each function with a candidate [default: 3]
+    #[arg(long, value_name = "N")]
+    funcspec_max_clones: Option<u32>,
+    /// Rounds [default: 10]
+    #[arg(long, value_name = "N")]
+    funcspec_max_iters: Option<u32>,
+    /// A block with more incoming edges is never counted as dead [default: 2]
+    #[arg(long, value_name = "N")]
+    funcspec_max_block_predecessors: Option<u32>,
+    /// A phi with more entries is never counted as folded [default: 8]
+    #[arg(long, value_name = "N")]
+    funcspec_max_incoming_phi_values: Option<u32>,
+    /// Steps of the search through a web of phis [default: 100]
+    #[arg(long, value_name = "N")]
+    funcspec_max_discovery_iterations: Option<u32>,
+    /// Clone for numbers, and not only for pointers [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    funcspec_for_literal_constant: Option<bool>,
+    /// Clone for the address of a variable [default: false]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    funcspec_on_address: Option<bool>,
+    /// Skip the tests of size and profit; the budget still holds
+    #[arg(long)]
+    force_specialization: bool,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+struct OnlyFlags {
+    #[command(flatten)]
+    flags: SettingsFlags,
+}
+
+impl Settings {
+    /// These settings, changed by flags that are written as on the command line.
+    pub fn with_flags(&self, flags: &str) -> Result<Settings, String> {
+        let parsed = OnlyFlags::try_parse_from(flags.split_whitespace()).map_err(|error| {
+            let text = error.to_string();
+            text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_string()
+        })?;
+        parsed.flags.applied_to(self.clone())
+    }
+
+    /// These settings, changed by a program's own comments of the form `// settings: FLAGS`.
+    pub fn as_stated_in(&self, source: &Source) -> Result<Settings, String> {
+        let comments = source.text().lines().zip(1..).filter_map(|(line, number)| {
+            Some((line.trim_start().strip_prefix("//")?.split_once(':')?, number))
+        });
+        let mut stated =
+            comments.filter(|((key, _), _)| key.trim().eq_ignore_ascii_case("settings"));
+        stated.try_fold(self.clone(), |settings, ((_, flags), line)| {
+            settings
+                .with_flags(flags)
+                .map_err(|why| format!("{}:{line}: in the settings: {why}", source.name()))
+        })
+    }
+}
+
+impl SettingsFlags {
+    pub fn applied_to(&self, base: Settings) -> Result<Settings, String> {
+        fn set<T>(setting: &mut T, flag: Option<T>) {
+            if let Some(value) = flag {
+                *setting = value;
+            }
+        }
+        let mut settings = match self.preset {
+            None => base,
+            Some(Preset::Classroom) => Settings::classroom(),
+            Some(Preset::Llvm) => Settings::llvm(),
+            Some(Preset::Textbook) => Settings::textbook(),
+        };
+        set(&mut settings.worklist, self.worklist);
+        settings.pessimistic |= self.pessimistic;
+        settings.one_function_at_a_time |= self.no_interprocedural;
+        set(&mut settings.lattice, self.lattice);
+        set(&mut settings.widen, self.widen.map(Some));
+        settings.skipped.extend(&self.skip);
+        settings.no_predicates |= self.no_predicates;
+        set(&mut settings.level, self.opt_level);
+        set(&mut settings.passes, self.passes.clone().map(|list| Some(list.0)));
+        settings.verify_each |= self.verify_each;
+        settings.specialize_ranges |= self.specialize_ranges;
+        settings.line_tables |= self.line_tables;
+        settings.stops_at_every_line |= self.no_key_instructions;
+        set(&mut settings.inline_threshold, self.inline_threshold);
+        if self.no_specialize {
+            settings.skipped.insert(Pass::SPECIALIZE.into());
+        }
+
+        let (options, flags) = (&mut settings.specialization, &self.specialization);
+        set(&mut options.min_function_size, flags.funcspec_min_function_size);
+        set(&mut options.min_codesize_savings, flags.funcspec_min_codesize_savings);
+        set(&mut options.min_latency_savings, flags.funcspec_min_latency_savings);
+        set(&mut options.min_inlining_bonus, flags.funcspec_min_inlining_bonus);
+        set(&mut options.max_codesize_growth, flags.funcspec_max_codesize_growth);
+        set(&mut options.max_clones, flags.funcspec_max_clones);
+        set(&mut options.max_iters, flags.funcspec_max_iters);
+        set(&mut options.max_block_predecessors, flags.funcspec_max_block_predecessors);
+        set(&mut options.max_incoming_phi_values, flags.funcspec_max_incoming_phi_values);
+        set(&mut options.max_discovery_iterations, flags.funcspec_max_discovery_iterations);
+        set(&mut options.for_literal_constant, flags.funcspec_for_literal_constant);
+        set(&mut options.on_address, flags.funcspec_on_address);
+        options.force |= flags.force_specialization;
+        self.check_skipped(&settings)?;
+        Ok(settings)
+    }
+
+    /// A run that the table has may always be named, even if it would not run anyway.
+    fn check_skipped(&self, settings: &Settings) -> Result<(), String> {
+        let known = [pipeline::every_run(), pipeline::plan(settings)].concat();
+        for &run in &self.skip {
+            if !known.iter().any(|planned| planned.run == run) {
+                return Err(format!(
+                    "--skip names {run}, but {} does not run that often",
+                    run.pass
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! The settings as people give them: as flags, and as knobs to turn in the stepper.
+
+mod flags;
+mod knobs;
+mod names;
+
+pub use self::flags::SettingsFlags;
+pub use self::knobs::KNOBS;
+pub use self::names::{MAX_PASSES, RunParser};

@@ -1,0 +1,111 @@
+//! Which rows of the table some settings ask for, and what each run is called.
+
+use super::Stage;
+use super::table::{PREDICATES, PassInfo, REWRITE, ROWS, Row, When, row};
+use crate::narration::Turn;
+use crate::settings::{Level, Pass, Run, Settings};
+
+/// A row, with its name in this plan.
+#[derive(Clone, Copy)]
+pub struct Planned {
+    pub run: Run,
+    pub row: Row,
+}
+
+/// The level's rows, with those of `--passes` in place of the stage `opt`. A skipped run is still
+/// here, so that skipping one does not rename the others.
+pub fn plan(settings: &Settings) -> Vec<Planned> {
+    let mut rows: Vec<Row> = ROWS.iter().copied().filter(|it| it.level <= settings.level).collect();
+    if let Some(passes) = &settings.passes {
+        let start = rows.partition_point(|row| row.stage < Stage::Opt);
+        let end = rows.partition_point(|row| row.stage <= Stage::Opt);
+        rows.splice(start..end, rows_for(passes));
+    }
+    let mut plan: Vec<Planned> = Vec::new();
+    for row in rows {
+        let pass = row.pass.name;
+        let previous = plan.iter().rfind(|planned| planned.run.pass == pass);
+        let number = previous.map_or(1, |planned| planned.run.number + 1);
+        plan.push(Planned { run: Run { pass, number }, row });
+    }
+    plan
+}
+
+fn rows_for(passes: &[Pass]) -> Vec<Row> {
+    let always = |pass| row(Stage::Opt, Level::O0, When::Always, pass);
+    let mut rows = Vec::new();
+    for &pass in passes {
+        if pass == Pass::SCCP {
+            rows.extend([always(&PREDICATES), always(info(pass)), always(&REWRITE)]);
+        } else {
+            rows.push(always(info(pass)));
+        }
+    }
+    rows
+}
+
+impl Planned {
+    /// Whether the settings leave it out, by its own name or with its run of the solver.
+    pub fn is_skipped(&self, settings: &Settings) -> bool {
+        let solver = Run { pass: Pass::SCCP, number: self.run.number };
+        settings.skips(self.run) || (self.row.pass.goes_with_solver && settings.skips(solver))
+    }
+
+    /// Whether it is a pass of the stage `opt` that `--passes` can name.
+    fn can_be_ordered(&self) -> bool {
+        self.row.stage == Stage::Opt && !self.row.pass.goes_with_solver
+    }
+}
+
+pub fn info(pass: Pass) -> &'static PassInfo {
+    let row = ROWS.iter().find(|row| row.pass.name == pass);
+    row.expect("a pass gets its name from the table").pass
+}
+
+/// Whether a pass's first run is in the plan, and not skipped.
+pub fn runs(settings: &Settings, pass: Pass) -> bool {
+    plan(settings).iter().any(|it| it.run == pass.into() && !it.is_skipped(settings))
+}
+
+/// Why a run is in the plan.
+pub fn turn_of(settings: &Settings, run: Run) -> Turn {
+    let is_in_opt = plan(settings).iter().any(|it| it.run == run && it.row.stage == Stage::Opt);
+    if settings.passes.is_some() && is_in_opt {
+        Turn::Chosen
+    } else if run.number > 1 {
+        Turn::AfterInlining
+    } else {
+        Turn::Usual
+    }
+}
+
+/// Every row of the table.
+pub fn every_run() -> Vec<Planned> {
+    plan(&Settings::classroom())
+}
+
+/// The run that has a name such as `cold` or `sccp#2`. Some list of passes would have it.
+pub fn run_named(name: &str) -> Option<Run> {
+    let (pass, number) = name.split_once('#').unwrap_or((name, "1"));
+    let pass = ROWS.iter().map(|row| row.pass.name).find(|known| known.0 == pass)?;
+    let run = Run { pass, number: number.parse().ok()? };
+    let may_repeat = every_run().iter().any(|it| it.run.pass == pass && it.row.stage == Stage::Opt);
+    let exists = run.number == 1 || (run.number > 1 && may_repeat);
+    (exists && run.to_string() == name).then_some(run)
+}
+
+/// The passes of the stage `opt`, as `--passes` would list them.
+pub fn order(settings: &Settings) -> Vec<Pass> {
+    plan(settings).iter().filter(|it| it.can_be_ordered()).map(|it| it.run.pass).collect()
+}
+
+/// The passes that `--passes` can name, each once.
+pub fn orderable() -> Vec<Pass> {
+    let mut passes = Vec::new();
+    for planned in every_run() {
+        if planned.can_be_ordered() && !passes.contains(&planned.run.pass) {
+            passes.push(planned.run.pass);
+        }
+    }
+    passes
+}

@@ -1,0 +1,133 @@
+//! The one table of passes. The commands, the flags, the stepper and the tests all go by it.
+
+use super::{Compilation, Stage};
+use crate::narration::{self as says, Story};
+use crate::passes::{self, Context};
+use crate::settings::{Level, Pass};
+use crate::source::Diagnostic;
+use crate::x86::{self, BackEnd};
+
+/// The passes in the order in which they run. A pass may have several rows.
+#[rustfmt::skip]
+pub static ROWS: &[Row] = {
+    use {Level::*, Stage::*, When::*};
+    &[
+        row(Ssa,        O1, Always, &MEM2REG),
+        row(Predicates, O1, Always, &PREDICATES),
+        row(Sccp,       O1, Always, &SCCP),
+        row(Sccp,       O1, Always, &SPECIALIZE),
+        row(Sccp,       O1, If(|it| it.context.settings.specialize_ranges), &SPECIALIZE_RANGES),
+        row(Sccp,       O1, Always, &REWRITE),
+        row(Opt,        O1, Always, &SIMPLIFY_CFG),
+        row(Opt,        O1, Always, &pass("cold", passes::cold::run, &says::cold::STORY)),
+        row(Opt,        O1, Always, &INLINE),
+        row(Opt,        O1, If(has_new_code), &MEM2REG),
+        row(Opt,        O1, If(has_new_code), &PREDICATES),
+        row(Opt,        O1, If(has_new_code), &SCCP),
+        row(Opt,        O1, If(has_new_code), &REWRITE),
+        row(Opt,        O1, If(has_new_code), &SIMPLIFY_CFG),
+        row(Opt,        O1, Always, &pass("copy-forwarding", passes::copy_forwarding::run, &says::copy_forwarding::STORY)),
+        row(Opt,        O1, Always, &pass("dead-stores", passes::dead_stores::run, &says::dead_stores::STORY)),
+        row(Opt,        O1, Always, &pass("switch-to-select", passes::switches::to_select::run, &says::switches::TO_SELECT)),
+        row(Opt,        O1, Always, &pass("switch-to-table", passes::switches::to_table::run, &says::switches::TO_TABLE)),
+        row(Opt,        O1, Always, &pass("relative-tables", passes::relative_tables::run, &says::relative_tables::STORY)),
+        row(Opt,        O1, Always, &pass("value-numbering", passes::value_numbering::run, &says::value_numbering::STORY)),
+        row(Opt,        O1, Always, &pass("dead-code", passes::dead_code::run, &says::dead_code::STORY)),
+        row(Opt,        O1, Always, &pass("block-layout", passes::block_layout::run, &says::block_layout::STORY)),
+        row(Asm,        O0, Always, &back_end(Pass::CODEGEN.0, x86::codegen, &says::backend::CODEGEN).essential()),
+        row(Asm,        O0, If(|it| it.context.settings.line_tables), &back_end("line-tables", x86::line_tables, &says::line_tables::STORY)),
+        row(Asm,        O0, Always, &back_end(Pass::REGISTERS.0, x86::registers, &says::backend::REGISTERS).essential()),
+    ]
+};
+
+static MEM2REG: PassInfo = pass(Pass::MEM2REG.0, passes::mem2reg::run, &says::ssa::STORY);
+pub static PREDICATES: PassInfo =
+    pass(Pass::PREDICATES.0, passes::predicates::run, &says::predicates::STORY).with_solver();
+static SCCP: PassInfo = pass(Pass::SCCP.0, passes::sccp::run, &says::solver::STORY);
+static SPECIALIZE: PassInfo =
+    pass(Pass::SPECIALIZE.0, passes::specialize::run, &says::specialize::STORY).with_solver();
+static SPECIALIZE_RANGES: PassInfo =
+    pass(Pass::SPECIALIZE_RANGES.0, passes::specialize::ranges::run, &says::ranges::STORY)
+        .with_solver();
+pub static REWRITE: PassInfo =
+    pass(Pass::REWRITE.0, passes::rewrite::run, &says::rewrite::STORY).with_solver().essential();
+static SIMPLIFY_CFG: PassInfo =
+    pass("simplify-cfg", passes::simplify_cfg::run, &says::simplify_cfg::STORY);
+static INLINE: PassInfo = pass(Pass::INLINE.0, passes::inline::run, &says::inline::STORY);
+
+/// The second runs are worth their steps only if there is code that the first did not see. Clones
+/// for ranges count, since they were solved without predicates.
+fn has_new_code(compilation: &Compilation<'_>) -> bool {
+    compilation.was_changed_by(Pass::INLINE) || compilation.context.settings.specialize_ranges
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub stage: Stage,
+    /// The least level that has it.
+    pub level: Level,
+    pub when: When,
+    pub pass: &'static PassInfo,
+}
+
+#[derive(Clone, Copy)]
+pub enum When {
+    Always,
+    /// This is asked when the row's turn comes.
+    If(fn(&Compilation<'_>) -> bool),
+}
+
+pub struct PassInfo {
+    pub name: Pass,
+    pub algorithm: Algorithm,
+    pub story: &'static Story,
+    /// `--skip` cannot leave it out.
+    pub is_essential: bool,
+    /// It prepares or uses a run of `sccp`, and comes and goes with that.
+    pub goes_with_solver: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Algorithm {
+    OnIr(fn(&mut Context<'_>)),
+    BackEnd(BackEndAlgorithm),
+}
+
+/// Only the back end can meet something that it cannot compile.
+type BackEndAlgorithm = fn(&mut Context<'_>, &mut BackEnd<'_>) -> Result<(), Diagnostic>;
+
+pub const fn row(stage: Stage, level: Level, when: When, pass: &'static PassInfo) -> Row {
+    Row { stage, level, when, pass }
+}
+
+pub const fn pass(
+    name: &'static str,
+    run: fn(&mut Context<'_>),
+    story: &'static Story,
+) -> PassInfo {
+    PassInfo::new(name, Algorithm::OnIr(run), story)
+}
+
+const fn back_end(name: &'static str, run: BackEndAlgorithm, story: &'static Story) -> PassInfo {
+    PassInfo::new(name, Algorithm::BackEnd(run), story)
+}
+
+impl PassInfo {
+    const fn new(name: &'static str, algorithm: Algorithm, story: &'static Story) -> PassInfo {
+        PassInfo {
+            name: Pass(name),
+            algorithm,
+            story,
+            is_essential: false,
+            goes_with_solver: false,
+        }
+    }
+
+    const fn essential(self) -> PassInfo {
+        PassInfo { is_essential: true, ..self }
+    }
+
+    const fn with_solver(self) -> PassInfo {
+        PassInfo { goes_with_solver: true, ..self }
+    }
+}

@@ -1,0 +1,108 @@
+//! How a sentence names the parts of a program.
+
+use crate::analysis::{Cell, Cells, Lattice};
+use crate::ir::printer::Printer;
+use crate::ir::{Block, Inst, Module, Name, Value};
+use crate::settings::Settings;
+use crate::source::{Source, series};
+
+/// The program as it stands at one step.
+pub struct Words<'a> {
+    pub module: &'a Module,
+    pub source: &'a Source,
+    pub settings: &'a Settings,
+    /// What the solver knows, or knew when it last ran.
+    pub cells: &'a Cells,
+    pub printer: Printer<'a>,
+}
+
+/// A longer list is cut short.
+const MAX_LISTED: usize = 4;
+/// A longer instruction is too.
+const MAX_QUOTED: usize = 60;
+
+impl Words<'_> {
+    pub fn name(&self, value: impl Into<Value>) -> String {
+        self.printer.value(value).to_string()
+    }
+
+    /// A block that has only a number gets a `%`, so as not to be read as one.
+    pub fn block(&self, block: Block) -> String {
+        match self.printer.label(block) {
+            number @ Name::Number(_) => format!("%{number}"),
+            name => name.to_string(),
+        }
+    }
+
+    pub fn instruction(&self, inst: Inst) -> String {
+        self.printer.instruction(inst).to_string()
+    }
+
+    pub fn quote(&self, inst: Inst) -> String {
+        let text = self.instruction(inst);
+        if text.len() > MAX_QUOTED {
+            format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])
+        } else {
+            format!("`{text}`")
+        }
+    }
+
+    /// An instruction by its name, if it has one.
+    pub fn mention(&self, inst: Inst) -> String {
+        if self.module[inst].name == Name::None { self.quote(inst) } else { self.name(inst) }
+    }
+
+    /// " on line 4", if the instruction has a line.
+    pub fn on_line(&self, inst: Inst) -> String {
+        self.source
+            .line_of(self.module[inst].span)
+            .map_or(String::new(), |line| format!(" on line {line}"))
+    }
+
+    pub fn lattice(&self, state: Lattice) -> String {
+        match state {
+            Lattice::Unknown => "unknown".into(),
+            Lattice::Undef => "undef".into(),
+            Lattice::Const(constant) => self.printer.constant(constant),
+            Lattice::Not(constant) => format!("not {}", self.printer.constant(constant)),
+            Lattice::Range { range, maybe_undef, .. } => {
+                format!("{range}{}", if maybe_undef { " or undef" } else { "" })
+            }
+            Lattice::Overdefined => "overdefined".into(),
+        }
+    }
+
+    pub fn state_of(&self, value: Value) -> Lattice {
+        self.cells.state(self.module, value)
+    }
+
+    /// "%x is 0..=9", for each operand that is not a constant.
+    pub fn operand_states(&self, operands: &[Value]) -> String {
+        let mut locals: Vec<Value> = operands.iter().copied().filter(|it| it.is_local()).collect();
+        locals.dedup();
+        list(
+            locals
+                .into_iter()
+                .map(|it| format!("{} is {}", self.name(it), self.lattice(self.state_of(it)))),
+        )
+    }
+
+    pub fn cell(&self, cell: Cell) -> String {
+        let owner = match cell.owner {
+            Value::Func(func) => format!("the result of {}", self.name(func)),
+            Value::Global(global) => format!("the variable {}", self.name(global)),
+            value => self.name(value),
+        };
+        cell.field.map_or(owner.clone(), |field| format!("field {field} of {owner}"))
+    }
+}
+
+/// "a, b and c", or "a, b, c and 5 more".
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > MAX_LISTED {
+        let more = items.drain(MAX_LISTED - 1..).count();
+        items.push(format!("{more} more"));
+    }
+    series(items, "and")
+}
