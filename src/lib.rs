@@ -6,6 +6,7 @@
 // Each module uses only those above it.
 mod source;
 
+mod host;
 mod ir;
 
 mod c;

@@ -12,7 +12,7 @@ use crate::trace::{Cursor, Recording};
 pub fn exercise(text: &str, is_rung: bool) -> bool {
     let (source, language) =
         (Source::new("input", text), if is_rung { Language::Rung } else { Language::Ll });
-    let lowered = match pipeline::front_end(&source, language, &Default::default()) {
+    let lowered = match pipeline::front_end(&source, language, &|_| unreachable!("it is not C")) {
         Ok(module) => module,
         Err(mistakes) => {
             assert!(

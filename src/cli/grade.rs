@@ -13,7 +13,7 @@ use wait_timeout::ChildExt;
 
 use super::homework::Class;
 use super::output::{self, Meter};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, System};
 use crate::course::Folder;
 use crate::source::printable;
 
@@ -65,7 +65,7 @@ struct Mark {
 
 impl Grade {
     pub(super) fn run(self) -> Outcome {
-        let whole = Folder::OnDisk(self.submissions.clone());
+        let whole = Folder::on_disk(&System, self.submissions.clone());
         if let Some(task) = self.only_task {
             let variant = self.class.variant(&whole.name())?;
             let exercise =
@@ -124,12 +124,12 @@ impl Grade {
             let inner = folder.path().join(folder.name());
             if !variant.is_in(folder.path()) && inner.symlink_metadata().is_ok_and(|it| it.is_dir())
             {
-                *folder = Folder::OnDisk(inner);
+                *folder = Folder::on_disk(&System, inner);
             }
         }
         for id in roll {
             if folders.iter().all(|folder| folder.name().to_lowercase() != id.to_lowercase()) {
-                folders.push(Folder::OnDisk(whole.path().join(id)));
+                folders.push(Folder::on_disk(&System, whole.path().join(id)));
             }
         }
         if folders.is_empty() {

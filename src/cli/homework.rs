@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::output::{self, Meter};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, System};
 use crate::course::homework::Variant;
 use crate::course::{self, Folder};
 use crate::source::{Source, count};
@@ -47,13 +47,16 @@ fn plain_word(word: &str) -> Result<String, String> {
 
 impl Class {
     pub fn variant(&self, student: &str) -> Outcome<Variant> {
-        let folder = self.assignment.clone().map_or_else(Folder::of_homework, Folder::OnDisk);
+        let folder = match &self.assignment {
+            Some(path) => Folder::on_disk(&System, path.clone()),
+            None => Folder::of_homework(&System),
+        };
         Variant::new(&folder, &self.seed, student).map_err(Failure::because)
     }
 
     pub fn roll(&self) -> Outcome<Vec<String>> {
         let Some(file) = &self.students else { return Ok(Vec::new()) };
-        let text = course::read_text(file)
+        let text = course::read_text(&System, file)
             .map_err(|why| Failure::because(format!("cannot read {}: {why}", file.display())))?;
         let source = Source::new("", &text);
         let lines =

@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::clang::Clang;
 use super::output::Meter;
 use super::{Failure, Outcome, output};
-use crate::c;
 use crate::events::Log;
 use crate::ir::{Func, Module};
 use crate::options::{RunParser, SettingsFlags};
@@ -46,7 +46,7 @@ pub struct Program {
     pub source: Source,
     pub language: Language,
     pub settings: Settings,
-    pub clang: c::Invocation,
+    pub clang: Clang,
     /// A report will be shown in a pane, not printed.
     pub in_stepper: bool,
 }
@@ -94,7 +94,7 @@ impl Options {
                 "the arguments after -- are for clang, but {name} is not C"
             )));
         }
-        let clang = c::Invocation {
+        let clang = Clang {
             file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
             arguments,
             quiet: false,
@@ -102,12 +102,7 @@ impl Options {
         self.program(Source::new(name, text), language, clang)
     }
 
-    pub fn program(
-        &self,
-        source: Source,
-        language: Language,
-        clang: c::Invocation,
-    ) -> Outcome<Program> {
+    pub fn program(&self, source: Source, language: Language, clang: Clang) -> Outcome<Program> {
         let mut base = Settings::classroom();
         if language == Language::Rung {
             base = base.as_stated_in(&source).map_err(Failure::because)?;
@@ -139,7 +134,7 @@ impl Program {
     }
 
     pub fn lower(&self) -> Outcome<Module> {
-        pipeline::front_end(&self.source, self.language, &self.clang)
+        pipeline::front_end(&self.source, self.language, &|source| self.clang.run(source))
             .map_err(|mistakes| self.report(mistakes))
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, System, output};
 use crate::course::{Checked, Folder, Lesson, Progress, check};
 use crate::source::{count, printable};
 use crate::tui::course::Study;
@@ -30,7 +30,10 @@ pub struct Learn {
 
 impl Learn {
     pub(super) fn run(self) -> Outcome {
-        let folder = self.lessons.map_or_else(Folder::of_lessons, Folder::OnDisk);
+        let folder = match self.lessons {
+            Some(path) => Folder::on_disk(&System, path),
+            None => Folder::of_lessons(&System),
+        };
         if self.check && self.lesson.is_none() {
             return check_all(Lesson::all_in(&folder).map_err(Failure::because)?);
         }
@@ -50,7 +53,7 @@ impl Learn {
 }
 
 pub(super) fn offer_built_in(look: Look) -> Outcome<()> {
-    offer(&load(&Folder::of_lessons())?, None, look)
+    offer(&load(&Folder::of_lessons(&System))?, None, look)
 }
 
 fn load(folder: &Folder) -> Outcome<Vec<Lesson>> {
@@ -88,7 +91,7 @@ fn warn(progress: &Progress) {
 }
 
 fn list(lessons: &[Lesson]) -> Outcome<()> {
-    let progress = Progress::of_user();
+    let progress = Progress::in_folder(&System, System::data_folder());
     warn(&progress);
     let lines =
         rows(lessons, &progress).into_iter().map(|(name, state)| format!("{name:50}  {state}\n"));
@@ -100,7 +103,7 @@ fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<(
     output::require_terminal(
         "the lessons need a terminal; `phistep learn --list` prints their names",
     )?;
-    let mut progress = Progress::of_user();
+    let mut progress = Progress::in_folder(&System, System::data_folder());
     loop {
         if chosen.is_none() {
             let mut menu = Menu::new("Lessons", rows(lessons, &progress))

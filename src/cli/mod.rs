@@ -2,6 +2,7 @@
 
 mod about;
 mod build;
+mod clang;
 mod compare;
 mod emit;
 mod export;
@@ -14,6 +15,7 @@ mod output;
 mod run;
 mod snapshot;
 mod step;
+mod system;
 mod trace;
 mod why;
 
@@ -23,6 +25,8 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+
+pub use self::system::System;
 
 /// The front ends recurse on how deeply a program nests, within limits that this is enough for.
 const STACK_BYTES: usize = 256 << 20;

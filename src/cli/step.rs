@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use super::about::Sample;
 use super::input::{self, Options, Program, Selection};
-use super::{Failure, Outcome, learn, output};
+use super::{Failure, Outcome, System, learn, output};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::tui::course::Quiz;
@@ -54,7 +54,7 @@ impl Step {
         });
         drop(meter);
         let mut app = App::new(&recording, start);
-        app.keep_to(self.selection.function());
+        app.stepper.keep_to(self.selection.function());
         app.origin =
             self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options, as_read));
         if self.quiz {
@@ -96,7 +96,11 @@ fn origin(file: PathBuf, options: Options, as_read: Settings) -> Origin {
         program.clang.quiet = true;
         program.record()
     };
-    Origin::new(path, Box::new(move |settings| compile(settings).map_err(Failure::into_text)))
+    Origin::new(
+        &System,
+        path,
+        Box::new(move |settings| compile(settings).map_err(Failure::into_text)),
+    )
 }
 
 fn require_terminal() -> Outcome<()> {

@@ -38,7 +38,7 @@ fn check_page(lesson: &Lesson, page: &Page, problems: &mut Vec<String>) -> Check
         (_, Some(Task::Construct(task))) => {
             let solution =
                 task.solution.as_ref().map(|file| lesson.folder.read(file)).transpose()?;
-            task.check(&recording, solution)
+            task.check(lesson.folder.host, &recording, solution)
         }
         _ => Ok(()),
     }

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::Checked;
 use super::dice::Dice;
 use super::figure::Claim;
+use crate::host::Host;
 use crate::interp::{self, Console};
 use crate::ir::Module;
 use crate::options::KNOBS;
@@ -120,7 +121,12 @@ impl Construct {
     }
 
     /// Whether the task fails as it is given, and passes with its solution.
-    pub(super) fn check(&self, given: &Rc<Recording>, solution: Option<Source>) -> Checked<()> {
+    pub(super) fn check(
+        &self,
+        host: &dyn Host,
+        given: &Rc<Recording>,
+        solution: Option<Source>,
+    ) -> Checked<()> {
         if let Some(name) =
             self.settings_allowed().find(|&name| KNOBS.iter().all(|it| it.name != *name))
         {
@@ -140,7 +146,7 @@ impl Construct {
         }
         let settings =
             given.settings.with_flags(self.solution_settings.as_deref().unwrap_or(""))?;
-        let solved = super::compile(solution.as_ref().unwrap_or(&given.source), &settings)?;
+        let solved = super::compile(host, solution.as_ref().unwrap_or(&given.source), &settings)?;
         let failed = self.judge(given, &solved).into_iter().find(|finding| !finding.holds);
         failed.map_or(Ok(()), |finding| Err(format!("the solution fails: {}", finding.text)))
     }

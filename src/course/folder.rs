@@ -1,11 +1,11 @@
 //! The files of a lesson or an assignment, built into the binary or on disk.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
 use super::Checked;
+use crate::host::{Entry, Host};
 use crate::source::Source;
 
 static LESSONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/lessons");
@@ -14,44 +14,45 @@ static LESSONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/lessons");
 const MAX_BYTES: u64 = 256 << 10;
 
 #[derive(Clone)]
-pub enum Folder {
-    BuiltIn(PathBuf),
-    OnDisk(PathBuf),
+pub struct Folder {
+    pub host: &'static dyn Host,
+    path: PathBuf,
+    pub(super) is_built_in: bool,
 }
 
 impl Folder {
-    pub fn of_lessons() -> Folder {
-        Folder::BuiltIn(PathBuf::new())
+    pub fn on_disk(host: &'static dyn Host, path: PathBuf) -> Folder {
+        Folder { host, path, is_built_in: false }
     }
 
-    pub fn of_homework() -> Folder {
-        Folder::BuiltIn("homework".into())
+    pub fn of_lessons(host: &'static dyn Host) -> Folder {
+        Folder { host, path: PathBuf::new(), is_built_in: true }
+    }
+
+    pub fn of_homework(host: &'static dyn Host) -> Folder {
+        Folder { host, path: "homework".into(), is_built_in: true }
     }
 
     pub fn path(&self) -> &Path {
-        let (Folder::BuiltIn(path) | Folder::OnDisk(path)) = self;
-        path
+        &self.path
     }
 
     pub fn has(&self, file: &str) -> bool {
-        match self {
-            Folder::BuiltIn(path) => LESSONS.contains(path.join(file)),
-            Folder::OnDisk(path) => path.join(file).is_file(),
-        }
+        let path = self.path.join(file);
+        if self.is_built_in { LESSONS.contains(path) } else { self.host.is_file(&path) }
     }
 
     pub fn read(&self, file: &str) -> Checked<Source> {
-        let path = self.path().join(file);
+        let path = self.path.join(file);
         // A student's copy gets the same name, and must not land outside its folder.
         if Path::new(file).file_name() != Some(file.as_ref()) {
             return Err(format!("{file} must be the plain name of a file in this folder"));
         }
-        let text = match self {
-            Folder::BuiltIn(_) => {
-                let text = LESSONS.get_file(&path).and_then(|it| it.contents_utf8());
-                text.map(String::from).ok_or("there is no such file".into())
-            }
-            Folder::OnDisk(_) => read_text(&path),
+        let text = if self.is_built_in {
+            let text = LESSONS.get_file(&path).and_then(|it| it.contents_utf8());
+            text.map(String::from).ok_or("there is no such file".into())
+        } else {
+            read_text(self.host, &path)
         };
         let text = text.map_err(|why| format!("cannot read {}: {why}", path.display()))?;
         Ok(Source::new(file, &text))
@@ -59,39 +60,32 @@ impl Folder {
 
     /// In the order of their names.
     pub fn folders(&self) -> Checked<Vec<Folder>> {
-        let mut folders: Vec<Folder> = match self {
-            Folder::BuiltIn(_) => {
-                LESSONS.dirs().map(|it| Folder::BuiltIn(it.path().into())).collect()
-            }
-            Folder::OnDisk(path) => {
-                let entries = path
-                    .read_dir()
-                    .map_err(|why| format!("cannot read {}: {why}", path.display()))?;
-                entries
-                    .flatten()
-                    .map(|it| it.path())
-                    .filter(|it| it.is_dir())
-                    .map(Folder::OnDisk)
-                    .collect()
-            }
-        };
-        folders.retain(|folder| !folder.name().starts_with('.'));
-        folders.sort_by(|one, other| one.path().cmp(other.path()));
-        Ok(folders)
+        let mut paths: Vec<PathBuf>;
+        if self.is_built_in {
+            paths = LESSONS.dirs().map(|it| it.path().into()).collect();
+        } else {
+            let listed = self.host.list(&self.path);
+            paths = listed.map_err(|why| format!("cannot read {}: {why}", self.path.display()))?;
+            paths.retain(|path| self.host.look_at(path) == Some(Entry::Folder));
+        }
+        paths.sort();
+        let folders = paths.into_iter().map(|path| Folder { path, ..*self });
+        Ok(folders.filter(|folder| !folder.name().starts_with('.')).collect())
     }
 
     pub fn name(&self) -> String {
-        let whole = self.path().file_name().is_none().then(|| self.path().canonicalize().ok());
-        let path = whole.flatten().unwrap_or(self.path().into());
+        // A path such as `.` has no name of its own.
+        let path = match self.path.file_name() {
+            Some(_) => self.path.clone(),
+            None => self.host.resolve(&self.path).unwrap_or_default(),
+        };
         path.file_name().unwrap_or_default().to_string_lossy().into()
     }
 }
 
-pub fn read_text(path: &Path) -> Checked<String> {
-    let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|it| it.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|why| why.to_string())? as u64 > MAX_BYTES {
+pub fn read_text(host: &dyn Host, path: &Path) -> Checked<String> {
+    let bytes = host.read(path, MAX_BYTES + 1).map_err(|why| why.to_string())?;
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(format!("it is larger than {} KiB", MAX_BYTES >> 10));
     }
     String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text".into())

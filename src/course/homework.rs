@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::dice::Dice;
 use super::lesson::Predict;
 use super::{Checked, Construct, Feedback, Folder};
+use crate::host::{Entry, Host};
 use crate::settings::Settings;
 use crate::source::{Source, count, series};
 use crate::trace::Recording;
@@ -126,7 +127,7 @@ impl Variant {
 
     fn given(&self, exercise: &Exercise) -> Checked<Rc<Recording>> {
         let settings = Settings::classroom().with_flags(&exercise.settings)?;
-        super::compile(&self.program(&exercise.program)?, &settings)
+        super::compile(self.folder.host, &self.program(&exercise.program)?, &settings)
     }
 
     /// The files to hand out, by name. Each task is first shown to be open, and possible.
@@ -173,7 +174,11 @@ impl Variant {
             _ = writeln!(files.entry(ANSWERS.into()).or_default(), "{}: ", exercise.name);
         }
         if let Some(task) = &exercise.construct {
-            task.check(&given, task.solution.as_ref().map(|file| self.program(file)).transpose()?)?;
+            task.check(
+                self.folder.host,
+                &given,
+                task.solution.as_ref().map(|file| self.program(file)).transpose()?,
+            )?;
             task.goals
                 .iter()
                 .for_each(|(words, claim)| _ = writeln!(text, "- {words}: {}", claim.wanted()));
@@ -197,7 +202,7 @@ impl Variant {
     pub fn faults(&self, exercise: &Exercise, submission: &Path) -> Checked<Vec<String>> {
         let given = self.given(exercise)?;
         let faults = match (&exercise.construct, &exercise.predict) {
-            (Some(task), _) => attempt(submission, &given).map(|attempt| {
+            (Some(task), _) => attempt(self.folder.host, submission, &given).map(|attempt| {
                 task.judge(&given, &attempt)
                     .into_iter()
                     .filter(|it| !it.holds)
@@ -206,11 +211,13 @@ impl Variant {
             }),
             (_, Some(predict)) => {
                 let question = predict.question(&given, "")?;
-                answer(submission, &exercise.name).map(|typed| match question.judge(&typed) {
-                    Feedback::Wrong { reason: why, .. } | Feedback::Unreadable(why) => {
-                        vec![format!("the answer \"{typed}\" is wrong. {why}")]
+                answer(self.folder.host, submission, &exercise.name).map(|typed| {
+                    match question.judge(&typed) {
+                        Feedback::Wrong { reason: why, .. } | Feedback::Unreadable(why) => {
+                            vec![format!("the answer \"{typed}\" is wrong. {why}")]
+                        }
+                        _ => Vec::new(),
                     }
-                    _ => Vec::new(),
                 })
             }
             _ => Ok(Vec::new()),
@@ -220,7 +227,9 @@ impl Variant {
 
     /// Whether a folder holds this homework itself, and not a class's folders.
     pub fn is_in(&self, folder: &Path) -> bool {
-        self.exercises.iter().any(|exercise| folder.join(&exercise.program).is_file())
+        self.exercises
+            .iter()
+            .any(|exercise| self.folder.host.is_file(&folder.join(&exercise.program)))
     }
 }
 
@@ -232,25 +241,26 @@ fn fill(source: &Source, values: &[(String, String)]) -> Source {
 }
 
 /// A link could lead to another student's file, and a pipe would never end.
-fn handed_in(submission: &Path, file: &str) -> Checked<Source> {
+fn handed_in(host: &dyn Host, submission: &Path, file: &str) -> Checked<Source> {
     let path = submission.join(file);
-    match path.symlink_metadata() {
-        Ok(found) if found.is_file() => {
-            Ok(Source::new(file, &super::read_text(&path).map_err(|why| format!("{file}: {why}"))?))
+    match (host.is_link(&path), host.look_at(&path)) {
+        (false, Some(Entry::File(_))) => {
+            let text = super::read_text(host, &path).map_err(|why| format!("{file}: {why}"))?;
+            Ok(Source::new(file, &text))
         }
-        Ok(_) => Err(format!("{file} is not a plain file")),
-        Err(_) => Err(format!("{file} was not handed in")),
+        (false, None) => Err(format!("{file} was not handed in")),
+        _ => Err(format!("{file} is not a plain file")),
     }
 }
 
-fn attempt(submission: &Path, given: &Recording) -> Checked<Rc<Recording>> {
-    let source = handed_in(submission, given.source.name())?;
+fn attempt(host: &dyn Host, submission: &Path, given: &Recording) -> Checked<Rc<Recording>> {
+    let source = handed_in(host, submission, given.source.name())?;
     let settings = given.settings.as_stated_in(&source)?;
-    super::compile(&source, &settings)
+    super::compile(host, &source, &settings)
 }
 
-fn answer(submission: &Path, name: &str) -> Checked<String> {
-    let source = handed_in(submission, ANSWERS)?;
+fn answer(host: &dyn Host, submission: &Path, name: &str) -> Checked<String> {
+    let source = handed_in(host, submission, ANSWERS)?;
     let mut lines = source.text().lines().filter_map(|line| line.split_once(':'));
     let typed = lines
         .rfind(|(key, typed)| key.trim().eq_ignore_ascii_case(name) && !typed.trim().is_empty());

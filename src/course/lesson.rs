@@ -8,6 +8,7 @@ use super::figure::{Claim, Figure};
 use super::markdown::{self, Section};
 use super::pointer::{Pointer, split_function, value_named};
 use super::{Checked, Construct, Dialogue, Folder, Paragraph, Question};
+use crate::host::Host;
 use crate::ir::Spot;
 use crate::settings::Settings;
 use crate::source::Source;
@@ -25,6 +26,7 @@ pub struct Lesson {
 }
 
 pub struct Page {
+    host: &'static dyn Host,
     pub title: String,
     file: String,
     line: usize,
@@ -112,11 +114,9 @@ impl Lesson {
             pages.push(page.map_err(|why| format!("{place}: {why}"))?);
         }
         let title = pages.first().ok_or(format!("{file} is empty"))?.title.clone();
-        let id = match &folder {
-            Folder::BuiltIn(_) => folder.name(),
-            // Two lecturers may well both have a folder named 01.
-            Folder::OnDisk(_) => format!("{} {title}", folder.name()),
-        };
+        // Two lecturers may well both have a folder named 01.
+        let id =
+            if folder.is_built_in { folder.name() } else { format!("{} {title}", folder.name()) };
         Ok(Lesson { id, title, folder, pages })
     }
 
@@ -158,6 +158,7 @@ impl Page {
             _ => return Err("a page can have only one task".into()),
         };
         Ok(Page {
+            host: folder.host,
             title: section.title,
             file: file.into(),
             line: section.line.max(1),
@@ -187,7 +188,7 @@ impl Page {
     }
 
     pub fn record(&self) -> Checked<Rc<Recording>> {
-        super::compile(&self.program, &self.settings)
+        super::compile(self.host, &self.program, &self.settings)
     }
 
     /// The event that the page is about, if it names one.

@@ -28,6 +28,7 @@ pub use self::lesson::{Lesson, Page, Task};
 pub use self::markdown::{Emphasis, Paragraph};
 pub use self::progress::Progress;
 pub use self::question::Question;
+use crate::host::Host;
 use crate::pipeline::{self, Language};
 use crate::settings::Settings;
 use crate::source::{Diagnostic, Source};
@@ -37,15 +38,19 @@ use crate::trace::Recording;
 pub type Checked<T> = Result<T, String>;
 
 /// Compiles a program of the course, whose name gives its language.
-pub fn record(source: &Source, settings: &Settings) -> Result<Rc<Recording>, Vec<Diagnostic>> {
+pub fn record(
+    host: &dyn Host,
+    source: &Source,
+    settings: &Settings,
+) -> Result<Rc<Recording>, Vec<Diagnostic>> {
     let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
-    let module = pipeline::front_end(source, language, &Default::default())?;
+    let module = pipeline::front_end(source, language, &|source| host.run_clang(source))?;
     Ok(Recording::new(module, source.clone(), settings.clone()))
 }
 
 /// The same, with the first mistake on one line.
-fn compile(source: &Source, settings: &Settings) -> Checked<Rc<Recording>> {
-    record(source, settings).map_err(|mistakes| {
+fn compile(host: &dyn Host, source: &Source, settings: &Settings) -> Checked<Rc<Recording>> {
+    record(host, source, settings).map_err(|mistakes| {
         let line = source.line_of(mistakes[0].span).map_or(String::new(), |it| format!(":{it}"));
         format!("{}{line}: {}", source.name(), mistakes[0].message)
     })

@@ -1,16 +1,18 @@
 //! What a student has done, kept in one small file in their data folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Checked, Lesson, Page};
+use crate::host::Host;
 
 const VERSION: u32 = 1;
 
 pub struct Progress {
+    host: &'static dyn Host,
     folder: Option<PathBuf>,
     saved: Saved,
     /// Why the file could not be read. It is then left as it is.
@@ -33,15 +35,9 @@ struct Marks {
 }
 
 impl Progress {
-    pub fn of_user() -> Progress {
-        let named =
-            std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-        Progress::in_folder(named.or_else(dirs::data_dir).map(|folder| folder.join("phistep")))
-    }
-
-    pub fn in_folder(folder: Option<PathBuf>) -> Progress {
+    pub fn in_folder(host: &'static dyn Host, folder: Option<PathBuf>) -> Progress {
         let saved = Saved { version: VERSION, lessons: BTreeMap::new() };
-        let mut progress = Progress { folder, saved, trouble: None };
+        let mut progress = Progress { host, folder, saved, trouble: None };
         progress.trouble = progress.reload().err();
         progress
     }
@@ -52,7 +48,8 @@ impl Progress {
 
     fn reload(&mut self) -> Checked<()> {
         let file = self.folder()?.join("progress.json");
-        let read = |text: String| {
+        let read = |bytes: Vec<u8>| {
+            let text = String::from_utf8(bytes).map_err(|it| it.to_string())?;
             let value: serde_json::Value =
                 serde_json::from_str(text.trim_start_matches('\u{feff}'))
                     .map_err(|it| it.to_string())?;
@@ -60,9 +57,9 @@ impl Progress {
             super::require_version(version.ok_or("it has no version")?, VERSION)?;
             serde_json::from_value(value).map_err(|it| it.to_string())
         };
-        self.saved = match std::fs::read_to_string(&file) {
+        self.saved = match self.host.read(&file, u64::MAX) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            text => text.map_err(|it| it.to_string()).and_then(read).map_err(|why: String| {
+            bytes => bytes.map_err(|it| it.to_string()).and_then(read).map_err(|why: String| {
                 format!(
                     "progress is not being saved, because {} cannot be read: {why}",
                     file.display()
@@ -81,16 +78,9 @@ impl Progress {
         marks.done.extend(done.then(|| page.title.clone()));
         self.trouble.clone().map_or(Ok(()), Err)?;
         let folder = self.folder()?;
-        let write = || {
-            std::fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            writeln!(draft, "{}", serde_json::to_string_pretty(&self.saved)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(folder.join("progress.json")).map(drop).map_err(|it| it.error)
-        };
-        write().map_err(|why: io::Error| {
-            format!("cannot save progress in {}: {why}", folder.display())
-        })
+        let text = serde_json::to_string_pretty(&self.saved).map_err(|why| why.to_string())? + "\n";
+        let written = self.host.replace(&folder.join("progress.json"), &text);
+        written.map_err(|why| format!("cannot save progress in {}: {why}", folder.display()))
     }
 
     pub fn is_done(&self, lesson: &Lesson, page: &Page) -> bool {
@@ -130,12 +120,10 @@ impl Progress {
     pub fn working_copy(&self, lesson: &Lesson, page: &Page) -> Checked<PathBuf> {
         let name = lesson.id.replace(|it: char| !it.is_alphanumeric(), "-");
         let file = self.folder()?.join("work").join(name).join(page.program.name());
-        let make = || {
-            file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            std::fs::File::create_new(&file)?.write_all(page.program.text().as_bytes())
-        };
-        match make() {
-            Err(why) if !file.is_file() => Err(format!("cannot write {}: {why}", file.display())),
+        match self.host.create(&file, page.program.text()) {
+            Err(why) if !self.host.is_file(&file) => {
+                Err(format!("cannot write {}: {why}", file.display()))
+            }
             _ => Ok(file),
         }
     }

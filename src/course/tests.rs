@@ -3,17 +3,18 @@ use std::path::Path;
 use super::homework::Variant;
 use super::question::spelling::{self, Spelt};
 use super::*;
+use crate::cli::System;
 use crate::ir::Type;
 use crate::testing;
 use crate::trace::{Cursor, Summary};
 
 fn built_in() -> Vec<Lesson> {
-    Lesson::all_in(&Folder::of_lessons()).unwrap().into_iter().map(Result::unwrap).collect()
+    Lesson::all_in(&Folder::of_lessons(&System)).unwrap().into_iter().map(Result::unwrap).collect()
 }
 
 #[test]
 fn every_lesson_passes_its_check_and_ends_with_a_task() {
-    let index = Folder::of_lessons().read("README.md").unwrap();
+    let index = Folder::of_lessons(&System).read("README.md").unwrap();
     for lesson in built_in() {
         assert_eq!(check::problems(&lesson), [""; 0]);
         assert!(lesson.pages.last().unwrap().task.is_some(), "{}", lesson.id);
@@ -41,7 +42,7 @@ fn problems_of(readme: &str) -> String {
     std::fs::write(folder.path().join("README.md"), readme).unwrap();
     std::fs::write(folder.path().join("count.rung"), "fn main() { for i in 0..8 { print(i); } }")
         .unwrap();
-    match Lesson::all_in(&Folder::OnDisk(folder.path().into())).unwrap().remove(0) {
+    match Lesson::all_in(&Folder::on_disk(&System, folder.path().into())).unwrap().remove(0) {
         Ok(lesson) => check::problems(&lesson).join("\n"),
         Err(why) => why,
     }
@@ -160,7 +161,8 @@ fn with_constants_alone_every_order_reaches_the_same_facts() {
             let flags = format!("--lattice constants --no-predicates --worklist {worklist}");
             let settings = Settings::classroom().with_flags(&flags).unwrap();
             let recording =
-                compile(&testing::file(&format!("samples/{sample}.rung")), &settings).unwrap();
+                compile(&System, &testing::file(&format!("samples/{sample}.rung")), &settings)
+                    .unwrap();
             let solved = solve(&recording, |items| random.usize(1..=items).to_string());
             assert_eq!(Summary::of(&solved).facts, Summary::of(&recording).facts);
         }
@@ -221,14 +223,15 @@ fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
     ];
     for (old, new, flags, expected) in cheats {
         let source = Source::new("task.rung", given.source.text().replace(old, new));
-        let attempt = compile(&source, &given.settings.with_flags(flags).unwrap()).unwrap();
+        let attempt =
+            compile(&System, &source, &given.settings.with_flags(flags).unwrap()).unwrap();
         let findings = task.judge(&given, &attempt);
         assert!(findings.iter().any(|it| !it.holds && it.text.contains(expected)), "{new}");
     }
 }
 
 fn progress_in(folder: &Path) -> Progress {
-    Progress::in_folder(Some(folder.into()))
+    Progress::in_folder(&System, Some(folder.into()))
 }
 
 #[test]
@@ -262,8 +265,9 @@ fn progress_that_cannot_be_read_is_reported_and_kept() {
 
 #[test]
 fn each_student_has_a_variant_of_their_own_which_never_changes() {
-    let handout =
-        |id: &str| Variant::new(&Folder::of_homework(), "", id).unwrap().handout("").unwrap();
+    let handout = |id: &str| {
+        Variant::new(&Folder::of_homework(&System), "", id).unwrap().handout("").unwrap()
+    };
     let programs: std::collections::BTreeSet<String> =
         (0..40).map(|id| handout(&id.to_string())["division.rung"].clone()).collect();
     assert_eq!(programs.len(), 40);

@@ -5,5 +5,5 @@ mod knobs;
 mod names;
 
 pub use self::flags::SettingsFlags;
-pub use self::knobs::KNOBS;
+pub use self::knobs::{KNOBS, Knob};
 pub use self::names::{MAX_PASSES, RunParser};

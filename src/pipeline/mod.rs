@@ -58,7 +58,7 @@ pub enum Stage {
 pub fn front_end(
     source: &Source,
     language: Language,
-    clang: &c::Invocation,
+    clang: c::Clang<'_>,
 ) -> Result<Module, Vec<Diagnostic>> {
     let read = match language {
         Language::Rung => return rung::compile(source),

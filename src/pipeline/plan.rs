@@ -52,7 +52,7 @@ impl Planned {
     }
 
     /// Whether it is a pass of the stage `opt` that `--passes` can name.
-    fn can_be_ordered(&self) -> bool {
+    pub fn can_be_ordered(&self) -> bool {
         self.row.stage == Stage::Opt && !self.row.pass.goes_with_solver
     }
 }

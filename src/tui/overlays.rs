@@ -4,14 +4,16 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::widgets::{Clear, Widget};
 
-use super::app::{App, Browsing};
-use super::debugger::Breakpoint;
+use super::breakpoint::Breakpoint;
 use super::keys::{self, Action, BINDINGS, Direction, Key};
+use super::order::{self, Next};
 use super::panes::{Pane, Row};
-use super::{Menu, Screen, theme};
+use super::stepper::{Browsing, Stepper};
+use super::{Menu, Screen, debugger, theme, what_if};
 use crate::ir::Func;
 use crate::options::KNOBS;
-use crate::settings::{Run, Settings};
+use crate::pipeline;
+use crate::settings::{Pass, Run, Settings};
 use crate::trace::why::Answer;
 
 /// The numbers say how far it is scrolled, or which of its items is chosen.
@@ -22,6 +24,7 @@ pub enum Overlay {
     Menu(Menu, Choices),
     Answer(Answer, usize),
     Tune(usize),
+    Order(usize),
     /// What is wrong with the file as it was last saved.
     Mistake(String, usize),
 }
@@ -37,6 +40,8 @@ pub enum Prompt {
 pub enum Choices {
     Functions(Vec<Func>),
     Kinds(Vec<(Run, &'static str)>),
+    /// One is to be added to the order, at this position.
+    Passes(Vec<Pass>, usize),
 }
 
 const GLOSSARY: [(&str, &str); 15] = [
@@ -72,71 +77,127 @@ fn help_rows() -> Vec<Row> {
     keys.chain(heading).chain(GLOSSARY.iter().map(|(term, meaning)| row(term, meaning))).collect()
 }
 
-impl App {
-    /// The overlay stays open only if it is put back.
-    pub(super) fn press_in(&mut self, overlay: Overlay, key: Key) {
-        let action = keys::action_for(key);
-        let moved = |position: usize, count: usize| match action {
-            Some(Action::Select(rows)) => {
-                Some(position.saturating_add_signed(rows).min(count.saturating_sub(1)))
-            }
-            _ => None,
-        };
-        self.overlay = match overlay {
-            Overlay::Help(top) => moved(top, help_rows().len()).map(Overlay::Help),
-            Overlay::Mistake(_, _) if action == Some(Action::Edit) => return self.press(key),
-            Overlay::Mistake(report, top) => {
-                moved(top, report.lines().count()).map(|top| Overlay::Mistake(report, top))
-            }
-            Overlay::Prompt(prompt, typed) => self.type_in(prompt, typed, key),
-            Overlay::Answer(answer, chosen) if key == Key::Enter => {
-                return answer.links.get(chosen).into_iter().for_each(|link| self.follow(link));
-            }
-            Overlay::Answer(answer, chosen) => {
-                moved(chosen, answer.links.len()).map(|chosen| Overlay::Answer(answer, chosen))
-            }
-            Overlay::Tune(knob) if let Some(Action::Step(direction)) = action => {
-                self.turn_knob(knob, direction == Direction::Forward);
-                Some(Overlay::Tune(knob))
-            }
-            Overlay::Tune(knob) => moved(knob, KNOBS.len()).map(Overlay::Tune),
-            Overlay::Menu(mut menu, choices) => {
-                menu.press(key);
-                match (menu.chosen(), &choices) {
-                    (Some(at), Choices::Functions(all)) => {
-                        self.browsing = Browsing { func: Some(all[at]), ..Browsing::default() }
-                    }
-                    (Some(at), Choices::Kinds(all)) => {
-                        self.toggle_breakpoint(Some(Breakpoint::Kind(all[at].0, all[at].1)))
-                    }
-                    (None, _) => {}
-                }
-                (!menu.is_done()).then_some(Overlay::Menu(menu, choices))
-            }
-        };
+impl Overlay {
+    pub fn functions(stepper: &Stepper) -> Overlay {
+        let words = stepper.cursor.narrator();
+        let functions: Vec<Func> = words.module.definitions().collect();
+        let items = functions.iter().map(|&func| (words.name(func), String::new())).collect();
+        Overlay::Menu(Menu::new("Functions", items), Choices::Functions(functions))
     }
 
-    fn type_in(&mut self, prompt: Prompt, mut typed: String, key: Key) -> Option<Overlay> {
-        let count = self.cursor.recording().events().len();
-        match (prompt, key) {
-            (_, Key::Escape) | (Prompt::Step, Key::Char('q')) => return None,
-            (Prompt::Search, Key::Char(character))
-            | (Prompt::Step, Key::Char(character @ '0'..='9')) => typed.push(character),
-            (_, Key::Backspace) => _ = typed.pop()?,
-            (Prompt::Search, Key::Enter) => self.search(std::mem::take(&mut typed)),
-            (Prompt::Step, Key::Enter) => match typed.parse::<usize>() {
-                Ok(step) if (1..=count).contains(&step) => self.seek(step - 1),
-                _ => self.notify(format!("The steps run from 1 to {count}.")),
-            },
-            _ => {}
+    pub fn kinds_of_step(stepper: &Stepper) -> Overlay {
+        let kinds = debugger::kinds_of_step(stepper);
+        let mut items = Vec::new();
+        for &(run, kind) in &kinds {
+            let is_set = stepper.breakpoints.contains(&Breakpoint::Kind(run, kind));
+            items.push((format!("{run} {kind}"), if is_set { "● set" } else { "" }.into()));
         }
-        (key != Key::Enter).then_some(Overlay::Prompt(prompt, typed))
+        Overlay::Menu(Menu::new("Break on", items), Choices::Kinds(kinds))
+    }
+
+    fn passes(position: usize) -> Overlay {
+        let passes = pipeline::orderable();
+        let items = passes.iter().map(|pass| (pass.to_string(), String::new())).collect();
+        Overlay::Menu(Menu::new("Add a pass", items), Choices::Passes(passes, position))
+    }
+
+    /// Returns what is open after the key, if anything is.
+    pub fn press(self, stepper: &mut Stepper, key: Key) -> Option<Overlay> {
+        match self {
+            Overlay::Help(top) => moved(top, help_rows().len(), key).map(Overlay::Help),
+            Overlay::Mistake(report, top) => {
+                moved(top, report.lines().count(), key).map(|top| Overlay::Mistake(report, top))
+            }
+            Overlay::Prompt(prompt, typed) => type_in(stepper, prompt, typed, key),
+            Overlay::Answer(answer, chosen) if key == Key::Enter => {
+                debugger::follow(stepper, answer.links.get(chosen)?);
+                None
+            }
+            Overlay::Answer(answer, chosen) => {
+                moved(chosen, answer.links.len(), key).map(|chosen| Overlay::Answer(answer, chosen))
+            }
+            Overlay::Tune(knob) => tune(stepper, knob, key),
+            Overlay::Order(chosen) => match order::press(stepper, chosen, key) {
+                Next::Stay(chosen) => Some(Overlay::Order(chosen)),
+                Next::AddAt(position) => Some(Overlay::passes(position)),
+                Next::Close => None,
+            },
+            Overlay::Menu(mut menu, choices) => {
+                menu.press(key);
+                if menu.is_done() {
+                    choose(stepper, menu.chosen(), choices)
+                } else {
+                    Some(Overlay::Menu(menu, choices))
+                }
+            }
+        }
     }
 }
 
+/// Where a key leads in a list of `count` rows. `None` if it is no key for moving.
+fn moved(position: usize, count: usize, key: Key) -> Option<usize> {
+    let Some(Action::Select(rows)) = keys::action_for(key) else { return None };
+    Some(position.saturating_add_signed(rows).min(count.saturating_sub(1)))
+}
+
+fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
+    match (key, keys::action_for(key)) {
+        (Key::Char('o'), _) => Some(Overlay::Order(0)),
+        (Key::Enter, _) | (_, Some(Action::Step(_))) if KNOBS[knob].is_order() => {
+            Some(Overlay::Order(0))
+        }
+        (_, Some(Action::Step(direction))) => {
+            what_if::turn_knob(stepper, &KNOBS[knob], direction == Direction::Forward);
+            Some(Overlay::Tune(knob))
+        }
+        _ => moved(knob, KNOBS.len(), key).map(Overlay::Tune),
+    }
+}
+
+/// A menu has closed, with an item chosen or with none.
+fn choose(stepper: &mut Stepper, chosen: Option<usize>, choices: Choices) -> Option<Overlay> {
+    match choices {
+        Choices::Functions(functions) => {
+            stepper.browsing = Browsing { func: Some(functions[chosen?]), ..Browsing::default() };
+            None
+        }
+        Choices::Kinds(kinds) => {
+            let (run, kind) = kinds[chosen?];
+            debugger::toggle_breakpoint(stepper, Some(Breakpoint::Kind(run, kind)));
+            None
+        }
+        Choices::Passes(passes, position) => match chosen {
+            Some(chosen) => {
+                order::add(stepper, position, passes[chosen]);
+                Some(Overlay::Order(position))
+            }
+            None => Some(Overlay::Order(position.saturating_sub(1))),
+        },
+    }
+}
+
+fn type_in(stepper: &mut Stepper, prompt: Prompt, mut typed: String, key: Key) -> Option<Overlay> {
+    let count = stepper.cursor.recording().events().len();
+    match (prompt, key) {
+        (_, Key::Escape) | (Prompt::Step, Key::Char('q')) => return None,
+        (Prompt::Search, Key::Char(character))
+        | (Prompt::Step, Key::Char(character @ '0'..='9')) => typed.push(character),
+        (_, Key::Backspace) => _ = typed.pop()?,
+        (Prompt::Search, Key::Enter) => debugger::search(stepper, std::mem::take(&mut typed)),
+        (Prompt::Step, Key::Enter) => match typed.parse::<usize>() {
+            Ok(step) if (1..=count).contains(&step) => stepper.seek(step - 1),
+            _ => stepper.notify(format!("The steps run from 1 to {count}.")),
+        },
+        _ => {}
+    }
+    (key != Key::Enter).then_some(Overlay::Prompt(prompt, typed))
+}
+
 /// `body` is where the panes are.
-pub fn draw(app: &App, body: Rect, frame: &mut Frame<'_>) {
-    let Some(overlay) = &app.overlay else { return };
+pub fn draw(overlay: &Overlay, stepper: &Stepper, body: Rect, frame: &mut Frame<'_>) {
+    let settings = &stepper.cursor.recording().settings;
+    // At the side, so that the listing can be watched as it changes.
+    let side = Rect { x: body.right() - body.width.min(48), width: body.width.min(48), ..body };
     let centred = |within: Rect, width, rows: usize| {
         within.centered(Constraint::Max(width), Constraint::Max(rows.min(100) as u16 + 2))
     };
@@ -161,15 +222,8 @@ pub fn draw(app: &App, body: Rect, frame: &mut Frame<'_>) {
             let area = centred(body, 110, pane.rows.len());
             (pane, area, None)
         }
-        Overlay::Tune(knob) => {
-            // At the side, so that the listing can be watched as it changes.
-            let width = body.width.min(48);
-            (
-                knobs_pane(&app.cursor.recording().settings),
-                Rect { x: body.right() - width, width, ..body },
-                Some(*knob),
-            )
-        }
+        Overlay::Tune(knob) => (knobs_pane(settings), side, Some(*knob)),
+        Overlay::Order(chosen) => (order::pane(settings), side, Some(*chosen)),
     };
     Clear.render(area, frame.buffer_mut());
     pane.draw(area, frame.buffer_mut(), true, chosen);
@@ -200,5 +254,5 @@ fn knobs_pane(settings: &Settings) -> Pane {
             .noted(knob.show(settings), theme::FACT)
             .marked(Some((if is_changed { '~' } else { ' ' }, theme::CURRENT)))
     });
-    Pane::new("What if", rows).with_footer("←→ change, Esc closes")
+    Pane::new("What if", rows).with_footer("←→ change, o order of passes, Esc closes")
 }

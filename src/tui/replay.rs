@@ -17,12 +17,12 @@ const TEMPLATE: &str = include_str!("replay.html");
 
 /// The page opens where `app` stands.
 pub fn page(app: &mut App, events: &[usize], size: (u16, u16), background: Background) -> String {
-    let (recording, start) = (app.cursor.recording().clone(), app.cursor.index());
+    let (recording, start) = (app.stepper.cursor.recording().clone(), app.stepper.cursor.index());
     let (mut styles, mut runs, mut rows) = (IndexSet::new(), IndexSet::new(), IndexSet::new());
     let mut steps = Vec::new();
     app.overlay = None;
     for &index in events {
-        app.seek(index);
+        app.stepper.seek(index);
         let screen = picture::capture(app, "", size, Look::default());
         // The last row lists keys that only the real stepper has.
         let lines =

@@ -16,10 +16,10 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
-use super::app::App;
 use super::keys::BINDINGS;
 use super::overlays::Overlay;
-use super::panes::{self, Main, Pane, View};
+use super::panes::{self, Pane, View};
+use super::stepper::Stepper;
 use super::{overlays, theme};
 use crate::settings::{Pass, Run};
 use crate::source::printable;
@@ -32,13 +32,15 @@ const SENTENCE_LINES: usize = 4;
 /// Longer lines are hard to read.
 const MAX_SENTENCE_WIDTH: usize = 120;
 
-pub fn draw(app: &App, frame: &mut Frame<'_>) {
+pub fn draw(stepper: &Stepper, overlay: Option<&Overlay>, frame: &mut Frame<'_>) {
     if !refuse_if_tiny(frame) {
         let [above, footer] = Layout::vertical([Constraint::Fill(1), 1.into()]).areas(frame.area());
-        let body = draw_in(app, above, frame.buffer_mut(), Words::Roomy);
+        let body = draw_in(stepper, above, frame.buffer_mut(), Words::Roomy);
         let hints = BINDINGS.iter().filter_map(|binding| binding.hint);
-        draw_footer(app, hints, footer, frame.buffer_mut());
-        overlays::draw(app, body, frame);
+        draw_footer(stepper, overlay, hints, footer, frame.buffer_mut());
+        if let Some(overlay) = overlay {
+            overlays::draw(overlay, stepper, body, frame);
+        }
     }
 }
 
@@ -63,9 +65,9 @@ pub enum Words {
 }
 
 /// All but the footer. Returns where the panes are.
-pub fn draw_in(app: &App, area: Rect, buffer: &mut Buffer, words: Words) -> Rect {
-    let view = app.view();
-    let sentence = match twin_view(app) {
+pub fn draw_in(stepper: &Stepper, area: Rect, buffer: &mut Buffer, words: Words) -> Rect {
+    let view = stepper.view();
+    let sentence = match stepper.twin_view() {
         Some(twin) => format!("← {}\n→ {}", view.sentence(), twin.sentence()),
         None => view.sentence(),
     };
@@ -84,8 +86,8 @@ pub fn draw_in(app: &App, area: Rect, buffer: &mut Buffer, words: Words) -> Rect
         (sentence_height.min(usize::from((area.height + 1) / 3)) as u16).into(),
     ];
     let [header, body, history, source_line, said] = Layout::vertical(heights).areas(area);
-    draw_header(app, header.inner(INSET), buffer);
-    draw_panes(app, &view, body, buffer);
+    draw_header(stepper, header.inner(INSET), buffer);
+    draw_panes(stepper, &view, body, buffer);
     if history_height > 0 {
         panes::history(&view, 5).draw(history, buffer, false, None);
     }
@@ -95,15 +97,15 @@ pub fn draw_in(app: &App, area: Rect, buffer: &mut Buffer, words: Words) -> Rect
 }
 
 /// As many passes as fit around the current one, and the position.
-fn draw_header(app: &App, area: Rect, buffer: &mut Buffer) {
-    let (recording, current) = (app.cursor.recording(), app.cursor.state().run);
-    let playing = if app.playing { "playing  " } else { "" };
-    let only = app
+fn draw_header(stepper: &Stepper, area: Rect, buffer: &mut Buffer) {
+    let (recording, current) = (stepper.cursor.recording(), stepper.cursor.state().run);
+    let playing = if stepper.playing { "playing  " } else { "" };
+    let only = stepper
         .only
         .as_ref()
         .map_or(String::new(), |(name, _)| format!("only @{}  ", panes::cut(name, 14)));
     let position =
-        format!("{playing}{only}step {}/{}", app.cursor.index() + 1, recording.events().len());
+        format!("{playing}{only}step {}/{}", stepper.cursor.index() + 1, recording.events().len());
     let passes: Vec<Run> = recording.runs.iter().map(|&(pass, _)| pass).collect();
     let here = passes.iter().position(|&pass| pass == current).unwrap_or(0);
     let line = |from: usize, to: usize| {
@@ -131,12 +133,13 @@ fn draw_header(app: &App, area: Rect, buffer: &mut Buffer) {
 
 /// What is being typed, or the reply to a key, or else the hints: keys, and what they do.
 pub fn draw_footer<'a>(
-    app: &App,
+    stepper: &Stepper,
+    overlay: Option<&Overlay>,
     hints: impl Iterator<Item = (&'a str, &'a str)>,
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let line = match (&app.overlay, &app.browsing.notice) {
+    let line = match (overlay, &stepper.browsing.notice) {
         (Some(Overlay::Prompt(prompt, typed)), _) => {
             Line::styled(printable(&format!("{prompt}: {typed}_")), theme::CURRENT)
         }
@@ -148,50 +151,10 @@ pub fn draw_footer<'a>(
     line.render(area.inner(INSET), buffer);
 }
 
-/// The second run, while there is one to step alongside.
-fn twin_view(app: &App) -> Option<View<'_>> {
-    app.twin.as_ref().filter(|_| app.cursor.state().run == Pass::SCCP.into()).map(View::new)
-}
-
-/// The main pane first, and the source last if it has a pane of its own.
-pub fn panes(app: &App) -> Vec<Pane> {
-    let (view, focused) = (app.view(), app.browsing.pane);
-    let all = match twin_view(app) {
-        Some(twin) => {
-            [panes::abreast(&view), panes::abreast(&twin)].into_iter().flatten().collect()
-        }
-        None => panes::all(&view, app.is_wide.get())
-            .into_iter()
-            .take(if app.is_bare() { 1 } else { usize::MAX })
-            .chain(has_source_pane(app).then(|| panes::source(&view)))
-            .collect::<Vec<_>>(),
-    };
-    let is_looking_around = app.browsing.row.is_some() || view.main != Main::Code;
-    let own = if twin_view(app).is_some() { 2 } else { all.len() };
-    let finish = |(index, pane): (usize, Pane)| {
-        let pane = if index < own {
-            panes::with_selection(&view, pane, is_looking_around && index != focused)
-        } else {
-            pane
-        };
-        pane.scrolled_to(app.browsing.top.filter(|_| index == focused))
-    };
-    let finished = all.into_iter().enumerate().map(finish);
-    // The twin's rows name things of another run, which cannot be selected in this one.
-    finished
-        .enumerate()
-        .map(|(index, pane)| if index < own { pane } else { pane.inert() })
-        .collect()
-}
-
-fn has_source_pane(app: &App) -> bool {
-    app.is_wide.get() && app.main != Main::Source
-}
-
-fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
-    app.is_wide.set(area.width >= MIN_WIDTH_FOR_SOURCE);
-    let (all, focused) = (panes(app), app.browsing.pane);
-    let areas: Vec<Rect> = if twin_view(app).is_some() {
+fn draw_panes(stepper: &Stepper, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
+    stepper.is_wide.set(area.width >= MIN_WIDTH_FOR_SOURCE);
+    let (all, focused) = (stepper.panes(), stepper.browsing.pane);
+    let areas: Vec<Rect> = if stepper.twin_view().is_some() {
         let halves = Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
         halves
             .into_iter()
@@ -200,16 +163,16 @@ fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
             })
             .collect()
     } else {
-        let beside = &all[1..all.len() - usize::from(has_source_pane(app))];
+        let beside = &all[1..all.len() - usize::from(stepper.has_source_pane())];
         let share = match view.state.run.pass {
             _ if beside.is_empty() => 0,
-            _ if (1..=beside.len()).contains(&focused) && app.browsing.top.is_none() => 60,
+            _ if (1..=beside.len()).contains(&focused) && stepper.browsing.top.is_none() => 60,
             Pass::CODEGEN => 50,
             Pass::REGISTERS if view.state.backend.text.is_some() => 50,
             Pass::SPECIALIZE | Pass::INLINE if !view.is_solving() => 40,
             _ => 37,
         };
-        let source_share = if has_source_pane(app) { 28 } else { 0 };
+        let source_share = if stepper.has_source_pane() { 28 } else { 0 };
         let [source, rest] =
             Layout::horizontal([Constraint::Percentage(source_share), Constraint::Fill(1)])
                 .areas(area);
@@ -218,7 +181,7 @@ fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
         let stacked = Layout::vertical(heights(
             beside,
             side.height,
-            focused.checked_sub(1).filter(|_| app.browsing.top.is_none()),
+            focused.checked_sub(1).filter(|_| stepper.browsing.top.is_none()),
         ))
         .split(side);
         [main].into_iter().chain(stacked.iter().copied()).chain([source]).collect()
@@ -228,10 +191,10 @@ fn draw_panes(app: &App, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
             area,
             buffer,
             index == focused && focused > 0,
-            app.browsing.row.filter(|_| index == focused),
+            stepper.browsing.row.filter(|_| index == focused),
         )
     });
-    app.drawn.replace(drawn.collect());
+    stepper.drawn.replace(drawn.collect());
 }
 
 /// Equal shares, but a pane that cannot fill its own gives way to one that has more to show.

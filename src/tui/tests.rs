@@ -96,7 +96,10 @@ fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
         for _ in recording.events() {
             let squeezed = |text: &str| text.replace([' ', '\n'], "");
             let shown = screen(&mut app, SMALL, Look::default());
-            assert!(squeezed(&shown).contains(&squeezed(&app.cursor.sentence())), "{shown}");
+            assert!(
+                squeezed(&shown).contains(&squeezed(&app.stepper.cursor.sentence())),
+                "{shown}"
+            );
             assert!(
                 !screen(&mut app, SMALL, Look { ascii: true, colourless: true })
                     .contains(|it: char| !it.is_ascii())
@@ -160,11 +163,11 @@ fn keys_move_as_the_help_says() {
     ];
     for (keys, index) in moves {
         press(&mut app, keys);
-        assert_eq!(app.cursor.index(), index, "after {keys:?}");
+        assert_eq!(app.stepper.cursor.index(), index, "after {keys:?}");
     }
     press(&mut app, "p");
     app.tick();
-    assert_eq!((app.cursor.index(), app.delay().is_some()), (12, true));
+    assert_eq!((app.stepper.cursor.index(), app.delay().is_some()), (12, true));
     press(&mut app, "p");
     assert_eq!(app.delay(), None);
 }
@@ -199,7 +202,7 @@ fn stepping_can_keep_to_one_function() {
         );
     }
     press(&mut app, "Fg");
-    assert_eq!(app.cursor.index(), 0);
+    assert_eq!(app.stepper.cursor.index(), 0);
 }
 
 #[test]
@@ -216,7 +219,11 @@ fn breakpoints_and_searches_stop_where_they_should() {
     ];
     for (keys, words) in stops {
         press(&mut app, keys);
-        assert!(app.cursor.sentence().contains(words), "{keys:?}: {}", app.cursor.sentence());
+        assert!(
+            app.stepper.cursor.sentence().contains(words),
+            "{keys:?}: {}",
+            app.stepper.cursor.sentence()
+        );
     }
     assert!(press(&mut app, "/zebra\n").contains("No step says"));
 }
@@ -226,7 +233,11 @@ fn a_link_of_an_answer_leads_to_its_event() {
     let recording = testing::record(testing::file("samples/specialize.rung"));
     let mut app = at(&recording, "%total.next is overdefined");
     press(&mut app, "wj\n");
-    assert!(app.cursor.sentence().contains("through a pointer"), "{}", app.cursor.sentence());
+    assert!(
+        app.stepper.cursor.sentence().contains("through a pointer"),
+        "{}",
+        app.stepper.cursor.sentence()
+    );
 }
 
 #[test]
@@ -236,8 +247,8 @@ fn tuning_stays_at_the_matching_place_and_says_what_changed() {
     let shown = press(&mut app, "btjjjjjl");
     assert!(shown.contains("1 constant fewer") && shown.contains("1 dead block fewer"), "{shown}");
     assert!(
-        app.cursor.sentence().contains("input is not known")
-            && app.cursor.recording().events_of(Pass::PREDICATES).is_none()
+        app.stepper.cursor.sentence().contains("input is not known")
+            && app.stepper.cursor.recording().events_of(Pass::PREDICATES).is_none()
     );
     assert!(press(&mut app, "\x1b").contains('●'));
 }

@@ -39,19 +39,19 @@ impl Asking {
     /// Brings the stepper to where the dialogue is, and keeps it from going further.
     fn lead(&self, app: &mut App) {
         let cursor = self.dialogue.cursor();
-        if !Rc::ptr_eq(cursor.recording(), app.cursor.recording()) {
-            app.cursor = cursor.clone();
+        if !Rc::ptr_eq(cursor.recording(), app.stepper.cursor.recording()) {
+            app.stepper.cursor = cursor.clone();
         }
-        app.wall = self.is_open().then_some(cursor.index());
-        app.seek(cursor.index());
-        app.select_spot(None, None);
+        app.stepper.wall = self.is_open().then_some(cursor.index());
+        app.stepper.seek(cursor.index());
+        app.stepper.select_spot(None, None);
         let spot = self.dialogue.spot().filter(|spot| spot.exists(&cursor.state().module));
-        spot.into_iter().for_each(|spot| app.show_spot(spot));
+        spot.into_iter().for_each(|spot| app.stepper.show_spot(spot));
     }
 
     /// Letters go to the answer, and other keys to the stepper.
     pub fn press(&mut self, key: Key, app: &mut App) {
-        app.browsing.notice = None;
+        app.stepper.browsing.notice = None;
         let feedback = match key {
             Key::Char('?') if self.typed.is_empty() => self.dialogue.give_up(),
             Key::Char(character) => {
@@ -59,7 +59,7 @@ impl Asking {
             }
             Key::Backspace => return self.typed.pop().map_or((), drop),
             Key::Enter if self.typed.trim().is_empty() => {
-                return app.notify("Type an answer first. ? shows it, and PgDn skips it.");
+                return app.stepper.notify("Type an answer first. ? shows it, and PgDn skips it.");
             }
             Key::Enter => self.dialogue.hear(&std::mem::take(&mut self.typed)),
             _ => return app.press(key),

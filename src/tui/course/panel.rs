@@ -49,7 +49,7 @@ impl Panel<'_> {
         let task: Vec<Line<'_>> =
             (is_beside && !text.is_empty()).then(Line::default).into_iter().chain(task).collect();
         let words = match above.height {
-            _ if app.is_bare() => Words::None,
+            _ if app.stepper.is_bare() => Words::None,
             _ if is_beside => Words::Roomy,
             _ if self.is_asking || (self.has_reply || self.task.len() > 1) && above.height < 30 => {
                 Words::None
@@ -81,12 +81,12 @@ impl Panel<'_> {
             .title(Line::styled(format!(" {} ", self.title), theme::CURRENT))
             .title(Line::raw(position).right_aligned());
         let (buffer, inside) = (frame.buffer_mut(), rule.inner(panel).inner(INSET));
-        screen::draw_in(app, stepper, buffer, words);
+        screen::draw_in(&app.stepper, stepper, buffer, words);
         rule.render(panel, buffer);
         let hidden = task.len().saturating_sub(inside.height.into());
         Text::from_iter(text.into_iter().skip(top).take(room).chain(task.into_iter().skip(hidden)))
             .render(inside, buffer);
-        screen::draw_footer(app, self.hints.into_iter(), footer, buffer);
+        screen::draw_footer(&app.stepper, None, self.hints.into_iter(), footer, buffer);
         more
     }
 }

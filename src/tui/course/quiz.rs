@@ -24,21 +24,21 @@ pub struct Quiz {
 
 impl Quiz {
     pub fn new(app: App) -> Quiz {
-        let next = (None, app.cursor.recording().clone());
+        let next = (None, app.stepper.cursor.recording().clone());
         let mut quiz = Quiz { app, asking: None, next, right: 0, asked: 0 };
         quiz.look_ahead();
         quiz
     }
 
     fn look_ahead(&mut self) {
-        self.app.wall = None;
-        let mut scout = self.app.cursor.clone();
+        self.app.stepper.wall = None;
+        let mut scout = self.app.stepper.cursor.clone();
         let question = std::iter::from_fn(|| {
             Question::next_in_quiz(&scout).inspect(|it| scout.seek(it.through))
         })
-        .find(|question| self.app.is_shown(question.through));
-        self.app.wall = question.as_ref().map(|question| question.stands_at);
-        self.next = (question, self.app.cursor.recording().clone());
+        .find(|question| self.app.stepper.is_shown(question.through));
+        self.app.stepper.wall = question.as_ref().map(|question| question.stands_at);
+        self.next = (question, self.app.stepper.cursor.recording().clone());
     }
 
     fn ask(&mut self) {
@@ -47,13 +47,13 @@ impl Quiz {
                 self.asking =
                     Some(Asking::new(Dialogue::predicting(&self.next.1, question), &mut self.app))
             }
-            None => self.app.notify("There are no more questions. q quits."),
+            None => self.app.stepper.notify("There are no more questions. q quits."),
         }
     }
 
     /// Tuning or editing makes another run, with other questions.
     fn follow_the_stepper(&mut self) {
-        if !Rc::ptr_eq(&self.next.1, self.app.cursor.recording()) {
+        if !Rc::ptr_eq(&self.next.1, self.app.stepper.cursor.recording()) {
             self.asking = None;
             self.look_ahead();
         }
@@ -95,12 +95,12 @@ impl Screen for Quiz {
     }
 
     fn press(&mut self, key: Key) {
-        let is_at_wall = self.app.wall == Some(self.app.cursor.index());
+        let is_at_wall = self.app.stepper.wall == Some(self.app.stepper.cursor.index());
         match (self.asking.take().filter(Asking::is_open), key) {
             (None, _) if self.app.overlay.is_some() => self.app.press(key),
             (Some(asking), Key::PageDown) => {
-                self.app.wall = None;
-                self.app.seek(asking.dialogue.cursor().index() + 1);
+                self.app.stepper.wall = None;
+                self.app.stepper.seek(asking.dialogue.cursor().index() + 1);
                 self.look_ahead();
             }
             (Some(mut asking), _) => {
@@ -115,7 +115,7 @@ impl Screen for Quiz {
             (None, Key::Enter) => self.ask(),
             (None, Key::Right | Key::Char('l' | ' ' | 'n')) if is_at_wall => self.ask(),
             (None, Key::Char(']' | 'G')) => {
-                self.app.wall = None;
+                self.app.stepper.wall = None;
                 self.app.press(key);
                 self.look_ahead();
             }

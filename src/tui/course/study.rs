@@ -11,6 +11,7 @@ use ratatui::style::Style;
 use super::asking::{self, Asking};
 use super::panel::Panel;
 use crate::course::{self, Checked, Construct, Finding, Lesson, Page, Paragraph, Progress, Task};
+use crate::host::Host;
 use crate::options::KNOBS;
 use crate::settings::Settings;
 use crate::source::Source;
@@ -77,7 +78,7 @@ impl<'a> Study<'a> {
 
     fn note(&mut self, done: bool) {
         if let Err(why) = self.progress.note(self.lesson, self.page(), done) {
-            self.app.notify(why);
+            self.app.stepper.notify(why);
         }
     }
 
@@ -85,7 +86,7 @@ impl<'a> Study<'a> {
         let Some(page) = self.lesson.pages.get(number) else { return self.is_finished = true };
         (self.app, self.activity) = match open(self.lesson, page, self.progress) {
             Ok(opened) => opened,
-            Err(why) => return self.app.notify(why),
+            Err(why) => return self.app.stepper.notify(why),
         };
         (self.number, self.top, self.text_is_hidden) = (number, 0, false);
         self.more.set(None);
@@ -96,7 +97,7 @@ impl<'a> Study<'a> {
     /// Judges a construction again, if a save or a setting has made a new run.
     fn judge(&mut self) {
         let (Activity::Building(building), attempt) =
-            (&mut self.activity, self.app.cursor.recording())
+            (&mut self.activity, self.app.stepper.cursor.recording())
         else {
             return;
         };
@@ -112,8 +113,8 @@ impl<'a> Study<'a> {
                 unmet.map_or("Done: every goal holds. Esc closes.".into(), |it| it.text.clone()),
             );
             // The list of settings hides the goals.
-            if matches!(self.app.overlay, Some(Overlay::Tune(_))) {
-                self.app.notify(verdict);
+            if matches!(self.app.overlay, Some(Overlay::Tune(_) | Overlay::Order(_))) {
+                self.app.stepper.notify(verdict);
             }
             if is_done {
                 self.note(true);
@@ -152,16 +153,24 @@ fn open<'a>(lesson: &Lesson, page: &'a Page, progress: &Progress) -> Checked<(Ap
     let mut app = App::new(&given, event.unwrap_or(0));
     let dialogue = page.dialogue(&given).map_err(at_page)?;
     if event.is_none() && dialogue.is_none() {
-        app.main = Main::Source;
+        app.stepper.main = Main::Source;
     }
-    app.starts_bare = true;
-    page.selection(&app.cursor).map_err(at_page)?.into_iter().for_each(|spot| app.show_spot(spot));
+    app.stepper.starts_bare = true;
+    page.selection(&app.stepper.cursor)
+        .map_err(at_page)?
+        .into_iter()
+        .for_each(|spot| app.stepper.show_spot(spot));
     page.keys.chars().for_each(|character| app.press(Key::typed(character)));
     let activity = match (dialogue, &page.task) {
         (Some(dialogue), _) => Activity::Asking(Box::new(Asking::new(dialogue, &mut app))),
         (_, Some(Task::Construct(task))) => {
             if task.may_edit() {
-                take_up(&mut app, progress.working_copy(lesson, page)?, page.program.name().into());
+                take_up(
+                    &mut app,
+                    lesson.folder.host,
+                    progress.working_copy(lesson, page)?,
+                    page.program.name().into(),
+                );
             }
             Activity::Building(Building {
                 task,
@@ -177,17 +186,18 @@ fn open<'a>(lesson: &Lesson, page: &'a Page, progress: &Progress) -> Checked<(Ap
 }
 
 /// Has the stepper show the student's own copy of the program, now and whenever it is saved.
-fn take_up(app: &mut App, file: PathBuf, name: String) {
+fn take_up(app: &mut App, host: &'static dyn Host, file: PathBuf, name: String) {
     let path = file.clone();
     let compile = move |settings: &Settings| {
-        let text = course::read_text(&file)
+        let text = course::read_text(host, &file)
             .map_err(|why| format!("cannot read {}: {why}", file.display()))?;
         let source = Source::new(&name, &text);
-        course::record(&source, settings).map_err(|mistakes| mistakes[0].render(&source, false))
+        course::record(host, &source, settings)
+            .map_err(|mistakes| mistakes[0].render(&source, false))
     };
-    app.origin = Some(Origin::new(path, Box::new(compile)));
+    app.origin = Some(Origin::new(host, path, Box::new(compile)));
     app.reload();
-    app.browsing.notice = None;
+    app.stepper.browsing.notice = None;
 }
 
 impl Building<'_> {
@@ -206,17 +216,12 @@ impl Building<'_> {
             }
             (Some(hint), _) if self.wants_hint => Some((format!("Hint: {hint}"), theme::PLAIN)),
             (_, Some(origin)) => {
-                Some((format!("Checked on save: {}", short_path(origin)), theme::FAINT))
+                Some((format!("Checked on save: {}", origin.short_path()), theme::FAINT))
             }
             _ => None,
         };
         findings.chain(last.map(|(text, style)| (Paragraph::plain(&text), style))).collect()
     }
-}
-
-fn short_path(origin: &Origin) -> String {
-    let within_home = std::env::home_dir().and_then(|home| origin.path.strip_prefix(home).ok());
-    within_home.map_or(origin.path.display().to_string(), |rest| format!("~/{}", rest.display()))
 }
 
 impl Screen for Study<'_> {
@@ -266,7 +271,7 @@ impl Screen for Study<'_> {
             (_, Key::Enter | Key::Char('m')) if self.text_is_hidden => self.text_is_hidden = false,
             (_, Key::Char('m')) => {
                 self.text_is_hidden = true;
-                self.app.notify("m brings the text back.");
+                self.app.stepper.notify("m brings the text back.");
             }
             _ if self.text_is_hidden => self.app.press(key),
             (_, Key::Enter | Key::PageDown) => match self.more.take() {

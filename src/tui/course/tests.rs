@@ -1,4 +1,5 @@
 use super::*;
+use crate::cli::System;
 use crate::course::{Folder, Lesson, Progress, Task};
 use crate::testing;
 use crate::tui::{App, Key, Look, Screen, picture};
@@ -12,7 +13,7 @@ fn shown(screen: &mut dyn Screen, keys: &str, size: (u16, u16)) -> String {
 }
 
 fn lessons() -> impl Iterator<Item = Lesson> {
-    Lesson::all_in(&Folder::of_lessons()).unwrap().into_iter().map(Result::unwrap)
+    Lesson::all_in(&Folder::of_lessons(&System)).unwrap().into_iter().map(Result::unwrap)
 }
 
 #[test]
@@ -21,7 +22,7 @@ fn every_lesson_is_played_to_the_end_and_each_page_fits_80_by_24() {
     for lesson in lessons() {
         let folder = tempfile::tempdir().unwrap();
         let [mut progress, mut outside] =
-            [(); 2].map(|()| Progress::in_folder(Some(folder.path().into())));
+            [(); 2].map(|()| Progress::in_folder(&System, Some(folder.path().into())));
         let mut study = Study::new(&lesson, &mut progress).unwrap();
         for page in &lesson.pages {
             let screen = shown(&mut study, "", (80, 24));
@@ -50,7 +51,7 @@ fn every_lesson_is_played_to_the_end_and_each_page_fits_80_by_24() {
         }
         assert!(study.was_read_to_the_end());
         assert_eq!(
-            Progress::in_folder(Some(folder.path().into())).describe(&lesson),
+            Progress::in_folder(&System, Some(folder.path().into())).describe(&lesson),
             "done",
             "{}",
             lesson.id
@@ -73,7 +74,7 @@ fn no_keys_at_any_size_crash_a_lesson_or_a_quiz() {
     let mut random = fastrand::Rng::with_seed(11);
     for lesson in lessons() {
         let folder = tempfile::tempdir().unwrap();
-        let mut progress = Progress::in_folder(Some(folder.path().into()));
+        let mut progress = Progress::in_folder(&System, Some(folder.path().into()));
         hammer(&mut Study::new(&lesson, &mut progress).unwrap(), &mut random, 250);
     }
     for recording in testing::files("samples").into_iter().map(testing::record) {

@@ -17,7 +17,6 @@ use rustc_hash::FxHashMap;
 
 pub use self::context::{history, source, source_line};
 pub use self::pane::{Drawn, Pane, Row, cut};
-use super::app::Selection;
 use super::theme;
 use crate::events::{Event, TreeNode};
 use crate::ir::{Block, Func, Module, Spot};
@@ -45,6 +44,13 @@ pub struct View<'a> {
     pub watches: &'a [Spot],
     /// A pane, and the row in it that has been scrolled to.
     pub looking_at: Option<(usize, usize)>,
+}
+
+/// It stays while stepping. The line ties the source, the IR and the assembly together.
+#[derive(Clone, Copy, Default)]
+pub struct Selection {
+    pub spot: Option<Spot>,
+    pub line: Option<usize>,
 }
 
 /// What the main pane shows.

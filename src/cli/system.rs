@@ -1,0 +1,83 @@
+//! The real machine, as the [`Host`] of the course and the stepper.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use super::clang::Clang;
+use crate::host::{Entry, Host, Stamp};
+use crate::source::{Diagnostic, Source};
+
+pub struct System;
+
+impl System {
+    /// Where a student's progress and working copies are kept.
+    pub fn data_folder() -> Option<PathBuf> {
+        let named = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+        let base = named.filter(|path| path.is_absolute()).or_else(dirs::data_dir)?;
+        Some(base.join("phistep"))
+    }
+}
+
+impl Host for System {
+    fn run_clang(&self, source: &Source) -> Result<String, Diagnostic> {
+        Clang::default().run(source)
+    }
+
+    fn look_at(&self, path: &Path) -> Option<Entry> {
+        let found = path.metadata().ok()?;
+        if found.is_dir() {
+            return Some(Entry::Folder);
+        }
+        if !found.is_file() {
+            return Some(Entry::Other);
+        }
+        let age = found.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Some(Entry::File(Stamp {
+            modified: age.unwrap_or_default().as_nanos(),
+            bytes: found.len(),
+        }))
+    }
+
+    fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok()
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        std::env::home_dir()
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        folder.read_dir()?.map(|entry| Ok(entry?.path())).collect()
+    }
+
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(file)?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn create(&self, file: &Path, text: &str) -> io::Result<()> {
+        make_folder_of(file)?;
+        File::create_new(file)?.write_all(text.as_bytes())
+    }
+
+    fn replace(&self, file: &Path, text: &str) -> io::Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(make_folder_of(file)?)?;
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(file)?;
+        Ok(())
+    }
+}
+
+fn make_folder_of(file: &Path) -> io::Result<&Path> {
+    let folder = file.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    Ok(folder)
+}

@@ -1,0 +1,42 @@
+//! Where continuing stops.
+
+use crate::events::Event;
+use crate::events::solver::Step;
+use crate::ir::Spot;
+use crate::settings::Run;
+use crate::trace::Recording;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Breakpoint {
+    At(Spot),
+    Kind(Run, &'static str),
+}
+
+impl Breakpoint {
+    /// The same breakpoint in another run.
+    pub fn carried(self, carry: impl Fn(Spot) -> Option<Spot>) -> Option<Breakpoint> {
+        if let Breakpoint::At(spot) = self { carry(spot).map(Breakpoint::At) } else { Some(self) }
+    }
+
+    pub fn is_hit(self, recording: &Recording, index: usize) -> bool {
+        let (event, foci) = (&recording.events()[index], recording.foci());
+        let step = if let Event::Solver(event) = event { Some(&event.step) } else { None };
+        match (self, step) {
+            (Breakpoint::Kind(run, kind), _) => {
+                event.kind() == kind
+                    && recording.events_of(run).is_some_and(|it| it.contains(&index))
+            }
+            // A function stops the run each time that the steps turn to it.
+            (Breakpoint::At(Spot::Func(func)), _) => {
+                foci[index].1 == Some(func) && (index == 0 || foci[index - 1].1 != Some(func))
+            }
+            (Breakpoint::At(Spot::Block(block)), Some(Step::Edge { to, .. })) => *to == block,
+            (Breakpoint::At(spot), Some(Step::Changed(change)))
+                if spot.value() == Some(change.cell.owner) =>
+            {
+                true
+            }
+            (Breakpoint::At(spot), _) => foci[index].0 == Some(spot),
+        }
+    }
+}
