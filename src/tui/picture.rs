@@ -1,11 +1,13 @@
 //! A screen as a picture, for slides and for the README.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
+use unicode_width::UnicodeWidthStr;
 
 use super::{Key, Look, Screen};
 
@@ -63,53 +65,111 @@ pub fn capture(
 pub fn svg(buffer: &Buffer, background: Background) -> String {
     let [paper, ..] = background.palette();
     let columns = usize::from(buffer.area.width);
-    let (width, height) =
-        (columns * CELL.0 + 2 * MARGIN, usize::from(buffer.area.height) * CELL.1 + 2 * MARGIN);
-    let mut text = format!(
+    let width = columns * CELL.0 + 2 * MARGIN;
+    let height = usize::from(buffer.area.height) * CELL.1 + 2 * MARGIN;
+    let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" font-size=\"15\" \
-         font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" xml:space=\"preserve\">\n\
+         font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\">\n\
          <rect width=\"{width}\" height=\"{height}\" rx=\"6\" fill=\"{paper}\"/>\n"
     );
     for (row, cells) in buffer.content.chunks(columns.max(1)).enumerate() {
-        let (mut x, y) = (MARGIN, MARGIN + row * CELL.1);
-        for run in cells.chunk_by(|one, other| one.style() == other.style()) {
-            let (left, length, has) =
-                (x, run.len() * CELL.0, |modifier| run[0].modifier.contains(modifier));
-            x += length;
-            let mut fill = background.ink(run[0].fg);
-            if has(Modifier::REVERSED) {
-                _ = writeln!(
-                    text,
-                    "<rect x=\"{left}\" y=\"{y}\" width=\"{length}\" height=\"{}\" fill=\"{fill}\"/>",
-                    CELL.1
-                );
-                fill = paper;
-            }
-            let words: String = run.iter().map(Cell::symbol).collect();
-            let looks = [
-                (Modifier::BOLD, " font-weight=\"bold\""),
-                (Modifier::DIM, " opacity=\"0.62\""),
-                (Modifier::UNDERLINED, " text-decoration=\"underline\""),
-                (Modifier::CROSSED_OUT, " text-decoration=\"line-through\""),
-            ];
-            let is_struck = has(Modifier::CROSSED_OUT);
-            let looks: String = looks
-                .iter()
-                .filter(|it| has(it.0) && !(is_struck && it.0 == Modifier::UNDERLINED))
-                .map(|it| it.1)
-                .collect();
-            if !words.trim().is_empty() {
-                let words = words
-                    .replace('&', "&amp;")
-                    .replace('<', "&lt;")
-                    .replace(['\u{fffe}', '\u{ffff}'], "?");
-                _ = writeln!(
-                    text,
-                    "<text x=\"{left}\" y=\"{}\" textLength=\"{length}\" fill=\"{fill}\"{looks}>{words}</text>",
-                    y + CELL.1 - 4
-                );
-            }
+        let top = MARGIN + row * CELL.1;
+        svg += &highlights(cells, top, background);
+        for piece in pieces(cells) {
+            svg += &text_element(&piece, top, background);
         }
     }
-    text + "</svg>\n"
+    svg + "</svg>\n"
+}
+
+/// The boxes behind a row's text that is in reverse video.
+fn highlights(cells: &[Cell], top: usize, background: Background) -> String {
+    let mut boxes = String::new();
+    let mut left = MARGIN;
+    for run in cells.chunk_by(|one, other| one.style() == other.style()) {
+        let (width, height, ink) = (run.len() * CELL.0, CELL.1, background.ink(run[0].fg));
+        if run[0].modifier.contains(Modifier::REVERSED) {
+            _ = writeln!(
+                boxes,
+                "<rect x=\"{left}\" y=\"{top}\" width=\"{width}\" height=\"{height}\" fill=\"{ink}\"/>"
+            );
+        }
+        left += width;
+    }
+    boxes
+}
+
+/// Some text in one style, which is put at its own column.
+struct Piece<'a> {
+    first: &'a Cell,
+    columns: Range<usize>,
+    text: String,
+}
+
+/// Cuts a row so that every viewer puts each character in its column.
+///
+/// Viewers disagree on whether to keep spaces, so a piece has only single ones, between words. And a
+/// character that is not ASCII may come from another font, with another width, so it shares a piece
+/// only with its like.
+fn pieces(cells: &[Cell]) -> Vec<Piece<'_>> {
+    let mut pieces: Vec<Piece<'_>> = Vec::new();
+    let mut column = 0;
+    while let Some(cell) = cells.get(column) {
+        let (symbol, start) = (cell.symbol(), column);
+        // A wide character covers the cell after it.
+        column += symbol.width().max(1);
+        if symbol == " " {
+            continue;
+        }
+        if let Some(last) = pieces.last_mut()
+            && cells[last.columns.start..start].iter().all(|it| it.style() == cell.style())
+        {
+            let gap = start - last.columns.end;
+            let is_more_text = gap <= 1 && symbol.is_ascii() && last.text.is_ascii();
+            if is_more_text || (gap == 0 && symbol == last.first.symbol()) {
+                last.text += &" ".repeat(gap);
+                last.text += symbol;
+                last.columns.end = column;
+                continue;
+            }
+        }
+        pieces.push(Piece { first: cell, columns: start..column, text: symbol.into() });
+    }
+    pieces
+}
+
+fn text_element(piece: &Piece<'_>, top: usize, background: Background) -> String {
+    let has = |modifier| piece.first.modifier.contains(modifier);
+    let [paper, ..] = background.palette();
+    let fill = if has(Modifier::REVERSED) { paper } else { background.ink(piece.first.fg) };
+    let mut looks = format!("fill=\"{fill}\"");
+    if has(Modifier::BOLD) {
+        looks += " font-weight=\"bold\"";
+    }
+    if has(Modifier::DIM) {
+        looks += " opacity=\"0.62\"";
+    }
+    if has(Modifier::CROSSED_OUT) {
+        looks += " text-decoration=\"line-through\"";
+    } else if has(Modifier::UNDERLINED) {
+        looks += " text-decoration=\"underline\"";
+    }
+    let (x, y) = (MARGIN + piece.columns.start * CELL.0, top + CELL.1 - 4);
+    let (length, text) = (piece.columns.len() * CELL.0, escaped(&piece.text));
+    format!("<text x=\"{x}\" y=\"{y}\" textLength=\"{length}\" {looks}>{text}</text>\n")
+}
+
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        match character {
+            '&' => escaped += "&amp;",
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            // XML has no way to write these.
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => escaped.push('?'),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
 }
