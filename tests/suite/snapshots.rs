@@ -12,31 +12,34 @@ pub fn snapshot(folder: &str, name: &str, text: &str) {
     });
 }
 
+/// Any change to the back end moves most lines of every program, so only these few are pinned:
+/// a parallel copy, spills, a jump table, a table of strings, and a cold section.
+const WITH_ASSEMBLY: [&str; 5] = ["swap", "spills", "bytecode", "lookup", "cold"];
+
 #[test]
 fn the_stages_of_each_sample() {
     // What comes of C depends on the clang that is installed.
     for path in [files("samples", ".rung"), files("samples", ".ll")].concat() {
-        let program = Program::from_file(&path);
-        let stages = ["ast"]
-            .into_iter()
-            .filter(|_| path.ends_with(".rung"))
-            .chain(IR_STAGES)
-            .chain(["asm"])
-            .map(|stage| {
-                let text = program.ask(&["emit", stage]);
-                // The runtime and the target are the same every time.
-                let text = text.split("\n# The Rung runtime").next().unwrap_or_default();
-                let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("target "));
-                format!(
-                    "======== {stage}\n{}\n",
-                    lines.collect::<String>().trim_start_matches('\n')
-                )
-            });
-        snapshot(
-            "stages",
-            path.trim_start_matches("samples/").trim_end_matches(".rung"),
-            &stages.collect::<String>(),
-        );
+        let (program, name) = (Program::from_file(&path), path.trim_start_matches("samples/"));
+        let mut stages = Vec::from(IR_STAGES);
+        if name.ends_with(".rung") {
+            stages.push("ast");
+        }
+        let name = name.trim_end_matches(".rung");
+        if WITH_ASSEMBLY.contains(&name) {
+            stages.push("asm");
+        }
+        for stage in stages {
+            let text = program.ask(&["emit", stage]);
+            // The runtime and the target are the same every time.
+            let text = text.split("\n# The Rung runtime").next().unwrap_or_default();
+            let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("target "));
+            snapshot(
+                &format!("stages/{stage}"),
+                name,
+                lines.collect::<String>().trim_start_matches('\n'),
+            );
+        }
     }
 }
 
