@@ -22,6 +22,11 @@ pub fn record(source: Source) -> Rc<Recording> {
     )
 }
 
+/// How much of something random to do. CI sets `PHISTEP_THOROUGH`.
+pub fn quick_or_thorough<T>(quick: T, thorough: T) -> T {
+    if std::env::var_os("PHISTEP_THOROUGH").is_some() { thorough } else { quick }
+}
+
 /// `path` is from the project's folder.
 pub fn file(path: &str) -> Source {
     Source::new(
@@ -42,8 +47,9 @@ pub fn files(folder: &str) -> Vec<Source> {
         .collect()
 }
 
-/// The written programs, and some random ones.
+/// The written programs, and so many random ones, or a fifth of them in a quick run.
 pub fn programs(random: u64) -> impl Iterator<Item = Source> {
+    let random = quick_or_thorough(random.div_ceil(5), random);
     let generated =
         (0..random).map(|seed| Source::new(format!("seed {seed}"), generator::program(seed)));
     ["samples", "tests/cases", "tests/ir"].into_iter().flat_map(files).chain(generated)
