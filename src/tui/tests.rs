@@ -68,6 +68,7 @@ fn screens() {
         ("why-not", "ledger", "Rejected: @once", "w"),
         ("uses", "widening", "%i grows from 0..=1", "u"),
         ("tune", "bounds", "the states are final", "tjjllll"),
+        ("order", "inlining", "is copied in", "tojjhh"),
         ("side-by-side", "widening", "%i grows from 0..=1", "s"),
     ];
     for (name, sample, words, keys) in shots {
@@ -113,12 +114,12 @@ fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
 fn no_keys_at_any_size_crash_it() {
     let mut random = fastrand::Rng::with_seed(7);
     let keys: Vec<char> =
-        "vvwwubBcCWtts/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
+        "vvwwubBcCWttoors/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
     let odd =
         [Source::new("empty", ""), Source::new("no code", "const A: int = 1; fn unused() {}")];
     for recording in testing::programs(1).chain(odd).map(testing::record) {
         let mut app = App::new(&recording, 0);
-        for _ in 0..250 {
+        for _ in 0..testing::quick_or_thorough(60, 250) {
             let at = Position::new(random.u16(..100), random.u16(..30));
             let typed = Key::typed(*random.choice(&keys).unwrap());
             app.press(
@@ -301,4 +302,30 @@ fn long_names_and_wide_characters_are_cut_cleanly() {
         }
         app.press(Key::Right);
     }
+}
+
+#[test]
+fn the_level_and_the_order_of_passes_are_tuned() {
+    let recording = testing::record(testing::file("samples/inlining.rung"));
+    let mut app = at(&recording, "is copied in");
+    let runs = |app: &App| {
+        let runs = app.stepper.cursor.recording().runs.iter().map(|(run, _)| run.to_string());
+        runs.skip_while(|name| name != "rewrite").take(7).collect::<Vec<_>>().join(" ")
+    };
+    let usual = runs(&app);
+
+    // Up two places with the inliner, then out with the pass after it, then another run of it.
+    let shown = press(&mut app, "tojjhhj-+inl\n");
+    assert_eq!(runs(&app), "rewrite inline cold inline#2 mem2reg#2 predicates#2 sccp#2");
+    assert!(shown.contains("inline#2") && shown.contains("code's size is"), "{shown}");
+    assert!(app.stepper.cursor.sentence().contains("is copied in"));
+    press(&mut app, "r");
+    assert_eq!(runs(&app), usual);
+
+    assert!(press(&mut app, &"-".repeat(20)).contains("none; + adds one"));
+    assert_eq!(runs(&app), "rewrite codegen registers");
+    let level = crate::options::KNOBS.iter().position(|knob| knob.name == "opt-level").unwrap();
+    press(&mut app, &format!("r\x1bt{}h", "j".repeat(level)));
+    assert_eq!(app.stepper.cursor.recording().runs.len(), 2);
+    assert!(press(&mut app, "\x1bw").contains("nothing to explain without the pass sccp"));
 }

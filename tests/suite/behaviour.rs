@@ -1,16 +1,18 @@
 //! A program does the same at every stage, and a stage depends only on the text before it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::support::{IR_STAGES, Program, assert_same_text, check_all, phistep, rung_programs};
+use crate::support::{
+    ALL_ON_IR, IR_STAGES, Program, assert_same_text, check_all, phistep, quick_or_thorough,
+    rung_programs,
+};
 
 pub const CAN_BUILD: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
-pub const ALL_ON_IR: &str = "mem2reg,sccp,simplify-cfg,cold,inline,copy-forwarding,dead-stores,switch-to-select,switch-to-table,relative-tables,value-numbering,dead-code,block-layout";
-
 #[test]
 fn every_stage_and_the_executable_behave_alike() {
-    let ran_to_the_end = check_all(rung_programs(200), |program| {
+    let ran_to_the_end = check_all(rung_programs(quick_or_thorough(20, 200)), |program| {
         let reference = program.interpret("lowered", &[]);
         assert!(
             reference.stderr.is_empty() || reference.stderr.starts_with("trap: "),
@@ -65,7 +67,7 @@ fn no_combination_of_settings_changes_what_a_program_does() {
     ]]);
     // The programs take turns, until each combination has had several.
     let turn = AtomicUsize::new(0);
-    check_all(rung_programs(100), |program| {
+    check_all(rung_programs(quick_or_thorough(3, 100)), |program| {
         let reference = program.interpret("lowered", &[]);
         let own = (0..12).map(|_| &all[turn.fetch_add(7, Ordering::Relaxed) % all.len()]);
         for settings in own.chain(&others) {
@@ -78,7 +80,7 @@ fn no_combination_of_settings_changes_what_a_program_does() {
 
 #[test]
 fn with_constants_alone_every_worklist_reaches_the_same_facts() {
-    check_all(rung_programs(150), |program| {
+    check_all(rung_programs(quick_or_thorough(15, 150)), |program| {
         let facts = |worklist| {
             program.ask(&[
                 "facts",
@@ -105,26 +107,28 @@ pub fn check_reading_back(program: &Program) {
     };
     // The preset overrides any settings that a sample states, which its IR would not have.
     let emit = |stage| without_comments(&program.ask(&["emit", stage, "--preset=classroom"]));
+    let stages: BTreeMap<&str, String> =
+        IR_STAGES.into_iter().chain(["asm"]).map(|stage| (stage, emit(stage))).collect();
     // A stage is read back with the passes that made it left out, since those have had their turn.
     let resumptions: [(&str, &[&str], &[&str]); 4] = [
         ("lowered", &[], &["lowered", "ssa", "asm"]),
         ("ssa", &[], &["ssa", "predicates", "sccp", "asm"]),
         ("sccp", &["--skip", "mem2reg,sccp"], &["lowered", "opt", "asm"]),
-        ("opt", &["--skip", ALL_ON_IR], &["lowered", "asm"]),
+        ("opt", &["--skip", &ALL_ON_IR], &["lowered", "asm"]),
     ];
     for (stage, skipped, later) in resumptions {
-        let printed = emit(stage);
+        let printed = &stages[stage];
         for &next in later {
             let resumed =
-                without_comments(&from_text(&printed, &[&["emit", next], skipped].concat()));
-            let expected = if next == "lowered" { printed.clone() } else { emit(next) };
-            assert_same_text(&expected, &resumed, &format!("{next}, from {stage} read back"));
+                without_comments(&from_text(printed, &[&["emit", next], skipped].concat()));
+            let expected = if next == "lowered" { printed } else { &stages[next] };
+            assert_same_text(expected, &resumed, &format!("{next}, from {stage} read back"));
         }
     }
-    from_text(&emit("predicates"), &["emit", "lowered"]);
+    from_text(&stages["predicates"], &["emit", "lowered"]);
 }
 
 #[test]
 fn a_stage_that_is_read_back_gives_the_same_later_stages() {
-    check_all(rung_programs(100), check_reading_back);
+    check_all(rung_programs(quick_or_thorough(5, 100)), check_reading_back);
 }

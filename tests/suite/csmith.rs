@@ -1,10 +1,9 @@
 //! Random C from csmith: the facts against LLVM's, and the executables against gcc's.
 
-use std::collections::BTreeSet;
 use std::process::Command;
 
 use crate::llvm::{llvm_facts, opt};
-use crate::support::{Program, check_all, execute, phistep, seeds, tool};
+use crate::support::{Program, assert_same_text, check_all, execute, phistep, seeds, tool};
 
 const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 
@@ -42,23 +41,11 @@ fn csmith_facts_are_llvms() {
             opt(&["-passes=mem2reg"], &tool("clang-22", &[&flags[..], &FLAGS].concat(), "").ok());
         let (theirs, ours) =
             (llvm_facts(&ir), phistep(&["facts", "-", "--language", "ll"], &ir).ok());
-        let (theirs, ours): (BTreeSet<&str>, BTreeSet<&str>) =
-            (theirs.lines().collect(), ours.lines().collect());
-        let differing = theirs.difference(&ours).count().max(ours.difference(&theirs).count());
-        if differing > 0 {
-            println!(
-                "{}: {differing} lines, such as {:?}, where we have {:?}",
-                program.name,
-                theirs.difference(&ours).next(),
-                ours.difference(&theirs).next()
-            );
-        }
-        (differing, theirs.len())
+        assert_same_text(&theirs, &ours, "LLVM's facts, then ours");
+        theirs.lines().count()
     });
-    let (differing, all) =
-        counts.iter().fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
-    println!("csmith facts: {differing} of {all} lines differ, in {} programs", counts.len());
-    assert!(differing * 1000 <= all);
+    let lines: usize = counts.iter().sum();
+    println!("csmith facts: all {lines} lines agree, in {} programs", counts.len());
 }
 
 #[test]

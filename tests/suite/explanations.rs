@@ -1,7 +1,7 @@
 //! `why`, `compare`, `--dot` and pictures.
 
 use crate::snapshots::snapshot;
-use crate::support::{Program, check_all, in_project, phistep, rung_programs};
+use crate::support::{Program, check_all, in_project, phistep, quick_or_thorough, rung_programs};
 
 #[test]
 fn answers_and_comparisons() {
@@ -39,8 +39,9 @@ fn a_name_that_is_not_there_gets_a_suggestion() {
 
 #[test]
 fn every_suggested_flag_changes_the_verdict() {
-    let counts =
-        check_all(rung_programs(25).filter(|program| program.expected.is_none()), |program| {
+    let counts = check_all(
+        rung_programs(quick_or_thorough(6, 25)).filter(|program| program.expected.is_none()),
+        |program| {
             let why =
                 |flags: &[&str]| phistep(&[&["why", &program.path, "f0"], flags].concat(), "").ok();
             let answer = why(&[]);
@@ -62,8 +63,9 @@ fn every_suggested_flag_changes_the_verdict() {
                 assert!(clones(&changed) > clones(&answer), "{refusal}: {flags}");
             });
             checked.count()
-        });
-    assert!(counts.iter().sum::<usize>() > 10);
+        },
+    );
+    assert!(counts.iter().sum::<usize>() > quick_or_thorough(2, 10));
 }
 
 #[test]
@@ -93,5 +95,5 @@ fn a_programs_text_stays_text_in_a_picture() {
         Program::from_text("markup", "rung", "fn main() { print(\"</text><script>&\"); }", "");
     program.ask(&["export", "--keys", "vvvv", "-o", &program.scratch("still.svg")]);
     let picture = std::fs::read_to_string(program.scratch("still.svg")).unwrap();
-    assert!(picture.contains("&lt;/text>&lt;script>&amp;") && !picture.contains("<script"));
+    assert!(picture.contains("&lt;/text&gt;&lt;script&gt;&amp;") && !picture.contains("<script"));
 }

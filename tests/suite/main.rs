@@ -1,4 +1,4 @@
-//! The tests that drive the real binary. Those in `llvm` need LLVM 22, and are ignored by default.
+//! The tests that drive the real binary. Those that are long, or need LLVM 22, are ignored by default.
 
 mod behaviour;
 mod commands;
@@ -8,8 +8,10 @@ mod division;
 mod explanations;
 mod generator;
 mod ir_generator;
+mod layers;
 mod limits;
 mod llvm;
+mod orders;
 mod pages;
 mod passes;
 mod real_programs;

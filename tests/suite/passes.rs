@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::behaviour::{ALL_ON_IR, CAN_BUILD};
+use crate::behaviour::CAN_BUILD;
 use crate::llvm::opt;
-use crate::support::{Program, check_all, in_project, phistep, rung_programs, seeds, tool};
+use crate::support::{
+    ALL_ON_IR, Program, check_all, in_project, phistep, rung_programs, seeds, tool,
+};
 
 const TRIPLE: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
 
@@ -208,6 +210,7 @@ fn a_replaced_switch_gives_the_same_for_every_value() {
 }
 
 #[test]
+#[ignore = "long"]
 fn the_random_programs_reach_every_pass() {
     let random = rung_programs(100).filter(|program| program.expected.is_none());
     let kinds = check_all(random, |program| {

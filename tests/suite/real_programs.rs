@@ -4,7 +4,8 @@ use crate::behaviour::{CAN_BUILD, check_reading_back};
 use crate::ir_generator::{self, Purpose};
 use crate::llvm::{llvm_facts, opt};
 use crate::support::{
-    Program, Ran, assert_same_text, check_all, files, in_project, phistep, seeds, tool,
+    Program, Ran, assert_same_text, check_all, files, in_project, phistep, quick_or_thorough,
+    seeds, tool,
 };
 
 fn random_ir(count: u64, purpose: Purpose) -> impl Iterator<Item = Program> + Send {
@@ -39,7 +40,8 @@ fn check_behaviour(program: &Program, expected: &Ran, interpreted: bool) {
 #[test]
 fn ir_behaves_alike_interpreted_and_native() {
     check_all(
-        written(&["samples", "tests/cases"], ".ll").chain(random_ir(100, Purpose::Running)),
+        written(&["samples", "tests/cases"], ".ll")
+            .chain(random_ir(quick_or_thorough(15, 100), Purpose::Running)),
         |program| {
             let expected =
                 program.expected.clone().unwrap_or_else(|| program.interpret("lowered", &[]));
@@ -53,7 +55,7 @@ fn ir_behaves_alike_interpreted_and_native() {
 fn ir_with_undefined_parts_compiles_and_reads_back() {
     check_all(
         written(&["samples", "tests/cases", "tests/ir"], ".ll")
-            .chain(random_ir(40, Purpose::Solving)),
+            .chain(random_ir(quick_or_thorough(10, 40), Purpose::Solving)),
         check_reading_back,
     );
 }

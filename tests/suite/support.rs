@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use tempfile::TempDir;
 
@@ -42,8 +42,13 @@ pub fn tool(name: &str, arguments: &[&str], input: &str) -> Ran {
     execute(Command::new(name).args(arguments).current_dir(in_project("")), input)
 }
 
+/// The IR is verified after each pass, whatever the profile that phistep was built with.
 pub fn phistep(arguments: &[&str], input: &str) -> Ran {
-    tool(PHISTEP, arguments, input)
+    let mut arguments = arguments.to_vec();
+    if matches!(arguments[..], ["emit" | "facts" | "trace" | "run" | "build", ..]) {
+        arguments.insert(1, "--verify-each");
+    }
+    tool(PHISTEP, &arguments, input)
 }
 
 impl Ran {
@@ -132,12 +137,28 @@ pub fn files(folder: &str, extension: &str) -> Vec<String> {
     paths
 }
 
+/// How much of something random to do. CI sets `PHISTEP_THOROUGH`.
+pub fn quick_or_thorough<T>(quick: T, thorough: T) -> T {
+    if std::env::var_os("PHISTEP_THOROUGH").is_some() { thorough } else { quick }
+}
+
 /// `PHISTEP_SEEDS=100..200` overrides the default.
 pub fn seeds(default: u64) -> std::ops::Range<u64> {
     let Ok(range) = std::env::var("PHISTEP_SEEDS") else { return 0..default };
     let (start, end) = range.split_once("..").expect("PHISTEP_SEEDS is a range such as 0..500");
     start.parse().unwrap()..end.parse().unwrap()
 }
+
+/// The passes on the IR that `--skip` can leave out, from the table by way of the help. Those that go
+/// with `sccp` or with another run are left to that.
+pub static ALL_ON_IR: LazyLock<String> = LazyLock::new(|| {
+    let said = phistep(&["emit", "--skip", "?"], "").stderr;
+    let names = said.split_once("[possible values: ").unwrap().1.split_once(']').unwrap().0;
+    let follows_another =
+        |name: &str| name.contains('#') || name.starts_with("specialize") || name == "predicates";
+    let names = names.split(',').map(str::trim).take_while(|&name| name != "line-tables");
+    names.filter(|name| !follows_another(name)).collect::<Vec<_>>().join(",")
+});
 
 /// The samples, the cases, and random programs.
 pub fn rung_programs(random: u64) -> impl Iterator<Item = Program> + Send {

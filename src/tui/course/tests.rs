@@ -63,7 +63,7 @@ fn hammer(screen: &mut dyn Screen, random: &mut fastrand::Rng, presses: usize) {
     let typed = "\n\n\n??11rmHvtswG]lljj:\x1b\t名".chars().map(Key::typed);
     let keys: Vec<Key> =
         typed.chain([Key::PageDown, Key::PageUp, Key::Left, Key::Right, Key::Backspace]).collect();
-    for _ in 0..presses {
+    for _ in 0..testing::quick_or_thorough(presses / 4, presses) {
         screen.press(*random.choice(&keys).unwrap());
         shown(screen, "", (random.u16(30..150), random.u16(8..40)));
     }

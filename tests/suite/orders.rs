@@ -1,0 +1,104 @@
+//! `-O0`, `-O1` and `--passes`.
+
+use crate::behaviour::CAN_BUILD;
+use crate::support::{
+    ALL_ON_IR, Program, assert_same_text, check_all, phistep, quick_or_thorough, rung_programs,
+};
+
+fn runs(program: &Program, flags: &[&str]) -> String {
+    let trace = program.ask(&[&["trace"], flags].concat());
+    let mut names: Vec<&str> = trace.lines().filter_map(|it| it.split([' ', ':']).nth(1)).collect();
+    names.dedup();
+    names.join(" ")
+}
+
+#[test]
+fn no_order_of_the_passes_changes_what_a_program_does() {
+    let passes: Vec<&str> = ALL_ON_IR.split(',').collect();
+    assert!(passes.len() >= 13, "{passes:?}");
+    check_all(rung_programs(quick_or_thorough(10, 200)), |program| {
+        let reference = program.interpret("lowered", &[]);
+        let seed =
+            program.name.bytes().fold(0, |sum: u64, it| sum.wrapping_mul(31) ^ u64::from(it));
+        let mut random = fastrand::Rng::with_seed(seed);
+        for level in ["-O0", "-O1"] {
+            let list = (0..random.usize(..16)).map(|_| *random.choice(&passes).unwrap());
+            let flags = [level, "--passes", &list.collect::<Vec<_>>().join(",")];
+            assert_eq!(program.interpret("opt", &flags), reference, "with {flags:?}");
+            if CAN_BUILD && level == "-O0" {
+                assert_eq!(program.run_natively(&flags), reference, "natively, with {flags:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn level_0_leaves_the_ir_alone_and_level_1_is_the_default() {
+    let program = Program::from_file("samples/inlining.rung");
+    assert_eq!(runs(&program, &["-O0"]), "codegen registers");
+    assert_eq!(runs(&program, &["-O0", "-g"]), "codegen line-tables registers");
+    assert_eq!(program.ask(&["emit", "opt", "-O0"]), program.ask(&["emit", "lowered"]));
+    assert_eq!(program.ask(&["trace", "-O1"]), program.ask(&["trace"]));
+}
+
+#[test]
+fn the_passes_run_as_listed() {
+    let program = Program::from_file("samples/inlining.rung");
+    let start = "mem2reg predicates sccp specialize rewrite";
+    assert_eq!(runs(&program, &["--passes="]), format!("{start} codegen registers"));
+    assert_eq!(
+        runs(&program, &["--passes", "cold, sccp,cold,cold", "--skip", "cold#2"]),
+        format!("{start} cold predicates#2 sccp#2 rewrite#2 cold#3 codegen registers")
+    );
+    assert_eq!(runs(&program, &["--passes", "sccp,sccp", "--pass", "sccp#3"]), "sccp#3");
+
+    let usual = "simplify-cfg,cold,inline,mem2reg,sccp,simplify-cfg,copy-forwarding,dead-stores,\
+                 switch-to-select,switch-to-table,relative-tables,value-numbering,dead-code,block-layout";
+    let listed = program.ask(&["emit", "asm", "--passes", usual]);
+    assert_same_text(&program.ask(&["emit", "asm"]), &listed, "the default, then its list");
+    // The order matters: the sweep finds nothing to do until the solver has seen the inlined code.
+    let size = |list| program.ask(&["emit", "opt", "--passes", list]).lines().count();
+    assert!(size("inline,sccp,dead-code") < size("sccp,dead-code,inline"));
+}
+
+#[test]
+fn every_command_and_a_file_itself_take_them() {
+    let text = "fn main() { let x = 6; print(x * 7); }";
+    let program = Program::from_text("plain", "rung", text, "");
+    let own = ["-O0", "--passes", "mem2reg,sccp"];
+    assert_eq!(program.ask(&[&["facts"], &own[..]].concat()), program.ask(&["facts"]));
+    let why = phistep(&[&["why", &program.path, "main", "mul"], &own[..]].concat(), "").ok();
+    assert!(why.starts_with("%mul is 42"), "{why}");
+    assert!(program.ask(&["compare", "--with", "-O0"]).contains("They first part at step 1."));
+    program.ask(&["export", "-O0", "-o", &program.scratch("page.html")]);
+
+    let stated = Program::from_text(
+        "stated",
+        "rung",
+        &format!("// settings: -O0 --passes cold\n{text}"),
+        "",
+    );
+    assert_eq!(runs(&stated, &[]), "cold codegen registers");
+    assert_eq!(runs(&stated, &["--passes", "mem2reg"]), "mem2reg codegen registers");
+}
+
+#[test]
+fn a_wrong_list_says_what_is_wrong() {
+    let too_many = vec!["cold"; 201].join(",");
+    for (flags, reason) in [
+        (&["--passes", "inlin"][..], "did you mean inline?"),
+        (&["--passes", "licm"], "the passes are simplify-cfg, cold,"),
+        (&["--passes", "sccp#2"], "write sccp without a number"),
+        (&["--passes", "rewrite"], "rewrite comes with each sccp"),
+        (&["--passes", "specialize"], "not a pass of the stage opt"),
+        (&["--passes", &too_many], "the limit is 200"),
+        (&["--skip", "cold#2"], "cold does not run that often"),
+        (&["--skip", "rewrite#2"], "invalid value"),
+        (&["-O3"], "possible values: 0, 1"),
+        (&["-O0"], "no facts without the pass sccp"),
+    ] {
+        let ran = phistep(&[&["facts", "samples/sieve.rung"], flags].concat(), "");
+        let said = ran.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(ran.status == Some(2) && said.contains(reason), "{flags:?}: {said}");
+    }
+}
