@@ -81,7 +81,7 @@ pub fn turn_of(settings: &Settings, run: Run) -> Turn {
 
 /// Every row of the table.
 pub fn every_run() -> Vec<Planned> {
-    plan(&Settings::classroom())
+    plan(&Settings { level: Level::HIGHEST, ..Settings::classroom() })
 }
 
 /// The run that has a name such as `cold` or `sccp#2`. Some list of passes would have it.

@@ -42,6 +42,10 @@ pub enum Level {
     O1,
 }
 
+impl Level {
+    pub const HIGHEST: Level = Level::O1;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum LatticeKind {
     /// Ranges of integers, as in LLVM

@@ -137,6 +137,37 @@ pub fn clones(ir: &str) -> Vec<String> {
     clones
 }
 
+/// Among the seeds up to 1000, the clones that only LLVM makes, and those that only we do. Any other
+/// difference fails the test, and so does one of these that is no longer there.
+const KNOWN_DIFFERENCES: [(&str, &[&str], &[&str]); 8] = [
+    ("seed 271", &["f5(@leaf2, _, _, @STORE, 4, _, 3, true, 3)"], &[]),
+    ("seed 290", &["f1(2, @leaf2, @leaf0, _)"], &[]),
+    (
+        "seed 303",
+        &[
+            "f4(false, @STORE, _, @STORE, 4, 8), 3, -1, -1, _)",
+            "f4(false, _, _, @STORE, 4, _, 5, -57, 2, 5)",
+        ],
+        &[],
+    ),
+    ("seed 402", &["f1(_, @leaf2, 4)", "f1(_, @leaf2, 51)"], &[]),
+    ("seed 538", &[], &["f5(_, true, true, @leaf2)"]),
+    ("seed 905", &["f3(_, -1, @leaf1)"], &[]),
+    ("seed 937", &["f0(true, _, @leaf1, true, false, _, @leaf1, _, 4)"], &[]),
+    ("seed 942", &[], &["f2(_, @leaf1, true, _)"]),
+];
+
+/// Those of `these` that are left once each of `those` has cancelled one.
+fn only_in<'a>(these: &'a [String], those: &[String]) -> Vec<&'a str> {
+    let mut left: Vec<&str> = these.iter().map(String::as_str).collect();
+    for other in those {
+        if let Some(position) = left.iter().position(|it| it == other) {
+            left.remove(position);
+        }
+    }
+    left
+}
+
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_clones_are_llvms() {
@@ -146,17 +177,10 @@ fn the_clones_are_llvms() {
             &program.ask(&["emit", "ssa"]),
         ));
         let ours = clones(&program.ask(&["emit", "sccp", "--preset=classroom"]));
-        if ours != theirs {
-            let only = |these: &[String], those: &[String]| {
-                Vec::from_iter(these.iter().filter(|it| !those.contains(it)).cloned())
-            };
-            println!(
-                "{}: only LLVM has {:?}, only we have {:?}",
-                program.name,
-                only(&theirs, &ours),
-                only(&ours, &theirs)
-            );
-        }
+        let known = KNOWN_DIFFERENCES.iter().find(|known| known.0 == program.name);
+        let (only_llvms, only_ours) = known.map_or((&[][..], &[][..]), |known| (known.1, known.2));
+        assert_eq!(only_in(&theirs, &ours), only_llvms, "the clones that only LLVM makes");
+        assert_eq!(only_in(&ours, &theirs), only_ours, "the clones that only we make");
         (!theirs.is_empty() || !ours.is_empty()).then_some((ours == theirs, theirs.len()))
     });
     let cloning: Vec<(bool, usize)> = outcomes.into_iter().flatten().collect();
@@ -166,7 +190,7 @@ fn the_clones_are_llvms() {
         "clones: the same in {agreeing} of the {} programs where either side clones (LLVM makes {made})",
         cloning.len()
     );
-    assert!(agreeing * 100 >= cloning.len() * 95);
+    assert!(made > 0);
 }
 
 /// Each pair is the last value of an option that still gives a clone, for `tests/ir/savings.ll`.
