@@ -11,8 +11,15 @@
 //! ```
 //!
 //! The paper has only ⊤, the constants and ⊥, and calls [`merge`](Lattice::merge) *meet*. The other
-//! states are LLVM's. Merging only ever moves down. A range could grow 2^64 times on the way, so the
-//! solver cuts that short, in `passes/sccp/widening.rs`.
+//! states are LLVM's:
+//!
+//! - `undef` is what an uninitialized variable holds. The compiler may choose any value for it, so
+//!   after `int x; if (c) x = 7;` it is right to say that `x` is 7.
+//! - A range may wrap round from the greatest number to the least. So for an integer, "not 5" is a
+//!   range too, and `not c` is only for pointers and the like.
+//!
+//! Merging only ever moves down. A range could grow 2^64 times on the way, so the solver cuts that
+//! short, in `passes/sccp/widening.rs`.
 
 use super::Range;
 use crate::ir::{Attributes, Comparison, Constant, Contents, Module, Type, evaluate};
@@ -73,6 +80,7 @@ impl Lattice {
             Lattice::Range { range, growths, .. } => {
                 Lattice::Range { range, maybe_undef: true, growths }
             }
+            // LLVM quirk: `not c` has no way to say that it may be `undef`, and gives up.
             _ => Lattice::Overdefined,
         }
     }
@@ -91,12 +99,13 @@ impl Lattice {
         }
     }
 
-    /// It allows more than one value, so no constant can replace it.
+    /// It is below the constants: no constant can replace it, now or later.
     pub fn varies(self) -> bool {
         !self.is_pending() && self.as_constant().is_none()
     }
 
-    /// The range, whether or not the value may be `undef`.
+    /// The range as it is stored, even if the value may be `undef`. That is enough for a comparison,
+    /// where `undef` can be taken for some member of the range.
     pub fn range(self) -> Option<Range> {
         match self {
             Lattice::Range { range, .. } => Some(range),
@@ -104,7 +113,8 @@ impl Lattice {
         }
     }
 
-    /// The integers that arithmetic must expect.
+    /// The integers that arithmetic must expect, for any state. If the value may be `undef`, that is all
+    /// of them, unless a constant is going to take its place.
     pub fn as_range(self, width: u8) -> Range {
         match self {
             Lattice::Unknown => Range::empty(width),

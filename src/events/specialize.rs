@@ -191,12 +191,12 @@ pub struct Row {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Test {
-    /// At least the threshold.
-    Size,
+    /// At least the threshold. It is made once for the function, before any candidate.
+    FunctionSize,
     /// More than the threshold accepts at once; less only leads on to the other tests.
     Bonus,
     /// At least the threshold.
-    CodeSize,
+    SizeSaved,
     /// At least the threshold.
     Latency,
     /// At most the threshold.

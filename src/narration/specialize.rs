@@ -277,7 +277,7 @@ fn test(Row { test, value, threshold, setting, passed }: Row) -> String {
         Test::Bonus if passed => format!("The inlining bonus, {value}, is more than {threshold} ({setting}% of the size). That is enough by itself."),
         Test::Bonus if value == 0 => "No call would become one that can be inlined, so there is no bonus. The savings must pay for the clone.".into(),
         Test::Bonus => format!("The inlining bonus, {value}, would have to be over {threshold} ({setting}% of the size) to be enough by itself. The savings must pay."),
-        Test::Size | Test::CodeSize => format!("The clone must be smaller by at least {threshold} ({setting}% of the size), and would be by {value}. {verdict}"),
+        Test::FunctionSize | Test::SizeSaved => format!("The clone must be smaller by at least {threshold} ({setting}% of the size), and would be by {value}. {verdict}"),
         Test::Latency => format!("The clone must save at least {threshold} cycles a call ({setting}% of the size), and would save {value}. {verdict}"),
         Test::Growth => format!(
             "With this one, the function's clones would have size {value} in all. They must stay under {} times its own, so within {threshold}. {verdict}",

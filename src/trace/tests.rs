@@ -135,9 +135,12 @@ fn the_ledger_of_the_worked_examples_has_their_figures() {
         }
         _ => None,
     });
-    let step = [(Kind::Size, 11), (Kind::Bonus, 0), (Kind::CodeSize, 8), (Kind::Latency, 2)];
-    let sum = [(Kind::Size, 7), (Kind::Bonus, 0), (Kind::CodeSize, 1), (Kind::Latency, 192)];
-    let (increment, twice) = ([(Kind::Size, 2)], [(Kind::Size, 5), (Kind::Bonus, 1034)]);
+    let step =
+        [(Kind::FunctionSize, 11), (Kind::Bonus, 0), (Kind::SizeSaved, 8), (Kind::Latency, 2)];
+    let sum =
+        [(Kind::FunctionSize, 7), (Kind::Bonus, 0), (Kind::SizeSaved, 1), (Kind::Latency, 192)];
+    let (increment, twice) =
+        ([(Kind::FunctionSize, 2)], [(Kind::FunctionSize, 5), (Kind::Bonus, 1034)]);
     assert_eq!(rows.take(11).collect::<Vec<_>>(), [&step[..], &sum, &increment, &twice].concat());
 }
 

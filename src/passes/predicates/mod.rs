@@ -66,8 +66,12 @@ struct CopyOf {
 }
 
 impl Predicates {
+    pub fn is_copy(&self, inst: Inst) -> bool {
+        self.copies[inst].is_some()
+    }
+
     /// The predicate that an instruction is the copy for.
-    pub fn behind(&self, copy: Inst) -> Option<&Predicate> {
+    fn behind(&self, copy: Inst) -> Option<&Predicate> {
         Some(&self.all[self.copies[copy]?.predicate])
     }
 

@@ -49,7 +49,7 @@ struct Rewriter<'a> {
 
 impl Rewriter<'_> {
     fn remove_copies(&mut self, func: Func) {
-        let is_copy = |inst: &Inst| self.solution.predicates.behind(*inst).is_some();
+        let is_copy = |inst: &Inst| self.solution.predicates.is_copy(*inst);
         let copies: Vec<Inst> = self.module.insts_of(func).filter(is_copy).collect();
         for &copy in &copies {
             let operand = self.module[copy].operands[0];

@@ -13,7 +13,7 @@ use crate::ir::{Call, Func, Inst, Param, Type};
 impl Solver<'_> {
     pub(super) fn visit_call(&mut self, call: Inst) -> Visited {
         // No `?` here: the arguments are passed even while the result is waited for.
-        let visited = self.take_result(call);
+        let visited = self.compute_result(call);
         if let Some(callee) = self.module.direct_callee(call)
             && self.solution.tracking(callee).arguments
         {
@@ -23,7 +23,7 @@ impl Solver<'_> {
     }
 
     /// Gives a call the state of what its callee returns.
-    pub(super) fn take_result(&mut self, call: Inst) -> Visited {
+    pub(super) fn compute_result(&mut self, call: Inst) -> Visited {
         let data = &self.module[call];
         let Some(details) = data.call() else { return Ok(()) };
         if data.ty == Type::Void {
@@ -31,9 +31,9 @@ impl Solver<'_> {
         }
         match self.module.direct_callee(call) {
             Some(callee) if self.solution.tracking(callee).result => {
-                self.take_returned(call, callee)
+                self.result_from_returns(call, callee)
             }
-            Some(callee) => self.take_result_of_unseen(call, details, callee),
+            Some(callee) => self.result_without_body(call, details, callee),
             None => {
                 // LLVM quirk: even a pointer that is known to be one function is not followed.
                 self.settle_for(call, &details.result, Opaque::IndirectCall);
@@ -42,7 +42,8 @@ impl Solver<'_> {
         }
     }
 
-    fn take_returned(&mut self, call: Inst, callee: Func) -> Visited {
+    /// Merges in the cell for all that the callee returns, once some return has been visited.
+    fn result_from_returns(&mut self, call: Inst, callee: Func) -> Visited {
         let mut visited = Ok(());
         for cell in self.cells_of(call) {
             let returned = Cell::returned_by(callee).at(cell.field);
@@ -57,8 +58,9 @@ impl Solver<'_> {
         visited
     }
 
-    /// The callee's body is in another file, or the linker may put another in its place.
-    fn take_result_of_unseen(&mut self, call: Inst, details: &Call, callee: Func) -> Visited {
+    /// For a callee whose body is in another file, or may be replaced by the linker: works the result
+    /// out if it is a well-known function, and otherwise takes what the attributes promise.
+    fn result_without_body(&mut self, call: Inst, details: &Call, callee: Func) -> Visited {
         if let Some(result) = self.compute_call(call)? {
             self.merge(Cell::of(call), result, Cause::Computed);
         } else {
@@ -93,7 +95,7 @@ impl Solver<'_> {
         if passed == Lattice::Overdefined {
             return promised;
         }
-        // A constant is taken as it is, from either side. Two wider ranges are intersected.
+        // A constant argument stays as it is. Otherwise it is cut down to the promised range.
         if let Lattice::Range { range, maybe_undef, .. } = passed
             && let Some(promised) = promised.range()
             && range.size() > 1

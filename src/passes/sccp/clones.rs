@@ -16,8 +16,8 @@ type Forgotten = IndexSet<Inst, FxBuildHasher>;
 impl Solver<'_> {
     /// Gives a clone's parameters their first states, and queues its entry block.
     ///
-    /// `fixed` has a state for each parameter of the original that the clone is made for. The other
-    /// parameters start with the states that they have in the original.
+    /// `fixed` has what the clone is made for: some cells of the original's parameters, each with a
+    /// better state. The other parameters start with the states that they have in the original.
     pub fn adopt_clone(&mut self, clone: Func, original: Func, fixed: &[(Cell, Lattice)]) {
         let module = self.module;
         self.solution.tracked_functions[clone] =
@@ -37,7 +37,7 @@ impl Solver<'_> {
         self.enter(clone, Entrance::Cloned);
     }
 
-    /// Takes a function that has lost all its calls for dead again.
+    /// Marks a function as dead again, once nothing calls it.
     pub fn retire(&mut self, func: Func) {
         for block in self.module.blocks(func) {
             self.solution.executable[block] = false;
@@ -65,12 +65,12 @@ impl Solver<'_> {
                 self.forget(call, &mut forgotten);
                 if self.solution.is_executable(module.block_of(call)) {
                     // If the clone never returns, the call rightly stays unknown.
-                    _ = self.take_result(call);
+                    _ = self.compute_result(call);
                 }
             }
         }
         if !forgotten.is_empty() {
-            self.solve_and_resolve(forgotten.into_iter().collect());
+            self.solve_instructions(forgotten.into_iter().collect());
         }
     }
 

@@ -1,7 +1,8 @@
 //! The rule for the copies that [PredicateInfo](crate::passes::predicates) made.
 //!
-//! Under `if x < 10`, the uses of `x` have a copy of it instead. The copy's state is that of `x`,
-//! without the values that fail the test.
+//! A name has one state, so by itself the solver could not know that `x` is small under `if x < 10`.
+//! The pass before it has therefore given the uses there a new name, a copy of `x`, together with the
+//! *predicate* `< 10`. The copy's state is that of `x`, without the values that fail the test.
 
 use super::values::Computed;
 use super::{Solver, Visited};
@@ -24,40 +25,40 @@ impl Solver<'_> {
     /// What is left of `original` where the constraint holds.
     fn narrow(&mut self, copy: Inst, original: Lattice, constraint: Constraint) -> Computed {
         let width = self.module[copy].ty.int_width();
-        let other = match constraint.other {
+        let other_side = match constraint.other {
             Bound::Int(int) => {
-                let narrowed =
-                    narrowed(original, constraint.test, Constant::Int(int).into(), width);
-                return Ok(narrowed.unwrap_or(original));
+                let left = passing(original, constraint.test, Constant::Int(int).into(), width);
+                return Ok(left.unwrap_or(original));
             }
             Bound::Value(value) => value,
         };
         // The other side of the test is no operand of the copy, but the copy depends on it.
-        let bound = self.state(other);
-        if bound == Lattice::Unknown {
-            self.solution.add_extra_user(other, copy);
-            return Err(Stillness::Waiting(Cell::of(other)));
+        let other_state = self.state(other_side);
+        if other_state == Lattice::Unknown {
+            self.solution.add_extra_user(other_side, copy);
+            return Err(Stillness::Waiting(Cell::of(other_side)));
         }
-        let Some(narrowed) = narrowed(original, constraint.test, bound, width) else {
+        let Some(left) = passing(original, constraint.test, other_state, width) else {
             return Ok(original);
         };
-        self.solution.add_extra_user(other, copy);
-        Ok(narrowed)
+        self.solution.add_extra_user(other_side, copy);
+        Ok(left)
     }
 }
 
-/// The state of a value for which `original test bound` holds. `None` if that says nothing new.
-fn narrowed(
+/// The part of `original` that can pass a `test` against `other`. `None` if the test tells nothing.
+/// `width` is the number of bits, if they are integers.
+fn passing(
     original: Lattice,
     test: Comparison,
-    bound: Lattice,
+    other: Lattice,
     width: Option<u8>,
 ) -> Option<Lattice> {
     if let Some(width) = width
-        && (original.range().is_some() || bound.range().is_some())
+        && (original.range().is_some() || other.range().is_some())
     {
         let before = original.range().unwrap_or(Range::full(width));
-        let allowed = match bound.range() {
+        let allowed = match other.range() {
             Some(range) => Range::satisfying(test, range),
             None => Range::full(width),
         };
@@ -65,15 +66,15 @@ fn narrowed(
         return Some(if forgets_exclusion(before, after) { before.into() } else { after.into() });
     }
     // Pointers have no ranges, so only equality tells anything.
-    match (test, bound) {
-        (Comparison::Eq, Lattice::Const(_) | Lattice::Not(_)) => Some(bound),
+    match (test, other) {
+        (Comparison::Eq, Lattice::Const(_) | Lattice::Not(_)) => Some(other),
         (Comparison::Ne, Lattice::Const(constant)) => Some(Lattice::Not(constant)),
         _ => None,
     }
 }
 
-/// LLVM quirk: "anything but 5" and `0..=9` have no range as their intersection, and the nearest one
-/// lets 5 back in. LLVM would rather go on knowing that it is not 5.
+/// LLVM quirk: "anything but 5" is a range, from 6 up and round to 4. Its intersection with `0..=9` is
+/// no range, and the nearest one lets 5 back in. LLVM would rather go on knowing that it is not 5.
 fn forgets_exclusion(before: Range, after: Range) -> bool {
     before.complement().size() == 1 && !before.includes(after)
 }

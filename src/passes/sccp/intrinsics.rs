@@ -7,7 +7,8 @@ use crate::events::solver::Stillness;
 use crate::ir::{BinaryOp, Constant, Flags, Inst, Signedness, Value, evaluate};
 
 impl Solver<'_> {
-    /// The call's result. `None` if it is no such call, or is one that cannot be worked out.
+    /// The call's result. `None` if there is no rule for it, so that only its attributes can tell
+    /// anything.
     pub(super) fn compute_call(&self, call: Inst) -> Result<Option<Lattice>, Stillness> {
         let arguments = self.module[call].arguments();
         if let Some(intrinsic) = self.module.intrinsic_called(call)

@@ -7,15 +7,17 @@
 //! [rewrite](super::rewrite) does that afterwards.
 //!
 //! It ends because a block is walked once, an edge becomes feasible once, and a state only moves
-//! down the [lattice](crate::analysis::Lattice), where widening keeps the way short.
+//! down the [lattice](crate::analysis::Lattice), where widening keeps the way short. (Specialization
+//! resets some of that, but only between one solving and the next.)
 //!
 //! Wegman and Zadeck, "Constant Propagation with Conditional Branches", 1991.
 //!
-//! The paper's algorithm is in the first four files. Each of the others adds one idea of LLVM's.
+//! The paper's algorithm is in the first five files. Each of the others adds one idea of LLVM's.
 //!
 //! | file | in the paper |
 //! |---|---|
 //! | this one | the main loop, and lowering a LatticeCell |
+//! | `solution` | the LatticeCells, the ExecutableFlags and the SSA edges |
 //! | `control` | Visit-φ, and the branches of VisitExpression; a *feasible* edge is *executable* there |
 //! | `values` | the rest of VisitExpression |
 //! | `worklist` | FlowWorkList and SSAWorkList |
@@ -23,10 +25,14 @@
 //! | `setup`, `calls`, `memory` | (values that go from one function to another) |
 //! | `structs`, `intrinsics`, `unresolved` | (the corners of LLVM's IR) |
 //! | `clones` | (going on after specialization) |
-//! | `pessimist`, `llvm_20` | (other ways to solve, for comparison) |
+//! | `pessimist`, `llvm_20`, `facts` | (other ways to solve, and the result as text, for comparing) |
 //!
-//! A comment that starts with "LLVM quirk" marks what is there only so that our answers equal LLVM's.
-//! The algorithm would be right without it, and a first reading can pass over it.
+//! A first reading can pass over two things:
+//!
+//! - A comment that starts with "LLVM quirk" marks what is there only so that our answers equal
+//!   LLVM's. The algorithm would be right without it.
+//! - `note` reports a step to the *stepper*, the screen on which a student follows the solver. It and
+//!   the types that it carries (`Step`, `Cause`, `Opaque`, `Stillness`) decide nothing.
 
 mod calls;
 mod clones;
@@ -52,7 +58,7 @@ use super::Context;
 use crate::analysis::{Cell, Lattice};
 use crate::events::Log;
 use crate::events::solver::{Cause, Change, Event, Item, Occasion, Step, Stillness, Visit};
-use crate::ir::{Block, Inst, Module, Op, Value};
+use crate::ir::{Block, Func, Inst, Module, Op, Value};
 use crate::settings::{LatticeKind, Settings, WorklistDesign};
 
 pub fn run(context: &mut Context<'_>) {
@@ -88,10 +94,29 @@ impl<'a> Solver<'a> {
         Solver { module, solution, settings, log, visit: None }
     }
 
+    /// Solves, from what is on the worklists, until these functions are done.
+    pub fn solve_functions(&mut self, functions: &[Func]) {
+        let mut unchecked = Vec::new();
+        for &func in functions {
+            for block in self.module.blocks(func) {
+                unchecked.extend(self.instructions_in(block));
+            }
+        }
+        self.solve_instructions(unchecked);
+    }
+
+    /// In the paper, one run of the main loop is all. Here `undef` can leave some of the instructions
+    /// unknown, and giving up on those makes more work.
+    fn solve_instructions(&mut self, mut unchecked: Vec<Inst>) {
+        self.solve();
+        while self.give_up_on_unresolved(&mut unchecked) {
+            self.solve();
+        }
+    }
+
     /// The main loop: does what is on the worklists, until they are empty.
     fn solve(&mut self) {
-        self.visit_urgent_phis();
-        while let Some(item) = self.solution.worklist.pop() {
+        while let Some(item) = self.next_item() {
             match item {
                 Item::Block(block) => self.walk(block),
                 Item::Instruction(inst) => self.visit(inst, Occasion::Queued),
@@ -108,17 +133,31 @@ impl<'a> Solver<'a> {
         self.note(|| Step::Settled);
     }
 
+    fn next_item(&mut self) -> Option<Item> {
+        // Only LLVM 20's worklist ever has such phis. See `llvm_20`.
+        self.visit_urgent_phis();
+        self.solution.worklist.pop()
+    }
+
     /// Visits each instruction of a block that has just become executable.
     fn walk(&mut self, block: Block) {
         self.note(|| Step::Walk(block));
-        for inst in self.solution.predicates.in_llvm_order(self.module, block) {
+        for inst in self.instructions_in(block) {
             self.visit(inst, Occasion::Walk);
+            self.solution.worklist.mark_walked(inst);
+            self.visit_urgent_phis();
         }
+    }
+
+    /// They are in the order of the text. LLVM quirk: but for the [`copies`] that follow an `assume`.
+    fn instructions_in(&self, block: Block) -> Vec<Inst> {
+        self.solution.predicates.in_llvm_order(self.module, block)
     }
 
     /// Visits the instructions that a new edge or a changed value bears on.
     fn visit_again(&mut self, item: Item, mut insts: Vec<Inst>, occasion: Occasion) {
-        if self.settings.worklist == WorklistDesign::Values {
+        let is_llvm_20 = self.settings.worklist == WorklistDesign::Values;
+        if is_llvm_20 {
             self.choose_as_llvm_20(item, &mut insts);
         } else {
             // The others will have their turn when their block is walked, if it ever is.
@@ -127,10 +166,12 @@ impl<'a> Solver<'a> {
         self.note(|| Step::Taken { item, visits: insts.len() });
         for inst in insts {
             self.visit(inst, occasion);
+            self.visit_urgent_phis();
         }
     }
 
-    /// Applies an instruction's rule, and reports it even if nothing comes of that.
+    /// Applies an instruction's rule. The rest is for the stepper, which shows every visit: the first
+    /// step that is noted *opens* it, and if there is none, it is told why.
     fn visit(&mut self, inst: Inst, occasion: Occasion) {
         self.visit = Some(Visit { inst, occasion, opening: true });
         let visited = self.apply_rule(inst);
@@ -140,13 +181,6 @@ impl<'a> Solver<'a> {
             self.note(|| Step::Unchanged(reason));
         }
         self.visit = None;
-        if occasion == Occasion::Walk {
-            self.solution.worklist.mark_walked(inst);
-        }
-        // This is for LLVM 20's worklist only. The visit of a phi cannot make others urgent.
-        if occasion != Occasion::NewEdge {
-            self.visit_urgent_phis();
-        }
     }
 
     fn apply_rule(&mut self, inst: Inst) -> Visited {

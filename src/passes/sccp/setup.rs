@@ -1,8 +1,11 @@
 //! Where solving starts.
 //!
 //! The paper has one function, and starts at its entry. Here, every function that outside code may
-//! call is a start, with nothing known of its arguments. The others are *tracked*: each stays dead
-//! until a call of it is visited.
+//! call is a start, with nothing known of its arguments. Any other stays dead until a call of it is
+//! visited, and its *arguments are tracked*: they flow into its parameters.
+//!
+//! Apart from that, a function's *result is tracked* if its returns flow into its calls. That needs
+//! only a body which the linker cannot replace, whoever else may call it.
 
 use rustc_hash::FxHashSet;
 
@@ -25,11 +28,9 @@ impl Solver<'_> {
         let inside_constants = references::inside_constants(module);
         for func in module.definitions() {
             let sees_every_call = self.sees_every_call(func, &inside_constants);
-            self.solution.tracked_functions[func] = Tracking {
-                arguments: sees_every_call,
-                result: module[func].linkage.is_exact(),
-                retired: false,
-            };
+            let body_is_final = module[func].linkage.is_exact();
+            self.solution.tracked_functions[func] =
+                Tracking { arguments: sees_every_call, result: body_is_final, retired: false };
             if sees_every_call {
                 self.note(|| Step::Tracked(func));
             } else {

@@ -75,7 +75,7 @@ impl Solution {
     }
 
     pub(super) fn add_extra_user(&mut self, value: Value, user: Inst) {
-        // A constant never changes, so nothing needs to hear of it.
+        // Only an instruction or a parameter can change. Nothing needs to hear of a constant.
         if value.is_local() {
             let users = self.extra_users.entry(value).or_default();
             if !users.contains(&user) {

@@ -1,48 +1,31 @@
 //! What to do about values that are still unknown when the worklists are empty.
 //!
-//! In the paper there are none, in code that can run. But LLVM's IR has `undef`, an operation on it
-//! waits for ever, and so would any branch that depends on that. The code behind the branch would be
-//! taken for dead. So such results are made overdefined, and solving goes on. Each round lowers a
-//! cell, so this ends.
+//! In the paper there are none, in code that can run. But here `add undef, 1` waits for ever, and so
+//! would a branch that depends on it. The code behind the branch would be taken for dead. So such
+//! results are made overdefined, and solving goes on. Each round lowers a cell, so this ends.
+//!
+//! A branch on `undef` itself has no meaning in LLVM's IR, and none of its edges becomes feasible.
 
 use super::Solver;
 use crate::analysis::Lattice;
 use crate::events::solver::Cause;
-use crate::ir::{Func, Inst, Op};
+use crate::ir::{Inst, Op};
 
 impl Solver<'_> {
-    /// Runs the main loop, as often as it takes to leave nothing in these functions unresolved.
-    pub fn solve_functions(&mut self, functions: &[Func]) {
-        let mut insts = Vec::new();
-        for &func in functions {
-            for block in self.module.blocks(func) {
-                insts.extend(self.solution.predicates.in_llvm_order(self.module, block));
-            }
-        }
-        self.solve_and_resolve(insts);
-    }
-
-    /// The same, for just these instructions.
-    pub(super) fn solve_and_resolve(&mut self, mut unchecked: Vec<Inst>) {
-        loop {
-            self.solve();
-            let mut gave_up = false;
-            let mut unreached = Vec::new();
-            for inst in unchecked {
-                if self.solution.is_executable(self.module.block_of(inst)) {
-                    gave_up |= self.give_up_if_unknown(inst);
-                } else {
-                    unreached.push(inst);
-                }
-            }
-            if !gave_up {
-                return;
-            }
-            unchecked = unreached;
-        }
-    }
-
+    /// Looks at those of `unchecked` that have been reached, and leaves the others for the next round.
     /// Returns whether it made anything overdefined.
+    pub(super) fn give_up_on_unresolved(&mut self, unchecked: &mut Vec<Inst>) -> bool {
+        let mut gave_up = false;
+        for inst in std::mem::take(unchecked) {
+            if self.solution.is_executable(self.module.block_of(inst)) {
+                gave_up |= self.give_up_if_unknown(inst);
+            } else {
+                unchecked.push(inst);
+            }
+        }
+        gave_up
+    }
+
     fn give_up_if_unknown(&mut self, inst: Inst) -> bool {
         let mut gave_up = false;
         for cell in self.cells_of(inst) {
@@ -54,13 +37,13 @@ impl Solver<'_> {
         gave_up
     }
 
-    /// Whether it really has no value, and is not just waiting for one.
+    /// Whether unknown is the right answer, because no correct run ever gives it a value.
     fn may_stay_unknown(&self, inst: Inst) -> bool {
         let data = &self.module[inst];
         match data.op {
             // A load from null, or from `undef`.
             Op::Load(_) => !data.ty.is_aggregate(),
-            // A field that nothing has been put in.
+            // A struct whose fields come from such a load or call.
             Op::ExtractValue(_) | Op::InsertValue(_) => self.is_struct(inst.into()),
             // A call that never returns.
             _ => match self.module.direct_callee(inst) {

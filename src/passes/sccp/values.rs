@@ -23,7 +23,8 @@ impl Solver<'_> {
             Op::Binary(op, flags) => self.binary(inst, *op, *flags)?,
             Op::Compare(_) | Op::FloatCompare(_) => self.compare(inst)?,
             Op::Select => self.select(inst)?,
-            Op::Cast(..) if self.solution.predicates.behind(inst).is_some() => {
+            // A copy for a predicate is written as a cast that does nothing.
+            Op::Cast(..) if self.solution.predicates.is_copy(inst) => {
                 return self.visit_copy(inst);
             }
             Op::Cast(op, flags) => self.cast(inst, *op, *flags)?,
@@ -80,11 +81,6 @@ impl Solver<'_> {
 
     fn compare(&self, inst: Inst) -> Computed {
         let data = &self.module[inst];
-        // LLVM quirk: a comparison that has been decided before gives up rather than wait.
-        let was_decided = self.state(inst.into()).as_constant().is_some();
-        if was_decided && data.operands.iter().any(|&operand| self.state(operand).is_pending()) {
-            return Ok(Lattice::Overdefined);
-        }
         let left = self.wait_for(data.operands[0])?;
         let right = self.wait_for(data.operands[1])?;
         let Op::Compare(test) = data.op else { return self.constant_or_overdefined(inst) };
@@ -98,6 +94,8 @@ impl Solver<'_> {
     fn select(&self, inst: Inst) -> Computed {
         let operands = &self.module[inst].operands;
         let (if_true, if_false) = (self.state(operands[1]), self.state(operands[2]));
+        // LLVM quirk: the arms are merged into the old state one at a time. For ranges, the order of
+        // merging can change the result.
         let so_far = self.state(inst.into());
         match self.wait_for(operands[0])?.as_constant() {
             Some(Constant::Int(truth)) if truth.is_zero() => Ok(so_far.merge(if_false)),

@@ -12,6 +12,8 @@ use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Change};
 use crate::settings::Settings;
 
+const LLVM_LIMIT_ACROSS_FUNCTIONS: u32 = 10;
+
 #[derive(Clone, Copy)]
 pub struct Widening {
     /// How often a range may grow.
@@ -23,9 +25,11 @@ pub struct Widening {
 impl Widening {
     /// For a parameter, a call's result, or a load of a global variable.
     pub fn across_functions(settings: &Settings) -> Widening {
-        Widening { limit: settings.widen.unwrap_or(10), least_count: 0 }
+        Widening { limit: settings.widen.unwrap_or(LLVM_LIMIT_ACROSS_FUNCTIONS), least_count: 0 }
     }
 
+    /// `--widen N` sets the limit. Without that, a loop's counter starts at 0 with a count of 1, for its
+    /// one edge. With the second edge the limit is 3: it gets to `0..=1` and `0..=2`, and no further.
     pub fn at_phi(settings: &Settings, feasible_edges: u32) -> Widening {
         match settings.widen {
             Some(limit) => Widening { limit, least_count: 0 },

@@ -4,7 +4,7 @@
 //! |---|---|---|---|
 //! | `textbook` | the value | the edge | queues, and blocks go first |
 //! | `values` (LLVM 20) | the value | its phis, to be visited at once | stacks, each emptied in turn |
-//! | `instructions` (LLVM 22) | the value's users | its phis | stacks, each emptied in turn |
+//! | `instructions` (LLVM 22, the default) | the value's users | its phis | stacks, each emptied in turn |
 //!
 //! With constants alone, every order reaches the same facts. With ranges the order matters, because
 //! widening counts changes: a value that is visited less often grows in fewer, larger steps.
@@ -20,9 +20,9 @@ use crate::settings::WorklistDesign as Design;
 pub struct Worklist {
     design: Design,
     /// The paper's FlowWorkList: blocks that wait for their walk, and edges.
-    blocks: VecDeque<Item>,
+    flow: VecDeque<Item>,
     /// The paper's SSAWorkList: values that have changed, or the instructions that use them.
-    values: VecDeque<Item>,
+    ssa: VecDeque<Item>,
     /// LLVM 20 keeps the values that became overdefined apart, and takes them first. That saves
     /// visits with states that would not last.
     overdefined: VecDeque<Item>,
@@ -41,8 +41,8 @@ pub struct Worklist {
 enum List {
     #[default]
     Overdefined,
-    Values,
-    Blocks,
+    Ssa,
+    Flow,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -65,7 +65,7 @@ impl Worklist {
             self.remove(picked);
             picked
         } else if self.design == Design::Textbook {
-            self.blocks.pop_front().or_else(|| self.values.pop_front())?
+            self.flow.pop_front().or_else(|| self.ssa.pop_front())?
         } else {
             self.pop_in_turn()?
         };
@@ -79,9 +79,9 @@ impl Worklist {
     fn pop_in_turn(&mut self) -> Option<Item> {
         use List::*;
         let order = match self.turn {
-            Overdefined => [Overdefined, Values, Blocks],
-            Values => [Values, Blocks, Overdefined],
-            Blocks => [Blocks, Overdefined, Values],
+            Overdefined => [Overdefined, Ssa, Flow],
+            Ssa => [Ssa, Flow, Overdefined],
+            Flow => [Flow, Overdefined, Ssa],
         };
         for list in order {
             if let Some(item) = self.items(list).pop_back() {
@@ -163,8 +163,8 @@ impl Worklist {
     fn items(&mut self, list: List) -> &mut VecDeque<Item> {
         match list {
             List::Overdefined => &mut self.overdefined,
-            List::Values => &mut self.values,
-            List::Blocks => &mut self.blocks,
+            List::Ssa => &mut self.ssa,
+            List::Flow => &mut self.flow,
         }
     }
 
@@ -184,8 +184,8 @@ impl Worklist {
 
 fn list_for(item: Item) -> List {
     match item {
-        Item::Block(_) | Item::Edge { .. } => List::Blocks,
+        Item::Block(_) | Item::Edge { .. } => List::Flow,
         Item::Changed { overdefined: true, .. } => List::Overdefined,
-        Item::Changed { .. } | Item::Instruction(_) => List::Values,
+        Item::Changed { .. } | Item::Instruction(_) => List::Ssa,
     }
 }

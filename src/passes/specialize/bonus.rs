@@ -29,6 +29,7 @@ pub fn for_inlining(module: &Module, log: &mut Log, signature: &Signature) -> u6
 /// Whether an instruction is a call through `param`, of the type that `target` has.
 fn would_call(module: &Module, inst: Inst, param: Param, target: Func) -> bool {
     let Some(call) = module[inst].call() else { return false };
+    // This `signature` is the function's type, and no candidate's constants.
     module[param].ty == Type::Ptr
         && module[inst].callee() == Some(param.into())
         && call.signature == module[target].signature
@@ -38,10 +39,13 @@ fn would_call(module: &Module, inst: Inst, param: Param, target: Func) -> bool {
 fn price(module: &Module, call: Inst, callee: Func) -> Inlining {
     let is_forbidden = module[callee].flags.contains(FunctionFlag::NoInline)
         || module.call_has(call, FunctionFlag::NoInline);
-    if is_forbidden || !module.is_defined(callee) || module[callee].linkage.is_interposable() {
+    let linker_may_replace_it = module[callee].linkage.is_interposable();
+    if is_forbidden || !module.is_defined(callee) || linker_may_replace_it {
         return Inlining::Never;
     }
-    let estimate = inline_cost::estimate(module, call, callee, &cost::only_assumed(module, callee));
+    // What only feeds an `assume` makes no code, and so costs nothing.
+    let free = cost::only_assumed(module, callee);
+    let estimate = inline_cost::estimate(module, call, callee, &free);
     for &block in &estimate.blocks {
         for inst in module.insts(block) {
             let is_recursive = module.direct_callee(inst) == Some(callee);
@@ -52,11 +56,14 @@ fn price(module: &Module, call: Inst, callee: Func) -> Inlining {
     }
     let is_dead_end = module[module.terminator(module.block_of(call))].op == Op::Unreachable;
     let threshold = if is_dead_end {
+        // The program is about to stop, so speed is worth nothing.
         0
     } else if estimate.is_straight {
+        // A body that has no branch left blends in with its caller, and is allowed more.
         THRESHOLD + THRESHOLD / 2
     } else {
         THRESHOLD
     };
+    // The body is added, and the call with its arguments goes.
     Inlining::Priced { cost: estimate.body - estimate.saved, threshold }
 }

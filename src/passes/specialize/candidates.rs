@@ -1,4 +1,7 @@
 //! Finds a function's candidates: which parameters matter, and which constants its calls pass.
+//!
+//! Two settings come up here. `for_literal_constant`, which is on by default, allows clones for numbers
+//! and structs; without it, only a constant pointer gives one. `force` skips the tests of size and profit.
 
 use rustc_hash::FxHashMap;
 
@@ -11,9 +14,13 @@ use crate::ir::ids::Id;
 use crate::ir::{Address, Constant, Func, FunctionFlag, Inst, Param, Symbol, Type, Value};
 
 impl Specializer<'_> {
-    /// Those that pass the cost model's tests, or the reason why none was even looked for.
+    /// Those that pass the cost model's tests, or the reason why none was even looked for. A function
+    /// that is too small just has none, since the ledger has said why.
+    ///
+    /// At the first look at a function, this may edit its calls: see [`stack_values`](super::stack_values).
     pub(super) fn candidates_of(&mut self, func: Func) -> Result<Vec<Candidate>, FunctionRefusal> {
         self.check_function(func)?;
+        // A function's size is stored the first time that it is measured.
         let is_first_look = !self.sizes.contains_key(&func);
         if !self.test_size(func) {
             return Ok(Vec::new());
@@ -21,7 +28,7 @@ impl Specializer<'_> {
         if is_first_look {
             self.promote_stack_values(func);
         } else if !self.settings.specialization.for_literal_constant && !self.calls_itself(func) {
-            // LLVM quirk: with pointers alone, it expects new constants only from recursion.
+            // LLVM quirk: when only pointers count, it looks again only at recursive functions.
             return Err(FunctionRefusal::SeenBefore);
         }
         let params = self.useful_parameters(func);
@@ -67,12 +74,12 @@ impl Specializer<'_> {
         let options = &self.settings.specialization;
         let size =
             *self.sizes.entry(func).or_insert_with(|| cost::function_size(self.module, func));
-        // LLVM quirk: what the inliner may not touch is let off, but only if numbers are not cloned for.
+        // LLVM quirk: a `noinline` function may be of any size, but only when only pointers count.
         let is_never_inlined = self.module[func].flags.contains(FunctionFlag::NoInline);
         let is_waived = options.force || (is_never_inlined && !options.for_literal_constant);
         let least = if is_waived { 0 } else { options.min_function_size };
         let row = Row {
-            test: Test::Size,
+            test: Test::FunctionSize,
             value: size.into(),
             threshold: least.into(),
             setting: options.min_function_size,

@@ -108,20 +108,21 @@ pub fn copy_function(
         let name = module.block_name(block).clone();
         copier.copy_block(&mut log.edit(module), block, clone, name, None);
     }
-    let mut predicate_copies = Vec::new();
+    let mut renamings = Vec::new();
     for block in blocks {
         for old in predicates.in_llvm_order(module, block) {
             let (data, place) = (module[old].clone(), Place::End(copier.block(block)));
             let new = copier.copy(&mut log.edit(module), old, data, place);
             if module.is_copy(old) {
-                predicate_copies.push(new);
+                renamings.push(new);
             }
         }
     }
-    // LLVM quirk: a clone loses the predicate copies, so it can know less than its original did.
-    for copy in predicate_copies {
-        let operand = module[copy].operands[0];
-        log.edit(module).replace(copy, operand);
+    // LLVM quirk: the new names that branches gave to values (see `sccp/copies.rs`) are taken out of a
+    // clone again, so it can know less than its original did.
+    for renaming in renamings {
+        let operand = module[renaming].operands[0];
+        log.edit(module).replace(renaming, operand);
     }
     clone
 }

@@ -3,7 +3,8 @@
 //! With S for the size of the function, and the default settings, a candidate is accepted if
 //!
 //! - its inlining bonus is more than 300% of S; or else, if
-//! - it saves 20% of S in size, and 20% of S in cycles, and all the function's clones stay under 4 × S.
+//! - it saves 20% of S in size, and 20% of S in cycles, and this clone together with the function's
+//!   clones of earlier rounds is under 4 × S.
 
 use super::savings::{self, Savings};
 use super::{Candidate, Specializer, bonus};
@@ -55,7 +56,7 @@ impl Specializer<'_> {
             return Ok(bonus);
         }
         let size_saved = u64::from(savings.size);
-        self.test(func, Test::CodeSize, size_saved, options.min_codesize_savings)?;
+        self.test(func, Test::SizeSaved, size_saved, options.min_codesize_savings)?;
 
         let cycles_saved = self.cycles_saved(func, savings);
         self.test(func, Test::Latency, cycles_saved, options.min_latency_savings)?;
@@ -73,7 +74,9 @@ impl Specializer<'_> {
         let percentage = u64::from(setting) * size / 100;
         let (threshold, passed) = match test {
             Test::Bonus => (percentage, value > percentage),
-            Test::Size | Test::CodeSize | Test::Latency => (percentage, value >= percentage),
+            Test::FunctionSize | Test::SizeSaved | Test::Latency => {
+                (percentage, value >= percentage)
+            }
             Test::Growth => {
                 // LLVM quirk: it divides by the size and rounds down, so nearly one more size fits.
                 let most = (u64::from(setting) + 1) * size - 1;

@@ -8,7 +8,8 @@
 //! 3. chooses the best that fit the [`budget`];
 //! 4. makes those clones, redirects their calls ([`cloning`]), and has the solver go through them.
 //!
-//! A clone can offer new constants, so rounds repeat. There is a limit on them, so this ends.
+//! A clone can offer new constants, some of them in memory ([`stack_values`]), so rounds repeat. There
+//! is a limit on them, so this ends.
 //!
 //! Cooper, Hall and Kennedy, "Procedure Cloning", 1992, with LLVM 22's cost model. A comment that
 //! starts with "LLVM quirk" marks what is there only so that our clones equal LLVM's.

@@ -1,13 +1,22 @@
 //! Lets a recursive function be specialized on a number that it is given by address.
 //!
-//! The address of a slot on the stack is no constant. But if the slot only ever holds one number, and
-//! the callee only reads it, then a constant global does as well, and that has a constant address.
+//! ```c
+//! void count(const int *n) { if (*n < 3) { int next = *n + 1; count(&next); } }
+//! ```
+//!
+//! `&next` is no constant. But in the clone for `*n == 1`, `next` only ever holds 2, and the callee
+//! only reads it, as the attribute `readonly` says. So it can be *promoted* to a constant global, whose
+//! address the next round can clone for. That is why this is done after each round, as well as before
+//! the first.
+//!
+//! LLVM quirk: it would do as well for a function that is not recursive, but is not tried there.
 
 use super::Specializer;
 use crate::events::specialize::Event;
 use crate::ir::{Constant, Func, GlobalVariable, Linkage, Op, Type, Use, ValueFlag};
 
 impl Specializer<'_> {
+    /// Promotes what it can of the arguments of a function's calls.
     pub(super) fn promote_stack_values(&mut self, func: Func) {
         if !self.calls_itself(func) {
             return;

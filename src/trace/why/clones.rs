@@ -156,8 +156,8 @@ fn remedy(cursor: &Cursor, event: &Event) -> Option<Specialization> {
             let size = books.ledger.first()?.value.max(1);
             let percent = u32::try_from(((row.value + 1) * 100 - 1) / size).ok();
             match row.test {
-                Test::Size => options.min_function_size = row.value as u32,
-                Test::CodeSize => options.min_codesize_savings = percent?,
+                Test::FunctionSize => options.min_function_size = row.value as u32,
+                Test::SizeSaved => options.min_codesize_savings = percent?,
                 Test::Latency => options.min_latency_savings = percent?,
                 Test::Growth => options.max_codesize_growth = (row.value / size) as u32,
                 Test::Bonus => return None,

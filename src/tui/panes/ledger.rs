@@ -43,9 +43,9 @@ fn ledger(view: &View<'_>) -> Pane {
 fn test_rows(row: specialize::Row) -> impl Iterator<Item = Row> {
     let llvm = Specialization::LLVM;
     let (name, relation, default, unit) = match row.test {
-        Test::Size => ("size", "min ", llvm.min_function_size, ""),
+        Test::FunctionSize => ("size", "min ", llvm.min_function_size, ""),
         Test::Bonus => ("bonus", "min ", llvm.min_inlining_bonus, "%"),
-        Test::CodeSize => ("saved size", "min ", llvm.min_codesize_savings, "%"),
+        Test::SizeSaved => ("saved size", "min ", llvm.min_codesize_savings, "%"),
         Test::Latency => ("saved time", "min ", llvm.min_latency_savings, "%"),
         Test::Growth => ("growth", "max ", llvm.max_codesize_growth, "x"),
     };

@@ -6,8 +6,9 @@ use crate::events::specialize::Event;
 use crate::ir::{Block, Constant, Inst, Instruction, Op};
 
 impl Estimator<'_> {
-    /// Counts the blocks that would die once a branch has this condition.
-    pub(super) fn decide(&mut self, branch: Inst, condition: Constant, size: u32) {
+    /// Counts the blocks that would die once a branch has this condition. `size` is the branch's own,
+    /// which is only reported here.
+    pub(super) fn count_dying_blocks(&mut self, branch: Inst, condition: Constant, size: u32) {
         let data = &self.module[branch];
         let taken = condition.as_int().map(|value| data.successor_for(value));
         self.log.note(|| Event::BranchDecided { branch, taken, size });

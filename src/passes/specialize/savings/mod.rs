@@ -4,7 +4,7 @@
 //! can. A decided branch kills the blocks that only it leads to ([`branches`]), and a phi folds if
 //! all its live entries agree ([`phis`]). An instruction folds once at most, so this ends.
 //!
-//! It is a cheap imitation of SCCP, and sees less: never a range, nor a dead loop.
+//! It is a cheap imitation of SCCP, and sees less: it computes no new range, and finds no dead loop.
 
 mod branches;
 mod phis;
@@ -110,7 +110,7 @@ impl Estimator<'_> {
         let attempt = match (&self.module[inst].op, because) {
             (Op::Branch | Op::Switch(_), Some(condition)) => {
                 let condition = self.constants[&condition];
-                self.decide(inst, condition, size);
+                self.count_dying_blocks(inst, condition, size);
                 return self.count_as_saved(inst, condition, size);
             }
             (Op::Phi, _) => self.fold_phi(inst),
@@ -140,6 +140,7 @@ impl Estimator<'_> {
         let data = &self.module[inst];
         let mut operands: SmallVec<[Option<Constant>; 4]> = SmallVec::new();
         for &operand in &data.operands {
+            // The new constant counts even where the solver has a state of its own for the operand.
             let is_new = Some(operand) == because;
             operands.push(if is_new {
                 Some(self.constants[&operand])
@@ -147,29 +148,29 @@ impl Estimator<'_> {
                 self.look_up(operand)
             });
         }
-        let has_unknown = operands.contains(&None);
+        let has_variable = operands.contains(&None);
         match data.op {
             Op::Select if let Some(Constant::Int(condition)) = operands[0] => {
                 let arm = if condition.is_zero() { 2 } else { 1 };
-                // LLVM quirk: news of the arm that is not chosen does not make it look at the other.
-                let is_news =
+                // LLVM quirk: it folds only if the new constant is the condition or the chosen arm.
+                let is_affected =
                     because == Some(data.operands[0]) || because == Some(data.operands[arm]);
-                if is_news { operands[arm] } else { None }
+                if is_affected { operands[arm] } else { None }
             }
             // `x * 0` is 0, whatever `x` is.
-            Op::Binary(op, _) if has_unknown => {
+            Op::Binary(op, _) if has_variable => {
                 let int = |slot: usize| operands[slot].and_then(Constant::as_int);
                 evaluate::absorb(op, int(0), int(1))
             }
             // The range that the solver found for the other side may settle it.
-            Op::Compare(test) if has_unknown => {
+            Op::Compare(test) if has_variable => {
                 let state = |slot: usize| match operands[slot] {
                     Some(constant) => Lattice::from(constant),
                     None => self.solution.cells.state(self.module, data.operands[slot]),
                 };
                 state(0).compare(self.module, test, state(1)).map(Constant::bool)
             }
-            _ if has_unknown => None,
+            _ if has_variable => None,
             _ => {
                 let constants: Vec<Constant> = operands.into_iter().flatten().collect();
                 evaluate::fold(self.module, inst, &constants)
