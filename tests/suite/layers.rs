@@ -105,3 +105,20 @@ fn only_the_commands_and_the_terminal_reach_the_operating_system() {
         }
     }
 }
+
+#[test]
+fn the_pass_that_the_manual_walks_through_is_quoted_as_it_is() {
+    let read = |path| std::fs::read_to_string(in_project(path)).unwrap();
+    let manual = read("docs/architecture.md");
+    let section = manual.split("## Adding a pass").nth(1).unwrap().split("\n## ").next().unwrap();
+    let quotes: Vec<&str> = section.split("```rust\n").skip(1).collect();
+    let files = ["src/passes/cold.rs", "src/narration/cold.rs", "src/pipeline/table.rs"];
+    assert_eq!(quotes.len(), files.len());
+    for (quote, file) in quotes.into_iter().zip(files) {
+        let code = read(file);
+        let mut lines = code.lines().map(str::trim);
+        for quoted in quote.split("```").next().unwrap().lines().map(str::trim) {
+            assert!(quoted == "..." || lines.any(|line| line == quoted), "{file} lacks {quoted}");
+        }
+    }
+}
