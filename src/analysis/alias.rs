@@ -36,10 +36,19 @@ impl Alias {
 }
 
 pub fn base_of(module: &Module, mut pointer: Value) -> Value {
+    // In code that cannot be reached, an address may be an offset from itself. To notice going round
+    // in a circle, the walk leaves a mark at ever greater distances.
+    let mut mark = pointer;
+    let mut steps: u64 = 0;
     while let Some(data) = module.definition(pointer)
         && let Op::ElementPointer(..) = data.op
+        && data.operands[0] != mark
     {
         pointer = data.operands[0];
+        steps += 1;
+        if steps.is_power_of_two() {
+            mark = pointer;
+        }
     }
     pointer
 }

@@ -5,7 +5,7 @@ use crate::shapes::SHAPES;
 use crate::support::{PHISTEP, Program, Ran, tool};
 
 /// With 2 GiB of address space and so many seconds of processor time, which a busy machine does not use up.
-fn confined(seconds: u32, arguments: &[&str], program: &Program) -> Ran {
+pub fn confined(seconds: u32, arguments: &[&str], program: &Program) -> Ran {
     let script = format!(r#"ulimit -v 2097152 && ulimit -t {seconds} && exec "$@""#);
     tool("sh", &[&["-c", &script, "sh", PHISTEP], arguments, &[&program.path]].concat(), "0")
 }

@@ -1,6 +1,7 @@
 //! `-O0`, `-O1` and `--passes`.
 
 use crate::behaviour::CAN_BUILD;
+use crate::limits::confined;
 use crate::support::{
     ALL_ON_IR, Program, assert_same_text, check_all, phistep, quick_or_thorough, rung_programs,
 };
@@ -100,5 +101,46 @@ fn a_wrong_list_says_what_is_wrong() {
         let ran = phistep(&[&["facts", "samples/sieve.rung"], flags].concat(), "");
         let said = ran.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(ran.status == Some(2) && said.contains(reason), "{flags:?}: {said}");
+    }
+}
+
+/// With no `simplify-cfg` before it, a pass meets code that cannot be reached, where a value may be
+/// made from itself.
+#[test]
+fn each_pass_copes_with_unreachable_code() {
+    let text = "
+        @table = internal constant [2 x ptr] [ptr @table, ptr @table]
+        declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+        define internal i32 @same(i32 %x) { ret i32 %x }
+        define i32 @main() {
+        entry:
+          %slot = alloca i32
+          %array = alloca [2 x i32]
+          store i32 7, ptr %slot
+          store i32 1, ptr %array
+          br label %end
+        dead:
+          %p = getelementptr i8, ptr %q, i64 1
+          %q = getelementptr i8, ptr %p, i64 1
+          %r = getelementptr i8, ptr %q, i64 1
+          %x = and i32 %x, 3
+          %called = call i32 @same(i32 %called)
+          %loaded = load i32, ptr %slot
+          store i32 %loaded, ptr %slot
+          %far = load i32, ptr %r
+          %entry.p = getelementptr [2 x ptr], ptr @table, i32 0, i32 %x
+          %string = load ptr, ptr %entry.p
+          call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %array, i64 8, i1 false)
+          switch i32 %x, label %dead [ i32 0, label %end i32 1, label %one i32 2, label %two ]
+        one: br label %end
+        two: br label %end
+        end:
+          %status = phi i32 [ 0, %entry ], [ 1, %dead ], [ 2, %one ], [ 5, %two ]
+          ret i32 %status
+        }";
+    let program = Program::from_text("unreachable", "ll", text, "");
+    for pass in ALL_ON_IR.split(',') {
+        let ran = confined(5, &["run", "-O0", "--verify-each", "--passes", pass], &program);
+        assert_eq!(ran.status, Some(0), "{pass}: {}", ran.stderr);
     }
 }
