@@ -2,11 +2,15 @@
 
 mod promises;
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use crate::analysis::verify;
 use crate::course::behaviour;
 use crate::ir::{Module, printer, reader};
 use crate::pipeline::{self, Language};
-use crate::settings::{Pass, Settings};
+use crate::settings::{Level, Pass, Settings};
 use crate::source::Source;
 use crate::trace::{Cursor, Recording};
 
@@ -34,26 +38,38 @@ pub fn exercise(text: &str, is_rung: bool) -> Reached {
             return Reached::Refused;
         }
     };
-    let optimized = compile(lowered.clone(), &source);
     // Rung defines all that it does, but for a false `assume`. IR can break many promises.
-    if is_rung && !text.contains("assume") {
-        return compare(&lowered, &optimized, &source);
+    let is_defined = is_rung && !text.contains("assume");
+    let defined = if is_defined { None } else { promises::withdrawn(lowered.clone()) };
+    let mut reached = Reached::Compiled;
+    for settings in settings_for(text) {
+        let optimized = compile(lowered.clone(), &source, settings.clone());
+        if is_defined {
+            reached = compare(&lowered, &optimized, &source);
+        } else if let Some(defined) = &defined {
+            reached = compare(defined, &compile(defined.clone(), &source, settings), &source);
+        }
     }
-    match promises::withdrawn(lowered) {
-        Some(defined) => compare(&defined, &compile(defined.clone(), &source), &source),
-        None => Reached::Compiled,
-    }
+    reached
 }
 
-/// Records every pass, tells some of the steps, and reads the result back. Returns that result.
-fn compile(lowered: Module, source: &Source) -> Module {
-    assert_eq!(verify(&lowered), Ok(()));
-    let settings = Settings {
+/// Every pass in its usual place; and then some of them alone, in an order that the text chooses.
+fn settings_for(text: &str) -> [Settings; 2] {
+    let usual = Settings {
         specialize_ranges: true,
         line_tables: true,
         verify_each: true,
         ..Settings::classroom()
     };
+    let all = pipeline::orderable();
+    let digits = FxBuildHasher.hash_one(text).to_le_bytes();
+    let passes = digits.map(|digit| all[usize::from(digit) % all.len()]);
+    [usual.clone(), Settings { level: Level::O0, passes: Some(passes.into()), ..usual }]
+}
+
+/// Records every pass, tells some of the steps, and reads the result back. Returns that result.
+fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
+    assert_eq!(verify(&lowered), Ok(()));
     let recording = Recording::new(lowered, source.clone(), settings);
     // The back end may refuse what it cannot compile, but nothing before it may fail.
     let got_to_back_end = recording.events_of(Pass::CODEGEN).is_some();
