@@ -23,7 +23,7 @@ impl Facts {
     pub(super) fn run(self) -> Outcome {
         let program = self.input.read()?;
         if !pipeline::runs(&program.settings, Pass::SCCP) {
-            return Err(Failure::Usage("there are no facts without the pass sccp".into()));
+            return Err(Failure::Usage("there are no facts without the pass sccp, and -O0 or --skip leaves its first run out".into()));
         }
         let mut compilation = program.compile(Stage::Ssa)?;
         let failed = |mistake| program.report([mistake]);

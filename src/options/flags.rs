@@ -2,7 +2,7 @@
 
 use clap::Parser;
 
-use super::names::{PassList, RunParser, pass_list};
+use super::names::{PassList, RunParser, pass_list, pass_list_help};
 use crate::pipeline;
 use crate::settings::{LatticeKind, Level, Pass, Run, Settings, WorklistDesign};
 use crate::source::Source;
@@ -26,8 +26,7 @@ pub struct SettingsFlags {
     /// How much to optimize [default: 1]
     #[arg(short = 'O', long, value_enum, value_name = "LEVEL")]
     opt_level: Option<Level>,
-    /// The passes of the stage opt, in this order; sccp brings its predicates and rewrite
-    #[arg(long, value_name = "PASS,...", value_parser = pass_list)]
+    #[arg(long, value_name = "PASS,...", value_parser = pass_list, help = pass_list_help())]
     passes: Option<PassList>,
     /// What the solver can know about a value
     #[arg(long, value_enum)]

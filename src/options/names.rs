@@ -57,6 +57,15 @@ pub struct PassList(pub Vec<Pass>);
 /// Far more than any experiment needs.
 pub const MAX_PASSES: usize = 200;
 
+pub fn pass_list_help() -> String {
+    let names: Vec<&str> = pipeline::orderable().iter().map(|pass| pass.0).collect();
+    format!(
+        "The passes of the stage opt, in this order; sccp brings its predicates and rewrite \
+         [possible values: {}]",
+        names.join(", ")
+    )
+}
+
 pub fn pass_list(text: &str) -> Result<PassList, String> {
     let known = pipeline::orderable();
     let mut passes = Vec::new();

@@ -52,7 +52,7 @@ impl Planned {
     }
 
     /// Whether it is a pass of the stage `opt` that `--passes` can name.
-    pub fn can_be_ordered(&self) -> bool {
+    fn can_be_ordered(&self) -> bool {
         self.row.stage == Stage::Opt && !self.row.pass.goes_with_solver
     }
 }
@@ -94,9 +94,14 @@ pub fn run_named(name: &str) -> Option<Run> {
     (exists && run.to_string() == name).then_some(run)
 }
 
-/// The passes of the stage `opt`, as `--passes` would list them.
-pub fn order(settings: &Settings) -> Vec<Pass> {
-    plan(settings).iter().filter(|it| it.can_be_ordered()).map(|it| it.run.pass).collect()
+/// The runs of the stage `opt` that `--passes` would list, to compile one program in the same way. A
+/// row with a condition counts only if it `has_run` for that program.
+pub fn order(settings: &Settings, has_run: impl Fn(Run) -> bool) -> Vec<Planned> {
+    let mut order = plan(settings);
+    order.retain(|it| {
+        it.can_be_ordered() && (matches!(it.row.when, When::Always) || has_run(it.run))
+    });
+    order
 }
 
 /// The passes that `--passes` can name, each once.

@@ -48,7 +48,7 @@ impl Menu {
             .map(|index| &self.items[index])
             .map(|(name, about)| Row::new(format!("{name:width$}  {about}")));
         let prompt = if self.filter.is_empty() {
-            "type to narrow, Enter opens, Esc closes"
+            "type to narrow, Enter picks, Esc closes"
         } else {
             &self.filter
         };

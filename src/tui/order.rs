@@ -5,8 +5,8 @@ use super::panes::{Pane, Row};
 use super::stepper::Stepper;
 use super::{theme, what_if};
 use crate::options::MAX_PASSES;
-use crate::pipeline;
-use crate::settings::{Pass, Settings};
+use crate::pipeline::{self, Planned};
+use crate::settings::Pass;
 
 /// What a key in the list leads to.
 pub enum Next {
@@ -14,11 +14,12 @@ pub enum Next {
     Stay(usize),
     /// A pass is to be chosen, and added at this position.
     AddAt(usize),
-    Close,
+    /// To the list of settings.
+    Back,
 }
 
 pub fn press(stepper: &mut Stepper, chosen: usize, key: Key) -> Next {
-    let mut passes = pipeline::order(&stepper.cursor.recording().settings);
+    let mut passes = passes(stepper);
     let last = passes.len().saturating_sub(1);
     let chosen = chosen.min(last);
     match (key, keys::action_for(key)) {
@@ -44,26 +45,36 @@ pub fn press(stepper: &mut Stepper, chosen: usize, key: Key) -> Next {
         }
         (Key::Char('r'), _) => {
             what_if::reorder(stepper, None);
+            stepper.notify("The passes are in the level's own order again.");
             Next::Stay(0)
         }
-        (Key::Escape | Key::Enter | Key::Char('q'), _) => Next::Close,
+        (Key::Escape | Key::Enter | Key::Char('q'), _) => Next::Back,
         _ => Next::Stay(chosen),
     }
 }
 
 pub fn add(stepper: &mut Stepper, position: usize, pass: Pass) {
-    let mut passes = pipeline::order(&stepper.cursor.recording().settings);
+    let mut passes = passes(stepper);
     passes.insert(position.min(passes.len()), pass);
     what_if::reorder(stepper, Some(passes));
 }
 
-pub fn pane(settings: &Settings) -> Pane {
-    let plan = pipeline::plan(settings);
-    let rows = plan.iter().filter(|planned| planned.can_be_ordered()).map(|planned| {
+fn runs(stepper: &Stepper) -> Vec<Planned> {
+    let recording = stepper.cursor.recording();
+    pipeline::order(&recording.settings, |run| recording.events_of(run).is_some())
+}
+
+fn passes(stepper: &Stepper) -> Vec<Pass> {
+    runs(stepper).iter().map(|planned| planned.run.pass).collect()
+}
+
+pub fn pane(stepper: &Stepper) -> Pane {
+    let settings = &stepper.cursor.recording().settings;
+    let rows = runs(stepper).into_iter().map(|planned| {
         let note = if planned.is_skipped(settings) { "skipped" } else { "" };
         Row::new(planned.run.to_string()).noted(note, theme::FAINT)
     });
     Pane::new("The order of the later passes", rows)
         .or_else("none; + adds one")
-        .with_footer("←→ move, + add, - drop, r reset, Esc closes")
+        .with_footer("←→ move, + add, - drop, r reset, Esc back")
 }

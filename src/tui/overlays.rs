@@ -120,7 +120,7 @@ impl Overlay {
             Overlay::Order(chosen) => match order::press(stepper, chosen, key) {
                 Next::Stay(chosen) => Some(Overlay::Order(chosen)),
                 Next::AddAt(position) => Some(Overlay::passes(position)),
-                Next::Close => None,
+                Next::Back => Some(Overlay::Tune(level_row())),
             },
             Overlay::Menu(mut menu, choices) => {
                 menu.press(key);
@@ -143,6 +143,7 @@ fn moved(position: usize, count: usize, key: Key) -> Option<usize> {
 fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
     match (key, keys::action_for(key)) {
         (Key::Char('o'), _) => Some(Overlay::Order(0)),
+        (Key::Char('O'), _) => Some(Overlay::Tune(level_row())),
         (Key::Enter, _) | (_, Some(Action::Step(_))) if KNOBS[knob].is_order() => {
             Some(Overlay::Order(0))
         }
@@ -152,6 +153,10 @@ fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
         }
         _ => moved(knob, KNOBS.len(), key).map(Overlay::Tune),
     }
+}
+
+fn level_row() -> usize {
+    KNOBS.iter().position(|knob| knob.name == "opt-level").unwrap_or(0)
 }
 
 /// A menu has closed, with an item chosen or with none.
@@ -223,7 +228,7 @@ pub fn draw(overlay: &Overlay, stepper: &Stepper, body: Rect, frame: &mut Frame<
             (pane, area, None)
         }
         Overlay::Tune(knob) => (knobs_pane(settings), side, Some(*knob)),
-        Overlay::Order(chosen) => (order::pane(settings), side, Some(*chosen)),
+        Overlay::Order(chosen) => (order::pane(stepper), side, Some(*chosen)),
     };
     Clear.render(area, frame.buffer_mut());
     pane.draw(area, frame.buffer_mut(), true, chosen);
@@ -254,5 +259,5 @@ fn knobs_pane(settings: &Settings) -> Pane {
             .noted(knob.show(settings), theme::FACT)
             .marked(Some((if is_changed { '~' } else { ' ' }, theme::CURRENT)))
     });
-    Pane::new("What if", rows).with_footer("←→ change, o order of passes, Esc closes")
+    Pane::new("What if", rows).with_footer("←→ change, O level, o order, Esc closes")
 }

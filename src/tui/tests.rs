@@ -324,8 +324,16 @@ fn the_level_and_the_order_of_passes_are_tuned() {
 
     assert!(press(&mut app, &"-".repeat(20)).contains("none; + adds one"));
     assert_eq!(runs(&app), "rewrite codegen registers");
-    let level = crate::options::KNOBS.iter().position(|knob| knob.name == "opt-level").unwrap();
-    press(&mut app, &format!("r\x1bt{}h", "j".repeat(level)));
+    assert!(press(&mut app, "r\x1b\x1btOh").contains("and it was"));
     assert_eq!(app.stepper.cursor.recording().runs.len(), 2);
     assert!(press(&mut app, "\x1bw").contains("nothing to explain without the pass sccp"));
+}
+
+#[test]
+fn changing_the_order_starts_no_pass_that_did_not_run() {
+    let recording = testing::record(Source::new("no calls", "fn main() { print(read()); }"));
+    let mut app = App::new(&recording, 0);
+    assert!(!press(&mut app, "to").contains("sccp#2"));
+    press(&mut app, "l");
+    assert_eq!(app.stepper.cursor.recording().runs.len(), recording.runs.len());
 }

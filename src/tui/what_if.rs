@@ -13,14 +13,21 @@ use crate::trace::{Cursor, Recording, Summary};
 pub fn turn_knob(stepper: &mut Stepper, knob: &Knob, up: bool) {
     let mut settings = stepper.cursor.recording().settings.clone();
     knob.turn(&mut settings, up);
+    if settings.level != stepper.cursor.recording().settings.level {
+        return change_passes(stepper, settings);
+    }
     let change = switch_to(stepper, &stepper.cursor.recording().again(settings));
     stepper.notify(format!("Now: {change}."));
 }
 
-/// The passes of the stage `opt` find no new facts to speak of, so this tells of the code's size.
 pub fn reorder(stepper: &mut Stepper, passes: Option<Vec<Pass>>) {
+    change_passes(stepper, Settings { passes, ..stepper.cursor.recording().settings.clone() });
+}
+
+/// With other passes, what matters is the code that comes out, more than the solver's facts.
+fn change_passes(stepper: &mut Stepper, settings: Settings) {
     let old = stepper.cursor.recording().clone();
-    let new = old.again(Settings { passes, ..old.settings.clone() });
+    let new = old.again(settings);
     switch_to(stepper, &new);
     let [before, after] = [old, new].map(|recording| cost::module_size(&recording.optimized()));
     stepper.notify(if after == before {

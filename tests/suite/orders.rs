@@ -144,3 +144,19 @@ fn each_pass_copes_with_unreachable_code() {
         assert_eq!(ran.status, Some(0), "{pass}: {}", ran.stderr);
     }
 }
+
+#[test]
+fn why_says_what_an_order_has_hidden_from_the_solver() {
+    let text = "fn twice(k: int) -> int { k * 2 }
+        fn main() { let unused = read() + 1; let mut t = 0; for i in 0..9 { t += twice(i); } print(t); }";
+    let program = Program::from_text("hidden", "rung", text, "");
+    for (passes, function, name, words) in [
+        ("sccp", "main", "t", "It is still in memory"),
+        ("sccp,mem2reg", "main", "t", "It is still in memory"),
+        ("mem2reg,dead-code,sccp", "main", "unused", "A pass removed it before the solver began"),
+        ("inline,mem2reg,sccp", "twice", "k", "twice was inlined or removed before"),
+    ] {
+        let ran = phistep(&["why", &program.path, function, name, "-O0", "--passes", passes], "");
+        assert!(format!("{}{}", ran.stdout, ran.stderr).contains(words), "{passes}: {ran:?}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::events::specialize::{
 };
 use crate::ir::{Inst, Spot};
 use crate::pipeline;
-use crate::settings::{Pass, Settings, Specialization};
+use crate::settings::{Level, Pass, Settings, Specialization};
 use crate::trace::{Cursor, Recording};
 
 /// Passing one test may only lead on to the next, and there are this many.
@@ -55,7 +55,9 @@ pub fn about_clones(recording: &Rc<Recording>, function: &str, call: Option<Inst
         }
     }
     if !pipeline::runs(&recording.settings, Pass::SPECIALIZE) {
-        links.push(Link { text: "Specialization is switched off.".into(), ..Link::default() });
+        let by = if recording.settings.level == Level::O0 { " by -O0" } else { "" };
+        links
+            .push(Link { text: format!("Specialization is switched off{by}."), ..Link::default() });
     }
     Answer { title, links, root: None }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Answer, Link, Root, about_block, about_cell, about_clones};
 use crate::analysis::Cell;
 use crate::events::{Event, ssa};
-use crate::ir::{Func, Inst, Spot, Value};
+use crate::ir::{Func, Inst, Op, Spot, Value};
 use crate::settings::Pass;
 use crate::source::{closest, printable};
 use crate::trace::{Cursor, Recording};
@@ -20,7 +20,7 @@ pub fn by_name(
     let function = function.trim_start_matches('@');
     let solved = recording
         .events_of(Pass::SCCP)
-        .ok_or("there is nothing to explain without the pass sccp")?
+        .ok_or("there is nothing to explain without the pass sccp, and -O0 or --skip leaves its first run out")?
         .end
         - 1;
     let mut cursor = Cursor::new(recording);
@@ -28,15 +28,18 @@ pub fn by_name(
     let module = &cursor.state().module;
     let names: Vec<(String, Func)> =
         module.definitions().map(|func| (module[func].name.as_text(), func)).collect();
-    let &(_, func) = names
-        .iter()
-        .find(|it| it.0 == function)
-        .ok_or_else(|| unknown("function", function, names.iter().map(|it| &it.0)))?;
+    let was_defined = recording.function_names().iter().any(|it| it == function);
+    let Some(&(_, func)) = names.iter().find(|it| it.0 == function) else {
+        if was_defined {
+            return Err(printable(&format!(
+                "{function} was inlined or removed before the pass sccp"
+            )));
+        }
+        return Err(unknown("function", function, names.iter().map(|it| &it.0)));
+    };
     let Some(name) = name else { return Ok(vec![about_clones(recording, function, None)]) };
     // A function that has given way to its clones is explained as it stood before them.
-    if !cursor.state().solving.executable[module.entry(func)]
-        && recording.function_names().iter().any(|it| it == function)
-    {
+    if !cursor.state().solving.executable[module.entry(func)] && was_defined {
         cursor.seek(solved);
     }
 
@@ -51,6 +54,9 @@ pub fn by_name(
     }
     if !answers.is_empty() {
         return Ok(answers);
+    }
+    if let Some(answer) = about_unpromoted(&cursor, func, name) {
+        return Ok(vec![answer]);
     }
     let spots = spots(&cursor, func);
     match spots
@@ -84,6 +90,13 @@ fn about_value(cursor: &Cursor, value: Value) -> Vec<Answer> {
 
 /// One of the values that `mem2reg` found a variable to hold; `None` if it stayed in memory.
 fn about_variable(now: &Cursor, name: &str, index: usize, value: Option<Value>) -> Vec<Answer> {
+    if let Some(Value::Inst(inst)) = value
+        && !now.state().module.contains_inst(inst)
+    {
+        let title = format!("`{name}`: {} has no state", now.narrator().name(inst));
+        let text = "A pass removed it before the solver began.".into();
+        return vec![Answer { title, links: vec![Link { text, ..Link::default() }], root: None }];
+    }
     if let Some(value) = value.filter(|value| value.is_local()) {
         let titled =
             |answer: Answer| Answer { title: format!("`{name}`: {}", answer.title), ..answer };
@@ -101,20 +114,37 @@ fn about_variable(now: &Cursor, name: &str, index: usize, value: Option<Value>) 
     vec![Answer { title, links: vec![Link::here(then.at(index), text)], root: Some(root) }]
 }
 
-/// Each variable's name, with each event that gave it a value.
+/// A variable that `mem2reg` has not even looked at, since it has not run yet.
+fn about_unpromoted(cursor: &Cursor, func: Func, name: &str) -> Option<Answer> {
+    let module = &cursor.state().module;
+    if cursor.recording().latest_start_of(Pass::MEM2REG, cursor.index()).is_some() {
+        return None;
+    }
+    let is_its_slot = |&inst: &Inst| {
+        matches!(module[inst].op, Op::Alloca { .. }) && source_name(cursor, inst) == name
+    };
+    let slot = module.insts_of(func).find(is_its_slot)?;
+    let text = "It is still in memory, since mem2reg does not run before sccp with these settings.";
+    let links = vec![Link::at(cursor, Some(Spot::Inst(slot)), text.into())];
+    Some(Answer { title: format!("`{name}` has no state"), links, root: Some(Root::Memory) })
+}
+
+fn source_name(cursor: &Cursor, slot: Inst) -> String {
+    // A variable that shadows another has a number after its name.
+    cursor.narrator().variable(slot).split('.').next().unwrap_or_default().into()
+}
+
+/// Each variable's name, with each event up to the cursor that gave it a value.
 fn variables(cursor: &Cursor, func: Func) -> Vec<(String, usize, Option<Value>)> {
     let (recording, module) = (cursor.recording(), &cursor.state().module);
-    let found = recording.events_of(Pass::MEM2REG).unwrap_or_default().filter_map(|index| {
+    let found = (0..cursor.index()).filter_map(|index| {
         let (slot, value): (Inst, _) = match recording.events()[index] {
             Event::Ssa(ssa::Event::StoreRemoved { variable, value, .. }) => (variable, Some(value)),
             Event::Ssa(ssa::Event::PhiPlaced { variable, phi, .. }) => (variable, Some(phi.into())),
             Event::Ssa(ssa::Event::StaysInMemory { slot, .. }) => (slot, None),
             _ => return None,
         };
-        let name = cursor.narrator().variable(slot);
-        // A variable that shadows another has a number after its name.
-        (module.function_around(slot) == func)
-            .then(|| (name.split('.').next().unwrap_or_default().to_string(), index, value))
+        (module.function_around(slot) == func).then(|| (source_name(cursor, slot), index, value))
     });
     found.collect()
 }
