@@ -11,6 +11,8 @@
 //! A clone can offer new constants, some of them in memory ([`stack_values`]), so rounds repeat. There
 //! is a limit on them, so this ends.
 //!
+//! [`ranges`] is a pass of its own, which shares only the cloning.
+//!
 //! Cooper, Hall and Kennedy, "Procedure Cloning", 1992, with LLVM 22's cost model. A comment that
 //! starts with "LLVM quirk" marks what is there only so that our clones equal LLVM's.
 
