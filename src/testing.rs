@@ -22,7 +22,7 @@ pub fn record(source: Source) -> Rc<Recording> {
     )
 }
 
-/// How much of something random to do. CI sets `PHISTEP_THOROUGH`.
+/// How much of a long check to do. CI sets `PHISTEP_THOROUGH`.
 pub fn quick_or_thorough<T>(quick: T, thorough: T) -> T {
     if std::env::var_os("PHISTEP_THOROUGH").is_some() { thorough } else { quick }
 }

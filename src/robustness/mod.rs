@@ -144,7 +144,7 @@ mod tests {
             for (text, is_rung) in
                 [(source.text(), is_rung), (&lowered, false), (&optimized, false)]
             {
-                for _ in 0..testing::quick_or_thorough(40, 400) {
+                for _ in 0..testing::quick_or_thorough(20, 400) {
                     let text = mutated(text, &mut random);
                     let reached = std::panic::catch_unwind(|| exercise(&text, is_rung));
                     let all = if is_rung { &mut of_rung } else { &mut of_ir };

@@ -94,7 +94,8 @@ fn screens() {
 fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
     for recording in testing::files("samples").into_iter().map(testing::record) {
         let mut app = App::new(&recording, 0);
-        for _ in recording.events() {
+        let stride = testing::quick_or_thorough(5, 1);
+        for _ in recording.events().iter().step_by(stride) {
             let squeezed = |text: &str| text.replace([' ', '\n'], "");
             let shown = screen(&mut app, SMALL, Look::default());
             assert!(
@@ -105,7 +106,9 @@ fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
                 !screen(&mut app, SMALL, Look { ascii: true, colourless: true })
                     .contains(|it: char| !it.is_ascii())
             );
-            app.press(Key::Right);
+            for _ in 0..stride {
+                app.press(Key::Right);
+            }
         }
     }
 }

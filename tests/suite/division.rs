@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::behaviour::CAN_BUILD;
-use crate::support::Program;
+use crate::support::{Program, quick_or_thorough};
 
 /// Small numbers, those around the powers of two, and random ones; as they are and negated.
 fn awkward(width: u32, random: &mut fastrand::Rng) -> Vec<u64> {
@@ -34,7 +34,8 @@ fn expected(operation: &str, width: u32, dividend: u64, divisor: u64) -> Option<
 #[test]
 fn every_width_and_sign_gives_the_exact_quotient_and_remainder() {
     let mut random = fastrand::Rng::with_seed(3);
-    for width in [8, 13, 16, 32, 33, 64].into_iter().filter(|_| CAN_BUILD) {
+    let widths = quick_or_thorough(vec![13, 32, 64], vec![8, 13, 16, 32, 33, 64]);
+    for width in widths.into_iter().filter(|_| CAN_BUILD) {
         let numbers = awkward(width, &mut random);
         let (mut functions, mut calls, mut wanted) = (String::new(), String::new(), Vec::new());
         for operation in ["udiv", "urem", "sdiv", "srem"] {

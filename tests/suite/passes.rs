@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crate::behaviour::CAN_BUILD;
 use crate::llvm::opt;
 use crate::support::{
-    ALL_ON_IR, Program, check_all, in_project, phistep, rung_programs, seeds, tool,
+    ALL_ON_IR, Program, check_all, in_project, phistep, quick_or_thorough, rung_programs, seeds,
+    tool,
 };
 
 const TRIPLE: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
@@ -186,7 +187,7 @@ fn random_switch(seed: u64) -> Program {
 
 #[test]
 fn a_replaced_switch_gives_the_same_for_every_value() {
-    let steps = check_all(seeds(300).map(random_switch), |program| {
+    let steps = check_all(seeds(quick_or_thorough(120, 300)).map(random_switch), |program| {
         let (reference, flags) = (program.interpret("lowered", &[]), ["--skip", "sccp"]);
         assert_eq!(reference.stdout.split(' ').count(), 256, "{}", reference.stderr);
         assert_eq!(program.interpret("opt", &flags), reference);

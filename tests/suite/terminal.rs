@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use crate::support::{PHISTEP, Program, in_project, tool};
+use crate::support::{PHISTEP, Program, in_project, quick_or_thorough, tool};
 
 struct Session {
     master: Box<dyn MasterPty>,
@@ -95,7 +95,8 @@ fn keys_lead_from_the_first_event_to_the_assembly() {
     session.press("g]", "Rename stack");
     session.press("]", "Worklist");
     session.press("]", "Ledger");
-    session.press(":7\r", "step 7/");
+    let start = quick_or_thorough(steps - 20, 7);
+    session.press(&format!(":{start}\r"), &format!("step {start}/"));
     session.press("++++p", &format!("step {steps}/"));
     session.press("q", "");
     session.expect_clean_end();
