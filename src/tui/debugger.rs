@@ -6,8 +6,9 @@ use super::stepper::Stepper;
 use crate::analysis::Cell;
 use crate::events::Event;
 use crate::events::solver::Step;
-use crate::ir::{Func, Spot, Type};
+use crate::ir::{Func, Module, Spot, Type, Value};
 use crate::settings::{Pass, Run};
+use crate::trace::Cursor;
 use crate::trace::why::{self, Answer};
 
 /// The selection or, failing that, what the step is about.
@@ -51,12 +52,6 @@ pub fn ask_why(stepper: &mut Stepper) -> Option<Answer> {
         let original = module.lineage(func).last().unwrap_or(func);
         why::about_clones(&recording, &module[original].name.as_text(), call)
     };
-    let about_value = |value| {
-        why::about_cell(
-            cursor,
-            Cell::of(value).split(module, module.type_of(value)).next().unwrap_or(Cell::of(value)),
-        )
-    };
     let answer = match subject {
         Spot::Func(func) if is_late || module[func].signature.result == Type::Void => {
             about_clones(func, None)
@@ -68,19 +63,61 @@ pub fn ask_why(stepper: &mut Stepper) -> Option<Answer> {
         {
             about_clones(callee, Some(call))
         }
-        Spot::Block(block) => why::about_block(cursor, block),
-        Spot::Inst(inst) if module[inst].ty == Type::Void => {
-            match module[inst].operands.iter().find(|it| it.is_local()) {
-                Some(&operand) => about_value(operand),
-                None => why::about_block(cursor, module.block_of(inst)),
+        _ => {
+            let spot = with_a_state(module, subject);
+            if is_newer_than_the_states(cursor, spot) {
+                stepper.notify("This code is newer than the solver's states. [ goes back.");
+                return None;
             }
+            about_state(cursor, spot)
         }
-        Spot::Inst(inst) => about_value(inst.into()),
-        Spot::Param(param) => about_value(param.into()),
-        Spot::Func(func) => why::about_cell(cursor, Cell::returned_by(func)),
-        Spot::Global(global) => why::about_cell(cursor, Cell::held_by(global)),
     };
     Some(Answer { title: format!("Why {}", answer.title), ..answer })
+}
+
+/// An instruction without a result stands for its first operand, or else for its block.
+fn with_a_state(module: &Module, spot: Spot) -> Spot {
+    let Spot::Inst(inst) = spot else { return spot };
+    if module[inst].ty != Type::Void {
+        return spot;
+    }
+    let operand = module[inst].operands.iter().find(|it| it.is_local());
+    operand.and_then(|&it| Spot::of(it)).unwrap_or(Spot::Block(module.block_of(inst)))
+}
+
+/// Whether a pass has made it, or the block that it is in, since the solver last ran.
+fn is_newer_than_the_states(now: &Cursor, spot: Spot) -> bool {
+    let mut solved = None;
+    for (run, events) in &now.recording().runs {
+        if run.pass.has_states() && run.pass != Pass::REWRITE && events.start <= now.index() {
+            solved = Some(events.end - 1);
+        }
+    }
+    let Some(solved) = solved.filter(|&index| index < now.index()) else { return false };
+    let mut then = now.clone();
+    then.seek(solved);
+    let before = &then.state().module;
+    match spot {
+        Spot::Inst(inst) => {
+            !spot.exists(before) || !before.contains_block(now.state().module.block_of(inst))
+        }
+        _ => !spot.exists(before),
+    }
+}
+
+fn about_state(cursor: &Cursor, spot: Spot) -> Answer {
+    let module = &cursor.state().module;
+    let first_cell = |value: Value| {
+        Cell::of(value).split(module, module.type_of(value)).next().unwrap_or(Cell::of(value))
+    };
+    let cell = match spot {
+        Spot::Block(block) => return why::about_block(cursor, block),
+        Spot::Inst(inst) => first_cell(inst.into()),
+        Spot::Param(param) => first_cell(param.into()),
+        Spot::Func(func) => Cell::returned_by(func),
+        Spot::Global(global) => Cell::held_by(global),
+    };
+    why::about_cell(cursor, cell)
 }
 
 pub fn uses(stepper: &mut Stepper) -> Option<Answer> {

@@ -6,7 +6,8 @@ use ratatui::layout::Position;
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
-use crate::settings::Pass;
+use crate::ir::Spot;
+use crate::settings::{Pass, Settings};
 use crate::source::Source;
 use crate::testing;
 use crate::trace::{Cursor, Recording};
@@ -339,4 +340,25 @@ fn changing_the_order_starts_no_pass_that_did_not_run() {
     assert!(!press(&mut app, "to").contains("sccp#2"));
     press(&mut app, "l");
     assert_eq!(app.stepper.cursor.recording().runs.len(), recording.runs.len());
+}
+
+#[test]
+fn why_makes_up_no_state_for_code_that_the_solver_never_saw() {
+    let mut settings = Settings::classroom();
+    settings.skipped.insert(Pass::INLINE.into());
+    let recording = testing::record(testing::file("samples/lookup.rung")).again(settings);
+    let mut app = App::new(&recording, recording.events_of(Pass::CODEGEN).unwrap().start - 1);
+    let module = app.stepper.cursor.state().module.clone();
+    let mut ask = |name: &str| {
+        let mut insts = module.definitions().flat_map(|func| module.insts_of(func));
+        let inst = insts.find(|&inst| module[inst].name.as_text() == name).unwrap();
+        app.press(Key::typed('\x1b'));
+        app.stepper.selection.spot = Some(Spot::Inst(inst));
+        press(&mut app, "w")
+    };
+    assert!(ask("n").contains("Why %n is overdefined"));
+    // One is in an old block and the other in a new one.
+    for name in ["inside", "scaled"] {
+        assert!(ask(name).contains("newer than the solver's states"), "{name}");
+    }
 }
