@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::cost;
-use crate::ir::{Block, Constant, Func, Inst, Instruction, Module, Op, Value, evaluate};
+use crate::ir::{Block, Constant, Exact, Func, Inst, Instruction, Module, Op, Value, evaluate};
 
 const INSTRUCTION: i64 = 5;
 const CALL_PENALTY: i64 = 25;
@@ -122,15 +122,15 @@ impl Pricer<'_> {
 
 /// Roughly how many instructions a switch becomes: bit tests, a jump table, or a tree of tests.
 fn switch_instructions(switch: &Instruction) -> i64 {
-    let values = || switch.cases().map(|(value, _)| i128::from(value.signed()));
+    let values = || switch.cases().map(|(value, _)| Exact::from(value.signed()));
     let cases = values().count() as i64;
-    let span = values().max().zip(values().min()).map_or(0, |(high, low)| high - low + 1);
+    let span = values().max().zip(values().min()).map_or(Exact::ZERO, |(high, low)| high - low + 1);
     let targets = switch.cases().map(|(_, target)| target).collect::<FxHashSet<_>>().len();
     let bit_tests = span <= 64 && matches!((targets, cases), (1, 3..) | (2, 5..) | (3, 6..));
     1 + match cases {
         _ if bit_tests => 2,
         ..=3 => 2 * cases,
-        _ if span <= i128::from(cases) * 10 => span as i64 + 4,
+        _ if span <= i128::from(cases) * 10 => span.as_i64() + 4,
         _ => 2 * (3 * cases / 2 - 1),
     }
 }

@@ -10,8 +10,8 @@ const MAX_DEPTH: u32 = 6;
 /// The bits above the value's width are known zeros.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct KnownBits {
-    pub zeros: u64,
-    pub ones: u64,
+    pub zeros: u128,
+    pub ones: u128,
 }
 
 impl KnownBits {
@@ -25,11 +25,11 @@ impl KnownBits {
 
     /// How many bits it takes to hold the value.
     pub fn significant(self) -> u32 {
-        u64::BITS - self.zeros.leading_ones()
+        u128::BITS - self.zeros.leading_ones()
     }
 
-    fn at_most(greatest: u64) -> KnownBits {
-        KnownBits { zeros: !u64::MAX.unbounded_shr(greatest.leading_zeros()), ones: 0 }
+    fn at_most(greatest: u128) -> KnownBits {
+        KnownBits { zeros: !u128::MAX.unbounded_shr(greatest.leading_zeros()), ones: 0 }
     }
 }
 
@@ -56,9 +56,9 @@ fn known(module: &Module, value: Value, depth: u32) -> KnownBits {
 }
 
 fn binary(op: BinaryOp, width: u8, left: KnownBits, right: KnownBits) -> Option<KnownBits> {
-    let constant = (right.zeros | right.ones == u64::MAX).then_some(right.ones);
-    let count = constant.filter(|&count| count < width.into());
-    let low_zeros = |count: u32| KnownBits { zeros: !u64::MAX.unbounded_shl(count), ones: 0 };
+    let constant = (right.zeros | right.ones == u128::MAX).then_some(right.ones);
+    let count = constant.filter(|&count| count < u128::from(width));
+    let low_zeros = |count: u32| KnownBits { zeros: !u128::MAX.unbounded_shl(count), ones: 0 };
     Some(match op {
         BinaryOp::And => {
             KnownBits { zeros: left.zeros | right.zeros, ones: left.ones & right.ones }
@@ -87,7 +87,7 @@ mod tests {
 
     #[test]
     fn no_result_of_three_bit_operands_contradicts_what_is_known() {
-        let pairs = (0..64_u64).map(|code| (code & 7, code >> 3));
+        let pairs = (0..64_u128).map(|code| (code & 7, code >> 3));
         let all = || {
             pairs
                 .clone()

@@ -134,7 +134,7 @@ impl Summaries {
             Some(Intrinsic::Lifetime) => (none, None),
             _ if let Some(length) = bulk_length(module, place.user) => (
                 if slot == 0 { write } else { read },
-                module.int_of(length).map(|it| it.unsigned()),
+                module.int_of(length).map(|it| it.as_count()),
             ),
             None if data.call().is_some() && slot < data.arguments().len() => {
                 let attributes = module.argument_attributes(place.user, slot);

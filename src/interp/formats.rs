@@ -148,7 +148,7 @@ impl Machine<'_> {
             text.extend(match conversion.letter {
                 b'%' => vec![b'%'],
                 b'd' | b'i' | b'u' | b'x' | b'X' | b'o' => {
-                    conversion.integer(Int::new(conversion.bits, next()?))
+                    conversion.integer(Int::wrapping(conversion.bits, next()?))
                 }
                 b'f' | b'F' | b'e' | b'E' | b'g' | b'G' => {
                     conversion.float(f64::from_bits(next()?))

@@ -100,7 +100,7 @@ impl Memory {
     pub fn bits(&self, constant: Constant) -> u64 {
         match constant.relocation() {
             Some((symbol, offset)) => self.symbols[symbol.into()].wrapping_add_signed(offset),
-            None => constant.bits().unwrap_or(0),
+            None => constant.bits().unwrap_or(0) as u64,
         }
     }
 

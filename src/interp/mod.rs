@@ -189,7 +189,7 @@ impl<'a> Machine<'a> {
             Op::Jump => return self.follow(inst, data.blocks[0]),
             Op::Branch | Op::Switch(_) => {
                 let condition =
-                    Int::new(module.type_of(operand(0)).bits(), self.scalar(operand(0)));
+                    Int::wrapping(module.type_of(operand(0)).bits(), self.scalar(operand(0)));
                 return self.follow(inst, data.successor_for(condition));
             }
             Op::Return => {
@@ -239,7 +239,9 @@ impl<'a> Machine<'a> {
     fn constants(&self, operands: &[Value]) -> SmallVec<[Constant; 4]> {
         operands
             .iter()
-            .map(|&value| Constant::from_bits(self.module.type_of(value), self.scalar(value)))
+            .map(|&value| {
+                Constant::from_bits(self.module.type_of(value), self.scalar(value).into())
+            })
             .collect()
     }
 
@@ -252,7 +254,7 @@ impl<'a> Machine<'a> {
             (None, Op::Binary(op, _)) if op.is_division() => {
                 Err(Stop::Fault("this divides by zero, or overflows".into()))
             }
-            (bits, _) => Ok(bits.unwrap_or(0)),
+            (bits, _) => Ok(bits.unwrap_or(0) as u64),
         }
     }
 

@@ -18,17 +18,24 @@ impl Machine<'_> {
         } else if let Some(routine) = Routine::declared_by(module, callee).filter(|_| fits) {
             Some(self.routine(routine, arguments.first().copied().unwrap_or(0))?)
         } else if let Some(math) = Math::declared_as(&name, &function.signature).filter(|_| fits) {
-            evaluate::math(math, &self.constants(data.arguments())).and_then(Constant::bits)
+            evaluate::math(math, &self.constants(data.arguments()))
+                .and_then(Constant::bits)
+                .map(|bits| bits as u64)
         } else {
             self.library(name.trim_start_matches(['\u{1}']), &arguments)?
         };
-        Ok(result.map(|bits| Parts::from_iter(Constant::from_bits(data.ty, bits).bits())))
+        Ok(result.map(|bits| {
+            Parts::from_iter(
+                Constant::from_bits(data.ty, bits.into()).bits().map(|bits| bits as u64),
+            )
+        }))
     }
 
     fn intrinsic(&mut self, call: Inst, intrinsic: Intrinsic, arguments: &[u64]) -> Step<Parts> {
         let (module, data) = (self.module, &self.module[call]);
-        let int =
-            |slot: usize| Int::new(module.type_of(data.operands[slot]).bits(), arguments[slot]);
+        let int = |slot: usize| {
+            Int::wrapping(module.type_of(data.operands[slot]).bits(), arguments[slot])
+        };
         let mut result = Parts::new();
         match intrinsic {
             Intrinsic::Assume if arguments[0] == 0 => {
@@ -42,7 +49,7 @@ impl Machine<'_> {
             Intrinsic::Expect => result.push(arguments[0]),
             Intrinsic::IsConstant => result.push(0),
             Intrinsic::ObjectSize => {
-                result.push(if arguments[1] == 0 { Int::mask(data.ty.bits()) } else { 0 })
+                result.push(if arguments[1] == 0 { Int::mask(data.ty.bits()) as u64 } else { 0 })
             }
             Intrinsic::Trap => return Err(Stop::Exit(ABORTED)),
             Intrinsic::MemoryCopy | Intrinsic::MemoryMove => {
@@ -52,7 +59,8 @@ impl Machine<'_> {
                 self.memory.fill(arguments[0], arguments[1] as u8, arguments[2])?
             }
             Intrinsic::LoadRelative => result.push(
-                self.memory.load_relative(arguments[0].wrapping_add_signed(int(1).signed()))?,
+                self.memory
+                    .load_relative(arguments[0].wrapping_add_signed(int(1).signed() as i64))?,
             ),
             Intrinsic::StackSave => result.push(self.memory.mark() as u64),
             Intrinsic::StackRestore => self.memory.release(arguments[0] as usize),
@@ -63,12 +71,13 @@ impl Machine<'_> {
                 self.argument_list(0).len() as u64 * 8,
             )?,
             Intrinsic::Checked(op, reading) => {
-                result.extend(evaluate::binary(op, int(0), int(1)).map(Int::unsigned));
+                result.extend(evaluate::binary(op, int(0), int(1)).map(Int::as_count));
                 result.push(evaluate::overflows(op, reading, int(0), int(1)).into());
             }
             _ => result.extend(
                 evaluate::intrinsic(intrinsic, &self.constants(data.arguments()), data.ty)
-                    .and_then(Constant::bits),
+                    .and_then(Constant::bits)
+                    .map(|bits| bits as u64),
             ),
         }
         Ok(result)

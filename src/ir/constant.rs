@@ -29,7 +29,7 @@ impl Constant {
     pub const NULL: Constant = Constant::Address(Address::new(None, 0));
 
     pub fn int(width: u8, number: i64) -> Constant {
-        Constant::Int(Int::new(width, number as u64))
+        Constant::Int(Int::wrapping(width, number))
     }
 
     pub fn bool(truth: bool) -> Constant {
@@ -41,21 +41,21 @@ impl Constant {
     }
 
     /// The scalar of type `ty` that has these bits.
-    pub fn from_bits(ty: Type, bits: u64) -> Constant {
+    pub fn from_bits(ty: Type, bits: u128) -> Constant {
         match ty {
             Type::Int(width) => Constant::Int(Int::new(width, bits)),
             Type::Float => Constant::Float(Float::Single(bits as u32)),
-            Type::Double => Constant::Float(Float::Double(bits)),
+            Type::Double => Constant::Float(Float::Double(bits as u64)),
             _ => Constant::Address(Address::new(None, bits as i64)),
         }
     }
 
     /// The bits of a scalar, if they are known before the program is loaded.
-    pub fn bits(self) -> Option<u64> {
+    pub fn bits(self) -> Option<u128> {
         match self {
             Constant::Int(int) => Some(int.unsigned()),
-            Constant::Float(float) => Some(float.bits()),
-            Constant::Address(Address { symbol: None, offset, .. }) => Some(offset as u64),
+            Constant::Float(float) => Some(float.bits().into()),
+            Constant::Address(Address { symbol: None, offset, .. }) => Some((offset as u64).into()),
             _ => None,
         }
     }

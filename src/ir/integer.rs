@@ -1,25 +1,32 @@
-//! Integers of 1 to 64 bits. As in LLVM they have no sign: each operation chooses how to read them.
+//! Integers of 1 to 128 bits. As in LLVM they have no sign: each operation chooses how to read them.
 
 use std::fmt;
 
 use super::Signedness;
 
+/// A number with room to spare: it holds any integer, read either way, and the sum of any two.
+pub type Exact = ethnum::I256;
+
+/// It is packed because a `u128` would otherwise pad it, and every state of the solver, to 32 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(Rust, packed)]
 pub struct Int {
     /// The bits above `width` are zero.
-    bits: u64,
+    bits: u128,
     width: u8,
 }
 
 impl Int {
+    pub const MAX_WIDTH: u8 = 128;
+
     /// Keeps the low `width` bits.
-    pub fn new(width: u8, bits: u64) -> Int {
+    pub fn new(width: u8, bits: u128) -> Int {
         Int { bits: bits & Int::mask(width), width }
     }
 
     /// Reduces an exact number modulo 2^`width`.
-    pub fn wrapping(width: u8, number: i128) -> Int {
-        Int::new(width, number as u64)
+    pub fn wrapping(width: u8, number: impl Into<Exact>) -> Int {
+        Int::new(width, number.into().as_u128())
     }
 
     pub fn from_bool(truth: bool) -> Int {
@@ -34,32 +41,38 @@ impl Int {
         Int::new(width, Int::mask(width) >> 1)
     }
 
-    pub fn mask(width: u8) -> u64 {
-        u64::MAX >> (64 - width)
+    pub fn mask(width: u8) -> u128 {
+        u128::MAX >> (Int::MAX_WIDTH - width)
     }
 
     pub fn width(self) -> u8 {
         self.width
     }
 
-    pub fn unsigned(self) -> u64 {
+    pub fn unsigned(self) -> u128 {
         self.bits
     }
 
-    pub fn signed(self) -> i64 {
-        let spare = 64 - self.width;
-        ((self.bits << spare) as i64) >> spare
+    pub fn signed(self) -> i128 {
+        let spare = Int::MAX_WIDTH - self.width;
+        ((self.bits << spare) as i128) >> spare
     }
 
-    pub fn read(self, reading: Signedness) -> i128 {
-        if reading == Signedness::Signed { self.signed().into() } else { self.bits.into() }
+    /// As a number of bytes or of elements. One beyond 64 bits is as good as endless.
+    pub fn as_count(self) -> u64 {
+        self.unsigned().try_into().unwrap_or(u64::MAX)
+    }
+
+    pub fn read(self, reading: Signedness) -> Exact {
+        if reading == Signedness::Signed { self.signed().into() } else { self.unsigned().into() }
     }
 
     /// The least and greatest numbers of a width.
-    pub fn limits(width: u8, reading: Signedness) -> (i128, i128) {
+    pub fn limits(width: u8, reading: Signedness) -> (Exact, Exact) {
+        let greatest = Int::signed_max(width).signed();
         match reading {
-            Signedness::Unsigned => (0, (1 << width) - 1),
-            Signedness::Signed => (-(1 << (width - 1)), (1 << (width - 1)) - 1),
+            Signedness::Unsigned => (Exact::ZERO, Int::mask(width).into()),
+            Signedness::Signed => ((-greatest - 1).into(), greatest.into()),
         }
     }
 
@@ -72,7 +85,7 @@ impl Int {
     }
 
     pub fn leading_zeros(self) -> u32 {
-        self.bits.leading_zeros() - u32::from(64 - self.width)
+        self.bits.leading_zeros() - u32::from(Int::MAX_WIDTH - self.width)
     }
 
     pub fn trailing_zeros(self) -> u32 {

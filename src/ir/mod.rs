@@ -31,7 +31,7 @@ pub use instruction::{
     Access, BinaryOp, Call, CastOp, Comparison, Flag, Flags, FloatComparison, FloatOp, Instruction,
     Op,
 };
-pub use integer::Int;
+pub use integer::{Exact, Int};
 pub use intrinsic::{Intrinsic, Math, Signedness, float_classes};
 pub use module::{Function, GlobalVariable, Module, Parameter, Target};
 pub use names::{Name, Names};

@@ -386,7 +386,7 @@ impl Module {
     pub fn fixed_alloca_size(&self, inst: Inst) -> Option<u64> {
         let Op::Alloca { ty, .. } = self[inst].op else { return None };
         let count = match self[inst].operands.first() {
-            Some(&count) => self.int_of(count)?.unsigned(),
+            Some(&count) => self.int_of(count)?.as_count(),
             None => 1,
         };
         let block = self.block_of(inst);

@@ -9,7 +9,7 @@ define_ids!(AggregateId);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Void,
-    /// From 1 to 64 bits.
+    /// From 1 to 128 bits.
     Int(u8),
     Ptr,
     Float,

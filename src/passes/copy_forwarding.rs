@@ -61,7 +61,7 @@ impl Forwarder<'_> {
     fn forward(&mut self, copy: Inst) -> Result<Event, Obstacle> {
         let (module, operands) = (&*self.module, &self.module[copy].operands);
         let (to, from, length) =
-            (operands[0], operands[1], module.int_of(operands[2]).map(|it| it.unsigned()));
+            (operands[0], operands[1], module.int_of(operands[2]).map(|it| it.as_count()));
         let source = self.private(from)?;
         let is_whole = |object: &Object, pointer| {
             object.base == pointer
@@ -134,7 +134,7 @@ impl Forwarder<'_> {
         let is_twin = |inst: Inst| {
             let length = objects::bulk_length(module, inst)
                 .and_then(|it| module.int_of(it))
-                .map(|it| it.unsigned());
+                .map(|it| it.as_count());
             length.is_some()
                 && length == source.size.or(destination.size)
                 && [source.base, destination.base]

@@ -2,7 +2,7 @@
 
 use super::Range;
 use crate::ir::Signedness::{self, Signed, Unsigned};
-use crate::ir::{BinaryOp, CastOp, Flag, Flags, Int, evaluate};
+use crate::ir::{BinaryOp, CastOp, Exact, Flag, Flags, Int, evaluate};
 
 impl Range {
     /// What `op` can give for a member of each range. Results that `flags` make poison, and those
@@ -29,12 +29,12 @@ impl Range {
     }
 
     fn add(self, other: Range) -> Range {
-        let start = i128::from(self.start) + i128::from(other.start);
+        let start = Exact::from(self.start) + Exact::from(other.start);
         Range::arc(self.width, start, self.size() + other.size() - 1)
     }
 
     pub(super) fn subtract(self, other: Range) -> Range {
-        let start = i128::from(self.start) - (i128::from(other.end) - 1);
+        let start = Exact::from(self.start) - (Exact::from(other.end) - 1);
         Range::arc(self.width, start, self.size() + other.size() - 1)
     }
 
@@ -48,11 +48,11 @@ impl Range {
                 _ => {}
             }
         }
-        // The unsigned product of two 64-bit numbers does not fit an `i128`.
+        // The unsigned product of two 128-bit numbers needs the sign bit too.
         let ((low, high), (other_low, other_high)) = (self.unsigned(), other.unsigned());
-        let least = low as u128 * other_low as u128;
-        let spread = (high as u128 * other_high as u128 - least).min(1 << 64);
-        let unsigned = Range::arc(self.width, least as i128, spread as i128 + 1);
+        let least = low.as_u256() * other_low.as_u256();
+        let spread = (high.as_u256() * other_high.as_u256() - least).min(self.modulus().as_u256());
+        let unsigned = Range::arc(self.width, least.as_i256(), spread.as_i256() + 1);
         if !unsigned.is_full() && unsigned.is_non_negative() {
             return unsigned;
         }
@@ -61,7 +61,7 @@ impl Range {
     }
 
     /// The least and greatest results of `add`, `sub` or `mul`, were there no overflow.
-    fn exact_results(self, op: BinaryOp, reading: Signedness, other: Range) -> (i128, i128) {
+    fn exact_results(self, op: BinaryOp, reading: Signedness, other: Range) -> (Exact, Exact) {
         corners(self.extremes(reading), other.extremes(reading), |left, right| {
             evaluate::unbounded(op, left, right)
         })
@@ -78,7 +78,7 @@ impl Range {
     pub fn never_overflows(self, op: BinaryOp, reading: Signedness, other: Range) -> bool {
         let (low, high) = if op == BinaryOp::Shl {
             // Longer shifts give poison with or without a flag.
-            let legal = other.intersection(Range::fit(self.width, 0, i128::from(self.width) - 1));
+            let legal = other.intersection(Range::fit(self.width, 0, Exact::from(self.width) - 1));
             let longest = legal.unsigned().1;
             if legal.is_empty() {
                 return true;
@@ -128,8 +128,8 @@ impl Range {
     fn unsigned_divide(self, divisor: Range) -> Range {
         let ((low, high), (smallest, largest)) = (self.unsigned(), divisor.unsigned());
         let smallest_but_zero = match smallest {
-            0 if divisor.end == 1 => divisor.start.into(),
-            _ => smallest.max(1),
+            Exact::ZERO if divisor.end == 1 => divisor.start.into(),
+            _ => smallest.max(Exact::ONE),
         };
         Range::fit(self.width, low / largest, high / smallest_but_zero)
     }
@@ -182,18 +182,19 @@ impl Range {
             BinaryOp::URem => (self.unsigned(), divisor.unsigned()),
             _ => (self.signed(), divisor.absolute(false).unsigned()),
         };
-        let smallest = if op == BinaryOp::SRem { smallest.max(1) } else { smallest };
+        let smallest = if op == BinaryOp::SRem { smallest.max(Exact::ONE) } else { smallest };
         if (0 <= low && high < smallest) || (-smallest < low && high < 0) {
             return self;
         }
         let least = if largest == 1 { low } else { low.max(1 - largest) };
-        Range::fit(width, least.min(0), high.min(largest - 1).max(0))
+        Range::fit(width, least.min(Exact::ZERO), high.min(largest - 1).max(Exact::ZERO))
     }
 
     /// The magnitudes, read unsigned, so that the least integer is its own.
     pub fn absolute(self, without_least: bool) -> Range {
         let (least, greatest) = Int::limits(self.width, Signed);
-        let parts = [(least + i128::from(without_least), -1), (0, greatest)];
+        let parts =
+            [(least + Exact::from(without_least), Exact::MINUS_ONE), (Exact::ZERO, greatest)];
         let magnitudes = self.pieces(Signed).flat_map(|(low, high)| {
             let clipped = parts.map(|(from, to)| (low.max(from), high.min(to)));
             clipped
@@ -205,7 +206,7 @@ impl Range {
     }
 
     /// The members as one or two intervals that do not wrap.
-    pub(super) fn pieces(self, reading: Signedness) -> impl Iterator<Item = (i128, i128)> {
+    pub(super) fn pieces(self, reading: Signedness) -> impl Iterator<Item = (Exact, Exact)> {
         let (least, greatest) = Int::limits(self.width, reading);
         let first = if self.is_full() { least } else { self.first(reading) };
         let last = first + self.size() - 1;
@@ -215,9 +216,9 @@ impl Range {
     }
 
     /// From the least of some numbers to the greatest.
-    pub(super) fn spanning(width: u8, numbers: impl Iterator<Item = i128>) -> Range {
+    pub(super) fn spanning(width: u8, numbers: impl Iterator<Item = Exact>) -> Range {
         let (low, high) =
-            numbers.fold((i128::MAX, i128::MIN), |(low, high), it| (low.min(it), high.max(it)));
+            numbers.fold((Exact::MAX, Exact::MIN), |(low, high), it| (low.min(it), high.max(it)));
         Range::fit(width, low, high)
     }
 
@@ -241,10 +242,10 @@ impl Range {
 
 /// The least and greatest of `op` over the four pairs of extremes.
 pub(super) fn corners(
-    (low, high): (i128, i128),
-    (other_low, other_high): (i128, i128),
-    op: impl Fn(i128, i128) -> i128,
-) -> (i128, i128) {
+    (low, high): (Exact, Exact),
+    (other_low, other_high): (Exact, Exact),
+    op: impl Fn(Exact, Exact) -> Exact,
+) -> (Exact, Exact) {
     let mut results =
         [op(low, other_low), op(low, other_high), op(high, other_low), op(high, other_high)];
     results.sort_unstable();

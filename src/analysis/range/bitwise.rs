@@ -7,13 +7,13 @@ use crate::ir::Signedness::Unsigned;
 /// The bits that are surely one, and those that may be.
 #[derive(Clone, Copy)]
 struct KnownBits {
-    surely: u64,
-    maybe: u64,
+    surely: u128,
+    maybe: u128,
 }
 
 /// A mask of the highest set bit and all below it.
-fn at_and_below_top(bits: u64) -> u64 {
-    u64::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0)
+fn at_and_below_top(bits: u128) -> u128 {
+    u128::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0)
 }
 
 impl Range {
@@ -24,13 +24,13 @@ impl Range {
         KnownBits { surely: low & !varying, maybe: low | varying }
     }
 
-    fn unsigned_bits(self) -> (u64, u64) {
+    fn unsigned_bits(self) -> (u128, u128) {
         let (low, high) = self.unsigned();
-        (low as u64, high as u64)
+        (low.as_u128(), high.as_u128())
     }
 
-    fn with_bits(self, low: u64, high: u64) -> Range {
-        Range::fit(self.width, low.into(), high.into())
+    fn with_bits(self, low: u128, high: u128) -> Range {
+        Range::fit(self.width, low, high)
     }
 
     fn inverted(self) -> Range {
@@ -53,15 +53,16 @@ impl Range {
     }
 
     /// A lower bound for `and`: where one side's top bits are all ones, the other's survive.
-    fn least_and(self, other: Range) -> u64 {
+    fn least_and(self, other: Range) -> u128 {
         if [self, other].iter().any(|range| range.is_full() || range.wraps(Unsigned)) {
             return 0;
         }
         let (left, right) = (self.unsigned_bits(), other.unsigned_bits());
         let common =
             !at_and_below_top((left.0 ^ left.1) | (right.0 ^ right.1) | (left.0 ^ right.0));
-        let surviving =
-            |least: u64, (low, high): (u64, u64)| least & !at_and_below_top(!(low & high | common));
+        let surviving = |least: u128, (low, high): (u128, u128)| {
+            least & !at_and_below_top(!(low & high | common))
+        };
         surviving(left.0, right).max(surviving(right.0, left))
     }
 

@@ -2,7 +2,7 @@
 
 use super::Range;
 use crate::ir::Signedness::Unsigned;
-use crate::ir::{Int, Intrinsic};
+use crate::ir::{Exact, Int, Intrinsic};
 
 impl Range {
     pub fn has_rule_for(intrinsic: Intrinsic) -> bool {
@@ -18,7 +18,8 @@ impl Range {
         let edge_is_poison = other.as_single() == Some(Int::from_bool(true));
         match intrinsic {
             Intrinsic::Min(reading) | Intrinsic::Max(reading) => {
-                let pick = if intrinsic == Intrinsic::Min(reading) { i128::min } else { i128::max };
+                let pick =
+                    if intrinsic == Intrinsic::Min(reading) { Exact::min } else { Exact::max };
                 let (left, right) = (self.extremes(reading), other.extremes(reading));
                 let result = Range::fit(self.width, pick(left.0, right.0), pick(left.1, right.1));
                 if !self.wraps(reading) && !other.wraps(reading) {
@@ -44,7 +45,8 @@ impl Range {
     fn count_bits(self, without_zero: bool, count: fn(Int) -> u32) -> Range {
         let pieces = self.pieces(Unsigned).map(|(low, high)| (low.max(without_zero.into()), high));
         let telling = pieces.flat_map(|(low, high)| {
-            let roundest = (low ^ high).checked_ilog2().map_or(low, |top| high >> top << top);
+            let roundest =
+                (low ^ high).as_u128().checked_ilog2().map_or(low, |top| high >> top << top);
             [low, low + 1, roundest - 1, roundest, high]
                 .into_iter()
                 .filter(move |it| (low..=high).contains(it))

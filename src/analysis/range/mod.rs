@@ -14,13 +14,15 @@ mod tests;
 
 use std::fmt;
 
-use crate::ir::{Comparison, Int, Signedness};
+use crate::ir::{Comparison, Exact, Int, Signedness};
 
+/// It is packed for the same reason as an [`Int`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(Rust, packed)]
 pub struct Range {
-    start: u64,
+    start: u128,
     /// One past the last member. Equal to `start` only for the empty set (0) and the full one (1).
-    end: u64,
+    end: u128,
     width: u8,
 }
 
@@ -35,7 +37,7 @@ impl Range {
     }
 
     pub fn single(member: Int) -> Range {
-        Range::arc(member.width(), member.unsigned().into(), 1)
+        Range::between((member, Int::new(member.width(), member.unsigned().wrapping_add(1))))
     }
 
     /// From `start` up to, but excluding, `end`, which must differ from it.
@@ -44,14 +46,15 @@ impl Range {
     }
 
     /// The exact integers `low..=high`, reduced modulo 2^`width`.
-    pub fn fit(width: u8, low: i128, high: i128) -> Range {
-        Range::arc(width, low, high.saturating_sub(low).saturating_add(1))
+    pub fn fit(width: u8, low: impl Into<Exact>, high: impl Into<Exact>) -> Range {
+        let (low, high) = (low.into(), high.into());
+        Range::arc(width, low, high.saturating_sub(low).saturating_add(Exact::ONE))
     }
 
-    fn arc(width: u8, start: i128, size: i128) -> Range {
+    fn arc(width: u8, start: Exact, size: Exact) -> Range {
         if size <= 0 {
             Range::empty(width)
-        } else if size >= 1 << width {
+        } else if size > Exact::from(Int::mask(width)) {
             Range::full(width)
         } else {
             Range::between((
@@ -70,16 +73,16 @@ impl Range {
         (Int::new(self.width, self.start), Int::new(self.width, self.end))
     }
 
-    fn modulus(self) -> i128 {
-        1 << self.width
+    fn modulus(self) -> Exact {
+        Exact::from(Int::mask(self.width)) + 1
     }
 
-    pub fn size(self) -> i128 {
+    pub fn size(self) -> Exact {
         if self.is_full() { self.modulus() } else { self.offset_of(self.end) }
     }
 
     /// How far round the circle an integer is from the start.
-    fn offset_of(self, bits: u64) -> i128 {
+    fn offset_of(self, bits: u128) -> Exact {
         (bits.wrapping_sub(self.start) & Int::mask(self.width)).into()
     }
 
@@ -92,7 +95,8 @@ impl Range {
     }
 
     pub fn as_single(self) -> Option<Int> {
-        (self.size() == 1).then(|| self.bounds().0)
+        let distance = self.end.wrapping_sub(self.start) & Int::mask(self.width);
+        (distance == 1).then(|| self.bounds().0)
     }
 
     pub fn contains(self, member: Int) -> bool {
@@ -105,7 +109,7 @@ impl Range {
             || self.offset_of(other.start) + other.size() <= self.size()
     }
 
-    fn first(self, reading: Signedness) -> i128 {
+    fn first(self, reading: Signedness) -> Exact {
         self.bounds().0.read(reading)
     }
 
@@ -116,18 +120,18 @@ impl Range {
     }
 
     /// The least and greatest members of a range that has some.
-    pub fn extremes(self, reading: Signedness) -> (i128, i128) {
+    pub fn extremes(self, reading: Signedness) -> (Exact, Exact) {
         if self.is_full() || self.wraps(reading) {
             return Int::limits(self.width, reading);
         }
         (self.first(reading), self.first(reading) + self.size() - 1)
     }
 
-    fn unsigned(self) -> (i128, i128) {
+    fn unsigned(self) -> (Exact, Exact) {
         self.extremes(Signedness::Unsigned)
     }
 
-    fn signed(self) -> (i128, i128) {
+    fn signed(self) -> (Exact, Exact) {
         self.extremes(Signedness::Signed)
     }
 
@@ -252,12 +256,12 @@ impl Range {
 impl fmt::Display for Range {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (least, greatest) = Int::limits(self.width, Signedness::Signed);
-        let bound = |number: i128| match (number - least, greatest - number) {
+        let bound = |number: Exact| match (number - least, greatest - number) {
             _ if self.width < 16 => number.to_string(),
-            (0, _) => "MIN".into(),
-            (_, 0) => "MAX".into(),
-            (above @ ..1000, _) => format!("MIN+{above}"),
-            (_, below @ ..1000) => format!("MAX-{below}"),
+            (Exact::ZERO, _) => "MIN".into(),
+            (_, Exact::ZERO) => "MAX".into(),
+            (above, _) if above < 1000 => format!("MIN+{above}"),
+            (_, below) if below < 1000 => format!("MAX-{below}"),
             _ => number.to_string(),
         };
         let (low, high) = self.signed();

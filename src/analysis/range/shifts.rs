@@ -3,11 +3,11 @@
 use super::Range;
 use super::arithmetic::corners;
 use crate::ir::Signedness::{self, Signed};
-use crate::ir::{Flag, Flags, Int};
+use crate::ir::{Exact, Flag, Flags, Int};
 
 impl Range {
     pub(super) fn shift_right(self, reading: Signedness, amounts: Range) -> Range {
-        let shift = |number: i128, amount: i128| number >> amount.min(self.width.into());
+        let shift = |number: Exact, amount: Exact| number >> amount.min(self.width.into());
         let (low, high) = corners(self.extremes(reading), amounts.unsigned(), shift);
         Range::fit(self.width, low, high)
     }
@@ -17,10 +17,14 @@ impl Range {
         let unsigned = || upward(width, self.unsigned(), width.into(), amounts.unsigned());
         let signed = || {
             let (low, high) = self.signed();
-            let rising =
-                upward(width, (low.max(0), high), i128::from(width) - 1, amounts.unsigned());
+            let rising = upward(
+                width,
+                (low.max(Exact::ZERO), high),
+                Exact::from(width) - 1,
+                amounts.unsigned(),
+            );
             rising.union_preferring(
-                downward(width, (low, high.min(-1)), amounts.unsigned()),
+                downward(width, (low, high.min(Exact::MINUS_ONE)), amounts.unsigned()),
                 Some(Signed),
             )
         };
@@ -34,10 +38,10 @@ impl Range {
 
     fn shift_left_wrapping(self, amounts: Range) -> Range {
         let width = self.width;
-        let bits = i128::from(width);
+        let bits = Exact::from(width);
         let ((low, high), (shortest, longest)) = (self.unsigned(), amounts.unsigned());
         // Both ends are shifted and cut to the width; what lies between them stays between them.
-        let from_to = |start: i128, last: i128| {
+        let from_to = |start: Exact, last: Exact| {
             let size = (last.wrapping_sub(start) & (self.modulus() - 1)) + 1;
             Range::arc(width, start, size)
         };
@@ -47,7 +51,7 @@ impl Range {
                 _ if shortest <= bits - bit_length(low ^ high) => {
                     from_to(low << shortest, high << shortest)
                 }
-                _ => from_to(0, -1 << shortest),
+                _ => from_to(Exact::ZERO, Exact::MINUS_ONE << shortest),
             };
         }
         let (signed_low, signed_high) = self.signed();
@@ -61,18 +65,18 @@ impl Range {
     }
 }
 
-fn bit_length(number: i128) -> i128 {
-    (i128::BITS - number.leading_zeros()).into()
+fn bit_length(number: Exact) -> Exact {
+    (Exact::BITS - number.leading_zeros()).into()
 }
 
 /// Shifts non-negative numbers, keeping the results that fit in `room` bits.
 fn upward(
     width: u8,
-    (low, high): (i128, i128),
-    room: i128,
-    (shortest, longest): (i128, i128),
+    (low, high): (Exact, Exact),
+    room: Exact,
+    (shortest, longest): (Exact, Exact),
 ) -> Range {
-    if low > high || shortest >= width.into() || low << shortest >= 1 << room {
+    if low > high || shortest >= Exact::from(width) || low << shortest >= Exact::ONE << room {
         return Range::empty(width);
     }
     let spare = room - bit_length(high);
@@ -83,18 +87,18 @@ fn upward(
     // A shift too long for `high` may still suit a smaller member.
     let longer = shortest.max(spare + 1);
     if longer <= longest.min(room - bit_length(low)) {
-        greatest = greatest.max((1 << room) - (1 << longer));
+        greatest = greatest.max((Exact::ONE << room) - (Exact::ONE << longer));
     }
     Range::fit(width, low << shortest, greatest)
 }
 
 /// Shifts negative numbers, keeping the results that do not overflow.
-fn downward(width: u8, (low, high): (i128, i128), (shortest, longest): (i128, i128)) -> Range {
+fn downward(width: u8, (low, high): (Exact, Exact), (shortest, longest): (Exact, Exact)) -> Range {
     let least = Int::limits(width, Signed).0;
-    if low > high || shortest >= width.into() || high << shortest < least {
+    if low > high || shortest >= Exact::from(width) || high << shortest < least {
         return Range::empty(width);
     }
-    let spare = |number: i128| i128::from(width) - bit_length(!number) - 1;
+    let spare = |number: Exact| Exact::from(width) - bit_length(!number) - 1;
     let start = if shortest.max(spare(low) + 1) <= longest.min(spare(high)) {
         least
     } else if shortest <= spare(low) {

@@ -32,8 +32,7 @@ fn for_all_pairs(mut check: impl FnMut(Range, Range, &[(Int, Int)])) {
 }
 
 fn overflows(op: BinaryOp, reading: Signedness, left: Int, right: Int) -> bool {
-    let read =
-        |int: Int| if reading == Signed { i128::from(int.signed()) } else { int.unsigned().into() };
+    let read = |int: Int| if reading == Signed { int.signed() } else { int.unsigned() as i128 };
     let exact = match op {
         BinaryOp::Add => read(left) + read(right),
         BinaryOp::Sub => read(left) - read(right),
@@ -196,4 +195,31 @@ fn every_result_of_an_intrinsic_is_in_its_range() {
             }
         }
     }
+}
+
+/// Small widths cannot show that the arithmetic on bounds has room enough for the widest.
+#[test]
+fn results_are_in_their_ranges_at_the_greatest_widths() {
+    let mut random = fastrand::Rng::with_seed(128);
+    let mut near_a_power = |width: u8| {
+        let power = 1_u128.unbounded_shl(random.u32(..=u32::from(width)));
+        Int::new(width, power.wrapping_add_signed(random.i128(-3..=3)))
+    };
+    let mut checked = 0;
+    for width in [64, 65, 127, 128].repeat(500) {
+        let [one, two, three, four] = [(); 4].map(|()| near_a_power(width));
+        let left = Range::single(one).union(Range::single(two));
+        let right = Range::single(three).union(Range::single(four));
+        for op in BinaryOp::iter() {
+            let range = left.binary(op, Flags::new(), right);
+            for (first, second) in [(one, three), (one, four), (two, three), (two, four)] {
+                if let Some(result) = evaluate::binary(op, first, second) {
+                    assert!(range.contains(result), "{left} {op} {right} lacks {result}");
+                    checked += 1;
+                }
+            }
+            _ = left.binary(op, Flag::NoSignedWrap | Flag::NoUnsignedWrap, right);
+        }
+    }
+    assert!(checked > 50_000);
 }

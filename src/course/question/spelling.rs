@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::{Lattice, Range};
 use crate::course::Checked;
-use crate::ir::{Int, Signedness, Type};
+use crate::ir::{Exact, Int, Signedness, Type};
 use crate::source::series;
 
 const HOW: &str =
@@ -54,10 +54,10 @@ fn range(text: &str, width: u8) -> Option<Range> {
         return Some(range(rest.trim(), width)?.complement());
     }
     let (least, greatest) =
-        if width == 1 { (0, 1) } else { Int::limits(width, Signedness::Signed) };
+        if width == 1 { (Exact::ZERO, Exact::ONE) } else { Int::limits(width, Signedness::Signed) };
     let bound = |text: &str| match text.replace(' ', "").as_str() {
-        "true" if width == 1 => Some(1),
-        "false" if width == 1 => Some(0),
+        "true" if width == 1 => Some(Exact::ONE),
+        "false" if width == 1 => Some(Exact::ZERO),
         "min" => Some(least),
         "max" => Some(greatest),
         text if let Some(rest) = text.strip_prefix("min+") => Some(least + number(rest)?),
@@ -65,7 +65,8 @@ fn range(text: &str, width: u8) -> Option<Range> {
         text => number(text),
     };
     // A number may be read as signed or as unsigned, and an end that is left out may be one further.
-    let bound = |text: &str| bound(text).filter(|it| (least - 1..=1 << width).contains(it));
+    let bound =
+        |text: &str| bound(text).filter(|it| (least - 1..=Exact::ONE << width).contains(it));
     let or = |text: &str, end| if text.trim().is_empty() { Some(end) } else { bound(text) };
     let (low, high) = match text {
         _ if let Some(rest) = text.strip_prefix("<=") => (least, bound(rest)?),
@@ -93,7 +94,7 @@ fn range(text: &str, width: u8) -> Option<Range> {
         // One number, or all of a range's in a list.
         _ => {
             let listed = text.trim_matches(['{', '}']).split(',').flat_map(|it| it.split(" or "));
-            let members: BTreeSet<i128> = listed.map(bound).collect::<Option<_>>()?;
+            let members: BTreeSet<Exact> = listed.map(bound).collect::<Option<_>>()?;
             Some((*members.first()?, *members.last()?))
                 .filter(|(low, high)| high - low < members.len() as i128)?
         }
@@ -101,16 +102,16 @@ fn range(text: &str, width: u8) -> Option<Range> {
     (least <= low && low <= high && high < 1 << width).then(|| Range::fit(width, low, high))
 }
 
-pub fn number(typed: &str) -> Option<i128> {
+pub fn number(typed: &str) -> Option<Exact> {
     let text = tidy(typed).replace('_', "").to_lowercase();
     let (sign, digits) =
         text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |it| (-1, it));
     let magnitude = match (digits.strip_prefix("0x"), digits.strip_prefix("0b")) {
-        (Some(hexadecimal), _) => u64::from_str_radix(hexadecimal, 16),
-        (_, Some(binary)) => u64::from_str_radix(binary, 2),
+        (Some(hexadecimal), _) => u128::from_str_radix(hexadecimal, 16),
+        (_, Some(binary)) => u128::from_str_radix(binary, 2),
         _ => digits.parse(),
     };
-    Some(sign * i128::from(magnitude.ok()?))
+    Some(sign * Exact::from(magnitude.ok()?))
 }
 
 pub fn same_name(typed: &str, name: &str) -> bool {

@@ -1,11 +1,13 @@
 //! What the intrinsics and the maths library compute.
 
-use crate::ir::{BinaryOp, Constant, Float, Int, Intrinsic, Math, Signedness, Type, float_classes};
+use crate::ir::{
+    BinaryOp, Constant, Exact, Float, Int, Intrinsic, Math, Signedness, Type, float_classes,
+};
 
 /// The result, of type `ty`, if the intrinsic only computes one from numbers.
 pub fn intrinsic(intrinsic: Intrinsic, operands: &[Constant], ty: Type) -> Option<Constant> {
-    let from_bits = |bits: u64| Some(Constant::from_bits(ty, bits));
-    let (width, spare) = (u64::from(ty.bits()), 64 - ty.bits());
+    let from_bits = |bits: u128| Some(Constant::from_bits(ty, bits));
+    let (width, spare) = (u128::from(ty.bits()), Int::MAX_WIDTH - ty.bits());
     match (intrinsic, operands) {
         (Intrinsic::Math(function), _) => math(function, operands),
         (
@@ -41,24 +43,22 @@ pub fn intrinsic(intrinsic: Intrinsic, operands: &[Constant], ty: Type) -> Optio
             Intrinsic::FunnelLeft | Intrinsic::FunnelRight,
             &[Constant::Int(high), Constant::Int(low), Constant::Int(amount)],
         ) => {
-            let (both, amount) = (
-                u128::from(high.unsigned()) << width | u128::from(low.unsigned()),
-                amount.unsigned() % width,
-            );
-            from_bits(
-                (both >> if intrinsic == Intrinsic::FunnelLeft { width - amount } else { amount })
-                    as u64,
-            )
+            let both = Exact::from(high.unsigned()) << width | Exact::from(low.unsigned());
+            let amount = amount.unsigned() % width;
+            let distance = if intrinsic == Intrinsic::FunnelLeft { width - amount } else { amount };
+            from_bits((both.as_u256() >> distance).as_u128())
         }
         (_, &[Constant::Int(left), Constant::Int(right)]) => from_bits(match intrinsic {
-            Intrinsic::Min(reading) => left.read(reading).min(right.read(reading)) as u64,
-            Intrinsic::Max(reading) => left.read(reading).max(right.read(reading)) as u64,
+            Intrinsic::Min(reading) => left.read(reading).min(right.read(reading)).as_u128(),
+            Intrinsic::Max(reading) => left.read(reading).max(right.read(reading)).as_u128(),
             Intrinsic::ThreeWay(reading) => {
-                left.read(reading).cmp(&right.read(reading)) as i64 as u64
+                left.read(reading).cmp(&right.read(reading)) as i128 as u128
             }
             Intrinsic::Saturating(op, reading) => {
                 let (least, greatest) = Int::limits(left.width(), reading);
-                unbounded(op, left.read(reading), right.read(reading)).clamp(least, greatest) as u64
+                unbounded(op, left.read(reading), right.read(reading))
+                    .clamp(least, greatest)
+                    .as_u128()
             }
             _ => return None,
         }),
@@ -67,7 +67,7 @@ pub fn intrinsic(intrinsic: Intrinsic, operands: &[Constant], ty: Type) -> Optio
 }
 
 /// `add`, `sub` or `mul` with room to spare. A product too large even for that stops at the limit.
-pub fn unbounded(op: BinaryOp, left: i128, right: i128) -> i128 {
+pub fn unbounded(op: BinaryOp, left: Exact, right: Exact) -> Exact {
     match op {
         BinaryOp::Add => left + right,
         BinaryOp::Sub => left - right,

@@ -10,10 +10,10 @@ pub fn address_arithmetic(op: BinaryOp, left: Constant, right: Constant) -> Opti
     use Constant::AddressBits;
     match (op, left, right) {
         (BinaryOp::Add, AddressBits(address), Constant::Int(step)) => {
-            Some(AddressBits(address.plus(step.signed())))
+            Some(AddressBits(address.plus(step.signed() as i64)))
         }
         (BinaryOp::Sub, AddressBits(address), Constant::Int(step)) => {
-            Some(AddressBits(address.plus(step.signed().wrapping_neg())))
+            Some(AddressBits(address.plus(step.signed().wrapping_neg() as i64)))
         }
         (BinaryOp::Sub, AddressBits(one), AddressBits(other)) if one.symbol == other.symbol => {
             Some(Constant::int(64, one.offset.wrapping_sub(other.offset)))
@@ -57,14 +57,16 @@ fn walk_indices(
             if let Aggregate::Array { element, .. } = types.aggregate(ty)? {
                 ty = *element;
             } else {
-                let (field_offset, field) = types.member(ty, index?.unsigned())?;
+                let (field_offset, field) = types.member(ty, index?.as_count())?;
                 (offset, ty) = (offset.wrapping_add(field_offset as i64), field);
                 continue;
             }
         }
         let scale = types.size(ty) as i64;
         match index {
-            Some(index) => offset = offset.wrapping_add(index.signed().wrapping_mul(scale)),
+            Some(index) => {
+                offset = offset.wrapping_add((index.signed() as i64).wrapping_mul(scale))
+            }
             None => variable(position, scale),
         }
     }

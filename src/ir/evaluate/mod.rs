@@ -11,8 +11,8 @@ pub use self::memory::{
     AddressSum, address_arithmetic, address_sum, constant_offset, for_each_scalar, load, scalar_at,
 };
 use super::{
-    Address, BinaryOp, CastOp, Comparison, Constant, Float, FloatComparison, FloatOp, FunctionFlag,
-    Inst, Int, Intrinsic, Linkage, Math, Module, Op, Symbol, Type,
+    Address, BinaryOp, CastOp, Comparison, Constant, Exact, Float, FloatComparison, FloatOp,
+    FunctionFlag, Inst, Int, Intrinsic, Linkage, Math, Module, Op, Signedness, Symbol, Type,
 };
 
 /// The result of an instruction whose operands are these constants, if it is itself a constant.
@@ -35,7 +35,7 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
             Some(Constant::bool(float_compare(test, left, right)))
         }
         (Op::FloatNegate, &[Constant::Float(value)]) => {
-            Some(Constant::from_bits(ty, value.bits() ^ (1 << (ty.bits() - 1))))
+            Some(Constant::from_bits(ty, u128::from(value.bits()) ^ (1 << (ty.bits() - 1))))
         }
         (&Op::Cast(op, _), &[value]) => cast(op, value, ty),
         (Op::Select, &[Constant::Int(condition), if_true, if_false]) => {
@@ -86,18 +86,18 @@ pub fn binary(op: BinaryOp, left: Int, right: Int) -> Option<Int> {
     let overflows = left == Int::signed_min(width) && right.is_all_ones();
     let bits = match op {
         _ if op.is_division() && second == 0 => return None,
-        _ if op.is_shift() && second >= width.into() => return None,
+        _ if op.is_shift() && second >= u128::from(width) => return None,
         BinaryOp::SDiv | BinaryOp::SRem if overflows => return None,
         BinaryOp::Add => first.wrapping_add(second),
         BinaryOp::Sub => first.wrapping_sub(second),
         BinaryOp::Mul => first.wrapping_mul(second),
         BinaryOp::UDiv => first / second,
         BinaryOp::URem => first % second,
-        BinaryOp::SDiv => (left.signed() / right.signed()) as u64,
-        BinaryOp::SRem => (left.signed() % right.signed()) as u64,
+        BinaryOp::SDiv => (left.signed() / right.signed()) as u128,
+        BinaryOp::SRem => (left.signed() % right.signed()) as u128,
         BinaryOp::Shl => first << second,
         BinaryOp::LShr => first >> second,
-        BinaryOp::AShr => (left.signed() >> second) as u64,
+        BinaryOp::AShr => (left.signed() >> second) as u128,
         BinaryOp::And => first & second,
         BinaryOp::Or => first | second,
         BinaryOp::Xor => first ^ second,
@@ -110,7 +110,7 @@ pub fn absorb(op: BinaryOp, left: Option<Int>, right: Option<Int>) -> Option<Con
     use BinaryOp::*;
     let known = left.or(right)?;
     let (width, on_right) = (known.width(), left.is_none());
-    let too_long = op.is_shift() && known.unsigned() >= width.into();
+    let too_long = op.is_shift() && known.unsigned() >= u128::from(width);
     match op {
         _ if on_right && (too_long || op.is_division() && known.is_zero()) => {
             Some(Constant::Poison(Type::Int(width)))
@@ -179,24 +179,26 @@ fn float_compare(test: FloatComparison, left: Float, right: Float) -> bool {
 }
 
 pub fn cast(op: CastOp, value: Constant, to: Type) -> Option<Constant> {
-    let from_number = |number: i128| match to {
-        Type::Float => Constant::Float(Float::Single((number as f32).to_bits())),
-        _ => Constant::Float(Float::new(to, number as f64)),
+    // Going by way of a `double` would round a `float` twice.
+    let either = |single: f32, double: f64| match to {
+        Type::Float => Constant::Float(Float::Single(single.to_bits())),
+        _ => Constant::Float(Float::Double(double.to_bits())),
     };
     Some(match (op, value) {
         (_, Constant::Poison(_)) => Constant::Poison(to),
-        (CastOp::SExt, Constant::Int(int)) => Constant::from_bits(to, int.signed() as u64),
-        (CastOp::SiToFp, Constant::Int(int)) => from_number(int.signed().into()),
-        (CastOp::UiToFp, Constant::Int(int)) => from_number(int.unsigned().into()),
+        (CastOp::SExt, Constant::Int(int)) => Constant::from_bits(to, int.signed() as u128),
+        (CastOp::SiToFp, Constant::Int(int)) => either(int.signed() as f32, int.signed() as f64),
+        (CastOp::UiToFp, Constant::Int(int)) => {
+            either(int.unsigned() as f32, int.unsigned() as f64)
+        }
         (CastOp::FpExt | CastOp::FpTrunc, Constant::Float(float)) => {
             Constant::Float(Float::new(to, float.number()))
         }
         (CastOp::FpToSi | CastOp::FpToUi, Constant::Float(float)) => {
-            let whole = float.number() as i128;
-            let int = Int::wrapping(to.bits(), whole);
-            let kept: i128 =
-                if op == CastOp::FpToSi { int.signed().into() } else { int.unsigned().into() };
-            let fits = kept == whole && !float.number().is_nan();
+            let reading =
+                if op == CastOp::FpToSi { Signedness::Signed } else { Signedness::Unsigned };
+            let int = saturate(float, to.bits(), reading);
+            let fits = Some(int.read(reading)) == whole_part(float);
             if fits { Constant::Int(int) } else { Constant::Poison(to) }
         }
         _ if let Some(bits) = value.bits() => Constant::from_bits(to, bits),
@@ -208,6 +210,25 @@ pub fn cast(op: CastOp, value: Constant, to: Type) -> Option<Constant> {
         (CastOp::Bitcast, _) if !to.is_float() => value,
         _ => return None,
     })
+}
+
+/// `None` for NaN, and for a number that no integer comes near.
+fn whole_part(float: Float) -> Option<Exact> {
+    let number = float.number();
+    let magnitude = Exact::from(number.abs() as u128);
+    (number.abs() < 2_f64.powi(128)).then_some(if number < 0.0 { -magnitude } else { magnitude })
+}
+
+/// A number's whole part, or the nearest integer that the width has. NaN gives 0.
+fn saturate(float: Float, width: u8, reading: Signedness) -> Int {
+    let (least, greatest) = Int::limits(width, reading);
+    let whole = match whole_part(float) {
+        Some(whole) => whole.clamp(least, greatest),
+        None if float.number().is_nan() => Exact::ZERO,
+        None if float.number() < 0.0 => least,
+        None => greatest,
+    };
+    Int::wrapping(width, whole)
 }
 
 /// Compares integers, or addresses as far as that can be done before the program is loaded.
@@ -222,7 +243,8 @@ pub fn compare_constants(
         (Constant::Address(left), Constant::Address(right)) => (left, right),
         _ => return None,
     };
-    let by_number = |left, right| compare(test, Int::new(64, left), Int::new(64, right));
+    let by_number =
+        |left: u64, right: u64| compare(test, Int::wrapping(64, left), Int::wrapping(64, right));
     let in_bounds = |address| module.is_in_bounds(address);
     let has_own_address = |symbol| {
         let may_share = match symbol {

@@ -4,7 +4,7 @@ use super::tokens::{Kind, Token};
 use super::{Read, Reader};
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{
-    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Flag, Flags, Float, Int, Type,
+    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Exact, Flag, Flags, Float, Int, Type,
     evaluate,
 };
 use crate::source::{Diagnostic, Span};
@@ -185,7 +185,7 @@ impl Reader<'_> {
 }
 
 fn integer(token: Token<'_>, width: u8) -> Read<Constant> {
-    let number =
+    let number: Exact =
         token.text.parse().map_err(|_| Diagnostic::new(token.span, "too large a number"))?;
     Ok(Constant::Int(Int::wrapping(width, number)))
 }

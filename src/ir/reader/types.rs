@@ -85,9 +85,9 @@ impl Reader<'_> {
             _ if first.kind == Kind::Local => self.named_type(first),
             word => match (integer_width(word), FOREIGN_TYPES.iter().find(|known| known.0 == word))
             {
-                (Some(width @ 1..=64), _) => Ok(Type::Int(width as u8)),
+                (Some(width @ 1..=128), _) => Ok(Type::Int(width as u8)),
                 (_, Some((_, construct))) => Err(self.unsupported(first.span, construct)),
-                _ => Err(self.unsupported(first.span, "integers outside 1 to 64 bits")),
+                _ => Err(self.unsupported(first.span, "integers outside 1 to 128 bits")),
             },
         }
     }

@@ -85,7 +85,7 @@ impl Splice<'_> {
                 builder.place = self.top;
                 let slot = Op::Alloca { ty, alignment: attributes.alignment };
                 let copy = builder.emit(slot, Type::Ptr, [], "argument");
-                let size = builder.int(Int::new(64, builder.module.types().size(ty)));
+                let size = builder.int(Int::wrapping(64, builder.module.types().size(ty)));
                 let is_volatile = builder.int(Int::from_bool(false));
                 builder.place = Place::Before(call);
                 let arguments = [copy, argument, size, is_volatile];

@@ -4,8 +4,8 @@ use super::{Event, Rewriter};
 use crate::analysis::{Cell, Lattice, Range};
 use crate::ir::Signedness::{Signed, Unsigned};
 use crate::ir::{
-    BinaryOp, CastOp, Comparison, Constant, Contents, Flag, Flags, Func, Inst, Instruction, Int,
-    Intrinsic, Names, Op, Place, Type, Value,
+    BinaryOp, CastOp, Comparison, Constant, Contents, Exact, Flag, Flags, Func, Inst, Instruction,
+    Int, Intrinsic, Names, Op, Place, Type, Value,
 };
 
 impl Rewriter<'_> {
@@ -143,7 +143,7 @@ impl Rewriter<'_> {
             return false;
         };
         let keeps_all = self.module.int_of(mask).is_some_and(|mask| {
-            let low_bits = i128::from(mask.unsigned());
+            let low_bits = Exact::from(mask.unsigned());
             low_bits != 0
                 && low_bits & (low_bits + 1) == 0
                 && self.range(operand).extremes(Unsigned).1 <= low_bits
@@ -227,8 +227,8 @@ impl Rewriter<'_> {
             && step.is_power_of_two()
             && bound.unsigned() % step == 0
         {
-            let low = i128::from(bound.unsigned());
-            let equal = Range::fit(bound.width(), low, low + i128::from(step) - 1);
+            let low = Exact::from(bound.unsigned());
+            let equal = Range::fit(bound.width(), low, low + Exact::from(step) - 1);
             if test == Comparison::Eq { equal } else { equal.complement() }
         } else {
             return None;

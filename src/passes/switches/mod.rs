@@ -39,8 +39,12 @@ fn replace_switches<Plan>(
 ) {
     let Context { module, log, .. } = context;
     let terminators = module.blocks(func).map(|block| module.terminator(block));
-    let switches: Vec<Inst> =
-        terminators.filter(|&it| matches!(module[it].op, Op::Switch(_))).collect();
+    // An index and a mask must each fit a register.
+    let is_narrow_switch = |&inst: &Inst| {
+        matches!(module[inst].op, Op::Switch(_))
+            && module.type_of(module[inst].operands[0]).bits() <= 64
+    };
+    let switches: Vec<Inst> = terminators.filter(is_narrow_switch).collect();
     let mut names = None;
     for inst in switches {
         let step = match Choice::of(module, inst).and_then(|choice| plan(module, inst, choice)) {

@@ -111,7 +111,7 @@ impl Plan {
 fn one_test_for(cases: &[Int], known: KnownBits) -> Option<Form> {
     let (width, least, bits) = (cases[0].width(), cases[0], known.significant());
     let fills = |free: u32| Some(cases.len()) == 1_usize.checked_shl(free);
-    let common = cases.iter().fold(u64::MAX, |common, case| common & case.unsigned());
+    let common = cases.iter().fold(u128::MAX, |common, case| common & case.unsigned());
     let varying = Int::new(
         width,
         cases

@@ -37,8 +37,8 @@ struct Plan {
 impl Plan {
     fn new(module: &Module, choice: Choice) -> Result<Plan, Refusal> {
         let (cases, mut start) = (choice.cases.len(), choice.cases[0].0);
-        let greatest = i128::from(choice.cases[cases - 1].0.signed());
-        let mut size = (greatest - i128::from(start.signed()) + 1) as u128;
+        let greatest = choice.cases[cases - 1].0.signed();
+        let mut size = (greatest - start.signed() + 1) as u128;
         let types = || choice.phis.iter().map(|&phi| module[phi].ty);
         let all_fit = |size: u128| types().all(|ty| fits_register(ty, size));
         // Starting at 0 saves the subtraction.
@@ -94,7 +94,7 @@ impl Plan {
             && (self.choice.cases.len() as u64) < self.size;
         if checks_range {
             let inside =
-                builder.compare(Comparison::Ult, index, Int::new(width, self.size), "inside");
+                builder.compare(Comparison::Ult, index, Int::wrapping(width, self.size), "inside");
             guard(
                 &mut builder,
                 inside,
@@ -158,7 +158,7 @@ impl Plan {
             );
         }
         let packed = filled.clone().try_rfold(0_u64, |bits, entry| {
-            Some(bits.unbounded_shl(ty.bits().into()) | entry.bits()?)
+            Some(bits.unbounded_shl(ty.bits().into()) | u64::try_from(entry.bits()?).ok()?)
         });
         if let Some(bits) = packed.filter(|_| fits_register(ty, self.size.into())) {
             return (Table::Bitmap { bits }, read_bits(builder, bits, index, ty.bits()));
@@ -206,7 +206,7 @@ fn fits_register(ty: Type, size: u128) -> bool {
 fn straight_line(entries: &[Option<Constant>]) -> Option<(Int, Int)> {
     let start = entries[0]?.as_int()?;
     let step = evaluate::binary(BinaryOp::Sub, entries[1]?.as_int()?, start)?;
-    let at = |position: u64| {
+    let at = |position: u128| {
         Int::new(
             start.width(),
             step.unsigned().wrapping_mul(position).wrapping_add(start.unsigned()),
@@ -223,7 +223,7 @@ fn straight_line(entries: &[Option<Constant>]) -> Option<(Int, Int)> {
 fn read_bits(builder: &mut Builder<'_>, bits: u64, index: Value, width: u8) -> Value {
     let index = builder.resize(index, 64, ZERO_EXTEND, "index");
     let (bits, count) = (
-        builder.int(Int::new(64, bits)),
+        builder.int(Int::wrapping(64, bits)),
         builder.binary(BinaryOp::Mul, index, Int::new(64, width.into()), "shift"),
     );
     let shifted = builder.combine(BinaryOp::LShr, bits, count, "shifted");

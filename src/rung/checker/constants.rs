@@ -14,7 +14,7 @@ impl Checker<'_> {
 
     pub(super) fn constant_int(&mut self, written: &ast::Expr) -> Checked<i64> {
         let expr = self.expect(written, &Ty::Int)?;
-        Ok(self.scalar(&expr)?.signed())
+        Ok(self.scalar(&expr)?.signed() as i64)
     }
 
     fn scalar(&self, expr: &Expr) -> Checked<Int> {
@@ -41,7 +41,7 @@ impl Checker<'_> {
             Kind::Binary(op, left, right) => Known::Scalar(self.operate(*op, left, right)?),
             Kind::Index(array, index, span) => {
                 let (members, position) = (self.evaluate(array)?, self.scalar(index)?);
-                if !matches!(array.ty, Ty::Array(_, length) if position.unsigned() < length) {
+                if !matches!(array.ty, Ty::Array(_, length) if position.as_count() < length) {
                     let message =
                         format!("the index {position} is out of bounds for `{}`", array.ty);
                     return Err(Diagnostic::new(*span, message));
@@ -53,7 +53,7 @@ impl Checker<'_> {
                 if let Ty::Array(_, length) = arguments[0].ty =>
             {
                 self.evaluate(&arguments[0])?;
-                Known::Scalar(Int::new(64, length))
+                Known::Scalar(Int::wrapping(64, length))
             }
             Kind::Members(members) => {
                 let values = members

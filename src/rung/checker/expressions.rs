@@ -44,7 +44,7 @@ impl Checker<'_> {
         let span = written.span;
         match &written.kind {
             ExprKind::Int(number) => {
-                Ok((Kind::Known(Known::Scalar(Int::new(64, *number as u64))), Ty::Int))
+                Ok((Kind::Known(Known::Scalar(Int::wrapping(64, *number))), Ty::Int))
             }
             ExprKind::Bool(truth) => {
                 Ok((Kind::Known(Known::Scalar(Int::from_bool(*truth))), Ty::Bool))

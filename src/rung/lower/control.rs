@@ -127,7 +127,7 @@ impl Builder<'_, '_> {
                 for number in
                     (low..=high).filter(|number| !is_taken(number) && listed.insert(*number))
                 {
-                    cases.push(Int::new(64, number as u64));
+                    cases.push(Int::wrapping(64, number));
                     targets.push(start);
                 }
             }

@@ -23,7 +23,7 @@ impl Builder<'_, '_> {
                 self.binary(BinaryOp::Sub, zero, operand, name.unwrap_or("neg"), span)
             }
             UnaryOp::Not => {
-                let ones = self.shared.module.literal(Constant::from_bits(ty, u64::MAX));
+                let ones = self.shared.module.literal(Constant::from_bits(ty, u128::MAX));
                 self.binary(BinaryOp::Xor, operand, ones, name.unwrap_or("not"), span)
             }
         })
@@ -73,7 +73,7 @@ impl Builder<'_, '_> {
 
     fn modulo_64(&mut self, count: Value, span: Span) -> Value {
         if let Some(literal) = self.shared.module.int_of(count) {
-            return self.int(literal.signed() & 63);
+            return self.int(literal.signed() as i64 & 63);
         }
         let mask = self.int(63);
         self.binary(BinaryOp::And, count, mask, "count", span)

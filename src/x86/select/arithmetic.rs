@@ -113,8 +113,8 @@ impl Selector<'_> {
         match operand {
             _ if from == 64 => operand,
             Operand::Immediate(bits) => {
-                let int = Int::new(from, bits as u64);
-                Operand::Immediate(if signed { int.signed() } else { int.unsigned() as i64 })
+                let int = Int::wrapping(from, bits);
+                Operand::Immediate(if signed { int.signed() as i64 } else { int.unsigned() as i64 })
             }
             _ => self.make(Class::General, Operation::Extend { signed, from }, [operand]),
         }

@@ -9,7 +9,7 @@ use crate::machine::{Class, Operand, Operation};
 const ZERO: Operand = Operand::Immediate(0);
 const ONE: Operand = Operand::Immediate(1);
 
-fn number(bits: u64) -> Operand {
+fn number(bits: u128) -> Operand {
     Operand::Immediate(bits as i64)
 }
 
@@ -18,8 +18,8 @@ fn less(reading: Signedness) -> Comparison {
 }
 
 /// The lower of each two neighbouring groups of `size` bits.
-fn lower_groups(size: u64) -> Operand {
-    number(u64::MAX / ((1 << size) + 1))
+fn lower_groups(size: u128) -> Operand {
+    number(Int::mask(64) / ((1 << size) + 1))
 }
 
 impl Selector<'_> {
@@ -118,7 +118,7 @@ impl Selector<'_> {
     }
 
     /// The lower and the upper of each two neighbouring groups, both moved to the lower's place.
-    fn halves(&mut self, bits: Operand, size: u64) -> (Operand, Operand) {
+    fn halves(&mut self, bits: Operand, size: u128) -> (Operand, Operand) {
         let upper = self.wide(LShr, bits, number(size));
         (self.wide(And, bits, lower_groups(size)), self.wide(And, upper, lower_groups(size)))
     }
@@ -131,19 +131,19 @@ impl Selector<'_> {
         })
     }
 
-    fn reverse(&mut self, bits: Operand, sizes: &[u64], width: u8) -> Operand {
+    fn reverse(&mut self, bits: Operand, sizes: &[u128], width: u8) -> Operand {
         let reversed = sizes.iter().fold(bits, |bits, &size| {
             let (lower, upper) = self.halves(bits, size);
             let raised = self.wide(Shl, lower, number(size));
             self.wide(Or, raised, upper)
         });
-        self.wide(LShr, reversed, number(64 - u64::from(width)))
+        self.wide(LShr, reversed, number(64 - u128::from(width)))
     }
 
     /// The far side is shifted in two steps, since a shift by the whole width is undefined.
     fn funnel(&mut self, leftward: bool, inputs: &[Operand], width: u8) -> Operand {
         let amount = self.wide(URem, inputs[2], number(width.into()));
-        let rest = self.wide(Sub, number(u64::from(width) - 1), amount);
+        let rest = self.wide(Sub, number(u128::from(width) - 1), amount);
         let (high, low) = ((inputs[0], Shl), (inputs[1], LShr));
         let ((near, toward), (far, away)) = if leftward { (high, low) } else { (low, high) };
         let (near, far) = (self.wide(toward, near, amount), self.wide(away, far, ONE));

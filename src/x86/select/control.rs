@@ -53,7 +53,7 @@ impl Selector<'_> {
             );
         } else {
             let mut cases: Vec<(i64, Label)> =
-                data.cases().map(|(value, to)| (value.signed(), edges[&to])).collect();
+                data.cases().map(|(value, to)| (value.signed() as i64, edges[&to])).collect();
             cases.sort_unstable();
             let subject = self.operand(data.operands[0]);
             let subject = self.extend(subject, true, module.type_of(data.operands[0]).bits());

@@ -29,7 +29,7 @@ impl Selector<'_> {
     pub(super) fn divide(&mut self, op: BinaryOp, dividend: Operand, divisor: Int) -> Operand {
         let (width, signed) = (divisor.width(), matches!(op, SDiv | SRem));
         let (dividend, wide_divisor) = if signed {
-            (self.extend(dividend, true, width), divisor.signed())
+            (self.extend(dividend, true, width), divisor.signed() as i64)
         } else {
             (dividend, divisor.unsigned() as i64)
         };
@@ -47,10 +47,14 @@ impl Selector<'_> {
 
     fn unsigned_quotient(&mut self, dividend: Operand, divisor: Int) -> Operand {
         if divisor.width() <= 32 {
-            return self.high_half(false, dividend, (u64::MAX / divisor.unsigned() + 1) as i64);
+            return self.high_half(
+                false,
+                dividend,
+                (Int::mask(64) / divisor.unsigned() + 1) as i64,
+            );
         }
         // The multiplier has 65 bits. Its top bit adds the dividend once, by halves to stay in 64.
-        let (bits, divisor) = (bits_to_hold(divisor.unsigned()), u128::from(divisor.unsigned()));
+        let (bits, divisor) = (bits_to_hold(divisor.unsigned()), divisor.unsigned());
         let estimate =
             self.high_half(false, dividend, ((((1 << bits) - divisor) << 64) / divisor + 1) as i64);
         let gap = self.wide(Sub, dividend, estimate);
@@ -64,8 +68,7 @@ impl Selector<'_> {
         let (size, sign) =
             (divisor.signed().unsigned_abs(), self.wide(AShr, dividend, Immediate(63)));
         let bits = bits_to_hold(size);
-        let multiplier =
-            |precision: i64| ((1_u128 << (precision + bits)) / u128::from(size) + 1) as i64;
+        let multiplier = |precision: i64| ((1_u128 << (precision + bits)) / size + 1) as i64;
         let quotient = if size.is_power_of_two() {
             let bias = self.wide(LShr, sign, Immediate(64 - bits));
             let sum = self.wide(Add, bias, dividend);
@@ -94,6 +97,6 @@ impl Selector<'_> {
 }
 
 /// The logarithm to base 2, rounded up.
-fn bits_to_hold(number: u64) -> i64 {
-    (u64::BITS - (number - 1).leading_zeros()).into()
+fn bits_to_hold(number: u128) -> i64 {
+    (u128::BITS - (number - 1).leading_zeros()).into()
 }

@@ -51,7 +51,7 @@ impl Selector<'_> {
                 parts.push(self.float(FloatOp::Add, data.ty, product, inputs[2]));
             }
             Intrinsic::FloatClass => {
-                let mask = module.int_of(data.operands[1]).map_or(0, |mask| mask.unsigned());
+                let mask = module.int_of(data.operands[1]).map_or(0, |mask| mask.as_count());
                 parts.push(self.float_class(inputs[0], first_type, mask));
             }
             Intrinsic::Math(function) => parts.push(self.math(function, &inputs, data.ty)),
