@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use crate::source::{Diagnostic, Source};
 
 pub trait Host {
-    /// The IR that clang makes of some C.
-    fn run_clang(&self, source: &Source) -> Result<String, Diagnostic>;
+    /// The IR that clang or rustc makes of a program, whose name gives its language.
+    fn run_compiler(&self, source: &Source) -> Result<String, Diagnostic>;
 
     /// What is at a path, or at the end of a link there. `None` if nothing is.
     fn look_at(&self, path: &Path) -> Option<Entry>;

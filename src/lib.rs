@@ -9,7 +9,7 @@ mod source;
 mod host;
 mod ir;
 
-mod c;
+mod imported;
 mod rung;
 
 mod analysis;

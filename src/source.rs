@@ -1,6 +1,9 @@
 //! Source files, places in them, and the messages that point at those places.
 
+use std::cell::OnceCell;
+use std::fmt;
 use std::ops::Range;
+use std::rc::Rc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 
@@ -53,6 +56,53 @@ pub struct Source {
     name: String,
     text: String,
     line_starts: Vec<usize>,
+    /// The other files that the program's code comes from, once a front end has found them.
+    included: OnceCell<Rc<[Included]>>,
+}
+
+/// A header, or a module in a file of its own. A span into it counts on from the files before it.
+#[derive(Debug)]
+pub struct Included {
+    pub source: Source,
+    pub start: usize,
+    /// It came with the compiler or the system, so the user did not write it.
+    pub is_library: bool,
+}
+
+/// A line of the program's own file, or of an included one.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub file: &'a Source,
+    /// 1 for the program's own.
+    pub file_number: usize,
+    pub number: usize,
+}
+
+impl<'a> Line<'a> {
+    pub fn is_included(self) -> bool {
+        self.file_number > 1
+    }
+
+    pub fn text(self) -> &'a str {
+        self.file.line(self.number)
+    }
+}
+
+impl PartialEq for Line<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.file_number, self.number) == (other.file_number, other.number)
+    }
+}
+
+/// "line 4", or "line 4 of list.h".
+impl fmt::Display for Line<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "line {}", self.number)?;
+        if self.is_included() {
+            write!(out, " of {}", printable(self.file.short_name()))?;
+        }
+        Ok(())
+    }
 }
 
 impl Source {
@@ -66,7 +116,7 @@ impl Source {
         }
         let later_starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let line_starts = std::iter::once(0).chain(later_starts).collect();
-        Source { name: name.into(), text, line_starts }
+        Source { name: name.into(), text, line_starts, included: OnceCell::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -81,9 +131,50 @@ impl Source {
         self.line_starts.len() - usize::from(self.text.ends_with('\n'))
     }
 
-    /// The line on which a span starts, counted from 1.
+    /// Without its folders.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    /// Only the first call counts, as compiling the same text again finds the same files.
+    pub fn include(&self, files: Vec<Included>) {
+        _ = self.included.set(files.into());
+    }
+
+    pub fn included(&self) -> &[Included] {
+        self.included.get().map_or(&[], |files| files)
+    }
+
+    /// This file, and then the included ones.
+    pub fn files(&self) -> impl Iterator<Item = &Source> {
+        std::iter::once(self).chain(self.included().iter().map(|it| &it.source))
+    }
+
+    /// The line on which a span starts, in whichever file, and the span within that file.
+    pub fn locate(&self, span: Span) -> Option<(Line<'_>, Span)> {
+        let earlier = self.included().partition_point(|it| it.start <= span.start());
+        let (file, start) =
+            self.included()[..earlier].last().map_or((self, 0), |it| (&it.source, it.start));
+        let within = Span::new(span.start() - start..span.end().saturating_sub(start));
+        Some((Line { file, file_number: earlier + 1, number: file.line_of(within)? }, within))
+    }
+
+    pub fn place_of(&self, span: Span) -> Option<Line<'_>> {
+        self.locate(span).map(|(line, _)| line)
+    }
+
+    /// Whether code was written by someone else: it is in a library's header, or in no file at all.
+    pub fn is_in_library(&self, span: Span) -> bool {
+        match self.place_of(span) {
+            Some(line) => line.is_included() && self.included()[line.file_number - 2].is_library,
+            None => true,
+        }
+    }
+
+    /// The line on which a span starts, counted from 1, if that is in this very file.
     pub fn line_of(&self, span: Span) -> Option<usize> {
-        (span != Span::NONE).then(|| self.line_starts.partition_point(|&at| at <= span.start()))
+        (span.start() <= self.text.len())
+            .then(|| self.line_starts.partition_point(|&at| at <= span.start()))
     }
 
     /// The bytes of a line, without its line feed.
@@ -156,10 +247,10 @@ impl Diagnostic {
     }
 
     pub fn render(&self, source: &Source, coloured: bool) -> String {
-        let snippet = Snippet::source(source.text()).path(source.name());
         let mut error = Group::with_title(Level::ERROR.primary_title(&self.message));
-        if self.span != Span::NONE {
-            let marked = AnnotationKind::Primary.span(self.span.bytes());
+        if let Some((Line { file, .. }, span)) = source.locate(self.span) {
+            let snippet = Snippet::source(file.text()).path(file.name());
+            let marked = AnnotationKind::Primary.span(span.bytes());
             error = error.element(snippet.annotation(marked));
         }
         let report = match self.help.as_deref() {

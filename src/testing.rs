@@ -16,7 +16,10 @@ use crate::trace::Recording;
 pub fn record(source: Source) -> Rc<Recording> {
     let language = if source.name().ends_with(".ll") { Language::Ll } else { Language::Rung };
     Recording::new(
-        pipeline::front_end(&source, language, &|_| unreachable!("it is not C")).unwrap(),
+        pipeline::front_end(&source, language, &Settings::classroom(), &|_| {
+            unreachable!("it is not C")
+        })
+        .unwrap(),
         source,
         Settings::classroom(),
     )

@@ -55,8 +55,8 @@ impl Words<'_> {
     /// " on line 4", if the instruction has a line.
     pub fn on_line(&self, inst: Inst) -> String {
         self.source
-            .line_of(self.module[inst].span)
-            .map_or(String::new(), |line| format!(" on line {line}"))
+            .place_of(self.module[inst].span)
+            .map_or(String::new(), |line| format!(" on {line}"))
     }
 
     pub fn lattice(&self, state: Lattice) -> String {

@@ -3,7 +3,7 @@
 //! An address is followed back to its *base*, the pointer that it is an offset from. No correct
 //! program gets from one variable to another by an offset, so different variables never overlap.
 
-use crate::ir::{Module, Op, Value};
+use crate::ir::{GlobalKind, Module, Op, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alias {
@@ -60,5 +60,8 @@ pub fn is_in_local(module: &Module, pointer: Value) -> bool {
 }
 
 fn is_variable(module: &Module, base: Value) -> bool {
-    matches!(base, Value::Global(_)) || is_in_local(module, base)
+    match base {
+        Value::Global(global) => module[global].kind == GlobalKind::Variable,
+        _ => is_in_local(module, base),
+    }
 }

@@ -19,8 +19,14 @@ pub struct Cost {
 pub fn of(module: &Module, inst: Inst) -> Cost {
     let data = &module[inst];
     let (size, latency) = match &data.op {
+        Op::AtomicUpdate(..) | Op::CompareExchange { .. } | Op::Fence(_) => (1, 1),
+        Op::LandingPad { .. } | Op::Wide(_) | Op::Opaque(_) | Op::IndirectJump | Op::Resume => {
+            (1, 1)
+        }
         Op::Binary(op, _) => binary(module, *op, data.ty, data.operands[1]),
-        Op::Compare(_) | Op::NextArgument | Op::FloatNegate | Op::InsertValue(_) => (1, 1),
+        Op::Compare(_) | Op::NextArgument | Op::FloatNegate | Op::InsertValue(_) | Op::Lanes(_) => {
+            (1, 1)
+        }
         Op::FloatBinary(FloatOp::Add | FloatOp::Sub) => (1, 3),
         Op::FloatBinary(FloatOp::Mul) | Op::FloatCompare(_) => (1, 5),
         Op::FloatBinary(FloatOp::Div) => (1, 38),
@@ -35,7 +41,7 @@ pub fn of(module: &Module, inst: Inst) -> Cost {
         Op::ElementPointer(source, _) => {
             same(u32::from(!is_addressing_mode(module, *source, &data.operands)))
         }
-        Op::Call(call) => match module.intrinsic_called(inst) {
+        Op::Call(call) | Op::Invoke(call) => match module.intrinsic_called(inst) {
             Some(intrinsic) => of_intrinsic(intrinsic),
             None if module
                 .direct_callee(inst)
@@ -157,7 +163,7 @@ fn is_cheap_library_call(module: &Module, callee: Func) -> bool {
 fn of_intrinsic(intrinsic: Intrinsic) -> (u32, u32) {
     use Intrinsic::*;
     match intrinsic {
-        Assume | Lifetime | Expect | IsConstant | ObjectSize => (0, 0),
+        Assume | Lifetime | Expect | IsConstant | ObjectSize | Launder | ThreadLocal => (0, 0),
         MemoryCopy => (4, 4),
         Min(_) | Max(_) => (2, 3),
         Abs => (3, 2),

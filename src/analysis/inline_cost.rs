@@ -73,7 +73,7 @@ impl Pricer<'_> {
 
     fn decided(&self, terminator: Inst) -> Option<Block> {
         let data = &self.module[terminator];
-        let condition = data.operands.first().filter(|_| !data.blocks.is_empty())?;
+        let condition = data.operands.first().filter(|_| data.is_plain_branch())?;
         Some(data.successor_for(self.look_up(*condition)?.as_int()?))
     }
 

@@ -126,9 +126,8 @@ impl Summaries {
             Effects { reads: true, writes: true, keeps: true },
         );
         if let Some(ty) = module.plain_access(place) {
-            let length =
-                if ty.is_aggregate() { module.types().size(ty) } else { ty.stored_bytes() as u64 };
-            return (if slot == 0 { read } else { write }, Some(length));
+            let length = module.types().is_sized(ty).then(|| module.types().stored_bytes(ty));
+            return (if slot == 0 { read } else { write }, length);
         }
         match module.intrinsic_called(place.user) {
             Some(Intrinsic::Lifetime) => (none, None),

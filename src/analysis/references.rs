@@ -4,15 +4,15 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::{Module, Symbol, Value};
 
-/// The symbols whose address stands in an initializer or inside a larger constant. Use lists do
-/// not show those.
+/// The symbols whose address stands in an initializer, inside a larger constant, or in something that
+/// is not understood. The passes cannot follow such a use.
 pub fn inside_constants(module: &Module) -> FxHashSet<Symbol> {
     let initializers = module.globals().filter_map(|global| module[global].initializer);
     let literals = (module.definitions().flat_map(|func| module.insts_of(func)))
         .flat_map(|inst| &module[inst].operands)
         .filter(|operand| matches!(operand, Value::Literal(_)))
         .filter_map(|&operand| module.constant_of(operand));
-    let mut symbols = FxHashSet::default();
+    let mut symbols: FxHashSet<Symbol> = module.extras.pinned.iter().copied().collect();
     for constant in initializers.chain(literals) {
         module.symbols_in(constant, &mut |symbol| _ = symbols.insert(symbol));
     }
@@ -29,6 +29,7 @@ pub fn reachable(module: &Module) -> FxHashSet<Symbol> {
     let is_root =
         |&symbol: &Symbol| module.provides(symbol) && !module.linkage_of(symbol).is_local();
     let mut pending: Vec<Symbol> = symbols(module).filter(is_root).collect();
+    pending.extend(&module.extras.pinned);
     let mut reached = FxHashSet::default();
     while let Some(symbol) = pending.pop() {
         if !reached.insert(symbol) {

@@ -5,13 +5,18 @@
 //! - A phi has one entry for each incoming edge, and one value for each predecessor.
 //! - Each instruction's operands have the types that its operation needs.
 //! - An operand exists, belongs to the same function, and dominates its use.
+//! - A `musttail` call is followed by a return of its result.
 //! - No two things in a function have the same name.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{Cfg, Dominators};
 use crate::ir::printer::{Detail, Printer};
-use crate::ir::{Block, CastOp, Func, Inst, Instruction, Module, Name, Op, Type, Value, evaluate};
+use crate::ir::{
+    AtomicOp, Block, CastOp, Func, Inst, Instruction, LaneOp, Module, Name, Op, Type, Value,
+    evaluate,
+};
 use crate::source::Diagnostic;
 
 type Check = Result<(), String>;
@@ -74,7 +79,10 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn check(&mut self, inst: Inst) -> Check {
         let (data, block) = (&self.module[inst], self.module.block_of(inst));
-        require(self.is_well_typed(data), "this instruction's types do not fit together")?;
+        require(
+            self.is_well_typed(data, &data.op),
+            "this instruction's types do not fit together",
+        )?;
         let entry = self.module.entry(self.func);
         require(
             data.is_phi() || !data.blocks.contains(&entry),
@@ -85,6 +93,17 @@ impl Verifier<'_> {
                 data.is_phi() || !self.module[next].is_phi(),
                 "only a phi may stand above a phi",
             )?;
+        }
+        if data.is_tail_call() {
+            let next = self.module.next_inst(inst).map(|next| &self.module[next]);
+            let returns_it = |next: &Instruction| {
+                next.op == Op::Return
+                    && next.operands.iter().all(|&it| it == inst.into() || !it.is_local())
+            };
+            let is_returned = next.is_some_and(|next| {
+                returns_it(next) || matches!(next.op, Op::Cast(..) | Op::Opaque(_))
+            });
+            require(is_returned, "a `musttail` call must be followed by a return of its result")?;
         }
         if data.is_phi() {
             self.check_phi(data, block)?;
@@ -138,20 +157,21 @@ impl Verifier<'_> {
         })
     }
 
-    fn is_well_typed(&self, data: &Instruction) -> bool {
+    fn is_well_typed(&self, data: &Instruction, op: &Op) -> bool {
         let module = self.module;
-        let types: Vec<Type> = data.operands.iter().map(|&value| module.type_of(value)).collect();
-        let is_int = |ty: &Type| ty.int_width().is_some();
+        let types: SmallVec<[Type; 4]> =
+            data.operands.iter().map(|&value| module.type_of(value)).collect();
+        let is_int = |ty: &Type| integer_width(module, *ty).is_some();
         let all_are = |wanted: Type| types.iter().all(|&ty| ty == wanted);
         let member = |outer, path| module.types().nested_member(outer, path).map(|(_, ty)| ty);
-        match (&data.op, types.as_slice()) {
+        match (op, types.as_slice()) {
             (Op::Binary(..), [_, _]) => is_int(&data.ty) && all_are(data.ty),
             (Op::FloatBinary(_), [_, _]) | (Op::FloatNegate, [_]) => {
-                data.ty.is_float() && all_are(data.ty)
+                (data.ty.is_float() || data.ty == Type::FloatPair) && all_are(data.ty)
             }
             (Op::Compare(_), [ty, _]) => all_are(*ty) && (is_int(ty) || *ty == Type::Ptr),
             (Op::FloatCompare(_), [ty, _]) => all_are(*ty) && ty.is_float(),
-            (Op::Cast(op, _), [from]) => can_cast(*op, *from, data.ty),
+            (Op::Cast(op, _), [from]) => can_cast(module, *op, *from, data.ty),
             (Op::Select, [Type::BOOL, one, other]) => *one == data.ty && *other == data.ty,
             (Op::Freeze, [_]) | (Op::Phi, _) => all_are(data.ty),
             (Op::Alloca { .. }, [] | [Type::Int(_)]) => true,
@@ -162,7 +182,21 @@ impl Verifier<'_> {
             }
             (Op::ExtractValue(path), [outer]) => member(*outer, path) == Some(data.ty),
             (Op::InsertValue(path), [outer, inner]) => member(*outer, path) == Some(*inner),
-            (Op::Call(call), [arguments @ .., Type::Ptr]) => {
+            (Op::AtomicUpdate(op, _), [Type::Ptr, ty]) => match op {
+                AtomicOp::Xchg => !ty.is_aggregate(),
+                AtomicOp::FAdd | AtomicOp::FSub => ty.is_float(),
+                _ => is_int(ty),
+            },
+            (Op::CompareExchange { .. }, [Type::Ptr, one, other]) => {
+                one == other && (is_int(one) || *one == Type::Ptr)
+            }
+            (Op::Lanes(LaneOp::Extract(_)), [Type::FloatPair]) => true,
+            (Op::Lanes(LaneOp::Insert(_)), [Type::FloatPair, Type::Float]) => true,
+            (Op::Lanes(LaneOp::Shuffle(_)), [Type::FloatPair, Type::FloatPair]) => true,
+            (Op::Wide(op), _) => self.is_well_typed(data, op),
+            (Op::Opaque(_) | Op::LandingPad { .. }, _) | (Op::Resume, [_]) => true,
+            (Op::Fence(_), []) | (Op::IndirectJump, [Type::Ptr]) => true,
+            (Op::Call(call) | Op::Invoke(call), [arguments @ .., Type::Ptr]) => {
                 let wanted = &call.signature;
                 arguments.starts_with(&wanted.params)
                     && (wanted.variadic || arguments.len() == wanted.params.len())
@@ -180,20 +214,26 @@ impl Verifier<'_> {
     }
 }
 
-fn can_cast(op: CastOp, from: Type, to: Type) -> bool {
+fn integer_width(module: &Module, ty: Type) -> Option<u32> {
+    ty.int_width().map(u32::from).or_else(|| module.types().wide_integer(ty))
+}
+
+fn can_cast(module: &Module, op: CastOp, from: Type, to: Type) -> bool {
+    let widths = integer_width(module, from).zip(integer_width(module, to));
     match (op, from, to) {
-        (CastOp::Trunc, Type::Int(from), Type::Int(to)) => from > to,
-        (CastOp::ZExt | CastOp::SExt, Type::Int(from), Type::Int(to)) => from < to,
+        (CastOp::Trunc, ..) => widths.is_some_and(|(from, to)| from > to),
+        (CastOp::ZExt | CastOp::SExt, ..) => widths.is_some_and(|(from, to)| from < to),
         (CastOp::FpToSi | CastOp::FpToUi, _, Type::Int(_)) => from.is_float(),
         (CastOp::SiToFp | CastOp::UiToFp, Type::Int(_), _) => to.is_float(),
         (CastOp::FpTrunc, Type::Double, Type::Float)
         | (CastOp::FpExt, Type::Float, Type::Double)
         | (CastOp::PtrToInt, Type::Ptr, Type::Int(_))
         | (CastOp::IntToPtr, Type::Int(_), Type::Ptr) => true,
+        (CastOp::Bitcast, ..) if from.is_aggregate() => {
+            from == to && !module.types().has_members(to)
+        }
         (CastOp::Bitcast, ..) => {
-            !from.is_aggregate()
-                && from.bits() == to.bits()
-                && (from == Type::Ptr) == (to == Type::Ptr)
+            from.bits() == to.bits() && (from == Type::Ptr) == (to == Type::Ptr)
         }
         _ => false,
     }

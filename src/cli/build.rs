@@ -1,12 +1,15 @@
 //! `phistep build`
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
-use super::input::Input;
-use super::{Failure, Outcome, output};
-use crate::pipeline::Stage;
+use super::input::{self, Options};
+use super::{Failure, Outcome, meter, output};
+use crate::analysis::references;
+use crate::ir::Module;
+use crate::pipeline::{Language, Stage};
 
 /// Compile a program to an x86-64 Linux executable, with cc to assemble and link it
 #[derive(clap::Args)]
@@ -14,8 +17,11 @@ pub struct Build {
     /// The executable to write
     #[arg(short, long, value_name = "EXE")]
     output: PathBuf,
+    /// .rung, .c, .cpp or .ll files, or - for standard input; .o, .a, .so and .s files are only linked
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     #[command(flatten)]
-    input: Input,
+    options: Options,
 }
 
 /// What to do when there can be no executable.
@@ -27,33 +33,76 @@ impl Build {
         if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
             return Err(Failure::because(format!("`build` works on x86-64 Linux only; {INSTEAD}")));
         }
-        let program = self.input.read()?;
-        let compilation = program.compile(Stage::Asm)?;
-        program.main_of(&compilation.context.module)?;
-        output::replace_file(&self.output, &self.input.file, |draft| {
-            self.link(&compilation.back_end.assembly, draft)
-        })?;
+        let scratch = tempfile::tempdir()?;
+        let (mut to_link, mut linker) = (Vec::<OsString>::new(), "cc");
+        let is_alone = self.files.len() == 1;
+        for (number, file) in self.files.iter().enumerate() {
+            if input::is_for_linker(file) && !is_alone {
+                to_link.push(Path::new(".").join(file).into());
+                continue;
+            }
+            let program = if is_alone {
+                self.options.read(file)?
+            } else {
+                self.options.read_among_others(file)?
+            };
+            if program.language == Language::Rust {
+                return Err(Failure::because(
+                    "`build` cannot link Rust's standard library; `phistep emit asm` prints the assembly",
+                ));
+            }
+            let compilation = program.compile(Stage::Asm)?;
+            let module = &compilation.context.module;
+            if is_alone && self.options.sorted_arguments().1.is_empty() {
+                program.main_of(module)?;
+            }
+            if program.language == Language::Cpp || calls_cpp(module) {
+                linker = "c++";
+            }
+            // The linker's messages name this file, so it is called after the source.
+            let assembly = scratch
+                .path()
+                .join(format!("{number}-{}.s", file.file_stem().unwrap_or_default().display()));
+            std::fs::write(&assembly, &compilation.back_end.assembly)?;
+            to_link.push(assembly.into());
+        }
+        let inputs: Vec<&Path> = self.files.iter().map(PathBuf::as_path).collect();
+        output::replace_file(&self.output, &inputs, |draft| self.link(linker, &to_link, draft))?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn link(&self, assembly: &str, executable: &Path) -> Outcome<()> {
-        let scratch = tempfile::tempdir()?;
-        let file = scratch.path().join("program.s");
-        std::fs::write(&file, assembly)?;
-        match Command::new("cc")
-            .arg(file)
+    fn link(&self, linker: &str, files: &[OsString], executable: &Path) -> Outcome<()> {
+        meter::show("linking");
+        let mut command = Command::new(linker);
+        command
+            .args(files)
             .arg("-o")
             .arg(executable)
-            .args(self.input.options.linker_arguments())
-            .arg("-lm")
-            .status()
-        {
-            Ok(status) if status.success() => Ok(()),
-            Ok(_) => Err(Failure::because("cc could not link the program")),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Failure::because(
-                format!("`build` needs a C compiler named cc, and none is on the PATH; {INSTEAD}"),
-            )),
-            Err(error) => Err(Failure::because(format!("cannot run cc: {error}"))),
+            .args(self.options.sorted_arguments().1)
+            .arg("-lm");
+        let result = command.stdin(Stdio::null()).output().map_err(|error| {
+            let language = if linker == "cc" { "C" } else { "C++" };
+            Failure::because(match error.kind() {
+                io::ErrorKind::NotFound => format!("`build` needs a {language} compiler named {linker}, and none is on the PATH; {INSTEAD}"),
+                _ => format!("cannot run {linker}: {error}"),
+            })
+        })?;
+        output::print(&String::from_utf8_lossy(&result.stdout))?;
+        if !result.stderr.is_empty() {
+            output::complain(&output::printable_lines(&result.stderr));
+        }
+        if result.status.success() {
+            Ok(())
+        } else {
+            Err(Failure::because(format!("{linker} could not link the program")))
         }
     }
+}
+
+/// Whether IR needs C++'s library.
+fn calls_cpp(module: &Module) -> bool {
+    let mut names = references::symbols(module)
+        .filter(|&it| !module.provides(it))
+        .map(|it| module.name_of(it.into()).as_text());
+    names.any(|name| name.starts_with("_Z") || name.starts_with("__cxa_"))
 }

@@ -1,6 +1,5 @@
 //! `phistep compare`
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::io::{self, IsTerminal, Read};
@@ -8,7 +7,7 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use super::input::Input;
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, meter, output};
 use crate::analysis::cost;
 use crate::events::{Event, backend};
 use crate::interp::{self, Console};
@@ -20,7 +19,7 @@ use crate::trace::{Cursor, Recording, Summary};
 /// The rest of the facts that differ are only counted.
 const MAX_FACTS: usize = 40;
 const PLOT_WIDTH: usize = 24;
-/// Some seconds of interpreting.
+/// About a second of interpreting.
 const MAX_STEPS: u64 = 100_000_000;
 
 /// Compile twice, and print the two runs side by side
@@ -41,6 +40,7 @@ impl Compare {
             .with_flags(&self.with)
             .map_err(|why| Failure::Usage(format!("in --with: {why}")))?;
         let first = program.record()?;
+        meter::show("compiling again, with the change");
         let second = first.again(changed);
         output::print(&report([&first, &second], &self.with))?;
         Ok(ExitCode::SUCCESS)
@@ -62,8 +62,9 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str) -> String {
     row("code size", &left, &right);
     let [left, right] = runs.map(|run| machine_instructions(run));
     row("machine instructions", &left, &right);
-    let input = LazyCell::new(piped_input);
-    let [left, right] = [0, 1].map(|run| executed(&modules[run], &runs[run].source, &input));
+    let mut input = Vec::new();
+    let [left, right] = [0, 1].map(|run| executed(&modules[run], &runs[run].source, &mut input));
+    meter::show("comparing the two runs");
     row("instructions executed", &left, &right);
     let [left, right] = runs.map(|run| run.backlog_plot(Pass::SCCP.into(), PLOT_WIDTH));
     row("worklist, over the run", &left.0, &right.0);
@@ -116,34 +117,31 @@ fn machine_instructions(run: &Recording) -> String {
     if run.cut_short.is_some() { "-".into() } else { count.to_string() }
 }
 
-/// Nobody is asked to type: at a terminal, the program gets no input.
-fn piped_input() -> Vec<u8> {
-    let mut bytes = Vec::new();
-    if !io::stdin().is_terminal() {
-        _ = io::stdin().take(MAX_STEPS).read_to_end(&mut bytes);
-    }
-    bytes
-}
+/// The input that both runs share: what has been read so far, and how far this run has got in it. No
+/// more is waited for than the program reads.
+struct SharedInput<'a>(&'a mut Vec<u8>, usize);
 
-/// The input that both runs share, which is not waited for unless the program reads.
-struct SharedInput<'a, F>(&'a LazyCell<Vec<u8>, F>, usize);
-
-impl<F: FnOnce() -> Vec<u8>> Read for SharedInput<'_, F> {
+impl Read for SharedInput<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // Nobody is asked to type: at a terminal, the program gets no input.
+        if self.1 == self.0.len() && self.1 < MAX_STEPS as usize && !io::stdin().is_terminal() {
+            meter::show("the program is waiting for standard input; `< /dev/null` gives it none");
+            let count = io::stdin().read(buffer)?;
+            self.0.extend(&buffer[..count]);
+        }
         (&self.0[self.1..]).read(buffer).inspect(|count| self.1 += count)
     }
 }
 
-fn executed(
-    module: &Module,
-    source: &Source,
-    input: &LazyCell<Vec<u8>, impl FnOnce() -> Vec<u8>>,
-) -> String {
+fn executed(module: &Module, source: &Source, input: &mut Vec<u8>) -> String {
     let Some(main) = module.main() else { return "- (no main)".into() };
     let console = Console {
         input: &mut io::BufReader::new(SharedInput(input, 0)),
         output: &mut io::sink(),
         errors: &mut io::sink(),
+        progress: &|instructions| {
+            meter::show(format_args!("running the program, after {instructions} instructions"))
+        },
     };
     interp::run(module, main, source, console, MAX_STEPS)
         .map_or("- (did not finish)".into(), |outcome| outcome.instructions.to_string())

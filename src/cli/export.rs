@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::input::{self, Input, Selection};
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, meter, output};
+use crate::trace::Scope;
 use crate::tui::picture::{self, Background};
 use crate::tui::{App, Look, replay};
 
@@ -41,15 +42,21 @@ impl Export {
         if !["html", "htm", "svg"].iter().any(|known| extension == *known) {
             return Err(Failure::Usage("the output's name must end in .html or .svg".into()));
         }
-        let recording = self.input.read()?.record_through(self.selection.pass)?;
-        let events = self.selection.events(&recording)?;
+        let program = self.input.read()?;
+        let scope = self.selection.scope_to_show(program.language);
+        let recording = program.record_through(self.selection.pass)?;
+        let events = self.selection.events(&recording, scope.as_ref())?;
         let first = *events.first().ok_or(Failure::because("no step is about that"))?;
         let start = self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?;
         let (mut app, size) = (App::new(&recording, start), (self.columns, self.rows));
+        if scope == Some(Scope::Own) {
+            app.stepper.keep_to(scope);
+        }
+        let progress = |done| meter::show(format_args!("drawing step {done} of {}", events.len()));
         let still = picture::capture(&mut app, &self.keys, size, Look::default());
         let text = match events.len() {
             _ if extension == "svg" => picture::svg(&still, self.background),
-            ..=MAX_PAGE_STEPS => replay::page(&mut app, &events, size, self.background),
+            ..=MAX_PAGE_STEPS => replay::page(&mut app, &events, size, self.background, &progress),
             steps => {
                 return Err(Failure::because(format!(
                     "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; narrow them with --pass or --function"

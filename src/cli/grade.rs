@@ -12,8 +12,7 @@ use serde::Serialize;
 use wait_timeout::ChildExt;
 
 use super::homework::Class;
-use super::output::{self, Meter};
-use super::{Failure, Outcome, System};
+use super::{Failure, Outcome, System, meter, output};
 use crate::course::Folder;
 use crate::source::printable;
 
@@ -74,12 +73,11 @@ impl Grade {
             output::print(&faults.iter().map(|fault| printable(fault) + "\n").collect::<String>())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let (folders, meter, mut reports) = (self.folders(whole)?, Meter::new(), Vec::new());
+        let (folders, mut reports) = (self.folders(whole)?, Vec::new());
         for (folder, number) in folders.iter().zip(1..) {
-            meter.show(&format!("marking {number} of {}", folders.len()));
+            meter::show(format_args!("marking {number} of {}", folders.len()));
             reports.push(self.mark(folder)?);
         }
-        drop(meter);
         let is_json =
             |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
         let text = match self.format.unwrap_or(if self.output.iter().any(is_json) {

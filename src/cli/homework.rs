@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::{self, Meter};
-use super::{Failure, Outcome, System};
+use super::{Failure, Outcome, System, meter, output};
 use crate::course::homework::Variant;
 use crate::course::{self, Folder};
 use crate::source::{Source, count};
@@ -77,10 +76,9 @@ impl Homework {
             checked => checked.map_err(|why| Failure::because(format!("`{id}` is no id: {why}"))),
         });
         let ids = [named.collect::<Outcome<Vec<_>>>()?, self.class.roll()?].concat();
-        let (meter, mut handouts, mut seen) =
-            (Meter::new(), Vec::new(), rustc_hash::FxHashSet::default());
+        let (mut handouts, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
         for (id, number) in ids.iter().zip(1..) {
-            meter.show(&format!("checking variant {number} of {}", ids.len()));
+            meter::show(format_args!("checking variant {number} of {}", ids.len()));
             let folder = self.output.join(id);
             if !seen.insert(id.to_lowercase()) {
                 return Err(Failure::because(format!("the id {id} is given twice")));
@@ -99,7 +97,6 @@ impl Homework {
             }
             handouts.push((folder, files));
         }
-        drop(meter);
         for (folder, files) in handouts {
             std::fs::create_dir_all(&folder).map_err(|why| {
                 Failure::because(format!("cannot make {}: {why}", folder.display()))

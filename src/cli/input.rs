@@ -1,20 +1,26 @@
 //! Reads the program that a command is about.
 
+use std::cell::Cell;
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::clang::Clang;
-use super::output::Meter;
-use super::{Failure, Outcome, output};
+use indexmap::IndexMap;
+
+use super::compilers::Compiler;
+use super::{Failure, Outcome, meter, output};
 use crate::events::Log;
-use crate::ir::{Func, Module};
+use crate::ir::printer::{Detail, Printer};
+use crate::ir::{Func, Module, OpaqueThing};
 use crate::options::{RunParser, SettingsFlags};
 use crate::pipeline::{self, Compilation, Language, Stage};
 use crate::settings::{Run, Settings};
-use crate::source::{Diagnostic, Source, Span, closest, printable};
-use crate::trace::Recording;
+use crate::source::{Diagnostic, Source, Span, count, printable, series};
+use crate::trace::{Recording, Scope};
+
+/// Of opaque things, for the warning to name.
+const MAX_KINDS: usize = 6;
 
 /// The most that is read, in mebibytes. Rung takes far more memory to compile for each byte.
 fn size_limit(language: Language) -> u64 {
@@ -23,7 +29,7 @@ fn size_limit(language: Language) -> u64 {
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .rung, .c or .ll file, or - for standard input
+    /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub options: Options,
@@ -34,8 +40,11 @@ pub struct Options {
     /// The language, if the file's name does not say
     #[arg(long, value_enum)]
     language: Option<Language>,
-    /// Arguments for clang, if the file is C; -l and -L go to the linker
-    #[arg(last = true, value_name = "CLANG ARGUMENTS")]
+    /// Take the settings from a .ll file's first RUN: line, or its Nth
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
+    run_line: Option<u32>,
+    /// Arguments for clang or rustc; -l and -L go to the linker
+    #[arg(last = true, value_name = "COMPILER ARGUMENTS")]
     passed_on: Vec<OsString>,
     #[command(flatten)]
     pub flags: SettingsFlags,
@@ -46,9 +55,10 @@ pub struct Program {
     pub source: Source,
     pub language: Language,
     pub settings: Settings,
-    pub clang: Clang,
+    pub compiler: Compiler,
     /// A report will be shown in a pane, not printed.
     pub in_stepper: bool,
+    pub has_warned: Cell<bool>,
 }
 
 impl Input {
@@ -59,6 +69,20 @@ impl Input {
 
 impl Options {
     pub fn read(&self, path: &Path) -> Outcome<Program> {
+        let program = self.read_among_others(path)?;
+        if matches!(program.language, Language::Rung | Language::Ll)
+            && !program.compiler.arguments.is_empty()
+        {
+            return Err(Failure::Usage(format!(
+                "the arguments after -- are for clang or rustc, but {} is not C, C++ or Rust",
+                program.source.name()
+            )));
+        }
+        Ok(program)
+    }
+
+    /// The same for one of several files, for which the arguments after `--` need not be meant.
+    pub fn read_among_others(&self, path: &Path) -> Outcome<Program> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".into() } else { printable(&path.to_string_lossy()) };
         let unreadable = |error| Failure::because(format!("cannot read {name}: {error}"));
@@ -69,12 +93,15 @@ impl Options {
         };
         let unknown = || {
             Failure::Usage(format!(
-                "cannot tell the language of {name}: add --language rung, c or ll"
+                "cannot tell the language of {name}: add --language rung, c, cpp, rust or ll"
             ))
         };
         let language = self.language.or_else(|| Language::of(path)).ok_or_else(unknown)?;
 
         let limit = size_limit(language) << 20;
+        if is_stdin && !io::stdin().is_terminal() {
+            meter::show("waiting for the program on standard input");
+        }
         let mut bytes =
             Vec::with_capacity(path.metadata().map_or(0, |it| it.len().min(limit) as usize + 1));
         if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > limit {
@@ -87,42 +114,75 @@ impl Options {
                 "{name}:{line}: this is not UTF-8 text; save the file as UTF-8"
             ))
         })?;
-        let arguments: Vec<OsString> =
-            self.passed_on.iter().filter(|it| !is_for_linker(it)).cloned().collect();
-        if language != Language::C && !arguments.is_empty() {
-            return Err(Failure::Usage(format!(
-                "the arguments after -- are for clang, but {name} is not C"
-            )));
-        }
-        let clang = Clang {
+        let compiler = Compiler {
             file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
-            arguments,
+            arguments: if language == Language::Rust {
+                self.passed_on.clone()
+            } else {
+                self.sorted_arguments().0
+            },
             quiet: false,
         };
-        self.program(Source::new(name, text), language, clang)
+        self.program(Source::new(name, text), language, compiler)
     }
 
-    pub fn program(&self, source: Source, language: Language, clang: Clang) -> Outcome<Program> {
+    pub fn program(
+        &self,
+        source: Source,
+        language: Language,
+        compiler: Compiler,
+    ) -> Outcome<Program> {
         let mut base = Settings::classroom();
         if language == Language::Rung {
             base = base.as_stated_in(&source).map_err(Failure::because)?;
+        }
+        if let Some(number) = self.run_line {
+            base = Settings::from_run_line(&source, number as usize).map_err(Failure::because)?;
         }
         Ok(Program {
             source,
             language,
             settings: self.flags.applied_to(base).map_err(Failure::Usage)?,
-            clang,
+            compiler,
             in_stepper: false,
+            has_warned: Cell::new(false),
         })
     }
 
-    pub fn linker_arguments(&self) -> impl Iterator<Item = &OsString> {
-        self.passed_on.iter().filter(|it| is_for_linker(it))
+    /// What follows `--`: for the compiler, and for the linker.
+    pub fn sorted_arguments(&self) -> (Vec<OsString>, Vec<OsString>) {
+        let (mut compiler, mut linker) = (Vec::new(), Vec::new());
+        let mut rest = self.passed_on.iter().cloned();
+        while let Some(argument) = rest.next() {
+            match &*argument.to_string_lossy() {
+                "-l" | "-L" | "-Xlinker" => {
+                    linker.extend([argument.clone()].into_iter().chain(rest.next()))
+                }
+                // The word after these is no option, whatever it looks like.
+                "-Xclang" | "-mllvm" | "-include" | "-I" | "-D" => {
+                    compiler.extend([argument.clone()].into_iter().chain(rest.next()))
+                }
+                "-static" | "-rdynamic" | "-no-pie" => linker.push(argument.clone()),
+                "-pthread" => {
+                    compiler.push(argument.clone());
+                    linker.push(argument.clone());
+                }
+                text if ["-l", "-L", "-Wl,"].iter().any(|it| text.starts_with(it)) => {
+                    linker.push(argument.clone())
+                }
+                text if !text.starts_with('-') && is_for_linker(Path::new(text)) => {
+                    linker.push(argument.clone())
+                }
+                _ => compiler.push(argument.clone()),
+            }
+        }
+        (compiler, linker)
     }
 }
 
-fn is_for_linker(argument: &OsString) -> bool {
-    ["-l", "-L", "-Wl,"].iter().any(|prefix| argument.to_string_lossy().starts_with(prefix))
+/// Whether a file is compiled already.
+pub fn is_for_linker(file: &Path) -> bool {
+    file.extension().is_some_and(|it| ["o", "a", "so", "s"].iter().any(|known| it == *known))
 }
 
 impl Program {
@@ -133,15 +193,69 @@ impl Program {
         Failure::Report(rendered.collect::<Vec<_>>().join("\n\n"))
     }
 
+    /// The stepper says for itself that it is busy.
+    fn show(&self, work: impl std::fmt::Display) {
+        if !self.in_stepper {
+            meter::show(work);
+        }
+    }
+
     pub fn lower(&self) -> Outcome<Module> {
-        pipeline::front_end(&self.source, self.language, &|source| self.clang.run(source))
-            .map_err(|mistakes| self.report(mistakes))
+        self.show(format_args!("reading {}", self.source.short_name()));
+        let compiler = |source: &Source| self.compiler.run(source, self.language);
+        let module = pipeline::front_end(&self.source, self.language, &self.settings, &compiler)
+            .map_err(|mistakes| self.report(mistakes))?;
+        if !self.in_stepper && !self.has_warned.replace(true) {
+            let ignored = series(self.settings.ignored.iter().map(|it| format!("`{it}`")), "and");
+            let about_flags = (!ignored.is_empty())
+                .then(|| format!("phistep has nothing like LLVM's {ignored}, and goes on without"));
+            for warning in about_flags.into_iter().chain(self.warning(&module)) {
+                output::complain(&printable(&format!("warning: {warning}")));
+            }
+        }
+        Ok(module)
+    }
+
+    /// It counts what is opaque, and says where the first of each kind is.
+    fn warning(&self, module: &Module) -> Option<String> {
+        if self.source.text().trim().is_empty() {
+            return Some(format!("{} is empty", self.source.name()));
+        }
+        let things = module.opaque_things();
+        let mut kinds: IndexMap<&str, (usize, &OpaqueThing)> = IndexMap::new();
+        for thing in &things {
+            kinds.entry(&thing.construct).or_insert((0, thing)).0 += 1;
+        }
+        let printer = Printer::new(module, Detail::Brief);
+        let described = kinds.iter().map(|(construct, &(number, first))| {
+            let places = [
+                first.within.map(|symbol| format!(" in {}", printer.value(symbol))),
+                self.source.place_of(first.span).map(|line| format!(" on {line}")),
+                (number > 1).then(|| format!(", and {} more", number - 1)),
+            ];
+            format!("{construct}{}", places.into_iter().flatten().collect::<String>())
+        });
+        let mut described: Vec<String> = described.collect();
+        if described.len() > MAX_KINDS {
+            let rest = described.drain(MAX_KINDS..).count();
+            described.push(format!("and {}", count(rest, "other kind")));
+        }
+        let (what, verb) =
+            (count(things.len(), "thing"), if things.len() == 1 { "is" } else { "are" });
+        (!things.is_empty()).then(|| {
+            format!(
+                "{what} in {} {verb} opaque, which means kept as written but not analysed: {}",
+                self.source.name(),
+                described.join("; ")
+            )
+        })
     }
 
     pub fn compile(&self, stage: Stage) -> Outcome<Compilation<'_>> {
         let mut compilation =
             Compilation::new(self.lower()?, &self.source, &self.settings, Log::default());
-        compilation.advance_to(stage).map_err(|mistake| self.report([mistake]))?;
+        let progress = |run| self.show(format_args!("running the pass {run}"));
+        compilation.advance_to(stage, &progress).map_err(|mistake| self.report([mistake]))?;
         Ok(compilation)
     }
 
@@ -151,13 +265,11 @@ impl Program {
 
     /// A run that is too long is refused, unless `needed` is a pass that it got through.
     pub fn record_through(self, needed: Option<Run>) -> Outcome<Rc<Recording>> {
-        let (meter, is_watched) = (Meter::new(), !self.in_stepper);
-        let progress = |pass, steps| {
-            if is_watched {
-                meter.show(&format!("recording {pass}, after {steps} steps"))
-            }
-        };
-        let recording = Recording::watched(self.lower()?, self.source, self.settings, &progress);
+        let module = self.lower()?;
+        let progress =
+            |pass, steps| self.show(format_args!("recording {pass}, after {steps} steps"));
+        let recording =
+            Recording::watched(module, self.source.clone(), self.settings.clone(), &progress);
         match &recording.cut_short {
             Some(reason)
                 if recording.is_too_long()
@@ -204,21 +316,28 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn function(&self) -> Option<&str> {
-        self.function.as_deref().map(|name| name.trim_start_matches('@'))
+    pub fn scope(&self) -> Option<Scope> {
+        self.function.as_deref().map(|name| Scope::Function(name.trim_start_matches('@').into()))
     }
 
-    pub fn events(&self, recording: &Rc<Recording>) -> Outcome<Vec<usize>> {
+    /// For a screen. Where a library brings much code, that keeps to the user's own unless told otherwise.
+    pub fn scope_to_show(&self, language: Language) -> Option<Scope> {
+        self.scope().or(language.brings_library().then_some(Scope::Own))
+    }
+
+    pub fn events(&self, recording: &Rc<Recording>, scope: Option<&Scope>) -> Outcome<Vec<usize>> {
         let skipped =
             |pass| Failure::Usage(format!("the pass {pass} does not run with these settings"));
         let within = self.pass.map_or(Ok(0..recording.events().len()), |pass| {
             recording.events_of(pass).ok_or_else(|| skipped(pass))
         })?;
-        let Some(name) = self.function() else { return Ok(within.collect()) };
-        let (mut events, names) = (recording.events_about(name), recording.function_names());
-        if events.is_empty() && !names.iter().any(|known| known == name) {
-            let hint = closest(name, names.iter().map(String::as_str))
-                .map_or(String::new(), |meant| format!("; did you mean {meant}?"));
+        let Some(scope) = scope else { return Ok(within.collect()) };
+        let (mut events, lowered) = (recording.events_about(scope), recording.lowered());
+        if let Scope::Function(name) = scope
+            && events.is_empty()
+            && lowered.functions_called(name, lowered.definitions()).is_empty()
+        {
+            let hint = recording.suggest_function(name);
             return Err(Failure::Usage(printable(&format!(
                 "no function named {name} is defined{hint}"
             ))));

@@ -2,8 +2,8 @@
 
 mod about;
 mod build;
-mod clang;
 mod compare;
+mod compilers;
 mod emit;
 mod export;
 mod facts;
@@ -11,6 +11,7 @@ mod grade;
 mod homework;
 mod input;
 mod learn;
+mod meter;
 mod output;
 mod run;
 mod snapshot;
@@ -27,6 +28,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::system::System;
+use crate::options;
 
 /// The front ends recurse on how deeply a program nests, within limits that this is enough for.
 const STACK_BYTES: usize = 256 << 20;
@@ -105,6 +107,7 @@ pub fn main() -> ExitCode {
     let outcome = worker
         .map_err(Failure::from)
         .and_then(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    meter::rest();
     match outcome {
         Ok(status) => status,
         Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
@@ -119,7 +122,8 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch() -> Outcome {
-    match Arguments::parse_from(with_default_command(std::env::args_os().collect())).command {
+    let arguments = with_default_command(options::respelt(std::env::args_os()));
+    match Arguments::parse_from(arguments).command {
         Command::Step(command) => command.run(),
         Command::Emit(command) => command.run(),
         Command::Trace(command) => command.run(),

@@ -2,9 +2,10 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::time::Instant;
 
-use super::{Failure, Outcome};
+use super::system::without_path;
+use super::{Failure, Outcome, meter};
+use crate::source::printable;
 
 pub fn wants_colour() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
@@ -18,54 +19,48 @@ pub fn require_terminal(otherwise: &str) -> Outcome<()> {
     if io::stdout().is_terminal() { Ok(()) } else { Err(Failure::because(otherwise)) }
 }
 
-/// Says how far some long work has got, on one line of a terminal that is cleared in the end.
-/// Work that is over in a moment shows nothing.
-pub struct Meter(Instant);
-
-impl Meter {
-    pub fn new() -> Meter {
-        Meter(Instant::now())
-    }
-
-    pub fn show(&self, text: &str) {
-        if self.0.elapsed().as_millis() > 200 && io::stderr().is_terminal() {
-            _ = write!(io::stderr(), "\r\x1b[K{}", crate::source::printable(text));
-        }
-    }
-}
-
-impl Drop for Meter {
-    fn drop(&mut self) {
-        self.show("");
-    }
+/// Another program's messages, made safe for a terminal.
+pub fn printable_lines(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
 pub fn complain(text: &str) {
+    meter::rest();
     // With standard error gone, there is no one left to tell.
     _ = writeln!(io::stderr(), "{text}");
 }
 
 pub fn print(text: &str) -> Outcome<()> {
+    meter::rest();
     Ok(io::stdout().lock().write_all(text.as_bytes())?)
 }
 
 /// Writes to a file, or to standard output if none is named, or `-` is.
 pub fn write(path: Option<&Path>, input: &Path, text: &str) -> Outcome<()> {
     match path.filter(|path| path.as_os_str() != "-") {
-        Some(path) => replace_file(path, input, |draft| Ok(std::fs::write(draft, text)?)),
+        Some(path) => replace_file(path, &[input], |draft| {
+            std::fs::write(draft, text).map_err(|error| unwritable(path, error))
+        }),
         None => print(text),
     }
+}
+
+fn unwritable(path: &Path, error: io::Error) -> Failure {
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        return Failure::ClosedPipe;
+    }
+    Failure::because(format!("cannot write {}: {error}", path.display()))
 }
 
 /// Has `make` write a new file, which takes the place of `path` only once it is whole.
 pub fn replace_file(
     path: &Path,
-    input: &Path,
+    inputs: &[&Path],
     make: impl FnOnce(&Path) -> Outcome<()>,
 ) -> Outcome<()> {
-    let unwritable = |error| Failure::because(format!("cannot write {}: {error}", path.display()));
+    let unwritable = |error| unwritable(path, error);
     let existing = path.canonicalize().ok();
-    if existing.is_some() && existing == input.canonicalize().ok() {
+    if existing.is_some() && inputs.iter().any(|input| existing == input.canonicalize().ok()) {
         return Err(Failure::because(format!(
             "{} is the input, and will not be overwritten",
             path.display()
@@ -79,7 +74,7 @@ pub fn replace_file(
     let folder =
         path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     folder.metadata().map_err(unwritable)?;
-    let scratch = tempfile::tempdir_in(folder).map_err(unwritable)?;
+    let scratch = tempfile::tempdir_in(folder).map_err(without_path).map_err(unwritable)?;
     let draft = scratch.path().join("output");
     make(&draft)?;
     std::fs::rename(draft, path).map_err(unwritable)

@@ -1,9 +1,10 @@
 //! `phistep run`
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::cell::Cell;
+use std::io::{self, BufReader, BufWriter, IsTerminal, Read, Write};
 
 use super::input::Input;
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, meter, output};
 use crate::interp::{self, Console};
 use crate::pipeline::Stage;
 
@@ -16,7 +17,7 @@ pub struct Run {
     /// Report on standard error how many instructions ran
     #[arg(long)]
     count: bool,
-    /// Stop the program after this many instructions
+    /// Stop the program after this many instructions, or as much work on memory
     #[arg(long, value_name = "N", default_value_t = 10_000_000_000)]
     max_steps: u64,
     #[command(flatten)]
@@ -34,13 +35,27 @@ impl Run {
         let module = program.compile(self.stage)?.context.module;
         let main = program.main_of(&module)?;
         // A person should see each line as it is printed; a pipe is better served in bulk.
-        let stdout = io::stdout().lock();
-        let mut stdout: Box<dyn Write> =
-            if stdout.is_terminal() { Box::new(stdout) } else { Box::new(BufWriter::new(stdout)) };
+        let is_in_line = &Cell::new(false);
+        let elsewhere = &Cell::new(false);
+        let mut stdout: Box<dyn Write> = if io::stdout().is_terminal() {
+            Box::new(Watched(io::stdout().lock(), is_in_line))
+        } else {
+            Box::new(BufWriter::new(Watched(io::stdout().lock(), elsewhere)))
+        };
+        let progress = |instructions| {
+            // The meter would wipe a line that the program has begun.
+            if !is_in_line.get() {
+                meter::show(format_args!(
+                    "running, after {} million instructions; Ctrl-C stops it",
+                    instructions / 1_000_000
+                ));
+            }
+        };
         let console = Console {
-            input: &mut io::stdin().lock(),
+            input: &mut BufReader::new(Watched(io::stdin().lock(), is_in_line)),
             output: &mut stdout,
-            errors: &mut io::stderr(),
+            errors: &mut Watched(io::stderr(), is_in_line),
+            progress: &progress,
         };
         let outcome = interp::run(&module, main, &program.source, console, self.max_steps)
             .map_err(|failure| match failure {
@@ -51,5 +66,32 @@ impl Run {
             output::complain(&format!("{} instructions executed", outcome.instructions));
         }
         Ok(outcome.status.into())
+    }
+}
+
+/// One of the program's streams, which has the meter make way. It notes whether a line is unfinished.
+struct Watched<'a, T>(T, &'a Cell<bool>);
+
+impl<T: Write> Write for Watched<'_, T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        meter::rest();
+        let count = self.0.write(bytes)?;
+        if let Some(&last) = bytes[..count].last() {
+            self.1.set(last != b'\n');
+        }
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl<T: Read> Read for Watched<'_, T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        meter::rest();
+        // Whoever types ends the line.
+        self.1.set(self.1.get() && !io::stdin().is_terminal());
+        self.0.read(buffer)
     }
 }

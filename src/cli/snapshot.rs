@@ -73,7 +73,8 @@ impl Snapshot {
             }) {
                 let entry = entry.map_err(Failure::because)?;
                 if entry.path().is_file()
-                    && (entry.depth() == 0 || Language::of(entry.path()).is_some())
+                    && (entry.depth() == 0
+                        || Language::of(entry.path()).is_some_and(|it| !it.brings_library()))
                 {
                     files.push(entry.into_path());
                 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use super::about::Sample;
 use super::input::{self, Options, Program, Selection};
-use super::{Failure, Outcome, System, learn, output};
+use super::{Failure, Outcome, System, learn, meter, output};
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::tui::course::Quiz;
@@ -15,7 +15,7 @@ use crate::tui::{self, App, Look, Menu, Origin};
 /// Step through the compiler's work on a program
 #[derive(clap::Args)]
 pub struct Step {
-    /// A .rung, .c or .ll file, or - for standard input [default: choose a lesson or a sample]
+    /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input [default: choose a lesson or a sample]
     file: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
@@ -40,21 +40,21 @@ impl Step {
             None if let Some(sample) = self.choose_sample(look)? => sample,
             None => return Ok(ExitCode::SUCCESS),
         };
-        let as_read = program.settings.clone();
+        let (as_read, scope) =
+            (program.settings.clone(), self.selection.scope_to_show(program.language));
         let recording = program.record_through(self.selection.pass)?;
-        let selected = self.selection.events(&recording)?;
+        let selected = self.selection.events(&recording, scope.as_ref())?;
         let start = match self.at {
             Some(step) => input::index_of_step(&recording, step)?,
             None => selected.first().copied().unwrap_or(0),
         };
         require_terminal()?;
-        let meter = output::Meter::new();
         recording.prepare(&|step| {
-            meter.show(&format!("indexing step {step} of {}", recording.events().len()))
+            meter::show(format_args!("indexing step {step} of {}", recording.events().len()))
         });
-        drop(meter);
         let mut app = App::new(&recording, start);
-        app.stepper.keep_to(self.selection.function());
+        app.stepper.keep_to(scope);
+        meter::rest();
         app.origin =
             self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options, as_read));
         if self.quiz {
@@ -93,7 +93,7 @@ fn origin(file: PathBuf, options: Options, as_read: Settings) -> Origin {
         if as_read.replace(program.settings.clone()) == program.settings {
             program.settings = settings.clone();
         }
-        program.clang.quiet = true;
+        program.compiler.quiet = true;
         program.record()
     };
     Origin::new(

@@ -5,8 +5,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use super::clang::Clang;
+use super::compilers::Compiler;
 use crate::host::{Entry, Host, Stamp};
+use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source};
 
 pub struct System;
@@ -21,8 +22,9 @@ impl System {
 }
 
 impl Host for System {
-    fn run_clang(&self, source: &Source) -> Result<String, Diagnostic> {
-        Clang::default().run(source)
+    fn run_compiler(&self, source: &Source) -> Result<String, Diagnostic> {
+        let language = Language::of(Path::new(source.name())).unwrap_or(Language::C);
+        Ok(Compiler::default().run(source, language)?.ir)
     }
 
     fn look_at(&self, path: &Path) -> Option<Entry> {
@@ -68,12 +70,18 @@ impl Host for System {
     }
 
     fn replace(&self, file: &Path, text: &str) -> io::Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(make_folder_of(file)?)?;
+        let mut draft =
+            tempfile::NamedTempFile::new_in(make_folder_of(file)?).map_err(without_path)?;
         draft.write_all(text.as_bytes())?;
         draft.as_file().sync_all()?;
         draft.persist(file)?;
         Ok(())
     }
+}
+
+/// An error from `tempfile` names a file that the user has never heard of.
+pub fn without_path(error: io::Error) -> io::Error {
+    error.kind().into()
 }
 
 fn make_folder_of(file: &Path) -> io::Result<&Path> {

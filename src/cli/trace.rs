@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::input::{Input, Selection};
-use super::{Outcome, output};
+use super::{Outcome, meter, output};
 use crate::trace::Cursor;
 
 /// Of the JSON format. Adding a field or a kind does not change it.
@@ -33,7 +33,8 @@ enum Format {
 impl Trace {
     pub(super) fn run(self) -> Outcome {
         let recording = self.input.read()?.record_through(self.selection.pass)?;
-        let events = self.selection.events(&recording)?;
+        let events = self.selection.events(&recording, self.selection.scope().as_ref())?;
+        meter::rest();
         let mut out = BufWriter::new(io::stdout().lock());
         if self.format == Format::Json {
             writeln!(

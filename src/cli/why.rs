@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::input::Options;
-use super::{Failure, Outcome, output};
+use super::{Failure, Outcome, meter, output};
 use crate::trace::why::{self, Answer};
 
 /// Of a longer chain, only both ends are printed.
@@ -14,7 +14,7 @@ const MAX_LINKS: usize = 16;
 /// Explain why a value or block ended as it did, or why a function was or was not specialized
 #[derive(clap::Args)]
 pub struct Why {
-    /// A .rung, .c or .ll file, or - for standard input
+    /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input
     file: PathBuf,
     function: String,
     /// A variable of the source, or a value or block of the IR [default: ask about clones]
@@ -26,6 +26,7 @@ pub struct Why {
 impl Why {
     pub(super) fn run(self) -> Outcome {
         let recording = self.options.read(&self.file)?.record()?;
+        meter::show("looking for the cause");
         let answers = why::by_name(&recording, &self.function, self.value.as_deref())
             .map_err(Failure::because)?;
         output::print(&answers.iter().map(text).collect::<Vec<_>>().join("\n"))?;

@@ -173,8 +173,12 @@ pub fn behaviour(
 ) -> Checked<Behaviour> {
     let main = module.main();
     let mut output = std::io::Cursor::new(vec![0; MAX_OUTPUT].into_boxed_slice());
-    let console =
-        Console { input: &mut input.as_bytes(), output: &mut output, errors: &mut std::io::sink() };
+    let console = Console {
+        input: &mut input.as_bytes(),
+        output: &mut output,
+        errors: &mut std::io::sink(),
+        progress: &|_| {},
+    };
     let outcome =
         interp::run(module, main.ok_or("there is no `main` to run")?, source, console, max_steps);
     let interp::Outcome { status, instructions } = outcome.map_err(|failure| match failure {

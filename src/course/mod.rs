@@ -29,6 +29,7 @@ pub use self::markdown::{Emphasis, Paragraph};
 pub use self::progress::Progress;
 pub use self::question::Question;
 use crate::host::Host;
+use crate::imported::Translation;
 use crate::pipeline::{self, Language};
 use crate::settings::Settings;
 use crate::source::{Diagnostic, Source};
@@ -44,7 +45,10 @@ pub fn record(
     settings: &Settings,
 ) -> Result<Rc<Recording>, Vec<Diagnostic>> {
     let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
-    let module = pipeline::front_end(source, language, &|source| host.run_clang(source))?;
+    // A lesson shows its own program, and no header.
+    let compiler =
+        |source: &Source| Ok(Translation { ir: host.run_compiler(source)?, read: |_| None });
+    let module = pipeline::front_end(source, language, settings, &compiler)?;
     Ok(Recording::new(module, source.clone(), settings.clone()))
 }
 

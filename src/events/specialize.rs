@@ -127,6 +127,8 @@ impl Event {
 pub enum FunctionRefusal {
     NoParameters,
     CannotDuplicate,
+    /// The linker may put another body in its place.
+    Replaceable,
     IsClone,
     OptimizedForSize,
     NeverCalled,

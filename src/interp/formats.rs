@@ -22,8 +22,8 @@ fn unsupported(what: impl std::fmt::Display) -> Stop {
 }
 
 impl Conversion {
-    /// `star` gives the number that a `*` stands for.
-    fn parse(rest: &mut &[u8], mut star: impl FnMut() -> Step<u64>) -> Step<Conversion> {
+    /// `long` is the width of that type, and `star` gives the number that a `*` stands for.
+    fn parse(rest: &mut &[u8], long: u8, mut star: impl FnMut() -> Step<u64>) -> Step<Conversion> {
         fn take<'a>(rest: &mut &'a [u8], among: &[u8]) -> &'a [u8] {
             rest.split_off(..rest.iter().take_while(|byte| among.contains(byte)).count())
                 .unwrap_or_default()
@@ -50,6 +50,7 @@ impl Conversion {
             b"" => 32,
             b"h" => 16,
             b"hh" => 8,
+            b"l" if !rest.first().is_some_and(|letter| b"feg".contains(letter)) => long,
             _ => 64,
         };
         let letter = rest.split_off_first().copied().unwrap_or(b' ');
@@ -136,6 +137,10 @@ fn supply(arguments: &[u64]) -> impl FnMut() -> Step<u64> {
 }
 
 impl Machine<'_> {
+    pub(super) fn long_bits(&self) -> u8 {
+        if self.module.target.is_windows() { 32 } else { 64 }
+    }
+
     pub(super) fn format(&self, format: u64, arguments: &[u64]) -> Step<Vec<u8>> {
         let (mut rest, mut next, mut text) =
             (self.memory.string(format)?, supply(arguments), Vec::new());
@@ -144,7 +149,7 @@ impl Machine<'_> {
                 text.push(byte);
                 continue;
             }
-            let conversion = Conversion::parse(&mut rest, &mut next)?;
+            let conversion = Conversion::parse(&mut rest, self.long_bits(), &mut next)?;
             text.extend(match conversion.letter {
                 b'%' => vec![b'%'],
                 b'd' | b'i' | b'u' | b'x' | b'X' | b'o' => {
@@ -156,7 +161,7 @@ impl Machine<'_> {
                 b'c' => conversion.pad("", &[next()? as u8], false),
                 b's' => {
                     let limit = conversion.precision.map_or(u64::MAX, |limit| limit as u64);
-                    conversion.pad("", self.memory.string_within(next()?, limit)?, false)
+                    conversion.pad("", self.memory.until(next()?, 0, limit)?, false)
                 }
                 b'p' => conversion.pad("0x", format!("{:x}", next()?).as_bytes(), false),
                 other => {
@@ -164,6 +169,7 @@ impl Machine<'_> {
                 }
             });
         }
+        self.memory.note_work(8 * text.len() as u64);
         Ok(text)
     }
 
@@ -174,8 +180,9 @@ impl Machine<'_> {
         while let Some(&byte) = rest.split_off_first() {
             let matched = match byte {
                 b'%' => {
-                    let conversion =
-                        Conversion::parse(&mut rest, || Err(unsupported("`*` in scanf")))?;
+                    let conversion = Conversion::parse(&mut rest, self.long_bits(), || {
+                        Err(unsupported("`*` in scanf"))
+                    })?;
                     let is_stored = self.scan_one(&conversion, next()?)?;
                     stored += u64::from(is_stored);
                     is_stored

@@ -3,155 +3,131 @@
 //! It is a set of objects, and an address says which: its upper half is the object's number, and
 //! its lower half the offset. So every access can be checked against its object's bounds.
 
-use rustc_hash::FxHashSet;
+use std::cell::Cell;
+use std::collections::VecDeque;
 
-use super::library::STREAMS;
-use super::{Parts, Step, Stop};
-use crate::analysis::references;
-use crate::ir::{Constant, Func, Module, Symbol, Type, ValueTable, evaluate};
+use super::{Parts, Step, Stop, fault, words};
+use crate::ir::{Func, Type, Types};
 
-/// Bytes for variables on the stack, and as many again for the values in the frames.
+/// Bytes for variables on the stack.
 pub const MAX_STACK: usize = 1 << 28;
 /// Bytes for everything.
 const MAX_TOTAL: usize = 1 << 29;
+/// What an object counts as besides its bytes, so that no loop can make empty ones for ever.
+const OVERHEAD: usize = 16;
+/// A freed object's number rests until this many more are freed, so a late access is caught.
+const RESTING: usize = 1 << 22;
+/// Going through this many bytes takes about as long as an instruction.
+const BYTES_PER_UNIT: u64 = 32;
 /// Where an object's first byte is within its half, so that an address just below it is its own.
-const ORIGIN: u64 = 1 << 20;
+const ORIGIN: u32 = 1 << 20;
 
 pub fn stack_overflow() -> Stop {
     Stop::Fault("the program ran out of stack".into())
 }
 
-#[derive(Default)]
-enum Object {
+#[derive(PartialEq)]
+pub enum Kind {
     /// Also the object of `null`.
-    #[default]
     Gone,
     Code(Func),
-    /// A variable of another module's, by its name.
-    Foreign(String),
-    Data {
-        bytes: Vec<u8>,
-        writable: bool,
-    },
+    /// What a computed `goto` jumps into.
+    Blocks,
+    /// A variable that the interpreter lacks, with what to say about that.
+    Foreign(Box<str>),
+    Constant,
+    Variable,
+    Heap,
+}
+
+struct Object {
+    kind: Kind,
+    /// Only data has any.
+    bytes: Vec<u8>,
 }
 
 #[derive(Default)]
 pub struct Memory {
     objects: Vec<Object>,
     unused_numbers: Vec<usize>,
-    symbols: ValueTable<u64>,
+    resting: VecDeque<usize>,
     /// The objects on the stack, oldest first, each with the stack's size once it was made.
     stack: Vec<(u64, usize)>,
-    heap: FxHashSet<u64>,
     total: usize,
-    /// Addresses are too far apart for a relative table, so its entries are positions in this list.
-    relatives: Vec<u64>,
+    /// The work on bytes that has not been charged for yet.
+    work: Cell<u64>,
 }
 
+/// The object's number, and the offset in it. One before the start comes out huge.
+#[inline(always)]
+fn halves(address: u64) -> (usize, usize) {
+    ((address >> 32) as usize, (address as u32).wrapping_sub(ORIGIN) as usize)
+}
+
+/// Making objects, and ending their lives.
 impl Memory {
-    /// Gives every function and global its address, and the globals their contents.
-    pub fn lay_out(&mut self, module: &Module) -> Step<()> {
-        self.objects.push(Object::Gone);
-        for symbol in references::symbols(module) {
-            self.symbols[symbol.into()] = match symbol {
-                Symbol::Func(func) => self.add(Object::Code(func)),
-                Symbol::Global(global) if module[global].initializer.is_none() => {
-                    self.foreign(module[global].name.as_text())?
-                }
-                Symbol::Global(global) => self.allocate(module.types().size(module[global].ty))?,
-            };
-        }
-        for (global, value) in module.globals().filter_map(|it| Some((it, module[it].initializer?)))
-        {
-            let (address, mut scalars) = (self.symbols[global.into()], Vec::new());
-            evaluate::for_each_scalar(module, value, 0, &mut |offset, scalar| {
-                scalars.push((offset, scalar))
-            });
-            for (offset, scalar) in scalars {
-                let mut bits = self.bits(scalar);
-                if let Constant::Relative { target, offset, .. } = scalar {
-                    bits = self.relatives.len() as u64;
-                    self.relatives
-                        .push(self.symbols[target.into()].wrapping_add_signed(offset.into()));
-                }
-                self.store(address + offset, module.type_of_constant(scalar), bits)?;
-            }
-            if let Object::Data { writable, .. } = &mut self.objects[(address >> 32) as usize] {
-                *writable = !module[global].constant;
-            }
-        }
-        Ok(())
-    }
-
-    /// Of the C library's variables, there are only the standard streams.
-    fn foreign(&mut self, name: String) -> Step<u64> {
-        let Some(&(.., stream)) = STREAMS.iter().find(|it| it.0 == name || it.1 == name) else {
-            return Ok(self.add(Object::Foreign(name)));
-        };
-        let address = self.allocate(8)?;
-        self.store(address, Type::Ptr, stream).map(|()| address)
-    }
-
-    pub fn load_relative(&self, entry: u64) -> Step<u64> {
-        Ok(self.relatives.get(self.load(entry, Type::I32)? as usize).copied().unwrap_or(0))
-    }
-
-    /// A scalar constant at run time.
-    pub fn bits(&self, constant: Constant) -> u64 {
-        match constant.relocation() {
-            Some((symbol, offset)) => self.symbols[symbol.into()].wrapping_add_signed(offset),
-            None => constant.bits().unwrap_or(0) as u64,
-        }
-    }
-
-    fn add(&mut self, object: Object) -> u64 {
+    pub fn add(&mut self, kind: Kind) -> u64 {
         let number = self.unused_numbers.pop().unwrap_or(self.objects.len());
-        self.objects.resize_with(self.objects.len().max(number + 1), Object::default);
-        self.objects[number] = object;
-        (number as u64) << 32 | ORIGIN
+        match self.objects.get_mut(number) {
+            Some(object) => object.kind = kind,
+            None => self.objects.push(Object { kind, bytes: Vec::new() }),
+        }
+        (number as u64) << 32 | u64::from(ORIGIN)
     }
 
     /// A new object, full of zeros.
     pub fn allocate(&mut self, size: u64) -> Step<u64> {
-        if size > (MAX_TOTAL - self.total) as u64 {
-            return Err(Stop::Fault(
-                "the program needs more than the interpreter's 512 MiB of memory".into(),
-            ));
+        if size.saturating_add(OVERHEAD as u64) > (MAX_TOTAL - self.total) as u64 {
+            return fault("the program needs more than the interpreter's 512 MiB of memory");
         }
-        self.total += size as usize;
-        Ok(self.add(Object::Data { bytes: vec![0; size as usize], writable: true }))
+        self.total += size as usize + OVERHEAD;
+        self.note_work(size);
+        let address = self.add(Kind::Variable);
+        let bytes = &mut self.objects[halves(address).0].bytes;
+        if size as usize <= bytes.capacity() {
+            bytes.resize(size as usize, 0);
+        } else {
+            *bytes = vec![0; size as usize];
+        }
+        Ok(address)
     }
 
-    fn discard(&mut self, address: u64) {
-        if let Object::Data { bytes, .. } =
-            std::mem::take(&mut self.objects[(address >> 32) as usize])
-        {
-            self.total -= bytes.len();
-        }
+    pub fn protect(&mut self, address: u64) {
+        self.objects[halves(address).0].kind = Kind::Constant;
     }
 
     /// Null if there is no room.
     pub fn allocate_on_heap(&mut self, size: u64) -> u64 {
-        self.allocate(size).inspect(|&address| _ = self.heap.insert(address)).unwrap_or(0)
+        let Ok(address) = self.allocate(size) else { return 0 };
+        self.objects[halves(address).0].kind = Kind::Heap;
+        address
     }
 
-    /// The object's number is not used again, so a later access is caught.
-    pub fn free(&mut self, address: u64) -> Step<()> {
-        if address != 0 && !self.heap.remove(&address) {
-            return Err(Stop::Fault(
-                "this frees memory that was not allocated, or is free already".into(),
-            ));
+    /// The size of what `malloc` gave.
+    fn size_on_heap(&self, address: u64) -> Step<usize> {
+        match (self.objects.get(halves(address).0), halves(address).1) {
+            (Some(Object { kind: Kind::Heap, bytes }), 0) => Ok(bytes.len()),
+            _ => fault("this frees memory that was not allocated, or is free already"),
         }
-        self.discard(address);
+    }
+
+    pub fn free(&mut self, address: u64) -> Step<()> {
+        if address == 0 {
+            return Ok(());
+        }
+        self.total -= self.size_on_heap(address)? + OVERHEAD;
+        self.objects[halves(address).0] = Object { kind: Kind::Gone, bytes: Vec::new() };
+        self.resting.push_back(halves(address).0);
+        if self.resting.len() > RESTING {
+            self.unused_numbers.extend(self.resting.pop_front());
+        }
         Ok(())
     }
 
     pub fn reallocate(&mut self, old: u64, size: u64) -> Step<u64> {
         let new = self.allocate_on_heap(size);
-        if new != 0 {
-            if let Some(Object::Data { bytes, .. }) = self.objects.get((old >> 32) as usize) {
-                self.copy(new, old, size.min(bytes.len() as u64))?;
-            }
+        if new != 0 && old != 0 {
+            self.copy(new, old, size.min(self.size_on_heap(old)? as u64))?;
             self.free(old)?;
         }
         Ok(new)
@@ -160,8 +136,7 @@ impl Memory {
     /// A new object on the stack. Every object starts on a multiple of any alignment.
     pub fn push(&mut self, size: u64) -> Step<u64> {
         let below = self.stack.last().map_or(0, |&(_, height)| height);
-        // Even an empty object takes some room, so that no loop can make them for ever.
-        let height = below.saturating_add(size as usize).saturating_add(16);
+        let height = below.saturating_add(size as usize).saturating_add(OVERHEAD);
         if height > MAX_STACK {
             return Err(stack_overflow());
         }
@@ -179,105 +154,115 @@ impl Memory {
         while self.stack.len() > mark
             && let Some((address, _)) = self.stack.pop()
         {
-            self.discard(address);
-            self.unused_numbers.push((address >> 32) as usize);
+            let object = &mut self.objects[halves(address).0];
+            self.total -= object.bytes.len() + OVERHEAD;
+            object.kind = Kind::Gone;
+            // The next call can use a small object's room again.
+            object.bytes.clear();
+            if object.bytes.capacity() > 64 {
+                object.bytes = Vec::new();
+            }
+            self.unused_numbers.push(halves(address).0);
         }
     }
 
     pub fn function_at(&self, address: u64) -> Option<Func> {
-        match self.objects.get((address >> 32) as usize)? {
-            Object::Code(func) if address as u32 == ORIGIN as u32 => Some(*func),
+        match (&self.objects.get(halves(address).0)?.kind, halves(address).1) {
+            (Kind::Code(func), 0) => Some(*func),
             _ => None,
         }
     }
 
-    /// The object's number, and the bytes within it.
-    fn locate(&self, address: u64, length: u64) -> Step<(usize, std::ops::Range<usize>)> {
-        let (number, offset) =
-            ((address >> 32) as usize, (address & 0xffff_ffff) as i64 - ORIGIN as i64);
-        let problem = match self.objects.get(number) {
-            Some(Object::Data { bytes, .. })
-                if offset >= 0 && length.saturating_add(offset as u64) <= bytes.len() as u64 =>
-            {
-                return Ok((number, offset as usize..(offset as u64 + length) as usize));
+    pub fn note_work(&self, bytes: u64) {
+        self.work.set(self.work.get() + bytes / BYTES_PER_UNIT);
+    }
+
+    pub fn take_work(&self) -> u64 {
+        self.work.take()
+    }
+}
+
+/// Reading and writing.
+impl Memory {
+    /// All from an address to the end of its object.
+    #[inline(always)]
+    fn rest(&self, address: u64) -> Option<&[u8]> {
+        let (number, offset) = halves(address);
+        self.objects.get(number)?.bytes.get(offset..)
+    }
+
+    #[inline(always)]
+    fn rest_mut(&mut self, address: u64) -> Option<&mut [u8]> {
+        let (number, offset) = halves(address);
+        let object =
+            self.objects.get_mut(number).filter(|it| !matches!(it.kind, Kind::Constant))?;
+        object.bytes.get_mut(offset..)
+    }
+
+    /// What is wrong with an access that has failed.
+    #[cold]
+    pub fn bad_access(&self, address: u64, length: u64) -> Stop {
+        let (number, offset) = (halves(address).0, i64::from(address as u32) - i64::from(ORIGIN));
+        let problem =
+            match self.objects.get(number).map(|object| (&object.kind, object.bytes.len())) {
+                Some((Kind::Foreign(message), _)) => return Stop::Fault(message.to_string()),
+                _ if self.rest(address).is_some_and(|rest| rest.len() as u64 >= length.max(1)) => {
+                    "this writes to a constant".into()
+                }
+                Some((Kind::Constant | Kind::Variable | Kind::Heap, size)) => {
+                    format!("{length} bytes at offset {offset} of an object of {size}")
+                }
+                _ if number == 0 => "through a null pointer".into(),
+                Some((Kind::Gone, _)) => "to an object that no longer exists".into(),
+                _ => "to an address where there is no data".into(),
+            };
+        Stop::Fault(format!("wild memory access: {problem}"))
+    }
+
+    /// `None` for a [bad access](Self::bad_access).
+    #[inline(always)]
+    pub fn load_word(&self, address: u64, width: u8) -> Option<u64> {
+        let rest = self.rest(address)?;
+        Some(match width {
+            64 => u64::from_le_bytes(*rest.first_chunk()?),
+            32 => u32::from_le_bytes(*rest.first_chunk()?).into(),
+            8 => (*rest.first()?).into(),
+            _ => {
+                let bytes = rest.get(..width.div_ceil(8).into())?;
+                words::cut(bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)), width)
             }
-            Some(Object::Data { bytes, .. }) => {
-                format!("{length} bytes at offset {offset} of an object of {}", bytes.len())
+        })
+    }
+
+    #[inline(always)]
+    pub fn store_word(&mut self, address: u64, width: u8, word: u64) -> Option<()> {
+        let rest = self.rest_mut(address)?;
+        match width {
+            64 => *rest.first_chunk_mut()? = word.to_le_bytes(),
+            32 => *rest.first_chunk_mut()? = (word as u32).to_le_bytes(),
+            _ => {
+                for (byte, new) in
+                    rest.get_mut(..width.div_ceil(8).into())?.iter_mut().zip(word.to_le_bytes())
+                {
+                    *byte = new;
+                }
             }
-            Some(Object::Foreign(name)) => {
-                return Err(Stop::Fault(format!(
-                    "the interpreter has no variable @{name}; `phistep build` can link it"
-                )));
-            }
-            _ if number == 0 => "through a null pointer".into(),
-            Some(Object::Gone) => "to an object that no longer exists".into(),
-            _ => "to an address where there is no data".into(),
-        };
-        Err(Stop::Fault(format!("wild memory access: {problem}")))
-    }
-
-    pub fn read(&self, address: u64, length: u64) -> Step<&[u8]> {
-        match self.locate(address, length).map(|(number, range)| (&self.objects[number], range))? {
-            (Object::Data { bytes, .. }, range) => Ok(&bytes[range]),
-            _ => unreachable!("only data is located"),
         }
-    }
-
-    pub fn write(&mut self, address: u64, length: u64) -> Step<&mut [u8]> {
-        let (number, range) = self.locate(address, length)?;
-        match &mut self.objects[number] {
-            Object::Data { bytes, writable: true } => Ok(&mut bytes[range]),
-            _ => Err(Stop::Fault("wild memory access: this writes to a constant".into())),
-        }
-    }
-
-    pub fn copy(&mut self, destination: u64, source: u64, length: u64) -> Step<()> {
-        if length > 0 {
-            let bytes = self.read(source, length)?.to_vec();
-            self.write(destination, length)?.copy_from_slice(&bytes);
-        }
-        Ok(())
-    }
-
-    pub fn fill(&mut self, destination: u64, byte: u8, length: u64) -> Step<()> {
-        if length == 0 {
-            Ok(())
-        } else {
-            self.write(destination, length).map(|bytes| bytes.fill(byte))
-        }
-    }
-
-    /// The bytes up to the first zero.
-    pub fn string(&self, address: u64) -> Step<&[u8]> {
-        self.string_within(address, u64::MAX)
-    }
-
-    pub fn string_within(&self, address: u64, limit: u64) -> Step<&[u8]> {
-        let mut length = 0;
-        while length < limit && self.read(address.wrapping_add(length), 1)? != [0] {
-            length += 1;
-        }
-        self.read(address, length)
+        Some(())
     }
 
     pub fn load(&self, address: u64, ty: Type) -> Step<u64> {
-        let mut bytes = [0; 8];
-        bytes[..ty.stored_bytes()].copy_from_slice(self.read(address, ty.stored_bytes() as u64)?);
-        Ok(u64::from_le_bytes(bytes) & (u64::MAX >> (64 - ty.bits())))
+        self.load_word(address, ty.bits())
+            .ok_or_else(|| self.bad_access(address, ty.stored_bytes() as u64))
     }
 
-    pub fn store(&mut self, address: u64, ty: Type, bits: u64) -> Step<()> {
-        let length = ty.stored_bytes();
-        self.write(address, length as u64)
-            .map(|bytes| bytes.copy_from_slice(&bits.to_le_bytes()[..length]))
+    pub fn store(&mut self, address: u64, ty: Type, word: u64) -> Step<()> {
+        self.store_word(address, ty.bits(), word)
+            .ok_or_else(|| self.bad_access(address, ty.stored_bytes() as u64))
     }
 
-    pub fn load_value(&self, module: &Module, address: u64, ty: Type) -> Step<Parts> {
-        if !ty.is_aggregate() {
-            return Ok([self.load(address, ty)?].into_iter().collect());
-        }
-        module
-            .types()
+    pub fn load_value(&self, types: &Types, address: u64, ty: Type) -> Step<Parts> {
+        types
             .scalars(ty)
             .into_iter()
             .map(|(offset, ty)| self.load(address.wrapping_add(offset), ty))
@@ -286,17 +271,59 @@ impl Memory {
 
     pub fn store_value(
         &mut self,
-        module: &Module,
+        types: &Types,
         address: u64,
         ty: Type,
         parts: &[u64],
     ) -> Step<()> {
-        if !ty.is_aggregate() {
-            return self.store(address, ty, parts[0]);
+        self.note_work(8 * parts.len() as u64);
+        for ((offset, ty), &word) in types.scalars(ty).into_iter().zip(parts) {
+            self.store(address.wrapping_add(offset), ty, word)?;
         }
-        let mut scalars = module.types().scalars(ty).into_iter().zip(parts);
-        scalars.try_for_each(|((offset, ty), &bits)| {
-            self.store(address.wrapping_add(offset), ty, bits)
-        })
+        Ok(())
+    }
+
+    /// No bytes can be read from anywhere.
+    pub fn read(&self, address: u64, length: u64) -> Step<&[u8]> {
+        let bytes = self.rest(address).unwrap_or_default().get(..length as usize);
+        let bytes = bytes.ok_or_else(|| self.bad_access(address, length))?;
+        self.note_work(length);
+        Ok(bytes)
+    }
+
+    pub fn write(&mut self, address: u64, length: u64) -> Step<&mut [u8]> {
+        if self.rest_mut(address).unwrap_or_default().len() < length as usize {
+            return Err(self.bad_access(address, length));
+        }
+        self.note_work(length);
+        Ok(&mut self.rest_mut(address).unwrap_or_default()[..length as usize])
+    }
+
+    pub fn copy(&mut self, destination: u64, source: u64, length: u64) -> Step<()> {
+        let bytes = smallvec::SmallVec::<[u8; 64]>::from_slice(self.read(source, length)?);
+        self.write(destination, length)?.copy_from_slice(&bytes);
+        Ok(())
+    }
+
+    pub fn fill(&mut self, destination: u64, byte: u8, length: u64) -> Step<()> {
+        self.write(destination, length).map(|bytes| bytes.fill(byte))
+    }
+
+    /// The bytes up to the first zero.
+    pub fn string(&self, address: u64) -> Step<&[u8]> {
+        self.until(address, 0, u64::MAX)
+    }
+
+    /// The bytes before the first that is `end`, but no more than `limit`.
+    pub fn until(&self, address: u64, end: u8, limit: u64) -> Step<&[u8]> {
+        let rest = self.rest(address).unwrap_or_default();
+        let within = &rest[..rest.len().min(limit as usize)];
+        let length = within.iter().position(|&byte| byte == end).unwrap_or(within.len());
+        // Searching takes longer than copying.
+        self.note_work(8 * length as u64);
+        if length == rest.len() && (length as u64) < limit {
+            return Err(self.bad_access(address.wrapping_add(length as u64), 1));
+        }
+        Ok(&rest[..length])
     }
 }

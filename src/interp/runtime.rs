@@ -1,56 +1,84 @@
 //! The functions that a program calls but does not define: intrinsics, and Rung's runtime.
 
-use super::library::ABORTED;
-use super::{Machine, Parts, Step, Stop};
-use crate::ir::{Constant, Func, Inst, Int, Intrinsic, Math, Type, evaluate};
+use super::code::Operands;
+use super::general::split;
+use super::library::{self, ABORTED};
+use super::{Machine, Parts, Step, Stop, words};
+use crate::ir::{CastOp, Constant, Float, Func, Int, Intrinsic, Math, Module, Type, evaluate};
 use crate::rung::runtime::Routine;
 
+/// A function of which the interpreter has a version of its own.
+#[derive(Clone, Copy)]
+pub enum Outside {
+    Intrinsic(Intrinsic),
+    Routine(Routine),
+    Math(&'static Math),
+    Library(&'static library::Function),
+}
+
+impl Outside {
+    pub fn of(module: &Module, func: Func) -> Option<Outside> {
+        let (function, name) = (&module[func], module[func].name.as_text());
+        (function.intrinsic.map(Outside::Intrinsic))
+            .or_else(|| Routine::declared_by(module, func).map(Outside::Routine))
+            .or_else(|| Math::declared_as(&name, &function.signature).map(Outside::Math))
+            .or_else(|| library::find(&name).map(Outside::Library))
+    }
+}
+
 impl Machine<'_> {
-    /// `None` if the interpreter has no version of its own.
-    pub(super) fn call_outside(&mut self, call: Inst, callee: Func) -> Step<Option<Parts>> {
-        let (module, data, function) = (self.module, &self.module[call], &self.module[callee]);
-        let arguments: Vec<u64> =
-            data.arguments().iter().flat_map(|&value| self.parts(value)).collect();
-        let fits = data.call().is_some_and(|it| it.signature == function.signature);
-        let name = function.name.as_text();
-        let result = if let Some(intrinsic) = function.intrinsic.filter(|_| fits) {
-            return self.intrinsic(call, intrinsic, &arguments).map(Some);
-        } else if let Some(routine) = Routine::declared_by(module, callee).filter(|_| fits) {
-            Some(self.routine(routine, arguments.first().copied().unwrap_or(0))?)
-        } else if let Some(math) = Math::declared_as(&name, &function.signature).filter(|_| fits) {
-            evaluate::math(math, &self.constants(data.arguments()))
-                .and_then(Constant::bits)
-                .map(|bits| bits as u64)
-        } else {
-            self.library(name.trim_start_matches(['\u{1}']), &arguments)?
+    pub(super) fn call_outside(
+        &mut self,
+        site: &Operands,
+        callee: Func,
+        outside: Outside,
+        arguments: &[u64],
+    ) -> Step<Parts> {
+        let (module, data) = (self.module, &self.module[site.inst]);
+        let fits = data.call().is_some_and(|it| it.signature == module[callee].signature);
+        let word = match outside {
+            Outside::Library(function) if !data.ty.is_aggregate() => {
+                function.call(self, arguments)?
+            }
+            Outside::Intrinsic(intrinsic) if fits => {
+                return self.intrinsic(site, intrinsic, arguments);
+            }
+            Outside::Routine(routine) if fits => {
+                self.routine(routine, arguments.first().copied().unwrap_or(0))?
+            }
+            Outside::Math(function) if fits => {
+                self.math(function, &self.constants(site)[..function.arity])?
+            }
+            _ => return Err(self.cannot_call(callee)),
         };
-        Ok(result.map(|bits| {
-            Parts::from_iter(
-                Constant::from_bits(data.ty, bits.into()).bits().map(|bits| bits as u64),
-            )
-        }))
+        Ok(Parts::from_slice(&[words::cut(word, data.ty.bits().clamp(1, 64))]))
     }
 
-    fn intrinsic(&mut self, call: Inst, intrinsic: Intrinsic, arguments: &[u64]) -> Step<Parts> {
-        let (module, data) = (self.module, &self.module[call]);
-        let int = |slot: usize| {
-            Int::wrapping(module.type_of(data.operands[slot]).bits(), arguments[slot])
-        };
+    fn intrinsic(
+        &mut self,
+        site: &Operands,
+        intrinsic: Intrinsic,
+        arguments: &[u64],
+    ) -> Step<Parts> {
+        let data = &self.module[site.inst];
         let mut result = Parts::new();
         match intrinsic {
             Intrinsic::Assume if arguments[0] == 0 => {
                 let line = self.source.line_of(data.span).unwrap_or(0) as u64;
                 return Err(Stop::Trap { reason: "false assumption", line });
             }
-            Intrinsic::Assume
-            | Intrinsic::Lifetime
-            | Intrinsic::Prefetch
-            | Intrinsic::ArgumentsEnd => {}
-            Intrinsic::Expect => result.push(arguments[0]),
-            Intrinsic::IsConstant => result.push(0),
-            Intrinsic::ObjectSize => {
-                result.push(if arguments[1] == 0 { Int::mask(data.ty.bits()) as u64 } else { 0 })
+            Intrinsic::Assume | Intrinsic::Lifetime | Intrinsic::ArgumentsEnd => {}
+            Intrinsic::Expect | Intrinsic::Launder | Intrinsic::ThreadLocal => {
+                result.extend_from_slice(arguments)
             }
+            Intrinsic::IsConstant | Intrinsic::Hint | Intrinsic::ExceptionType => result.push(0),
+            Intrinsic::ObjectSize => {
+                result = split(
+                    Some(Constant::int(data.ty.bits(), -i64::from(arguments[1] == 0))),
+                    data.ty,
+                )
+            }
+            Intrinsic::Mask => result.push(arguments[0] & arguments[1]),
             Intrinsic::Trap => return Err(Stop::Exit(ABORTED)),
             Intrinsic::MemoryCopy | Intrinsic::MemoryMove => {
                 self.memory.copy(arguments[0], arguments[1], arguments[2])?
@@ -58,10 +86,15 @@ impl Machine<'_> {
             Intrinsic::MemorySet => {
                 self.memory.fill(arguments[0], arguments[1] as u8, arguments[2])?
             }
-            Intrinsic::LoadRelative => result.push(
-                self.memory
-                    .load_relative(arguments[0].wrapping_add_signed(int(1).signed() as i64))?,
-            ),
+            Intrinsic::LoadRelative => {
+                let offset = words::signed(
+                    arguments[1],
+                    self.module.type_of(data.operands[1]).bits().min(64),
+                );
+                let entry =
+                    self.memory.load(arguments[0].wrapping_add_signed(offset), Type::I32)?;
+                result.push(self.addresses.relatives.get(entry as usize).copied().unwrap_or(0));
+            }
             Intrinsic::StackSave => result.push(self.memory.mark() as u64),
             Intrinsic::StackRestore => self.memory.release(arguments[0] as usize),
             Intrinsic::ArgumentsStart => self.start_arguments(arguments[0])?,
@@ -70,15 +103,14 @@ impl Machine<'_> {
                 arguments[1],
                 self.argument_list(0).len() as u64 * 8,
             )?,
-            Intrinsic::Checked(op, reading) => {
-                result.extend(evaluate::binary(op, int(0), int(1)).map(Int::as_count));
-                result.push(evaluate::overflows(op, reading, int(0), int(1)).into());
+            _ => {
+                result = compute(
+                    self.module,
+                    intrinsic,
+                    &self.constants(site)[..data.arguments().len()],
+                    data.ty,
+                )
             }
-            _ => result.extend(
-                evaluate::intrinsic(intrinsic, &self.constants(data.arguments()), data.ty)
-                    .and_then(Constant::bits)
-                    .map(|bits| bits as u64),
-            ),
         }
         Ok(result)
     }
@@ -146,11 +178,8 @@ impl Machine<'_> {
             bytes.push(byte);
             self.console.input.consume(1);
         }
+        self.memory.note_work(8 * bytes.len() as u64);
         Ok(bytes)
-    }
-
-    pub(super) fn read_byte(&mut self) -> Step<Option<u8>> {
-        Ok(self.read_while(1, |_, _| true)?.pop())
     }
 
     /// `None` if the next word is no `int`.
@@ -166,5 +195,40 @@ impl Machine<'_> {
             String::from_utf8_lossy(&word).parse::<i64>().ok()
         };
         Ok(number.map(|number| number as u64))
+    }
+}
+
+/// An intrinsic that only computes a result, of type `ty`.
+fn compute(module: &Module, intrinsic: Intrinsic, operands: &[Constant], ty: Type) -> Parts {
+    let exponent = |int: Int| int.signed() as i32;
+    let like = |model: Float, number: f64| Float::new(model.ty(), number).bits();
+    match (intrinsic, operands) {
+        (Intrinsic::Checked(op, reading), &[Constant::Int(left), Constant::Int(right)]) => {
+            let mut result = split(
+                evaluate::binary(op, left, right).map(Constant::Int),
+                Type::Int(left.width()),
+            );
+            result.push(evaluate::overflows(op, reading, left, right).into());
+            result
+        }
+        (Intrinsic::RoundToInt(function), _) => {
+            let whole = evaluate::math(function, operands);
+            split(whole.and_then(|it| evaluate::cast(module.types(), CastOp::FpToSi, it, ty)), ty)
+        }
+        (Intrinsic::Scale, &[Constant::Float(number), Constant::Int(power)]) => {
+            Parts::from_slice(&[like(number, library::scale(number.number(), exponent(power)))])
+        }
+        (Intrinsic::Power, &[Constant::Float(number), Constant::Int(power)]) => {
+            Parts::from_slice(&[like(number, number.number().powi(exponent(power)))])
+        }
+        (Intrinsic::SplitFraction, &[Constant::Float(number)]) => {
+            let (fraction, whole) = library::split_fraction(number.number());
+            Parts::from_slice(&[like(number, fraction), like(number, whole)])
+        }
+        (Intrinsic::SplitExponent, &[Constant::Float(number)]) => {
+            let (fraction, exponent) = library::split_exponent(number.number());
+            Parts::from_slice(&[like(number, fraction), (exponent as u32).into()])
+        }
+        _ => split(evaluate::intrinsic(intrinsic, operands, ty), ty),
     }
 }

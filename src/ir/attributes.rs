@@ -3,7 +3,7 @@
 use enumset::{EnumSet, EnumSetType};
 use strum::{Display, EnumString};
 
-use super::{Int, Type};
+use super::{Int, Text, Type};
 
 /// Who can see a symbol, and whether the linker may swap its definition for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -19,6 +19,11 @@ pub enum Linkage {
     Common,
     AvailableExternally,
     ExternWeak,
+    /// A list that the linker joins with those of other files, such as the constructors.
+    Appending,
+    /// External, in a module which says that a shared library's definition may win.
+    #[strum(to_string = "dso_preemptable")]
+    Preemptible,
 }
 
 impl Linkage {
@@ -34,8 +39,25 @@ impl Linkage {
 
     /// The linker may put something with another meaning in its place.
     pub fn is_interposable(self) -> bool {
-        matches!(self, Linkage::Weak | Linkage::Linkonce | Linkage::Common | Linkage::ExternWeak)
+        use Linkage::*;
+        matches!(self, Weak | Linkonce | Common | ExternWeak | Preemptible)
     }
+}
+
+/// A word in the heading of a function or a global. They are written in this order.
+#[derive(Debug, Display, EnumString, EnumSetType)]
+#[strum(serialize_all = "snake_case")]
+pub enum SymbolFlag {
+    /// It is kept only in a module where the other symbols are [`Linkage::Preemptible`].
+    DsoLocal,
+    Hidden,
+    Protected,
+    Dllimport,
+    Dllexport,
+    /// Each thread has a variable of its own.
+    ThreadLocal,
+    /// Something may write it before the program starts.
+    ExternallyInitialized,
 }
 
 /// An attribute of a function, or of one call.
@@ -57,6 +79,16 @@ pub enum FunctionFlag {
     NoMemory,
     #[strum(serialize = "returns_twice")]
     ReturnsTwice,
+    /// It writes no memory.
+    #[strum(to_string = "memory(read)", serialize = "readonly")]
+    OnlyReads,
+    /// It throws no exception.
+    NoUnwind,
+    /// It neither runs for ever nor ends the program.
+    WillReturn,
+    /// There may be data at address 0, as in a kernel.
+    #[strum(serialize = "null_pointer_is_valid")]
+    NullIsValid,
 }
 
 /// An attribute of a parameter, an argument or a result that takes no operand.
@@ -89,6 +121,8 @@ pub struct Attributes {
     /// The callee writes its result here.
     pub struct_return: Option<Type>,
     pub alignment: Option<u64>,
+    /// Those that have no field of their own.
+    pub kept: Vec<Text>,
 }
 
 impl Attributes {

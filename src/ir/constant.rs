@@ -1,14 +1,16 @@
 //! Constants: what an operand or an initializer can spell out, and what folding produces.
 
-use super::ids::{Func, Global, Value, define_ids};
-use super::{Int, Type};
+use super::ids::{Block, Func, Global, Value, define_ids};
+use super::{BinaryOp, CastOp, Int, Text, Type};
 
-define_ids!(CompositeId);
+define_ids!(CompositeId, ExpressionId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     Int(Int),
     Float(Float),
+    /// The bits of two `float`s.
+    FloatPair([u32; 2]),
     Address(Address),
     /// A symbol's address as an `i64`, which only the loader knows.
     AddressBits(Address),
@@ -23,6 +25,7 @@ pub enum Constant {
     /// The result of an operation that has none, such as a division by zero.
     Poison(Type),
     Composite(CompositeId),
+    Expression(ExpressionId),
 }
 
 impl Constant {
@@ -46,6 +49,7 @@ impl Constant {
             Type::Int(width) => Constant::Int(Int::new(width, bits)),
             Type::Float => Constant::Float(Float::Single(bits as u32)),
             Type::Double => Constant::Float(Float::Double(bits as u64)),
+            Type::FloatPair => Constant::FloatPair([bits as u32, (bits >> 32) as u32]),
             _ => Constant::Address(Address::new(None, bits as i64)),
         }
     }
@@ -55,6 +59,7 @@ impl Constant {
         match self {
             Constant::Int(int) => Some(int.unsigned()),
             Constant::Float(float) => Some(float.bits().into()),
+            Constant::FloatPair([low, high]) => Some(u128::from(high) << 32 | u128::from(low)),
             Constant::Address(Address { symbol: None, offset, .. }) => Some((offset as u64).into()),
             _ => None,
         }
@@ -108,6 +113,14 @@ impl Float {
 
     pub fn ty(self) -> Type {
         if let Float::Single(_) = self { Type::Float } else { Type::Double }
+    }
+
+    /// Arithmetic on a NaN gives that NaN, with the bit set that says "raise no signal".
+    pub fn quieted(self) -> Float {
+        match self {
+            Float::Single(bits) => Float::Single(bits | 1 << 22),
+            Float::Double(bits) => Float::Double(bits | 1 << 51),
+        }
     }
 
     pub fn bits(self) -> u64 {
@@ -173,4 +186,24 @@ pub enum Contents {
     /// An array of `i8`.
     Bytes(Vec<u8>),
     Members(Vec<Constant>),
+}
+
+/// A constant that no pass looks into. Mostly, only the loader knows its value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expression {
+    pub ty: Type,
+    pub form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    Cast(CastOp, Constant),
+    Binary(BinaryOp, Constant, Constant),
+    /// The address of a block, for a computed `goto`. Once the block is gone, it is 1.
+    Label(Block),
+    /// `bytes` are what it is in memory, if that is known.
+    Opaque {
+        text: Text,
+        bytes: Option<Vec<u8>>,
+    },
 }

@@ -2,7 +2,7 @@
 //!
 //! Each question lists every operation, so that a new one cannot be taken for harmless by default.
 
-use super::{FunctionFlag, Inst, Intrinsic, Module, Op, Value};
+use super::{Behaviour, FunctionFlag, Inst, Intrinsic, Module, Op, Value};
 
 /// The memory that an instruction may read.
 pub enum Reads {
@@ -18,15 +18,28 @@ impl Module {
     pub fn has_effect(&self, inst: Inst) -> bool {
         use Op::*;
         match &self[inst].op {
-            Load(access) => access.volatile,
-            Call(_) => self.intrinsic_called(inst).is_none_or(|it| !it.is_pure(self[inst].ty)),
+            Load(access) => !access.is_simple(),
+            Call(_) if let Some(called) = self.intrinsic_called(inst) => {
+                !called.is_pure(self[inst].ty)
+            }
+            Call(_) => !self.call_only_computes(inst),
+            Opaque(opaque) => opaque.behaviour != Behaviour::Computes,
+            AtomicUpdate(..) | CompareExchange { .. } | Fence(_) => true,
+            IndirectJump | Invoke(_) | LandingPad { .. } | Resume => true,
             Store(_) | NextArgument | Jump | Branch | Switch(_) | Return | Unreachable => true,
             Binary(..) | Compare(_) | FloatBinary(_) | FloatCompare(_) | FloatNegate | Cast(..) => {
                 false
             }
             Select | Freeze | Phi | Alloca { .. } | ElementPointer(..) => false,
-            ExtractValue(_) | InsertValue(_) => false,
+            ExtractValue(_) | InsertValue(_) | Lanes(_) | Wide(_) => false,
         }
+    }
+
+    /// Whether the callee promises to write nothing, and to come back.
+    fn call_only_computes(&self, call: Inst) -> bool {
+        use FunctionFlag::*;
+        let has = |flag| self.call_has(call, flag);
+        has(WillReturn) && has(NoUnwind) && (has(NoMemory) || has(OnlyReads))
     }
 
     /// Whether it can be run when it is not needed: it has no effect, cannot trap, and is quick.
@@ -38,15 +51,27 @@ impl Module {
             FloatBinary(_) | FloatCompare(_) | FloatNegate | Freeze | Phi | Alloca { .. } => false,
             Load(_) | Store(_) | ExtractValue(_) | InsertValue(_) | Call(_) | NextArgument => false,
             Jump | Branch | Switch(_) | Return | Unreachable => false,
+            AtomicUpdate(..)
+            | CompareExchange { .. }
+            | Fence(_)
+            | Lanes(_)
+            | Wide(_)
+            | Opaque(_) => false,
+            IndirectJump | Invoke(_) | LandingPad { .. } | Resume => false,
         }
     }
 
     pub fn reads(&self, inst: Inst) -> Reads {
         use Op::*;
-        match self[inst].op {
+        match &self[inst].op {
+            // After an atomic access, another thread may look.
+            Load(access) | Store(access) if access.atomic.is_some() => Reads::Anything,
+            AtomicUpdate(..) | CompareExchange { .. } | Fence(_) => Reads::Anything,
             Load(_) => Reads::Through(self[inst].operands[0]),
-            Call(_) => self.call_reads(inst),
-            NextArgument => Reads::Anything,
+            Call(_) | Invoke(_) => self.call_reads(inst),
+            Opaque(opaque) if opaque.behaviour == Behaviour::Computes => Reads::Nothing,
+            Opaque(_) | NextArgument => Reads::Anything,
+            Lanes(_) | Wide(_) | IndirectJump | LandingPad { .. } | Resume => Reads::Nothing,
             Binary(..) | Compare(_) | FloatBinary(_) | FloatCompare(_) | FloatNegate | Cast(..) => {
                 Reads::Nothing
             }
@@ -62,9 +87,8 @@ impl Module {
             Some(MemoryCopy | MemoryMove) => Reads::Through(self[call].operands[1]),
             Some(Lifetime | Assume | MemorySet) => Reads::Nothing,
             Some(LoadRelative) => Reads::Anything,
-            _ if !self.has_effect(call) || self.call_has(call, FunctionFlag::NoMemory) => {
-                Reads::Nothing
-            }
+            Some(called) if called.is_pure(self[call].ty) => Reads::Nothing,
+            _ if self.call_has(call, FunctionFlag::NoMemory) => Reads::Nothing,
             _ => Reads::Anything,
         }
     }

@@ -171,6 +171,10 @@ impl<I: Id, T: Hash + Eq> Pool<I, T> {
     pub fn intern(&mut self, item: T) -> I {
         I::new(self.items.insert_full(item).0)
     }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.items.iter()
+    }
 }
 
 impl<I: Id, T> Index<I> for Pool<I, T> {

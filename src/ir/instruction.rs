@@ -4,7 +4,10 @@ use enumset::{EnumSet, EnumSetType};
 use smallvec::SmallVec;
 use strum::{Display, EnumString};
 
-use super::{Attributes, Block, Func, FunctionFlag, Int, Name, Signature, Type, Value};
+use super::{
+    Attributes, Behaviour, Block, Func, FunctionFlag, Int, Kept, Name, OpaqueInstruction,
+    Signature, Text, Type, Value,
+};
 use crate::source::Span;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,21 +52,45 @@ pub enum Op {
     Load(Box<Access>),
     /// value, address
     Store(Box<Access>),
+    /// address, value; it gives what was there before
+    AtomicUpdate(AtomicOp, Box<Access>),
+    /// address, expected value, new value; it gives what was there, and whether that was expected
+    CompareExchange {
+        access: Box<Access>,
+        failure: Ordering,
+        weak: bool,
+    },
+    Fence(Box<Atomic>),
     /// base address, indices
     ElementPointer(Type, Flags),
     /// aggregate
     ExtractValue(Box<[u32]>),
     /// aggregate, member
     InsertValue(Box<[u32]>),
+    /// a pair of floats; then, but for `Extract`, a float or another pair
+    Lanes(LaneOp),
     /// arguments, callee
     Call(Box<Call>),
     /// the address of a `va_list`
     NextArgument,
+    /// the types of exception that are caught or, as an array, let through
+    LandingPad {
+        cleanup: bool,
+    },
+    /// The same operation, on integers of more than 128 bits. It runs, but no pass looks into it.
+    Wide(Box<Op>),
+    Opaque(Box<OpaqueInstruction>),
     Jump,
     /// condition; the true successor is first
     Branch,
     /// value; the default successor is first, then one for each case
     Switch(Box<[Int]>),
+    /// the address of one of its blocks
+    IndirectJump,
+    /// arguments, callee; it goes to its first block on a return, and to its second on an exception
+    Invoke(Box<Call>),
+    /// the exception, which goes on to the caller
+    Resume,
     /// the result, if there is one
     Return,
     Unreachable,
@@ -132,6 +159,26 @@ pub enum CastOp {
     PtrToInt,
     IntToPtr,
     Bitcast,
+}
+
+/// Moves the two *lanes* of a [`Type::FloatPair`] about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LaneOp {
+    Extract(u8),
+    Insert(u8),
+    Shuffle([Option<u8>; 2]),
+}
+
+impl LaneOp {
+    /// For each lane of the result, which lane it takes, if any. Those of the second operand are 2 and 3.
+    pub fn sources(self) -> [Option<usize>; 2] {
+        match self {
+            LaneOp::Extract(lane) => [Some(lane.into()), None],
+            LaneOp::Insert(0) => [Some(2), Some(1)],
+            LaneOp::Insert(_) => [Some(0), Some(2)],
+            LaneOp::Shuffle(lanes) => lanes.map(|lane| lane.map(usize::from)),
+        }
+    }
 }
 
 /// A promise about an operation. If it is broken, the result is poison.
@@ -262,6 +309,52 @@ pub struct Access {
     pub alignment: Option<u64>,
     /// What `!range` and `!nonnull` say about a loaded value.
     pub promise: Attributes,
+    pub atomic: Option<Atomic>,
+}
+
+impl Access {
+    /// Whether no device and no other thread is meant to notice it.
+    pub fn is_simple(&self) -> bool {
+        !self.volatile && self.atomic.is_none()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Atomic {
+    pub ordering: Ordering,
+    /// Which threads it is atomic for, unless that is all of them.
+    pub scope: Option<Text>,
+}
+
+/// How strictly other threads see an atomic access in order with those around it.
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Ordering {
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+/// How an `atomicrmw` combines what is in memory with its operand.
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum AtomicOp {
+    Xchg,
+    Add,
+    Sub,
+    And,
+    Nand,
+    Or,
+    Xor,
+    Max,
+    Min,
+    UMax,
+    UMin,
+    FAdd,
+    FSub,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -270,6 +363,23 @@ pub struct Call {
     pub result: Attributes,
     pub arguments: Vec<Attributes>,
     pub flags: EnumSet<FunctionFlag>,
+    /// `musttail`: the callee takes over the caller's frame, and a return of its result follows.
+    pub is_tail: bool,
+    pub kept: Kept,
+}
+
+impl Call {
+    /// A call with no attributes.
+    pub fn plain(signature: Signature) -> Call {
+        Call {
+            arguments: vec![Attributes::default(); signature.params.len()],
+            signature,
+            result: Attributes::default(),
+            flags: EnumSet::new(),
+            is_tail: false,
+            kept: Kept::default(),
+        }
+    }
 }
 
 impl Instruction {
@@ -291,7 +401,21 @@ impl Instruction {
     }
 
     pub fn is_terminator(&self) -> bool {
-        matches!(self.op, Op::Jump | Op::Branch | Op::Switch(_) | Op::Return | Op::Unreachable)
+        match &self.op {
+            Op::Jump | Op::Branch | Op::Switch(_) | Op::IndirectJump | Op::Invoke(_) => true,
+            Op::Return | Op::Resume | Op::Unreachable => true,
+            Op::Opaque(opaque) => opaque.behaviour == Behaviour::EndsBlock,
+            _ => false,
+        }
+    }
+
+    /// Whether it is a jump, branch or switch, whose targets a pass is free to change.
+    pub fn is_plain_branch(&self) -> bool {
+        matches!(self.op, Op::Jump | Op::Branch | Op::Switch(_))
+    }
+
+    pub fn is_tail_call(&self) -> bool {
+        self.call().is_some_and(|call| call.is_tail)
     }
 
     pub fn is_phi(&self) -> bool {
@@ -325,7 +449,7 @@ impl Instruction {
     }
 
     pub fn call(&self) -> Option<&Call> {
-        if let Op::Call(call) = &self.op { Some(call) } else { None }
+        if let Op::Call(call) | Op::Invoke(call) = &self.op { Some(call) } else { None }
     }
 
     /// A call's last operand.

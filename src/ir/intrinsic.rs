@@ -16,7 +16,16 @@ pub enum Intrinsic {
     Expect,
     /// The start or end of the time in which a stack slot matters.
     Lifetime,
-    Prefetch,
+    /// It tells the optimizer or the processor something, and needs no code.
+    Hint,
+    /// Gives back its operand, which is a pointer.
+    Launder,
+    /// Clears some bits of a pointer, to align it.
+    Mask,
+    /// The address that a thread-local variable has in this thread.
+    ThreadLocal,
+    /// The number by which a landing pad knows a type of exception.
+    ExceptionType,
     /// What the optimizer knows of its operand. We always answer "nothing".
     IsConstant,
     ObjectSize,
@@ -56,6 +65,16 @@ pub enum Intrinsic {
     /// Whether a number is in one of the classes that a mask names.
     FloatClass,
     Math(&'static Math),
+    /// A number's whole part, or the nearest integer that the type has.
+    ClampedToInt(Signedness),
+    /// Rounds with this function, and gives an integer.
+    RoundToInt(&'static Math),
+    /// C's `ldexp`, `modf` and `frexp`. The last two return both of their results.
+    Scale,
+    SplitFraction,
+    SplitExponent,
+    /// To the power of an integer.
+    Power,
 }
 
 impl Intrinsic {
@@ -69,10 +88,22 @@ impl Intrinsic {
             ["assume"] => Assume,
             ["expect", ..] => Expect,
             ["lifetime", ..] => Lifetime,
-            ["prefetch", ..] => Prefetch,
+            ["prefetch" | "donothing" | "invariant", ..] => Hint,
+            ["launder" | "strip", "invariant", "group", ..] => Launder,
+            ["ptrmask", ..] => Mask,
+            ["threadlocal", "address", ..] => ThreadLocal,
+            ["eh", "typeid", "for", ..] => ExceptionType,
+            ["fptosi", "sat", ..] => ClampedToInt(Signed),
+            ["fptoui", "sat", ..] => ClampedToInt(Unsigned),
+            ["lrint" | "llrint", ..] => RoundToInt(self::Math::named("rint")?),
+            ["lround" | "llround", ..] => RoundToInt(self::Math::named("round")?),
+            ["ldexp", ..] => Scale,
+            ["modf", ..] => SplitFraction,
+            ["frexp", ..] => SplitExponent,
+            ["powi", ..] => Power,
             ["is", "constant", ..] => IsConstant,
             ["objectsize", ..] => ObjectSize,
-            ["trap" | "debugtrap"] => Trap,
+            ["trap" | "debugtrap" | "ubsantrap"] => Trap,
             ["memcpy", ..] => MemoryCopy,
             ["memmove", ..] => MemoryMove,
             ["memset", ..] => MemorySet,
@@ -112,8 +143,19 @@ impl Intrinsic {
         let (result, params) = (signature.result, &signature.params[..]);
         let all_alike = |count| params.len() == count && params.iter().all(|&ty| ty == result);
         let fits = match (self, result, params) {
-            (Assume, Void, [Type::BOOL]) | (Trap, Void, []) | (StackSave, Ptr, []) => true,
-            (Lifetime, Void, [Ptr] | [Int(_), Ptr]) | (Prefetch, Void, [Ptr, ..]) => true,
+            (Assume, Void, [Type::BOOL]) | (Trap, Void, [] | [Type::I8]) | (StackSave, Ptr, []) => {
+                true
+            }
+            (Lifetime, Void, [Ptr] | [Int(_), Ptr]) => true,
+            (Hint, Void | Ptr, _) => params.iter().all(|ty| !ty.is_aggregate()),
+            (Launder | ThreadLocal, Ptr, [Ptr]) | (ExceptionType, Type::I32, [Ptr]) => true,
+            (Mask, Ptr, [Ptr, Int(..=64)]) => true,
+            (ClampedToInt(_) | RoundToInt(_), Int(_), [number]) => number.is_float(),
+            (Scale | Power, _, [number, Type::I32]) => number.is_float() && *number == result,
+            (SplitFraction | SplitExponent, _, &[number]) => {
+                let second = if self == SplitFraction { number } else { Type::I32 };
+                number.is_float() && types.fields(result) == Some(&[number, second])
+            }
             (Expect, Int(_), [first, ..]) => *first == result,
             (IsConstant, Type::BOOL, [only]) => !only.is_aggregate(),
             (ObjectSize, Int(_), [Ptr, Type::BOOL, ..]) | (LoadRelative, Ptr, [Ptr, Int(_)]) => {
@@ -142,7 +184,7 @@ impl Intrinsic {
 
     /// Whether it only computes a result.
     pub fn is_pure(self, result: Type) -> bool {
-        result != Type::Void && self != Intrinsic::StackSave
+        result != Type::Void && !matches!(self, Intrinsic::StackSave | Intrinsic::Hint)
     }
 }
 
@@ -182,16 +224,20 @@ static MATH: &[Math] = &math! {
     trunc true |x| x.trunc();
     round true |x| x.round();
     rint true |x| x.round_ties_even();
+    roundeven true |x| x.round_ties_even();
     nearbyint true |x| x.round_ties_even();
     fmin true |x, y| x.min(y);
     fmax true |x, y| x.max(y);
     fmod true |x, y| x % y;
-    fma false |x, y, z| x.mul_add(y, z);
+    fma true |x, y, z| x.mul_add(y, z);
     pow false |x, y| x.powf(y);
     hypot false |x, y| x.hypot(y);
     cbrt false |x| x.cbrt();
     exp false |x| x.exp();
     exp2 false |x| x.exp2();
+    exp10 false |x| 10_f64.powf(x);
+    expm1 false |x| x.exp_m1();
+    log1p false |x| x.ln_1p();
     log false |x| x.ln();
     log2 false |x| x.log2();
     log10 false |x| x.log10();
@@ -208,7 +254,7 @@ static MATH: &[Math] = &math! {
 };
 
 impl Math {
-    fn named(name: &str) -> Option<&'static Math> {
+    pub fn named(name: &str) -> Option<&'static Math> {
         MATH.iter().find(|function| function.names[0] == name)
     }
 

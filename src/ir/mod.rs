@@ -1,4 +1,4 @@
-//! The intermediate representation: a subset of LLVM IR, read and printed in LLVM's notation.
+//! The intermediate representation: LLVM IR, of which most is modelled and the rest is `opaque`.
 //!
 //! A [`Module`] owns everything and hands out typed ids, which are never reused. Anyone may read
 //! it; only the [`Editor`] changes it.
@@ -9,32 +9,44 @@ mod constant;
 mod editor;
 mod effects;
 pub mod evaluate;
+mod headings;
 pub mod ids;
 mod instruction;
 mod integer;
 mod intrinsic;
 mod module;
 mod names;
+mod opaque;
+mod pools;
 pub mod printer;
 pub mod reader;
+mod source_names;
 mod spot;
 mod store;
+mod target;
 mod types;
 mod uses;
 
-pub use attributes::{Attributes, FunctionFlag, Linkage, ValueFlag};
-pub use constant::{Address, Composite, Constant, Contents, Float, Symbol};
+pub use attributes::{Attributes, FunctionFlag, Linkage, SymbolFlag, ValueFlag};
+pub use constant::{Address, Composite, Constant, Contents, Expression, Float, Form, Symbol};
 pub use editor::{Edit, Editor, Place};
 pub use effects::Reads;
+pub use headings::{Function, GlobalKind, GlobalVariable, Linking, Parameter};
 pub use ids::{Block, Func, Global, Inst, Param, Table, Value, ValueTable};
 pub use instruction::{
-    Access, BinaryOp, Call, CastOp, Comparison, Flag, Flags, FloatComparison, FloatOp, Instruction,
-    Op,
+    Access, Atomic, AtomicOp, BinaryOp, Call, CastOp, Comparison, Flag, Flags, FloatComparison,
+    FloatOp, Instruction, LaneOp, Op, Ordering,
 };
 pub use integer::{Exact, Int};
 pub use intrinsic::{Intrinsic, Math, Signedness, float_classes};
-pub use module::{Function, GlobalVariable, Module, Parameter, Target};
+pub use module::Module;
 pub use names::{Name, Names};
+pub use opaque::{
+    Behaviour, Construct, Extras, Kept, OpaqueInstruction, OpaqueThing, OpaqueType, Piece, Support,
+    Text, requested_symbol,
+};
+pub use pools::Hooks;
 pub use spot::Spot;
+pub use target::{DataLayout, Target, TargetOptions, UnstatedLayout};
 pub use types::{Aggregate, Signature, Type, Types};
 pub use uses::Use;

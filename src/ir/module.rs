@@ -3,23 +3,22 @@
 use std::ops::Index;
 use std::rc::Rc;
 
-use enumset::EnumSet;
-
 use super::chain::{Chain, Links};
-use super::constant::CompositeId;
+use super::constant::{CompositeId, ExpressionId};
 use super::ids::{Arena, Literal, Pool};
 use super::uses::UseLists;
 use super::{
-    Address, Aggregate, Attributes, Block, CastOp, Composite, Constant, Contents, Func,
-    FunctionFlag, Global, Inst, Instruction, Int, Intrinsic, Linkage, Name, Op, Param, Signature,
-    Symbol, Table, Type, Types, Use, Value,
+    Attributes, Block, CastOp, Composite, Constant, Construct, Expression, Extras, Func, Function,
+    FunctionFlag, Global, GlobalVariable, Inst, Instruction, Intrinsic, Linkage, Linking, Name, Op,
+    Param, Parameter, Support, Symbol, Table, Target, Type, Types, Use, Value,
 };
 use crate::source::Span;
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub target: Target,
-    pools: Rc<Pools>,
+    pub extras: Rc<Extras>,
+    pub(super) pools: Rc<Pools>,
     pub(super) functions: Arena<Func, Function>,
     pub(super) globals: Arena<Global, GlobalVariable>,
     pub(super) params: Arena<Param, Parameter>,
@@ -34,10 +33,11 @@ pub struct Module {
 
 /// Types and constants. They only ever grow, and adding one changes no program, so it is no edit.
 #[derive(Clone, Debug, Default)]
-struct Pools {
-    types: Types,
-    literals: Pool<Literal, Constant>,
-    composites: Pool<CompositeId, Composite>,
+pub(super) struct Pools {
+    pub types: Types,
+    pub literals: Pool<Literal, Constant>,
+    pub composites: Pool<CompositeId, Composite>,
+    pub expressions: Pool<ExpressionId, Expression>,
 }
 
 /// Where everything stands. What has been removed keeps its data, but has no place here.
@@ -57,91 +57,6 @@ pub(super) struct Layout {
     pub placed_insts: Table<Inst, bool>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target {
-    pub data_layout: Option<String>,
-    pub triple: Option<String>,
-}
-
-impl Target {
-    /// Whether calls follow the System V convention for x86-64. IR without a triple is taken to.
-    pub fn is_x86_64(&self) -> bool {
-        self.triple.as_ref().is_none_or(|it| it.starts_with("x86_64") && !it.contains("windows"))
-    }
-
-    pub fn x86_64_linux() -> Target {
-        let layout =
-            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
-        Target { data_layout: Some(layout.into()), triple: Some("x86_64-unknown-linux-gnu".into()) }
-    }
-}
-
-/// A function's heading. It is a definition if it has blocks.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Function {
-    pub name: Name,
-    pub linkage: Linkage,
-    pub signature: Signature,
-    pub result: Attributes,
-    pub flags: EnumSet<FunctionFlag>,
-    /// Nothing compares its address, so it may share one with an identical function.
-    pub unnamed_address: bool,
-    pub intrinsic: Option<Intrinsic>,
-    /// The function that a pass made it a copy of. It is not printed.
-    pub cloned_from: Option<Func>,
-    pub span: Span,
-}
-
-impl Function {
-    pub fn new(name: Name, linkage: Linkage, signature: Signature, span: Span) -> Function {
-        let intrinsic =
-            if let Name::Text(text) = &name { Intrinsic::from_name(text) } else { None };
-        Function {
-            name,
-            linkage,
-            signature,
-            result: Attributes::default(),
-            flags: EnumSet::new(),
-            unnamed_address: false,
-            intrinsic,
-            cloned_from: None,
-            span,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Parameter {
-    pub name: Name,
-    pub ty: Type,
-    pub attributes: Attributes,
-}
-
-impl Parameter {
-    /// For a declaration.
-    pub fn unnamed(signature: &Signature) -> Vec<Parameter> {
-        let parameter = |(&ty, number)| Parameter {
-            name: Name::Number(number),
-            ty,
-            attributes: Attributes::default(),
-        };
-        signature.params.iter().zip(0..).map(parameter).collect()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct GlobalVariable {
-    pub name: Name,
-    pub linkage: Linkage,
-    pub ty: Type,
-    pub constant: bool,
-    pub unnamed_address: bool,
-    /// Absent if another module defines the variable.
-    pub initializer: Option<Constant>,
-    pub alignment: Option<u64>,
-    pub span: Span,
-}
-
 /// Functions, blocks and instructions, in the order in which they are printed.
 impl Module {
     pub fn functions(&self) -> impl DoubleEndedIterator<Item = Func> {
@@ -152,7 +67,18 @@ impl Module {
         self.functions().filter(|&func| self.is_defined(func))
     }
 
+    /// Whether it has a body that the passes may work on. One whose heading is not understood is left
+    /// whole, and counts as outside code.
     pub fn is_defined(&self, func: Func) -> bool {
+        self.has_body(func) && self[func].kept.support.not_understood().is_none()
+    }
+
+    /// For the reader, when it meets something that it cannot make opaque by itself.
+    pub(super) fn leave_whole(&mut self, func: Func, construct: Construct) {
+        self.functions[func].kept.support.lower_to(Support::NotUnderstood(construct));
+    }
+
+    pub fn has_body(&self, func: Func) -> bool {
         self.layout.blocks[func].first.is_some()
     }
 
@@ -163,7 +89,7 @@ impl Module {
 
     /// Where the program starts, if it can be run.
     pub fn main(&self) -> Option<Func> {
-        self.function_named("main").filter(|&main| self.is_defined(main))
+        self.function_named("main").filter(|&main| self.has_body(main))
     }
 
     /// A function, then the one that it is a clone of, and so on back to the program's own.
@@ -314,6 +240,21 @@ impl Module {
         }
     }
 
+    pub fn linking_of(&self, symbol: Symbol) -> &Linking {
+        match symbol {
+            Symbol::Func(func) => &self[func].linking,
+            Symbol::Global(global) => &self[global].linking,
+        }
+    }
+
+    /// How much phistep can do with a symbol, and where that is written.
+    pub fn support_of(&self, symbol: Symbol) -> (&Support, Span) {
+        match symbol {
+            Symbol::Func(func) => (&self[func].kept.support, self[func].span),
+            Symbol::Global(global) => (&self[global].kept.support, self[global].span),
+        }
+    }
+
     /// The instruction that computes a value, if one does.
     pub fn definition(&self, value: Value) -> Option<&Instruction> {
         value.as_inst().map(|inst| &self[inst])
@@ -336,7 +277,7 @@ impl Module {
     /// only there to be looked at.
     pub fn provides(&self, symbol: Symbol) -> bool {
         let has_body = match symbol {
-            Symbol::Func(func) => self.is_defined(func),
+            Symbol::Func(func) => self.has_body(func),
             Symbol::Global(global) => self[global].initializer.is_some(),
         };
         has_body && self.linkage_of(symbol) != Linkage::AvailableExternally
@@ -391,99 +332,13 @@ impl Module {
         };
         let block = self.block_of(inst);
         let runs_once = block == self.entry(self.function_of(block));
-        runs_once.then(|| self.types().size(ty).saturating_mul(count))
+        (runs_once && self.types().is_sized(ty))
+            .then(|| self.types().size(ty).saturating_mul(count))
     }
 
     /// Whether a function calls the likes of `setjmp`.
     pub fn may_return_twice_in(&self, func: Func) -> bool {
         self.insts_of(func).any(|inst| self.call_has(inst, FunctionFlag::ReturnsTwice))
-    }
-}
-
-/// Types and constants.
-impl Module {
-    pub fn types(&self) -> &Types {
-        &self.pools.types
-    }
-
-    pub fn aggregate(&mut self, aggregate: Aggregate) -> Type {
-        Rc::make_mut(&mut self.pools).types.intern(aggregate)
-    }
-
-    pub fn composite(&mut self, ty: Type, contents: Contents) -> Constant {
-        let composites = &mut Rc::make_mut(&mut self.pools).composites;
-        Constant::Composite(composites.intern(Composite { ty, contents }))
-    }
-
-    pub fn zero(&mut self, ty: Type) -> Constant {
-        if ty.is_aggregate() {
-            self.composite(ty, Contents::Zeros)
-        } else {
-            Constant::from_bits(ty, 0)
-        }
-    }
-
-    /// The operand that stands for a constant.
-    pub fn literal(&mut self, constant: Constant) -> Value {
-        match constant {
-            Constant::Address(Address { symbol: Some(symbol), offset: 0, .. }) => symbol.into(),
-            _ => Value::Literal(Rc::make_mut(&mut self.pools).literals.intern(constant)),
-        }
-    }
-
-    pub fn constant_of(&self, value: Value) -> Option<Constant> {
-        match value {
-            Value::Inst(_) | Value::Param(_) => None,
-            Value::Func(func) => Some(Constant::address_of(Symbol::Func(func))),
-            Value::Global(global) => Some(Constant::address_of(Symbol::Global(global))),
-            Value::Literal(literal) => Some(self.pools.literals[literal]),
-        }
-    }
-
-    pub fn int_of(&self, value: Value) -> Option<Int> {
-        self.constant_of(value)?.as_int()
-    }
-
-    pub fn type_of_constant(&self, constant: Constant) -> Type {
-        match constant {
-            Constant::Int(int) => Type::Int(int.width()),
-            Constant::Float(float) => float.ty(),
-            Constant::Address(_) => Type::Ptr,
-            Constant::AddressBits(_) => Type::I64,
-            Constant::Relative { .. } => Type::I32,
-            Constant::Undef(ty) | Constant::Poison(ty) => ty,
-            Constant::Composite(id) => self[id].ty,
-        }
-    }
-
-    /// Whether an address is inside its symbol, or just past the end.
-    pub fn is_in_bounds(&self, address: Address) -> bool {
-        match address.symbol {
-            Some(Symbol::Global(global)) => {
-                address.offset as u64 <= self.types().size(self[global].ty)
-            }
-            Some(Symbol::Func(_)) => address.offset == 0,
-            None => false,
-        }
-    }
-
-    /// Calls `found` for each symbol whose address a constant holds.
-    pub fn symbols_in(&self, constant: Constant, found: &mut impl FnMut(Symbol)) {
-        if let Some((symbol, _)) = constant.relocation() {
-            found(symbol);
-        } else if let Constant::Relative { target, table, .. } = constant {
-            [target, table].into_iter().for_each(found);
-        } else if let Constant::Composite(id) = constant
-            && let Contents::Members(members) = &self[id].contents
-        {
-            members.iter().for_each(|&member| self.symbols_in(member, found));
-        }
-    }
-
-    /// Takes over the types and constants of a later state of this module, so that the edits which
-    /// led there can be replayed.
-    pub fn share_pools_with(&mut self, later: &Module) {
-        self.pools = later.pools.clone();
     }
 }
 
@@ -505,4 +360,5 @@ index_module! {
     Param => Parameter, params;
     Inst => Instruction, insts;
     CompositeId => Composite, pools.composites;
+    ExpressionId => Expression, pools.expressions;
 }

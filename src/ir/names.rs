@@ -21,6 +21,19 @@ impl Name {
         Name::Text(text.into())
     }
 
+    /// For a person: letters of any script stand as they are.
+    pub fn readable(&self) -> impl fmt::Display {
+        fmt::from_fn(move |out| match self {
+            Name::Text(text)
+                if !text.is_ascii()
+                    && text.chars().all(|it| it.is_alphanumeric() || "._$".contains(it)) =>
+            {
+                out.write_str(text)
+            }
+            _ => fmt::Display::fmt(self, out),
+        })
+    }
+
     /// Without quotes, for making another name from it.
     pub fn as_text(&self) -> String {
         if let Name::Text(text) = self { text.to_string() } else { format!("v{self}") }

@@ -1,8 +1,9 @@
-//! Types, and how x86-64 lays them out in memory.
+//! Types, and how the target lays them out in memory.
 
 use std::rc::Rc;
 
 use super::ids::{Pool, Table, define_ids};
+use super::{Construct, DataLayout, OpaqueType};
 
 define_ids!(AggregateId);
 
@@ -14,6 +15,8 @@ pub enum Type {
     Ptr,
     Float,
     Double,
+    /// `<2 x float>`, in which clang passes a struct of floats.
+    FloatPair,
     Aggregate(AggregateId),
 }
 
@@ -28,17 +31,17 @@ impl Type {
         if let Type::Int(width) = self { Some(width) } else { None }
     }
 
-    /// The number of bits in a scalar.
+    /// The number of bits in a scalar, on a machine with 64-bit pointers.
     pub fn bits(self) -> u8 {
         match self {
             Type::Int(width) => width,
             Type::Float => 32,
-            Type::Ptr | Type::Double => 64,
+            Type::Ptr | Type::Double | Type::FloatPair => 64,
             Type::Void | Type::Aggregate(_) => 0,
         }
     }
 
-    /// The bytes that loading or storing a scalar touches.
+    /// The bytes that loading or storing a scalar touches there.
     pub fn stored_bytes(self) -> usize {
         usize::from(self.bits()).div_ceil(8)
     }
@@ -63,12 +66,12 @@ pub enum Aggregate {
         fields: Vec<Type>,
         packed: bool,
     },
-    /// C's `long double`, by LLVM's name for it. It takes up room in memory, but has no values.
-    LongDouble(&'static str),
+    /// To the passes, a type that is not modelled is a lump of bytes without members.
+    Opaque(OpaqueType),
 }
 
 /// The type of a function.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub result: Type,
     pub params: Vec<Type>,
@@ -80,18 +83,25 @@ struct Layout {
     size: u64,
     alignment: u64,
     field_offsets: Vec<u64>,
+    /// It is, or holds, a type whose size is not known.
+    is_unsized: bool,
+    /// What keeps the interpreter and the back end from holding a value of it.
+    lacking: Option<&'static str>,
 }
 
 /// The aggregate types of a module.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
+    pub layout: DataLayout,
     aggregates: Pool<AggregateId, Aggregate>,
     layouts: Table<AggregateId, Layout>,
 }
 
 impl Types {
-    /// No object is larger, so that every offset fits an x86-64 displacement.
+    /// No larger object is built, so that every offset fits an x86-64 displacement.
     pub const MAX_SIZE: u64 = 1 << 30;
+    /// The interpreter and the back end take a struct or array value apart into its scalars.
+    const MAX_VALUE_SIZE: u64 = 4096;
 
     pub fn intern(&mut self, aggregate: Aggregate) -> Type {
         let layout = self.lay_out(&aggregate);
@@ -101,27 +111,59 @@ impl Types {
     }
 
     fn lay_out(&self, aggregate: &Aggregate) -> Layout {
-        match *aggregate {
-            Aggregate::LongDouble(_) => {
-                Layout { size: 16, alignment: 16, field_offsets: Vec::new() }
+        let mut layout = Layout { alignment: 1, ..Layout::default() };
+        let round_up = |size: u64, to: u64| size.checked_next_multiple_of(to).unwrap_or(u64::MAX);
+        let members = match aggregate {
+            Aggregate::Opaque(opaque) => {
+                let (bits, alignment) = self.measure(opaque);
+                (layout.size, layout.alignment) = (bits.div_ceil(8), alignment);
+                layout.is_unsized = bits == 0;
+                if !matches!(opaque, OpaqueType::Integer(_)) {
+                    layout.lacking = Some(opaque.construct());
+                }
+                &[]
             }
-            Aggregate::Array { element, length } => Layout {
-                size: self.size(element).saturating_mul(length),
-                alignment: self.alignment(element),
-                field_offsets: Vec::new(),
-            },
-            Aggregate::Struct { ref fields, packed, .. } => {
-                let mut layout = Layout { size: 0, alignment: 1, field_offsets: Vec::new() };
+            Aggregate::Array { element, length } => {
+                layout.size = self.size(*element).saturating_mul(*length);
+                layout.alignment = self.alignment(*element);
+                std::slice::from_ref(element)
+            }
+            Aggregate::Struct { fields, packed, .. } => {
+                layout.alignment = if *packed { 1 } else { self.layout.structs };
                 for &field in fields {
-                    let alignment = if packed { 1 } else { self.alignment(field) };
-                    let offset = layout.size.next_multiple_of(alignment);
+                    let alignment = if *packed { 1 } else { self.alignment(field) };
+                    let offset = round_up(layout.size, alignment);
                     layout.field_offsets.push(offset);
-                    layout.size = offset + self.size(field);
+                    layout.size = offset.saturating_add(self.size(field));
                     layout.alignment = layout.alignment.max(alignment);
                 }
-                layout.size = layout.size.next_multiple_of(layout.alignment);
-                layout
+                &fields[..]
             }
+        };
+        layout.size = round_up(layout.size, layout.alignment);
+        for &member in members {
+            if let Type::Aggregate(id) = member {
+                layout.is_unsized |= self.layouts[id].is_unsized;
+                layout.lacking = layout.lacking.or(self.layouts[id].lacking);
+            }
+        }
+        layout
+    }
+
+    /// The bits of an opaque type, or 0 if they are not known; and its alignment.
+    fn measure(&self, opaque: &OpaqueType) -> (u64, u64) {
+        let layout = &self.layout;
+        match *opaque {
+            OpaqueType::Integer(bits) => (bits.into(), layout.integer_alignment(bits.into())),
+            OpaqueType::Float(_, bits) => (bits.into(), layout.float_alignment(bits.into())),
+            OpaqueType::Vector { element, length, scalable: false } => {
+                let bits = self.bits(element).saturating_mul(length.into());
+                (bits, layout.vector_alignment(bits))
+            }
+            OpaqueType::Pointer(space) => {
+                (layout.pointer_in(space).bits, layout.pointer_in(space).alignment)
+            }
+            OpaqueType::Vector { .. } | OpaqueType::Function(_) | OpaqueType::Other(_) => (0, 1),
         }
     }
 
@@ -142,12 +184,65 @@ impl Types {
         match ty {
             Type::Void => 0,
             Type::Aggregate(id) => self.layouts[id].size,
-            scalar => scalar.stored_bytes().next_power_of_two() as u64,
+            scalar => self.bits(scalar).div_ceil(8).next_multiple_of(self.alignment(scalar)),
         }
     }
 
     pub fn alignment(&self, ty: Type) -> u64 {
-        if let Type::Aggregate(id) = ty { self.layouts[id].alignment } else { self.size(ty).max(1) }
+        match ty {
+            Type::Void => 1,
+            Type::Int(width) => self.layout.integer_alignment(width.into()),
+            Type::Ptr => self.layout.pointer.alignment,
+            Type::Float | Type::Double => self.layout.float_alignment(ty.bits().into()),
+            Type::FloatPair => self.layout.vector_alignment(64),
+            Type::Aggregate(id) => self.layouts[id].alignment,
+        }
+    }
+
+    /// The bits that a value has, which for a struct or array include the padding.
+    pub fn bits(&self, ty: Type) -> u64 {
+        match ty {
+            Type::Ptr => self.layout.pointer.bits,
+            _ if let Some(opaque) = self.opaque(ty) => self.measure(opaque).0,
+            Type::Aggregate(id) => self.layouts[id].size.saturating_mul(8),
+            scalar => scalar.bits().into(),
+        }
+    }
+
+    /// The bytes that loading or storing it touches.
+    pub fn stored_bytes(&self, ty: Type) -> u64 {
+        self.bits(ty).div_ceil(8)
+    }
+
+    pub fn is_sized(&self, ty: Type) -> bool {
+        !matches!(ty, Type::Aggregate(id) if self.layouts[id].is_unsized)
+    }
+
+    pub fn opaque(&self, ty: Type) -> Option<&OpaqueType> {
+        if let Aggregate::Opaque(opaque) = self.aggregate(ty)? { Some(opaque) } else { None }
+    }
+
+    /// Whether it is a struct or an array.
+    pub fn has_members(&self, ty: Type) -> bool {
+        ty.is_aggregate() && self.opaque(ty).is_none()
+    }
+
+    /// The width of an integer that is too wide for a register.
+    pub fn wide_integer(&self, ty: Type) -> Option<u32> {
+        match ty {
+            Type::Int(width @ 65..) => Some(width.into()),
+            _ if let Some(&OpaqueType::Integer(width)) = self.opaque(ty) => Some(width),
+            _ => None,
+        }
+    }
+
+    /// What keeps the interpreter and the back end from holding a value of this type.
+    pub fn lacking_in(&self, ty: Type) -> Option<Construct> {
+        let Type::Aggregate(id) = ty else { return None };
+        if self.size(ty) > Types::MAX_VALUE_SIZE {
+            return Some("values of more than 4096 bytes".into());
+        }
+        self.layouts[id].lacking.map(Construct::from)
     }
 
     /// How many elements or fields an aggregate has.
@@ -164,7 +259,7 @@ impl Types {
         let Type::Aggregate(id) = ty else { return None };
         match self.aggregates[id] {
             Aggregate::Array { element, length } if index < length => {
-                Some((index * self.size(element), element))
+                Some((index.saturating_mul(self.size(element)), element))
             }
             Aggregate::Struct { ref fields, .. } => {
                 Some((*self.layouts[id].field_offsets.get(index as usize)?, fields[index as usize]))
@@ -177,7 +272,7 @@ impl Types {
     pub fn nested_member(&self, ty: Type, path: &[u32]) -> Option<(u64, Type)> {
         path.iter().try_fold((0, ty), |(base, outer), &index| {
             let (offset, inner) = self.member(outer, index.into())?;
-            Some((base + offset, inner))
+            Some((offset.saturating_add(base), inner))
         })
     }
 
@@ -188,10 +283,16 @@ impl Types {
         first..first + self.scalars(member).len()
     }
 
-    /// The scalars that make up a type, each with its byte offset.
+    /// The pieces, of 64 bits at most, in which a machine holds a value. Each has its byte offset.
     pub fn scalars(&self, ty: Type) -> Vec<(u64, Type)> {
         match ty {
             _ if self.size(ty) == 0 => Vec::new(),
+            Type::FloatPair => vec![(0, Type::Double)],
+            _ if let Some(width) = self.wide_integer(ty) => {
+                let word =
+                    |start: u32| (u64::from(start / 8), Type::Int((width - start).min(64) as u8));
+                (0..width).step_by(64).map(word).collect()
+            }
             Type::Aggregate(_) => (0..self.member_count(ty))
                 .filter_map(|index| self.member(ty, index))
                 .flat_map(|(base, member)| {

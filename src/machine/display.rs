@@ -44,19 +44,28 @@ impl Code {
             }
             Operation::Load(_) => format!("load [{}]", inputs[0]),
             Operation::Store(_) => format!("store [{}], {}", inputs[0], inputs[1]),
+            Operation::Exchange(_) => format!("exchange [{}], {}", inputs[0], inputs[1]),
+            Operation::ExchangeAdd(_) => format!("exchange and add [{}], {}", inputs[0], inputs[1]),
+            Operation::CompareExchange(_) => {
+                format!("exchange [{}], {} if {}", inputs[0], inputs[2], inputs[1])
+            }
+            Operation::Fence => "fence".into(),
+            Operation::ThreadLocal(symbol) => format!("this thread's {}", printer.value(*symbol)),
+            Operation::JumpTo(_) => format!("jump to {}", inputs[0]),
             Operation::Set(it) => test(*it),
             Operation::Select(it) => format!("{} ? {} : {}", test(*it), inputs[2], inputs[3]),
             Operation::FloatSet(comparison, _) => format!("fcmp {comparison} {}", commas(&inputs)),
             Operation::Convert { to, .. } => {
                 format!("convert {} to {}", inputs[0], printer.ty(*to))
             }
-            Operation::Call(call) => {
+            Operation::Call(call) | Operation::TailCall(call) => {
                 let callee = match call.callee {
                     Callee::Symbol(symbol) => printer.value(symbol).to_string(),
                     Callee::Library(name) => name.into(),
                     Callee::Indirect => inputs[inputs.len() - 1].clone(),
                 };
-                format!("call {callee}({})", commas(&inputs[..call.arguments.len()]))
+                let word = if let Operation::Call(_) = inst.op { "call" } else { "tail call" };
+                format!("{word} {callee}({})", commas(&inputs[..call.arguments.len()]))
             }
             Operation::GrowStack { .. } => format!("grow stack by {}", inputs[0]),
             Operation::SaveStack => "rsp".into(),
@@ -96,6 +105,7 @@ impl Code {
                 .value
                 .map_or("frame".into(), |value| printer.value(value).to_string()),
             Base::Symbol(symbol) => printer.value(symbol).to_string(),
+            Base::Block(block) => printer.label(block).to_string(),
             Base::Incoming => "incoming".into(),
             Base::Outgoing => "outgoing".into(),
         };

@@ -29,6 +29,10 @@ pub struct Code {
     pub slots: Arena<Slot, SlotInfo>,
     /// Room at the bottom of the frame, for arguments that go on the stack.
     pub outgoing_bytes: u64,
+    /// What that room must be aligned to, if some argument needs more than 16.
+    pub outgoing_alignment: Option<u64>,
+    /// Where the address of a block leads.
+    pub addressed: Vec<(Block, Label)>,
     /// With line tables: the positions at which a debugger is to stop, in rising order.
     pub stops: Option<Vec<usize>>,
 }
@@ -122,6 +126,8 @@ pub enum Base {
     Temp(Temp),
     Slot(Slot),
     Symbol(Symbol),
+    /// For a computed `goto`.
+    Block(Block),
     /// The arguments that the caller left on the stack.
     Incoming,
     /// The arguments that the next call takes on the stack.
@@ -167,6 +173,16 @@ pub enum Operation {
     Load(Type),
     /// address, value
     Store(Type),
+    /// address, value; stores the value at once, and gives what was there
+    Exchange(Type),
+    /// address, value; the same, but it adds the value
+    ExchangeAdd(Type),
+    /// address, expected, value; the same, but it stores only if it finds what is expected
+    CompareExchange(Type),
+    /// No later load comes before an earlier store.
+    Fence,
+    /// The result is the address of this thread's variable.
+    ThreadLocal(Symbol),
     /// left, right
     Set(Test),
     /// left, right, value if true, value if false
@@ -182,6 +198,8 @@ pub enum Operation {
     },
     /// one for each register; then the function's address, if the call is indirect
     Call(Box<CallSite>),
+    /// The same, after the frame is gone. The callee returns to our caller.
+    TailCall(Box<CallSite>),
     /// bytes; makes room on the stack at run time
     GrowStack {
         alignment: u64,
@@ -197,6 +215,8 @@ pub enum Operation {
     Branch(Test, Label, Label),
     /// an index into the labels
     JumpTable(Box<[Label]>),
+    /// the address of one of the labels
+    JumpTo(Box<[Label]>),
     /// one for each register
     Return(Box<[Register]>),
     Unreachable,
@@ -238,7 +258,7 @@ impl MachineInst {
         match &self.op {
             Operation::Jump(target) => [*target].into_iter().collect(),
             Operation::Branch(_, if_true, if_false) => [*if_true, *if_false].into(),
-            Operation::JumpTable(targets) => targets[..].into(),
+            Operation::JumpTable(targets) | Operation::JumpTo(targets) => targets[..].into(),
             _ => SmallVec::new(),
         }
     }

@@ -99,6 +99,11 @@ fn refusal(reason: Refusal) -> String {
         Refusal::Recursive => "the callee is recursive, so there would be no end to it".into(),
         Refusal::Variadic => "the callee takes any number of arguments".into(),
         Refusal::ReturnsTwice => "the callee calls a function that can return twice".into(),
+Refusal::Exceptions => "an exception may have to be handled on the way, and phistep moves no code across a handler".into(),
+Refusal::TailCall => "a `musttail` call has to stay the last thing that its own function does".into(),
+Refusal::ComputedGoto => "the callee jumps to the addresses of its own blocks, which a copy would not have".into(),
+Refusal::Opaque => "the callee has an instruction that phistep does not model, which may depend on where it stands".into(),
+Refusal::OtherAttributes => "the callee is to be compiled in another way than the caller, such as for another processor".into(),
         Refusal::GrowsStack => {
             "the callee takes stack as it runs, which only its return gives back".into()
         }

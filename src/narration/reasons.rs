@@ -61,7 +61,7 @@ impl Narrator<'_> {
         Some(match value.as_inst().and_then(|inst| self.module.direct_callee(inst)) {
             Some(callee) => format!(
                 "{bringer} the result of `{}()`",
-                self.module[callee].name.as_text().trim_start_matches("rung.").escape_debug()
+                self.module.plain_name(callee).trim_start_matches("rung.").escape_debug()
             ),
             None => format!("{bringer} {}", self.name(value)),
         })

@@ -48,6 +48,7 @@ fn table_flaw(flaw: TableFlaw) -> String {
     match flaw {
         TableFlaw::Visible => "other files can see it".into(),
         TableFlaw::Mutable => "it can change".into(),
+        TableFlaw::Placed => "it has a section of its own, or a copy for each thread".into(),
         TableFlaw::OtherUse => {
             "it has some use other than one look-up whose result is used once".into()
         }

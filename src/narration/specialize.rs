@@ -217,7 +217,7 @@ impl Narrator<'_> {
     fn does_not_fold(&self, inst: Inst, because: Option<Value>) -> String {
         let known = because.map_or("its entries".into(), |value| self.name(value));
         match self.module[inst].op {
-            Op::Call(_) | Op::Store(_) | Op::Return => format!(
+            Op::Call(_) | Op::Invoke(_) | Op::Store(_) | Op::Return => format!(
                 "{} uses {known}, but must still be done, so it saves no size.",
                 self.quote(inst)
             ),
@@ -259,6 +259,7 @@ fn function_refusal(reason: FunctionRefusal) -> &'static str {
     match reason {
         FunctionRefusal::NoParameters => "it has no parameters",
         FunctionRefusal::CannotDuplicate => "it must not be duplicated",
+        FunctionRefusal::Replaceable => "the linker may put another definition in its place",
         FunctionRefusal::IsClone => "it is a clone itself",
         FunctionRefusal::OptimizedForSize => "it is to be kept small",
         FunctionRefusal::NeverCalled => "no call of it can run",

@@ -33,7 +33,7 @@ impl Narrator<'_> {
     /// The source's name for the variable in a slot.
     pub fn variable(&self, slot: Inst) -> String {
         match &self.module[slot].name {
-            name @ Name::Text(_) => name.to_string().replacen(".addr", "", 1),
+            name @ Name::Text(_) => name.readable().to_string().replacen(".addr", "", 1),
             _ => self.name(slot),
         }
     }

@@ -1,6 +1,7 @@
 //! The flags for the settings, which every command shares.
 
 use clap::Parser;
+use clap::builder::BoolishValueParser;
 
 use super::names::{PassList, RunParser, pass_list, pass_list_help};
 use crate::pipeline;
@@ -67,6 +68,13 @@ pub struct SettingsFlags {
     /// Verify the IR after each pass, to find a fault of the compiler's
     #[arg(long)]
     verify_each: bool,
+    /// LLVM's `-passes`, which `llvm::respelt` turns into this.
+    #[arg(long, hide = true)]
+    llvm_passes: Option<String>,
+    #[arg(long, hide = true)]
+    mtriple: Option<String>,
+    #[arg(long, hide = true)]
+    data_layout: Option<String>,
     #[command(flatten)]
     specialization: SpecializationFlags,
 }
@@ -105,14 +113,14 @@ struct SpecializationFlags {
     #[arg(long, value_name = "N")]
     funcspec_max_discovery_iterations: Option<u32>,
     /// Clone for numbers, and not only for pointers [default: true]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
     funcspec_for_literal_constant: Option<bool>,
     /// Clone for the address of a variable [default: false]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
     funcspec_on_address: Option<bool>,
     /// Skip the tests of size and profit; the budget still holds
-    #[arg(long)]
-    force_specialization: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    force_specialization: Option<bool>,
 }
 
 #[derive(Parser)]
@@ -125,10 +133,16 @@ struct OnlyFlags {
 impl Settings {
     /// These settings, changed by flags that are written as on the command line.
     pub fn with_flags(&self, flags: &str) -> Result<Settings, String> {
-        let parsed = OnlyFlags::try_parse_from(flags.split_whitespace()).map_err(|error| {
-            let text = error.to_string();
-            text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_string()
-        })?;
+        let parsed =
+            OnlyFlags::try_parse_from(super::respelt(flags.split_whitespace().map(Into::into)))
+                .map_err(|error| {
+                    let text = error.to_string();
+                    text.lines()
+                        .next()
+                        .unwrap_or_default()
+                        .trim_start_matches("error: ")
+                        .to_string()
+                })?;
         parsed.flags.applied_to(self.clone())
     }
 
@@ -160,6 +174,11 @@ impl SettingsFlags {
             Some(Preset::Llvm) => Settings::llvm(),
             Some(Preset::Textbook) => Settings::textbook(),
         };
+        if let Some(list) = &self.llvm_passes {
+            settings.follow_llvm_passes(list);
+        }
+        set(&mut settings.target.forced.triple, self.mtriple.clone().map(Some));
+        set(&mut settings.target.forced.data_layout, self.data_layout.clone().map(Some));
         set(&mut settings.worklist, self.worklist);
         settings.pessimistic |= self.pessimistic;
         settings.one_function_at_a_time |= self.no_interprocedural;
@@ -191,7 +210,7 @@ impl SettingsFlags {
         set(&mut options.max_discovery_iterations, flags.funcspec_max_discovery_iterations);
         set(&mut options.for_literal_constant, flags.funcspec_for_literal_constant);
         set(&mut options.on_address, flags.funcspec_on_address);
-        options.force |= flags.force_specialization;
+        set(&mut options.force, flags.force_specialization);
         self.check_skipped(&settings)?;
         Ok(settings)
     }

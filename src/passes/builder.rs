@@ -2,8 +2,8 @@
 
 use crate::events::Log;
 use crate::ir::{
-    Attributes, BinaryOp, Block, Call, CastOp, Comparison, Constant, Flags, Function, Instruction,
-    Int, Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
+    BinaryOp, Block, Call, CastOp, Comparison, Constant, Flags, Function, Instruction, Int,
+    Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
 };
 use crate::source::Span;
 
@@ -86,14 +86,9 @@ impl Builder<'_> {
                 Function::new(Name::text(callee), Linkage::External, signature.clone(), Span::NONE);
             self.log.edit(self.module).add_function(heading, Parameter::unnamed(&signature))
         });
-        let call = Call {
-            signature,
-            result: Attributes::default(),
-            arguments: vec![Attributes::default(); arguments.len()],
-            flags: Default::default(),
-        };
+
         self.emit(
-            Op::Call(call.into()),
+            Op::Call(Call::plain(signature).into()),
             result,
             arguments.iter().copied().chain([func.into()]),
             name,

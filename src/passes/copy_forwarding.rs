@@ -17,7 +17,7 @@ use super::obstacle::Obstacle;
 use crate::analysis::alias;
 use crate::analysis::objects::{self, Kind, Liveness, Object, Order, Summaries};
 use crate::events::Log;
-use crate::ir::{Inst, Intrinsic, Module, Op, Place, Value, ValueFlag};
+use crate::ir::{Inst, Intrinsic, Module, Op, Place, Reads, Value, ValueFlag};
 
 pub fn run(context: &mut Context<'_>) {
     let summaries = Summaries::new(&context.module);
@@ -100,7 +100,7 @@ impl Forwarder<'_> {
             }
             _ => return Err(destination.err().unwrap_or(Obstacle::PartialCopy)),
         };
-        self.prepare(kept, gone)?;
+        self.prepare(copy, kept, gone)?;
         let mut editor = self.log.edit(self.module);
         editor.replace_uses(gone, kept);
         going.into_iter().chain(gone.as_inst()).for_each(|inst| editor.remove(inst));
@@ -110,7 +110,14 @@ impl Forwarder<'_> {
     /// The object that a pointer points into, if all that can touch it is in sight.
     fn private(&self, pointer: Value) -> Result<Object, Obstacle> {
         let base = alias::base_of(self.module, pointer);
-        let is_read_only = matches!(base, Value::Param(param) if self.module[param].attributes.flags.contains(ValueFlag::ReadOnly));
+        let is_read_only = match base {
+            Value::Param(param) => {
+                let (func, _) = self.module.place_of(param);
+                self.module[param].attributes.flags.contains(ValueFlag::ReadOnly)
+                    || self.module[func].only_reads()
+            }
+            _ => false,
+        };
         let object = Object::at(self.module, self.summaries, base)
             .filter(|_| !is_read_only)
             .ok_or(Obstacle::Foreign(base))?;
@@ -195,7 +202,7 @@ impl Forwarder<'_> {
                     if copies_in
                         || (!is_own
                             && (module.has_effect(inst)
-                                || matches!(module[inst].op, Op::Load(_)))) =>
+                                || !matches!(module.reads(inst), Reads::Nothing))) =>
                 {
                     return Err(obstacle);
                 }
@@ -216,7 +223,7 @@ impl Forwarder<'_> {
     }
 
     /// Makes the memory that stays fit to stand in for the local that goes.
-    fn prepare(&mut self, kept: Value, gone: Value) -> Result<(), Obstacle> {
+    fn prepare(&mut self, copy: Inst, kept: Value, gone: Value) -> Result<(), Obstacle> {
         let module = &*self.module;
         let alignment_of = |value| match module.definition(value)?.op {
             Op::Alloca { ty, alignment } => Some(alignment.unwrap_or(module.types().alignment(ty))),
@@ -242,11 +249,35 @@ impl Forwarder<'_> {
                 editor.relocate(local, top);
                 Ok(())
             }
-            // x86-64 minds alignment only beyond 8 bytes.
-            None if needed > 8 => Err(Obstacle::Alignment),
+            None if needed > known_alignment(module, copy, kept, gone) => Err(Obstacle::Alignment),
             None => Ok(()),
         }
     }
+}
+
+/// The alignment of the side of a copy that is to stay. The accesses of the other side say how aligned
+/// they are, and must not come to claim more than that.
+fn known_alignment(module: &Module, copy: Inst, kept: Value, gone: Value) -> u64 {
+    let slot = usize::from(module[copy].operands[0] != kept);
+    let of_parameter =
+        if let Value::Param(param) = kept { module[param].attributes.alignment } else { None };
+    let stated = module.argument_attributes(copy, slot).alignment.max(of_parameter);
+    match module.definition(gone).map(|data| &data.op) {
+        // Code that says nothing of alignment, as Rung's, has every scalar aligned to its size.
+        Some(Op::Alloca { alignment: None, .. }) => {
+            stated.unwrap_or(if is_skewed(module, kept) { 1 } else { 8 })
+        }
+        _ => stated.unwrap_or(1),
+    }
+}
+
+/// Whether an address is a count of single bytes from another, or a field of a packed struct.
+fn is_skewed(module: &Module, pointer: Value) -> bool {
+    let Some(Op::ElementPointer(source, _)) = module.definition(pointer).map(|data| &data.op)
+    else {
+        return false;
+    };
+    module.types().alignment(*source) == 1
 }
 
 #[derive(strum::IntoStaticStr)]

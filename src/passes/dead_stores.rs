@@ -44,7 +44,7 @@ fn sweep(
     object: &Object,
 ) {
     let is_store = |&inst: &Inst| {
-        let is_plain = matches!(&module[inst].op, Op::Store(access) if !access.volatile)
+        let is_plain = matches!(&module[inst].op, Op::Store(access) if access.is_simple())
             && alias::between(module, module[inst].operands[1], object.base).shares_base();
         is_plain
             || (objects::bulk_length(module, inst).is_some() && object.accesses[&inst].writes != 0)

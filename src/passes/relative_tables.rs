@@ -12,7 +12,7 @@ use crate::analysis::references;
 use crate::events::Log;
 use crate::ir::{
     Aggregate, BinaryOp, CastOp, Constant, Contents, Flags, Global, GlobalVariable, Inst, Int,
-    Module, Names, Op, Place, Symbol, Type, Value, evaluate,
+    Linking, Module, Names, Op, Place, Symbol, Type, Value, evaluate,
 };
 
 pub fn run(context: &mut Context<'_>) {
@@ -62,9 +62,16 @@ impl Lookup {
         inside_constants: &FxHashSet<Symbol>,
     ) -> Result<Lookup, TableFlaw> {
         let flaw_of = |global: Global| {
-            (!module[global].linkage.is_local())
-                .then_some(TableFlaw::Visible)
-                .or((!module[global].constant).then_some(TableFlaw::Mutable))
+            let variable = &module[global];
+            if !variable.linkage.is_local() {
+                Some(TableFlaw::Visible)
+            } else if !variable.constant || variable.first_value().is_none() {
+                Some(TableFlaw::Mutable)
+            } else if variable.linking != Linking::default() {
+                Some(TableFlaw::Placed)
+            } else {
+                None
+            }
         };
         flaw_of(table).map_or(Ok(()), Err)?;
         let only_user =
@@ -76,7 +83,7 @@ impl Lookup {
             let sum = evaluate::address_sum(module, source, &module[address].operands[1..])?;
             let (0, &[(index, 8)]) = (sum.offset, &sum.terms[..]) else { return None };
             let load = only_user(address.into()).filter(|&it| {
-                matches!(&module[it].op, Op::Load(access) if !access.volatile)
+                matches!(&module[it].op, Op::Load(access) if access.is_simple())
                     && module[it].ty == Type::Ptr
             })?;
             only_user(load.into()).map(|_| (address, index, load))
@@ -158,6 +165,8 @@ pub enum Event {
 pub enum TableFlaw {
     Visible,
     Mutable,
+    /// It has a section of its own, or a copy for each thread.
+    Placed,
     /// It has some other use than one look-up, whose result is used once.
     OtherUse,
     /// This entry is not a place in a constant of this file's own.

@@ -64,6 +64,12 @@ fn fold_branches(module: &mut Module, log: &mut Log, func: Func) -> bool {
     changed
 }
 
+/// A computed `goto` goes where its address says, whatever it lists. So may something opaque.
+fn can_be_retargeted(module: &Module, source: Block) -> bool {
+    let terminator = &module[module.terminator(source)];
+    terminator.is_plain_branch() || matches!(terminator.op, Op::Invoke(_))
+}
+
 fn fold_phis(module: &mut Module, log: &mut Log, func: Func) -> bool {
     let phis: Vec<Inst> = module.blocks(func).flat_map(|block| module.phis(block)).collect();
     phis.into_iter().filter(|&phi| edges::fold_phi(module, log, phi)).count() > 0
@@ -123,6 +129,7 @@ impl<'a> Joiner<'a> {
         // Each bypass goes through all of the edges into the target, so a wide join is left alone.
         if target == block
             || self.predecessors[&target].len() > WIDE_JOIN
+            || !sources.iter().all(|&source| can_be_retargeted(module, source))
             || (module.phis(target).next().is_some() && would_clash())
         {
             return false;

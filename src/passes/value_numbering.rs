@@ -12,7 +12,9 @@ use smallvec::SmallVec;
 
 use super::Context;
 use crate::analysis::alias::{self, Alias};
-use crate::ir::{BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value};
+use crate::ir::{
+    Access, Attributes, BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value,
+};
 
 /// How many addresses' contents are kept in mind.
 const REMEMBERED: usize = 16;
@@ -86,16 +88,17 @@ impl Memory {
     fn pass(&mut self, module: &Module, inst: Inst) -> Option<Value> {
         let data = &module[inst];
         let learnt = match (&data.op, &data.operands[..]) {
-            (Op::Load(access), &[address]) if !access.volatile => {
+            (Op::Load(access), &[address]) if access.is_simple() => {
                 if let Some(&(_, held)) = self.0.iter().find(|&&(other, held)| {
                     alias::between(module, address, other) == Alias::Same
                         && module.type_of(held) == data.ty
+                        && !promises_more(module, held, address, access)
                 }) {
                     return Some(held);
                 }
                 (address, inst.into())
             }
-            (Op::Store(access), &[value, address]) if !access.volatile => {
+            (Op::Store(access), &[value, address]) if access.is_simple() => {
                 self.0.retain(|&(other, _)| alias::between(module, address, other) == Alias::Apart);
                 (address, value)
             }
@@ -107,6 +110,19 @@ impl Memory {
         self.0.drain(..self.0.len().saturating_sub(REMEMBERED - 1));
         self.0.push(learnt);
         None
+    }
+}
+
+/// A load whose promise is broken gives poison. So it cannot stand in for one that promises otherwise.
+fn promises_more(module: &Module, earlier: Value, address: Value, later: &Access) -> bool {
+    match module.definition(earlier) {
+        Some(data)
+            if let Op::Load(access) = &data.op
+                && data.operands[0] == address =>
+        {
+            access.promise != Attributes::default() && access.promise != later.promise
+        }
+        _ => false,
     }
 }
 

@@ -19,7 +19,7 @@ use crate::passes::Context;
 use crate::settings::{Pass, Run, Settings};
 use crate::source::{Diagnostic, Source, Span};
 use crate::x86::BackEnd;
-use crate::{c, rung};
+use crate::{imported, rung};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Language {
@@ -27,12 +27,22 @@ pub enum Language {
     /// LLVM IR
     Ll,
     C,
+    /// C++
+    #[value(aliases = ["cc", "cxx", "c++"])]
+    Cpp,
+    #[value(alias = "rs")]
+    Rust,
 }
 
 impl Language {
     /// By the extension of a file's name.
     pub fn of(path: &Path) -> Option<Language> {
         clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
+    }
+
+    /// Whether much of a program's code usually comes from its standard library.
+    pub fn brings_library(self) -> bool {
+        matches!(self, Language::Cpp | Language::Rust)
     }
 }
 
@@ -58,12 +68,15 @@ pub enum Stage {
 pub fn front_end(
     source: &Source,
     language: Language,
-    clang: c::Clang<'_>,
+    settings: &Settings,
+    compiler: imported::Compiler<'_>,
 ) -> Result<Module, Vec<Diagnostic>> {
     let read = match language {
         Language::Rung => return rung::compile(source),
-        Language::Ll => reader::read(source),
-        Language::C => c::compile(source, clang),
+        Language::Ll => reader::read_translated(source, &settings.target, &|span| span),
+        Language::C | Language::Cpp | Language::Rust => {
+            imported::compile(source, &settings.target, compiler)
+        }
     };
     read.and_then(|module| verify(&module).map(|()| module)).map_err(|mistake| vec![mistake])
 }
@@ -94,8 +107,10 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    pub fn advance_to(&mut self, stage: Stage) -> Result<(), Diagnostic> {
-        while self.plan.get(self.done).is_some_and(|next| next.row.stage <= stage) {
+    /// `progress` is told of each run as its turn comes.
+    pub fn advance_to(&mut self, stage: Stage, progress: &dyn Fn(Run)) -> Result<(), Diagnostic> {
+        while let Some(next) = self.plan.get(self.done).filter(|next| next.row.stage <= stage) {
+            progress(next.run);
             self.advance()?;
         }
         Ok(())

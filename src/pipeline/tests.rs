@@ -58,6 +58,6 @@ fn a_pass_that_breaks_the_ir_is_named() {
     let mut compilation = Compilation::new(module, &source, &settings, Log::default());
     compilation.plan[0].row = row(Stage::Ssa, Level::O1, When::Always, &BROKEN);
     compilation.plan[0].run = BROKEN.name.into();
-    let fault = compilation.advance_to(Stage::Ssa).unwrap_err();
+    let fault = compilation.advance_to(Stage::Ssa, &|_| {}).unwrap_err();
     assert!(fault.message.starts_with("the pass broken left the IR malformed: "));
 }

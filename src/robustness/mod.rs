@@ -31,7 +31,9 @@ pub enum Reached {
 pub fn exercise(text: &str, is_rung: bool) -> Reached {
     let source = Source::new("input", text);
     let language = if is_rung { Language::Rung } else { Language::Ll };
-    let lowered = match pipeline::front_end(&source, language, &|_| unreachable!("it is not C")) {
+    let lowered = match pipeline::front_end(&source, language, &Settings::classroom(), &|_| {
+        unreachable!("it is not C")
+    }) {
         Ok(module) => module,
         Err(mistakes) => {
             assert!(mistakes.iter().all(|it| it.render(&source, false).starts_with("error")));

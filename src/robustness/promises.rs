@@ -12,7 +12,7 @@ use crate::ir::{
 /// `None` if it has something whose meaning cannot be pinned down so, such as an address as a number.
 pub fn withdrawn(mut module: Module) -> Option<Module> {
     for func in module.functions().collect::<Vec<Func>>() {
-        if module[func].flags.contains(FunctionFlag::NoMemory) && module.is_defined(func) {
+        if module[func].only_reads() && module.is_defined(func) {
             return None;
         }
         module.edit().set_result_attributes(func, Attributes::default());
@@ -48,8 +48,8 @@ fn define(module: &mut Module, names: &mut Names, inst: Inst) -> Option<()> {
             *flags = Flags::new();
         }
         Op::Load(access) => access.promise = Attributes::default(),
-        Op::Call(call) => {
-            call.flags.remove(FunctionFlag::NoMemory);
+        Op::Call(call) | Op::Invoke(call) => {
+            call.flags -= FunctionFlag::NoMemory | FunctionFlag::OnlyReads;
             call.result = Attributes::default();
             call.arguments = call.arguments.iter().map(how_passed).collect();
         }
@@ -80,7 +80,9 @@ fn define(module: &mut Module, names: &mut Names, inst: Inst) -> Option<()> {
             let no = module.literal(Constant::bool(false));
             module.edit().set_operand(Use::new(inst, 1), no);
         }
-        (Op::Call(_), _) if data.named_callee().is_some() => _ = module.direct_callee(inst)?,
+        (Op::Call(_) | Op::Invoke(_), _) if data.named_callee().is_some() => {
+            _ = module.direct_callee(inst)?
+        }
         (Op::Alloca { .. } | Op::NextArgument, _) => return None,
         (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::FpToSi | CastOp::FpToUi, _), _) => {
             return None;

@@ -5,9 +5,11 @@ mod runs;
 use std::collections::BTreeSet;
 
 pub use self::runs::{Pass, Run};
+use crate::ir::{TargetOptions, UnstatedLayout};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
+    pub target: TargetOptions,
     pub lattice: LatticeKind,
     /// How often a range may grow in a cycle. `None` for LLVM's limits.
     pub widen: Option<u32>,
@@ -30,6 +32,8 @@ pub struct Settings {
     pub no_predicates: bool,
     /// The IR is verified after each pass, to find a fault in the pass that made it.
     pub verify_each: bool,
+    /// The passes and flags of LLVM's that were asked for, but that we lack.
+    pub ignored: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
@@ -105,6 +109,7 @@ impl Settings {
     pub fn llvm() -> Settings {
         let specialization = Specialization::LLVM;
         Settings {
+            target: TargetOptions { unstated: UnstatedLayout::Llvm, ..TargetOptions::default() },
             lattice: LatticeKind::Ranges,
             widen: None,
             worklist: WorklistDesign::Instructions,
@@ -120,13 +125,14 @@ impl Settings {
             skipped: BTreeSet::new(),
             no_predicates: false,
             verify_each: cfg!(debug_assertions),
+            ignored: Vec::new(),
         }
     }
 
     /// LLVM's, without the size floor that no classroom program reaches.
     pub fn classroom() -> Settings {
         let specialization = Specialization { min_function_size: 1, ..Specialization::LLVM };
-        Settings { specialization, ..Settings::llvm() }
+        Settings { specialization, target: TargetOptions::default(), ..Settings::llvm() }
     }
 
     /// Wegman and Zadeck's algorithm.

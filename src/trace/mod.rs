@@ -11,6 +11,7 @@ mod tests;
 pub mod why;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -24,8 +25,17 @@ use crate::events::{Event, Log, Record, Weight};
 use crate::ir::{Edit, Func, Module, Spot};
 use crate::pipeline::Compilation;
 use crate::settings::{Pass, Run, Settings};
-use crate::source::{Diagnostic, Source};
+use crate::source::{Diagnostic, Source, closest};
 use crate::state::State;
+
+/// Which functions' steps are wanted.
+#[derive(Clone, PartialEq)]
+pub enum Scope {
+    /// By any name that the source or the IR has for it.
+    Function(String),
+    /// All that the user wrote.
+    Own,
+}
 
 pub struct Recording {
     pub source: Source,
@@ -259,19 +269,44 @@ impl Recording {
         self.runs[..self.runs.len() - unfinished].iter().map(|&(run, _)| run)
     }
 
-    /// The events about a function, and about its clones.
-    pub fn events_about(self: &Rc<Self>, name: &str) -> Vec<usize> {
+    /// The events that are about some functions, or about their clones.
+    pub fn events_about(self: &Rc<Self>, scope: &Scope) -> Vec<usize> {
         let module = self.last_module();
-        let is_about = |func: Func| {
-            module.lineage(func).any(|original| module[original].name.as_text() == name)
+        let named = match scope {
+            Scope::Function(name) => module.functions_called(
+                name,
+                self.foci().iter().filter_map(|it| it.1).collect::<BTreeSet<_>>().into_iter(),
+            ),
+            Scope::Own => Vec::new(),
         };
-        (0..self.events().len())
-            .filter(|&index| self.foci()[index].1.is_some_and(is_about))
-            .collect()
+        let is_about = |func: Option<Func>| match (scope, func) {
+            (Scope::Function(_), Some(func)) => module.lineage(func).any(|it| named.contains(&it)),
+            (Scope::Own, Some(func)) => self.is_own(&module, func),
+            // The first and last steps of a pass are about no function.
+            (_, None) => *scope == Scope::Own,
+        };
+        (0..self.events().len()).filter(|&index| is_about(self.foci()[index].1)).collect()
     }
 
-    pub fn function_names(&self) -> Vec<String> {
-        self.start.definitions().map(|func| self.start[func].name.as_text()).collect()
+    /// Whether the user wrote a function, and not a library or the compiler.
+    pub fn is_own(&self, module: &Module, func: Func) -> bool {
+        !self.source.is_in_library(module[func].span)
+    }
+
+    /// What to say if no function has a name: the one that may have been meant, the user's own first.
+    pub fn suggest_function(&self, typed: &str) -> String {
+        let (own, others): (Vec<Func>, Vec<Func>) =
+            self.start.definitions().partition(|&func| self.is_own(&self.start, func));
+        for functions in [own, others] {
+            let names: Vec<String> =
+                functions.iter().map(|&func| self.start.plain_name(func)).collect();
+            let paths = names.iter().map(|name| name.split('(').next().unwrap_or(name));
+            let spellings = paths.flat_map(|path| [path, path.rsplit("::").next().unwrap_or(path)]);
+            if let Some(meant) = closest(typed, spellings) {
+                return format!("; did you mean {meant}?");
+            }
+        }
+        String::new()
     }
 
     /// The events up to and including `last` that changed a cell, since the solver last began.

@@ -115,7 +115,7 @@ fn every_instruction_of_a_rung_program_keeps_its_span() {
     {
         let mut plain = unrecorded(&recording);
         for stage in [Stage::Lowered, Stage::Predicates, Stage::Opt] {
-            plain.advance_to(stage).unwrap();
+            plain.advance_to(stage, &|_| {}).unwrap();
             let module = &plain.context.module;
             let mut insts = module.definitions().flat_map(|func| module.insts_of(func));
             assert!(insts.all(|inst| recording.source.line_of(module[inst].span).is_some()));

@@ -11,7 +11,7 @@ use super::overlays::{Overlay, Prompt};
 use super::panes::Selection;
 use super::stepper::{Browsing, Stepper};
 use super::{Origin, Screen, debugger, screen, what_if};
-use crate::trace::Recording;
+use crate::trace::{Recording, Scope};
 
 /// Milliseconds between events, slowest first.
 const SPEEDS: [u64; 7] = [6000, 3000, 1500, 700, 300, 100, 20];
@@ -51,9 +51,13 @@ impl App {
             Action::View => stepper.show_next_view(),
             Action::ChooseFunction => self.overlay = Some(Overlay::functions(stepper)),
             Action::KeepToFunction => {
-                let func = stepper.view().func.filter(|_| stepper.only.is_none());
-                let name = func.map(|func| stepper.cursor.state().module[func].name.as_text());
-                stepper.keep_to(name.as_deref());
+                let is_kept = matches!(stepper.only, Some((Scope::Function(_), _)));
+                let func = stepper.view().func.filter(|_| !is_kept);
+                stepper.keep_to(
+                    func.map(|func| {
+                        Scope::Function(stepper.cursor.state().module.plain_name(func))
+                    }),
+                );
             }
             Action::Why => {
                 self.overlay = debugger::ask_why(stepper).map(|it| Overlay::Answer(it, 0))
@@ -140,7 +144,8 @@ impl Screen for App {
     }
 
     fn refresh(&mut self) -> bool {
-        let was_saved = self.origin.as_mut().is_some_and(Origin::was_saved);
+        let source = &self.stepper.cursor.recording().source;
+        let was_saved = self.origin.as_mut().is_some_and(|origin| origin.was_saved(source));
         if was_saved {
             self.reload();
         }

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use crate::host::{Entry, Host, Stamp};
 use crate::settings::Settings;
+use crate::source::Source;
 use crate::trace::Recording;
 
 /// Gives a new recording of the file, or the report of what is wrong with it.
@@ -14,21 +17,30 @@ pub struct Origin {
     host: &'static dyn Host,
     pub(super) path: PathBuf,
     pub(super) compile: Compile,
-    stamp: Option<Stamp>,
+    /// Of the file itself, and of the user's own headers.
+    stamps: FxHashMap<PathBuf, Stamp>,
 }
 
 impl Origin {
     pub fn new(host: &'static dyn Host, path: PathBuf, compile: Compile) -> Origin {
-        let mut origin = Origin { host, path, compile, stamp: None };
-        origin.was_saved();
+        let mut origin = Origin { host, path: path.clone(), compile, stamps: FxHashMap::default() };
+        origin.has_changed(path);
         origin
     }
 
-    /// Whether it has been saved since the last look.
-    pub(super) fn was_saved(&mut self) -> bool {
+    /// Whether it, or a file that it includes, has been saved since the last look.
+    pub(super) fn was_saved(&mut self, source: &Source) -> bool {
+        let mut was_saved = self.has_changed(self.path.clone());
+        for included in source.included().iter().filter(|it| !it.is_library) {
+            was_saved |= self.has_changed(included.source.name().into());
+        }
+        was_saved
+    }
+
+    fn has_changed(&mut self, path: PathBuf) -> bool {
         // Some editors remove the file for a moment as they save it, which does not count.
-        let Some(Entry::File(stamp)) = self.host.look_at(&self.path) else { return false };
-        self.stamp.replace(stamp) != Some(stamp)
+        let Some(Entry::File(stamp)) = self.host.look_at(&path) else { return false };
+        self.stamps.insert(path, stamp).is_some_and(|old| old != stamp)
     }
 
     /// Its path, with `~` for the home folder.

@@ -80,8 +80,13 @@ fn help_rows() -> Vec<Row> {
 impl Overlay {
     pub fn functions(stepper: &Stepper) -> Overlay {
         let words = stepper.cursor.narrator();
-        let functions: Vec<Func> = words.module.definitions().collect();
-        let items = functions.iter().map(|&func| (words.name(func), String::new())).collect();
+        let is_library = |func: Func| !stepper.cursor.recording().is_own(words.module, func);
+        let mut functions: Vec<Func> = words.module.definitions().collect();
+        functions.sort_by_key(|&func| is_library(func));
+        let items = functions
+            .iter()
+            .map(|&func| (words.name(func), if is_library(func) { "library" } else { "" }.into()))
+            .collect();
         Overlay::Menu(Menu::new("Functions", items), Choices::Functions(functions))
     }
 

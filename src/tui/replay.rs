@@ -15,13 +15,20 @@ use super::{App, Look};
 
 const TEMPLATE: &str = include_str!("replay.html");
 
-/// The page opens where `app` stands.
-pub fn page(app: &mut App, events: &[usize], size: (u16, u16), background: Background) -> String {
+/// The page opens where `app` stands. `progress` is told how many screens there are so far.
+pub fn page(
+    app: &mut App,
+    events: &[usize],
+    size: (u16, u16),
+    background: Background,
+    progress: &dyn Fn(usize),
+) -> String {
     let (recording, start) = (app.stepper.cursor.recording().clone(), app.stepper.cursor.index());
     let (mut styles, mut runs, mut rows) = (IndexSet::new(), IndexSet::new(), IndexSet::new());
     let mut steps = Vec::new();
     app.overlay = None;
     for &index in events {
+        progress(steps.len() + 1);
         app.stepper.seek(index);
         let screen = picture::capture(app, "", size, Look::default());
         // The last row lists keys that only the real stepper has.

@@ -23,6 +23,7 @@ use super::stepper::Stepper;
 use super::{overlays, theme};
 use crate::settings::{Pass, Run};
 use crate::source::printable;
+use crate::trace::Scope;
 
 const MIN_SIZE: (u16, u16) = (40, 12);
 const MIN_WIDTH_FOR_SOURCE: u16 = 130;
@@ -100,10 +101,11 @@ pub fn draw_in(stepper: &Stepper, area: Rect, buffer: &mut Buffer, words: Words)
 fn draw_header(stepper: &Stepper, area: Rect, buffer: &mut Buffer) {
     let (recording, current) = (stepper.cursor.recording(), stepper.cursor.state().run);
     let playing = if stepper.playing { "playing  " } else { "" };
-    let only = stepper
-        .only
-        .as_ref()
-        .map_or(String::new(), |(name, _)| format!("only @{}  ", panes::cut(name, 14)));
+    let only = match &stepper.only {
+        Some((Scope::Function(name), _)) => format!("only @{}  ", panes::cut(&printable(name), 14)),
+        Some((Scope::Own, _)) => "only your code  ".into(),
+        None => String::new(),
+    };
     let position =
         format!("{playing}{only}step {}/{}", stepper.cursor.index() + 1, recording.events().len());
     let passes: Vec<Run> = recording.runs.iter().map(|&(pass, _)| pass).collect();

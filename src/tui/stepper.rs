@@ -10,7 +10,7 @@ use super::keys::Direction;
 use super::panes::{self, Drawn, Main, Pane, Selection, View};
 use crate::ir::{Func, Spot};
 use crate::settings::Pass;
-use crate::trace::{Cursor, Recording};
+use crate::trace::{Cursor, Recording, Scope};
 
 pub struct Stepper {
     pub cursor: Cursor,
@@ -19,8 +19,8 @@ pub struct Stepper {
     pub selection: Selection,
     pub browsing: Browsing,
     pub main: Main,
-    /// The function that stepping keeps to, and its events.
-    pub only: Option<(String, Vec<usize>)>,
+    /// The functions that stepping keeps to, and their events.
+    pub only: Option<(Scope, Vec<usize>)>,
     /// The last event that may be seen while a question is open.
     pub wall: Option<usize>,
     /// The first event shows the program alone, with no empty panes of a pass to come.
@@ -70,9 +70,12 @@ impl Stepper {
         }
     }
 
-    /// From now on, steps only through one function's events, or again through all.
-    pub fn keep_to(&mut self, function: Option<&str>) {
-        self.only = function.map(|name| (name.into(), self.cursor.recording().events_about(name)));
+    /// From now on, steps only through some functions' events, or again through all.
+    pub fn keep_to(&mut self, scope: Option<Scope>) {
+        self.only = scope.map(|scope| {
+            let events = self.cursor.recording().events_about(&scope);
+            (scope, events)
+        });
     }
 
     pub fn is_shown(&self, index: usize) -> bool {
@@ -166,7 +169,7 @@ impl Stepper {
     }
 
     pub fn view(&self) -> View<'_> {
-        let func = self.browsing.func.or(self.cursor.state().func);
+        let func = self.browsing.func.or_else(|| self.own_function()).or(self.cursor.state().func);
         let stops = self
             .breakpoints
             .iter()
@@ -184,6 +187,22 @@ impl Stepper {
                 .map(|row| (self.browsing.pane, row)),
             ..View::new(&self.cursor)
         }
+    }
+
+    /// A step about no function lists the last one that had a step. If that is the library's, and only the
+    /// user's own are wanted, this is the one to list instead.
+    fn own_function(&self) -> Option<Func> {
+        let (recording, state) = (self.cursor.recording(), self.cursor.state());
+        let is_own = |func: &Func| recording.is_own(&state.module, *func);
+        let Some((Scope::Own, events)) = &self.only else { return None };
+        if state.func.is_none_or(|func| is_own(&func)) || !self.is_shown(self.cursor.index()) {
+            return None;
+        }
+        let earlier = &events[..events.partition_point(|&index| index < self.cursor.index())];
+        let latest = earlier.iter().rev().find_map(|&index| recording.foci()[index].1);
+        latest
+            .filter(|&func| state.module.is_defined(func))
+            .or_else(|| state.module.definitions().find(is_own))
     }
 
     /// The second run, while there is one to step alongside.

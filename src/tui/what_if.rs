@@ -54,8 +54,8 @@ pub fn switch_to(stepper: &mut Stepper, recording: &Rc<Recording>) -> String {
         .and_then(carry)
         .filter(|spot| spot.exists(&stepper.cursor.state().module));
     stepper.select_spot(spot, None);
-    let only = stepper.only.take().map(|(name, _)| name);
-    stepper.keep_to(only.as_deref());
+    let only = stepper.only.take().map(|(scope, _)| scope);
+    stepper.keep_to(only);
     let twin = stepper.twin.take().map(|twin| twin.recording().settings.worklist);
     set_twin(stepper, twin);
     change

@@ -155,6 +155,7 @@ fn clobbers(inst: &MachineInst) -> EnumSet<Register> {
     match &inst.op {
         Operation::Call(call) if call.returns_twice => EnumSet::all(),
         Operation::Call(_) => !Register::CALLEE_SAVED,
+        Operation::CompareExchange(_) => Register::Rcx.into(),
         Operation::MultiplyHigh { .. } => Register::Rdx.into(),
         Operation::Arithmetic(op, _) if op.is_division() => Register::Rdx.into(),
         Operation::Arithmetic(op, _)
@@ -176,7 +177,7 @@ fn wishes(inst: &MachineInst) -> Vec<(Temp, Hint)> {
     let (arguments, returned): (&[Register], &[Register]) = match &inst.op {
         Operation::Receive(registers) => (&[], registers),
         Operation::Return(registers) => (registers, &[]),
-        Operation::Call(call) => (&call.arguments, &call.results),
+        Operation::Call(call) | Operation::TailCall(call) => (&call.arguments, &call.results),
         // An x86 operation overwrites its first input, so that is as good as a copy.
         Operation::Copy
         | Operation::Arithmetic(..)

@@ -53,9 +53,11 @@ pub fn stops(
     let surviving: FxHashSet<Span> = effects_in(module, func).map(|it| module[it].span).collect();
     let key = |inst: &MachineInst, origin: Inst| match (atoms, &inst.op) {
         (None, _) => None,
-        (_, Operation::Call(_)) => Some(Key::Call),
+        (_, Operation::Call(_) | Operation::TailCall(_)) => Some(Key::Call),
         (_, Operation::Store(_)) => Some(Key::Store),
-        (_, Operation::Branch(..) | Operation::JumpTable(_)) => Some(Key::Branch),
+        (_, Operation::Branch(..) | Operation::JumpTable(_) | Operation::JumpTo(_)) => {
+            Some(Key::Branch)
+        }
         (_, Operation::Return(_)) => Some(Key::Return),
         _ if module[origin].is_terminator() => None,
         (Some(atoms), _) => atoms
@@ -69,7 +71,7 @@ pub fn stops(
     let mut stretch: Option<(usize, Inst)> = None;
     for (position, inst) in code.insts.iter().enumerate() {
         let origin = inst.origin.filter(|_| !matches!(inst.op, Operation::Label(_)));
-        let line = origin.and_then(|origin| source.line_of(module[origin].span));
+        let line = origin.and_then(|origin| source.place_of(module[origin].span));
         let is_new_line = std::mem::replace(&mut last_line, line) != line;
         if let Some((_, inst)) = stretch.take_if(|_| is_new_line).filter(|_| atoms.is_some()) {
             log.note(|| Event::NoStop { inst });

@@ -10,7 +10,9 @@ mod emit;
 pub mod lines;
 mod liveness;
 mod moves;
+mod sections;
 mod select;
+mod support;
 mod symbols;
 
 use self::lines::Atoms;
@@ -18,11 +20,11 @@ use self::symbols::Symbols;
 use crate::analysis::Analyses;
 use crate::events::Log;
 use crate::events::backend::Event;
-use crate::ir::{Func, FunctionFlag, Module, Symbol};
+use crate::ir::{Func, Module, Symbol};
 use crate::machine::Code;
 use crate::passes::Context;
 use crate::rung::runtime;
-use crate::source::{Diagnostic, Source, Span};
+use crate::source::{Diagnostic, Source};
 
 /// What the back end's passes hand to each other.
 pub struct BackEnd<'a> {
@@ -43,6 +45,7 @@ impl<'a> BackEnd<'a> {
 
 /// The pass `codegen`.
 pub fn codegen(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
+    support::check(&context.module, back_end.source)?;
     back_end.code = select(&context.module, &context.analyses, &mut context.log)?;
     Ok(())
 }
@@ -73,14 +76,6 @@ fn select(
     analyses: &Analyses,
     log: &mut Log,
 ) -> Result<Vec<(Func, Code)>, Diagnostic> {
-    let is_ours = |triple: &&String| module.target.is_x86_64() && !triple.contains("apple");
-    if let Some(triple) = module.target.triple.as_ref().filter(|triple| !is_ours(triple)) {
-        return Err(Diagnostic::new(
-            Span::NONE,
-            format!("phistep writes assembly for x86-64 Linux only, but this IR is for {triple}"),
-        )
-        .help("stepping, `run` and the stages up to `opt` work with it"));
-    }
     module
         .definitions()
         .filter(|&func| module.provides(Symbol::Func(func)))
@@ -123,22 +118,23 @@ fn write_module(
     let mut text = String::new();
     if let Some(source) = source.filter(|_| functions.iter().any(|(_, code)| code.stops.is_some()))
     {
-        text += &format!("\t.file 1 \"{}\"\n", data::escaped(source.name().as_bytes()));
+        for (file, number) in source.files().zip(1..) {
+            text += &format!("\t.file {number} \"{}\"\n", data::escaped(file.name().as_bytes()));
+        }
     }
-    let mut current = "";
+    let mut current = String::new();
     for (number, (func, code)) in functions.iter().enumerate() {
         let allocation = allocate::run(*func, code, log);
-        let section = match symbols.module[*func].flags.contains(FunctionFlag::Cold) {
-            true => "\t.section .text.unlikely,\"ax\",@progbits\n",
-            // The program's line table runs to the end of its section, and must not cover the runtime.
-            false if source.is_none() => "\t.section .text.runtime,\"ax\",@progbits\n",
-            false => "\t.text\n",
-        };
-        if std::mem::replace(&mut current, section) != section {
-            text += section;
+        let section = sections::of_function(&symbols.module[*func], source.is_none());
+        if section != current {
+            text += &format!("\t{section}\n");
+            current = section;
         }
         text += "\n";
         text += &emit::function(symbols, *func, number, code, &allocation, source, log);
+    }
+    if functions.iter().any(|(func, _)| emit::has_landing_pads(symbols.module, *func)) {
+        text += support::NO_HANDLER;
     }
     text + &data::globals(symbols)
 }

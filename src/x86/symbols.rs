@@ -5,7 +5,8 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::references;
-use crate::ir::{Linkage, Module, Name, Symbol};
+use crate::ir::ids::Id;
+use crate::ir::{Block, GlobalKind, Linkage, Module, Name, Symbol, SymbolFlag};
 use crate::rung::runtime::Routine;
 
 pub struct Symbols<'a> {
@@ -57,24 +58,41 @@ impl<'a> Symbols<'a> {
         &self.names[&symbol]
     }
 
+    /// What the address of a block is called.
+    pub fn block(&self, block: Block) -> String {
+        if self.module.contains_block(block) {
+            format!(".L{}.address{}", self.prefix, block.index())
+        } else {
+            "1".into()
+        }
+    }
+
     /// Whether it ends up at a fixed distance from our code. Anything else may be in a shared
     /// library, and is reached through a table that the loader fills in.
     pub fn is_near(&self, symbol: Symbol) -> bool {
         let in_runtime = matches!(symbol, Symbol::Func(func) if Routine::declared_by(self.module, func).is_some());
-        in_runtime || (self.module.provides(symbol) && self.module.linkage_of(symbol).is_exact())
+        let is_resolved = matches!(symbol, Symbol::Global(global) if self.module[global].kind == GlobalKind::Resolved);
+        in_runtime
+            || (self.module.provides(symbol)
+                && !is_resolved
+                && self.module.linkage_of(symbol).is_exact())
     }
 
     /// The directives that say who may see a symbol.
     pub fn visibility(&self, symbol: Symbol) -> String {
         let (name, mut text) = (self.name(symbol), String::new());
+        let linking = self.module.linking_of(symbol);
         let directive = match self.module.linkage_of(symbol) {
             Linkage::Internal | Linkage::Private => return text,
-            Linkage::External => "globl",
+            // Of several weak definitions the linker takes one, as it does of comdats.
+            Linkage::External | Linkage::Preemptible if linking.comdat.is_none() => "globl",
             _ => "weak",
         };
         _ = writeln!(text, "\t.{directive} {name}");
-        if self.hidden && name != "main" {
+        if linking.flags.contains(SymbolFlag::Hidden) || (self.hidden && name != "main") {
             _ = writeln!(text, "\t.hidden {name}");
+        } else if linking.flags.contains(SymbolFlag::Protected) {
+            _ = writeln!(text, "\t.protected {name}");
         }
         text
     }

@@ -146,10 +146,11 @@ fn casts_keep_every_member() {
         for ((op, width), &member) in
             casts.iter().flat_map(|&cast| members.iter().map(move |it| (cast, it)))
         {
-            let result = evaluate::cast(op, Constant::Int(member), Type::Int(width))
-                .unwrap()
-                .as_int()
-                .unwrap();
+            let result =
+                evaluate::cast(&Default::default(), op, Constant::Int(member), Type::Int(width))
+                    .unwrap()
+                    .as_int()
+                    .unwrap();
             assert!(range.cast(op, Flags::new(), width).contains(result), "{op} {range}");
             if result.unsigned() == member.unsigned() {
                 assert!(

@@ -23,6 +23,9 @@ pub fn intrinsic(intrinsic: Intrinsic, operands: &[Constant], ty: Type) -> Optio
                 float_classes(number.ty()).filter(|(bit, _)| mask.unsigned() >> bit & 1 == 1);
             Some(Constant::bool(classes.any(|(_, patterns)| patterns.contains(&number.bits()))))
         }
+        (Intrinsic::ClampedToInt(reading), &[Constant::Float(number)]) => {
+            Some(Constant::Int(super::saturate(number, ty.bits(), reading)))
+        }
         (Intrinsic::Abs, &[Constant::Int(int), _]) => from_bits(int.signed().unsigned_abs()),
         (Intrinsic::LeadingZeros, &[Constant::Int(int), _]) => {
             from_bits(int.leading_zeros().into())
@@ -66,6 +69,20 @@ pub fn intrinsic(intrinsic: Intrinsic, operands: &[Constant], ty: Type) -> Optio
     }
 }
 
+/// `a * b + c`, rounded once.
+pub fn fused(operands: &[Constant]) -> Option<Constant> {
+    let &[Constant::Float(left), Constant::Float(right), Constant::Float(added)] = operands else {
+        return None;
+    };
+    let [left, right, added] = [left, right, added].map(Float::number);
+    Some(Constant::Float(match operands[0] {
+        Constant::Float(Float::Single(_)) => {
+            Float::Single((left as f32).mul_add(right as f32, added as f32).to_bits())
+        }
+        _ => Float::Double(left.mul_add(right, added).to_bits()),
+    }))
+}
+
 /// `add`, `sub` or `mul` with room to spare. A product too large even for that stops at the limit.
 pub fn unbounded(op: BinaryOp, left: Exact, right: Exact) -> Exact {
     match op {
@@ -81,6 +98,9 @@ pub fn overflows(op: BinaryOp, reading: Signedness, left: Int, right: Int) -> bo
 }
 
 pub fn math(function: &Math, operands: &[Constant]) -> Option<Constant> {
+    if function.names[0] == "fma" {
+        return fused(operands);
+    }
     let float =
         |operand: &Constant| if let Constant::Float(float) = *operand { Some(float) } else { None };
     let numbers: Vec<f64> =

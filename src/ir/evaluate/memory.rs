@@ -2,7 +2,8 @@
 
 use super::cast;
 use crate::ir::{
-    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Int, Module, Symbol, Type, Value,
+    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Form, Int, Module, Symbol, Type,
+    Types, Value,
 };
 
 /// Adds a number to an address that has been made an integer, or finds the distance between two.
@@ -20,6 +21,13 @@ pub fn address_arithmetic(op: BinaryOp, left: Constant, right: Constant) -> Opti
         }
         _ => None,
     }
+}
+
+/// An address whose offset has wrapped round as the target's pointers do.
+pub fn wrapped(types: &Types, address: Address) -> Option<Constant> {
+    let pointer = types.layout.pointer;
+    let offset = || Int::wrapping(pointer.bits as u8, address.offset).signed() as i64;
+    pointer.is_number.then(|| Constant::Address(Address { offset: offset(), ..address }))
 }
 
 /// A `getelementptr` as arithmetic: base + `offset` + the sum of each index times its scale.
@@ -75,40 +83,63 @@ fn walk_indices(
 
 /// Reads a scalar from a `constant` global.
 pub fn load(module: &Module, address: Address, ty: Type) -> Option<Constant> {
+    let (types, address) = (module.types(), module.through_aliases(address));
     let Some(Symbol::Global(global)) = address.symbol else { return None };
     let variable = &module[global];
-    let fixed = variable.constant && !variable.linkage.is_interposable() && !ty.is_aggregate();
-    let initializer = variable.initializer.filter(|_| fixed)?;
-    let size = module.types().size(variable.ty) as i64;
-    if address.offset >= size || address.offset <= -(ty.stored_bytes() as i64) {
+    let contents = variable.first_value().filter(|_| variable.constant && !ty.is_aggregate())?;
+    let length = types.stored_bytes(ty);
+    let start = i128::from(address.offset);
+    if start >= i128::from(types.size(variable.ty)) || start + i128::from(length) <= 0 {
         return Some(Constant::Poison(ty));
     }
-    let offset = u64::try_from(address.offset).ok()?;
-    if let Some((found, 0)) = scalar_at(module, initializer, offset) {
-        match (module.type_of_constant(found), ty) {
-            (stored, _) if stored == ty => return Some(found),
-            (Type::Ptr, Type::I64) => return cast(CastOp::PtrToInt, found, ty),
-            (Type::I64, Type::Ptr) => return cast(CastOp::IntToPtr, found, ty),
+    let offset = u64::try_from(start).ok()?;
+    if let Some((found, 0)) = scalar_at(module, contents, offset) {
+        let stored = module.type_of_constant(found);
+        let is_same_size = types.bits(stored) == types.bits(ty);
+        match (stored, ty) {
+            _ if stored == ty => return Some(found),
+            (Type::Ptr, Type::Int(_)) if is_same_size => {
+                return cast(types, CastOp::PtrToInt, found, ty);
+            }
+            (Type::Int(_), Type::Ptr) if is_same_size => {
+                return cast(types, CastOp::IntToPtr, found, ty);
+            }
             _ => {}
         }
     }
-    let bits = (0..ty.stored_bytes() as u64).try_fold(0, |bits, index| {
-        let byte = match scalar_at(module, initializer, offset + index) {
-            Some((scalar, within)) if !scalar.is_undefined() => scalar.bits()? >> (8 * within),
-            _ => 0,
-        };
-        Some(bits | (byte & 0xff) << (8 * index))
-    })?;
+
+    // Where the byte at `index` is among the bits of a scalar.
+    let shift = |index: u64, length: u64| {
+        8 * if types.layout.is_big_endian { length - 1 - index } else { index } as u32
+    };
+    let mut bits = 0;
+    for index in 0..length {
+        if let Some((scalar, within)) = scalar_at(module, contents, offset + index)
+            && !scalar.is_undefined()
+        {
+            let scalar_length = types.stored_bytes(module.type_of_constant(scalar));
+            let byte = scalar.bits()?.unbounded_shr(shift(within, scalar_length)) & 0xff;
+            bits |= byte.unbounded_shl(shift(index, length));
+        }
+    }
+    if ty == Type::Ptr {
+        return wrapped(types, Address::new(None, bits as i64));
+    }
     Some(Constant::from_bits(ty, bits))
 }
 
 /// The scalar of a constant that holds a byte, and how far into the scalar that byte is.
 /// `None` for padding and for zero-filled parts.
-pub fn scalar_at(module: &Module, constant: Constant, offset: u64) -> Option<(Constant, u64)> {
+fn scalar_at(module: &Module, constant: Constant, offset: u64) -> Option<(Constant, u64)> {
     let types = module.types();
     let ty = module.type_of_constant(constant);
-    if !ty.is_aggregate() {
-        return (offset < ty.stored_bytes() as u64).then_some((constant, offset));
+    if let Constant::Composite(id) = constant
+        && module[id].contents == Contents::Zeros
+    {
+        return None;
+    }
+    if !types.has_members(ty) {
+        return (offset < types.stored_bytes(ty)).then_some((constant, offset));
     }
     let index = match types.aggregate(ty)? {
         Aggregate::Array { element, .. } => offset.checked_div(types.size(*element))?,
@@ -127,7 +158,21 @@ pub fn scalar_at(module: &Module, constant: Constant, offset: u64) -> Option<(Co
     scalar_at(module, member, offset - start)
 }
 
-/// Calls `found` with the offset of each scalar in a constant that is not surely zero.
+/// A constant as a machine holds it: one for each of its type's [scalars](Types::scalars).
+pub fn words_of(module: &Module, constant: Constant) -> Vec<Constant> {
+    let scalars = module.types().scalars(module.type_of_constant(constant));
+    let mut words: Vec<Constant> =
+        scalars.iter().map(|&(_, ty)| Constant::from_bits(ty, 0)).collect();
+    for_each_scalar(module, constant, 0, &mut |offset, scalar| {
+        if let Ok(position) = scalars.binary_search_by_key(&offset, |&(start, _)| start) {
+            words[position] = scalar;
+        }
+    });
+    words
+}
+
+/// Calls `found` with the offset of each scalar in a constant that is not surely zero. One of more than
+/// 64 bits comes in pieces, for a little-endian machine.
 pub fn for_each_scalar(
     module: &Module,
     constant: Constant,
@@ -148,6 +193,21 @@ pub fn for_each_scalar(
             }
         },
         Constant::Undef(_) | Constant::Poison(_) => {}
+        Constant::Int(int) if int.width() > 64 => {
+            found(offset, Constant::from_bits(Type::I64, int.unsigned()));
+            found(
+                offset + 8,
+                Constant::from_bits(Type::Int(int.width() - 64), int.unsigned() >> 64),
+            );
+        }
+        Constant::Expression(id)
+            if let Form::Opaque { bytes: Some(bytes), .. } = &module[id].form =>
+        {
+            for (piece, at) in bytes.chunks(8).zip((offset..).step_by(8)) {
+                let bits = piece.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
+                found(at, Constant::from_bits(Type::Int(8 * piece.len() as u8), bits));
+            }
+        }
         scalar => found(offset, scalar),
     }
 }

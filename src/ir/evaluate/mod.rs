@@ -6,13 +6,15 @@ mod memory;
 
 use std::cmp::Ordering;
 
-pub use self::calls::{intrinsic, math, overflows, unbounded};
+pub use self::calls::{fused, intrinsic, math, overflows, unbounded};
 pub use self::memory::{
-    AddressSum, address_arithmetic, address_sum, constant_offset, for_each_scalar, load, scalar_at,
+    AddressSum, address_arithmetic, address_sum, constant_offset, for_each_scalar, load, words_of,
+    wrapped,
 };
 use super::{
     Address, BinaryOp, CastOp, Comparison, Constant, Exact, Float, FloatComparison, FloatOp,
-    FunctionFlag, Inst, Int, Intrinsic, Linkage, Math, Module, Op, Signedness, Symbol, Type,
+    FunctionFlag, GlobalKind, Inst, Int, Intrinsic, Linkage, Math, Module, Op, Signedness, Symbol,
+    Text, Type, Types,
 };
 
 /// The result of an instruction whose operands are these constants, if it is itself a constant.
@@ -31,26 +33,50 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
         (&Op::FloatBinary(op), &[Constant::Float(left), Constant::Float(right)]) => {
             Some(Constant::Float(float_binary(op, left, right)))
         }
+        (&Op::FloatBinary(op), &[Constant::FloatPair(left), Constant::FloatPair(right)]) => {
+            let lane = |lane: usize| {
+                float_binary(op, Float::Single(left[lane]), Float::Single(right[lane])).bits()
+                    as u32
+            };
+            Some(Constant::FloatPair([lane(0), lane(1)]))
+        }
+        (Op::FloatNegate, &[Constant::FloatPair(lanes)]) => {
+            Some(Constant::FloatPair(lanes.map(|bits| bits ^ 1 << 31)))
+        }
+        (Op::Lanes(op), _) => {
+            let mut lanes = Vec::new();
+            for operand in operands {
+                let bits = operand.bits()?;
+                lanes.extend([bits as u32, (bits >> 32) as u32]);
+            }
+            let [low, high] =
+                op.sources().map(|source| source.map_or(0, |lane| u128::from(lanes[lane])));
+            Some(Constant::from_bits(ty, high << 32 | low))
+        }
         (&Op::FloatCompare(test), &[Constant::Float(left), Constant::Float(right)]) => {
             Some(Constant::bool(float_compare(test, left, right)))
         }
         (Op::FloatNegate, &[Constant::Float(value)]) => {
             Some(Constant::from_bits(ty, u128::from(value.bits()) ^ (1 << (ty.bits() - 1))))
         }
-        (&Op::Cast(op, _), &[value]) => cast(op, value, ty),
+        (&Op::Cast(op, _), &[value]) => cast(module.types(), op, value, ty),
         (Op::Select, &[Constant::Int(condition), if_true, if_false]) => {
             Some(if condition.is_zero() { if_false } else { if_true })
         }
+        // An expression or a struct may have poison inside it.
+        (Op::Freeze, [Constant::Expression(_) | Constant::Composite(_)]) => None,
         (Op::Freeze, &[value]) => (!value.is_undefined()).then_some(value),
         (&Op::ElementPointer(source, _), &[Constant::Address(base), ref indices @ ..]) => {
             let offset = constant_offset(module, source, indices)?;
-            Some(Constant::Address(base.plus(offset)))
+            wrapped(module.types(), base.plus(offset))
         }
         (Op::Load(access), &[Constant::Address(address)]) if !access.volatile => {
             load(module, address, ty)
         }
-        (Op::Call(_), [arguments @ .., _]) => match module.intrinsic_called(inst) {
+        (Op::Call(_) | Op::Invoke(_), [arguments @ .., _]) => match module.intrinsic_called(inst) {
             Some(Intrinsic::Math(function)) if !function.exact => None,
+            // LLVM rounds once here, although x86-64 rounds twice.
+            Some(Intrinsic::MultiplyAdd) => fused(arguments),
             Some(called) => intrinsic(called, arguments, ty),
             // A result that is no number goes with an error, which the library must report.
             None => math(library_math(module, inst).filter(|it| it.exact)?, arguments).filter(
@@ -65,8 +91,10 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
 fn library_math(module: &Module, call: Inst) -> Option<&'static Math> {
     let callee = module.direct_callee(call).filter(|&func| !module.is_defined(func))?;
     let function = &module[callee];
-    Math::declared_as(&function.name.as_text(), &function.signature)
-        .filter(|_| !module.call_has(call, FunctionFlag::NoBuiltin))
+    let forbids = |kept: &Text| kept.starts_with("\"no-builtin") || kept.starts_with("strictfp");
+    let is_builtin = !module.call_has(call, FunctionFlag::NoBuiltin)
+        && !module[module.function_around(call)].kept.attributes.iter().any(forbids);
+    Math::declared_as(&function.name.as_text(), &function.signature).filter(|_| is_builtin)
 }
 
 /// Whether constant arguments might give a call a constant result.
@@ -74,6 +102,7 @@ pub fn can_fold_call(module: &Module, call: Inst) -> bool {
     use Intrinsic::*;
     match module.intrinsic_called(call) {
         Some(Expect | IsConstant | ObjectSize | LoadRelative | StackSave | Checked(..)) => false,
+        Some(Hint | Launder | Mask | ThreadLocal | ExceptionType | RoundToInt(_)) => false,
         Some(_) => true,
         None => module[call].ty.is_float() && library_math(module, call).is_some(),
     }
@@ -155,7 +184,10 @@ pub fn compare(test: Comparison, left: Int, right: Int) -> bool {
 
 /// A `float` operation is done in `double` and rounded again, which for these operations gives the
 /// same result as rounding once.
-fn float_binary(op: FloatOp, left: Float, right: Float) -> Float {
+pub fn float_binary(op: FloatOp, left: Float, right: Float) -> Float {
+    if let Some(nan) = [left, right].into_iter().find(|it| it.number().is_nan()) {
+        return nan.quieted();
+    }
     let (first, second) = (left.number(), right.number());
     let result = match op {
         FloatOp::Add => first + second,
@@ -168,7 +200,7 @@ fn float_binary(op: FloatOp, left: Float, right: Float) -> Float {
     Float::new(left.ty(), if result.is_nan() { f64::from_bits(0x7ff8 << 48) } else { result })
 }
 
-fn float_compare(test: FloatComparison, left: Float, right: Float) -> bool {
+pub fn float_compare(test: FloatComparison, left: Float, right: Float) -> bool {
     let outcome = match left.number().partial_cmp(&right.number()) {
         Some(Ordering::Equal) => 1,
         Some(Ordering::Greater) => 2,
@@ -178,7 +210,7 @@ fn float_compare(test: FloatComparison, left: Float, right: Float) -> bool {
     test as u8 & outcome != 0
 }
 
-pub fn cast(op: CastOp, value: Constant, to: Type) -> Option<Constant> {
+pub fn cast(types: &Types, op: CastOp, value: Constant, to: Type) -> Option<Constant> {
     // Going by way of a `double` would round a `float` twice.
     let either = |single: f32, double: f64| match to {
         Type::Float => Constant::Float(Float::Single(single.to_bits())),
@@ -201,13 +233,23 @@ pub fn cast(op: CastOp, value: Constant, to: Type) -> Option<Constant> {
             let fits = Some(int.read(reading)) == whole_part(float);
             if fits { Constant::Int(int) } else { Constant::Poison(to) }
         }
+        (CastOp::PtrToInt | CastOp::IntToPtr, _) if !types.layout.pointer.is_number => return None,
+        (CastOp::IntToPtr, Constant::Int(int)) => {
+            return wrapped(types, Address::new(None, int.unsigned() as i64));
+        }
+        (CastOp::PtrToInt, _) if let Some(bits) = value.bits() => {
+            Constant::from_bits(to, bits & Int::mask(types.bits(Type::Ptr) as u8))
+        }
         _ if let Some(bits) = value.bits() => Constant::from_bits(to, bits),
-        (CastOp::PtrToInt, Constant::Address(address)) if to == Type::I64 => {
+        (CastOp::PtrToInt, Constant::Address(address))
+            if to == Type::I64 && types.bits(Type::Ptr) == 64 =>
+        {
             Constant::AddressBits(address)
         }
         (CastOp::IntToPtr, Constant::AddressBits(address)) => Constant::Address(address),
         (CastOp::Bitcast, Constant::Undef(_)) => Constant::Undef(to),
-        (CastOp::Bitcast, _) if !to.is_float() => value,
+        (CastOp::Bitcast, Constant::Address(_)) => value,
+        (CastOp::Bitcast, Constant::AddressBits(_)) if to == Type::I64 => value,
         _ => return None,
     })
 }
@@ -250,7 +292,9 @@ pub fn compare_constants(
         let may_share = match symbol {
             Symbol::Func(func) => module[func].unnamed_address,
             Symbol::Global(it) => {
-                module[it].unnamed_address || module.types().size(module[it].ty) == 0
+                module[it].unnamed_address
+                    || module[it].kind != GlobalKind::Variable
+                    || module.types().size(module[it].ty) == 0
             }
         };
         !may_share && !module.linkage_of(symbol).is_interposable()

@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use super::{Detail, Printer, commas};
-use crate::ir::{Access, Block, Call, Flags, Inst, Instruction, Op, Type, Value, ValueFlag};
+use super::{Detail, Printer, commas, listed};
+use crate::ir::{
+    Access, Atomic, Block, Call, Flags, Inst, Instruction, LaneOp, Op, Type, Value, ValueFlag,
+};
 
 impl Printer<'_> {
     pub fn instruction(&self, inst: Inst) -> impl Display {
@@ -11,16 +13,20 @@ impl Printer<'_> {
             if self.module[inst].ty != Type::Void {
                 write!(out, "{} = ", self.value(inst))?;
             }
-            self.operation(out, inst)
+            self.operation(out, inst, &self.module[inst].op)
         })
     }
 
-    fn operation(&self, out: &mut fmt::Formatter<'_>, inst: Inst) -> fmt::Result {
+    fn operation(&self, out: &mut fmt::Formatter<'_>, inst: Inst, op: &Op) -> fmt::Result {
         let data = &self.module[inst];
         let brief = self.detail == Detail::Brief;
-        let all = || commas(data.operands.iter().map(|&value| self.typed(value)));
-        let pair = || format!("{}, {}", self.typed(data.operands[0]), self.value(data.operands[1]));
-        match &data.op {
+        let all = || listed(data.operands.iter().map(|&value| self.typed(value)));
+        let pair = || {
+            fmt::from_fn(|out| {
+                write!(out, "{}, {}", self.typed(data.operands[0]), self.value(data.operands[1]))
+            })
+        };
+        match op {
             Op::Binary(op, flags) => write!(out, "{op}{} {}", spaced(*flags), pair()),
             Op::Compare(test) => write!(out, "icmp {test} {}", pair()),
             Op::FloatBinary(op) => write!(out, "{op} {}", pair()),
@@ -36,7 +42,7 @@ impl Printer<'_> {
             Op::Freeze => write!(out, "freeze {}", all()),
             Op::Phi => {
                 let entries = data.incoming().map(|(value, block)| self.phi_entry(value, block));
-                write!(out, "phi {}{}", self.type_prefix(data.ty), commas(entries))
+                write!(out, "phi {}{}", self.type_prefix(data.ty), listed(entries))
             }
             Op::Alloca { ty, alignment } => {
                 write!(out, "alloca {}", self.ty(*ty))?;
@@ -45,22 +51,85 @@ impl Printer<'_> {
                     .try_for_each(|&count| write!(out, ", {}", self.typed(count)))?;
                 self.alignment(out, *alignment)
             }
-            Op::Load(access) if brief => self.access(out, "load", access, all()),
-            Op::Load(access) => {
-                self.access(out, "load", access, format!("{}, {}", self.ty(data.ty), all()))
+            Op::Load(access) | Op::Store(access) => {
+                out.write_str(if data.ty == Type::Void { "store " } else { "load " })?;
+                out.write_str(if access.atomic.is_some() { "atomic " } else { "" })?;
+                out.write_str(volatility(access))?;
+                if data.ty != Type::Void && !brief {
+                    write!(out, "{}, ", self.ty(data.ty))?;
+                }
+                write!(out, "{}{}", all(), self.ordering(access.atomic.as_ref()))?;
+                self.alignment(out, access.alignment)?;
+                self.promise(out, access)
             }
-            Op::Store(access) => self.access(out, "store", access, all()),
+            Op::AtomicUpdate(op, access) => {
+                write!(
+                    out,
+                    "atomicrmw {}{op} {}{}",
+                    volatility(access),
+                    all(),
+                    self.ordering(access.atomic.as_ref())
+                )?;
+                self.alignment(out, access.alignment)
+            }
+            Op::CompareExchange { access, failure, weak } => {
+                let (weak, success) =
+                    (if *weak { "weak " } else { "" }, self.ordering(access.atomic.as_ref()));
+                write!(out, "cmpxchg {weak}{}{}{success} {failure}", volatility(access), all())?;
+                self.alignment(out, access.alignment)
+            }
+            Op::Fence(atomic) => write!(out, "fence{}", self.ordering(Some(atomic))),
             Op::ElementPointer(..) if brief => write!(out, "gep {}", all()),
             Op::ElementPointer(source, flags) => {
                 write!(out, "getelementptr{} {}, {}", spaced(*flags), self.ty(*source), all())
             }
             Op::ExtractValue(path) => write!(out, "extractvalue {}, {}", all(), commas(path)),
             Op::InsertValue(path) => write!(out, "insertvalue {}, {}", all(), commas(path)),
-            Op::Call(call) => self.call(out, data, call),
+            Op::Call(call) if call.is_tail => self.call(out, "musttail call", data, call),
+            Op::Call(call) => self.call(out, "call", data, call),
+            Op::Invoke(call) => {
+                self.call(out, "invoke", data, call)?;
+                write!(
+                    out,
+                    " to {} unwind {}",
+                    self.target(data.blocks[0]),
+                    self.target(data.blocks[1])
+                )
+            }
+            Op::LandingPad { cleanup } => self.landing_pad(out, data, *cleanup),
+            Op::Resume => write!(out, "resume {}", all()),
+            Op::IndirectJump => {
+                let targets = listed(data.blocks.iter().map(|&block| self.target(block)));
+                write!(out, "indirectbr {}, [{targets}]", all())
+            }
+            Op::Lanes(LaneOp::Extract(lane)) => {
+                write!(out, "extractelement {}, {}{lane}", all(), self.type_prefix(Type::I64))
+            }
+            Op::Lanes(LaneOp::Insert(lane)) => {
+                write!(out, "insertelement {}, {}{lane}", all(), self.type_prefix(Type::I64))
+            }
+            Op::Lanes(LaneOp::Shuffle(lanes)) => {
+                let spelt = lanes.map(|lane| {
+                    format!(
+                        "{}{}",
+                        self.type_prefix(Type::I32),
+                        lane.map_or("poison".into(), |it| it.to_string())
+                    )
+                });
+                write!(
+                    out,
+                    "shufflevector {}, {}<{}>",
+                    all(),
+                    if brief { "" } else { "<2 x i32> " },
+                    commas(spelt)
+                )
+            }
+            Op::Wide(op) => self.operation(out, inst, op),
+            Op::Opaque(opaque) => self.text(&opaque.text, Some(data)).fmt(out),
             Op::NextArgument => write!(out, "va_arg {}, {}", all(), self.ty(data.ty)),
             Op::Jump => write!(out, "br {}", self.target(data.blocks[0])),
             Op::Branch => {
-                let targets = commas(data.blocks.iter().map(|&block| self.target(block)));
+                let targets = listed(data.blocks.iter().map(|&block| self.target(block)));
                 write!(out, "br {}, {targets}", all())
             }
             Op::Switch(_) => self.switch(out, data),
@@ -70,53 +139,89 @@ impl Printer<'_> {
         }
     }
 
-    fn target(&self, block: Block) -> String {
+    fn target(&self, block: Block) -> impl Display {
         let prefix = if self.detail == Detail::Brief { "" } else { "label %" };
-        format!("{prefix}{}", self.label(block))
+        fmt::from_fn(move |out| write!(out, "{prefix}{}", self.label(block)))
     }
 
-    fn phi_entry(&self, value: Value, block: Block) -> String {
-        match self.detail {
-            Detail::Brief => format!("[{}, {}]", self.value(value), self.label(block)),
-            _ => format!("[ {}, %{} ]", self.value(value), self.label(block)),
+    fn phi_entry(&self, value: Value, block: Block) -> impl Display {
+        fmt::from_fn(move |out| match self.detail {
+            Detail::Brief => write!(out, "[{}, {}]", self.value(value), self.label(block)),
+            _ => write!(out, "[ {}, %{} ]", self.value(value), self.label(block)),
+        })
+    }
+
+    /// After a space, if there is one.
+    fn ordering(&self, atomic: Option<&Atomic>) -> impl Display {
+        fmt::from_fn(move |out| {
+            let Some(Atomic { ordering, scope }) = atomic else { return Ok(()) };
+            self.each_after(out, " ", scope)?;
+            write!(out, " {ordering}")
+        })
+    }
+
+    fn promise(&self, out: &mut fmt::Formatter<'_>, access: &Access) -> fmt::Result {
+        if self.detail != Detail::Exact {
+            return Ok(());
         }
-    }
-
-    fn access(
-        &self,
-        out: &mut fmt::Formatter<'_>,
-        word: &str,
-        access: &Access,
-        operands: String,
-    ) -> fmt::Result {
-        write!(out, "{word} {}{operands}", if access.volatile { "volatile " } else { "" })?;
-        self.alignment(out, access.alignment)?;
-        if self.detail == Detail::Exact {
-            if let Some((start, end)) = access.promise.range {
-                let ty = self.ty(Type::Int(start.width()));
-                write!(out, ", !range !{{{ty} {start}, {ty} {end}}}")?;
-            }
-            if access.promise.flags.contains(ValueFlag::NonNull) {
-                out.write_str(", !nonnull !{}")?;
-            }
+        if let Some((start, end)) = access.promise.range {
+            let ty = self.ty(Type::Int(start.width()));
+            write!(out, ", !range !{{{ty} {start}, {ty} {end}}}")?;
+        }
+        if access.promise.flags.contains(ValueFlag::NonNull) {
+            out.write_str(", !nonnull !{}")?;
         }
         Ok(())
     }
 
-    fn call(&self, out: &mut fmt::Formatter<'_>, data: &Instruction, call: &Call) -> fmt::Result {
-        write!(out, "call {}{}", self.attributes(&call.result), self.type_prefix(data.ty))?;
+    fn call(
+        &self,
+        out: &mut fmt::Formatter<'_>,
+        word: &str,
+        data: &Instruction,
+        call: &Call,
+    ) -> fmt::Result {
+        write!(out, "{word} ")?;
+        self.each_before(out, &call.kept.leading)?;
+        write!(out, "{}{}", self.attributes(&call.result), self.type_prefix(data.ty))?;
         if call.signature.variadic && self.detail == Detail::Exact {
-            let fixed = call.signature.params.iter().map(|&ty| self.ty(ty).to_string());
-            write!(out, "({}) ", commas(fixed.chain(["...".into()])))?;
+            write!(out, "({}) ", self.parameter_types(&call.signature))?;
         }
         let arguments = data.arguments().iter().zip(&call.arguments).map(|(&value, attributes)| {
-            let ty = self.type_prefix(self.module.type_of(value));
-            format!("{ty}{}{}", self.attributes(attributes), self.value(value))
+            let ty = self.module.type_of(value);
+            fmt::from_fn(move |out| {
+                write!(
+                    out,
+                    "{}{}{}",
+                    self.type_prefix(ty),
+                    self.attributes(attributes),
+                    self.value(value)
+                )
+            })
         });
         let callee = data.operands[data.operands.len() - 1];
-        write!(out, "{}({})", self.value(callee), commas(arguments))?;
+        write!(out, "{}({})", self.value(callee), listed(arguments))?;
+        self.each_after(out, " ", &call.kept.attributes)?;
         let mut flags = call.flags.iter().filter(|_| self.detail == Detail::Exact);
         flags.try_for_each(|flag| write!(out, " {flag}"))
+    }
+
+    fn landing_pad(
+        &self,
+        out: &mut fmt::Formatter<'_>,
+        data: &Instruction,
+        cleanup: bool,
+    ) -> fmt::Result {
+        out.write_str("landingpad")?;
+        if self.detail != Detail::Brief {
+            write!(out, " {}", self.ty(data.ty))?;
+        }
+        out.write_str(if cleanup { " cleanup" } else { "" })?;
+        for &clause in &data.operands {
+            let is_list = self.module.types().has_members(self.module.type_of(clause));
+            write!(out, " {} {}", if is_list { "filter" } else { "catch" }, self.typed(clause))?;
+        }
+        Ok(())
     }
 
     fn switch(&self, out: &mut fmt::Formatter<'_>, data: &Instruction) -> fmt::Result {
@@ -138,4 +243,8 @@ impl Printer<'_> {
 /// Each flag, after a space.
 fn spaced(flags: Flags) -> impl Display {
     fmt::from_fn(move |out| flags.iter().try_for_each(|flag| write!(out, " {flag}")))
+}
+
+fn volatility(access: &Access) -> &'static str {
+    if access.volatile { "volatile " } else { "" }
 }

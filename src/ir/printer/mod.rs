@@ -1,6 +1,7 @@
 //! Prints the IR in LLVM's notation.
 
 mod dot;
+mod heading;
 mod instruction;
 mod operand;
 
@@ -11,32 +12,38 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::dot::dot;
-use super::{Attributes, Block, Func, Global, Inst, Linkage, Module, Name, Type, Value};
+use super::names::Escaped;
+use super::{Block, Func, Inst, Module, Name, Type, Value};
 
 /// The whole module, as text that LLVM and our reader accept. `comment` may add one to each
 /// instruction.
 pub fn print(module: &Module, comment: impl Fn(&Printer<'_>, Inst) -> Option<String>) -> String {
     let mut printer = Printer::renumbering(module);
-    let target = [("datalayout", &module.target.data_layout), ("triple", &module.target.triple)];
-    let target = target.iter().filter_map(|(key, text)| {
-        let text = super::names::Escaped(text.as_ref()?.as_bytes());
-        Some(format!("target {key} = \"{text}\"\n"))
-    });
-    let globals = module.globals().map(|global| format!("{}\n", printer.global(global)));
-    let mut sections: Vec<String> = vec![target.collect(), globals.collect()];
-    let mut after_declaration = false;
+    // A global may hold the address of a block, so all are numbered before anything is printed.
     for func in module.functions() {
         printer.enter(func);
-        let text = printer.function(func, &comment).to_string();
-        match sections.last_mut() {
-            Some(section) if after_declaration && !module.is_defined(func) => *section += &text,
-            _ => sections.push(text),
-        }
-        after_declaration = !module.is_defined(func);
     }
-    sections.insert(1, printer.type_definitions());
+    let mut body = String::new();
+    _ = printer.symbols(&mut body, &comment);
+
+    let mut text = String::new();
+    for (key, stated) in
+        [("datalayout", &module.target.data_layout), ("triple", &module.target.triple)]
+    {
+        if let Some(stated) = stated {
+            _ = writeln!(text, "target {key} = \"{}\"", Escaped(stated.as_bytes()));
+        }
+    }
+    for line in &module.extras.assembly {
+        _ = writeln!(text, "module asm \"{}\"", Escaped(line));
+    }
+    let mut sections = vec![text, printer.type_definitions()];
     sections.retain(|section| !section.is_empty());
-    sections.join("\n")
+    if sections.is_empty() || !body.is_empty() {
+        sections.push(String::new());
+    }
+    body.insert_str(0, &sections.join("\n"));
+    body
 }
 
 /// How much of LLVM's notation to write.
@@ -116,99 +123,57 @@ impl<'a> Printer<'a> {
         types.map(|ty| format!("{} = type {}\n", self.ty(ty), self.members(ty))).collect()
     }
 
-    fn function(
+    /// The globals, the functions, and what is kept as text, with empty lines between them.
+    fn symbols(
         &self,
+        out: &mut String,
+        comment: &impl Fn(&Printer<'_>, Inst) -> Option<String>,
+    ) -> fmt::Result {
+        let module = self.module;
+        for global in module.globals() {
+            writeln!(out, "{}", self.global(global))?;
+        }
+        let mut after_declaration = false;
+        for func in module.functions() {
+            let is_declaration = !module.has_body(func);
+            if !out.is_empty() && !(after_declaration && is_declaration) {
+                out.push('\n');
+            }
+            after_declaration = is_declaration;
+            if is_declaration {
+                writeln!(out, "{}", self.heading(func))?;
+            } else {
+                self.definition(out, func, comment)?;
+            }
+        }
+        if !out.is_empty() && !module.extras.lines.is_empty() {
+            out.push('\n');
+        }
+        for line in &module.extras.lines {
+            writeln!(out, "{}", self.text(line, None))?;
+        }
+        Ok(())
+    }
+
+    fn definition(
+        &self,
+        out: &mut String,
         func: Func,
         comment: &impl Fn(&Printer<'_>, Inst) -> Option<String>,
-    ) -> impl Display {
-        fmt::from_fn(move |out| {
-            if !self.module.is_defined(func) {
-                return writeln!(out, "{}", self.heading(func));
-            }
-            writeln!(out, "{} {{", self.heading(func))?;
-            for (position, block) in self.module.blocks(func).enumerate() {
-                let gap = if position > 0 { "\n" } else { "" };
-                writeln!(out, "{gap}{}:", self.label(block))?;
-                for inst in self.module.insts(block) {
-                    write!(out, "  {}", self.instruction(inst))?;
-                    comment(self, inst).iter().try_for_each(|text| write!(out, " ; {text}"))?;
-                    out.write_char('\n')?;
+    ) -> fmt::Result {
+        writeln!(out, "{} {{", self.heading(func))?;
+        for (position, block) in self.module.blocks(func).enumerate() {
+            let gap = if position > 0 { "\n" } else { "" };
+            writeln!(out, "{gap}{}:", self.label(block))?;
+            for inst in self.module.insts(block) {
+                write!(out, "  {}", self.instruction(inst))?;
+                if let Some(text) = comment(self, inst) {
+                    write!(out, " ; {text}")?;
                 }
+                out.push('\n');
             }
-            out.write_str("}\n")
-        })
-    }
-
-    /// The `define` or `declare` line, without its brace.
-    pub fn heading(&self, func: Func) -> impl Display {
-        fmt::from_fn(move |out| {
-            let function = &self.module[func];
-            let defined = self.module.is_defined(func);
-            out.write_str(if defined { "define " } else { "declare " })?;
-            if function.linkage != Linkage::External && self.detail != Detail::Brief {
-                write!(out, "{} ", function.linkage)?;
-            }
-            let result = self.type_prefix(function.signature.result);
-            write!(out, "{}{result}{}(", self.attributes(&function.result), self.value(func))?;
-            let params = self.module.params(func).iter().map(|&param| {
-                let data = &self.module[param];
-                let described =
-                    format!("{}{}", self.type_prefix(data.ty), self.attributes(&data.attributes));
-                if defined {
-                    format!("{described}{}", self.value(param))
-                } else {
-                    described.trim_end().to_string()
-                }
-            });
-            let rest = function.signature.variadic.then(|| "...".to_string());
-            write!(out, "{})", commas(params.chain(rest)))?;
-            if function.unnamed_address && self.detail == Detail::Exact {
-                out.write_str(" unnamed_addr")?;
-            }
-            function.flags.iter().try_for_each(|flag| write!(out, " {flag}"))
-        })
-    }
-
-    pub fn global(&self, global: Global) -> impl Display {
-        fmt::from_fn(move |out| {
-            let variable = &self.module[global];
-            write!(out, "{} = ", self.value(global))?;
-            let says_linkage =
-                variable.linkage != Linkage::External || variable.initializer.is_none();
-            if says_linkage && self.detail != Detail::Brief {
-                write!(out, "{} ", variable.linkage)?;
-            }
-            if variable.unnamed_address && self.detail == Detail::Exact {
-                out.write_str("unnamed_addr ")?;
-            }
-            let kind = if variable.constant { "constant" } else { "global" };
-            write!(out, "{kind} {}", self.ty(variable.ty))?;
-            if let Some(initializer) = variable.initializer {
-                write!(out, " {}", self.constant(initializer))?;
-            }
-            self.alignment(out, variable.alignment)
-        })
-    }
-
-    /// Each attribute, followed by a space.
-    fn attributes(&self, attributes: &Attributes) -> impl Display {
-        fmt::from_fn(move |out| {
-            if self.detail != Detail::Exact {
-                return Ok(());
-            }
-            attributes.flags.iter().try_for_each(|flag| write!(out, "{flag} "))?;
-            for (word, ty) in [("byval", attributes.by_value), ("sret", attributes.struct_return)] {
-                ty.iter().try_for_each(|&ty| write!(out, "{word}({}) ", self.ty(ty)))?;
-            }
-            attributes.alignment.iter().try_for_each(|bytes| write!(out, "align {bytes} "))?;
-            if let Some(bytes) = attributes.dereferenceable {
-                write!(out, "dereferenceable({bytes}) ")?;
-            }
-            attributes.range.iter().try_for_each(|(start, end)| {
-                let ty = self.ty(Type::Int(start.width()));
-                write!(out, "range({ty} {}, {}) ", start.signed(), end.signed())
-            })
-        })
+        }
+        out.write_str("}\n")
     }
 
     fn alignment(&self, out: &mut fmt::Formatter<'_>, alignment: Option<u64>) -> fmt::Result {
@@ -233,4 +198,15 @@ pub fn commas(items: impl IntoIterator<Item = impl Display>) -> String {
         _ = write!(text, "{}{item}", if position > 0 { ", " } else { "" });
     }
     text
+}
+
+/// The same, without making a string.
+fn listed(items: impl Iterator<Item = impl Display> + Clone) -> impl Display {
+    fmt::from_fn(move |out| {
+        for (position, item) in items.clone().enumerate() {
+            out.write_str(if position > 0 { ", " } else { "" })?;
+            item.fmt(out)?;
+        }
+        Ok(())
+    })
 }

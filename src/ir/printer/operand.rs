@@ -4,7 +4,11 @@ use std::fmt::{self, Display};
 
 use super::{Detail, Numbered, Printer, commas};
 use crate::ir::names::Escaped;
-use crate::ir::{Address, Aggregate, Constant, Contents, Float, Name, Type, Value};
+use crate::ir::{
+    Address, Aggregate, Constant, Contents, Expression, Float, Form, Instruction, Name, OpaqueType,
+    Piece, Signature, Text, Type, Value,
+};
+use crate::source::printable;
 
 impl Printer<'_> {
     pub fn ty(&self, ty: Type) -> impl Display {
@@ -14,6 +18,7 @@ impl Printer<'_> {
             (Type::Ptr, _) => out.write_str("ptr"),
             (Type::Float, _) => out.write_str("float"),
             (Type::Double, _) => out.write_str("double"),
+            (Type::FloatPair, _) => out.write_str("<2 x float>"),
             (_, Some(Aggregate::Struct { name: Some(name), .. })) => {
                 self.mentioned.borrow_mut().insert(ty);
                 write!(out, "%{}", Name::Text(name.clone()))
@@ -31,9 +36,60 @@ impl Printer<'_> {
             Some(Aggregate::Struct { fields, packed, .. }) => {
                 braces(commas(fields.iter().map(|&field| self.ty(field))), *packed)
             }
-            Some(Aggregate::LongDouble(name)) => name.to_string(),
+            Some(Aggregate::Opaque(opaque)) => self.opaque_type(opaque),
             None => self.ty(ty).to_string(),
         }
+    }
+
+    fn opaque_type(&self, opaque: &OpaqueType) -> String {
+        match opaque {
+            OpaqueType::Integer(width) => format!("i{width}"),
+            OpaqueType::Float(name, _) => name.to_string(),
+            OpaqueType::Vector { element, length, scalable } => {
+                format!(
+                    "<{}{length} x {}>",
+                    if *scalable { "vscale x " } else { "" },
+                    self.ty(*element)
+                )
+            }
+            OpaqueType::Pointer(space) => format!("ptr addrspace({space})"),
+            OpaqueType::Function(signature) => {
+                format!("{} ({})", self.ty(signature.result), self.parameter_types(signature))
+            }
+            OpaqueType::Other(text) => self.text(text, None).to_string(),
+        }
+    }
+
+    pub(super) fn parameter_types(&self, signature: &Signature) -> String {
+        let fixed = signature.params.iter().map(|&ty| self.ty(ty).to_string());
+        commas(fixed.chain(signature.variadic.then(|| "...".into())))
+    }
+
+    /// Kept text with its holes filled. `owner` is the instruction, if it is the text of one.
+    pub(super) fn text(&self, text: &Text, owner: Option<&Instruction>) -> impl Display {
+        fmt::from_fn(move |out| {
+            for piece in &text.0 {
+                match (piece, owner) {
+                    (Piece::Plain(plain), _) if self.detail == Detail::Exact => {
+                        out.write_str(plain)?
+                    }
+                    (Piece::Plain(plain), _) => out.write_str(&printable(plain))?,
+                    (Piece::Type(ty), _) => self.ty(*ty).fmt(out)?,
+                    (Piece::Symbol(symbol), _) => self.value(*symbol).fmt(out)?,
+                    (Piece::Constant(constant), _) => out.write_str(&self.constant(*constant))?,
+                    (Piece::Operand(slot), Some(data)) => {
+                        self.value(data.operands[*slot]).fmt(out)?
+                    }
+                    (Piece::Block(slot), Some(data)) => {
+                        write!(out, "%{}", self.label(data.blocks[*slot]))?
+                    }
+                    (Piece::Operand(_) | Piece::Block(_), None) => {
+                        unreachable!("only an instruction has these")
+                    }
+                }
+            }
+            Ok(())
+        })
     }
 
     /// A type and a space, or nothing when brief.
@@ -52,9 +108,19 @@ impl Printer<'_> {
     pub fn value(&self, value: impl Into<Value>) -> impl Display {
         let value = value.into();
         fmt::from_fn(move |out| match (value, self.module.constant_of(value)) {
+            (Value::Literal(_), Some(Constant::Int(int))) => int.fmt(out),
             (Value::Literal(_), Some(constant)) => out.write_str(&self.constant(constant)),
-            (_, Some(_)) => write!(out, "@{}", self.name(Numbered::Value(value))),
-            (_, None) => write!(out, "%{}", self.name(Numbered::Value(value))),
+            (_, constant) => {
+                out.write_str(if constant.is_some() { "@" } else { "%" })?;
+                let name = self.name(Numbered::Value(value));
+                if self.detail == Detail::Exact {
+                    return name.fmt(out);
+                }
+                match constant.and_then(|it| self.module.source_name(it.relocation()?.0)) {
+                    Some(demangled) => out.write_str(&printable(&demangled)),
+                    None => name.readable().fmt(out),
+                }
+            }
         })
     }
 
@@ -62,6 +128,18 @@ impl Printer<'_> {
         match constant {
             Constant::Int(int) => int.to_string(),
             Constant::Float(float) => self.float(float),
+            Constant::FloatPair(lanes) => {
+                let ty = || self.type_prefix(Type::Float);
+                format!(
+                    "<{}>",
+                    commas(lanes.map(|bits| format!(
+                        "{}{}",
+                        ty(),
+                        self.float(Float::Single(bits))
+                    )))
+                )
+            }
+            Constant::Expression(id) => self.expression(&self.module[id]),
             Constant::Address(address) => self.address(address),
             Constant::AddressBits(address) if self.detail == Detail::Brief => self.address(address),
             Constant::AddressBits(address) => {
@@ -83,16 +161,42 @@ impl Printer<'_> {
                 Contents::Zeros => "zeroinitializer".into(),
                 Contents::Bytes(bytes) => format!("c\"{}\"", Escaped(bytes)),
                 Contents::Members(members) => {
-                    let members = commas(members.iter().map(|&member| {
-                        let ty = self.type_prefix(self.module.type_of_constant(member));
-                        format!("{ty}{}", self.constant(member))
-                    }));
+                    let members = commas(members.iter().map(|&member| self.typed_constant(member)));
                     match self.module.types().aggregate(self.module[id].ty) {
                         Some(Aggregate::Struct { packed, .. }) => braces(members, *packed),
                         _ => format!("[{members}]"),
                     }
                 }
             },
+        }
+    }
+
+    fn typed_constant(&self, constant: Constant) -> String {
+        format!(
+            "{}{}",
+            self.type_prefix(self.module.type_of_constant(constant)),
+            self.constant(constant)
+        )
+    }
+
+    fn expression(&self, expression: &Expression) -> String {
+        match expression.form {
+            Form::Cast(op, value) => {
+                format!("{op} ({} to {})", self.typed_constant(value), self.ty(expression.ty))
+            }
+            Form::Binary(op, left, right) => {
+                format!("{op} ({}, {})", self.typed_constant(left), self.typed_constant(right))
+            }
+            Form::Label(block) if self.module.contains_block(block) => {
+                format!(
+                    "blockaddress({}, %{})",
+                    self.value(self.module.function_of(block)),
+                    self.label(block)
+                )
+            }
+            Form::Label(_) if expression.ty == Type::Ptr => self.address(Address::new(None, 1)),
+            Form::Label(_) => format!("inttoptr (i64 1 to {})", self.ty(expression.ty)),
+            Form::Opaque { ref text, .. } => self.text(text, None).to_string(),
         }
     }
 
@@ -116,6 +220,11 @@ impl Printer<'_> {
         match float {
             _ if self.detail != Detail::Exact => format!("{number:?}"),
             _ if number.abs() < 1e9 && short.parse() == Ok(number) => short,
+            // Converting would make a signalling NaN quiet.
+            Float::Single(bits) if number.is_nan() => {
+                let bits = u64::from(bits);
+                format!("0x{:016X}", bits >> 31 << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29)
+            }
             _ => format!("0x{:016X}", number.to_bits()),
         }
     }

@@ -1,101 +1,109 @@
-//! Reads attributes and metadata, keeping the few that matter and passing over the rest.
+//! Reads the attributes of values, functions and calls. [`keywords`](super::keywords) has their fates.
 
 use enumset::EnumSet;
 
-use super::tokens::Kind;
+use super::keywords::{BASELINE, Fate, Place, fate};
+use super::tokens::{Kind, Token};
 use super::{Read, Reader};
-use crate::ir::{Attributes, Constant, FunctionFlag, Int, Type, ValueFlag};
+use crate::ir::{Attributes, FunctionFlag, Int, Text, ValueFlag};
 use crate::source::Diagnostic;
 
-/// Attributes of values that change neither the lattice nor a call. They must be listed, because
-/// an argument such as `null` or `undef` is a word too.
-#[rustfmt::skip]
-const IGNORED: &[&str] = &[
-    "alignstack", "allocalign", "allocptr", "dereferenceable_or_null", "dead_on_unwind",
-    "elementtype", "immarg", "initializes", "noext", "nofpclass", "nofree", "readnone",
-    "writable", "writeonly",
-];
-
-/// Attributes and calling conventions that would have calls pass values in other places.
-#[rustfmt::skip]
-const FOREIGN: &[&str] = &[
-    "byref", "inalloca", "inreg", "nest", "preallocated", "swiftself", "swifterror",
-    "swiftasync", "win64cc", "x86_regcallcc", "x86_vectorcallcc", "x86_intrcc",
-    "preserve_mostcc", "preserve_allcc", "naked",
-];
-
 /// What the attributes of a function or a call say.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FunctionAttributes {
     pub flags: EnumSet<FunctionFlag>,
-    pub unnamed_address: bool,
+    pub alignment: Option<u64>,
+    pub kept: Vec<Text>,
     unoptimized: bool,
 }
 
 impl Reader<'_> {
-    /// The attributes before a result type, among which stand such words as `dso_local`.
-    pub(super) fn result_attributes(&mut self) -> Read<Attributes> {
-        let mut attributes = Attributes::default();
-        while self.tokens.kind() == Kind::Word && !self.at_type() {
-            if !self.value_attribute(&mut attributes)? {
-                self.tokens.advance();
-            }
+    /// The calling convention, unless it is C's.
+    pub(super) fn convention(&mut self) -> Read<Option<Text>> {
+        let (start, word) = (self.tokens.position(), self.tokens.peek());
+        let is_numbered = word.text.strip_prefix("cc").is_some_and(|it| it.parse::<u32>().is_ok());
+        let Some(fate) = fate(Place::Convention, if is_numbered { "cc" } else { word.text }) else {
+            return Ok(None);
+        };
+        self.tokens.advance();
+        if word.text == "cc" {
+            self.tokens.take(Kind::Integer, "the number of a calling convention")?;
         }
-        Ok(attributes)
+        self.tokens.skip_parentheses()?;
+        self.settle(word, Some(fate), start)
     }
 
-    /// The attributes after the type of a parameter or an argument.
+    /// The attributes before a result type, or after the type of a parameter or an argument.
     pub(super) fn value_attributes(&mut self) -> Read<Attributes> {
         let mut attributes = Attributes::default();
-        while self.value_attribute(&mut attributes)? {}
+        while matches!(self.tokens.kind(), Kind::Word | Kind::String)
+            && self.value_attribute(&mut attributes)?
+        {}
         Ok(attributes)
     }
 
+    /// Says whether there was one.
     fn value_attribute(&mut self, attributes: &mut Attributes) -> Read<bool> {
-        if self.tokens.kind() != Kind::Word {
-            return Ok(false);
-        }
-        self.refuse_foreign_attribute()?;
         if let Some(flag) = self.tokens.eat_keyword::<ValueFlag>() {
             attributes.flags.insert(flag);
+        } else if self.at_type() || self.at_constant_word() || self.tokens.text() == "addrspace" {
+            return Ok(false);
         } else if self.tokens.eat("captures") {
-            attributes.flags.extend(self.says_none()?.then_some(ValueFlag::NoCapture));
+            if self.words_in_parentheses()? == ["none"] {
+                attributes.flags.insert(ValueFlag::NoCapture);
+            }
         } else if self.tokens.eat("align") {
-            attributes.alignment = Some(self.alignment()?);
+            let is_enclosed = self.tokens.text() == "(";
+            attributes.alignment =
+                Some(if is_enclosed { self.enclosed(Self::alignment)? } else { self.alignment()? });
         } else if self.tokens.eat("dereferenceable") {
             attributes.dereferenceable = Some(self.enclosed(|it| it.tokens.parse("a size"))?);
         } else if self.tokens.eat("byval") {
-            attributes.by_value = Some(self.enclosed(Self::memory_type)?);
+            attributes.by_value = Some(self.enclosed(Self::ty)?);
         } else if self.tokens.eat("sret") {
-            attributes.struct_return = Some(self.enclosed(Self::memory_type)?);
+            attributes.struct_return = Some(self.enclosed(Self::ty)?);
         } else if self.tokens.eat("range") {
             attributes.range = self.enclosed(Self::range_bounds)?;
-        } else if IGNORED.contains(&self.tokens.text()) {
-            self.tokens.advance();
-            self.tokens.skip_parentheses()?;
         } else {
-            return Ok(false);
+            attributes.kept.extend(self.word_at(Place::Value)?);
         }
         Ok(true)
     }
 
-    /// Passes over a list in parentheses, and says whether it was just `(none)`.
-    fn says_none(&mut self) -> Read<bool> {
-        let start = self.tokens.position();
-        let is_none = self
-            .elsewhere(start, |it| Ok(["(", "none", ")"].iter().all(|word| it.tokens.eat(word))))?;
-        self.tokens.skip_parentheses().map(|()| is_none)
-    }
-
-    fn refuse_foreign_attribute(&self) -> Read<()> {
-        let word = self.tokens.peek();
-        if word.kind == Kind::Word && FOREIGN.contains(&word.text) {
-            return Err(self.unsupported(word.span, &format!("calls with `{}`", word.text)));
+    /// Reads `word`, `word(...)` or `"key"="value"`, and returns it unless it is harmless.
+    pub(super) fn word_at(&mut self, place: Place) -> Read<Option<Text>> {
+        let (start, word) = (self.tokens.position(), self.tokens.advance());
+        let mut its_fate = fate(place, word.text);
+        if self.tokens.eat("=") {
+            let value = self.tokens.advance();
+            if its_fate == Some(Fate::Kept) && BASELINE.contains(&value.text) {
+                its_fate = Some(Fate::Harmless);
+            }
+            // Only a group spells it this way.
+            if word.kind == Kind::Word {
+                let kept = self.settle(word, its_fate, start)?;
+                return Ok(kept.map(|_| Text::plain(format!("{}({})", word.text, value.text))));
+            }
         }
-        Ok(())
+        self.tokens.skip_parentheses()?;
+        self.settle(word, its_fate, start)
     }
 
-    fn enclosed<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
+    /// Passes over a list in parentheses, and returns its words without the labels.
+    fn words_in_parentheses(&mut self) -> Read<Vec<&str>> {
+        self.tokens.expect("(")?;
+        let mut words = Vec::new();
+        while !self.tokens.eat(")") {
+            match self.tokens.kind() {
+                Kind::Word => words.push(self.tokens.advance().text),
+                Kind::Label | Kind::Punctuation => _ = self.tokens.advance(),
+                _ => return Err(self.tokens.expected("`)`")),
+            }
+        }
+        Ok(words)
+    }
+
+    pub(super) fn enclosed<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
         self.tokens.expect("(")?;
         let inside = read(self)?;
         self.tokens.expect(")")?;
@@ -104,31 +112,38 @@ impl Reader<'_> {
 
     fn range_bounds(&mut self) -> Read<Option<(Int, Int)>> {
         let ty = self.ty()?;
-        let start = self.integer(ty)?;
+        let start = self.constant(ty)?;
         self.tokens.expect(",")?;
-        let end = self.integer(ty)?;
-        Ok((start != end).then_some((start, end)))
+        let end = self.constant(ty)?;
+        Ok(start.as_int().zip(end.as_int()).filter(|_| start != end))
     }
 
     pub(super) fn alignment(&mut self) -> Read<u64> {
         let span = self.tokens.span();
         let bytes: u64 = self.tokens.parse("an alignment")?;
-        if !bytes.is_power_of_two() || bytes > 1 << 16 {
-            return Err(Diagnostic::new(span, "an alignment is a power of two, up to 65536"));
+        if !bytes.is_power_of_two() || bytes > 1 << 32 {
+            return Err(Diagnostic::new(span, "an alignment is a power of two, up to 2^32"));
         }
         Ok(bytes)
     }
 
-    /// The attributes after a parameter or argument list, up to a token for which `done` holds.
+    /// The attributes after a list of parameters or arguments, up to a word for which `ends` holds.
     pub(super) fn function_attributes(
         &mut self,
-        done: fn(&Self) -> bool,
+        ends: fn(&Self) -> bool,
     ) -> Read<FunctionAttributes> {
+        use FunctionFlag::*;
         let mut found = FunctionAttributes::default();
-        self.gather_function_attributes(&mut found, done)?;
-        // clang -O0 writes both to switch LLVM's passes off, which no one stepping them wants.
+        self.gather_function_attributes(&mut found, ends)?;
+        // clang -O0 writes this beside `optnone`, and for the same purpose.
         if found.unoptimized {
-            found.flags.remove(FunctionFlag::NoInline);
+            found.flags.remove(NoInline);
+        }
+        // These two matter only together, where nothing is written.
+        if !found.flags.is_superset(NoUnwind | WillReturn)
+            || found.flags.is_disjoint(NoMemory | OnlyReads)
+        {
+            found.flags -= NoUnwind | WillReturn;
         }
         Ok(found)
     }
@@ -136,69 +151,51 @@ impl Reader<'_> {
     fn gather_function_attributes(
         &mut self,
         found: &mut FunctionAttributes,
-        done: fn(&Self) -> bool,
+        ends: fn(&Self) -> bool,
     ) -> Read<()> {
-        while self.tokens.kind() != Kind::End && !done(self) {
-            self.refuse_foreign_attribute()?;
-            let token = self.tokens.advance();
-            match token.text {
-                "unnamed_addr" => found.unnamed_address = true,
-                "memory" => found.flags.extend(self.says_none()?.then_some(FunctionFlag::NoMemory)),
-                "optnone" => found.unoptimized = true,
-                "personality" => return Err(self.unsupported(token.span, "exceptions")),
-                word if let Ok(flag) = word.parse::<FunctionFlag>() => _ = found.flags.insert(flag),
-                // A group may be missing: Compiler Explorer's filters drop them.
-                group if let Some(&start) = self.outline.attribute_groups.get(group) => {
-                    self.nested(|reader| {
-                        reader.elsewhere(start, |reader| {
-                            reader.tokens.expect("{")?;
-                            reader.gather_function_attributes(found, |it| it.tokens.text() == "}")
-                        })
-                    })?;
+        loop {
+            let token = self.tokens.peek();
+            match token.kind {
+                Kind::Group => {
+                    self.tokens.advance();
+                    self.group(found, token)?;
                 }
-                _ => self.tokens.skip_parentheses()?,
+                Kind::Word | Kind::String if !ends(self) => self.function_attribute(found)?,
+                _ => return Ok(()),
             }
+        }
+    }
+
+    fn group(&mut self, found: &mut FunctionAttributes, name: Token<'_>) -> Read<()> {
+        // A group may be missing: Compiler Explorer's filters drop them.
+        let Some(&start) = self.outline.attribute_groups.get(name.text) else { return Ok(()) };
+        self.nested(|reader| {
+            reader.elsewhere(start, |reader| {
+                reader.tokens.expect("{")?;
+                reader.gather_function_attributes(found, |_| false)?;
+                reader.tokens.expect("}")
+            })
+        })
+    }
+
+    fn function_attribute(&mut self, found: &mut FunctionAttributes) -> Read<()> {
+        if let Some(flag) = self.tokens.eat_keyword::<FunctionFlag>() {
+            found.flags.insert(flag);
+        } else if self.tokens.eat("memory") {
+            // Which memory it touches is dropped, which only promises less.
+            let effects = self.words_in_parentheses()?;
+            if effects.iter().all(|&effect| effect == "none") {
+                found.flags.insert(FunctionFlag::NoMemory);
+            } else if effects.iter().all(|effect| ["none", "read"].contains(effect)) {
+                found.flags.insert(FunctionFlag::OnlyReads);
+            }
+        } else if self.tokens.eat("align") {
+            self.tokens.eat("=");
+            found.alignment = Some(self.alignment()?);
+        } else {
+            found.unoptimized |= self.tokens.text() == "optnone";
+            found.kept.extend(self.word_at(Place::Function)?);
         }
         Ok(())
-    }
-
-    /// Reads `, !name !node` for as long as that comes, and returns what it promises about a
-    /// result of type `ty`.
-    pub(super) fn attachments(&mut self, ty: Type) -> Read<Attributes> {
-        let mut promise = Attributes::default();
-        while self.tokens.text() == "," && self.tokens.after_next().kind == Kind::Metadata {
-            self.tokens.advance();
-            let key = self.tokens.advance().text;
-            let inline = self.tokens.position();
-            let node = self.tokens.take(Kind::Metadata, "a metadata node")?.text;
-            let start = if matches!(self.tokens.text(), "{" | "(") {
-                self.tokens.skip_balanced()?;
-                Some(inline)
-            } else {
-                self.outline.metadata.get(node).copied()
-            };
-            match (key, start) {
-                ("!nonnull", _) if ty == Type::Ptr => _ = promise.flags.insert(ValueFlag::NonNull),
-                ("!range", Some(start)) => {
-                    promise.range = self.elsewhere(start, |reader| reader.range_node(ty))?;
-                }
-                _ => {}
-            }
-        }
-        Ok(promise)
-    }
-
-    /// A node lists intervals in rising order; we keep one that covers them all.
-    fn range_node(&mut self, ty: Type) -> Read<Option<(Int, Int)>> {
-        self.tokens.expect("!")?;
-        self.tokens.expect("{")?;
-        let bounds = self.list("}", Self::typed_constant)?;
-        Ok(match bounds[..] {
-            [Constant::Int(start), .., Constant::Int(end)] if start != end => {
-                let fits = [start, end].iter().all(|bound| Type::Int(bound.width()) == ty);
-                fits.then_some((start, end))
-            }
-            _ => None,
-        })
     }
 }

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::instructions::Parts;
 use super::tokens::{Kind, Token};
 use super::{Read, Reader};
-use crate::ir::{Block, Constant, Func, Instruction, Name, Op, Place, Type, Use, Value};
+use crate::ir::{Block, Constant, Func, Name, Place, Support, Symbol, Type, Use, Value};
 use crate::source::{Diagnostic, Span};
 
 pub fn read(reader: &mut Reader<'_>, func: Func) -> Read<()> {
@@ -12,8 +13,6 @@ pub fn read(reader: &mut Reader<'_>, func: Func) -> Read<()> {
         reader,
         func,
         values: FxHashMap::default(),
-        blocks: FxHashMap::default(),
-        block_mentions: Vec::new(),
         forward_uses: Vec::new(),
         next_number: 0,
     };
@@ -22,10 +21,30 @@ pub fn read(reader: &mut Reader<'_>, func: Func) -> Read<()> {
         body.define(name, param.into(), body.reader.module[func].span)?;
     }
     body.reader.tokens.expect("{")?;
-    loop {
+    body.read_block()?;
+    // The order of uses is always the one that reading gives, so a `uselistorder` is passed over.
+    while !["}", "uselistorder"].contains(&body.reader.tokens.text()) {
         body.read_block()?;
-        if body.reader.tokens.eat("}") {
-            return body.resolve_forward_uses();
+    }
+    body.resolve_forward_uses()?;
+    if !reader.module.is_defined(func) {
+        pin_all_in(reader, func);
+    }
+    Ok(())
+}
+
+/// Whether an intrinsic only carries metadata that is harmless to drop.
+pub fn only_annotates(name: &str) -> bool {
+    name.starts_with("@llvm.dbg.") || name.starts_with("@llvm.experimental.noalias.")
+}
+
+/// A function that is left whole is outside code to all that it mentions.
+fn pin_all_in(reader: &mut Reader<'_>, func: Func) {
+    let Reader { module, extras, .. } = reader;
+    extras.pinned.push(Symbol::Func(func));
+    for inst in module.insts_of(func) {
+        for constant in module[inst].operands.iter().filter_map(|&it| module.constant_of(it)) {
+            module.symbols_in(constant, &mut |symbol| extras.pinned.push(symbol));
         }
     }
 }
@@ -39,10 +58,8 @@ pub enum Operand<'a> {
 
 pub struct Body<'r, 'a> {
     pub(super) reader: &'r mut Reader<'a>,
-    func: Func,
+    pub(super) func: Func,
     values: FxHashMap<Name, Value>,
-    blocks: FxHashMap<Name, Block>,
-    block_mentions: Vec<(Block, Span)>,
     forward_uses: Vec<(Use, Token<'a>, Type)>,
     /// What the next block or value without a name is called.
     next_number: u32,
@@ -55,7 +72,7 @@ impl<'a> Body<'_, 'a> {
             Kind::Label => self.reader.tokens.advance().name(),
             _ => Name::Number(self.next_number),
         };
-        let block = self.block_named(name.clone(), span);
+        let block = self.reader.block_named(self.func, name.clone(), span);
         if self.reader.module.contains_block(block) {
             return Err(Diagnostic::new(span, format!("the block %{name} is defined twice")));
         }
@@ -81,9 +98,8 @@ impl<'a> Body<'_, 'a> {
         if written_name.is_some() {
             tokens.expect("=")?;
         }
-        let (mut data, operands) = self.operation()?;
-        data.span = (self.reader.origin)(self.reader.tokens.since(start));
-        self.attach_metadata(&mut data)?;
+        self.reader.support = Support::Full;
+        let (mut data, operands) = Parts::read(self, start)?;
         data.name = match (written_name, data.ty) {
             (None, Type::Void) => Name::None,
             (Some(_), Type::Void) => {
@@ -114,10 +130,8 @@ impl<'a> Body<'_, 'a> {
         let tokens = &mut self.reader.tokens;
         let start = tokens.position();
         tokens.eat("tail");
-        let is_annotation = |name: &str| {
-            name.starts_with("@llvm.dbg.") || name.starts_with("@llvm.experimental.noalias.")
-        };
-        if !(tokens.eat("call") && tokens.eat("void") && is_annotation(tokens.advance().text)) {
+
+        if !(tokens.eat("call") && tokens.eat("void") && only_annotates(tokens.advance().text)) {
             tokens.seek(start);
             return Ok(false);
         }
@@ -126,16 +140,6 @@ impl<'a> Body<'_, 'a> {
             tokens.advance();
         }
         self.reader.attachments(Type::Void).map(|_| true)
-    }
-
-    fn attach_metadata(&mut self, data: &mut Instruction) -> Read<()> {
-        let promise = self.reader.attachments(data.ty)?;
-        match &mut data.op {
-            Op::Load(access) => access.promise = promise,
-            Op::Call(call) => call.result.range = call.result.range.or(promise.range),
-            _ => {}
-        }
-        Ok(())
     }
 
     fn define(&mut self, name: Name, value: Value, span: Span) -> Read<()> {
@@ -154,12 +158,6 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn resolve_forward_uses(self) -> Read<()> {
-        for (block, span) in self.block_mentions {
-            if !self.reader.module.contains_block(block) {
-                let name = self.reader.module.block_name(block);
-                return Err(Diagnostic::new(span, format!("there is no block %{name}")));
-            }
-        }
         for (place, token, ty) in self.forward_uses {
             let Some(&value) = self.values.get(&token.name()) else {
                 return Err(Diagnostic::new(
@@ -175,12 +173,7 @@ impl<'a> Body<'_, 'a> {
 
     pub(super) fn operand(&mut self, ty: Type) -> Read<Operand<'a>> {
         if self.reader.tokens.kind() != Kind::Local {
-            let (span, constant) = (self.reader.tokens.span(), self.reader.constant(ty)?);
-            if let Constant::Relative { .. } = constant {
-                return Err(self
-                    .reader
-                    .unsupported(span, "the distance between two addresses outside a table"));
-            }
+            let constant = self.reader.constant(ty)?;
             return Ok(Operand::Known(self.reader.module.literal(constant)));
         }
         let token = self.reader.tokens.advance();
@@ -194,14 +187,6 @@ impl<'a> Body<'_, 'a> {
     /// `%name`, as a block.
     pub(super) fn block(&mut self) -> Read<Block> {
         let token = self.reader.tokens.take(Kind::Local, "a block such as `%loop`")?;
-        Ok(self.block_named(token.name(), token.span))
-    }
-
-    fn block_named(&mut self, name: Name, span: Span) -> Block {
-        *self.blocks.entry(name).or_insert_with_key(|name| {
-            let block = self.reader.module.edit().create_block(self.func, name.clone());
-            self.block_mentions.push((block, span));
-            block
-        })
+        Ok(self.reader.block_named(self.func, token.name(), token.span))
     }
 }

@@ -1,17 +1,37 @@
 //! Reads constants.
 
-use super::tokens::{Kind, Token};
-use super::{Read, Reader};
+use super::tokens::{Kind, Position, Token};
+use super::{Read, Reader, numbers};
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{
-    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Exact, Flag, Flags, Float, Int, Type,
+    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Flag, Form, OpaqueType, Symbol, Type,
     evaluate,
 };
 use crate::source::{Diagnostic, Span};
 
+/// The constants that are kept as text, with all that follows them in parentheses.
+const OPAQUE: [&str; 6] =
+    ["splat", "addrspacecast", "ptrauth", "extractelement", "insertelement", "shufflevector"];
+
+/// The bytes of a longer `splat` are not worked out.
+const MAX_LANES: u32 = 4096;
+
 impl Reader<'_> {
+    /// Whether the next token is a word with which a constant starts.
+    pub(super) fn at_constant_word(&self) -> bool {
+        let word = self.tokens.text();
+        matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer")
+            || matches!(
+                word,
+                "getelementptr" | "blockaddress" | "no_cfi" | "dso_local_equivalent" | "asm"
+            )
+            || OPAQUE.contains(&word)
+            || word.parse::<CastOp>().is_ok()
+            || word.parse::<BinaryOp>().is_ok()
+    }
+
     pub(super) fn typed_constant(&mut self) -> Read<Constant> {
-        let ty = self.memory_type()?;
+        let ty = self.ty()?;
         self.constant(ty)
     }
 
@@ -32,42 +52,109 @@ impl Reader<'_> {
     }
 
     fn unchecked_constant(&mut self, ty: Type) -> Read<Constant> {
-        let not_a_value = self.tokens.position();
+        let start = self.tokens.position();
         let token = self.tokens.advance();
-        match (token.kind, token.text) {
-            (Kind::Integer, _) if let Some(width) = ty.int_width() => integer(token, width),
-            (Kind::Float, _) if ty.is_float() => float(token, ty),
-            (Kind::Float, _) if ty.is_aggregate() => {
-                Err(self.unsupported(token.span, "`long double` arithmetic"))
+        let opaque = self.module.types().opaque(ty);
+        let is_other_pointer = matches!(opaque, Some(OpaqueType::Pointer(_)));
+        let is_special = matches!(opaque, Some(OpaqueType::Other(_)));
+        let known = match (token.kind, token.text) {
+            (Kind::Integer, _) if let Some(width) = ty.int_width() => {
+                Some(numbers::integer(token, width))
             }
-            (Kind::Global, _) => self.symbol(token).map(Constant::address_of),
+            (Kind::Float, _) if ty.is_float() => Some(numbers::float(token, ty)?),
+            (Kind::Integer | Kind::Float, _) if let Some(opaque) = opaque => {
+                let bytes = numbers::bytes(token, opaque);
+                return self.opaque_constant(ty, start, bytes);
+            }
+            (Kind::Global, _) | (_, "null") if is_other_pointer => None,
+            (Kind::Global, _) => Some(Constant::address_of(self.symbol(token)?)),
             (Kind::Bytes, _) => {
                 let bytes = token.bytes();
                 let ty = Aggregate::Array { element: Type::I8, length: bytes.len() as u64 };
                 let ty = self.module.aggregate(ty);
-                Ok(self.module.composite(ty, Contents::Bytes(bytes)))
+                Some(self.module.composite(ty, Contents::Bytes(bytes)))
             }
-            (_, "true" | "false") => Ok(Constant::bool(token.text == "true")),
-            (_, "null") => Ok(Constant::NULL),
-            (_, "undef") => Ok(Constant::Undef(ty)),
-            (_, "poison") => Ok(Constant::Poison(ty)),
-            (_, "zeroinitializer") => Ok(self.module.zero(ty)),
-            (_, "[" | "{" | "<") if ty.is_aggregate() => self.members(token, ty),
-            (_, "getelementptr") => self.constant_element_pointer(token),
-            (_, "trunc") if let Some(relative) = self.relative_entry() => Ok(relative),
-            (_, "add" | "sub") => self.constant_sum(token),
-            (_, word) if let Ok(op) = word.parse::<CastOp>() => self.constant_cast(token, op),
-            (_, word) if word.parse::<BinaryOp>().is_ok() || ["icmp", "select"].contains(&word) => {
-                Err(self.unsupported(token.span, &format!("`{word}` as a constant expression")))
+            (_, "true" | "false") => Some(Constant::bool(token.text == "true")),
+            (_, "null") => Some(Constant::NULL),
+            (_, "none") if is_special => None,
+            (_, "undef") => Some(Constant::Undef(ty)),
+            (_, "poison") => Some(Constant::Poison(ty)),
+            (_, "zeroinitializer") => Some(self.module.zero(ty)),
+            (_, "<" | "splat") if self.as_vector(ty).is_some() => {
+                return self.vector_constant(token, ty, start);
             }
-            (_, "asm") => Err(self.unsupported(token.span, "inline assembly")),
-            (_, "blockaddress") => Err(self.unsupported(token.span, "the addresses of labels")),
+            (_, "[" | "{" | "<") if ty.is_aggregate() => Some(self.members(token, ty)?),
+            (_, "getelementptr") => self.constant_element_pointer()?,
+            (_, "blockaddress") => Some(self.label(ty)?),
+            (_, "no_cfi" | "dso_local_equivalent") => {
+                self.tokens.take(Kind::Global, "a function")?;
+                None
+            }
+            (_, word) if let Ok(op) = word.parse() => self.constant_cast(op)?,
+            (_, word) if let Ok(op) = word.parse() => self.constant_arithmetic(op, ty)?,
+            (_, word) if OPAQUE.contains(&word) => self.tokens.skip_parentheses().map(|()| None)?,
             _ => {
-                self.tokens.seek(not_a_value);
+                self.tokens.seek(start);
                 let ty = Printer::new(&self.module, Detail::Exact).ty(ty).to_string();
-                Err(self.tokens.expected(&format!("a value of type {ty}")))
+                return Err(self.tokens.expected(&format!("a value of type {ty}")));
             }
+        };
+        match known {
+            Some(constant) => Ok(constant),
+            None => self.opaque_constant(ty, start, None),
         }
+    }
+
+    fn opaque_constant(
+        &mut self,
+        ty: Type,
+        start: Position,
+        bytes: Option<Vec<u8>>,
+    ) -> Read<Constant> {
+        let text = self.text_since(start, &[])?;
+        Ok(self.module.expression(ty, Form::Opaque { text, bytes }))
+    }
+
+    fn vector_constant(&mut self, first: Token<'_>, ty: Type, start: Position) -> Read<Constant> {
+        let lanes = if first.text == "splat" {
+            let lane = self.enclosed(Self::typed_constant)?;
+            let length = self.as_vector(ty).map_or(0, |(_, (length, _))| length);
+            vec![lane; length.min(MAX_LANES) as usize]
+        } else {
+            self.list(">", Self::typed_constant)?
+        };
+        if let (Type::FloatPair, &[Constant::Float(low), Constant::Float(high)]) = (ty, &lanes[..])
+        {
+            return Ok(Constant::FloatPair([low.bits() as u32, high.bits() as u32]));
+        }
+        let bytes = self
+            .bytes_of_lanes(&lanes)
+            .filter(|it| it.len() as u64 == self.module.types().stored_bytes(ty));
+        self.opaque_constant(ty, start, bytes)
+    }
+
+    fn bytes_of_lanes(&self, lanes: &[Constant]) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for &lane in lanes {
+            let length = self.module.type_of_constant(lane).stored_bytes();
+            let bits = if lane.is_undefined() { 0 } else { lane.bits()? };
+            bytes.extend(&bits.to_le_bytes()[..length]);
+        }
+        Some(bytes)
+    }
+
+    /// `(@function, %block)`
+    fn label(&mut self, ty: Type) -> Read<Constant> {
+        self.tokens.expect("(")?;
+        let owner = self.tokens.take(Kind::Global, "a function")?;
+        let Symbol::Func(func) = self.symbol(owner)? else {
+            return Err(Diagnostic::new(owner.span, format!("{} is no function", owner.text)));
+        };
+        self.tokens.expect(",")?;
+        let name = self.tokens.take(Kind::Local, "a block such as `%loop`")?;
+        self.tokens.expect(")")?;
+        let block = self.block_named(func, name.name(), name.span);
+        Ok(self.module.expression(ty, Form::Label(block)))
     }
 
     fn members(&mut self, opening: Token<'_>, ty: Type) -> Read<Constant> {
@@ -89,112 +176,89 @@ impl Reader<'_> {
         Ok(self.module.composite(ty, Contents::Members(members)))
     }
 
-    fn constant_element_pointer(&mut self, keyword: Token<'_>) -> Read<Constant> {
+    /// This and the next two give `None` for what can only be kept as text.
+    fn constant_element_pointer(&mut self) -> Read<Option<Constant>> {
         let in_bounds = self.flags().contains(Flag::InBounds);
+        // It only promises that no access goes beyond some part of the object.
         if self.tokens.eat("inrange") {
             self.tokens.skip_parentheses()?;
         }
         self.tokens.expect("(")?;
-        let source = self.memory_type()?;
+        let source = self.ty()?;
         self.tokens.expect(",")?;
         let operands = self.list(")", Self::typed_constant)?;
+        let types = self.module.types();
         if let [Constant::Address(base), indices @ ..] = operands.as_slice()
+            && types.is_sized(source)
             && let Some(offset) = evaluate::constant_offset(&self.module, source, indices)
         {
             let address = base.plus(offset);
             // LLVM looks through one `getelementptr` here, but not through two.
             let unproven =
                 address.symbol.is_some() && address.offset != 0 && (!in_bounds || base.offset != 0);
-            return Ok(Constant::Address(Address { unproven, ..address }));
+            return Ok(evaluate::wrapped(types, Address { unproven, ..address }));
         }
-        Err(self.unsupported(self.tokens.since(keyword.span), "this constant address"))
+        Ok(None)
     }
 
-    /// Two constants in parentheses.
-    fn pair(&mut self) -> Read<Vec<Constant>> {
+    fn constant_arithmetic(&mut self, op: BinaryOp, ty: Type) -> Read<Option<Constant>> {
         self.flags();
         self.tokens.expect("(")?;
-        self.list(")", Self::typed_constant)
-    }
-
-    /// An address, as an integer, with a number added or taken away.
-    fn constant_sum(&mut self, keyword: Token<'_>) -> Read<Constant> {
-        let op = if keyword.text == "add" { BinaryOp::Add } else { BinaryOp::Sub };
-        let sum = if let [left, right] = self.pair()?[..] {
-            evaluate::address_arithmetic(op, left, right)
-        } else {
-            None
+        let span = self.tokens.span();
+        let [left, right] = self.list(")", Self::typed_constant)?[..] else {
+            return Err(Diagnostic::new(span, format!("`{op}` takes two operands")));
         };
-        sum.ok_or_else(|| {
-            self.unsupported(
-                self.tokens.since(keyword.span),
-                "this arithmetic on addresses in a constant",
-            )
+        for operand in [left, right] {
+            self.check_type(span, self.module.type_of_constant(operand), ty)?;
+        }
+        Ok(match (left, right) {
+            (Constant::Int(left), Constant::Int(right)) => {
+                Some(evaluate::binary(op, left, right).map_or(Constant::Poison(ty), Constant::Int))
+            }
+            _ if let Some(sum) = evaluate::address_arithmetic(op, left, right) => Some(sum),
+            _ if is_word(ty) && !op.is_division() => {
+                Some(self.module.expression(ty, Form::Binary(op, left, right)))
+            }
+            _ => None,
         })
     }
 
-    /// `(i64 sub (i64 ptrtoint ..., i64 ptrtoint ...) to i32)`, if that is what follows.
-    fn relative_entry(&mut self) -> Option<Constant> {
-        let start = self.tokens.position();
-        let eat_all =
-            |reader: &mut Self, words: [&str; 3]| words.iter().all(|word| reader.tokens.eat(word));
-        if eat_all(self, ["(", "i64", "sub"])
-            && let Ok([target, table]) = self.pair().as_deref()
-            && let (Some((target, offset)), Some((table, 0))) =
-                (target.relocation(), table.relocation())
-            && let (Ok(offset), true) = (offset.try_into(), eat_all(self, ["to", "i32", ")"]))
-        {
-            return Some(Constant::Relative { target, offset, table });
-        }
-        self.tokens.seek(start);
-        None
-    }
-
-    fn constant_cast(&mut self, keyword: Token<'_>, op: CastOp) -> Read<Constant> {
+    fn constant_cast(&mut self, op: CastOp) -> Read<Option<Constant>> {
         self.tokens.expect("(")?;
         let value = self.typed_constant()?;
         self.tokens.expect("to")?;
         let to = self.ty()?;
         self.tokens.expect(")")?;
-        let result = evaluate::cast(op, value, to).filter(|_| !to.is_aggregate());
-        result
-            .ok_or_else(|| self.unsupported(self.tokens.since(keyword.span), "this constant cast"))
-    }
-
-    /// Flags that only permit more, such as `fast` and `samesign`, are dropped.
-    pub(super) fn flags(&mut self) -> Flags {
-        let dropped =
-            ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "samesign"];
-        let mut flags = Flags::new();
-        // No flag starts like a type.
-        while !self.at_type() {
-            match self.tokens.eat_keyword() {
-                Some(flag) => _ = flags.insert(flag),
-                None if dropped.iter().any(|word| self.tokens.eat(word)) => {}
-                None => break,
-            }
+        let from = self.module.type_of_constant(value);
+        if from.is_aggregate() || to.is_aggregate() {
+            return Ok(None);
         }
-        flags
+        if let (CastOp::Trunc, Type::I32, Some(relative)) = (op, to, self.as_distance(value)) {
+            return Ok(Some(relative));
+        }
+        Ok(match evaluate::cast(self.module.types(), op, value, to) {
+            None if is_word(from)
+                && is_word(to)
+                && matches!(op, CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr) =>
+            {
+                Some(self.module.expression(to, Form::Cast(op, value)))
+            }
+            result => result,
+        })
     }
 
-    pub(super) fn integer(&mut self, ty: Type) -> Read<Int> {
-        let span = self.tokens.span();
-        let int = self.constant(ty)?.as_int();
-        int.ok_or_else(|| Diagnostic::new(span, "expected an integer"))
+    /// An entry of a relative table, if the constant is one address less the start of a symbol.
+    fn as_distance(&self, constant: Constant) -> Option<Constant> {
+        let Constant::Expression(id) = constant else { return None };
+        let Form::Binary(BinaryOp::Sub, target, table) = self.module[id].form else { return None };
+        let ((target, offset), (table, 0)) = (target.relocation()?, table.relocation()?) else {
+            return None;
+        };
+        Some(Constant::Relative { target, offset: offset.try_into().ok()?, table })
     }
 }
 
-fn integer(token: Token<'_>, width: u8) -> Read<Constant> {
-    let number: Exact =
-        token.text.parse().map_err(|_| Diagnostic::new(token.span, "too large a number"))?;
-    Ok(Constant::Int(Int::wrapping(width, number)))
-}
-
-fn float(token: Token<'_>, ty: Type) -> Read<Constant> {
-    let number = match token.text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
-        None => token.text.parse().ok(),
-    };
-    let number = number.ok_or_else(|| Diagnostic::new(token.span, "not a `float` or `double`"))?;
-    Ok(Constant::Float(Float::new(ty, number)))
+/// Whether a general register can hold it.
+fn is_word(ty: Type) -> bool {
+    matches!(ty, Type::Ptr | Type::Int(..=64))
 }

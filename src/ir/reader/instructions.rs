@@ -1,75 +1,163 @@
 //! Reads one instruction, from its opcode on.
+//!
+//! Every instruction is taken apart, to learn its operands, its blocks and its type. If it then turns
+//! out to have something that is not modelled, its text is kept, with holes for those.
+
+use std::mem::take;
 
 use smallvec::SmallVec;
 
 use super::body::{Body, Operand};
-use super::tokens::Kind;
+use super::keywords::{Fate, Place, fate};
+use super::tokens::{Kind, Position, Token};
+use super::types::starts_type;
+use super::verbatim::Hole;
 use super::{Read, Reader};
-use crate::ir::{Access, BinaryOp, Block, Call, CastOp, FloatOp, Instruction, Op, Signature, Type};
+use crate::ir::{
+    Access, Attributes, Behaviour, Block, CastOp, Flags, Instruction, Op, OpaqueInstruction,
+    OpaqueType, Piece, Support, Text, Type,
+};
 use crate::source::{Diagnostic, Span};
-
-/// The opcodes that have no family of their own, and the words that may precede `call`.
-#[rustfmt::skip]
-const OPCODES: [&str; 21] = [
-    "icmp", "fcmp", "fneg", "select", "freeze", "phi", "alloca", "load", "store", "getelementptr",
-    "extractvalue", "insertvalue", "va_arg", "call", "tail", "notail", "musttail", "br", "switch", "ret",
-    "unreachable",
-];
-
-/// What to call an opcode that is beyond the subset.
-fn foreign_construct(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "invoke" | "landingpad" | "resume" | "catchswitch" | "catchret" | "catchpad"
-        | "cleanupret" | "cleanuppad" => "exceptions",
-        "atomic" | "atomicrmw" | "cmpxchg" | "fence" => "atomics",
-        "extractelement" | "insertelement" | "shufflevector" => "vectors",
-        "indirectbr" | "callbr" => "computed `goto`",
-        "addrspacecast" => "address spaces",
-        "uselistorder" => "`uselistorder`",
-        _ => return None,
-    })
-}
-
-/// Whether the attributes after a call are over.
-fn after_call(reader: &Reader<'_>) -> bool {
-    let word = reader.tokens.text();
-    match reader.tokens.kind() {
-        Kind::Group | Kind::String => false,
-        Kind::Word => {
-            OPCODES.contains(&word)
-                || word.parse::<BinaryOp>().is_ok()
-                || word.parse::<FloatOp>().is_ok()
-                || word.parse::<CastOp>().is_ok()
-                || foreign_construct(word).is_some()
-        }
-        _ => word != "=",
-    }
-}
 
 type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
 
 /// An instruction's operands and blocks, as they are read.
-struct Parts<'b, 'r, 'a> {
-    body: &'b mut Body<'r, 'a>,
-    operands: Operands<'a>,
-    blocks: SmallVec<[Block; 4]>,
+pub struct Parts<'b, 'r, 'a> {
+    pub(super) body: &'b mut Body<'r, 'a>,
+    pub(super) operands: Operands<'a>,
+    pub(super) types: SmallVec<[Type; 4]>,
+    pub(super) blocks: SmallVec<[Block; 4]>,
+    /// Where the operands and blocks are written.
+    pub(super) holes: SmallVec<[Hole; 4]>,
 }
 
-impl<'a> Body<'_, 'a> {
-    /// An instruction without its operands, and those operands.
-    pub(super) fn operation(&mut self) -> Read<(Instruction, Operands<'a>)> {
-        let mut parts = Parts { body: self, operands: SmallVec::new(), blocks: SmallVec::new() };
-        let (op, ty) = parts.operation()?;
-        Ok((Instruction::new(op, ty, [], Span::NONE).with_blocks(parts.blocks), parts.operands))
+/// What an opcode and all that follows it come to.
+pub enum Parsed {
+    Modelled(Op),
+    Opaque(Behaviour),
+}
+
+impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
+    /// An instruction without its operands, and those operands. Its line starts at `first`.
+    pub fn read(body: &'b mut Body<'r, 'a>, first: Span) -> Read<(Instruction, Operands<'a>)> {
+        let start = body.reader.tokens.position();
+        let mut parts = Parts {
+            body,
+            operands: SmallVec::new(),
+            types: SmallVec::new(),
+            blocks: SmallVec::new(),
+            holes: SmallVec::new(),
+        };
+        let (parsed, ty) = parts.operation()?;
+        let reader = parts.reader();
+        let (end, span) = (reader.tokens.position(), (reader.origin)(reader.tokens.since(first)));
+        let (promise, attachments) = reader.attachments(ty)?;
+
+        let parsed = match parsed {
+            Parsed::Modelled(op) => parts.check_modelled(op, ty, promise),
+            opaque => opaque,
+        };
+        let op = match parsed {
+            Parsed::Modelled(op) => op,
+            Parsed::Opaque(behaviour) => parts.opaque(behaviour, start, end, attachments)?,
+        };
+        Ok((Instruction::new(op, ty, [], span).with_blocks(parts.blocks), parts.operands))
     }
-}
 
-impl<'a> Parts<'_, '_, 'a> {
-    fn reader(&mut self) -> &mut Reader<'a> {
+    /// An operation that is modelled may still have types or words that are not.
+    fn check_modelled(&mut self, mut op: Op, ty: Type, promise: Attributes) -> Parsed {
+        let types = self.body.reader.module.types();
+        let is_arithmetic = matches!(
+            op,
+            Op::Binary(..)
+                | Op::Compare(_)
+                | Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt, _)
+        );
+        let works_on_pairs = matches!(
+            op,
+            Op::Cast(CastOp::Bitcast, _) | Op::FloatBinary(_) | Op::FloatNegate | Op::Lanes(_)
+        );
+        let mut is_wide = false;
+        let mut lacking = None;
+        for ty in self.types_looked_into(&op, ty) {
+            match types.opaque(ty) {
+                Some(OpaqueType::Integer(_)) if is_arithmetic => is_wide = true,
+                Some(opaque) => lacking = Some(opaque.construct()),
+                None if ty == Type::FloatPair && !works_on_pairs => lacking = Some("vectors"),
+                None => {}
+            }
+        }
+        let has_unknown_word = self.reader().support.not_understood().cloned();
+        if let Some(construct) = lacking {
+            self.reader().give_up(construct);
+        } else if has_unknown_word.is_none() {
+            match &mut op {
+                Op::Load(access) => access.promise = promise,
+                Op::Call(call) | Op::Invoke(call) => {
+                    call.result.range = call.result.range.or(promise.range)
+                }
+                _ => {}
+            }
+            return Parsed::Modelled(if is_wide { Op::Wide(op.into()) } else { op });
+        }
+
+        let plain = Instruction::new(op, ty, [], Span::NONE);
+        // The passes must see these for what they are, so here it is the whole function or nothing.
+        if let (true, Some(construct)) =
+            (matches!(plain.op, Op::Phi | Op::Return) || plain.is_tail_call(), &has_unknown_word)
+        {
+            self.body.reader.module.leave_whole(self.body.func, construct.clone());
+        }
+        Parsed::Opaque(match plain.op {
+            _ if plain.is_terminator() => Behaviour::EndsBlock,
+            _ if has_unknown_word.is_some() => Behaviour::Anything,
+            Op::Load(_) | Op::Store(_) | Op::AtomicUpdate(..) | Op::CompareExchange { .. } => {
+                Behaviour::Anything
+            }
+            Op::Call(_) | Op::NextArgument | Op::Alloca { .. } => Behaviour::Anything,
+            _ => Behaviour::Computes,
+        })
+    }
+
+    /// The types of the values that an operation computes with, and does not just pass on.
+    fn types_looked_into(&self, op: &Op, result: Type) -> SmallVec<[Type; 4]> {
+        let mut types = self.types.clone();
+        match op {
+            Op::Phi | Op::Freeze | Op::Return | Op::Resume | Op::LandingPad { .. } => types.clear(),
+            Op::ExtractValue(_) | Op::InsertValue(_) => types.clear(),
+            Op::Select => types.truncate(1),
+            Op::Load(_) | Op::NextArgument => {}
+            Op::Store(_) | Op::Call(_) | Op::Invoke(_) => _ = types.drain(..types.len() - 1),
+            _ => types.push(result),
+        }
+        types
+    }
+
+    fn opaque(
+        &mut self,
+        behaviour: Behaviour,
+        start: Position,
+        end: Position,
+        attachments: Vec<Text>,
+    ) -> Read<Op> {
+        self.holes.sort_by_key(|hole| hole.start);
+        let (reader, holes) = (&mut *self.body.reader, &self.holes);
+        let mut text = reader.elsewhere(end, |reader| reader.text_since(start, holes))?;
+        for attachment in attachments {
+            text.push_str(", ");
+            text.0.extend(attachment.0);
+        }
+        let Support::NotUnderstood(construct) = take(&mut reader.support) else {
+            unreachable!("whatever makes an instruction opaque says why")
+        };
+        Ok(Op::Opaque(OpaqueInstruction { text, construct, behaviour }.into()))
+    }
+
+    pub(super) fn reader(&mut self) -> &mut Reader<'a> {
         self.body.reader
     }
 
-    fn operation(&mut self) -> Read<(Op, Type)> {
+    fn operation(&mut self) -> Read<(Parsed, Type)> {
         let reader = self.reader();
         if reader.tokens.kind() == Kind::Label || reader.tokens.text() == "}" {
             return Err(reader
@@ -77,48 +165,69 @@ impl<'a> Parts<'_, '_, 'a> {
                 .expected("an instruction")
                 .help("a block ends in `br` or `ret`"));
         }
-        self.refuse_foreign()?;
-        let reader = self.reader();
-        _ = ["tail", "notail", "musttail"].iter().any(|word| reader.tokens.eat(word));
         let opcode = reader.tokens.take(Kind::Word, "an instruction")?;
-        let flags = reader.flags();
-        Ok(match opcode.text {
-            word if let Ok(op) = word.parse() => (Op::Binary(op, flags), self.pair()?),
-            word if let Ok(op) = word.parse() => (Op::FloatBinary(op), self.pair()?),
-            word if let Ok(op) = word.parse() => {
-                self.typed()?;
-                self.expect("to")?;
-                (Op::Cast(op, flags), self.reader().ty()?)
+        let (op, ty) = match opcode.text {
+            "call" | "tail" | "notail" | "musttail" | "invoke" | "callbr" => {
+                return self.call(opcode.text);
             }
+            "load" | "store" => self.access(opcode.text == "load")?,
+            "br" => (self.branch()?, Type::Void),
+            "switch" => (self.switch()?, Type::Void),
+            "ret" => {
+                let ty = reader.result_type()?;
+                if ty != Type::Void {
+                    self.value(ty)?;
+                }
+                (Op::Return, Type::Void)
+            }
+            "unreachable" => (Op::Unreachable, Type::Void),
+            "alloca" => self.alloca()?,
+            _ => match self.computation(opcode)? {
+                Some(found) => found,
+                None => return self.rare(opcode),
+            },
+        };
+        Ok((Parsed::Modelled(op), ty))
+    }
+
+    /// The instructions that may have flags. `None` if it is not one of them.
+    fn computation(&mut self, opcode: Token<'_>) -> Read<Option<(Op, Type)>> {
+        let reader = self.reader();
+        Ok(Some(match opcode.text {
+            "getelementptr" => self.element_pointer()?,
+            "phi" => (Op::Phi, self.phi()?),
             "icmp" => {
+                reader.flags();
                 let test = reader.tokens.parse("a comparison such as `slt`")?;
-                self.pair().map(|_| (Op::Compare(test), Type::BOOL))?
+                let compared = self.pair()?;
+                (Op::Compare(test), self.shaped_like(compared, Type::BOOL))
             }
             "fcmp" => {
+                reader.flags();
                 let test = reader.tokens.parse("a comparison such as `olt`")?;
-                self.pair().map(|_| (Op::FloatCompare(test), Type::BOOL))?
+                let compared = self.pair()?;
+                (Op::FloatCompare(test), self.shaped_like(compared, Type::BOOL))
             }
-            "fneg" => (Op::FloatNegate, self.typed()?),
-            "freeze" => (Op::Freeze, self.typed()?),
+            word if let Ok(op) = word.parse() => {
+                (Op::Binary(op, reader.flags_before_type()), self.pair()?)
+            }
+            word if let Ok(op) = word.parse() => {
+                let flags = reader.flags_before_type();
+                (Op::Cast(op, flags), self.cast()?)
+            }
+            word if let Ok(op) = word.parse() => {
+                reader.flags_before_type();
+                (Op::FloatBinary(op), self.pair()?)
+            }
+            "fneg" | "freeze" => {
+                reader.flags_before_type();
+                (if opcode.text == "fneg" { Op::FloatNegate } else { Op::Freeze }, self.typed()?)
+            }
             "select" => {
+                reader.flags_before_type();
                 self.typed()?;
                 self.next_typed()?;
                 (Op::Select, self.next_typed()?)
-            }
-            "va_arg" => {
-                self.typed()?;
-                self.expect(",")?;
-                (Op::NextArgument, self.reader().ty()?)
-            }
-            "phi" => (Op::Phi, self.phi()?),
-            "alloca" => (self.alloca()?, Type::Ptr),
-            "load" | "store" => self.access(opcode.text == "load")?,
-            "getelementptr" => {
-                let source = reader.memory_type()?;
-                while self.more() {
-                    self.typed()?;
-                }
-                (Op::ElementPointer(source, flags), Type::Ptr)
             }
             "extractvalue" => {
                 let outer = self.typed()?;
@@ -130,47 +239,54 @@ impl<'a> Parts<'_, '_, 'a> {
                 self.next_typed()?;
                 (Op::InsertValue(self.path(outer)?.0), outer)
             }
-            "call" => self.call()?,
-            "br" => (self.branch()?, Type::Void),
-            "switch" => (self.switch()?, Type::Void),
-            "ret" if reader.tokens.eat("void") => (Op::Return, Type::Void),
-            "ret" => self.typed().map(|_| (Op::Return, Type::Void))?,
-            "unreachable" => (Op::Unreachable, Type::Void),
-            word => {
-                return Err(Diagnostic::new(opcode.span, format!("`{word}` is no instruction")));
-            }
-        })
+            _ => return Ok(None),
+        }))
     }
 
-    fn refuse_foreign(&mut self) -> Read<()> {
-        let word = self.reader().tokens.peek();
-        match foreign_construct(word.text) {
-            Some(construct) => Err(self.reader().unsupported(word.span, construct)),
-            None => Ok(()),
+    /// `scalar`, or a vector of those if `model` is one.
+    pub(super) fn shaped_like(&mut self, model: Type, scalar: Type) -> Type {
+        match self.reader().as_vector(model) {
+            Some((_, shape)) => self.reader().vector_of(scalar, shape),
+            None => scalar,
         }
     }
 
-    fn expect(&mut self, text: &str) -> Read<()> {
+    pub(super) fn expect(&mut self, text: &str) -> Read<()> {
         self.reader().tokens.expect(text)
     }
 
     /// Takes a comma, unless it only leads to metadata.
-    fn more(&mut self) -> bool {
+    pub(super) fn more(&mut self) -> bool {
         let tokens = &mut self.reader().tokens;
-        tokens.after_next().kind != Kind::Metadata && tokens.eat(",")
+        tokens.text() == "," && tokens.after_next().kind != Kind::Metadata && tokens.eat(",")
     }
 
-    fn value(&mut self, ty: Type) -> Read<Type> {
-        self.operands.push(self.body.operand(ty)?);
+    pub(super) fn value(&mut self, ty: Type) -> Read<Type> {
+        let start = self.reader().tokens.position();
+        let operand = self.body.operand(ty)?;
+        let end = self.reader().tokens.position();
+        self.add_operand(operand, ty, start, end);
         Ok(ty)
     }
 
-    fn typed(&mut self) -> Read<Type> {
+    pub(super) fn add_operand(
+        &mut self,
+        operand: Operand<'a>,
+        ty: Type,
+        start: Position,
+        end: Position,
+    ) {
+        self.holes.push(Hole { start, end, piece: Piece::Operand(self.operands.len()) });
+        self.operands.push(operand);
+        self.types.push(ty);
+    }
+
+    pub(super) fn typed(&mut self) -> Read<Type> {
         let ty = self.reader().ty()?;
         self.value(ty)
     }
 
-    fn next_typed(&mut self) -> Read<Type> {
+    pub(super) fn next_typed(&mut self) -> Read<Type> {
         self.expect(",")?;
         self.typed()
     }
@@ -181,54 +297,114 @@ impl<'a> Parts<'_, '_, 'a> {
         self.value(ty)
     }
 
-    /// `, label %name`
-    fn next_target(&mut self) -> Read<()> {
-        self.expect(",")?;
+    /// `i32 %x to i64`
+    pub(super) fn cast(&mut self) -> Read<Type> {
+        self.typed()?;
+        self.expect("to")?;
+        self.reader().ty()
+    }
+
+    fn block(&mut self) -> Read<()> {
+        let start = self.reader().tokens.position();
+        let block = self.body.block()?;
+        let end = self.reader().tokens.position();
+        self.holes.push(Hole { start, end, piece: Piece::Block(self.blocks.len()) });
+        self.blocks.push(block);
+        Ok(())
+    }
+
+    /// `label %name`
+    pub(super) fn target(&mut self) -> Read<()> {
         self.expect("label")?;
-        self.blocks.push(self.body.block()?);
+        self.block()
+    }
+
+    /// Items with commas between them, up to and including `close`.
+    pub(super) fn list(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Read<()>,
+    ) -> Read<()> {
+        let mut is_first = true;
+        while !self.reader().tokens.eat(close) {
+            if !take(&mut is_first) {
+                self.expect(",")?;
+            }
+            item(self)?;
+        }
         Ok(())
     }
 
     fn phi(&mut self) -> Read<Type> {
+        self.reader().flags_before_type();
         let ty = self.reader().ty()?;
         while self.reader().tokens.eat("[") {
             self.value(ty)?;
             self.expect(",")?;
-            self.blocks.push(self.body.block()?);
+            self.block()?;
             self.expect("]")?;
             self.more();
         }
         Ok(ty)
     }
 
-    fn alloca(&mut self) -> Read<Op> {
-        let ty = self.reader().memory_type()?;
-        let mut alignment = None;
+    fn element_pointer(&mut self) -> Read<(Op, Type)> {
+        let flags = self.reader().flags_before_type();
+        let source = self.reader().ty()?;
+        if !self.reader().module.types().is_sized(source) {
+            self.reader().give_up("vectors");
+        }
+        let mut result = self.next_typed()?;
+        while self.more() {
+            let index = self.typed()?;
+            if self.reader().as_vector(result).is_none() {
+                result = self.shaped_like(index, result);
+            }
+        }
+        Ok((Op::ElementPointer(source, flags), result))
+    }
+
+    fn alloca(&mut self) -> Read<(Op, Type)> {
+        self.reader().flags_before_type();
+        let ty = self.reader().ty()?;
+        let (mut alignment, mut space) = (None, 0);
         while self.more() {
             if self.reader().tokens.eat("align") {
                 alignment = Some(self.reader().alignment()?);
+            } else if let Some(stated) = self.reader().address_space()? {
+                space = stated;
             } else {
                 self.typed()?;
             }
         }
-        Ok(Op::Alloca { ty, alignment })
+        Ok((Op::Alloca { ty, alignment }, self.reader().pointer_in(space)))
     }
 
     fn access(&mut self, is_load: bool) -> Read<(Op, Type)> {
-        self.refuse_foreign()?;
+        let is_atomic = self.reader().tokens.eat("atomic");
         let mut access =
             Access { volatile: self.reader().tokens.eat("volatile"), ..Access::default() };
+        self.reader().flags_before_type();
         let ty = if is_load { self.reader().ty()? } else { self.typed()? };
         self.next_typed()?;
-        if self.more() {
-            self.expect("align")?;
-            access.alignment = Some(self.reader().alignment()?);
+        if is_atomic {
+            access.atomic = Some(self.ordering()?);
         }
+        access.alignment = self.alignment()?;
         Ok(if is_load {
             (Op::Load(access.into()), ty)
         } else {
             (Op::Store(access.into()), Type::Void)
         })
+    }
+
+    /// `, align 8`, if that comes next.
+    pub(super) fn alignment(&mut self) -> Read<Option<u64>> {
+        if !self.more() {
+            return Ok(None);
+        }
+        self.expect("align")?;
+        self.reader().alignment().map(Some)
     }
 
     /// The indices of `extractvalue` or `insertvalue`, and the type of the member they lead to.
@@ -244,74 +420,69 @@ impl<'a> Parts<'_, '_, 'a> {
         }
     }
 
-    fn call(&mut self) -> Read<(Op, Type)> {
-        let reader = self.reader();
-        let result_attributes = reader.result_attributes()?;
-        let result = reader.result_type()?;
-        let mut written = None;
-        if reader.tokens.eat("(") {
-            let params = reader
-                .list(")", |it| if it.tokens.eat("...") { Ok(None) } else { it.ty().map(Some) })?;
-            let variadic = params.last() == Some(&None);
-            written = Some(Signature {
-                result,
-                params: params.into_iter().flatten().collect(),
-                variadic,
-            });
-        }
-        let name = reader.tokens.peek();
-        let is_undeclared =
-            name.text.starts_with("@llvm.") && !reader.symbols.contains_key(&name.name());
-        let callee = if is_undeclared {
-            Err(reader.tokens.advance())
-        } else {
-            Ok(self.body.operand(Type::Ptr)?)
-        };
-        self.expect("(")?;
-        let (mut params, mut arguments) = (Vec::new(), Vec::new());
-        while !self.reader().tokens.eat(")") {
-            if !params.is_empty() {
-                self.expect(",")?;
-            }
-            let ty = self.reader().ty()?;
-            arguments.push(self.reader().value_attributes()?);
-            params.push(self.value(ty)?);
-        }
-        let flags = self.reader().function_attributes(after_call)?.flags;
-        // An operand bundle only says more about an `llvm.assume`, and gives no predicate.
-        if self.reader().tokens.text() == "[" {
-            self.reader().tokens.skip_balanced()?;
-        }
-        let signature = written.unwrap_or(Signature { result, params, variadic: false });
-        let callee = callee.or_else(|name| {
-            self.reader().declare_intrinsic(name, &signature).map(|it| Operand::Known(it.into()))
-        })?;
-        self.operands.push(callee);
-        let call = Call { signature, result: result_attributes, arguments, flags };
-        Ok((Op::Call(Box::new(call)), result))
-    }
-
     fn branch(&mut self) -> Read<Op> {
-        if self.reader().tokens.eat("label") {
-            self.blocks.push(self.body.block()?);
+        if self.reader().tokens.text() == "label" {
+            self.target()?;
             return Ok(Op::Jump);
         }
         self.typed()?;
-        self.next_target()?;
-        self.next_target()?;
+        for _ in 0..2 {
+            self.expect(",")?;
+            self.target()?;
+        }
         Ok(Op::Branch)
     }
 
     fn switch(&mut self) -> Read<Op> {
         self.typed()?;
-        self.next_target()?;
+        self.expect(",")?;
+        self.target()?;
         self.expect("[")?;
         let mut cases = Vec::new();
         while !self.reader().tokens.eat("]") {
-            let ty = self.reader().ty()?;
-            cases.push(self.reader().integer(ty)?);
-            self.next_target()?;
+            let span = self.reader().tokens.span();
+            let case = self.reader().typed_constant()?;
+            if case.as_int().is_none() && !self.types[0].is_aggregate() {
+                return Err(Diagnostic::new(span, "expected an integer"));
+            }
+            cases.extend(case.as_int());
+            self.expect(",")?;
+            self.target()?;
         }
         Ok(Op::Switch(cases.into()))
+    }
+}
+
+impl Reader<'_> {
+    /// The flags that are listed, of which the harmless ones are dropped.
+    pub(super) fn flags(&mut self) -> Flags {
+        let mut flags = Flags::new();
+        while self.tokens.kind() == Kind::Word && !self.at_type() {
+            if let Some(flag) = self.tokens.eat_keyword() {
+                flags.insert(flag);
+            } else if fate(Place::Flag, self.tokens.text()) == Some(Fate::Harmless) {
+                self.tokens.advance();
+            } else {
+                break;
+            }
+        }
+        flags
+    }
+
+    /// Where a type must come next, any other word in front of it is a flag that is not understood.
+    fn flags_before_type(&mut self) -> Flags {
+        let mut flags = self.flags();
+        while self.tokens.kind() == Kind::Word && !self.at_type() {
+            let (word, next) = (self.tokens.text(), self.tokens.after_next());
+            let is_typed_by_name =
+                next.kind == Kind::Local && self.outline.types.contains_key(&next.name());
+            if next.kind != Kind::Word && !starts_type(next.text) && !is_typed_by_name {
+                break;
+            }
+            self.tokens.advance();
+            self.give_up(&format!("`{word}`"));
+            flags |= self.flags();
+        }
+        flags
     }
 }

@@ -4,43 +4,77 @@
 //! where each entity starts, read the headings of globals and functions, and then read the
 //! initializers and bodies. The reader checks only what it needs to build a module; the verifier
 //! does the rest.
+//!
+//! Every valid module is read. [`keywords`] says what becomes of each attribute, and what is not
+//! modelled is kept as text, by [`verbatim`].
 
 mod attributes;
 mod body;
+mod calls;
 mod constants;
 mod headings;
 mod instructions;
+mod keywords;
+mod metadata;
+mod numbers;
+mod rare;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod types;
+mod verbatim;
 
-use rustc_hash::FxHashMap;
+use std::mem::take;
+use std::rc::Rc;
 
-use self::tokens::{Kind, Position, Tokens};
-use super::{Module, Name, Symbol, Type};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use self::tokens::unescape;
+use self::tokens::{Kind, Position, Token, Tokens};
+use super::ids::Id;
+use super::{
+    Block, Extras, Func, Global, Module, Name, Support, Symbol, TargetOptions, Text, Type,
+};
 use crate::source::{Diagnostic, Source, Span};
-
-const UNSUPPORTED: &str = "phistep does not support";
 
 type Read<T> = Result<T, Diagnostic>;
 
 pub fn read(source: &Source) -> Read<Module> {
-    read_translated(source, &|span| span)
+    read_translated(source, &TargetOptions::default(), &|span| span)
 }
 
-/// Reads IR that was made from another file. `origin` gives the place there for a place here.
-pub fn read_translated(source: &Source, origin: &dyn Fn(Span) -> Span) -> Read<Module> {
+/// Reads IR that may have been made from another file. `origin` gives the place there for a place here.
+pub fn read_translated(
+    source: &Source,
+    target: &TargetOptions,
+    origin: &dyn Fn(Span) -> Span,
+) -> Read<Module> {
     let tokens = Tokens::new(source.text()).map_err(|mistake| mistake.moved_to(origin))?;
-    let (module, outline, named_types, symbols) = Default::default();
-    let mut reader =
-        Reader { tokens, origin, module, outline, named_types, symbols, within: None, depth: 0 };
+    let mut reader = Reader {
+        tokens,
+        origin,
+        module: Module::default(),
+        extras: Extras::default(),
+        outline: Outline::default(),
+        named_types: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        blocks: FxHashMap::default(),
+        block_mentions: Vec::new(),
+        kept_nodes: IndexSet::default(),
+        interposes: false,
+        support: Support::Full,
+        depth: 0,
+    };
     // A guess: an instruction takes a line, and seldom under 32 bytes.
     reader.module.insts.reserve(source.line_count().min(source.text().len() / 32));
-    if let Err(mistake) = reader.read_module() {
+    if let Err(mistake) = reader.read_module(target) {
         // A mistake in a type has no origin, but what was being read at the time may have one.
         let near = origin(reader.tokens.last_span());
         return Err(mistake
             .moved_to(&|span| Some(origin(span)).filter(|&it| it != Span::NONE).unwrap_or(near)));
     }
+    reader.module.extras = Rc::new(reader.extras);
     reader.module.reset_use_lists();
     Ok(reader.module)
 }
@@ -49,13 +83,20 @@ struct Reader<'a> {
     tokens: Tokens<'a>,
     origin: &'a dyn Fn(Span) -> Span,
     module: Module,
+    extras: Extras,
     outline: Outline<'a>,
     /// `None` while a type is being read, to catch one that contains itself.
     named_types: FxHashMap<Name, Option<Type>>,
-    /// A declaration beyond the subset is a mistake only where it is used.
-    symbols: FxHashMap<Name, Read<Symbol>>,
-    /// The function or global being read, for messages.
-    within: Option<Name>,
+    symbols: FxHashMap<Name, Symbol>,
+    /// A block is made when it is first named, which a `blockaddress` can do from anywhere.
+    blocks: FxHashMap<(Func, Name), Block>,
+    block_mentions: Vec<(Block, Span)>,
+    /// The metadata that kept text mentions.
+    kept_nodes: IndexSet<&'a str, FxBuildHasher>,
+    /// The module says that a shared library's definitions may take the place of its own.
+    interposes: bool,
+    /// How much is understood of the heading or the instruction that is being read.
+    support: Support,
     depth: usize,
 }
 
@@ -63,74 +104,137 @@ struct Reader<'a> {
 #[derive(Default)]
 struct Outline<'a> {
     symbols: Vec<Position>,
+    functions: usize,
     types: FxHashMap<Name, Position>,
     attribute_groups: FxHashMap<&'a str, Position>,
     metadata: FxHashMap<&'a str, Position>,
+    named_metadata: Vec<(Token<'a>, Position)>,
+    data_layout: Option<Span>,
 }
 
 impl Reader<'_> {
     /// Types and constants nest no deeper, which keeps recursion over them safe.
     const MAX_DEPTH: usize = 256;
 
-    fn read_module(&mut self) -> Read<()> {
-        self.find_entities()?;
+    fn read_module(&mut self, options: &TargetOptions) -> Read<()> {
+        while self.tokens.kind() != Kind::End {
+            self.outline_entity()?;
+            self.skip_to_entity()?;
+        }
+        let (target, forced) = (&mut self.module.target, options.forced.clone());
+        target.triple = forced.triple.or(target.triple.take());
+        target.data_layout = forced.data_layout.or(target.data_layout.take());
+        let layout = target.layout(options.unstated).map_err(|part| {
+            let span = self.outline.data_layout.unwrap_or(Span::NONE);
+            Diagnostic::new(span, format!("`{part}` is no part of a data layout"))
+        })?;
+        self.module.set_layout(layout);
+        for (name, start) in take(&mut self.outline.named_metadata) {
+            self.tokens.seek(start);
+            self.named_metadata(name)?;
+        }
+
         let mut remainders = Vec::new();
-        for start in std::mem::take(&mut self.outline.symbols) {
+        for start in take(&mut self.outline.symbols) {
             self.tokens.seek(start);
             remainders.extend(self.heading()?.map(|symbol| (symbol, self.tokens.position())));
         }
         for (symbol, start) in remainders {
             self.tokens.seek(start);
-            self.within = Some(self.module.name_of(symbol.into()).clone());
             match symbol {
                 Symbol::Global(global) => self.initializer(global)?,
                 Symbol::Func(func) => body::read(self, func)?,
             }
         }
+        self.define_kept_nodes()?;
+        self.check_aliases()?;
+        self.check_block_mentions()
+    }
+
+    /// Notes where the entity at the cursor is, or reads it if it depends on nothing else.
+    fn outline_entity(&mut self) -> Read<()> {
+        if !self.at_entity() {
+            return Err(self.tokens.expected("`define`, `declare`, a global or a type"));
+        }
+        let start = self.tokens.position();
+        let first = self.tokens.advance();
+        match (first.kind, first.text) {
+            (Kind::Global, _) => self.outline_symbol(first, start, false)?,
+            (_, "define" | "declare") => {
+                while !matches!(self.tokens.kind(), Kind::Global | Kind::End) {
+                    self.tokens.advance();
+                }
+                let name = self.tokens.take(Kind::Global, "the function's name")?;
+                if !body::only_annotates(name.text) {
+                    self.outline_symbol(name, start, true)?;
+                }
+            }
+            (Kind::Local, _) => {
+                self.tokens.expect("=")?;
+                self.tokens.expect("type")?;
+                self.outline.types.insert(first.name(), self.tokens.position());
+            }
+            (Kind::Metadata, name) => {
+                self.tokens.expect("=")?;
+                if name[1..].starts_with(|first: char| first.is_ascii_digit()) {
+                    self.outline.metadata.insert(name, self.tokens.position());
+                } else {
+                    self.outline.named_metadata.push((first, self.tokens.position()));
+                }
+            }
+            (Kind::Comdat, name) if name.starts_with('$') => {
+                self.tokens.expect("=")?;
+                self.tokens.expect("comdat")?;
+                let kind = self.tokens.take(Kind::Word, "a word such as `any`")?.text;
+                self.extras.lines.push(Text::plain(format!("${} = comdat {kind}", first.name())));
+            }
+            (_, "attributes") => {
+                let group = self.tokens.take(Kind::Group, "a group such as `#0`")?;
+                self.tokens.expect("=")?;
+                self.outline.attribute_groups.insert(group.text, self.tokens.position());
+            }
+            (_, "target") => self.target()?,
+            (_, "module") => {
+                self.tokens.expect("asm")?;
+                self.extras.assembly.push(self.tokens.take(Kind::String, "a string")?.bytes());
+            }
+            // The file's name, the order of uses and the summary for link-time optimization.
+            _ => {}
+        }
         Ok(())
     }
 
-    fn find_entities(&mut self) -> Read<()> {
-        while self.tokens.kind() != Kind::End {
-            if !self.at_entity() {
-                return Err(self.tokens.expected("`define`, `declare`, a global or a type"));
-            }
-            let start = self.tokens.position();
-            let first = self.tokens.advance();
-            match (first.kind, first.text) {
-                (Kind::Global, _) | (_, "define" | "declare") => self.outline.symbols.push(start),
-                (Kind::Local, _) => {
-                    self.tokens.expect("=")?;
-                    self.tokens.expect("type")?;
-                    self.outline.types.insert(first.name(), self.tokens.position());
-                }
-                (Kind::Metadata, _) => {
-                    self.tokens.expect("=")?;
-                    self.outline.metadata.insert(first.text, self.tokens.position());
-                }
-                (_, "attributes") => {
-                    let group = self.tokens.take(Kind::Group, "a group such as `#0`")?;
-                    self.tokens.expect("=")?;
-                    self.outline.attribute_groups.insert(group.text, self.tokens.position());
-                }
-                (_, "target") => self.target()?,
-                (_, "module") => return Err(self.unsupported(first.span, "inline assembly")),
-                _ => {}
-            }
-            while self.tokens.kind() != Kind::End && !self.at_entity() {
-                self.tokens.skip_balanced()?;
-            }
+    /// Symbols get their ids in the order of the text, so a heading can name one that comes later.
+    fn outline_symbol(&mut self, name: Token<'_>, start: Position, is_function: bool) -> Read<()> {
+        let Outline { symbols, functions, .. } = &mut self.outline;
+        let symbol = if is_function {
+            Symbol::Func(Func::new(*functions))
+        } else {
+            Symbol::Global(Global::new(symbols.len() - *functions))
+        };
+        symbols.push(start);
+        *functions += usize::from(is_function);
+        match self.symbols.insert(name.name(), symbol) {
+            None => Ok(()),
+            Some(_) => Err(Diagnostic::new(name.span, format!("{} is declared twice", name.text))),
+        }
+    }
+
+    fn skip_to_entity(&mut self) -> Read<()> {
+        while self.tokens.kind() != Kind::End && !self.at_entity() {
+            self.tokens.skip_balanced()?;
         }
         Ok(())
     }
 
     fn at_entity(&self) -> bool {
-        match self.tokens.kind() {
-            Kind::Local | Kind::Global | Kind::Metadata | Kind::Comdat => {
+        match (self.tokens.kind(), self.tokens.text()) {
+            (Kind::Local | Kind::Global | Kind::Metadata | Kind::Comdat, _) => {
                 self.tokens.after_next().text == "="
             }
-            _ => ["define", "declare", "attributes", "target", "source_filename", "module"]
-                .contains(&self.tokens.text()),
+            (_, "target") => self.tokens.after_next().text != "(",
+            (_, "define" | "declare" | "attributes" | "source_filename" | "module") => true,
+            (_, word) => word.starts_with("uselistorder"),
         }
     }
 
@@ -140,36 +244,38 @@ impl Reader<'_> {
             self.tokens.expect("datalayout")?;
         }
         self.tokens.expect("=")?;
-        let token = self.tokens.take(Kind::String, "a string")?;
-        let text = String::from_utf8_lossy(&token.bytes()).into_owned();
+        let (span, text) = (self.tokens.span(), self.string()?.to_string());
         if is_triple {
             self.module.target.triple = Some(text);
-        } else if text
-            .split('-')
-            .any(|part| part == "E" || part.starts_with("p:") && !part.starts_with("p:64"))
-        {
-            return Err(
-                self.unsupported(token.span, "targets that are not 64-bit and little-endian")
-            );
         } else {
-            self.module.target.data_layout = Some(text);
+            (self.module.target.data_layout, self.outline.data_layout) = (Some(text), Some(span));
         }
         Ok(())
     }
 
-    /// The error for LLVM IR that is valid, but beyond our subset.
-    fn unsupported(&self, span: Span, construct: &str) -> Diagnostic {
-        Diagnostic::new(span, format!("{UNSUPPORTED} {construct}{}", self.place()))
+    fn block_named(&mut self, func: Func, name: Name, span: Span) -> Block {
+        *self.blocks.entry((func, name)).or_insert_with_key(|(_, name)| {
+            let block = self.module.edit().create_block(func, name.clone());
+            self.block_mentions.push((block, span));
+            block
+        })
     }
 
-    fn place(&self) -> String {
-        self.within.as_ref().map_or(String::new(), |name| format!(" (in @{name})"))
+    fn check_block_mentions(&self) -> Read<()> {
+        for &(block, span) in &self.block_mentions {
+            if !self.module.contains_block(block) {
+                let name = self.module.block_name(block);
+                return Err(Diagnostic::new(span, format!("there is no block %{name}")));
+            }
+        }
+        Ok(())
     }
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
         if self.depth == Self::MAX_DEPTH {
-            let construct = format!("nesting more than {} deep", Self::MAX_DEPTH);
-            return Err(self.unsupported(self.tokens.span(), &construct));
+            let message =
+                format!("phistep does not support nesting more than {} deep", Self::MAX_DEPTH);
+            return Err(Diagnostic::new(self.tokens.span(), message));
         }
         self.depth += 1;
         let result = read(self);

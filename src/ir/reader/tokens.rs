@@ -30,6 +30,7 @@ pub enum Kind {
     #[regex("#dbg_[a-z_]+")]
     DebugRecord,
     #[regex("-?[0-9]+")]
+    #[regex("[us]0x[0-9A-Fa-f]+", priority = 10)]
     Integer,
     #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[KLMHR]?[0-9A-Fa-f]+")]
     Float,
@@ -67,29 +68,32 @@ impl Token<'_> {
         }
     }
 
-    /// What stands between the quotes, with `\\` and `\0A` undone.
+    /// What stands between the quotes.
     pub fn bytes(&self) -> Vec<u8> {
-        let mut rest = self.text.split('"').nth(1).unwrap_or_default().as_bytes();
-        let mut bytes = Vec::with_capacity(rest.len());
-        let digit = |byte: &u8| char::from(*byte).to_digit(16);
-        while let Some(&first) = rest.first() {
-            let (byte, length) = match rest {
-                [b'\\', b'\\', ..] => (b'\\', 2),
-                [b'\\', high, low, ..]
-                    if let (Some(high), Some(low)) = (digit(high), digit(low)) =>
-                {
-                    ((high * 16 + low) as u8, 3)
-                }
-                _ => (first, 1),
-            };
-            bytes.push(byte);
-            rest = &rest[length..];
-        }
-        bytes
+        unescape(self.text.split('"').nth(1).unwrap_or_default())
     }
 }
 
-#[derive(Clone, Copy)]
+/// Undoes `\\` and `\0A`.
+pub fn unescape(text: &str) -> Vec<u8> {
+    let mut rest = text.as_bytes();
+    let mut bytes = Vec::with_capacity(rest.len());
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    while let Some(&first) = rest.first() {
+        let (byte, length) = match rest {
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high * 16 + low) as u8, 3)
+            }
+            _ => (first, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    bytes
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position(usize);
 
 pub struct Tokens<'a> {
@@ -127,6 +131,22 @@ impl<'a> Tokens<'a> {
         self.at(self.next + 1)
     }
 
+    /// The token that is `count` places on from `start`.
+    pub fn ahead_of(&self, start: Position, count: usize) -> Token<'a> {
+        self.at(start.0 + count)
+    }
+
+    /// The spaces and comments in front of the next token.
+    pub fn gap_before(&self) -> &'a str {
+        self.text.get(self.last_span().end()..self.span().start()).unwrap_or_default()
+    }
+
+    /// Where a token is first written.
+    pub fn find(&self, text: &str) -> Span {
+        let mut spans = self.all.iter().map(|&(_, span)| span);
+        spans.find(|span| self.text[span.bytes()] == *text).unwrap_or(Span::NONE)
+    }
+
     pub fn kind(&self) -> Kind {
         self.peek().kind
     }
@@ -146,6 +166,10 @@ impl<'a> Tokens<'a> {
 
     pub fn last_span(&self) -> Span {
         self.at(self.next.saturating_sub(1)).span
+    }
+
+    pub fn last_position(&self) -> Position {
+        Position(self.next - 1)
     }
 
     pub fn position(&self) -> Position {

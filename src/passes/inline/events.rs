@@ -41,6 +41,15 @@ pub enum Refusal {
     Variadic,
     ReturnsTwice,
     GrowsStack,
+    /// The call has a landing pad, or the callee has one.
+    Exceptions,
+    /// The call is a `musttail`, or the callee has one.
+    TailCall,
+    ComputedGoto,
+    /// The callee has an opaque instruction that does more than compute.
+    Opaque,
+    /// The callee is to be compiled in some way in which the caller is not.
+    OtherAttributes,
     LargeFrame(u64),
     Huge(usize),
 }

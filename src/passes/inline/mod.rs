@@ -19,7 +19,7 @@ use super::Context;
 use crate::analysis::inline_cost::{self, Estimate};
 use crate::analysis::{Analyses, CallGraph, Frequencies, cost, references};
 use crate::events::Log;
-use crate::ir::{Func, FunctionFlag, Inst, Module, Names, Op, Symbol};
+use crate::ir::{Behaviour, Func, Function, FunctionFlag, Inst, Module, Names, Op, Symbol};
 use crate::settings::Settings;
 
 /// In a chain of functions that each call the next once, every link would be copied again for each
@@ -166,6 +166,11 @@ impl Inliner<'_> {
             _ if module.call_has(call, FunctionFlag::NoInline) => return Err(Refusal::Forbidden),
             _ if is_recursive(callee) || callee == caller => return Err(Refusal::Recursive),
             Some(obstacle) => return Err(obstacle),
+            _ if matches!(module[call].op, Op::Invoke(_)) => return Err(Refusal::Exceptions),
+            _ if module[call].is_tail_call() => return Err(Refusal::TailCall),
+            _ if !fits_into(&module[callee], &module[caller]) => {
+                return Err(Refusal::OtherAttributes);
+            }
             _ if profile.instructions > MAX_PRICED => {
                 return Err(Refusal::Huge(profile.instructions));
             }
@@ -207,6 +212,13 @@ impl Inliner<'_> {
     }
 }
 
+/// Whether the callee's code means the same, and can be compiled, under the caller's attributes.
+fn fits_into(callee: &Function, caller: &Function) -> bool {
+    let allows_null = |function: &Function| function.flags.contains(FunctionFlag::NullIsValid);
+    allows_null(callee) == allows_null(caller)
+        && callee.kept.attributes.iter().all(|it| caller.kept.attributes.contains(it))
+}
+
 fn threshold(
     module: &Module,
     settings: &Settings,
@@ -232,7 +244,11 @@ fn threshold(
 
 impl Profile {
     fn of(module: &Module, func: Func) -> Profile {
-        let obstacle_in = |inst: Inst| match module[inst].op {
+        let obstacle_in = |inst: Inst| match &module[inst].op {
+            Op::Invoke(_) | Op::LandingPad { .. } | Op::Resume => Some(Refusal::Exceptions),
+            Op::IndirectJump => Some(Refusal::ComputedGoto),
+            Op::Opaque(opaque) if opaque.behaviour != Behaviour::Computes => Some(Refusal::Opaque),
+            Op::Call(call) if call.is_tail => Some(Refusal::TailCall),
             Op::Alloca { .. } if module.fixed_alloca_size(inst).is_none() => {
                 Some(Refusal::GrowsStack)
             }

@@ -93,7 +93,11 @@ fn sort_slots(module: &Module, func: Func) -> (Vec<Inst>, Vec<(Inst, Inst)>) {
 /// The type in the slot, if this is an `alloca` of one scalar.
 fn scalar_in(module: &Module, inst: Inst) -> Option<Type> {
     match module[inst].op {
-        Op::Alloca { ty, .. } if module[inst].operands.is_empty() && !ty.is_aggregate() => Some(ty),
+        Op::Alloca { ty, .. }
+            if module[inst].operands.is_empty() && !module.types().has_members(ty) =>
+        {
+            Some(ty)
+        }
         _ => None,
     }
 }

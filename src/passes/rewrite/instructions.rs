@@ -48,7 +48,13 @@ impl Rewriter<'_> {
             }
         };
         let Some(constant) = constant else { return false };
-        let removable = value.as_inst().filter(|&inst| !self.module.has_effect(inst));
+        let removable = value.as_inst().filter(|&inst| self.can_go(inst));
+        // The return after such a call must go on giving the call's own result.
+        if removable.is_none()
+            && self.module.definition(value).is_some_and(Instruction::is_tail_call)
+        {
+            return false;
+        }
         if removable.is_some() || self.module.is_used(value) {
             let constant = self.module.literal(constant);
             let mut editor = self.log.edit(self.module);
@@ -57,6 +63,13 @@ impl Rewriter<'_> {
             self.log.note(|| Event::Constant { value, constant, removed: removable.is_some() });
         }
         true
+    }
+
+    /// Whether an instruction is of no use once its result is known. An atomic load whose result never
+    /// varies tells nothing about other threads.
+    fn can_go(&self, inst: Inst) -> bool {
+        !self.module.has_effect(inst)
+            || matches!(&self.module[inst].op, Op::Load(access) if !access.volatile)
     }
 
     /// An operand's range. An instruction that the rewrite made itself has no state.

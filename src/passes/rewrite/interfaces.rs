@@ -49,7 +49,12 @@ impl Rewriter<'_> {
             .split(module, ty)
             .any(|cell| self.solution.cells.get(cell).varies());
         let calls: Vec<Inst> = module.calls_of(func).collect();
-        if ty == Type::Void || varies || calls.iter().any(|&call| module.is_used(call)) {
+        let has_tail_call = module.insts_of(func).any(|inst| module[inst].is_tail_call());
+        if ty == Type::Void
+            || varies
+            || has_tail_call
+            || calls.iter().any(|&call| module.is_used(call))
+        {
             return;
         }
         let gives_value = |&inst: &Inst| {
@@ -76,7 +81,7 @@ impl Rewriter<'_> {
             .for_each(|(param, attributes)| editor.set_param_attributes(param, attributes));
         for call in calls {
             editor.update(call, |data| {
-                if let Op::Call(call) = &mut data.op {
+                if let Op::Call(call) | Op::Invoke(call) = &mut data.op {
                     call.result = without_demands(&call.result);
                     call.arguments = call.arguments.iter().map(not_returned).collect();
                 }

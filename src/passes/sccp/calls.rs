@@ -6,9 +6,9 @@
 
 use super::widening::Widening;
 use super::{Solver, Visited};
-use crate::analysis::{Cell, Lattice};
+use crate::analysis::{Cell, Lattice, Range};
 use crate::events::solver::{Cause, Entrance, Opaque, Stillness};
-use crate::ir::{Call, Func, Inst, Param, Type};
+use crate::ir::{Call, Func, Inst, Intrinsic, Param, Type, ValueFlag};
 
 impl Solver<'_> {
     pub(super) fn visit_call(&mut self, call: Inst) -> Visited {
@@ -65,7 +65,15 @@ impl Solver<'_> {
             self.merge(Cell::of(call), result, Cause::Computed);
         } else {
             let mut promise = details.result.clone();
-            promise.add(&self.module[callee].result);
+            let declared = &self.module[callee].result;
+            promise.add(declared);
+            if let (Some(one), Some(other)) = (details.result.range, declared.range) {
+                let both = Range::between(one).intersection(Range::between(other));
+                promise.range = (!both.is_empty()).then(|| both.bounds());
+            }
+            if self.module[callee].intrinsic == Some(Intrinsic::ThreadLocal) {
+                promise.flags |= ValueFlag::NonNull;
+            }
             self.settle_for(call, &promise, Opaque::UnseenBody);
         }
         Ok(())
@@ -86,12 +94,12 @@ impl Solver<'_> {
 
     /// An argument's state, with what the parameter's attributes add.
     fn as_received(&self, param: Param, passed: Lattice) -> Lattice {
-        let parameter = &self.module[param];
-        // The callee gets the address of a copy, not the one that was passed.
-        if parameter.attributes.by_value.is_some() {
+        let (parameter, (func, _)) = (&self.module[param], self.module.place_of(param));
+        // The callee gets the address of a copy. Only if it writes nothing will the original do as well.
+        if parameter.attributes.by_value.is_some() && !self.module[func].only_reads() {
             return Lattice::Overdefined;
         }
-        let promised = Lattice::promised(&parameter.attributes, parameter.ty);
+        let promised = self.promised_in(func, &parameter.attributes, parameter.ty);
         if passed == Lattice::Overdefined {
             return promised;
         }

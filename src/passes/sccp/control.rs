@@ -6,7 +6,7 @@ use super::widening::Widening;
 use super::{Solver, Visited};
 use crate::analysis::Cell;
 use crate::events::solver::{Cause, Opaque, Step, Stillness};
-use crate::ir::{Block, Constant, Inst, Instruction, Op};
+use crate::ir::{Block, Constant, Form, Inst, Instruction, Op};
 
 /// LLVM quirk: it spends no time on a phi with more entries than this.
 const MAX_PHI_ENTRIES: usize = 64;
@@ -55,6 +55,30 @@ impl Solver<'_> {
             targets.insert(0, default);
         }
         Ok(targets)
+    }
+
+    /// A computed `goto` has one way to go if its address is a constant.
+    pub(super) fn visit_indirect_jump(&mut self, inst: Inst) -> Visited {
+        let data = &self.module[inst];
+        if let Some(Constant::Expression(id)) = self.wait_for(data.operands[0])?.as_constant()
+            && let Form::Label(target) = self.module[id].form
+        {
+            // A jump to a block that is not listed has no meaning.
+            if data.blocks.contains(&target) {
+                self.make_feasible(self.module.block_of(inst), target);
+            }
+        } else {
+            self.make_all_feasible(inst);
+        }
+        Ok(())
+    }
+
+    /// For an instruction that may go to any of its blocks, such as a call that may throw.
+    pub(super) fn make_all_feasible(&mut self, inst: Inst) {
+        let from = self.module.block_of(inst);
+        for &to in &self.module[inst].blocks {
+            self.make_feasible(from, to);
+        }
     }
 
     pub(super) fn make_feasible(&mut self, from: Block, to: Block) {

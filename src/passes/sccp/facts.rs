@@ -21,7 +21,8 @@ pub fn print(module: &Module, solution: &Solution) -> String {
             for value in
                 params.map(|&param| Value::from(param)).chain(module.insts(block).map(Value::from))
             {
-                if !matches!(module.type_of(value), Type::Void | Type::Aggregate(_)) {
+                let ty = module.type_of(value);
+                if ty != Type::Void && !module.types().has_members(ty) {
                     let fact = fact(&printer, solution.cells.state(module, value));
                     lines.push(format!("{owner}\t{}\t{fact}\n", printer.value(value)));
                 }

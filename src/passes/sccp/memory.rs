@@ -11,7 +11,9 @@ use crate::ir::{Access, Constant, Inst, Value};
 
 impl Solver<'_> {
     pub(super) fn visit_alloca(&mut self, alloca: Inst) -> Visited {
-        self.merge(Cell::of(alloca), Lattice::NOT_NULL, Cause::Opaque(Opaque::StackAddress));
+        let state =
+            if self.is_null_valid_at(alloca) { Lattice::Overdefined } else { Lattice::NOT_NULL };
+        self.merge(Cell::of(alloca), state, Cause::Opaque(Opaque::StackAddress));
         Ok(())
     }
 
@@ -22,7 +24,8 @@ impl Solver<'_> {
         }
         let address = self.module[load].operands[0];
         // No correct program loads from null, so the result may stay unknown.
-        if self.wait_for(address)? == Lattice::Const(Constant::NULL) {
+        if self.wait_for(address)? == Lattice::Const(Constant::NULL) && !self.is_null_valid_at(load)
+        {
             return Ok(());
         }
         if let Some(variable) = self.tracked_variable(address) {

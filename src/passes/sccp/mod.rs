@@ -57,7 +57,7 @@ pub use self::solution::Solution;
 use super::Context;
 use crate::analysis::{Cell, Lattice};
 use crate::events::Log;
-use crate::events::solver::{Cause, Change, Event, Item, Occasion, Step, Stillness, Visit};
+use crate::events::solver::{Cause, Change, Event, Item, Occasion, Opaque, Step, Stillness, Visit};
 use crate::ir::{Block, Func, Inst, Module, Op, Value};
 use crate::settings::{LatticeKind, Settings, WorklistDesign};
 
@@ -186,10 +186,21 @@ impl<'a> Solver<'a> {
     fn apply_rule(&mut self, inst: Inst) -> Visited {
         match self.module[inst].op {
             Op::Jump | Op::Branch | Op::Switch(_) => self.visit_branch(inst),
+            Op::IndirectJump => self.visit_indirect_jump(inst),
             Op::Call(_) => self.visit_call(inst),
+            Op::Invoke(_) => {
+                let visited = self.visit_call(inst);
+                self.make_all_feasible(inst);
+                visited
+            }
+            Op::Opaque(_) => {
+                self.give_up(inst, Opaque::Unmodelled);
+                self.make_all_feasible(inst);
+                Ok(())
+            }
             Op::Return => self.visit_return(inst),
             Op::Store(_) => self.visit_store(inst),
-            Op::Unreachable => Ok(()),
+            Op::Unreachable | Op::Resume | Op::Fence(_) => Ok(()),
             // The others only compute a value, and there is no state below this one.
             _ if self.state(inst.into()) == Lattice::Overdefined => {
                 Err(Stillness::AlreadyOverdefined)

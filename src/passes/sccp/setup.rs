@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Solver;
 use super::solution::Tracking;
-use crate::analysis::{Cell, Lattice, references};
+use crate::analysis::{Cell, references};
 use crate::events::solver::{Cause, Entrance, Opaque, Step};
 use crate::ir::{Func, Global, Symbol};
 
@@ -38,7 +38,7 @@ impl Solver<'_> {
             }
         }
         for global in module.globals() {
-            if let Some(initializer) = module[global].initializer
+            if let Some(initializer) = module[global].first_value()
                 && self.sees_every_access(global, &inside_constants)
             {
                 self.solution.tracked_globals[global] = true;
@@ -61,7 +61,7 @@ impl Solver<'_> {
         let variable = &module[global];
         variable.linkage.is_local()
             && !variable.constant
-            && !variable.ty.is_aggregate()
+            && !module.types().has_members(variable.ty)
             && !inside_constants.contains(&Symbol::Global(global))
             && module.uses(global).all(|place| module.plain_access(place) == Some(variable.ty))
     }
@@ -92,7 +92,7 @@ impl Solver<'_> {
         };
         self.enter(func, entrance);
         for &param in module.params(func) {
-            let promised = Lattice::promised(&module[param].attributes, module[param].ty);
+            let promised = self.promised_in(func, &module[param].attributes, module[param].ty);
             for cell in self.cells_of(param) {
                 self.merge(cell, promised, Cause::Opaque(Opaque::UnseenCallers));
             }

@@ -33,7 +33,7 @@ impl Solver<'_> {
         for cell in self.cells_of(inst) {
             let state = if cell.field != Some(replaced) {
                 self.field_state(whole, cell.field)
-            } else if self.module.type_of(member).is_aggregate() {
+            } else if self.module.types().has_members(self.module.type_of(member)) {
                 Lattice::Overdefined
             } else {
                 self.state(member)

@@ -42,7 +42,7 @@ impl Solver<'_> {
         let data = &self.module[inst];
         match data.op {
             // A load from null, or from `undef`.
-            Op::Load(_) => !data.ty.is_aggregate(),
+            Op::Load(_) => !self.module.types().has_members(data.ty),
             // A struct whose fields come from such a load or call.
             Op::ExtractValue(_) | Op::InsertValue(_) => self.is_struct(inst.into()),
             // A call that never returns.

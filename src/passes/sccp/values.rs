@@ -8,7 +8,10 @@ use smallvec::SmallVec;
 use super::{Solver, Visited};
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Opaque, Stillness};
-use crate::ir::{Attributes, BinaryOp, CastOp, Constant, Flag, Flags, Inst, Op, Type, evaluate};
+use crate::ir::{
+    Attributes, BinaryOp, CastOp, Constant, Flag, Flags, Func, FunctionFlag, Inst, Op, Type,
+    evaluate,
+};
 
 /// What a rule gives: a state for the result, or the reason why there is none yet.
 pub(super) type Computed = Result<Lattice, Stillness>;
@@ -29,9 +32,8 @@ impl Solver<'_> {
             }
             Op::Cast(op, flags) => self.cast(inst, *op, *flags)?,
             Op::ElementPointer(_, flags) => self.element_pointer(inst, *flags)?,
-            Op::FloatBinary(_) | Op::FloatNegate | Op::Freeze => {
-                self.constant_or_overdefined(inst)?
-            }
+            Op::FloatBinary(_) => self.float_binary(inst)?,
+            Op::FloatNegate | Op::Freeze => self.constant_or_overdefined(inst)?,
             Op::Alloca { .. } => return self.visit_alloca(inst),
             Op::Load(access) => return self.visit_load(inst, access),
             Op::ExtractValue(path) => return self.visit_extract(inst, path),
@@ -79,6 +81,19 @@ impl Solver<'_> {
         Ok(left.as_range(width).binary(op, flags, right.as_range(width)).into())
     }
 
+    /// Arithmetic on a NaN gives a NaN, whatever the other operand is.
+    fn float_binary(&self, inst: Inst) -> Computed {
+        let result = self.constant_or_overdefined(inst)?;
+        for &operand in &self.module[inst].operands {
+            if let Lattice::Const(Constant::Float(float)) = self.state(operand)
+                && float.number().is_nan()
+            {
+                return Ok(Constant::Float(float.quieted()).into());
+            }
+        }
+        Ok(result)
+    }
+
     fn compare(&self, inst: Inst) -> Computed {
         let data = &self.module[inst];
         let left = self.wait_for(data.operands[0])?;
@@ -122,8 +137,8 @@ impl Solver<'_> {
     fn element_pointer(&self, inst: Inst, flags: Flags) -> Computed {
         let base = self.module[inst].operands[0];
         if self.wait_for(base)? == Lattice::NOT_NULL {
-            let cannot_wrap =
-                flags.contains(Flag::InBounds) || flags.contains(Flag::NoUnsignedWrap);
+            let cannot_wrap = flags.contains(Flag::NoUnsignedWrap)
+                || (flags.contains(Flag::InBounds) && !self.is_null_valid_at(inst));
             return Ok(if cannot_wrap { Lattice::NOT_NULL } else { Lattice::Overdefined });
         }
         // Once one operand varies, there is no point in waiting for those after it.
@@ -142,9 +157,23 @@ impl Solver<'_> {
 
     /// The same, but it keeps what attributes such as `nonnull` promise about the result.
     pub(super) fn settle_for(&mut self, inst: Inst, promise: &Attributes, why: Opaque) {
-        let promised = Lattice::promised(promise, self.module[inst].ty);
+        let promised =
+            self.promised_in(self.module.function_around(inst), promise, self.module[inst].ty);
         for cell in self.cells_of(inst) {
             self.merge(cell, promised, Cause::Opaque(why));
         }
+    }
+
+    /// What attributes say of a value inside a function.
+    pub(super) fn promised_in(&self, func: Func, promise: &Attributes, ty: Type) -> Lattice {
+        if self.module[func].flags.contains(FunctionFlag::NullIsValid) {
+            // There, memory that can be read may be at null.
+            return Lattice::promised(&Attributes { dereferenceable: None, ..promise.clone() }, ty);
+        }
+        Lattice::promised(promise, ty)
+    }
+
+    pub(super) fn is_null_valid_at(&self, inst: Inst) -> bool {
+        self.module[self.module.function_around(inst)].flags.contains(FunctionFlag::NullIsValid)
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Candidate, Specializer};
+use super::{Candidate, Specializer, cloning};
 use crate::analysis::{Cell, cost};
 use crate::events::specialize::{
     CallRefusal, CandidateId, Event, FunctionRefusal, ParameterRefusal, Row, Signature, Test,
@@ -61,12 +61,7 @@ impl Specializer<'_> {
         if has(FunctionFlag::AlwaysInline) {
             return Err(FunctionRefusal::AlwaysInlined);
         }
-        if has(FunctionFlag::NoDuplicate)
-            || module.insts_of(func).any(|inst| module.call_has(inst, FunctionFlag::NoDuplicate))
-        {
-            return Err(FunctionRefusal::CannotDuplicate);
-        }
-        Ok(())
+        cloning::check_copying(module, func)
     }
 
     /// Measures a function, and returns whether it is large enough. A small one is left to the inliner.
@@ -108,11 +103,14 @@ impl Specializer<'_> {
             return Err(ParameterRefusal::Unused);
         }
         // A pointer always counts. Numbers and structs are what LLVM calls literal constants.
-        let is_array = ty.is_aggregate() && module.types().fields(ty).is_none();
-        if is_array || (ty != Type::Ptr && !self.settings.specialization.for_literal_constant) {
+        let is_array_or_vector =
+            ty == Type::FloatPair || (ty.is_aggregate() && module.types().fields(ty).is_none());
+        if is_array_or_vector
+            || (ty != Type::Ptr && !self.settings.specialization.for_literal_constant)
+        {
             return Err(ParameterRefusal::WrongType);
         }
-        if module[param].attributes.by_value.is_some() {
+        if module[param].attributes.by_value.is_some() && !module[func].only_reads() {
             return Err(ParameterRefusal::CopiedOnStack);
         }
         let mut cells = Cell::of(param).split(module, ty);

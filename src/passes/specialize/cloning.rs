@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use super::{Candidate, Specializer};
 use crate::analysis::{Cell, Lattice};
 use crate::events::Log;
-use crate::events::specialize::Event;
-use crate::ir::{Block, Func, Function, Inst, Linkage, Module, Name, Place, Use};
+use crate::events::specialize::{Event, FunctionRefusal};
+use crate::ir::{
+    Block, Func, Function, FunctionFlag, Inst, Linkage, Linking, Module, Name, Op, Place, Use,
+};
 use crate::passes::copier::Copier;
 use crate::passes::predicates::Predicates;
 
@@ -82,6 +84,26 @@ pub fn set_callee(module: &mut Module, log: &mut Log, call: Inst, callee: Func) 
     log.edit(module).set_operand(place, callee.into());
 }
 
+/// Whether a copy of a function can stand in for it.
+pub fn check_copying(module: &Module, func: Func) -> Result<(), FunctionRefusal> {
+    // LLVM clones such a function all the same, and the clone then runs in place of the right one.
+    if module[func].linkage.is_interposable() {
+        return Err(FunctionRefusal::Replaceable);
+    }
+    // The address of a block would still be that of the original's.
+    let is_tied_here = |inst: Inst| {
+        let data = &module[inst];
+        module.call_has(inst, FunctionFlag::NoDuplicate)
+            || (data.is_terminator() && matches!(data.op, Op::IndirectJump | Op::Opaque(_)))
+    };
+    if module[func].flags.contains(FunctionFlag::NoDuplicate)
+        || module.insts_of(func).any(is_tied_here)
+    {
+        return Err(FunctionRefusal::CannotDuplicate);
+    }
+    Ok(())
+}
+
 /// Copies a function, with all of its parameters, under a new name.
 pub fn copy_function(
     module: &mut Module,
@@ -93,6 +115,10 @@ pub fn copy_function(
     let heading = Function {
         name,
         linkage: Linkage::Internal,
+        linking: Linking {
+            section: module[original].linking.section.clone(),
+            ..Linking::default()
+        },
         cloned_from: Some(original),
         ..module[original].clone()
     };

@@ -54,15 +54,12 @@ impl Specializer<'_> {
 
     fn pass_as_global(&mut self, argument: Use, constant: Constant) {
         self.stack_values_promoted += 1;
+        let name = self.symbols.fresh(&format!("specialized.arg.{}", self.stack_values_promoted));
+        let (ty, span) = (self.module.type_of_constant(constant), self.module[argument.user].span);
         let variable = GlobalVariable {
-            name: self.symbols.fresh(&format!("specialized.arg.{}", self.stack_values_promoted)),
-            linkage: Linkage::Internal,
-            ty: self.module.type_of_constant(constant),
             constant: true,
-            unnamed_address: false,
             initializer: Some(constant),
-            alignment: None,
-            span: self.module[argument.user].span,
+            ..GlobalVariable::new(name, Linkage::Internal, ty, span)
         };
         let mut editor = self.log.edit(self.module);
         let global = editor.add_global(variable);

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 
 pub use self::events::{Event, Form, Refusal, Step, Table};
 use crate::analysis::KnownBits;
-use crate::ir::{Block, Constant, Func, Inst, Int, Module, Names, Op, Place, Value, evaluate};
+use crate::ir::{
+    Block, Constant, Func, Inst, Int, Module, Names, Op, Place, SymbolFlag, Value, evaluate,
+};
 use crate::passes::builder::Builder;
 use crate::passes::{Context, simplify_cfg};
 
@@ -137,6 +139,16 @@ impl Path {
 
     fn constant(&self, module: &Module, value: Value) -> Option<Constant> {
         let constant = module.constant_of(value).or_else(|| self.known.get(&value).copied());
-        constant.filter(|it| !it.is_undefined() && !module.type_of(value).is_aggregate())
+        constant
+            .filter(|&it| !module.type_of(value).is_aggregate() && can_stand_in_table(module, it))
+    }
+}
+
+/// Whether a constant is one value for the whole program, which the loader can work out.
+fn can_stand_in_table(module: &Module, constant: Constant) -> bool {
+    let varies = SymbolFlag::ThreadLocal | SymbolFlag::Dllimport;
+    match constant.relocation() {
+        Some((symbol, _)) => module.linking_of(symbol).flags.is_disjoint(varies),
+        None => constant.bits().is_some(),
     }
 }

@@ -170,14 +170,10 @@ impl Plan {
             module.aggregate(array),
         );
         let variable = GlobalVariable {
-            name: symbols.fresh(&name),
-            linkage: Linkage::Private,
-            ty: array,
             constant: true,
             unnamed_address: true,
             initializer: Some(module.composite(array, Contents::Members(filled.collect()))),
-            alignment: None,
-            span: builder.span,
+            ..GlobalVariable::new(symbols.fresh(&name), Linkage::Private, array, builder.span)
         };
         let table = builder.log.edit(module).add_global(variable);
         // A `getelementptr` would take a narrow index for signed, and this one is not.

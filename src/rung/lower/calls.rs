@@ -46,8 +46,7 @@ impl Builder<'_, '_> {
         span: Span,
     ) -> Value {
         let ty = signature.result;
-        let call =
-            Call { signature, arguments, result: Attributes::default(), flags: Default::default() };
+        let call = Call { arguments, ..Call::plain(signature) };
         self.emit(Op::Call(call.into()), ty, operands, name, span)
     }
 

@@ -163,15 +163,11 @@ impl Lowering<'_> {
     fn global(&mut self, id: ItemId) -> Global {
         if !self.globals.contains_key(&id) {
             let data = &self.program.data[&id];
+            let (name, ty) = (self.symbol_name(id), self.ty(&data.ty));
             let variable = GlobalVariable {
-                name: self.symbol_name(id),
-                linkage: Linkage::Internal,
-                ty: self.ty(&data.ty),
                 constant: !data.mutable,
-                unnamed_address: false,
                 initializer: Some(self.constant(&data.value, &data.ty)),
-                alignment: None,
-                span: self.program.names[id].1,
+                ..GlobalVariable::new(name, Linkage::Internal, ty, self.program.names[id].1)
             };
             self.globals.insert(id, self.module.edit().add_global(variable));
         }
@@ -185,14 +181,10 @@ impl Lowering<'_> {
                 .module
                 .aggregate(Aggregate::Array { element: Type::I8, length: bytes.len() as u64 });
             let variable = GlobalVariable {
-                name: self.symbols.fresh(".str"),
-                linkage: Linkage::Private,
-                ty,
                 constant: true,
                 unnamed_address: true,
                 initializer: Some(self.module.composite(ty, Contents::Bytes(bytes))),
-                alignment: None,
-                span: Span::NONE,
+                ..GlobalVariable::new(self.symbols.fresh(".str"), Linkage::Private, ty, Span::NONE)
             };
             self.module.edit().add_global(variable)
         })

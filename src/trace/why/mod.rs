@@ -24,7 +24,8 @@ pub struct Link {
     /// The event and the place that it is about.
     pub index: Option<usize>,
     pub spot: Option<Spot>,
-    pub line: Option<usize>,
+    /// Such as "line 4", or "line 4 of list.h".
+    pub line: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
@@ -66,17 +67,15 @@ impl Link {
     }
 
     fn at(cursor: &Cursor, spot: Option<Spot>, text: String) -> Link {
-        let line = spot
-            .and_then(|spot| cursor.recording().source.line_of(spot.span(&cursor.state().module)));
+        let place =
+            |spot: Spot| cursor.recording().source.place_of(spot.span(&cursor.state().module));
+        let line = spot.and_then(place).map(|line| line.to_string());
         Link { text, index: None, spot, line }
     }
 
     /// "step 12, line 4"
     pub fn place(&self) -> String {
-        let parts = [
-            self.index.map(|index| format!("step {}", index + 1)),
-            self.line.map(|line| format!("line {line}")),
-        ];
+        let parts = [self.index.map(|index| format!("step {}", index + 1)), self.line.clone()];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }

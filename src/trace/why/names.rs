@@ -5,10 +5,11 @@ use std::rc::Rc;
 use super::{Answer, Link, Root, about_block, about_cell, about_clones};
 use crate::analysis::Cell;
 use crate::events::{Event, ssa};
-use crate::ir::{Func, Inst, Op, Spot, Value};
+use crate::ir::{Func, Inst, Module, Op, Spot, Value};
 use crate::settings::Pass;
 use crate::source::{closest, printable};
 use crate::trace::{Cursor, Recording};
+use crate::words::list;
 
 /// `name` is a source variable, or else an IR value or block; with a `%` it is never the first.
 /// Without a name, the question is about the function's clones.
@@ -26,18 +27,25 @@ pub fn by_name(
     let mut cursor = Cursor::new(recording);
     cursor.seek(recording.events_of(Pass::SPECIALIZE).map_or(solved, |events| events.end - 1));
     let module = &cursor.state().module;
-    let names: Vec<(String, Func)> =
-        module.definitions().map(|func| (module[func].name.as_text(), func)).collect();
-    let was_defined = recording.function_names().iter().any(|it| it == function);
-    let Some(&(_, func)) = names.iter().find(|it| it.0 == function) else {
-        if was_defined {
+    let lowered = recording.lowered();
+    let was_defined = !lowered.functions_called(function, lowered.definitions()).is_empty();
+    let func = match find_function(recording, module, function)? {
+        Some(func) => func,
+        None if was_defined => {
             return Err(printable(&format!(
                 "{function} was inlined or removed before the pass sccp"
             )));
         }
-        return Err(unknown("function", function, names.iter().map(|it| &it.0)));
+        None => {
+            return Err(printable(&format!(
+                "there is no function named {function}{}",
+                recording.suggest_function(function)
+            )));
+        }
     };
-    let Some(name) = name else { return Ok(vec![about_clones(recording, function, None)]) };
+    let Some(name) = name else {
+        return Ok(vec![about_clones(recording, &module[func].name.as_text(), None)]);
+    };
     // A function that has given way to its clones is explained as it stood before them.
     if !cursor.state().solving.executable[module.entry(func)] && was_defined {
         cursor.seek(solved);
@@ -72,6 +80,25 @@ pub fn by_name(
             variables.iter().map(|it| &it.0).chain(spots.iter().map(|it| &it.0)),
         )),
     }
+}
+
+/// A name may fit one of the user's own and several of the library's. Then it means the user's.
+fn find_function(
+    recording: &Recording,
+    module: &Module,
+    typed: &str,
+) -> Result<Option<Func>, String> {
+    let mut found = module.functions_called(typed, module.definitions());
+    if found.iter().any(|&func| recording.is_own(module, func)) {
+        found.retain(|&func| recording.is_own(module, func));
+    }
+    if found.len() > 1 {
+        let names = list(found.iter().map(|&func| format!("'{}'", module.plain_name(func))));
+        return Err(printable(&format!(
+            "several functions are called {typed}: {names}; name one of them"
+        )));
+    }
+    Ok(found.pop())
 }
 
 fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a String>) -> String {
@@ -154,9 +181,11 @@ fn spots(cursor: &Cursor, func: Func) -> Vec<(String, Spot)> {
     let params = module
         .params(func)
         .iter()
-        .map(|&param| (module[param].name.to_string(), Spot::Param(param)));
+        .map(|&param| (module[param].name.readable().to_string(), Spot::Param(param)));
     let blocks =
         module.blocks(func).map(|block| (module.block_name(block).to_string(), Spot::Block(block)));
-    let insts = module.insts_of(func).map(|inst| (module[inst].name.to_string(), Spot::Inst(inst)));
+    let insts = module
+        .insts_of(func)
+        .map(|inst| (module[inst].name.readable().to_string(), Spot::Inst(inst)));
     params.chain(blocks).chain(insts).filter(|(name, _)| !name.is_empty()).collect()
 }

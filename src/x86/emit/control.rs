@@ -31,7 +31,18 @@ impl Writer<'_> {
             Operation::Receive(registers) => self.take_from(registers, results),
             Operation::Copy => self.copy_for(inst),
             Operation::Store(ty) => self.store_memory(*ty, inputs[0], inputs[1]),
-            Operation::Call(call) => self.call(call, inputs, results),
+            Operation::Fence => asm!(self, "mfence"),
+            Operation::Call(call) => {
+                let callee = self.prepare_call(call, inputs);
+                asm!(self, "call {callee}");
+                self.take_from(&call.results, results);
+            }
+            Operation::TailCall(call) => {
+                let callee = self.prepare_call(call, inputs);
+                self.epilogue();
+                asm!(self, "jmp {callee}");
+            }
+            Operation::JumpTo(_) => asm!(self, "jmp *{}", self.readable(inputs[0], 8, Rax)),
             Operation::Jump(target) => self.jump(*target),
             Operation::Branch(test, if_true, if_false) => {
                 let test = self.compare(*test, inputs);
@@ -47,6 +58,7 @@ impl Writer<'_> {
             Operation::Return(registers) => {
                 self.pass_in(registers.iter().copied(), inputs);
                 self.epilogue();
+                asm!(self, "ret");
             }
             Operation::RestoreStack => {
                 asm!(self, "movq {}, %rsp", self.readable(inputs[0], 8, Rax))
@@ -73,7 +85,7 @@ impl Writer<'_> {
         }
     }
 
-    fn label(&self, label: Label) -> String {
+    pub(super) fn label(&self, label: Label) -> String {
         let label = self.shortcuts[label].unwrap_or(label);
         let (info, prefix) = (self.code.labels[label], self.symbols.prefix);
         match self.symbols.module.block_name(info.block) {
@@ -114,7 +126,8 @@ impl Writer<'_> {
         asm!(self, ".popsection");
     }
 
-    fn call(&mut self, call: &CallSite, inputs: &[Operand], results: &[Temp]) {
+    /// Puts the arguments in place, and returns how to name the callee.
+    fn prepare_call(&mut self, call: &CallSite, inputs: &[Operand]) -> String {
         self.pass_in(call.arguments.iter().copied().chain([R10]), inputs);
         if call.variadic {
             let floats =
@@ -123,13 +136,12 @@ impl Writer<'_> {
         }
         match call.callee {
             Callee::Symbol(symbol) if self.symbols.is_near(symbol) => {
-                asm!(self, "call {}", self.symbols.name(symbol))
+                self.symbols.name(symbol).into()
             }
-            Callee::Symbol(symbol) => asm!(self, "call {}@PLT", self.symbols.name(symbol)),
-            Callee::Library(name) => asm!(self, "call {name}@PLT"),
-            Callee::Indirect => asm!(self, "call *%r10"),
+            Callee::Symbol(symbol) => format!("{}@PLT", self.symbols.name(symbol)),
+            Callee::Library(name) => format!("{name}@PLT"),
+            Callee::Indirect => "*%r10".into(),
         }
-        self.take_from(&call.results, results);
     }
 
     fn pass_in(&mut self, registers: impl Iterator<Item = Register>, inputs: &[Operand]) {

@@ -9,6 +9,8 @@
 //! variables in memory
 //! arguments for our calls   (%rsp), a multiple of 16
 //! ```
+//!
+//! The `.cfi` lines say the same to whatever walks the stack: a debugger, or `backtrace`.
 
 use super::{Writer, asm};
 use crate::ir::Table;
@@ -44,13 +46,20 @@ impl Frame {
 impl Writer<'_> {
     pub(super) fn prologue(&mut self) {
         asm!(self, "pushq %rbp");
+        asm!(self, ".cfi_def_cfa_offset 16");
+        asm!(self, ".cfi_offset %rbp, -16");
         asm!(self, "movq %rsp, %rbp");
-        for register in self.frame.saved.clone() {
+        asm!(self, ".cfi_def_cfa_register %rbp");
+        for (register, position) in self.frame.saved.clone().into_iter().zip(1..) {
             asm!(self, "pushq %{register}");
+            asm!(self, ".cfi_offset %{register}, {}", -16 - 8 * position);
         }
         let rest = self.frame.bytes - 8 * self.frame.saved.len() as u64;
         if rest > 0 {
             asm!(self, "subq ${rest}, %rsp");
+        }
+        if let Some(alignment) = self.code.outgoing_alignment {
+            asm!(self, "andq $-{alignment}, %rsp");
         }
     }
 
@@ -71,6 +80,5 @@ impl Writer<'_> {
             asm!(self, "movq {}(%rbp), %{register}", -8 * position);
         }
         asm!(self, "leave");
-        asm!(self, "ret");
     }
 }

@@ -12,9 +12,9 @@ use super::Symbols;
 use super::allocate::Allocation;
 use crate::events::Log;
 use crate::events::backend::Event;
-use crate::ir::{Func, Symbol, Table};
+use crate::ir::{Func, Module, Op, Symbol, Table};
 use crate::machine::{Code, Label, MachineInst, Operation, Register};
-use crate::source::{Source, printable};
+use crate::source::{Line, Source, printable};
 
 /// Appends one instruction.
 macro_rules! asm {
@@ -51,15 +51,24 @@ pub fn function(
     };
     writer.find_shortcuts();
     let name = symbols.name(Symbol::Func(func));
+    if let Some(alignment) = symbols.module[func].alignment {
+        asm!(writer, ".balign {alignment}");
+    }
     _ = write!(
         writer.text,
         "{}\t.type {name}, @function\n{name}:\n",
         symbols.visibility(Symbol::Func(func))
     );
-    if let Some(line) =
-        source.and_then(|it| it.line_of(symbols.module[func].span)).filter(|_| code.stops.is_some())
+    if let Some(line) = source
+        .and_then(|it| it.place_of(symbols.module[func].span))
+        .filter(|_| code.stops.is_some())
     {
-        asm!(writer, ".loc 1 {line} 0 is_stmt 1");
+        asm!(writer, ".loc {} {} 0 is_stmt 1", line.file_number, line.number);
+    }
+    asm!(writer, ".cfi_startproc");
+    if has_landing_pads(symbols.module, func) {
+        // The number says that the address is written as a 32-bit distance.
+        asm!(writer, ".cfi_personality 0x1b, .Lno_handler");
     }
     writer.prologue();
     // A stop waits for the first instruction that is really written, if that is on its line.
@@ -74,9 +83,7 @@ pub fn function(
         if !skipping {
             writer.instruction(inst);
         }
-        let (Some(source), Some(line)) = (source, writer.source_line(inst, source)) else {
-            continue;
-        };
+        let Some(line) = writer.source_line(inst, source) else { continue };
         if code.stops.as_ref().is_some_and(|stops| stops.binary_search(&position).is_ok()) {
             stop = Some(line);
         }
@@ -86,19 +93,30 @@ pub fn function(
         let (is_stop, previous) = (stop.take() == Some(line), last_line.replace(line));
         let mut heading = String::new();
         if previous != Some(line) {
-            _ = writeln!(heading, "\t# line {line}: {}", excerpt(source.line(line)));
+            _ = writeln!(heading, "\t# {line}: {}", excerpt(line.text()));
         }
         if code.stops.is_some() && (is_stop || previous != Some(line)) {
             let first = if previous.is_none() { "prologue_end " } else { "" };
             _ = writeln!(
                 heading,
-                "\t.loc 1 {line} 0 {first}is_stmt {}",
+                "\t.loc {} {} 0 {first}is_stmt {}",
+                line.file_number,
+                line.number,
                 u8::from(is_stop || previous.is_none())
             );
         }
         writer.text.insert_str(start, &heading);
     }
+    asm!(writer, ".cfi_endproc");
     asm!(writer, ".size {name}, .-{name}");
+    for block in
+        symbols.module.addressed_blocks().filter(|&it| symbols.module.function_of(it) == func)
+    {
+        // Nothing jumps to a block that has no code, so any address will do for it.
+        let entrance = code.addressed.iter().find(|&&(other, _)| other == block);
+        let target = entrance.map_or(name.into(), |&(_, label)| writer.label(label));
+        asm!(writer, ".set {}, {target}", symbols.block(block));
+    }
     let Writer { text, frame, .. } = writer;
     log.note(|| Event::Written {
         func,
@@ -107,6 +125,10 @@ pub fn function(
         text: text.as_str().into(),
     });
     text
+}
+
+pub fn has_landing_pads(module: &Module, func: Func) -> bool {
+    module.blocks(func).any(|block| matches!(module[module.terminator(block)].op, Op::Invoke(_)))
 }
 
 fn excerpt(line: &str) -> String {
@@ -142,8 +164,8 @@ impl Writer<'_> {
         _ = writeln!(self.text, "\t{instruction}");
     }
 
-    fn source_line(&self, inst: &MachineInst, source: Option<&Source>) -> Option<usize> {
+    fn source_line<'s>(&self, inst: &MachineInst, source: Option<&'s Source>) -> Option<Line<'s>> {
         let origin = inst.origin.filter(|_| !matches!(inst.op, Operation::Label(_)))?;
-        source?.line_of(self.symbols.module[origin].span)
+        source?.place_of(self.symbols.module[origin].span)
     }
 }

@@ -142,6 +142,10 @@ impl Writer<'_> {
         let mut displacement = i64::from(displacement);
         let base = match base {
             Base::Temp(temp) => self.in_register(Operand::Temp(temp), R11).part(8),
+            Base::Block(block) => {
+                asm!(self, "leaq {}(%rip), %r11", self.symbols.block(block));
+                "%r11".into()
+            }
             Base::Outgoing => "%rsp".into(),
             Base::Incoming | Base::Slot(_) => {
                 displacement +=

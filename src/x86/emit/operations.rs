@@ -60,7 +60,33 @@ impl Writer<'_> {
                 asm!(self, "movq %rsp, %{target}");
                 target
             }
+            Operation::Exchange(ty) | Operation::ExchangeAdd(ty) => {
+                let name = if inst.op == Operation::Exchange(ty) { "xchg" } else { "lock xadd" };
+                self.load(inputs[1], Rax);
+                asm!(
+                    self,
+                    "{name} {}, (%{})",
+                    Rax.part(ty.stored_bytes()),
+                    self.in_register(inputs[0], R11)
+                );
+                Rax
+            }
+            Operation::CompareExchange(ty) => {
+                // The address is moved first, since it may be in the register that the value needs.
+                self.load(inputs[1], Rax);
+                self.load(inputs[0], R11);
+                self.load(inputs[2], Rcx);
+                asm!(self, "lock cmpxchg {}, (%r11)", Rcx.part(ty.stored_bytes()));
+                Rax
+            }
+            // The loader leaves each variable's distance from the thread's own memory in a table.
+            Operation::ThreadLocal(symbol) => {
+                asm!(self, "movq %fs:0, %{target}");
+                asm!(self, "addq {}@GOTTPOFF(%rip), %{target}", self.symbols.name(symbol));
+                target
+            }
             Operation::GrowStack { alignment } => {
+                let alignment = alignment.max(self.code.outgoing_alignment.unwrap_or(1));
                 // The room for outgoing arguments moves down, to stay at the bottom.
                 let outgoing = self.code.outgoing_bytes.next_multiple_of(alignment);
                 asm!(self, "subq {}, %rsp", self.source(inputs[0], 8, Rax));

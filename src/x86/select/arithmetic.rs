@@ -35,6 +35,10 @@ impl Selector<'_> {
                 parts
             }
             Op::Freeze => self.parts(first),
+            Op::Lanes(_) => vec![self.on_lanes(inst)],
+            Op::FloatBinary(_) | Op::FloatNegate if ty == Type::FloatPair => {
+                vec![self.on_lanes(inst)]
+            }
             Op::Compare(_) => {
                 let (test, operands) = self.comparison(inst);
                 vec![self.make(Class::General, Operation::Set(test), operands)]
@@ -45,6 +49,28 @@ impl Selector<'_> {
                 vec![self.scalar_operation(op, &inputs, self.module.type_of(first), ty)]
             }
         }
+    }
+
+    /// A pair of floats is taken apart, and put together again.
+    fn on_lanes(&mut self, inst: Inst) -> Operand {
+        let data = &self.module[inst];
+        let mut lanes = Vec::new();
+        for &value in &data.operands {
+            let both = self.operand(value);
+            lanes.extend([both, self.wide(BinaryOp::LShr, both, Operand::Immediate(32))]);
+        }
+        let [low, high] = match &data.op {
+            Op::Lanes(op) => {
+                op.sources().map(|source| source.map_or(Operand::Immediate(0), |lane| lanes[lane]))
+            }
+            op => [0, 1].map(|lane| {
+                let inputs: Vec<Operand> = lanes[lane..].iter().step_by(2).copied().collect();
+                self.scalar_operation(op, &inputs, Type::Float, Type::Float)
+            }),
+        };
+        let (low, high) =
+            (self.extend(low, false, 32), self.wide(BinaryOp::Shl, high, Operand::Immediate(32)));
+        self.wide(BinaryOp::Or, low, high)
     }
 
     fn scalar_operation(&mut self, op: &Op, inputs: &[Operand], from: Type, to: Type) -> Operand {
@@ -111,7 +137,7 @@ impl Selector<'_> {
     /// Fills the register from the low `from` bits.
     pub(super) fn extend(&mut self, operand: Operand, signed: bool, from: u8) -> Operand {
         match operand {
-            _ if from == 64 => operand,
+            _ if from >= 64 => operand,
             Operand::Immediate(bits) => {
                 let int = Int::wrapping(from, bits);
                 Operand::Immediate(if signed { int.signed() as i64 } else { int.unsigned() as i64 })
@@ -139,6 +165,7 @@ impl Selector<'_> {
                 && module.block_of(place.user) == module.block_of(compare)
         };
         matches!(module[compare].op, Op::Compare(_))
+            && !self.is_wide(compare)
             && !module.has_several_uses(compare)
             && module.uses(compare).any(tests_it)
     }
@@ -170,7 +197,7 @@ impl Selector<'_> {
         (Test(test, size_for(width)), operands)
     }
 
-    fn cast(&mut self, op: CastOp, value: Operand, from: Type, to: Type) -> Operand {
+    pub(super) fn cast(&mut self, op: CastOp, value: Operand, from: Type, to: Type) -> Operand {
         match op {
             CastOp::ZExt | CastOp::IntToPtr => value,
             CastOp::Bitcast if from != Type::Float => value,

@@ -6,14 +6,14 @@ use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{Comparison, Int, Intrinsic, Type};
 use crate::machine::{Class, Operand, Operation};
 
-const ZERO: Operand = Operand::Immediate(0);
-const ONE: Operand = Operand::Immediate(1);
+pub(super) const ZERO: Operand = Operand::Immediate(0);
+pub(super) const ONE: Operand = Operand::Immediate(1);
 
-fn number(bits: u128) -> Operand {
+pub(super) fn number(bits: u128) -> Operand {
     Operand::Immediate(bits as i64)
 }
 
-fn less(reading: Signedness) -> Comparison {
+pub(super) fn less(reading: Signedness) -> Comparison {
     if reading == Signed { Comparison::Slt } else { Comparison::Ult }
 }
 
@@ -105,7 +105,7 @@ impl Selector<'_> {
         self.make(Class::General, Operation::Set(test), operands)
     }
 
-    fn choose(
+    pub(super) fn choose(
         &mut self,
         test: Comparison,
         width: u8,
@@ -124,7 +124,7 @@ impl Selector<'_> {
     }
 
     /// Adds up neighbouring bits, then pairs, and so on.
-    fn count_ones(&mut self, bits: Operand) -> Operand {
+    pub(super) fn count_ones(&mut self, bits: Operand) -> Operand {
         [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |counts, size| {
             let (lower, upper) = self.halves(counts, size);
             self.add(lower, upper)

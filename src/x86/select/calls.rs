@@ -40,6 +40,16 @@ impl Places {
             .map_or_else(|| Passed::OnStack(self.stack(8, 8)), Passed::In)
     }
 
+    /// A place for each of a value's scalars. The halves of a 128-bit integer stay together.
+    fn value(&mut self, ty: Type, scalars: Vec<Type>) -> Vec<Passed> {
+        let free = Class::General.for_arguments().len() - self.taken[Class::General as usize];
+        if matches!(ty, Type::Int(65..)) && free < 2 {
+            let offset = self.stack(16, 16);
+            return vec![Passed::OnStack(offset), Passed::OnStack(offset + 8)];
+        }
+        scalars.into_iter().map(|ty| self.scalar(ty)).collect()
+    }
+
     fn stack(&mut self, size: u64, alignment: u64) -> u64 {
         let offset = self.stack_bytes.next_multiple_of(alignment.max(8));
         self.stack_bytes = offset + size.next_multiple_of(8);
@@ -59,11 +69,7 @@ impl Selector<'_> {
         let mut places = Places::default();
         let mut place = |param: Param| match self.copied_memory(&module[param].attributes) {
             Some((size, alignment)) => vec![Passed::OnStack(places.stack(size, alignment))],
-            None => self
-                .scalar_types(module[param].ty)
-                .into_iter()
-                .map(|ty| places.scalar(ty))
-                .collect(),
+            None => places.value(module[param].ty, self.scalar_types(module[param].ty)),
         };
         let passed: Vec<Vec<Passed>> = params.iter().map(|&param| place(param)).collect();
         if module[self.func].signature.variadic {
@@ -115,14 +121,14 @@ impl Selector<'_> {
         if let Type::Int(width) = ty { self.extend(operand, false, width) } else { operand }
     }
 
-    /// The parts of a value that is handed to other code, with their types.
-    fn outgoing(&mut self, value: Value, attributes: &Attributes) -> Vec<(Operand, Type)> {
+    /// The parts of a value that is handed to other code.
+    fn outgoing(&mut self, value: Value, attributes: &Attributes) -> Vec<Operand> {
         let ty = self.module.type_of(value);
         let mut parts = self.parts(value);
         if let (Type::Int(width), true) = (ty, attributes.flags.contains(ValueFlag::SignExt)) {
             parts[0] = self.extend(parts[0], true, width);
         }
-        parts.into_iter().zip(self.scalar_types(ty)).collect()
+        parts
     }
 
     pub(super) fn call(&mut self, inst: Inst, call: &Call) -> Selected<()> {
@@ -133,6 +139,10 @@ impl Selector<'_> {
         for (position, &value) in data.arguments().iter().enumerate() {
             let attributes = &module.argument_attributes(inst, position);
             if let Some((size, alignment)) = self.copied_memory(attributes) {
+                if alignment > 16 {
+                    self.code.outgoing_alignment =
+                        self.code.outgoing_alignment.max(Some(alignment));
+                }
                 let (destination, source) = (
                     self.displaced(area, places.stack(size, alignment) as i64),
                     self.operand(value),
@@ -144,8 +154,10 @@ impl Selector<'_> {
                 );
                 continue;
             }
-            for (part, ty) in self.outgoing(value, attributes) {
-                match places.scalar(ty) {
+            let ty = module.type_of(value);
+            let passed = places.value(ty, self.scalar_types(ty));
+            for (part, passed) in self.outgoing(value, attributes).into_iter().zip(passed) {
+                match passed {
                     Passed::OnStack(offset) => self.store(area, offset, Type::I64, part),
                     Passed::In(register) => {
                         arguments.push(register);
@@ -161,8 +173,6 @@ impl Selector<'_> {
             inputs.push(self.operand(data.operands[data.operands.len() - 1]));
         }
         let results = self.result_registers(inst, data.ty)?;
-        let temps: Vec<Temp> =
-            results.iter().map(|register| self.new_temp(register.class())).collect();
         let returns_twice = module.call_has(inst, FunctionFlag::ReturnsTwice);
         let site = CallSite {
             callee,
@@ -171,6 +181,17 @@ impl Selector<'_> {
             variadic: call.signature.variadic,
             returns_twice,
         };
+        if call.is_tail {
+            // The callee has our own type, so its arguments fit where ours came. They were gathered
+            // elsewhere first, since they may be made of ours.
+            let (ours, length) =
+                (Address::at(Base::Incoming, 0), Operand::Immediate(places.stack_bytes as i64));
+            self.copy_memory(Operand::Address(ours), Operand::Address(area), length);
+            self.emit(Operation::TailCall(site.into()), [], inputs);
+            return Ok(());
+        }
+        let temps: Vec<Temp> =
+            site.results.iter().map(|register| self.new_temp(register.class())).collect();
         self.emit(Operation::Call(site.into()), temps.iter().copied(), inputs);
         if module.is_used(inst) {
             let typed = temps.into_iter().zip(self.scalar_types(data.ty));
@@ -188,17 +209,38 @@ impl Selector<'_> {
         inputs: &[Operand],
         ty: Type,
     ) -> Operand {
-        let class = Class::of(ty);
-        let (arguments, results) =
-            (class.for_arguments()[..inputs.len()].to_vec(), class.for_results()[..1].to_vec());
+        let typed: Vec<(Operand, Type)> = inputs.iter().map(|&input| (input, ty)).collect();
+        self.call_routine(name, &typed, &[ty])[0]
+    }
+
+    /// Calls a function of the C library, or of the compiler's own, with a few scalars.
+    pub(super) fn call_routine(
+        &mut self,
+        name: &'static str,
+        inputs: &[(Operand, Type)],
+        results: &[Type],
+    ) -> Vec<Operand> {
+        let (mut passed, mut returned) = (Places::default(), Places::default());
         let site = CallSite {
             callee: Callee::Library(name),
-            arguments,
-            results,
+            arguments: inputs
+                .iter()
+                .filter_map(|it| passed.register(Class::of(it.1), Class::for_arguments))
+                .collect(),
+            results: results
+                .iter()
+                .filter_map(|&ty| returned.register(Class::of(ty), Class::for_results))
+                .collect(),
             variadic: false,
             returns_twice: false,
         };
-        self.make(class, Operation::Call(site.into()), inputs.iter().copied())
+        let temps: Vec<Temp> = results.iter().map(|&ty| self.new_temp(Class::of(ty))).collect();
+        self.emit(
+            Operation::Call(site.into()),
+            temps.iter().copied(),
+            inputs.iter().map(|it| it.0),
+        );
+        temps.into_iter().map(Operand::Temp).collect()
     }
 
     fn result_registers(&self, inst: Inst, ty: Type) -> Selected<Vec<Register>> {
@@ -228,7 +270,7 @@ impl Selector<'_> {
             self.result_registers(inst, result.map_or(Type::Void, |value| module.type_of(value)))?;
         let parts =
             result.map_or(Vec::new(), |value| self.outgoing(value, &module[self.func].result));
-        self.emit(Operation::Return(registers.into()), [], parts.into_iter().map(|(part, _)| part));
+        self.emit(Operation::Return(registers.into()), [], parts);
         Ok(())
     }
 }

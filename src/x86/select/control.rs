@@ -4,13 +4,13 @@
 //! out of a block with several gets a small block of its own for that copy, since it must not
 //! happen on the other edges.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::{Selected, Selector};
+use super::{Selected, Selector, wide};
 use crate::events::backend::{Event, Selection};
 use crate::ir::{BinaryOp, Block, Comparison, Inst, Op};
-use crate::machine::{Label, LabelInfo, Operand, Operation, Size, Test};
+use crate::machine::{Label, LabelInfo, Operand, Operation, Size, Temp, Test};
 
 /// Fewer cases are compared one by one.
 const MIN_TABLE_CASES: usize = 4;
@@ -51,6 +51,8 @@ impl Selector<'_> {
                 [],
                 operands,
             );
+        } else if module.type_of(data.operands[0]).bits() > 64 {
+            self.wide_switch(inst, &edges);
         } else {
             let mut cases: Vec<(i64, Label)> =
                 data.cases().map(|(value, to)| (value.signed() as i64, edges[&to])).collect();
@@ -64,21 +66,97 @@ impl Selector<'_> {
 
         for (to, label) in edges.into_iter().filter(|&(to, _)| has_phis(to)) {
             self.emit(Operation::Label(label), [], []);
-            self.copy_for_phis(from, to);
-            let target = self.label_of(to);
-            self.emit(Operation::Jump(target), [], []);
+            self.go_to(from, to);
             self.report(|added| Event::PhiCopies { from, to, own_block: true, added });
         }
         Ok(())
     }
 
+    /// Takes an edge out of a block that has no other.
+    pub(super) fn go_to(&mut self, from: Block, to: Block) {
+        if self.module.phis(to).next().is_some() {
+            self.copy_for_phis(from, to);
+        }
+        let target = self.label_of(to);
+        self.emit(Operation::Jump(target), [], []);
+    }
+
+    /// Nothing can stand on the edge of a computed `goto`. So the values for every target's phis are put
+    /// aside first, and a target's address is that of an *entrance*, which takes its own from there.
+    pub(super) fn indirect_jump(&mut self, inst: Inst) {
+        let (module, from) = (self.module, self.module.block_of(inst));
+        let targets: IndexSet<Block, FxBuildHasher> = module[inst].blocks.iter().copied().collect();
+        let mut new_entrances = Vec::new();
+        let mut labels = Vec::new();
+        for to in targets {
+            let (phis, values) = self.phi_copies(from, to);
+            let known = self
+                .code
+                .addressed
+                .iter()
+                .find(|&&(block, _)| block == to)
+                .map(|&(_, label)| label);
+            let label = known.unwrap_or_else(|| {
+                let label =
+                    if phis.is_empty() { self.label_of(to) } else { self.label_between(from, to) };
+                self.code.addressed.push((to, label));
+                label
+            });
+            labels.push(label);
+            if phis.is_empty() {
+                continue;
+            }
+            if known.is_none() {
+                let aside =
+                    phis.iter().map(|&temp| self.new_temp(self.code.temps[temp].class)).collect();
+                self.entrances.insert(to, aside);
+                new_entrances.push((to, label, phis));
+            }
+            self.emit(Operation::Copy, self.entrances[&to].clone(), values);
+        }
+        let address = self.operand(module[inst].operands[0]);
+        self.emit(Operation::JumpTo(labels.into()), [], [address]);
+        for (to, label, phis) in new_entrances {
+            self.emit(Operation::Label(label), [], []);
+            self.emit(
+                Operation::Copy,
+                phis,
+                self.entrances[&to].clone().into_iter().map(Operand::Temp),
+            );
+            let target = self.label_of(to);
+            self.emit(Operation::Jump(target), [], []);
+        }
+    }
+
+    /// Tries the cases one by one.
+    fn wide_switch(&mut self, inst: Inst, edges: &IndexMap<Block, Label, FxBuildHasher>) {
+        let data = &self.module[inst];
+        let subject = self.parts(data.operands[0]);
+        for (case, to) in data.cases() {
+            let hit = self.compare_wide(
+                Comparison::Eq,
+                case.width().into(),
+                &subject,
+                &wide::words(case),
+            );
+            self.leave_if(self.module.block_of(inst), Comparison::Ne, hit, 0, edges[&to]);
+        }
+        self.emit(Operation::Jump(edges[&data.blocks[0]]), [], []);
+    }
+
     /// A label for code that runs on the way from one block to another.
-    fn label_between(&mut self, from: Block, to: Block) -> Label {
+    pub(super) fn label_between(&mut self, from: Block, to: Block) -> Label {
         let depth = self.loops.depth(from).min(self.loops.depth(to));
         self.code.labels.push(LabelInfo { block: to, starts_block: false, depth })
     }
 
     fn copy_for_phis(&mut self, from: Block, to: Block) {
+        let (results, inputs) = self.phi_copies(from, to);
+        self.emit(Operation::Copy, results, inputs);
+    }
+
+    /// The temporaries of a block's phis, and what an edge brings for them.
+    fn phi_copies(&mut self, from: Block, to: Block) -> (Vec<Temp>, Vec<Operand>) {
         let module = self.module;
         let (mut results, mut inputs) = (Vec::new(), Vec::new());
         for phi in module.phis(to) {
@@ -86,7 +164,7 @@ impl Selector<'_> {
             results.extend(self.temps_of(phi.into()));
             inputs.extend(self.parts(value));
         }
-        self.emit(Operation::Copy, results, inputs);
+        (results, inputs)
     }
 
     /// A table where the sorted cases are dense, and a binary search elsewhere.

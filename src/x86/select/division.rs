@@ -15,8 +15,10 @@ impl Selector<'_> {
     /// The operation and the divisor, if this is the way to do an instruction.
     pub(super) fn constant_division(&self, inst: Inst) -> Option<(BinaryOp, Int)> {
         let Op::Binary(op, _) = self.module[inst].op else { return None };
-        let divisor =
-            self.module.int_of(self.module[inst].operands[1]).filter(|_| op.is_division())?;
+        let divisor = self
+            .module
+            .int_of(self.module[inst].operands[1])
+            .filter(|it| op.is_division() && it.width() <= 64)?;
         // Unsigned, a power of two is a plain shift or mask.
         let is_worth_it = if matches!(op, SDiv | SRem) {
             divisor.signed().unsigned_abs() > 1

@@ -1,9 +1,12 @@
 //! Selects the calls of `llvm.*` functions, most of which are not calls at all.
 
-use super::{Selected, Selector};
+use super::{Selected, Selector, wide};
 use crate::events::backend::Selection;
-use crate::ir::{BinaryOp, Comparison, FloatOp, Inst, Intrinsic, Math, Type, float_classes};
-use crate::machine::{Class, Operand, Operation};
+use crate::ir::{
+    BinaryOp, Comparison, Exact, Float, FloatComparison, FloatOp, Inst, Int, Intrinsic, Math,
+    Signedness, Symbol, Type, float_classes,
+};
+use crate::machine::{Address, Base, Class, Operand, Operation, SlotInfo};
 use crate::source::Diagnostic;
 
 impl Selector<'_> {
@@ -14,12 +17,18 @@ impl Selector<'_> {
         let first_type = module.type_of(data.operands[0]);
         let mut parts = Vec::new();
         match intrinsic {
-            Intrinsic::Assume
-            | Intrinsic::Lifetime
-            | Intrinsic::Prefetch
-            | Intrinsic::ArgumentsEnd => return Ok(Selection::NoCode),
-            Intrinsic::Expect => parts.push(inputs[0]),
-            Intrinsic::IsConstant => parts.push(Operand::Immediate(0)),
+            Intrinsic::Assume | Intrinsic::Lifetime | Intrinsic::Hint | Intrinsic::ArgumentsEnd
+                if data.ty == Type::Void =>
+            {
+                return Ok(Selection::NoCode);
+            }
+            // The operand of a thread-local variable is its address in this thread already.
+            Intrinsic::Expect | Intrinsic::Launder | Intrinsic::ThreadLocal => {
+                parts = self.parts(data.operands[0])
+            }
+            Intrinsic::IsConstant | Intrinsic::Hint | Intrinsic::ExceptionType => {
+                parts.push(Operand::Immediate(0))
+            }
             Intrinsic::ObjectSize => {
                 let wants_greatest = inputs[1] == Operand::Immediate(0);
                 parts.push(self.extend(
@@ -28,6 +37,7 @@ impl Selector<'_> {
                     data.ty.bits(),
                 ));
             }
+            Intrinsic::Mask => parts.push(self.wide(BinaryOp::And, inputs[0], inputs[1])),
             Intrinsic::Trap => self.emit(Operation::Unreachable, [], []),
             Intrinsic::MemoryCopy => self.copy_memory(inputs[0], inputs[1], inputs[2]),
             Intrinsic::MemoryMove => _ = self.call_library("memmove", &inputs[..3], Type::Ptr),
@@ -55,10 +65,85 @@ impl Selector<'_> {
                 parts.push(self.float_class(inputs[0], first_type, mask));
             }
             Intrinsic::Math(function) => parts.push(self.math(function, &inputs, data.ty)),
+            Intrinsic::ClampedToInt(reading) => {
+                parts = self.clamp_to_int(inputs[0], first_type, reading, data.ty)
+            }
+            Intrinsic::RoundToInt(function) => {
+                let whole = self.math(function, &inputs, first_type);
+                parts = self.float_to_int(whole, first_type, Signedness::Signed, data.ty);
+            }
+            Intrinsic::Scale | Intrinsic::Power => {
+                let names = if intrinsic == Intrinsic::Scale {
+                    ["ldexp", "ldexpf"]
+                } else {
+                    ["__powidf2", "__powisf2"]
+                };
+                let arguments = [(inputs[0], data.ty), (inputs[1], Type::I32)];
+                parts = self.call_routine(
+                    names[usize::from(data.ty == Type::Float)],
+                    &arguments,
+                    &[data.ty],
+                );
+            }
+            Intrinsic::SplitFraction => {
+                parts = self.split(["modf", "modff"], inputs[0], first_type, first_type)
+            }
+            Intrinsic::SplitExponent => {
+                parts = self.split(["frexp", "frexpf"], inputs[0], first_type, Type::I32)
+            }
+            _ if first_type.bits() > 64 || data.ty.bits() > 64 => {
+                let construct = format!(
+                    "@{} on more than 64 bits",
+                    module[data.named_callee().expect("it is a call of one")].name
+                );
+                parts = self
+                    .wide_intrinsic(intrinsic, inst)
+                    .ok_or_else(|| module.refuse(&construct, Symbol::Func(self.func), data.span))?;
+            }
             _ => parts = self.integer_intrinsic(intrinsic, &inputs, first_type.bits(), data.ty),
         }
         self.define(inst.into(), &parts);
         Ok(Selection::Plain)
+    }
+
+    /// Calls a function that leaves its second result in memory.
+    fn split(
+        &mut self,
+        names: [&'static str; 2],
+        number: Operand,
+        ty: Type,
+        second: Type,
+    ) -> Vec<Operand> {
+        let slot = self.code.slots.push(SlotInfo { size: 8, alignment: 8, value: None });
+        let room = Address::at(Base::Slot(slot), 0);
+        let arguments = [(number, ty), (Operand::Address(room), Type::Ptr)];
+        let mut results =
+            self.call_routine(names[usize::from(ty == Type::Float)], &arguments, &[ty]);
+        results.push(self.load(room, 0, second));
+        results
+    }
+
+    /// Converts, and then puts the right answer in place of the rubbish for a number that does not fit.
+    fn clamp_to_int(
+        &mut self,
+        number: Operand,
+        from: Type,
+        reading: Signedness,
+        to: Type,
+    ) -> Vec<Operand> {
+        let (least, greatest) = Int::limits(to.bits(), reading);
+        let bound =
+            |exact: Exact| Operand::Immediate(Float::new(from, exact.as_f64()).bits() as i64);
+        let mut result = self.float_to_int(number, from, reading, to);
+        for (test, other, answer) in [
+            (FloatComparison::Ole, bound(least), least),
+            (FloatComparison::Oge, bound(greatest + 1), greatest),
+            (FloatComparison::Uno, number, Exact::ZERO),
+        ] {
+            let holds = self.make(Class::General, Operation::FloatSet(test, from), [number, other]);
+            result = self.pick(holds, &wide::words(Int::wrapping(to.bits(), answer)), &result);
+        }
+        result
     }
 
     /// What only touches the sign bit is done in place; the rest is left to the maths library.

@@ -43,8 +43,10 @@ impl Selector<'_> {
     /// A `getelementptr` that is only ever loaded from or stored to, and that x86 can do in passing.
     pub(super) fn is_addressing_mode(&self, inst: Inst) -> bool {
         let module = self.module;
-        let is_access = |place: Use| {
-            matches!((&module[place.user].op, place.slot()), (Op::Load(_), 0) | (Op::Store(_), 1))
+        let is_access = |place: Use| match (&module[place.user].op, place.slot()) {
+            (Op::Load(_), 0) => true,
+            (Op::Store(access), 1) => access.atomic.is_none(),
+            _ => false,
         };
         let fits = |sum: AddressSum| match sum.terms[..] {
             [] => true,

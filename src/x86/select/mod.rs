@@ -4,6 +4,7 @@
 //! rewards: a comparison is left to the branch that uses it, and an address to the load or store.
 
 mod arithmetic;
+mod atomics;
 mod bits;
 mod calls;
 mod control;
@@ -11,6 +12,7 @@ mod division;
 mod intrinsics;
 mod memory;
 mod variadic;
+mod wide;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -18,7 +20,10 @@ use smallvec::SmallVec;
 use crate::analysis::{Analyses, Loops};
 use crate::events::Log;
 use crate::events::backend::{Event, Selection};
-use crate::ir::{Block, Constant, Func, Inst, Module, Op, Type, Types, Value, evaluate};
+use crate::ir::{
+    BinaryOp, Block, Call, Constant, Form, Func, Inst, Module, Op, Ordering, Symbol, SymbolFlag,
+    Type, Types, Value, evaluate,
+};
 use crate::machine::{
     Addition, Address, Base, Class, Code, Extent, Label, LabelInfo, MachineInst, Operand,
     Operation, Slot, Temp, TempInfo,
@@ -28,7 +33,7 @@ use crate::source::Diagnostic;
 type Selected<T> = Result<T, Diagnostic>;
 
 pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log) -> Selected<Code> {
-    let cfg = analyses.cfg(module, func);
+    let blocks = super::support::blocks_without_exceptions(module, func);
     let loops = &*analyses.loops(module, func);
     let phis = module.blocks(func).flat_map(|block| module.phis(block));
     let phi_entries = phis
@@ -45,19 +50,24 @@ pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log)
         slots: FxHashMap::default(),
         labels: FxHashMap::default(),
         phi_entries,
+        entrances: FxHashMap::default(),
         variadic: None,
         origin: None,
     };
     selector.start_block(module.entry(func));
     selector.receive_parameters();
     selector.report(|added| Event::Function { func, added });
-    for block in module.blocks(func).filter(|&block| cfg.is_reachable(block)) {
+    for block in module.blocks(func).filter(|block| blocks.contains(block)) {
         if block != module.entry(func) {
             selector.start_block(block);
         }
         for inst in module.insts(block).filter(|&inst| !module[inst].is_phi()) {
             selector.origin = Some(inst);
             selector.select(inst)?;
+            // The callee does the returning.
+            if module[inst].is_tail_call() {
+                break;
+            }
         }
     }
     let code = selector.code;
@@ -88,6 +98,8 @@ struct Selector<'a> {
     labels: FxHashMap<Block, Label>,
     /// What each phi takes from each block.
     phi_entries: FxHashMap<(Inst, Block), Value>,
+    /// For a block with phis that a computed `goto` can reach: where their values wait on the way.
+    entrances: FxHashMap<Block, Vec<Temp>>,
     /// Where the argument registers are saved, and what the named parameters took.
     variadic: Option<(Slot, calls::Places)>,
     origin: Option<Inst>,
@@ -99,6 +111,23 @@ impl Selector<'_> {
         let mut how = Selection::Plain;
         match &data.op {
             Op::Jump | Op::Branch | Op::Switch(_) => return self.terminator(inst),
+            Op::IndirectJump => self.indirect_jump(inst),
+            Op::Invoke(call) => {
+                how = self.any_call(inst, call)?;
+                self.go_to(self.module.block_of(inst), data.blocks[0]);
+            }
+            Op::AtomicUpdate(op, _) => self.atomic_update(inst, *op),
+            Op::CompareExchange { .. } => self.compare_exchange(inst),
+            Op::Fence(atomic) if atomic.ordering == Ordering::SeqCst => {
+                self.emit(Operation::Fence, [], [])
+            }
+            // x86 keeps the weaker orders by itself.
+            Op::Fence(_) => how = Selection::NoCode,
+            Op::Store(access)
+                if access.atomic.as_ref().is_some_and(|it| it.ordering == Ordering::SeqCst) =>
+            {
+                self.ordered_store(inst)
+            }
             Op::Compare(_) if self.is_fused(inst) => how = Selection::Fused,
             Op::ElementPointer(..) if self.is_addressing_mode(inst) => {
                 how = Selection::AddressingMode
@@ -108,15 +137,13 @@ impl Selector<'_> {
             Op::ElementPointer(..) => self.element_pointer(inst),
             Op::Load(_) => self.load_value(inst),
             Op::Store(_) => self.store_value(data.operands[0], data.operands[1]),
-            Op::Call(_) if let Some(intrinsic) = self.module.intrinsic_called(inst) => {
-                how = self.intrinsic(inst, intrinsic)?
+            Op::Call(call) => how = self.any_call(inst, call)?,
+            Op::NextArgument | Op::Opaque(_) | Op::LandingPad { .. } | Op::Resume => {
+                unreachable!("it has been refused")
             }
-            Op::Call(call) => self.call(inst, call)?,
-            Op::NextArgument => {
-                return Err(Diagnostic::new(
-                    data.span,
-                    "phistep does not support the `va_arg` instruction in assembly",
-                ));
+            _ if self.is_wide(inst) => {
+                let words = self.compute_wide(inst);
+                self.define(inst.into(), &words);
             }
             Op::Binary(..) if let Some((op, divisor)) = self.constant_division(inst) => {
                 let dividend = self.operand(data.operands[0]);
@@ -133,6 +160,13 @@ impl Selector<'_> {
         }
         self.report(|added| Event::Selected { inst, how, added });
         Ok(())
+    }
+
+    fn any_call(&mut self, inst: Inst, call: &Call) -> Selected<Selection> {
+        match self.module.intrinsic_called(inst) {
+            Some(intrinsic) => self.intrinsic(inst, intrinsic),
+            None => self.call(inst, call).map(|()| Selection::Plain),
+        }
     }
 
     /// Notes an event with all that has been added since the last one.
@@ -195,7 +229,10 @@ impl Selector<'_> {
     /// Makes `parts` the value of an instruction or parameter. A temporary that was made just now
     /// for the purpose simply takes on its name; anything else is copied.
     fn define(&mut self, value: Value, parts: &[Operand]) {
-        let class = Class::of(self.module.type_of(value));
+        let class = self
+            .scalar_types(self.module.type_of(value))
+            .first()
+            .map_or(Class::General, |&ty| Class::of(ty));
         if let &[Operand::Temp(temp)] = parts
             && self.code.temps[temp] == (TempInfo { class, value: None })
             && !self.temps.contains_key(&value)
@@ -216,27 +253,52 @@ impl Selector<'_> {
         let Some(constant) = self.module.constant_of(value) else {
             return self.temps_of(value).into_iter().map(Operand::Temp).collect();
         };
-        let scalars = self.module.types().scalars(self.module.type_of(value));
-        let scalar = |(offset, _)| {
-            evaluate::scalar_at(self.module, constant, offset).map(|(scalar, _)| scalar)
-        };
-        let scalars: Vec<Option<Constant>> = scalars.into_iter().map(scalar).collect();
-        scalars
-            .into_iter()
-            .map(|scalar| scalar.map_or(Operand::Immediate(0), |it| self.constant(it)))
-            .collect()
+        let words = evaluate::words_of(self.module, constant);
+        words.into_iter().map(|word| self.constant(word)).collect()
     }
 
     fn constant(&mut self, scalar: Constant) -> Operand {
-        match scalar.relocation() {
-            Some((symbol, offset)) => {
-                let base = Address::at(Base::Symbol(symbol), 0);
-                match i32::try_from(offset) {
-                    Ok(displacement) => Operand::Address(Address { displacement, ..base }),
-                    Err(_) => self.add(Operand::Address(base), Operand::Immediate(offset)),
-                }
+        let module = self.module;
+        match scalar {
+            _ if let Some((symbol, offset)) = scalar.relocation() => {
+                self.symbol_address(symbol, offset)
             }
-            None => Operand::Immediate(scalar.bits().unwrap_or(0) as i64),
+            Constant::Relative { target, offset, table } => {
+                let (target, table) =
+                    (self.symbol_address(target, offset.into()), self.symbol_address(table, 0));
+                let distance = self.wide(BinaryOp::Sub, target, table);
+                self.extend(distance, false, 32)
+            }
+            Constant::Expression(id) => match module[id].form {
+                Form::Cast(_, value) => {
+                    let value = self.constant(value);
+                    let value = Operand::Temp(self.in_temp(value));
+                    self.extend(value, false, module[id].ty.bits())
+                }
+                Form::Binary(op, left, right) => {
+                    let (left, right) = (self.constant(left), self.constant(right));
+                    self.binary(op, module[id].ty.bits(), left, right)
+                }
+                Form::Label(block) if module.contains_block(block) => {
+                    Operand::Address(Address::at(Base::Block(block), 0))
+                }
+                Form::Label(_) => Operand::Immediate(1),
+                Form::Opaque { .. } => unreachable!("it comes as its bytes, or has been refused"),
+            },
+            _ => Operand::Immediate(scalar.bits().unwrap_or(0) as i64),
+        }
+    }
+
+    fn symbol_address(&mut self, symbol: Symbol, offset: i64) -> Operand {
+        let base = if self.module.linking_of(symbol).flags.contains(SymbolFlag::ThreadLocal) {
+            let own = self.make(Class::General, Operation::ThreadLocal(symbol), []);
+            self.address_in(own)
+        } else {
+            Address::at(Base::Symbol(symbol), 0)
+        };
+        match i32::try_from(offset) {
+            Ok(displacement) => Operand::Address(Address { displacement, ..base }),
+            Err(_) => self.add(Operand::Address(base), Operand::Immediate(offset)),
         }
     }
 

@@ -171,8 +171,7 @@ impl<'a> Survey<'a> {
     fn check(&mut self, call: Inst, func: Func) -> Result<(), Refusal> {
         let module = self.module;
         let has = |flag| module[func].flags.contains(flag);
-        let must_stay_single = has(FunctionFlag::NoDuplicate)
-            || module.insts_of(func).any(|inst| module.call_has(inst, FunctionFlag::NoDuplicate));
+        let must_stay_single = cloning::check_copying(module, func).is_err();
         let must_stay_small = has(FunctionFlag::OptSize) || has(FunctionFlag::MinSize);
         if must_stay_single || must_stay_small || !module[func].linkage.is_exact() {
             return Err(Refusal::Unsuitable);

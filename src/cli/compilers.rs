@@ -1,0 +1,149 @@
+//! Finds clang or rustc, and runs it.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::output;
+use crate::imported::Translation;
+use crate::pipeline::Language;
+use crate::source::{Diagnostic, Source, Span, printable};
+
+/// `-O0` would mark every function as not to be optimized. `-O1` with the passes switched off gives
+/// the same plain code without that mark.
+const CLANG_FLAGS: &str = "-S -emit-llvm -O1 -Xclang -disable-llvm-passes -gline-tables-only -fno-discard-value-names -o - -x";
+/// `link-dead-code` keeps the functions that nothing calls.
+const RUSTC_FLAGS: &str = "--emit=llvm-ir=- -Copt-level=0 -Cno-prepopulate-passes -Cdebuginfo=line-tables-only -Ccodegen-units=1 -Clink-dead-code";
+/// A larger header gets no lines.
+const MAX_INCLUDED_BYTES: u64 = 64 << 20;
+
+/// How to run the compiler.
+#[derive(Clone, Default)]
+pub struct Compiler {
+    /// Where the source is. Without a file, the compiler is given the text.
+    pub file: Option<Box<Path>>,
+    pub arguments: Vec<OsString>,
+    /// Its messages go into our diagnostic instead of to standard error.
+    pub quiet: bool,
+}
+
+fn failure(message: String) -> Diagnostic {
+    Diagnostic::new(Span::NONE, printable(&message))
+}
+
+impl Compiler {
+    pub fn run(&self, source: &Source, language: Language) -> Result<Translation, Diagnostic> {
+        let scratch = tempfile::tempdir().map_err(|error| {
+            failure(format!("cannot make a folder to compile in: {}", error.kind()))
+        })?;
+        let mut command = if language == Language::Rust {
+            self.rustc(source, scratch.path())
+        } else {
+            clang(language)?
+        };
+        let name = command.get_program().display().to_string();
+        let cannot_run = |error| failure(format!("cannot run {name}: {error}"));
+        // The dot keeps a name that starts with a dash from being taken for a flag.
+        let file = self.file.as_deref().map(|file| {
+            if file.to_string_lossy().starts_with('-') {
+                Path::new(".").join(file)
+            } else {
+                file.into()
+            }
+        });
+        let mut child = command
+            .args(&self.arguments)
+            .arg(file.as_deref().unwrap_or(Path::new("-")))
+            .stdin(if file.is_some() { Stdio::null() } else { Stdio::piped() })
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(cannot_run)?;
+        if let Some(mut stdin) = child.stdin.take() {
+            // If it stops reading, its exit status tells the rest.
+            _ = stdin.write_all(source.text().as_bytes());
+        }
+        let result = child.wait_with_output().map_err(cannot_run)?;
+
+        let messages = output::printable_lines(&result.stderr);
+        if !self.quiet && !messages.is_empty() {
+            output::complain(&messages);
+        }
+        if !result.status.success() {
+            let failure = failure(format!("{name} could not compile {}", source.name()));
+            return Err(if self.quiet { failure.help(messages) } else { failure });
+        }
+        Ok(Translation {
+            ir: String::from_utf8_lossy(&result.stdout).into_owned(),
+            read: read_included,
+        })
+    }
+
+    fn rustc(&self, source: &Source, scratch: &Path) -> Command {
+        let mut command = Command::new(chosen("RUSTC").unwrap_or("rustc".into()));
+        command.args(RUSTC_FLAGS.split(' ')).arg("--out-dir").arg(scratch);
+        let stem = Path::new(source.name()).file_stem().unwrap_or_default().to_string_lossy();
+        let crate_name =
+            stem.trim_matches(['<', '>']).replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let kind = if source.text().contains("fn main(") { "bin" } else { "lib" };
+        for (flag, value) in
+            [("--edition", "2021"), ("--crate-name", &crate_name), ("--crate-type", kind)]
+        {
+            let in_source = format!("#![{}", flag[2..].replace('-', "_"));
+            let is_given = self.arguments.iter().any(|it| it.to_string_lossy().starts_with(flag));
+            if !is_given && !source.text().contains(&in_source) {
+                command.args([flag, value]);
+            }
+        }
+        command
+    }
+}
+
+fn chosen(variable: &str) -> Option<OsString> {
+    env::var_os(variable).filter(|name| !name.is_empty())
+}
+
+fn clang(language: Language) -> Result<Command, Diagnostic> {
+    let (name, word) = if language == Language::Cpp { ("C++", "c++") } else { ("C", "c") };
+    let clang = chosen("CLANG").or_else(newest).ok_or_else(|| {
+        failure(format!("{name} needs clang 15 or later, and none is on the PATH"))
+            .help("install it, or set CLANG to where it is")
+    })?;
+    let mut command = Command::new(clang);
+    command.args(CLANG_FLAGS.split(' ')).arg(word);
+    Ok(command)
+}
+
+/// A `#line` can name anything, so only a plain file is read.
+fn read_included(path: &str) -> Option<String> {
+    Path::new(path).metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_INCLUDED_BYTES)?;
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+}
+
+/// Of `clang` and `clang-N` on the PATH, the one with the highest version.
+fn newest() -> Option<OsString> {
+    let path = env::var_os("PATH")?;
+    let files =
+        env::split_paths(&path).filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+    let versions = files.filter_map(|file| {
+        let version: u32 = match file
+            .file_name()
+            .to_str()?
+            .trim_end_matches(env::consts::EXE_SUFFIX)
+            .strip_prefix("clang")?
+        {
+            "" => String::from_utf8_lossy(
+                &Command::new(file.path()).arg("-dumpversion").output().ok()?.stdout,
+            )
+            .split('.')
+            .next()?
+            .parse()
+            .ok()?,
+            suffix => suffix.strip_prefix('-')?.parse().ok()?,
+        };
+        Some((version, file.file_name()))
+    });
+    versions.max().map(|(_, name)| name)
+}

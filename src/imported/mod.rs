@@ -1,0 +1,30 @@
+//! C, C++ and Rust, by way of clang and rustc. We take their unoptimized IR, and tie each instruction
+//! to its line of the source.
+
+mod lines;
+
+use self::lines::Lines;
+use crate::ir::{Module, TargetOptions, reader};
+use crate::source::{Diagnostic, Source};
+
+/// What another compiler has made of a program.
+pub struct Translation {
+    pub ir: String,
+    /// Gives the text of a file that the IR names, such as a header, if it can be had.
+    pub read: fn(&str) -> Option<String>,
+}
+
+/// Runs clang or rustc on a program.
+pub type Compiler<'a> = &'a dyn Fn(&Source) -> Result<Translation, Diagnostic>;
+
+/// `source` learns which other files the code comes from.
+pub fn compile(
+    source: &Source,
+    target: &TargetOptions,
+    compiler: Compiler<'_>,
+) -> Result<Module, Diagnostic> {
+    let translation = compiler(source)?;
+    let ir = Source::new("the compiler's output", translation.ir);
+    let lines = Lines::new(&ir, source, translation.read);
+    reader::read_translated(&ir, target, &|span| lines.origin(span))
+}
