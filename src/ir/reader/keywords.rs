@@ -119,6 +119,8 @@ pub const TABLE: &[(Place, Fate, &[&str])] = &[
         "\"patchable-function\"=\"prologue-short-redirect\"", "\"sign-return-address\"=\"all\"",
         "\"sign-return-address-key\"=\"a_key\"", "\"branch-target-enforcement\"", "\"guarded-control-stack\"",
         "\"wasm-import-module\"=\"m\"", "\"wasm-import-name\"=\"n\"", "\"wasm-export-name\"=\"n\"",
+        "\"instrument-function-entry\"=\"f\"", "\"instrument-function-exit\"=\"f\"",
+        "\"instrument-function-entry-inlined\"=\"f\"", "\"sample-profile-suffix-elision-policy\"=\"selected\"",
         "\"dontcall-error\"=\"no\"", "\"dontcall-warn\"=\"no\"", "\"uniform-work-group-size\"=\"true\"",
     ]),
     (Function, NoAssembly("functions that set up their own stack"), &["alignstack(16)", "\"stackrealign\""]),
@@ -177,6 +179,9 @@ pub const TABLE: &[(Place, Fate, &[&str])] = &[
         "\"min_enum_size\"", "\"NumRegisterParameters\"", "\"cf-protection-branch\"", "\"cf-protection-return\"",
         "\"branch-target-enforcement\"", "\"sign-return-address\"", "\"sign-return-address-all\"",
         "\"sign-return-address-with-bkey\"", "\"guarded-control-stack\"", "\"Virtual Function Elim\"",
+        "\"CFI Canonical Jump Tables\"", "\"StrictVTablePointers\"", "\"StrictVTablePointersRequirement\"",
+        "\"EnableValueProfiling\"", "\"nosanitize_address\"", "\"nosanitize_memory\"", "\"nosanitize_thread\"",
+        "\"openmp\"", "\"amdhsa_code_object_version\"",
     ]),
 ];
 
