@@ -8,7 +8,7 @@ use crate::source::Span;
 
 impl Rewriter<'_> {
     pub(super) fn remove_dead_paths(&mut self, func: Func) {
-        let (live, dead): (Vec<Block>, Vec<Block>) =
+        let (live, mut dead): (Vec<Block>, Vec<Block>) =
             self.module.blocks(func).partition(|&block| self.solution.is_executable(block));
         // Branches still name these blocks, so they are only emptied for now.
         edges::cut_off(self.module, self.log, &dead, |module, log, block| {
@@ -23,6 +23,7 @@ impl Rewriter<'_> {
                 });
             }
         }
+        dead.retain(|block| !self.addressed.contains(block));
         if !dead.is_empty() {
             dead.iter().for_each(|&block| self.log.edit(self.module).remove_block(block));
             self.log.note(|| Event::EmptyBlocksRemoved { func, count: dead.len() });

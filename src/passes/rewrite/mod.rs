@@ -10,17 +10,20 @@ mod events;
 mod instructions;
 mod interfaces;
 
+use indexmap::IndexSet;
+
 pub use self::events::Event;
 use super::Context;
 use super::sccp::Solution;
 use crate::events::Log;
-use crate::ir::{Func, Inst, Module, Symbol};
+use crate::ir::{Block, Func, Inst, Module, Symbol};
 
 pub fn run(context: &mut Context<'_>) {
     // The states are about the code as it was, so they are of no use afterwards.
     let solution = &std::mem::take(&mut context.solution);
     let Context { module, log, .. } = context;
-    let mut rewriter = Rewriter { module, solution, log };
+    let addressed = module.addressed_blocks().collect();
+    let mut rewriter = Rewriter { module, solution, log, addressed };
     let (retired, kept): (Vec<Func>, Vec<Func>) =
         rewriter.module.definitions().partition(|&func| solution.tracking(func).retired);
     for &func in &kept {
@@ -45,6 +48,8 @@ struct Rewriter<'a> {
     module: &'a mut Module,
     solution: &'a Solution,
     log: &'a mut Log,
+    /// The blocks that a computed `goto` can name. A dead one is emptied, but keeps its address.
+    addressed: IndexSet<Block>,
 }
 
 impl Rewriter<'_> {
