@@ -78,7 +78,7 @@ fn select(
 ) -> Result<Vec<(Func, Code)>, Diagnostic> {
     module
         .definitions()
-        .filter(|&func| module.provides(Symbol::Func(func)))
+        .filter(|&func| symbols::is_emitted(module, Symbol::Func(func)))
         .map(|func| Ok((func, select::function(module, analyses, func, log)?)))
         .collect()
 }

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::symbols::is_emitted;
 use crate::analysis::references;
 use crate::ir::{
     BinaryOp, Block, Constant, Construct, Form, Func, Global, Inst, Module, Op, Symbol, Types,
@@ -31,11 +32,13 @@ pub fn check(module: &Module, source: &Source) -> Result<(), Diagnostic> {
         ));
     }
 
-    for symbol in references::symbols(module).filter(|&symbol| module.provides(symbol)) {
+    for symbol in references::symbols(module).filter(|&symbol| is_emitted(module, symbol)) {
         let (support, span) = module.support_of(symbol);
         let lacking = match symbol {
             Symbol::Global(global) => lacking_in_global(module, global),
-            Symbol::Func(_) => None,
+            Symbol::Func(func) => {
+                module[func].signature.params.iter().find_map(|&ty| module.types().lacking_in(ty))
+            }
         };
         if let Some(construct) = support.lacking().or(lacking.as_ref()) {
             return Err(module.refuse(construct, symbol, span));

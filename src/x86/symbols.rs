@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::references;
 use crate::ir::ids::Id;
-use crate::ir::{Block, GlobalKind, Linkage, Module, Name, Symbol, SymbolFlag};
+use crate::ir::{Block, FunctionFlag, GlobalKind, Linkage, Module, Name, Symbol, SymbolFlag};
 use crate::rung::runtime::Routine;
 
 pub struct Symbols<'a> {
@@ -15,6 +15,21 @@ pub struct Symbols<'a> {
     pub prefix: &'a str,
     hidden: bool,
     names: FxHashMap<Symbol, String>,
+}
+
+/// Whether a function's body is only lent by a header, which counts on its being inlined. No library
+/// need have it, so if a call is left, this file gets a copy of its own.
+fn needs_own_copy(module: &Module, symbol: Symbol) -> bool {
+    let Symbol::Func(func) = symbol else { return false };
+    module[func].linkage == Linkage::AvailableExternally
+        && module[func].flags.contains(FunctionFlag::AlwaysInline)
+        && module.is_defined(func)
+        && module.is_used(func)
+}
+
+/// Whether a symbol's code or data goes in the assembly.
+pub fn is_emitted(module: &Module, symbol: Symbol) -> bool {
+    module.provides(symbol) || needs_own_copy(module, symbol)
 }
 
 /// Whether the assembler takes a name as it is.
@@ -83,7 +98,7 @@ impl<'a> Symbols<'a> {
         let (name, mut text) = (self.name(symbol), String::new());
         let linking = self.module.linking_of(symbol);
         let directive = match self.module.linkage_of(symbol) {
-            Linkage::Internal | Linkage::Private => return text,
+            Linkage::Internal | Linkage::Private | Linkage::AvailableExternally => return text,
             // Of several weak definitions the linker takes one, as it does of comdats.
             Linkage::External | Linkage::Preemptible if linking.comdat.is_none() => "globl",
             _ => "weak",
