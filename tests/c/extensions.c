@@ -1,4 +1,5 @@
 // What C asks of the linker and the loader, computed `goto`, atomics, and structs of floats.
+#define _GNU_SOURCE
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -52,7 +53,8 @@ _Atomic(int *) pointer;
 int main(int count, char **words) {
   atexit(leaving);
   same_counter += count;
-  printf("%d %d %d\n", doubled(same_counter), &absent == NULL, calls++ + ++zeroed);
+  int *volatile missing = &absent;
+  printf("%d %d %d\n", doubled(same_counter), missing == NULL, calls++ + ++zeroed);
   printf("%d %d\n", (int)(__stop_table - __start_table), __start_table[1]);
   printf("%d %d %d\n", run("\1\2\3\1\2"), by_distance(count), by_distance(count - 1));
 
@@ -79,5 +81,5 @@ int main(int count, char **words) {
   int exponent;
   double fraction = modf(number, &whole), mantissa = frexp(number * 100, &exponent);
   printf("%g %g %g %d %g\n", fraction, whole, mantissa, exponent, ldexp(number, 10));
-  printf("%ld %ld %g\n", lrint(number), lround(number), __builtin_roundeven(number + 1));
+  printf("%ld %ld %g\n", lrint(number), lround(number), roundeven(number + 1));
 }

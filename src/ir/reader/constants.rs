@@ -90,6 +90,11 @@ impl Reader<'_> {
                 self.tokens.take(Kind::Global, "a function")?;
                 None
             }
+            (_, word @ ("icmp" | "fcmp" | "select")) => {
+                let message = format!("LLVM 22 no longer has `{word}` as a constant");
+                return Err(Diagnostic::new(token.span, message)
+                    .help("write it as an instruction, or compile with a newer clang"));
+            }
             (_, word) if let Ok(op) = word.parse() => self.constant_cast(op)?,
             (_, word) if let Ok(op) = word.parse() => self.constant_arithmetic(op, ty)?,
             (_, word) if OPAQUE.contains(&word) => self.tokens.skip_parentheses().map(|()| None)?,
