@@ -7,9 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Func, Module};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Name {
     /// For an instruction that has no result.
+    #[default]
     None,
     /// What LLVM calls unnamed. The stepper keeps this number; a printed stage counts afresh.
     Number(u32),
@@ -47,7 +48,8 @@ impl fmt::Display for Name {
             Name::None => Ok(()),
             Name::Number(number) => number.fmt(out),
             Name::Text(text) => {
-                let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+                let plain =
+                    |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
                 if text.bytes().all(plain) && text.starts_with(|first: char| !first.is_numeric()) {
                     out.write_str(text)
                 } else {
@@ -63,10 +65,14 @@ pub struct Escaped<'a>(pub &'a [u8]);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|&byte| match byte {
-            b' '..=b'~' if byte != b'"' && byte != b'\\' => write!(out, "{}", char::from(byte)),
-            _ => write!(out, "\\{byte:02X}"),
-        })
+        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        for run in self.0.chunk_by(|one, next| is_plain(one) && is_plain(next)) {
+            match str::from_utf8(run) {
+                Ok(text) if is_plain(&run[0]) => out.write_str(text)?,
+                _ => write!(out, "\\{:02X}", run[0])?,
+            }
+        }
+        Ok(())
     }
 }
 

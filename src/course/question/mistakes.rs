@@ -150,7 +150,7 @@ impl State {
 
 /// A member of `range` that `other` does not have.
 fn outside(range: Range, other: Range) -> Option<Int> {
-    let beside = |int: Int, step: i128| Int::wrapping(int.width(), i128::from(int.signed()) + step);
+    let beside = |int: Int, step: i128| Int::wrapping(int.width(), int.signed() + step);
     let candidates = [other.bounds().1, beside(other.bounds().0, -1), range.bounds().0];
     candidates.into_iter().find(|&it| range.contains(it) && !other.contains(it))
 }

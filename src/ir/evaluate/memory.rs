@@ -93,9 +93,9 @@ pub fn load(module: &Module, address: Address, ty: Type) -> Option<Constant> {
         return Some(Constant::Poison(ty));
     }
     let offset = u64::try_from(start).ok()?;
-if let Some(undefined) = undefined_at(module, contents, offset, ty) {
-return Some(undefined);
-}
+    if let Some(undefined) = undefined_at(module, contents, offset, ty) {
+        return Some(undefined);
+    }
     if let Some((found, 0)) = scalar_at(module, contents, offset) {
         let stored = module.type_of_constant(found);
         let is_same_size = types.bits(stored) == types.bits(ty);
@@ -133,17 +133,23 @@ return Some(undefined);
 
 /// A load is undefined if it takes all or the start of a member that is. LLVM quirk: any other
 /// undefined bytes are read as zeros.
-fn undefined_at(module: &Module, mut constant: Constant, mut offset: u64, ty: Type) -> Option<Constant> {
-let (types, whole) = (module.types(), constant);
-while let Constant::Composite(_) = constant {
-(constant, offset) = member_at(module, constant, offset)?;
-}
-let covers = constant == whole || (offset == 0 && types.bits(module.type_of_constant(constant)) >= types.bits(ty));
-match constant {
-Constant::Undef(_) if covers => Some(Constant::Undef(ty)),
-Constant::Poison(_) if covers => Some(Constant::Poison(ty)),
-_ => None,
-}
+fn undefined_at(
+    module: &Module,
+    mut constant: Constant,
+    mut offset: u64,
+    ty: Type,
+) -> Option<Constant> {
+    let (types, whole) = (module.types(), constant);
+    while let Constant::Composite(_) = constant {
+        (constant, offset) = member_at(module, constant, offset)?;
+    }
+    let covers = constant == whole
+        || (offset == 0 && types.bits(module.type_of_constant(constant)) >= types.bits(ty));
+    match constant {
+        Constant::Undef(_) if covers => Some(Constant::Undef(ty)),
+        Constant::Poison(_) if covers => Some(Constant::Poison(ty)),
+        _ => None,
+    }
 }
 
 /// The scalar of a constant that holds a byte, and how far into the scalar that byte is.
@@ -159,13 +165,13 @@ fn scalar_at(module: &Module, constant: Constant, offset: u64) -> Option<(Consta
     if !types.has_members(ty) {
         return (offset < types.stored_bytes(ty)).then_some((constant, offset));
     }
-let (member, within) = member_at(module, constant, offset)?;
-scalar_at(module, member, within)
+    let (member, within) = member_at(module, constant, offset)?;
+    scalar_at(module, member, within)
 }
 
 /// The same for an element or a field, which need not be a scalar.
 fn member_at(module: &Module, constant: Constant, offset: u64) -> Option<(Constant, u64)> {
-let (types, ty) = (module.types(), module.type_of_constant(constant));
+    let (types, ty) = (module.types(), module.type_of_constant(constant));
     let index = match types.aggregate(ty)? {
         Aggregate::Array { element, .. } => offset.checked_div(types.size(*element))?,
         _ => (0..types.member_count(ty))

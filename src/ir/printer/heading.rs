@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display};
 
-use super::{Detail, Printer, commas};
+use super::{Detail, Printer, listed};
 use crate::ir::names::Escaped;
 use crate::ir::{
-    Attributes, Func, FunctionFlag, Global, GlobalKind, Linkage, Linking, SymbolFlag, Text, Type,
+    Attributes, Func, FunctionFlag, Global, GlobalKind, Linkage, Linking, Param, SymbolFlag, Text,
+    Type,
 };
 
 impl Printer<'_> {
@@ -49,18 +50,25 @@ impl Printer<'_> {
         })
     }
 
-    fn parameters(&self, func: Func) -> String {
-        let params = self.module.params(func).iter().map(|&param| {
+    fn parameters(&self, func: Func) -> impl Display {
+        let described = move |&param: &Param| {
             let data = &self.module[param];
-            let described =
-                format!("{}{}", self.type_prefix(data.ty), self.attributes(&data.attributes));
-            if self.module.has_body(func) {
-                format!("{described}{}", self.value(param))
-            } else {
-                described.trim_end().to_string()
-            }
-        });
-        commas(params.chain(self.module[func].signature.variadic.then(|| "...".to_string())))
+            let (ty, attributes) = (self.type_prefix(data.ty), self.attributes(&data.attributes));
+            fmt::from_fn(move |out| {
+                if self.module.has_body(func) {
+                    write!(out, "{ty}{attributes}{}", self.value(param))
+                } else {
+                    out.write_str(format!("{ty}{attributes}").trim_end())
+                }
+            })
+        };
+        let params = self.module.params(func);
+        let rest = match (self.module[func].signature.variadic, params.is_empty()) {
+            (false, _) => "",
+            (true, true) => "...",
+            (true, false) => ", ...",
+        };
+        fmt::from_fn(move |out| write!(out, "{}{rest}", listed(params.iter().map(described))))
     }
 
     pub fn global(&self, global: Global) -> impl Display {

@@ -9,9 +9,10 @@ use std::cell::RefCell;
 use std::fmt::{self, Display, Write};
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 pub use self::dot::dot;
+use super::ids::{Table, ValueTable};
 use super::names::Escaped;
 use super::{Block, Func, Inst, Module, Name, Type, Value};
 
@@ -58,7 +59,6 @@ pub enum Detail {
 }
 
 /// Something that LLVM numbers if it has no name.
-#[derive(PartialEq, Eq, Hash)]
 enum Numbered {
     Value(Value),
     Block(Block),
@@ -67,8 +67,9 @@ enum Numbered {
 pub struct Printer<'a> {
     module: &'a Module,
     detail: Detail,
-    /// Overrides for the numbers that unnamed things carry.
-    numbers: FxHashMap<Numbered, Name>,
+    /// Overrides for the numbers that unnamed values and blocks carry.
+    value_numbers: ValueTable<Name>,
+    block_numbers: Table<Block, Name>,
     /// The named types that have been printed, and so need a definition.
     mentioned: RefCell<IndexSet<Type, FxBuildHasher>>,
 }
@@ -76,7 +77,13 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     /// A printer under which an unnamed value keeps its number whatever happens around it.
     pub fn new(module: &'a Module, detail: Detail) -> Printer<'a> {
-        Printer { module, detail, numbers: FxHashMap::default(), mentioned: RefCell::default() }
+        Printer {
+            module,
+            detail,
+            value_numbers: ValueTable::default(),
+            block_numbers: Table::default(),
+            mentioned: RefCell::default(),
+        }
     }
 
     /// A printer that numbers unnamed things consecutively, as LLVM's does. Call
@@ -101,14 +108,20 @@ impl<'a> Printer<'a> {
     fn number(&mut self, things: impl Iterator<Item = Numbered>) {
         let module = self.module;
         let unnamed = things.filter(|thing| matches!(own_name(module, thing), Name::Number(_)));
-        self.numbers.extend(unnamed.zip((0..).map(Name::Number)));
+        for (thing, number) in unnamed.zip((0..).map(Name::Number)) {
+            match thing {
+                Numbered::Value(value) => self.value_numbers[value] = number,
+                Numbered::Block(block) => self.block_numbers[block] = number,
+            }
+        }
     }
 
     fn name(&self, thing: Numbered) -> &Name {
-        match own_name(self.module, &thing) {
-            own @ Name::Number(_) => self.numbers.get(&thing).unwrap_or(own),
-            own => own,
-        }
+        let number = match thing {
+            Numbered::Value(value) => &self.value_numbers[value],
+            Numbered::Block(block) => &self.block_numbers[block],
+        };
+        if let Name::None = number { own_name(self.module, &thing) } else { number }
     }
 
     /// A block's name, without the `%`.
@@ -136,7 +149,7 @@ impl<'a> Printer<'a> {
         let mut after_declaration = false;
         for func in module.functions() {
             let is_declaration = !module.has_body(func);
-            if !out.is_empty() && !(after_declaration && is_declaration) {
+            if !(out.is_empty() || after_declaration && is_declaration) {
                 out.push('\n');
             }
             after_declaration = is_declaration;

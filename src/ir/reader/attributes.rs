@@ -1,9 +1,11 @@
 //! Reads the attributes of values, functions and calls. [`keywords`](super::keywords) has their fates.
 
+use std::mem::{replace, take};
+
 use enumset::EnumSet;
 
 use super::keywords::{BASELINE, Fate, Place, fate};
-use super::tokens::{Kind, Token};
+use super::tokens::Kind;
 use super::{Read, Reader};
 use crate::ir::{Attributes, FunctionFlag, Int, Text, ValueFlag};
 use crate::source::Diagnostic;
@@ -134,7 +136,13 @@ impl Reader<'_> {
     ) -> Read<FunctionAttributes> {
         use FunctionFlag::*;
         let mut found = FunctionAttributes::default();
-        self.gather_function_attributes(&mut found, ends)?;
+        loop {
+            match self.tokens.kind() {
+                Kind::Group => self.group(&mut found)?,
+                Kind::Word | Kind::String if !ends(self) => self.function_attribute(&mut found)?,
+                _ => break,
+            }
+        }
         // clang -O0 writes this beside `optnone`, and for the same purpose.
         if found.unoptimized {
             found.flags.remove(NoInline);
@@ -148,34 +156,28 @@ impl Reader<'_> {
         Ok(found)
     }
 
-    fn gather_function_attributes(
-        &mut self,
-        found: &mut FunctionAttributes,
-        ends: fn(&Self) -> bool,
-    ) -> Read<()> {
-        loop {
-            let token = self.tokens.peek();
-            match token.kind {
-                Kind::Group => {
-                    self.tokens.advance();
-                    self.group(found, token)?;
-                }
-                Kind::Word | Kind::String if !ends(self) => self.function_attribute(found)?,
-                _ => return Ok(()),
-            }
-        }
-    }
-
-    fn group(&mut self, found: &mut FunctionAttributes, name: Token<'_>) -> Read<()> {
+    fn group(&mut self, found: &mut FunctionAttributes) -> Read<()> {
+        let name = self.tokens.advance();
         // A group may be missing: Compiler Explorer's filters drop them.
         let Some(&start) = self.outline.attribute_groups.get(name.text) else { return Ok(()) };
-        self.nested(|reader| {
-            reader.elsewhere(start, |reader| {
+        if !self.groups.contains_key(&start) {
+            let (mut group, outer) = (FunctionAttributes::default(), take(&mut self.support));
+            self.elsewhere(start, |reader| {
                 reader.tokens.expect("{")?;
-                reader.gather_function_attributes(found, |_| false)?;
+                while matches!(reader.tokens.kind(), Kind::Word | Kind::String) {
+                    reader.function_attribute(&mut group)?;
+                }
                 reader.tokens.expect("}")
-            })
-        })
+            })?;
+            self.groups.insert(start, (group, replace(&mut self.support, outer)));
+        }
+        let (group, support) = &self.groups[&start];
+        self.support.lower_to(support.clone());
+        found.flags |= group.flags;
+        found.alignment = group.alignment.or(found.alignment);
+        found.kept.extend_from_slice(&group.kept);
+        found.unoptimized |= group.unoptimized;
+        Ok(())
     }
 
     fn function_attribute(&mut self, found: &mut FunctionAttributes) -> Read<()> {

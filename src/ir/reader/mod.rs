@@ -30,6 +30,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use self::attributes::FunctionAttributes;
 pub use self::tokens::unescape;
 use self::tokens::{Kind, Position, Token, Tokens};
 use super::ids::Id;
@@ -58,6 +59,7 @@ pub fn read_translated(
         extras: Extras::default(),
         outline: Outline::default(),
         named_types: FxHashMap::default(),
+        groups: FxHashMap::default(),
         symbols: FxHashMap::default(),
         blocks: FxHashMap::default(),
         block_mentions: Vec::new(),
@@ -87,6 +89,8 @@ struct Reader<'a> {
     outline: Outline<'a>,
     /// `None` while a type is being read, to catch one that contains itself.
     named_types: FxHashMap<Name, Option<Type>>,
+    /// The groups of attributes that have been read, and how much was understood of each.
+    groups: FxHashMap<Position, (FunctionAttributes, Support)>,
     symbols: FxHashMap<Name, Symbol>,
     /// A block is made when it is first named, which a `blockaddress` can do from anywhere.
     blocks: FxHashMap<(Func, Name), Block>,

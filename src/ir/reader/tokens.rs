@@ -63,8 +63,9 @@ impl Token<'_> {
         };
         match bare.parse() {
             Ok(number) => Name::Number(number),
-            _ if bare.starts_with('"') => Name::text(&String::from_utf8_lossy(&self.bytes())),
-            _ => Name::text(bare),
+            _ if !bare.starts_with('"') => Name::text(bare),
+            _ if bare.contains('\\') => Name::text(&String::from_utf8_lossy(&self.bytes())),
+            _ => Name::text(bare.trim_matches('"')),
         }
     }
 
@@ -93,7 +94,7 @@ pub fn unescape(text: &str) -> Vec<u8> {
     bytes
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position(usize);
 
 pub struct Tokens<'a> {
