@@ -230,6 +230,18 @@ fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
     }
 }
 
+#[test]
+fn a_construction_that_fills_memory_for_ever_is_stopped_soon() {
+    let lessons = built_in();
+    let page = lessons[8].pages.last().unwrap();
+    let (Some(Task::Construct(task)), given) = (&page.task, page.record().unwrap()) else {
+        panic!()
+    };
+    let source = Source::new("task.rung", include_str!("../../tests/real/large-fill.rung"));
+    let findings = task.judge(&given, &compile(&System, &source, &given.settings).unwrap());
+    assert!(findings.iter().any(|it| !it.holds && it.text.contains("as much work as")));
+}
+
 fn progress_in(folder: &Path) -> Progress {
     Progress::in_folder(&System, Some(folder.into()))
 }

@@ -17,7 +17,7 @@ fn generate(program: &Program) {
     // csmith leaves a file of its own wherever it runs.
     let mut csmith = Command::new("csmith");
     csmith
-        .args(["--no-bitfields", "--seed", &program.input, "-o", &program.path])
+        .args(["--bitfields", "--packed-struct", "--seed", &program.input, "-o", &program.path])
         .current_dir(program.scratch(""));
     execute(&mut csmith, "").ok();
 }
@@ -59,6 +59,12 @@ fn csmith_programs_print_gccs_checksum() {
         if expected.status == Some(0) {
             phistep(&[&["build", &program.path, "-o", &ours, "--"], &FLAGS[..]].concat(), "").ok();
             assert_eq!(tool("timeout", &["20", &ours], ""), expected);
+            let run = ["run", "--max-steps", "20000000", &program.path, "--"];
+            let interpreted = phistep(&[&run[..], &FLAGS].concat(), "").without_warning();
+            assert!(
+                interpreted == expected || interpreted.stderr.contains("was stopped"),
+                "{interpreted:?}"
+            );
         }
         expected.status == Some(0)
     });

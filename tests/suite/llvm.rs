@@ -1,10 +1,10 @@
 //! Agreement with LLVM 22. Run these with `cargo test -- --ignored`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support::{
-    IR_STAGES, Program, assert_same_text, check_all, files, in_project, phistep, rung_programs,
-    tool,
+    IR_STAGES, Program, Ran, assert_same_text, check_all, files, in_project, phistep,
+    rung_programs, tool,
 };
 
 pub fn opt(arguments: &[&str], ir: &str) -> String {
@@ -13,6 +13,50 @@ pub fn opt(arguments: &[&str], ir: &str) -> String {
 
 pub fn llvm_facts(ir: &str) -> String {
     tool("bash", &[in_project("tests/oracle/llvm-facts").to_str().unwrap(), "-"], ir).ok()
+}
+
+/// `ours` is a run of `facts` on this IR. If nothing in it is opaque, the facts must be LLVM's. Otherwise
+/// ours may say less, but nothing that LLVM's contradict. Returns how many there are, and how many differ.
+pub fn compare_facts(ir: &str, ours: &Ran) -> (usize, usize) {
+    let (theirs, is_exact) = (llvm_facts(ir), !ours.stderr.contains(" opaque"));
+    let ours = ours.clone().ok();
+    if is_exact {
+        assert_same_text(&theirs, &ours, "LLVM's facts, then ours");
+    }
+    let by_name: BTreeMap<&str, &str> =
+        theirs.lines().filter_map(|line| line.rsplit_once('\t')).collect();
+    let mut differing = 0;
+    for (name, fact) in ours.lines().filter_map(|line| line.rsplit_once('\t')) {
+        // LLVM has no line for a value in a block that it has found dead.
+        let Some(&their_fact) = by_name.get(name).or((fact == "dead").then_some(&"alive")) else {
+            continue;
+        };
+        assert!(
+            fact == their_fact || allows(fact, their_fact),
+            "{name}: {fact}, but LLVM has {their_fact}"
+        );
+        differing += usize::from(fact != their_fact);
+    }
+    (ours.lines().count(), differing)
+}
+
+/// Whether one fact allows all that another does.
+fn allows(wider: &str, narrower: &str) -> bool {
+    let bounds = |fact: &str| -> Option<(i128, i128)> {
+        if let Some(only) = fact.strip_prefix("const ") {
+            return only.parse().ok().map(|only: i128| (only, only.wrapping_add(1)));
+        }
+        let (start, end) = fact.strip_prefix("range [")?.strip_suffix(')')?.split_once(", ")?;
+        start.parse().ok().zip(end.parse().ok())
+    };
+    match (bounds(wider), bounds(narrower)) {
+        _ if wider == "overdefined" || ["unknown", "undef"].contains(&narrower) => wider != "dead",
+        (Some((start, end)), Some((low, high))) => {
+            let from_start = |number: i128| number.wrapping_sub(start).cast_unsigned();
+            from_start(low) < from_start(high) && from_start(high) <= from_start(end)
+        }
+        _ => false,
+    }
 }
 
 fn with_ir_files(

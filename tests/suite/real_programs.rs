@@ -2,7 +2,7 @@
 
 use crate::behaviour::{CAN_BUILD, check_reading_back};
 use crate::ir_generator::{self, Purpose};
-use crate::llvm::{llvm_facts, opt};
+use crate::llvm::{compare_facts, llvm_facts, opt};
 use crate::support::{
     Program, Ran, assert_same_text, check_all, files, in_project, phistep, quick_or_thorough,
     seeds, tool,
@@ -27,7 +27,7 @@ fn written(folders: &[&str], extension: &str) -> impl Iterator<Item = Program> +
 /// Checks that the interpreter, before and after the passes, and the executable all do this.
 fn check_behaviour(program: &Program, expected: &Ran, interpreted: bool) {
     for stage in ["lowered", "opt"].into_iter().filter(|_| interpreted) {
-        assert_eq!(&program.interpret(stage, &[]), expected, "at {stage}");
+        assert_eq!(&program.interpret(stage, &[]).without_warning(), expected, "at {stage}");
     }
     for settings in [&[][..], &["--skip", "sccp"], &["--force-specialization"]]
         .into_iter()
@@ -92,7 +92,7 @@ fn the_facts_of_random_ir_are_llvms() {
 }
 
 /// What gcc's build of a C program does.
-fn by_gcc(program: &Program) -> Ran {
+pub fn by_gcc(program: &Program) -> Ran {
     let executable = program.scratch("gcc");
     tool("gcc", &["-w", &program.path, "-o", &executable, "-lm"], "").ok();
     tool(&executable, &[], &program.input)
@@ -108,7 +108,7 @@ fn c_does_what_gccs_build_does() {
     check_all(written(&["samples", "tests/c"], ".c"), |program| {
         check_behaviour(program, &by_gcc(program), is_interpretable(program));
         let ssa = program.ask(&["emit", "ssa"]);
-        assert_same_text(&llvm_facts(&ssa), &program.ask(&["facts"]), "LLVM's facts, then ours");
+        compare_facts(&ssa, &phistep(&["facts", &program.path], ""));
         opt(&["-passes=verify", "-disable-output"], &program.ask(&["emit", "opt"]));
         assert!(program.ask(&["trace"]).lines().all(|line| line.ends_with('.')));
     });
@@ -210,7 +210,7 @@ fn other_targets_step_and_run_but_have_no_assembly() {
     assert!(
         phistep(&["run", &program.path, "--", "--target=i386-linux-gnu"], "")
             .stderr
-            .contains("64-bit and little-endian")
+            .contains("64-bit, little-endian")
     );
 }
 
@@ -223,15 +223,17 @@ fn what_c_cannot_do_here_is_named_with_its_function_and_line() {
             "typedef int four __attribute__((vector_size(16))); four w = { n }; return w[n];",
             "vectors (in @main)",
         ),
-        ("static int x; return __atomic_add_fetch(&x, n, 5);", "atomics (in @main)"),
-        ("return (__int128)n * n >> 70;", "outside 1 to 64 bits (in @main)"),
+        (
+            "_BitInt(200) w = n; return w * w >> 170;",
+            "arithmetic on integers of more than 128 bits (in @main)",
+        ),
         ("__asm__(\"nop\");", "inline assembly (in @main)"),
         ("int a[2] = { 0 }; return a[n + 1];", "4 bytes at offset 8 of an object of 8"),
         ("int *p = 0; return *(p + n - 1);", "null pointer"),
         ("int *p = malloc(4); free(p); return *p;", "no longer exists"),
         ("char *p = \"text\"; p[n] = 0;", "writes to a constant"),
         ("return 1 / (n - 1);", "divides by zero"),
-        ("return rand();", "cannot call @rand; `phistep build` can"),
+        ("return system(\"\");", "cannot call @system; `phistep build` can"),
         ("return undeclared;", "use of undeclared identifier"),
     ];
     for (body, message) in cases {

@@ -52,6 +52,15 @@ pub fn phistep(arguments: &[&str], input: &str) -> Ran {
 }
 
 impl Ran {
+    /// What the program itself did, without phistep's line about what is opaque in it.
+    pub fn without_warning(mut self) -> Ran {
+        let (first, rest) = self.stderr.split_once('\n').unwrap_or_default();
+        if first.starts_with("warning: ") && first.contains(" opaque") {
+            self.stderr = rest.into();
+        }
+        self
+    }
+
     /// The output of something that must succeed.
     #[track_caller]
     pub fn ok(self) -> String {
