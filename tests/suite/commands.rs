@@ -8,6 +8,45 @@ use crate::support::{PHISTEP, Program, execute, files, in_project, phistep};
 const SAMPLE: &str = "samples/specialize.rung";
 
 #[test]
+fn an_empty_file_gets_a_warning() {
+    for language in ["rung", "ll"] {
+        let ran = phistep(&["facts", "-", "--language", language], " \n");
+        assert_eq!((ran.status, ran.stderr.as_str()), (Some(0), "warning: <stdin> is empty\n"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failed_write_names_the_file_that_was_asked_for() {
+    for path in ["/proc/out.ll", "/dev/full"] {
+        let said = phistep(&["emit", "ssa", SAMPLE, "-o", path], "").stderr;
+        assert!(
+            said.starts_with(&format!("error: cannot write {path}: ")) && !said.contains(".tmp"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn compare_waits_for_no_more_input_than_the_program_reads() {
+    let program = Program::from_text("reads", "rung", "fn main() { print(read()); }", "");
+    let mut command = Command::new(PHISTEP);
+    let mut child = command
+        .args(["compare", &program.path, "--with=-O0"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut open_pipe = child.stdin.take().unwrap();
+    std::io::Write::write_all(&mut open_pipe, b"5\n").unwrap();
+    let ended =
+        wait_timeout::ChildExt::wait_timeout(&mut child, std::time::Duration::from_secs(30))
+            .unwrap();
+    drop(open_pipe);
+    assert!(child.wait().unwrap().success() && ended.is_some());
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_bad_input_with_1() {
     let cases: [(&[&str], i32, &str); 13] = [
         (&["emitt", "ssa", SAMPLE], 2, "emit"),

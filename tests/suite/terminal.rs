@@ -28,9 +28,13 @@ impl Session {
     }
 
     fn with_editor(arguments: &[&str], editor: &str) -> Session {
+        Session::of(PHISTEP, arguments, editor)
+    }
+
+    fn of(program: &str, arguments: &[&str], editor: &str) -> Session {
         let data = tempfile::tempdir().unwrap();
         let pair = native_pty_system().openpty(size(80, 24)).unwrap();
-        let mut command = CommandBuilder::new(PHISTEP);
+        let mut command = CommandBuilder::new(program);
         command.args(arguments);
         command.cwd(in_project(""));
         command.env("VISUAL", editor);
@@ -70,15 +74,28 @@ impl Session {
         self.wait_until(expected, |screen| screen.contents().contains(expected));
     }
 
+    fn send(&self, signal: &str) {
+        tool("sh", &["-c", &format!("kill -{signal} {}", self.child.process_id().unwrap())], "")
+            .ok();
+    }
+
+    fn is_raw(&self) -> bool {
+        let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
+        !(modes.contains("ICANON") && modes.contains("ECHO |"))
+    }
+
     fn expect_clean_end(mut self) {
+        self.expect_restored();
+        assert!(self.child.wait().unwrap().success());
+    }
+
+    fn expect_restored(&mut self) {
         self.wait_until("the terminal to be restored", |screen| {
             !screen.alternate_screen()
                 && !screen.hide_cursor()
                 && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
         });
-        assert!(self.child.wait().unwrap().success());
-        let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
-        assert!(modes.contains("ICANON") && modes.contains("ECHO |"), "{modes}");
+        assert!(!self.is_raw());
     }
 }
 
@@ -115,10 +132,111 @@ fn a_resize_is_followed_and_an_interrupt_restores_the_terminal() {
 }
 
 #[test]
-fn a_signal_restores_the_terminal() {
+fn a_signal_restores_the_terminal_and_then_has_its_way() {
+    for signal in ["HUP", "INT", "TERM", "USR1", "ALRM"] {
+        let mut session = Session::start(&["samples/sort.rung"]);
+        session.press("", "step 1/");
+        session.send(signal);
+        session.expect_restored();
+        assert!(session.child.wait().unwrap().signal().is_some(), "{signal}");
+    }
+}
+
+#[test]
+fn a_stopped_stepper_comes_back_whole() {
+    let mut session = Session::of("bash", &["--norc", "--noprofile", "-i"], "");
+    session.press(&format!("'{PHISTEP}' samples/sort.rung\r"), "step 1/");
+    session.press("l", "step 2/");
+    session.press("\x1a", "Stopped");
+    assert!(!session.terminal.screen().alternate_screen());
+    session.press("fg\r", "step 2/");
+    session.press("l", "step 3/");
+    session.press("q", "Stopped");
+    session.press("exit\r", "");
+    session.expect_clean_end();
+
+    // This one cannot be caught, and the shell then writes over the screen.
     let mut session = Session::start(&["samples/sort.rung"]);
+    session.press("", "q quit");
+    session.send("STOP");
+    session.terminal.process(b"\x1b[2J");
+    session.send("CONT");
     session.press("", "step 1/");
-    tool("sh", &["-c", &format!("kill {}", session.child.process_id().unwrap())], "").ok();
+    assert!(session.is_raw());
+    session.press("q", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn it_ends_when_its_terminal_goes_even_if_no_signal_comes() {
+    let pair = native_pty_system().openpty(size(80, 24)).unwrap();
+    let mut command = CommandBuilder::new(PHISTEP);
+    command.args([in_project("samples/sort.rung")]);
+    command.set_controlling_tty(false);
+    let mut child = pair.slave.spawn_command(command).unwrap();
+    pair.master.try_clone_reader().unwrap().read_exact(&mut [0; 1]).unwrap();
+    drop(pair);
+    let has_ended = (0..300).any(|_| {
+        std::thread::sleep(Duration::from_millis(100));
+        child.try_wait().unwrap().is_some()
+    });
+    _ = child.kill();
+    assert!(has_ended);
+}
+
+#[test]
+fn long_work_shows_itself_and_can_be_interrupted() {
+    let endless = Program::from_text(
+        "endless",
+        "rung",
+        "fn main() { print(7); let mut i = 0; while true { i = i ^ 1; } }",
+        "",
+    );
+    let mut session = Session::start(&["run", &endless.path]);
+    session.press("", "7\nrunning, after");
+    session.press("\x03", "");
+    assert!(session.child.wait().unwrap().signal().is_some());
+
+    // This compiler is slow from its second run on, which is when the file is saved.
+    let program = Program::from_text("slow", "c", "", "");
+    let script = "#!/bin/sh\n[ -e \"$0.ran\" ] && exec sleep 20\ntouch \"$0.ran\"\necho 'define void @f() { ret void }'\n";
+    std::fs::write(program.scratch("clang"), script).unwrap();
+    tool("chmod", &["+x", &program.scratch("clang")], "").ok();
+    let mut session = Session::of(
+        "env",
+        &[&format!("CLANG={}", program.scratch("clang")), PHISTEP, &program.path],
+        "",
+    );
+    session.press("", "step 1/");
+    std::fs::write(&program.path, "saved").unwrap();
+    session.press("", "Working (");
+    session.press("\x03", "");
+    session.expect_restored();
+    assert_eq!(session.child.wait().unwrap().exit_code(), 130);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn saving_a_header_reloads() {
+    let program = Program::from_text(
+        "with a header",
+        "c",
+        "#include \"limit.h\"\nint main(void) { return limit() + 1; }\n",
+        "",
+    );
+    let header = |number| {
+        std::fs::write(
+            program.scratch("limit.h"),
+            format!("static int limit(void) {{ return {number}; }}\n"),
+        )
+        .unwrap()
+    };
+    header(7);
+    let mut session = Session::start(&[&program.path, "--function", "limit"]);
+    session.press("", "ret 7");
+    header(1234);
+    session.press("", "ret 1234");
+    session.press("q", "");
     session.expect_clean_end();
 }
 
