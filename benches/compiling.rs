@@ -3,14 +3,13 @@
 use crate::measure::{Bench, PHISTEP, in_project, report};
 
 pub fn run(bench: &Bench) {
+    let source = in_project("benches/programs/patterns.cpp");
+    let flags = "clang-22 -S -emit-llvm -O1 -Xclang -disable-llvm-passes -o patterns.ll";
+    bench.output(&flags.split(' ').chain([source.as_str()]).collect::<Vec<_>>());
+    up_to_sccp(bench, "patterns.ll");
+
     let module = &bench.module(75_000);
-    println!("  {module} has {} instructions", bench.instructions(module));
-    let [ours, theirs] = bench.costs([
-        &[PHISTEP, "emit", "sccp", "--preset", "llvm", module, "-o", "ours.ll"],
-        &["opt-22", "-S", "-passes=function(mem2reg),ipsccp", module, "-o", "theirs.ll"],
-    ]);
-    report("emit sccp, against opt", ours.seconds, theirs.seconds, "s", 0.5);
-    report("  its memory", ours.megabytes, theirs.megabytes, "MB", 1.0);
+    up_to_sccp(bench, module);
 
     bench.output(&["opt-22", "-S", "-passes=mem2reg", module, "-o", "ssa.ll"]);
     let seconds = |words: &[&str]| {
@@ -30,4 +29,14 @@ pub fn run(bench: &Bench) {
         &["llc-22", "-O2", "theirs.ll", "-o", "theirs.s"],
     ]);
     report("emit asm, against llc -O2", ours.seconds, theirs.seconds, "s", 0.25);
+}
+
+fn up_to_sccp(bench: &Bench, module: &str) {
+    println!("  {module} has {} instructions", bench.instructions(module));
+    let [ours, theirs] = bench.costs([
+        &[PHISTEP, "emit", "sccp", "--preset", "llvm", module, "-o", "ours.ll"],
+        &["opt-22", "-S", "-passes=function(mem2reg),ipsccp", module, "-o", "theirs.ll"],
+    ]);
+    report("emit sccp, against opt", ours.seconds, theirs.seconds, "s", 0.5);
+    report("  its memory", ours.megabytes, theirs.megabytes, "MB", 1.0);
 }

@@ -6,6 +6,7 @@
 mod code;
 mod compiling;
 mod growth;
+mod interpreting;
 mod measure;
 mod stepping;
 
@@ -13,10 +14,11 @@ type Part = fn(&measure::Bench);
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("compiling", compiling::run),
         ("code", code::against_gcc),
         ("specialization", code::specialization),
+        ("interpreting", interpreting::run),
         ("stepping", stepping::run),
         ("growth", growth::run),
     ];

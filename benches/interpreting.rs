@@ -1,0 +1,45 @@
+//! How fast `run` is, beside LLVM's interpreter.
+
+use crate::measure::{Bench, PHISTEP, in_project, report};
+
+/// The programs of the benchmark of the code, each with one number made smaller.
+const PROGRAMS: [(&str, &str, &str); 10] = [
+    ("bodies", "step < 1200000", "step < 5000"),
+    ("checksum", "round < 1000", "round < 8"),
+    ("distance", "LENGTH 3000", "LENGTH 150"),
+    ("machine", "start < 80000", "start < 1000"),
+    ("matrix", "SIZE 200", "SIZE 32"),
+    ("queens", "SIZE 12", "SIZE 9"),
+    ("quicksort", "COUNT 500000", "COUNT 10000"),
+    ("sieve", "LIMIT 2000000", "LIMIT 30000"),
+    ("trees", "round < 60", "round < 1"),
+    ("words", "i < 8000000", "i < 50000"),
+];
+
+pub fn run(bench: &Bench) {
+    let mut logarithms = [0.0; 2];
+    for (name, large, small) in PROGRAMS {
+        let text = std::fs::read_to_string(in_project(&format!("benches/programs/{name}.c")));
+        std::fs::write(bench.folder.join("small.c"), text.unwrap().replace(large, small)).unwrap();
+        bench.output(&[
+            PHISTEP,
+            "emit",
+            "ssa",
+            "small.c",
+            "-o",
+            "small.ll",
+            "--",
+            "-ffp-contract=off",
+        ]);
+        let commands = [
+            &[PHISTEP, "run", "--stage", "lowered", "small.ll"][..],
+            &["lli-22", "-force-interpreter", "small.ll"],
+        ];
+        assert_eq!(bench.output(commands[0]), bench.output(commands[1]), "{name}");
+        let [ours, theirs] = bench.costs(commands).map(|cost| cost.seconds);
+        report(name, ours, theirs, "s", 0.2);
+        logarithms = [logarithms[0] + ours.ln(), logarithms[1] + theirs.ln()];
+    }
+    let [ours, theirs] = logarithms.map(|sum| (sum / PROGRAMS.len() as f64).exp());
+    report("geometric mean, against lli", ours, theirs, "s", 0.2);
+}
