@@ -92,7 +92,7 @@ impl Memory {
                 if let Some(&(_, held)) = self.0.iter().find(|&&(other, held)| {
                     alias::between(module, address, other) == Alias::Same
                         && module.type_of(held) == data.ty
-                        && !promises_more(module, held, address, access)
+                        && !promises_more(module, held, other, access)
                 }) {
                     return Some(held);
                 }
