@@ -77,6 +77,7 @@ impl Compiler {
         }
         Ok(Translation {
             ir: String::from_utf8_lossy(&result.stdout).into_owned(),
+            is_rust: language == Language::Rust,
             read: read_included,
         })
     }

@@ -46,8 +46,13 @@ pub fn record(
 ) -> Result<Rc<Recording>, Vec<Diagnostic>> {
     let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
     // A lesson shows its own program, and no header.
-    let compiler =
-        |source: &Source| Ok(Translation { ir: host.run_compiler(source)?, read: |_| None });
+    let compiler = |source: &Source| {
+        Ok(Translation {
+            ir: host.run_compiler(source)?,
+            is_rust: language == Language::Rust,
+            read: |_| None,
+        })
+    };
     let module = pipeline::front_end(source, language, settings, &compiler)?;
     Ok(Recording::new(module, source.clone(), settings.clone()))
 }

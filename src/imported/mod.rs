@@ -2,6 +2,7 @@
 //! to its line of the source.
 
 mod lines;
+mod rust;
 
 use self::lines::Lines;
 use crate::ir::{Module, TargetOptions, reader};
@@ -10,6 +11,7 @@ use crate::source::{Diagnostic, Source};
 /// What another compiler has made of a program.
 pub struct Translation {
     pub ir: String,
+    pub is_rust: bool,
     /// Gives the text of a file that the IR names, such as a header, if it can be had.
     pub read: fn(&str) -> Option<String>,
 }
@@ -23,8 +25,16 @@ pub fn compile(
     target: &TargetOptions,
     compiler: Compiler<'_>,
 ) -> Result<Module, Diagnostic> {
-    let translation = compiler(source)?;
+    let mut translation = compiler(source)?;
+    if translation.is_rust {
+        rust::make_private(&mut translation);
+    }
     let ir = Source::new("the compiler's output", translation.ir);
     let lines = Lines::new(&ir, source, translation.read);
-    reader::read_translated(&ir, target, &|span| lines.origin(span))
+    let mut module = reader::read_translated(&ir, target, &|span| lines.origin(span))?;
+    if translation.is_rust {
+        rust::give_variables_types(&mut module);
+        module.reset_use_lists();
+    }
+    Ok(module)
 }
