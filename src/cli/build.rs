@@ -48,8 +48,18 @@ impl Build {
             };
             if program.language == Language::Rust {
                 return Err(Failure::because(
-                    "`build` cannot link Rust's standard library; `phistep emit asm` prints the assembly",
+                    "`build` cannot link Rust's standard library; the program can still be stepped and asked about",
                 ));
+            }
+            if program
+                .compiler
+                .arguments
+                .iter()
+                .any(|it| it.to_string_lossy().starts_with("-fsanitize="))
+            {
+                output::complain(
+                    "warning: phistep has neither the passes nor the library of a sanitizer",
+                );
             }
             let compilation = program.compile(Stage::Asm)?;
             let module = &compilation.context.module;

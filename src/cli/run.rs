@@ -6,7 +6,7 @@ use std::io::{self, BufReader, BufWriter, IsTerminal, Read, Write};
 use super::input::Input;
 use super::{Failure, Outcome, meter, output};
 use crate::interp::{self, Console};
-use crate::pipeline::Stage;
+use crate::pipeline::{Language, Stage};
 
 /// Run a program in the interpreter, and exit as it does
 #[derive(clap::Args)]
@@ -32,6 +32,11 @@ impl Run {
             ));
         }
         let program = self.input.read()?;
+        if program.language == Language::Rust {
+            return Err(Failure::because(
+                "the interpreter lacks Rust's standard library; the program can still be stepped and asked about",
+            ));
+        }
         let module = program.compile(self.stage)?.context.module;
         let main = program.main_of(&module)?;
         // A person should see each line as it is printed; a pipe is better served in bulk.

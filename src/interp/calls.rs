@@ -122,7 +122,9 @@ impl Machine<'_> {
 
     pub(super) fn cannot_call(&self, func: Func) -> Stop {
         let name = Printer::new(self.module, Detail::Brief).value(func).to_string();
-        Stop::Fault(format!("the interpreter cannot call {name}; `phistep build` can"))
+        Stop::Fault(format!(
+            "the interpreter cannot call {name}; `phistep build` can, if it is in a library or another file"
+        ))
     }
 
     /// The arguments after the `named` ones, as they would lie on the stack.

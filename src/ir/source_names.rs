@@ -56,8 +56,8 @@ impl Module {
                 return Some(0);
             }
             let name = self.source_names().get(&Symbol::Func(func))?;
-            let spellings = [&name.signature, &name.path, &without_arguments(&name.path, "")]
-                .map(|it| tight(it));
+            let bare = without_arguments(name.path.trim_end_matches(" const"), "");
+            let spellings = [&name.signature, &name.path, &bare].map(|it| tight(it));
             if spellings.contains(&typed) {
                 return Some(1);
             }

@@ -273,10 +273,10 @@ impl Recording {
     pub fn events_about(self: &Rc<Self>, scope: &Scope) -> Vec<usize> {
         let module = self.last_module();
         let named = match scope {
-            Scope::Function(name) => module.functions_called(
-                name,
-                self.foci().iter().filter_map(|it| it.1).collect::<BTreeSet<_>>().into_iter(),
-            ),
+            Scope::Function(name) => {
+                let with_steps: BTreeSet<Func> = self.foci().iter().filter_map(|it| it.1).collect();
+                self.functions_called(&module, name, with_steps)
+            }
             Scope::Own => Vec::new(),
         };
         let is_about = |func: Option<Func>| match (scope, func) {
@@ -293,6 +293,19 @@ impl Recording {
         !self.source.is_in_library(module[func].span)
     }
 
+    /// A name may fit one of the user's own and several of the library's. Then it means the user's.
+    pub fn functions_called(
+        &self,
+        module: &Module,
+        typed: &str,
+        among: impl IntoIterator<Item = Func>,
+    ) -> Vec<Func> {
+        let (own, others): (Vec<Func>, Vec<Func>) =
+            among.into_iter().partition(|&func| self.is_own(module, func));
+        let found = module.functions_called(typed, own.into_iter());
+        if found.is_empty() { module.functions_called(typed, others.into_iter()) } else { found }
+    }
+
     /// What to say if no function has a name: the one that may have been meant, the user's own first.
     pub fn suggest_function(&self, typed: &str) -> String {
         let (own, others): (Vec<Func>, Vec<Func>) =
@@ -300,7 +313,7 @@ impl Recording {
         for functions in [own, others] {
             let names: Vec<String> =
                 functions.iter().map(|&func| self.start.plain_name(func)).collect();
-            let paths = names.iter().map(|name| name.split('(').next().unwrap_or(name));
+            let paths = names.iter().map(|name| without_parameters(name));
             let spellings = paths.flat_map(|path| [path, path.rsplit("::").next().unwrap_or(path)]);
             if let Some(meant) = closest(typed, spellings) {
                 return format!("; did you mean {meant}?");
@@ -321,4 +334,10 @@ impl Recording {
     pub fn is_notable(&self, index: usize) -> bool {
         self.events()[index].weight() == Weight::Change || !self.edits(index).is_empty()
     }
+}
+
+/// The brackets of `operator()` are part of its name.
+fn without_parameters(name: &str) -> &str {
+    let start = name.find("operator()").map_or(0, |at| at + "operator()".len());
+    name[start..].find('(').map_or(name, |end| &name[..start + end])
 }

@@ -11,7 +11,7 @@ use super::overlays::{Overlay, Prompt};
 use super::panes::Selection;
 use super::stepper::{Browsing, Stepper};
 use super::{Origin, Screen, debugger, screen, what_if};
-use crate::trace::{Recording, Scope};
+use crate::trace::Recording;
 
 /// Milliseconds between events, slowest first.
 const SPEEDS: [u64; 7] = [6000, 3000, 1500, 700, 300, 100, 20];
@@ -50,15 +50,7 @@ impl App {
             Action::NextPane => stepper.focus_next_pane(),
             Action::View => stepper.show_next_view(),
             Action::ChooseFunction => self.overlay = Some(Overlay::functions(stepper)),
-            Action::KeepToFunction => {
-                let is_kept = matches!(stepper.only, Some((Scope::Function(_), _)));
-                let func = stepper.view().func.filter(|_| !is_kept);
-                stepper.keep_to(
-                    func.map(|func| {
-                        Scope::Function(stepper.cursor.state().module.plain_name(func))
-                    }),
-                );
-            }
+            Action::KeepToFunction => stepper.keep_to_next_scope(),
             Action::Why => {
                 self.overlay = debugger::ask_why(stepper).map(|it| Overlay::Answer(it, 0))
             }

@@ -78,6 +78,18 @@ impl Stepper {
         });
     }
 
+    /// From all to the user's own, if there is other code; then to the function on view; then to all.
+    pub fn keep_to_next_scope(&mut self) {
+        let (recording, module) = (self.cursor.recording(), &self.cursor.state().module);
+        let has_library = recording.source.included().iter().any(|it| it.is_library)
+            && module.definitions().any(|func| !recording.is_own(module, func));
+        self.keep_to(match self.only {
+            Some((Scope::Function(_), _)) => None,
+            None if has_library => Some(Scope::Own),
+            _ => self.view().func.map(|func| Scope::Function(module.plain_name(func))),
+        });
+    }
+
     pub fn is_shown(&self, index: usize) -> bool {
         self.wall.is_none_or(|wall| index <= wall)
             && self.only.as_ref().is_none_or(|(_, events)| events.binary_search(&index).is_ok())

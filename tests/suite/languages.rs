@@ -86,6 +86,21 @@ fn each_stage_is_valid_and_means_the_same() {
 }
 
 #[test]
+#[ignore = "needs clang and rustc"]
+fn rusts_variables_and_main_and_a_lambda_can_be_asked_about() {
+    let rust = "fn twice(n: u8) -> u8 { let mut m = n; m ^= 1; m }\nfn main() { twice(4); }";
+    let ask = |language, text, names: [&str; 2]| {
+        phistep(&["why", "-", "--language", language, names[0], names[1]], text).ok()
+    };
+    assert!(ask("rust", rust, ["twice", "m"]).contains(" is 5"));
+    let trace = phistep(&["trace", "-", "--language", "rust", "--function", "main"], rust).ok();
+    assert!(trace.contains("twice"), "{trace}");
+    let cpp = "#include <iostream>\nint main() { auto f = [](int y) { return y; }; return f(3); }";
+    assert!(ask("cpp", cpp, ["operator()", "y"]).contains(" 3"));
+    assert_eq!(phistep(&["run", "-", "--language", "cpp"], cpp).status, Some(3));
+}
+
+#[test]
 #[ignore = "needs clang"]
 fn cpp_that_does_not_throw_is_built() {
     let program = Program::from_file(INVENTORY);

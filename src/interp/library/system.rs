@@ -39,6 +39,8 @@ pub const FUNCTIONS: &[Function] = &[
     }),
     function("atexit", 1, |it, given| it.at_exit(given[0], 0)),
     function("__cxa_atexit __cxa_thread_atexit", 2, |it, given| it.at_exit(given[0], given[1])),
+    // Including `<iostream>` sets up its streams, even if they are never used.
+    function("_ZNSt8ios_base4InitC1Ev _ZNSt8ios_base4InitD1Ev", 0, |_, _| Ok(0)),
     // A local `static` of C++ is constructed if its guard is still 0.
     function("__cxa_guard_acquire", 1, |it, given| {
         Ok((it.memory.load(given[0], Type::I8)? == 0).into())

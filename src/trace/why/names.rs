@@ -82,16 +82,12 @@ pub fn by_name(
     }
 }
 
-/// A name may fit one of the user's own and several of the library's. Then it means the user's.
 fn find_function(
     recording: &Recording,
     module: &Module,
     typed: &str,
 ) -> Result<Option<Func>, String> {
-    let mut found = module.functions_called(typed, module.definitions());
-    if found.iter().any(|&func| recording.is_own(module, func)) {
-        found.retain(|&func| recording.is_own(module, func));
-    }
+    let mut found = recording.functions_called(module, typed, module.definitions());
     if found.len() > 1 {
         let names = list(found.iter().map(|&func| format!("'{}'", module.plain_name(func))));
         return Err(printable(&format!(
