@@ -108,12 +108,7 @@ pub enum ExprKind {
     Let(Binding, Option<TypeName>, Box<Expr>),
     Assign(Option<Operator>, Box<Expr>, Box<Expr>),
     While(Box<Expr>, Box<Expr>),
-    For {
-        counter: Name,
-        start: Box<Expr>,
-        end: Box<Expr>,
-        body: Box<Expr>,
-    },
+    For(Name, Box<Over<Expr>>, Box<Expr>),
     Break,
     Continue,
     Return(Option<Box<Expr>>),
@@ -194,4 +189,11 @@ pub enum OperatorKind {
     And,
     #[strum(serialize = "||")]
     Or,
+}
+
+/// What a `for` loop goes through.
+#[derive(Clone, Debug)]
+pub enum Over<E> {
+    Range { start: E, end: E, includes_end: bool },
+    Elements(E),
 }

@@ -17,6 +17,11 @@ pub fn compile(source: &Source) -> Result<Module, Vec<Diagnostic>> {
     Ok(lower::lower(&checker::check(&items)?, source))
 }
 
+/// What is legal in a program that compiles, but is surely not what was meant.
+pub fn warnings(source: &Source) -> Vec<Diagnostic> {
+    parser::habits::formats_in(source.text())
+}
+
 /// The syntax tree, as indented text.
 pub fn syntax_tree(source: &Source) -> Result<String, Diagnostic> {
     Ok(outline::print(&parser::parse(source.text())?, source))

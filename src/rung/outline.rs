@@ -1,6 +1,6 @@
 //! Prints the syntax tree, one node a line.
 
-use super::ast::{Binding, Expr, ExprKind, Item, ItemKind, TypeName};
+use super::ast::{Binding, Expr, ExprKind, Item, ItemKind, Over, TypeName};
 use crate::source::{Source, Span};
 
 pub fn print(items: &[Item], source: &Source) -> String {
@@ -121,9 +121,15 @@ impl Outline<'_> {
                 self.branch(&format!("{op}="), [&**place, value]);
             }
             ExprKind::While(condition, body) => self.branch("while", [&**condition, body]),
-            ExprKind::For { counter, start, end, body } => {
-                self.branch(&format!("for {}", counter.text), [&**start, end, body]);
-            }
+            ExprKind::For(name, over, body) => match &**over {
+                Over::Range { start, end, includes_end } => {
+                    let kind = if *includes_end { " through" } else { "" };
+                    self.branch(&format!("for {}{kind}", name.text), [start, end, body]);
+                }
+                Over::Elements(array) => {
+                    self.branch(&format!("for {} in", name.text), [array, body])
+                }
+            },
             ExprKind::Break => self.branch("break", []),
             ExprKind::Continue => self.branch("continue", []),
             ExprKind::Return(value) => self.branch("return", value.as_deref()),

@@ -114,6 +114,7 @@ pub enum LocalKind {
     Variable { mutable: bool },
     Reference { mutable: bool },
     LoopCounter,
+    LoopElement,
 }
 
 /// A `const` or, if it is mutable, a `static`.
@@ -184,12 +185,7 @@ pub enum Kind {
     Assign(Option<Operator>, Box<Expr>, Box<Expr>),
     /// Without a condition, `while true`.
     While(Option<Box<Expr>>, Box<Expr>),
-    For {
-        counter: LocalId,
-        start: Box<Expr>,
-        end: Box<Expr>,
-        body: Box<Expr>,
-    },
+    For(LocalId, Box<super::ast::Over<Expr>>, Box<Expr>),
     Break,
     Continue,
     Return(Option<Box<Expr>>),

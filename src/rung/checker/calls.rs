@@ -17,6 +17,15 @@ impl Checker<'_> {
         if let ExprKind::Builtin(builtin) = callee.kind {
             return self.builtin(builtin, arguments, span);
         }
+        if let ExprKind::Field(owner, method) = &callee.kind
+            && self.expr(owner)?.ty.element().is_some()
+        {
+            let message = format!(
+                "Rung has no `.{}()`; write `for x in xs`, `xs[i]` or `xs.len()`",
+                method.text
+            );
+            return Err(Diagnostic::new(method.span, message));
+        }
         let callee = self.expr(callee)?;
         let ty = match &callee.ty {
             Ty::Function(ty) => ty.clone(),
@@ -48,6 +57,11 @@ impl Checker<'_> {
         let place = self.expr(written)?;
         if !matches!(wanted, Ty::Slice(_)) || place.ty.element() != wanted.element() {
             require(&place, wanted)?;
+        }
+        if matches!(written.kind, ExprKind::Str(_)) {
+            let message =
+                "Rung has no `&str` for a string in quotes; write `str` as the parameter's type";
+            return Err(Diagnostic::new(place.span, message));
         }
         if !matches!(root(&place).kind, Kind::Local(_) | Kind::Data(_)) {
             return Err(Diagnostic::new(

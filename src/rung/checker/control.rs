@@ -2,7 +2,7 @@
 
 use super::expressions::{Typed, common_type, require_value};
 use super::{Checked, Checker};
-use crate::rung::ast::{self, ExprKind, Pattern};
+use crate::rung::ast::{self, ExprKind, Over, Pattern};
 use crate::rung::typed::{Arm, Expr, Kind, LocalKind, Ty};
 use crate::source::{Diagnostic, Span};
 
@@ -114,16 +114,37 @@ impl Checker<'_> {
 
     pub(super) fn for_loop(
         &mut self,
-        counter: &ast::Name,
-        start: &ast::Expr,
-        end: &ast::Expr,
+        name: &ast::Name,
+        over: &Over<ast::Expr>,
         body: &ast::Expr,
     ) -> Typed {
-        let (start, end) =
-            (self.expect(start, &Ty::Int)?.into(), self.expect(end, &Ty::Int)?.into());
+        let (over, ty, kind) = match over {
+            Over::Range { start, end, includes_end } => {
+                let (start, end) = (self.expect(start, &Ty::Int)?, self.expect(end, &Ty::Int)?);
+                (
+                    Over::Range { start, end, includes_end: *includes_end },
+                    Ty::Int,
+                    LocalKind::LoopCounter,
+                )
+            }
+            Over::Elements(written) => {
+                let array = match &written.kind {
+                    ExprKind::Borrow { mutable: false, place } => self.expr(place)?,
+                    _ => self.expr(written)?,
+                };
+                let Some(element) = array.ty.element().cloned() else {
+                    let message =
+                        format!("`for` goes through a range or an array, not `{}`", array.ty);
+                    return Err(
+                        Diagnostic::new(array.span, message).help("a range is written `0..n`")
+                    );
+                };
+                (Over::Elements(array), element, LocalKind::LoopElement)
+            }
+        };
         self.scoped(|checker| {
-            let counter = checker.declare(counter, Ty::Int, LocalKind::LoopCounter);
-            Ok((Kind::For { counter, start, end, body: checker.loop_body(body)?.0 }, Ty::Nothing))
+            let local = checker.declare(name, ty, kind);
+            Ok((Kind::For(local, over.into(), checker.loop_body(body)?.0), Ty::Nothing))
         })
     }
 

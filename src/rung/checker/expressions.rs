@@ -88,7 +88,7 @@ impl Checker<'_> {
             ExprKind::Let(binding, ty, value) => self.binding(binding, ty.as_ref(), value),
             ExprKind::Assign(op, place, value) => self.assignment(*op, place, value),
             ExprKind::While(condition, body) => self.while_loop(condition, body),
-            ExprKind::For { counter, start, end, body } => self.for_loop(counter, start, end, body),
+            ExprKind::For(name, over, body) => self.for_loop(name, over, body),
             ExprKind::Break => self.loop_jump(Kind::Break, span),
             ExprKind::Continue => self.loop_jump(Kind::Continue, span),
             ExprKind::Return(value) => self.return_jump(value.as_deref(), span),
@@ -159,6 +159,13 @@ impl Checker<'_> {
 /// The type that an operator gives, if it accepts these operands.
 pub(super) fn result_of(operator: Operator, left: &Expr, right: &Expr) -> Checked<Ty> {
     let either = if left.ty == Ty::Never { &right.ty } else { &left.ty };
+    if *either == Ty::Str {
+        return Err(Diagnostic::new(
+            operator.span,
+            "Rung has no operators on `str`; write an `int` for each meaning",
+        )
+        .help("a `str` can only be passed on and printed"));
+    }
     let int_or_bool = if *either == Ty::Bool { Ty::Bool } else { Ty::Int };
     let (operands, result) = match operator.kind.meaning() {
         Meaning::Arithmetic(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => {

@@ -95,6 +95,8 @@ impl Checker<'_> {
                     )),
                     LocalKind::Reference { .. } => Err(refuse(&local.name, "is a `&` reference")
                         .help(format!("make its type `&mut {}`", local.ty))),
+                    LocalKind::LoopElement => Err(refuse(&local.name, "is a copy of an element")
+                        .help("to change the array, loop over `0..xs.len()` and write to `xs[i]`")),
                     LocalKind::LoopCounter => {
                         Err(refuse(&local.name, "is the loop's counter").help("use a `while` loop"))
                     }

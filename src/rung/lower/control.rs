@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Diverged, Lowered};
 use crate::ir::{BinaryOp, Block, Comparison, Constant, Int, Op, Value};
-use crate::rung::ast::UnaryOp;
+use crate::rung::ast::{Over, UnaryOp};
 use crate::rung::typed::{Arm, Expr, Kind, LocalId, Meaning, Ty};
 use crate::source::Span;
 
@@ -16,6 +16,13 @@ pub struct Loop {
     /// A `for` loop gets a block for its increment only if a `continue` needs one.
     next: Option<Block>,
     end: Block,
+}
+
+/// Where a counter stops.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Before(Value),
+    Through(Value),
 }
 
 impl Builder<'_, '_> {
@@ -174,28 +181,49 @@ impl Builder<'_, '_> {
         self.resume(end)
     }
 
-    pub(super) fn for_loop(
-        &mut self,
-        counter: LocalId,
-        start: &Expr,
-        end: &Expr,
-        body: &Expr,
-    ) -> Lowered<()> {
-        let local = &self.locals[counter];
+    pub(super) fn for_loop(&mut self, id: LocalId, over: &Over<Expr>, body: &Expr) -> Lowered<()> {
+        let (start, end, includes_end) = match over {
+            Over::Range { start, end, includes_end } => (start, end, *includes_end),
+            Over::Elements(array) => return self.for_each_element(id, array, body),
+        };
+        let local = &self.locals[id];
         let span = local.span.to(end.span);
         let (start, end) = (self.value(start, None)?, self.value(end, None)?);
+        let limit = if includes_end { Limit::Through(end) } else { Limit::Before(end) };
         let slot = self.slot(&local.name, &Ty::Int, local.span);
-        self.addresses.insert(counter, slot);
-        self.count(slot, &local.name, start, end, span, |builder| builder.run(body))
+        self.addresses.insert(id, slot);
+        self.count(slot, &local.name, start, limit, span, |builder| builder.run(body))
     }
 
-    /// A loop in which the variable in `slot` runs from `start` up to, but excluding, `limit`.
+    /// The index is never outside the array, so it needs no check.
+    fn for_each_element(&mut self, id: LocalId, array: &Expr, body: &Expr) -> Lowered<()> {
+        let local = &self.locals[id];
+        let (span, name) = (local.span.to(array.span), format!("{}_index", local.name));
+        let (base, zero) = (self.address(array)?, self.int(0));
+        let limit = Limit::Before(self.length(array));
+        let counter = self.slot(&name, &Ty::Int, local.span);
+        let slot = self.slot(&local.name, &local.ty, local.span);
+        self.addresses.insert(id, slot);
+        self.count(counter, &name, zero, limit, span, |builder| {
+            let index = builder.load(&Ty::Int, counter, &format!("{name}.load"), span);
+            let element = builder.element_address(&local.ty, base, index, span);
+            if local.ty.is_aggregate() {
+                builder.copy(&local.ty, element, slot, span);
+            } else {
+                let value = builder.load(&local.ty, element, &local.name, span);
+                builder.store(value, slot, span);
+            }
+            builder.run(body)
+        })
+    }
+
+    /// A loop in which the variable in `slot` runs from `start` up to a limit.
     pub(super) fn count(
         &mut self,
         slot: Value,
         name: &str,
         start: Value,
-        limit: Value,
+        limit: Limit,
         span: Span,
         body: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<()> {
@@ -205,7 +233,10 @@ impl Builder<'_, '_> {
         self.jump(head, span);
         self.resume(head)?;
         let counter = self.load(&Ty::Int, slot, &loaded, span);
-        let more = self.compare(Comparison::Slt, counter, limit, "more", span);
+        let more = match limit {
+            Limit::Before(end) => self.compare(Comparison::Slt, counter, end, "more", span),
+            Limit::Through(last) => self.compare(Comparison::Sle, counter, last, "more", span),
+        };
         self.branch(more, inside, end, span);
         self.resume(inside)?;
 
@@ -219,6 +250,15 @@ impl Builder<'_, '_> {
         }
         if reached.is_ok() {
             let (counter, one) = (self.load(&Ty::Int, slot, &loaded, span), self.int(1));
+            // The greatest `int` has no next one, so a loop that may get there has to stop on it.
+            if let Limit::Through(last) = limit
+                && self.shared.module.int_of(last).is_none_or(|it| it == Int::signed_max(64))
+            {
+                let step = self.block("for.step");
+                let again = self.compare(Comparison::Slt, counter, last, "again", span);
+                self.branch(again, step, end, span);
+                self.resume(step)?;
+            }
             let next = self.binary(BinaryOp::Add, counter, one, &format!("{name}.next"), span);
             self.store(next, slot, span);
             self.jump(head, span);

@@ -2,6 +2,7 @@
 //! places that it can name.
 
 use super::builder::{Builder, Diverged, Lowered};
+use super::control::Limit;
 use crate::ir::{Comparison, Constant, Flag, Op, Signature, Type, Value};
 use crate::rung::ast::Operator;
 use crate::rung::runtime::Routine;
@@ -107,7 +108,7 @@ impl Builder<'_, '_> {
             }
             Kind::If { .. } | Kind::Match { .. } => self.choose(expr, None),
             Kind::While(condition, body) => self.while_loop(condition.as_deref(), body, expr.span),
-            Kind::For { counter, start, end, body } => self.for_loop(*counter, start, end, body),
+            Kind::For(local, over, body) => self.for_loop(*local, over, body),
             Kind::Break | Kind::Continue => Err(self.leave_iteration(expr)),
             Kind::Return(value) => Err(self.give_back(value.as_deref(), expr.span)),
             _ if expr.ty.is_aggregate() => self.address(expr).map(drop),
@@ -156,7 +157,13 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn element_address(&mut self, element: &Ty, base: Value, index: Value, span: Span) -> Value {
+    pub(super) fn element_address(
+        &mut self,
+        element: &Ty,
+        base: Value,
+        index: Value,
+        span: Span,
+    ) -> Value {
         let op = Op::ElementPointer(self.shared.ty(element), Flag::InBounds.into());
         self.emit(op, Type::Ptr, [base, index], "element", span)
     }
@@ -213,7 +220,7 @@ impl Builder<'_, '_> {
         let model = if large { self.temporary(element)? } else { self.value(element, None)? };
         let (start, end) = (self.int(0), self.length(array));
         let counter = self.slot("fill", &Ty::Int, span);
-        self.count(counter, "fill", start, end, span, |builder| {
+        self.count(counter, "fill", start, Limit::Before(end), span, |builder| {
             let index = builder.load(&Ty::Int, counter, "fill.load", span);
             let address = builder.element_address(&element.ty, destination, index, span);
             if large {
@@ -248,7 +255,7 @@ impl Builder<'_, '_> {
         self.emit(Op::Store(Box::default()), Type::Void, [value, address], "", span);
     }
 
-    fn copy(&mut self, ty: &Ty, source: Value, destination: Value, span: Span) {
+    pub(super) fn copy(&mut self, ty: &Ty, source: Value, destination: Value, span: Span) {
         self.bulk("llvm.memcpy.p0.p0.i64", ty, destination, source, span);
     }
 

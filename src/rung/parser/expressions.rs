@@ -7,7 +7,7 @@ use pest::pratt_parser::{Assoc, Op, PrattParser};
 use super::{
     Pair, Parsed, Rule, all, binding, first, literals, name, only, optional, span_of, type_name,
 };
-use crate::rung::ast::{Arm, Expr, ExprKind, Operator, Pattern, UnaryOp};
+use crate::rung::ast::{Arm, Builtin, Expr, ExprKind, Operator, Over, Pattern, UnaryOp};
 use crate::source::Diagnostic;
 
 /// Loosest first.
@@ -17,7 +17,7 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
     (levels.into_iter())
         .fold(PrattParser::new(), |parser, level| parser.op(Op::infix(level, Assoc::Left)))
         .op(Op::prefix(negate) | Op::prefix(not) | Op::prefix(borrow))
-        .op(Op::postfix(call) | Op::postfix(index) | Op::postfix(member))
+        .op(Op::postfix(call) | Op::postfix(index) | Op::postfix(length) | Op::postfix(member))
 });
 
 pub fn expr(pair: Pair<'_>) -> Parsed<Expr> {
@@ -71,8 +71,14 @@ pub fn expr(pair: Pair<'_>) -> Parsed<Expr> {
         },
         Rule::while_loop => ExprKind::While(inner(Rule::head)?, inner(Rule::block)?),
         Rule::for_loop => {
-            let (start, end) = both(&pair, Rule::head)?;
-            ExprKind::For { counter: name(&pair), start, end, body: inner(Rule::block)? }
+            let includes_end = optional(&pair, Rule::dots_equals).is_some();
+            let over = if includes_end || optional(&pair, Rule::dots).is_some() {
+                let (start, end) = both(&pair, Rule::head)?;
+                Over::Range { start: *start, end: *end, includes_end }
+            } else {
+                Over::Elements(*inner(Rule::head)?)
+            };
+            ExprKind::For(name(&pair), over.into(), inner(Rule::block)?)
         }
         Rule::return_jump => {
             ExprKind::Return(optional(&pair, Rule::expression).map(boxed).transpose()?)
@@ -149,6 +155,10 @@ fn operations(pair: Pair<'_>) -> Parsed<Expr> {
                 Rule::call => ExprKind::Call(operand, exprs(&op, Rule::expression)?),
                 Rule::index => {
                     ExprKind::Index(operand, boxed(only(&op, Rule::expression))?, span_of(&op))
+                }
+                Rule::length => {
+                    let len = Expr { kind: ExprKind::Builtin(Builtin::Len), span: span_of(&op) };
+                    ExprKind::Call(len.into(), vec![*operand])
                 }
                 _ => ExprKind::Field(operand, name(&op)),
             };

@@ -3,7 +3,7 @@
 use pest::Parser;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{Grammar, Rule, TOO_DEEP};
+use super::{Grammar, Rule, TOO_DEEP, habits};
 use crate::source::{Diagnostic, Span, closest, series};
 
 /// Words that other languages start a statement or an item with, and Rung's for the same.
@@ -36,6 +36,10 @@ pub fn explain(text: &str, error: &Error<Rule>) -> Diagnostic {
     }
     if found.starts_with(|first: char| !first.is_ascii_graphic()) {
         return Diagnostic::stray_character(text, at);
+    }
+
+    if let Some(habit) = habits::explain(&text[..at], found, &rest[found.len()..], expected) {
+        return habit;
     }
 
     let end_of_previous = end_of_code(&text[..at]);
@@ -90,12 +94,6 @@ pub fn explain(text: &str, error: &Error<Rule>) -> Diagnostic {
         }
         "*" if expected.contains(&Rule::statement) || expected.contains(&Rule::expression) => {
             general.fix("a reference is used without `*`", span, "")
-        }
-        "!" if previous.starts_with("print") => {
-            general.fix("`print` is a function", previous_span.to(span), "print")
-        }
-        "." if rest.starts_with("..=") => {
-            general.help("a `for` loop takes `a..b`, which stops before `b`")
         }
         ":" if expected.contains(&Rule::assign) => general
             .help("a variable needs `let`; a struct literal in a condition needs parentheses"),

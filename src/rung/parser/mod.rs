@@ -1,6 +1,7 @@
 //! Runs the grammar, and builds the syntax tree's items and types from what it matched.
 
 mod expressions;
+pub mod habits;
 mod literals;
 mod mistakes;
 
