@@ -34,6 +34,11 @@ impl Sample {
         samples
     }
 
+    /// By its name without the ending, which no file of the user's is likely to be mistaken for.
+    pub fn named(name: &Path) -> Option<Sample> {
+        Sample::all().into_iter().find(|it| it.path.file_stem() == Some(name.as_os_str()))
+    }
+
     /// Its name, and its first line, which says what it shows.
     pub fn heading(&self) -> (String, String) {
         let about =

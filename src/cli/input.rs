@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
+use super::about::Sample;
 use super::compilers::Compiler;
 use super::{Failure, Outcome, meter, output};
 use crate::events::Log;
@@ -15,6 +16,7 @@ use crate::ir::printer::{Detail, Printer};
 use crate::ir::{Func, Module, OpaqueThing};
 use crate::options::{RunParser, SettingsFlags};
 use crate::pipeline::{self, Compilation, Language, Stage};
+use crate::rung;
 use crate::settings::{Run, Settings};
 use crate::source::{Diagnostic, Source, Span, count, printable, series};
 use crate::trace::{Recording, Scope};
@@ -83,6 +85,10 @@ impl Options {
 
     /// The same for one of several files, for which the arguments after `--` need not be meant.
     pub fn read_among_others(&self, path: &Path) -> Outcome<Program> {
+        if let Some(sample) = Sample::named(path).filter(|_| !path.exists()) {
+            let source = Source::new(sample.path.display().to_string(), sample.text);
+            return self.program(source, sample.language, Compiler::default());
+        }
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".into() } else { printable(&path.to_string_lossy()) };
         let unreadable = |error| Failure::because(format!("cannot read {name}: {error}"));
@@ -209,7 +215,20 @@ impl Program {
             let ignored = series(self.settings.ignored.iter().map(|it| format!("`{it}`")), "and");
             let about_flags = (!ignored.is_empty())
                 .then(|| format!("phistep has nothing like LLVM's {ignored}, and goes on without"));
-            for warning in about_flags.into_iter().chain(self.warning(&module)) {
+            let habits = if self.language == Language::Rung {
+                rung::warnings(&self.source)
+            } else {
+                Vec::new()
+            };
+            let habits = habits.into_iter().map(|it| {
+                format!(
+                    "{}:{}: {}",
+                    self.source.name(),
+                    self.source.line_of(it.span).unwrap_or(1),
+                    it.message
+                )
+            });
+            for warning in about_flags.into_iter().chain(habits).chain(self.warning(&module)) {
                 output::complain(&printable(&format!("warning: {warning}")));
             }
         }

@@ -22,6 +22,7 @@ mod why;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -150,7 +151,8 @@ fn with_default_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
     let is_command = first.is_some_and(|word| {
         let is_bare = !word.contains(['.', '/', '\\'])
             && !word.starts_with('-')
-            && !std::path::Path::new(&*word).is_file();
+            && !Path::new(&*word).is_file()
+            && about::Sample::named(Path::new(&*word)).is_none();
         is_bare
             || Command::has_subcommand(&word)
             || ["-h", "--help", "-V", "--version"].contains(&&*word)

@@ -36,6 +36,10 @@ impl Step {
     pub(super) fn run(self) -> Outcome {
         let look = Look { ascii: self.ascii, colourless: !output::wants_colour() };
         let program = match &self.file {
+            // `phistep samples` lists those that are not Rung with their endings.
+            Some(file) if !file.exists() && Sample::all().iter().any(|it| it.path == file) => {
+                self.options.read(&file.with_extension(""))?
+            }
             Some(file) => self.options.read(file)?,
             None if let Some(sample) = self.choose_sample(look)? => sample,
             None => return Ok(ExitCode::SUCCESS),
