@@ -9,6 +9,7 @@ pub mod cold;
 pub mod cost;
 mod dominators;
 mod frequency;
+pub mod guards;
 pub mod inline_cost;
 mod known_bits;
 mod lattice;
@@ -16,6 +17,7 @@ mod loops;
 pub mod objects;
 mod range;
 pub mod references;
+pub mod relations;
 mod verifier;
 
 pub use cache::Analyses;

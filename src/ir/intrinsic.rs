@@ -3,7 +3,7 @@
 use self::Signedness::{Signed, Unsigned};
 use super::{BinaryOp, Signature, Type, Types};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Signedness {
     Signed,
     Unsigned,

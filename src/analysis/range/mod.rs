@@ -135,6 +135,13 @@ impl Range {
         self.extremes(Signedness::Signed)
     }
 
+    /// Its negative members and its others, each as a range, if it has any.
+    pub fn halves(self) -> impl Iterator<Item = Range> {
+        let (least, greatest) = Int::limits(self.width, Signedness::Signed);
+        let halves = [Range::fit(self.width, least, -1), Range::fit(self.width, 0, greatest)];
+        halves.into_iter().map(move |half| half.intersection(self)).filter(|it| !it.is_empty())
+    }
+
     pub fn is_non_negative(self) -> bool {
         self.is_empty() || self.signed().0 >= 0
     }
