@@ -60,7 +60,7 @@ impl Event {
             Event::Ended(_) => "ended",
             Event::Ssa(event) => event.into(),
             Event::Predicates(event) => event.into(),
-            Event::Solver(event) => (&event.step).into(),
+            Event::Solver(event) => event.step.kind(),
             Event::Specialize(event) => event.into(),
             Event::Backend(event) => event.into(),
             Event::Other(event) => event.kind(),

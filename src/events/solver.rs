@@ -2,7 +2,7 @@
 
 use super::Weight;
 use super::predicates::Constraint;
-use crate::analysis::{Cell, Lattice, Range};
+use crate::analysis::{Cell, KnownBits, Lattice, Range};
 use crate::ir::{Block, Func, Inst, Value};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,6 +86,8 @@ pub enum Step {
     /// Boxed, since it is five times as large as the others.
     Changed(Box<Change>),
     Unchanged(Stillness),
+    /// These bits of the visited instruction are the same on every run, so far.
+    BitsKnown(Box<KnownBits>),
     /// The result of `call` is now better known, so all that was built on it starts again.
     Reset {
         call: Inst,
@@ -98,11 +100,25 @@ pub enum Step {
 }
 
 impl Step {
+    /// The changes that only `--preset sharp` makes have kinds of their own.
+    pub fn kind(&self) -> &'static str {
+        let Step::Changed(change) = self else { return self.into() };
+        match change.cause {
+            Cause::Bits => "sharpened-by-bits",
+            Cause::Implied(_) => "implied",
+            _ if change.widened.is_some() && change.new != Lattice::Overdefined => {
+                "widened-to-bound"
+            }
+            _ => self.into(),
+        }
+    }
+
     pub fn weight(&self) -> Weight {
         use Step::*;
         match self {
             Tracked(_) | Walk(_) | Taken { .. } | Unchanged(_) | Settled => Weight::Detail,
             Entered(..) | Edge { .. } | Changed(_) | Reset { .. } | Retired(_) => Weight::Change,
+            BitsKnown(_) => Weight::Change,
         }
     }
 }
@@ -137,6 +153,10 @@ pub struct Change {
 pub enum Cause {
     /// The visited instruction's rule, applied to its operands.
     Computed,
+    /// The same, with the help of their known bits.
+    Bits,
+    /// The comparison follows from others, of which these are the first.
+    Implied([Option<Inst>; 3]),
     /// This entry of a phi was the last to bring something new.
     Incoming(Value, Block),
     /// A copy is its operand, narrowed by the constraint if it has one.

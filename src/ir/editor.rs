@@ -32,6 +32,8 @@ pub enum Edit {
     PlaceBlock(Block, Option<Block>),
     RemoveBlock(Block),
     Insert(Inst, Box<Instruction>, Place),
+    /// The first carries on the second's job. This changes nothing, but tells where code came from.
+    Descends(Inst, Inst),
     Move(Inst, Place),
     Update(Inst, Box<Instruction>),
     SetOperand(Use, Value),
@@ -117,6 +119,12 @@ impl<'a> Editor<'a> {
         inst
     }
 
+    pub fn note_descent(&mut self, new: Inst, old: Inst) {
+        if let Some(journal) = &mut self.journal {
+            journal.push(Edit::Descends(new, old));
+        }
+    }
+
     pub fn relocate(&mut self, inst: Inst, place: Place) {
         self.commit(Edit::Move(inst, place));
     }
@@ -155,6 +163,7 @@ impl<'a> Editor<'a> {
     /// Puts a new instruction in an old one's place, with its users.
     pub fn substitute(&mut self, old: Inst, data: Instruction) -> Inst {
         let new = self.insert(data, Place::Before(old));
+        self.note_descent(new, old);
         self.replace(old, new.into());
         new
     }
@@ -232,6 +241,7 @@ impl Module {
                 assert_eq!(self.insts.push(*data), inst, "edits are replayed in their own order");
                 self.link(inst, place);
             }
+            Edit::Descends(..) => {}
             Edit::Move(inst, place) => {
                 self.unlink(inst);
                 self.link(inst, place);

@@ -31,20 +31,13 @@ pub static STORY: Story = Story {
 };
 
 fn summary(narrator: &Narrator<'_>, _: Tally<'_>) -> String {
-    let (module, solving) = (narrator.module, &narrator.state.solving);
-    let blocks = || module.definitions().flat_map(|func| module.blocks(func));
-    let states = || {
-        blocks().flat_map(|block| module.insts(block)).map(|inst| narrator.state_of(inst.into()))
-    };
-    let constants = states().filter(|state| state.as_constant().is_some()).count();
-    let ranges =
-        states().filter(|&state| matches!(state, Lattice::Range { .. }) && state.varies()).count();
+    let (solving, found) = (&narrator.state.solving, narrator.state.found());
     format!(
         "After {} the states are final, and true of every run: {} and {}, and {} that can never run. The code has not changed yet.",
         count(solving.visits, "visit"),
-        count(constants, "constant"),
-        count(ranges, "range"),
-        count(blocks().filter(|&block| !solving.executable[block]).count(), "block"),
+        count(found.constants, "constant"),
+        count(found.ranges, "range"),
+        count(found.dead_blocks.len(), "block"),
     )
 }
 
@@ -73,6 +66,13 @@ impl Narrator<'_> {
             Step::Edge { from, to, new } => self.edge(from, to, new),
             Step::Changed(ref change) => self.change(visited, **change),
             Step::Unchanged(why) => visited.map_or(String::new(), |inst| self.stillness(inst, why)),
+            Step::BitsKnown(ref bits) => visited.map_or(String::new(), |inst| {
+                let pattern = bits.pattern(self.module[inst].ty.bits());
+                format!(
+                    "the bits of {} are {pattern} so far, where ? may be either.",
+                    self.name(inst)
+                )
+            }),
             Step::Reset { call, ref cells } => format!(
                 "{} still has the original's result, but the clone's is better. So {} back to unknown, to be solved again. Only here does a state move back.",
                 self.mention(call),
@@ -201,9 +201,19 @@ impl Narrator<'_> {
         };
         let (before, after) = (self.lattice(old), self.lattice(new));
         let outcome = match (old, new) {
-            _ if let (Some(range), Some(limit)) = (widened, limit) => format!(
-                "{subject} would grow to {range}, but its growth counter is at the limit of {limit}. To be sure of ending, the solver widens it to overdefined",
-            ),
+            _ if let (Some(range), Some(limit)) = (widened, limit) => {
+                let is_phi = self.module.definition(cell.owner).is_some_and(|it| it.is_phi());
+                // `--widen` counts growths alone, so its number is not this one.
+                let counter = if is_phi && self.settings.widen.is_none() {
+                    "its growth counter (of growths and open edges)"
+                } else {
+                    "its growth counter"
+                };
+                let state = if new == Lattice::Overdefined { "is at" } else { "has reached" };
+                format!(
+                    "{subject} would grow to {range}, but {counter} {state} the limit of {limit}. To be sure of ending, the solver widens it to {after}"
+                )
+            }
             (Lattice::Unknown, _)
                 if new != Lattice::Overdefined
                     && matches!(
@@ -260,6 +270,17 @@ impl Narrator<'_> {
                     }
                     Some((_, states)) => states,
                     None => String::new(),
+                }
+            }
+            Cause::Bits => {
+                let states = data.map_or(String::new(), |data| self.operand_states(&data.operands));
+                format!("{states}, and known bits say more than ranges do")
+            }
+            Cause::Implied(tests) => {
+                let quote = |&test: &Inst| format!("{}{}", self.quote(test), self.on_line(test));
+                match list(tests.iter().flatten().map(quote)) {
+                    tests if tests.is_empty() => "one side is computed from the other".into(),
+                    tests => format!("every way here has gone by {tests}"),
                 }
             }
             Cause::Incoming(value, from) => {

@@ -16,6 +16,8 @@ enum Preset {
     Llvm,
     /// Wegman and Zadeck's: constants only, two queues, one function at a time, no predicates
     Textbook,
+    /// Beyond LLVM's solver: widening to bounds, known bits and implied comparisons
+    Sharp,
 }
 
 #[derive(clap::Args)]
@@ -35,6 +37,15 @@ pub struct SettingsFlags {
     /// How often a range may grow [default: LLVM's limits]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
     widen: Option<u32>,
+    /// Widen a range to a number that the program compares it with, and not to overdefined
+    #[arg(long)]
+    widen_to_bounds: bool,
+    /// Keep each integer's known bits beside its range
+    #[arg(long)]
+    known_bits: bool,
+    /// Decide a comparison by those that dominate it
+    #[arg(long)]
+    implied_comparisons: bool,
     /// The order in which the solver does its work
     #[arg(long, value_enum)]
     worklist: Option<WorklistDesign>,
@@ -173,6 +184,7 @@ impl SettingsFlags {
             Some(Preset::Classroom) => Settings::classroom(),
             Some(Preset::Llvm) => Settings::llvm(),
             Some(Preset::Textbook) => Settings::textbook(),
+            Some(Preset::Sharp) => Settings::sharp(),
         };
         if let Some(list) = &self.llvm_passes {
             settings.follow_llvm_passes(list);
@@ -184,6 +196,9 @@ impl SettingsFlags {
         settings.one_function_at_a_time |= self.no_interprocedural;
         set(&mut settings.lattice, self.lattice);
         set(&mut settings.widen, self.widen.map(Some));
+        settings.sharpness.widen_to_bounds |= self.widen_to_bounds;
+        settings.sharpness.known_bits |= self.known_bits;
+        settings.sharpness.implied_comparisons |= self.implied_comparisons;
         settings.skipped.extend(&self.skip);
         settings.no_predicates |= self.no_predicates;
         set(&mut settings.level, self.opt_level);

@@ -60,7 +60,13 @@ pub static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
         show: |it| name_of(&it.level),
         turn: |it, up| next_variant(&mut it.level, up),
     };
-    knobs.extend([knob("opt-level", level), knob("passes", Kind::Order)]);
+    knobs.extend([
+        knob("opt-level", level),
+        knob("passes", Kind::Order),
+        knob("widen-to-bounds", Kind::Switch(|it| &mut it.sharpness.widen_to_bounds)),
+        knob("known-bits", Kind::Switch(|it| &mut it.sharpness.known_bits)),
+        knob("implied-comparisons", Kind::Switch(|it| &mut it.sharpness.implied_comparisons)),
+    ]);
     knobs
 });
 
@@ -150,11 +156,13 @@ impl Knob {
 }
 
 impl Settings {
-    /// `--name=value` for each setting that is not as in `base`.
+    /// `--name=value` for each setting that is not as in `base`, or `--name` for one that is switched on.
     pub fn differences_from(&self, base: &Settings) -> Vec<String> {
-        self.knobs_turned_from(base)
-            .map(|knob| format!("--{}={}", knob.name, knob.show(self)))
-            .collect()
+        let flag = |knob: &Knob| match knob.show(self).as_str() {
+            "true" => format!("--{}", knob.name),
+            value => format!("--{}={value}", knob.name),
+        };
+        self.knobs_turned_from(base).map(flag).collect()
     }
 
     pub fn knobs_turned_from(&self, base: &Settings) -> impl Iterator<Item = &'static Knob> {

@@ -70,6 +70,7 @@ impl Copier {
             *block = self.block(*block);
         }
         let new = editor.insert(data, place);
+        editor.note_descent(new, old);
         self.bind(old.into(), new.into());
 
         for (slot, definition) in not_yet_copied {

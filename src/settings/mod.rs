@@ -13,6 +13,7 @@ pub struct Settings {
     pub lattice: LatticeKind,
     /// How often a range may grow in a cycle. `None` for LLVM's limits.
     pub widen: Option<u32>,
+    pub sharpness: Sharpness,
     pub worklist: WorklistDesign,
     /// Every edge is feasible from the start, and a phi with a back edge is overdefined.
     pub pessimistic: bool,
@@ -34,6 +35,14 @@ pub struct Settings {
     pub verify_each: bool,
     /// The passes and flags of LLVM's that were asked for, but that we lack.
     pub ignored: Vec<String>,
+}
+
+/// What the solver may know beyond LLVM's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sharpness {
+    pub widen_to_bounds: bool,
+    pub known_bits: bool,
+    pub implied_comparisons: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
@@ -112,6 +121,7 @@ impl Settings {
             target: TargetOptions { unstated: UnstatedLayout::Llvm, ..TargetOptions::default() },
             lattice: LatticeKind::Ranges,
             widen: None,
+            sharpness: Sharpness::default(),
             worklist: WorklistDesign::Instructions,
             pessimistic: false,
             one_function_at_a_time: false,
@@ -133,6 +143,12 @@ impl Settings {
     pub fn classroom() -> Settings {
         let specialization = Specialization { min_function_size: 1, ..Specialization::LLVM };
         Settings { specialization, target: TargetOptions::default(), ..Settings::llvm() }
+    }
+
+    pub fn sharp() -> Settings {
+        let sharpness =
+            Sharpness { widen_to_bounds: true, known_bits: true, implied_comparisons: true };
+        Settings { sharpness, ..Settings::classroom() }
     }
 
     /// Wegman and Zadeck's algorithm.

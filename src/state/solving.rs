@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::State;
 use crate::analysis::{Cells, Lattice};
 use crate::events::solver::{Event, Item, Occasion, Step};
-use crate::ir::{Block, Module, Table};
+use crate::ir::{Block, Func, Module, Table, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Solving {
@@ -44,7 +45,47 @@ impl Solving {
                 self.feasible.retain(|&(from, _)| module.function_of(from) != func);
             }
             Step::Settled | Step::Taken { .. } => self.walking = None,
-            Step::Tracked(_) | Step::Unchanged(_) => {}
+            Step::Tracked(_) | Step::Unchanged(_) | Step::BitsKnown(_) => {}
         }
+    }
+}
+
+/// What the solver has found. Predicate copies are left out.
+#[derive(Default)]
+pub struct Found {
+    /// The scalar parameters and instructions of the code that can run.
+    pub values: Vec<(Func, Value)>,
+    pub constants: usize,
+    pub ranges: usize,
+    pub dead_blocks: Vec<Block>,
+}
+
+impl State {
+    pub fn found(&self) -> Found {
+        let (module, mut found) = (&self.module, Found::default());
+        for func in module.definitions() {
+            let mut values: Vec<Value> = Vec::new();
+            if self.solving.executable[module.entry(func)] {
+                values.extend(module.params(func).iter().map(|&param| Value::from(param)));
+            }
+            for block in module.blocks(func) {
+                if self.solving.executable[block] {
+                    let own =
+                        module.insts(block).filter(|it| !self.renaming.copies.contains_key(it));
+                    values.extend(own.map(Value::from));
+                } else {
+                    found.dead_blocks.push(block);
+                }
+            }
+            for value in values {
+                if !matches!(module.type_of(value), Type::Void | Type::Aggregate(_)) {
+                    let fact = self.solving.cells.state(module, value);
+                    found.constants += usize::from(fact.as_constant().is_some());
+                    found.ranges += usize::from(fact.varies() && fact.range().is_some());
+                    found.values.push((func, value));
+                }
+            }
+        }
+        found
     }
 }

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::{Cursor, Recording};
 use crate::events::solver::Step;
 use crate::events::{Event, specialize};
-use crate::ir::{Type, Value};
 use crate::passes::specialize::ranges;
 use crate::settings::{Pass, Run};
 use crate::source::series;
@@ -50,33 +49,18 @@ impl Summary {
     }
 
     fn gather_facts(&mut self, cursor: &Cursor) {
-        let (state, words) = (cursor.state(), cursor.narrator());
-        let (module, solving) = (&state.module, &state.solving);
-        for func in module.definitions() {
-            let (live, dead): (Vec<_>, Vec<_>) =
-                module.blocks(func).partition(|&block| solving.executable[block]);
-            self.dead_blocks += dead.len();
-            self.facts.extend(
-                dead.iter().map(|&block| ((words.name(func), words.block(block)), "dead".into())),
+        let (found, words) = (cursor.state().found(), cursor.narrator());
+        (self.constants, self.ranges) = (found.constants, found.ranges);
+        self.dead_blocks = found.dead_blocks.len();
+        for block in found.dead_blocks {
+            let func = words.module.function_of(block);
+            self.facts.insert((words.name(func), words.block(block)), "dead".into());
+        }
+        for (func, value) in found.values {
+            self.facts.insert(
+                (words.name(func), words.name(value)),
+                words.lattice(words.state_of(value)),
             );
-            let params = module
-                .params(func)
-                .iter()
-                .filter(|_| !live.is_empty())
-                .map(|&param| Value::from(param));
-            let insts = live
-                .iter()
-                .flat_map(|&block| module.insts(block))
-                .filter(|it| !state.renaming.copies.contains_key(it));
-            for value in params
-                .chain(insts.map(Value::from))
-                .filter(|&it| !matches!(module.type_of(it), Type::Void | Type::Aggregate(_)))
-            {
-                let fact = solving.cells.state(module, value);
-                self.constants += usize::from(fact.as_constant().is_some());
-                self.ranges += usize::from(fact.varies() && fact.range().is_some());
-                self.facts.insert((words.name(func), words.name(value)), words.lattice(fact));
-            }
         }
     }
 

@@ -18,9 +18,10 @@ impl Solver<'_> {
     /// Keeps those of a changed value's users that LLVM 20 would visit.
     pub(super) fn choose_as_llvm_20(&self, item: Item, users: &mut Vec<Inst>) {
         // A value that has become overdefined since it was queued is on the other list too, and
-        // its users are visited from there.
+        // its users are visited from there. Its known bits, though, can change even after that.
         if let Item::Changed { value, overdefined: false } = item
             && value.is_local()
+            && !self.settings.sharpness.known_bits
             && self.state(value) == Lattice::Overdefined
         {
             users.clear();

@@ -25,6 +25,7 @@
 //! | `setup`, `calls`, `memory` | (values that go from one function to another) |
 //! | `structs`, `intrinsics`, `unresolved` | (the corners of LLVM's IR) |
 //! | `clones` | (going on after specialization) |
+//! | `bounds`, `bits`, `implied` | (`--preset sharp`, which goes beyond LLVM) |
 //! | `pessimist`, `llvm_20`, `facts` | (other ways to solve, and the result as text, for comparing) |
 //!
 //! A first reading can pass over two things:
@@ -34,11 +35,14 @@
 //! - `note` reports a step to the *stepper*, the screen on which a student follows the solver. It and
 //!   the types that it carries (`Step`, `Cause`, `Opaque`, `Stillness`) decide nothing.
 
+mod bits;
+mod bounds;
 mod calls;
 mod clones;
 mod control;
 mod copies;
 pub mod facts;
+mod implied;
 mod intrinsics;
 mod llvm_20;
 mod memory;
@@ -174,6 +178,9 @@ impl<'a> Solver<'a> {
     /// step that is noted *opens* it, and if there is none, it is told why.
     fn visit(&mut self, inst: Inst, occasion: Occasion) {
         self.visit = Some(Visit { inst, occasion, opening: true });
+        if self.settings.sharpness.known_bits {
+            self.update_bits(inst);
+        }
         let visited = self.apply_rule(inst);
         let has_noted_nothing = self.visit.is_some_and(|visit| visit.opening);
         if has_noted_nothing {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::worklist::Worklist;
-use crate::analysis::{Cell, Cells, Lattice};
+use crate::analysis::{Analyses, Cell, Cells, KnownBits, Lattice};
 use crate::events::solver::Item;
 use crate::ir::{Block, Func, Global, Inst, Module, Table, Value};
 use crate::passes::predicates::Predicates;
@@ -28,6 +28,9 @@ pub struct Solution {
     extra_users: FxHashMap<Value, Vec<Inst>>,
     /// The blocks whose phis a pessimist gives up on.
     pub(super) loop_headers: FxHashSet<Block>,
+    /// For `--known-bits`, and for `--implied-comparisons`.
+    pub(super) bits: Table<Inst, Option<KnownBits>>,
+    pub(super) analyses: Analyses,
 }
 
 /// What the solver follows across the calls of a function.

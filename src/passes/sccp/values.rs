@@ -42,8 +42,24 @@ impl Solver<'_> {
                 return Ok(());
             }
         };
-        self.merge(Cell::of(inst), result, Cause::Computed);
+        let (result, cause) =
+            self.second_opinion(inst, result).unwrap_or((result, Cause::Computed));
+        self.merge(Cell::of(inst), result, cause);
         Ok(())
+    }
+
+    /// What the settings that go beyond LLVM make of a result, if that is any better.
+    fn second_opinion(&mut self, inst: Inst, result: Lattice) -> Option<(Lattice, Cause)> {
+        let sharpness = self.settings.sharpness;
+        if sharpness.known_bits
+            && let Some(better) = self.sharpened_by_bits(inst, result)
+        {
+            return Some((better, Cause::Bits));
+        }
+        if sharpness.implied_comparisons && result == Lattice::Overdefined {
+            return self.implied_outcome(inst);
+        }
+        None
     }
 
     /// The paper's rule, for an operation that there is no rule on ranges for.

@@ -5,7 +5,7 @@
 //! or a global variable, so the growths are counted at those places, and nowhere else.
 //!
 //! Cousot and Cousot, "Abstract Interpretation", 1977. Theirs keeps the end of a range that has not
-//! moved; LLVM's gives up both.
+//! moved, as `bounds.rs` does; LLVM's gives up both.
 
 use super::Solver;
 use crate::analysis::{Cell, Lattice};
@@ -72,7 +72,11 @@ impl Solver<'_> {
                 new = new.with_growths(growths + 1);
             } else {
                 widened = Some(new_range);
-                new = Lattice::Overdefined;
+                new = if self.settings.sharpness.widen_to_bounds {
+                    self.widened_to_bound(cell, old_range, new, growths - widening.limit)
+                } else {
+                    Lattice::Overdefined
+                };
             }
         }
         new = widening.raise_count(new);

@@ -103,10 +103,12 @@ fn blame(cursor: &Cursor, change: Change, visited: Option<Inst>) -> Result<Cell,
         {
             vaguest(&[operands[0], other])
         }
-        Cause::Computed | Cause::Copied(_) => match vaguest(operands) {
-            Err(_) if change.new == Lattice::Overdefined => Err(Root::SolverLimit),
-            found => found,
-        },
+        Cause::Computed | Cause::Bits | Cause::Implied(_) | Cause::Copied(_) => {
+            match vaguest(operands) {
+                Err(_) if change.new == Lattice::Overdefined => Err(Root::SolverLimit),
+                found => found,
+            }
+        }
         Cause::Opaque(Opaque::UnseenCallers) => Err(Root::UnseenCallers),
         Cause::Opaque(Opaque::UnseenBody)
             if visited.is_some_and(|call| reads_input(module, call)) =>
