@@ -12,7 +12,9 @@ use crate::ir::{
 /// `None` if it has something whose meaning cannot be pinned down so, such as an address as a number.
 pub fn withdrawn(mut module: Module) -> Option<Module> {
     for func in module.functions().collect::<Vec<Func>>() {
-        if module[func].only_reads() && module.is_defined(func) {
+        // A function that is left whole is not even verified, so its heading must stay as it is.
+        let is_left_whole = module.has_body(func) && !module.is_defined(func);
+        if is_left_whole || (module[func].only_reads() && module.is_defined(func)) {
             return None;
         }
         module.edit().set_result_attributes(func, Attributes::default());

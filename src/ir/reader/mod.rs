@@ -141,7 +141,10 @@ impl Reader<'_> {
         let mut remainders = Vec::new();
         for start in take(&mut self.outline.symbols) {
             self.tokens.seek(start);
-            remainders.extend(self.heading()?.map(|symbol| (symbol, self.tokens.position())));
+            match self.heading()? {
+                Some(symbol) => remainders.push((symbol, self.tokens.position())),
+                None => self.expect_entity_or_end()?,
+            }
         }
         for (symbol, start) in remainders {
             self.tokens.seek(start);
@@ -149,6 +152,7 @@ impl Reader<'_> {
                 Symbol::Global(global) => self.initializer(global)?,
                 Symbol::Func(func) => body::read(self, func)?,
             }
+            self.expect_entity_or_end()?;
         }
         self.define_kept_nodes()?;
         self.check_aliases()?;
@@ -157,9 +161,7 @@ impl Reader<'_> {
 
     /// Notes where the entity at the cursor is, or reads it if it depends on nothing else.
     fn outline_entity(&mut self) -> Read<()> {
-        if !self.at_entity() {
-            return Err(self.tokens.expected("`define`, `declare`, a global or a type"));
-        }
+        self.expect_entity_or_end()?;
         let start = self.tokens.position();
         let first = self.tokens.advance();
         match (first.kind, first.text) {
@@ -226,9 +228,23 @@ impl Reader<'_> {
 
     fn skip_to_entity(&mut self) -> Read<()> {
         while self.tokens.kind() != Kind::End && !self.at_entity() {
+            if self.tokens.kind() == Kind::Global && self.tokens.after_next().text == "(" {
+                return Err(Diagnostic::new(
+                    self.tokens.span(),
+                    "this function has no `define` or `declare`",
+                ));
+            }
             self.tokens.skip_balanced()?;
         }
         Ok(())
+    }
+
+    /// The outline skips what lies between entities, so a misspelt one would otherwise go unseen.
+    fn expect_entity_or_end(&self) -> Read<()> {
+        if self.tokens.kind() == Kind::End || self.at_entity() {
+            return Ok(());
+        }
+        Err(self.tokens.expected("`define`, `declare`, a global or a type"))
     }
 
     fn at_entity(&self) -> bool {
