@@ -24,8 +24,13 @@ pub fn of(module: &Module, analyses: &Analyses, block: Block) -> Vec<Guard> {
             None => break,
             Some(Known::Reached(block)) if dominators.contains(block) => {
                 pending.extend(dominators.parent(block).map(Known::Reached));
-                if let [only] = cfg.predecessors(block) {
-                    pending.extend(on_edge(module, *only, block));
+                // An edge that closes a loop is no way in.
+                let is_way_in = |from: &&Block| {
+                    dominators.contains(**from) && !dominators.dominates(block, **from)
+                };
+                let mut ways_in = cfg.predecessors(block).iter().filter(is_way_in);
+                if let (Some(&only), None) = (ways_in.next(), ways_in.next()) {
+                    pending.extend(on_edge(module, only, block));
                 }
             }
             Some(Known::Truth(Value::Inst(inst), holds)) => {

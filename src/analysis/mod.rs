@@ -5,6 +5,7 @@ mod cache;
 mod call_graph;
 mod cells;
 mod cfg;
+pub mod checks;
 pub mod cold;
 pub mod cost;
 mod dominators;

@@ -13,6 +13,7 @@ mod input;
 mod learn;
 mod meter;
 mod output;
+mod report;
 mod run;
 mod snapshot;
 mod step;
@@ -52,6 +53,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Step(step::Step),
+    Report(report::Report),
     Emit(emit::Emit),
     Trace(trace::Trace),
     Facts(facts::Facts),
@@ -126,6 +128,7 @@ fn dispatch() -> Outcome {
     let arguments = with_default_command(options::respelt(std::env::args_os()));
     match Arguments::parse_from(arguments).command {
         Command::Step(command) => command.run(),
+        Command::Report(command) => command.run(),
         Command::Emit(command) => command.run(),
         Command::Trace(command) => command.run(),
         Command::Facts(command) => command.run(),

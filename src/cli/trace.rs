@@ -19,12 +19,15 @@ pub struct Trace {
     selection: Selection,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Only the steps that decided something: those behind `phistep report`
+    #[arg(long)]
+    highlights: bool,
     #[command(flatten)]
     input: Input,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     /// An object on each line, after one header line
     Json,
@@ -33,7 +36,11 @@ enum Format {
 impl Trace {
     pub(super) fn run(self) -> Outcome {
         let recording = self.input.read()?.record_through(self.selection.pass)?;
-        let events = self.selection.events(&recording, self.selection.scope().as_ref())?;
+        let mut events = self.selection.events(&recording, self.selection.scope().as_ref())?;
+        if self.highlights {
+            let highlights = recording.highlights();
+            events.retain(|index| highlights.binary_search(index).is_ok());
+        }
         meter::rest();
         let mut out = BufWriter::new(io::stdout().lock());
         if self.format == Format::Json {

@@ -11,14 +11,18 @@ use crate::trace::why::{self, Answer};
 /// Of a longer chain, only both ends are printed.
 const MAX_LINKS: usize = 16;
 
-/// Explain why a value or block ended as it did, or why a function was or was not specialized
+/// Explain what became of a line, a variable or a function, and what would change that
 #[derive(clap::Args)]
 pub struct Why {
     /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input
     file: PathBuf,
-    function: String,
-    /// A variable of the source, or a value or block of the IR [default: ask about clones]
+    #[arg(required_unless_present = "line")]
+    function: Option<String>,
+    /// A variable of the source, or a value or block of the IR [default: ask about clones and inlining]
     value: Option<String>,
+    /// Ask about a line of FILE instead
+    #[arg(long, value_name = "N", conflicts_with = "function")]
+    line: Option<usize>,
     #[command(flatten)]
     options: Options,
 }
@@ -27,15 +31,28 @@ impl Why {
     pub(super) fn run(self) -> Outcome {
         let recording = self.options.read(&self.file)?.record()?;
         meter::show("looking for the cause");
-        let answers = why::by_name(&recording, &self.function, self.value.as_deref())
-            .map_err(Failure::because)?;
+        let lines = recording.source.line_count();
+        let answers = match (self.line, &self.function) {
+            (Some(line), _) if (1..=lines).contains(&line) => why::about_line(&recording, line),
+            (_, Some(function)) => why::by_name(&recording, function, self.value.as_deref())
+                .map_err(Failure::because)?,
+            _ => {
+                return Err(Failure::Usage(format!(
+                    "the lines of {} run from 1 to {lines}",
+                    recording.source.name()
+                )));
+            }
+        };
         output::print(&answers.iter().map(text).collect::<Vec<_>>().join("\n"))?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 fn text(answer: &Answer) -> String {
-    let mut text = format!("{}\n", answer.title);
+    let mut text = format!("{}\n", answer.headline());
+    for remedy in &answer.remedies {
+        _ = writeln!(text, "  {remedy}");
+    }
     let (count, half) = (answer.links.len(), MAX_LINKS / 2);
     let hidden =
         if answer.root.is_some() && count > MAX_LINKS + 1 { half..count - half } else { 0..0 };

@@ -42,6 +42,37 @@ pub trait Narrated: Any {
     fn weight(&self) -> Weight {
         Weight::Change
     }
+
+    /// What the report is to say on its line, if it decides something that the source's author would notice.
+    fn remark(&self, _words: &Words<'_>) -> Option<(Fate, String)> {
+        None
+    }
+}
+
+/// What became of a piece of the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Fate {
+    /// A check that can only fail.
+    Fails,
+    Kept,
+    NotInlined,
+    NotCloned,
+    Removed,
+    Folded,
+    Cloned,
+    Simplified,
+    Inlined,
+    Spilled,
+    /// It stays, as anyone would expect. The report leaves that out, but it is an answer.
+    Needed,
+}
+
+impl Fate {
+    /// Whether it says that the code is still there in the end.
+    pub fn stays(self) -> bool {
+        matches!(self, Fate::Kept | Fate::NotInlined | Fate::NotCloned | Fate::Needed)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

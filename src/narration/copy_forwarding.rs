@@ -1,7 +1,7 @@
 //! The sentences of copy forwarding.
 
 use super::Story;
-use crate::events::Narrated;
+use crate::events::{Fate, Narrated};
 use crate::ir::Spot;
 use crate::passes::copy_forwarding::{Direction, Event};
 use crate::passes::obstacle::Obstacle;
@@ -30,6 +30,18 @@ impl Narrated for Event {
         Spot::Inst(copy)
     }
 
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        match *self {
+            Event::LifeEnds { .. } => None,
+            Event::Forwarded { .. } => {
+                Some((Fate::Removed, "Copy removed: both sides can be the same memory.".into()))
+            }
+            Event::CopyKept { reason, .. } => {
+                Some((fate(reason), format!("Copy kept: {}.", obstacle(words, reason))))
+            }
+        }
+    }
+
     fn tell(&self, words: &Words<'_>) -> String {
         match *self {
             Event::LifeEnds { copy, source } => format!(
@@ -51,6 +63,16 @@ impl Narrated for Event {
                 format!("The copy{} stays: {}.", words.on_line(copy), obstacle(words, reason))
             }
         }
+    }
+}
+
+pub(super) fn fate(obstacle: Obstacle) -> Fate {
+    match obstacle {
+        Obstacle::Foreign(_)
+        | Obstacle::ReadLater(_)
+        | Obstacle::PartialCopy
+        | Obstacle::Conflict(_) => Fate::Needed,
+        _ => Fate::Kept,
     }
 }
 

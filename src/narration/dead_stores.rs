@@ -1,8 +1,8 @@
 //! The sentences of removing dead stores.
 
-use super::copy_forwarding::obstacle;
+use super::copy_forwarding::{fate, obstacle};
 use super::{Story, agree};
-use crate::events::Narrated;
+use crate::events::{Fate, Narrated};
 use crate::ir::Spot;
 use crate::passes::dead_stores::{Death, Event};
 use crate::source::count;
@@ -27,6 +27,18 @@ impl Narrated for Event {
     fn focus(&self) -> Spot {
         let (Event::StoreRemoved { store, .. } | Event::StoresKept { store, .. }) = *self;
         Spot::Inst(store)
+    }
+
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        Some(match *self {
+            Event::StoreRemoved { object, .. } => (
+                Fate::Removed,
+                format!("Store removed: nothing reads it from {}.", words.name(object)),
+            ),
+            Event::StoresKept { reason, .. } => {
+                (fate(reason), format!("Store kept: {}.", obstacle(words, reason)))
+            }
+        })
     }
 
     fn tell(&self, words: &Words<'_>) -> String {

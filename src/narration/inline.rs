@@ -1,7 +1,7 @@
 //! The sentences of the inliner.
 
 use super::Story;
-use crate::events::Narrated;
+use crate::events::{Fate, Narrated};
 use crate::ir::Spot;
 use crate::passes::inline::{Allowance, Event, LastCall, Ledger, Refusal, Step};
 use crate::words::Words;
@@ -30,6 +30,27 @@ impl Narrated for Event {
             Step::CalleeRemoved(callee) => Spot::Func(callee),
             _ => Spot::Inst(self.call),
         }
+    }
+
+    /// The report lists the calls that are inlined on a line, so for those the text is only the name.
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        let callee = words.module[self.call].callee()?;
+        let why = match self.step {
+            Step::Inlined => return Some((Fate::Inlined, words.name(callee))),
+            Step::Refused(reason) => format!("{}.", refusal(reason)),
+            Step::Rejected(ledger) => {
+                format!(
+                    "cost {}, limit {}.{}",
+                    ledger.cost(),
+                    ledger.threshold(),
+                    missed_bonus(words, ledger)
+                )
+            }
+            _ => return None,
+        };
+        let start =
+            if callee.is_local() { "Not".into() } else { format!("{} not", words.name(callee)) };
+        Some((Fate::NotInlined, format!("{start} inlined: {why}")))
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
@@ -66,6 +87,16 @@ impl Narrated for Event {
     }
 }
 
+/// Of two equal functions with one call each, only a private one may be inlined.
+fn missed_bonus(words: &Words<'_>, ledger: Ledger) -> String {
+    let is_public = !words.module[ledger.callee].linkage.is_local();
+    let would_pay = Ledger { last_call: LastCall::Yes, ..ledger }.pays();
+    if is_public && would_pay && words.module.uses(ledger.callee).count() == 1 {
+        return " Other files can call it, so it gets no bonus for a last call, as a private function would.".into();
+    }
+    remarks(ledger)
+}
+
 fn remarks(ledger: Ledger) -> String {
     let threshold = match ledger.allowance {
         Allowance::Usual => "",
@@ -99,11 +130,13 @@ fn refusal(reason: Refusal) -> String {
         Refusal::Recursive => "the callee is recursive, so there would be no end to it".into(),
         Refusal::Variadic => "the callee takes any number of arguments".into(),
         Refusal::ReturnsTwice => "the callee calls a function that can return twice".into(),
-Refusal::Exceptions => "an exception may have to be handled on the way, and phistep moves no code across a handler".into(),
-Refusal::TailCall => "a `musttail` call has to stay the last thing that its own function does".into(),
-Refusal::ComputedGoto => "the callee jumps to the addresses of its own blocks, which a copy would not have".into(),
-Refusal::Opaque => "the callee has an instruction that phistep does not model, which may depend on where it stands".into(),
-Refusal::OtherAttributes => "the callee is to be compiled in another way than the caller, such as for another processor".into(),
+        Refusal::Exceptions => "phistep moves no code across a handler of exceptions".into(),
+        Refusal::TailCall => "a `musttail` call has to stay the last thing in its function".into(),
+        Refusal::ComputedGoto => "the callee jumps to the addresses of its own blocks".into(),
+        Refusal::Opaque => "the callee has an instruction that phistep does not model".into(),
+        Refusal::OtherAttributes => {
+            "the callee is to be compiled in another way than the caller".into()
+        }
         Refusal::GrowsStack => {
             "the callee takes stack as it runs, which only its return gives back".into()
         }

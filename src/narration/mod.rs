@@ -29,7 +29,7 @@ use crate::ir::printer::{Detail, Printer};
 use crate::settings::Settings;
 use crate::source::{Source, count};
 use crate::state::State;
-use crate::words::{Words, list};
+use crate::words::{Spelling, Words, list};
 
 /// What is said at the first step of a pass, and at the last.
 pub struct Story {
@@ -81,7 +81,15 @@ impl<'a> Narrator<'a> {
     pub fn new(source: &'a Source, settings: &'a Settings, state: &'a State) -> Self {
         let (module, cells) = (&state.module, &state.solving.cells);
         let printer = Printer::new(module, Detail::Brief);
-        Narrator { words: Words { module, source, settings, cells, printer }, state }
+        Narrator {
+            words: Words { module, source, settings, cells, printer, spelling: None },
+            state,
+        }
+    }
+
+    pub fn in_source_terms(mut self, spelling: &'a Spelling) -> Self {
+        self.words.spelling = Some(spelling);
+        self
     }
 
     pub fn constraint(&self, constraint: Constraint) -> String {
@@ -94,7 +102,7 @@ fn agree<'w>(count: usize, one: &'w str, several: &'w str) -> &'w str {
     if count == 1 { one } else { several }
 }
 
-fn capitalized(text: &str) -> String {
+pub fn capitalized(text: &str) -> String {
     let mut characters = text.chars();
     characters
         .next()

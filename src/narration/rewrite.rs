@@ -2,7 +2,7 @@
 
 use super::{Story, Turn, capitalized, list};
 use crate::analysis::Cell;
-use crate::events::{Narrated, Weight};
+use crate::events::{Fate, Narrated, Weight};
 use crate::ir::{Flag, Flags, Inst, Op, Spot, Value};
 use crate::passes::rewrite::Event;
 use crate::source::count;
@@ -66,6 +66,24 @@ impl Narrated for Event {
 
     fn weight(&self) -> Weight {
         Weight::Detail
+    }
+
+    /// Constants and dead code get their remarks in `trace/report/`, which looks at more than one event.
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        let text = match *self {
+            Event::Unsigned { old, .. } if matches!(words.module[old].op, Op::Binary(op, _) if op.is_division()) =>
+            {
+                format!(
+                    "Made unsigned, which is cheaper: nothing in {} is negative.",
+                    words.quote(old)
+                )
+            }
+            Event::MaskRemoved { inst } => {
+                format!("Mask dropped: {} clears no bit.", words.quote(inst))
+            }
+            _ => return None,
+        };
+        Some((Fate::Simplified, text))
     }
 
     fn tell(&self, words: &Words<'_>) -> String {

@@ -287,7 +287,7 @@ fn test(Row { test, value, threshold, setting, passed }: Row) -> String {
     }
 }
 
-fn shortfall(Row { test, value, threshold, .. }: Row) -> String {
+pub fn shortfall(Row { test, value, threshold, .. }: Row) -> String {
     let gap = value.abs_diff(threshold);
     match test {
         Test::Growth => {

@@ -1,7 +1,7 @@
 //! The sentences of the passes that replace branches by arithmetic and tables.
 
 use super::{Story, list};
-use crate::events::Narrated;
+use crate::events::{Fate, Narrated};
 use crate::ir::{Op, Spot};
 use crate::passes::switches::{Event, Form, Refusal, Step, Table};
 use crate::source::count;
@@ -40,6 +40,26 @@ impl Narrated for Event {
 
     fn focus(&self) -> Spot {
         Spot::Inst(self.inst)
+    }
+
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        let is_switch = matches!(words.module[self.inst].op, Op::Switch(_));
+        let noun = if is_switch { "Switch" } else { "Branch" };
+        Some(match self.step {
+            Step::Refused(reason) => {
+                // Most branches and many switches do real work, and nobody expects them to go.
+                let is_expected = !is_switch || matches!(reason, Refusal::Works(_));
+                (
+                    if is_expected { Fate::Needed } else { Fate::Kept },
+                    format!("{noun} kept: {}.", refusal(words, reason)),
+                )
+            }
+            Step::Tabulated { size, .. } => (
+                Fate::Simplified,
+                format!("Switch replaced by a table of {}.", count(size as usize, "entry")),
+            ),
+            _ => (Fate::Simplified, format!("{noun} replaced by a select, which does not jump.")),
+        })
     }
 
     fn tell(&self, words: &Words<'_>) -> String {

@@ -12,7 +12,7 @@ use crate::ir::{Module, printer, reader};
 use crate::pipeline::{self, Language};
 use crate::settings::{Level, Pass, Settings};
 use crate::source::Source;
-use crate::trace::{Cursor, Recording};
+use crate::trace::{Cursor, Recording, why};
 
 const INPUT: &str = "3 -7 12";
 /// A program that runs longer is not compared.
@@ -55,7 +55,8 @@ pub fn exercise(text: &str, is_rung: bool) -> Reached {
     reached
 }
 
-/// Every pass in its usual place; and then some of them alone, in an order that the text chooses.
+/// Every pass in its usual place; and then some of them alone, in an order that the text chooses, and
+/// with the sharp solver.
 fn settings_for(text: &str) -> [Settings; 2] {
     let usual = Settings {
         specialize_ranges: true,
@@ -66,7 +67,15 @@ fn settings_for(text: &str) -> [Settings; 2] {
     let all = pipeline::orderable();
     let digits = FxBuildHasher.hash_one(text).to_le_bytes();
     let passes = digits.map(|digit| all[usize::from(digit) % all.len()]);
-    [usual.clone(), Settings { level: Level::O0, passes: Some(passes.into()), ..usual }]
+    [
+        usual.clone(),
+        Settings {
+            level: Level::O0,
+            passes: Some(passes.into()),
+            sharpness: Settings::sharp().sharpness,
+            ..usual
+        },
+    ]
 }
 
 /// Records every pass, tells some of the steps, and reads the result back. Returns that result.
@@ -79,6 +88,9 @@ fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
     let mut cursor = Cursor::new(&recording);
     for index in (0..recording.events().len()).step_by(recording.events().len() / 300 + 1) {
         assert!(!cursor.at(index).sentence().is_empty());
+    }
+    for remark in recording.remarks().iter().take(2) {
+        assert!(!why::about_line(&recording, remark.line)[0].headline().is_empty());
     }
     let optimized = recording.optimized();
     let printed = Source::new("printed", printer::print(&optimized, |_, _| None));

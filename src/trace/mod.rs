@@ -5,6 +5,10 @@
 //! from a copy that it kept on the way.
 
 mod cursor;
+mod descent;
+mod inquiry;
+mod outcome;
+pub mod report;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -18,6 +22,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 pub use self::cursor::Cursor;
+use self::inquiry::Inquiry;
+use self::report::Remark;
 pub use self::summary::Summary;
 use crate::analysis::Cell;
 use crate::events::solver::{Item, Step};
@@ -51,6 +57,8 @@ pub struct Recording {
     /// The states after events 0, `spacing`, 2 × `spacing`, ..., as far as any cursor has been.
     checkpoints: RefCell<Vec<State>>,
     foci: OnceCell<Vec<(Option<Spot>, Option<Func>)>>,
+    inquiry: OnceCell<Inquiry>,
+    remarks: OnceCell<Vec<Remark>>,
     /// Why there is no assembly, if there is none.
     pub cut_short: Option<Diagnostic>,
 }
@@ -73,12 +81,12 @@ impl Recording {
         Recording::make(start, source, settings, None, &[], progress)
     }
 
-    /// It stops after the first run of `last`, if there is one.
+    /// It stops after the run `last`, if there is one.
     fn make(
         module: Module,
         source: Source,
         settings: Settings,
-        last: Option<Pass>,
+        last: Option<Run>,
         picks: &[Item],
         progress: &dyn Fn(Run, usize),
     ) -> Rc<Recording> {
@@ -90,7 +98,7 @@ impl Recording {
             progress(run, compilation.context.log.events());
             cut_short = compilation.advance().err();
             let has_events = compilation.context.log.events() > 0;
-            if cut_short.is_some() || (Some(run.pass) == last && has_events) {
+            if cut_short.is_some() || (Some(run) == last && has_events) {
                 break;
             }
         }
@@ -127,6 +135,8 @@ impl Recording {
             backlog,
             checkpoints,
             foci,
+            inquiry: OnceCell::new(),
+            remarks: OnceCell::new(),
             cut_short,
         })
     }
@@ -138,20 +148,24 @@ impl Recording {
 
     /// The same, but only as far as the first run of a pass.
     pub fn again_through(&self, settings: Settings, last: Pass) -> Rc<Recording> {
-        Recording::make(
-            self.start.clone(),
-            self.source.clone(),
-            settings,
-            Some(last),
-            &[],
-            &|_, _| {},
-        )
+        self.again_up_to(settings, Some(last.into()))
+    }
+
+    fn again_up_to(&self, settings: Settings, last: Option<Run>) -> Rc<Recording> {
+        Recording::make(self.start.clone(), self.source.clone(), settings, last, &[], &|_, _| {})
     }
 
     /// The same solving, but these items are the first to be taken off the worklists.
     pub fn solved_in_order(&self, picks: &[Item]) -> Rc<Recording> {
         let (start, source) = (self.start.clone(), self.source.clone());
-        Recording::make(start, source, self.settings.clone(), Some(Pass::SCCP), picks, &|_, _| {})
+        Recording::make(
+            start,
+            source,
+            self.settings.clone(),
+            Some(Pass::SCCP.into()),
+            picks,
+            &|_, _| {},
+        )
     }
 
     /// The module as the front end gave it.

@@ -10,7 +10,7 @@ use super::keys::{self, Action, Direction, Key};
 use super::overlays::{Overlay, Prompt};
 use super::panes::Selection;
 use super::stepper::{Browsing, Stepper};
-use super::{Origin, Screen, debugger, screen, what_if};
+use super::{Origin, Screen, asking, debugger, report, screen, what_if};
 use crate::trace::Recording;
 
 /// Milliseconds between events, slowest first.
@@ -40,6 +40,16 @@ impl App {
             Action::Change(direction) => {
                 stepper.seek_next(direction, |it, index| it.cursor.recording().is_notable(index));
             }
+            Action::Highlight(_) | Action::Report | Action::Outline if stepper.wall.is_some() => {
+                stepper.refuses_to_look_ahead();
+            }
+            Action::Highlight(direction) => {
+                let highlights = stepper.cursor.recording().highlights();
+                stepper.seek_next(direction, |_, index| highlights.binary_search(&index).is_ok());
+                stepper.say_remark();
+            }
+            Action::Report => self.overlay = Some(Overlay::Report(report::start(stepper))),
+            Action::Outline => self.overlay = Some(Overlay::outline(stepper)),
             Action::Pass(direction) => stepper.seek_pass(direction),
             Action::End(direction) => _ = stepper.go_to(None, direction),
             Action::GoTo => self.overlay = Some(Overlay::Prompt(Prompt::Step, String::new())),
@@ -51,10 +61,8 @@ impl App {
             Action::View => stepper.show_next_view(),
             Action::ChooseFunction => self.overlay = Some(Overlay::functions(stepper)),
             Action::KeepToFunction => stepper.keep_to_next_scope(),
-            Action::Why => {
-                self.overlay = debugger::ask_why(stepper).map(|it| Overlay::Answer(it, 0))
-            }
-            Action::Uses => self.overlay = debugger::uses(stepper).map(|it| Overlay::Answer(it, 0)),
+            Action::Why => self.overlay = asking::why(stepper).map(Overlay::answer),
+            Action::Uses => self.overlay = debugger::uses(stepper).map(Overlay::answer),
             Action::Break => debugger::toggle_breakpoint(stepper, None),
             Action::BreakOnKind => self.overlay = Some(Overlay::kinds_of_step(stepper)),
             Action::Watch => debugger::toggle_watch(stepper),

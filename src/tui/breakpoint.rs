@@ -1,5 +1,7 @@
 //! Where continuing stops.
 
+use std::rc::Rc;
+
 use crate::events::Event;
 use crate::events::solver::Step;
 use crate::ir::Spot;
@@ -9,6 +11,8 @@ use crate::trace::Recording;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Breakpoint {
     At(Spot),
+    /// A line of the source.
+    Line(usize),
     Kind(Run, &'static str),
 }
 
@@ -18,13 +22,16 @@ impl Breakpoint {
         if let Breakpoint::At(spot) = self { carry(spot).map(Breakpoint::At) } else { Some(self) }
     }
 
-    pub fn is_hit(self, recording: &Recording, index: usize) -> bool {
+    pub fn is_hit(self, recording: &Rc<Recording>, index: usize) -> bool {
         let (event, foci) = (&recording.events()[index], recording.foci());
         let step = if let Event::Solver(event) = event { Some(&event.step) } else { None };
         match (self, step) {
             (Breakpoint::Kind(run, kind), _) => {
                 event.kind() == kind
                     && recording.events_of(run).is_some_and(|it| it.contains(&index))
+            }
+            (Breakpoint::Line(line), _) => {
+                recording.is_notable(index) && recording.line_of_event(index) == Some(line)
             }
             // A function stops the run each time that the steps turn to it.
             (Breakpoint::At(Spot::Func(func)), _) => {

@@ -65,7 +65,10 @@ pub enum Direction {
 pub enum Action {
     Step(Direction),
     Change(Direction),
+    Highlight(Direction),
     Pass(Direction),
+    Outline,
+    Report,
     End(Direction),
     GoTo,
     Play,
@@ -115,6 +118,13 @@ pub const BINDINGS: &[Binding] = &[
         hint: Some(("n", "change")),
     },
     Binding {
+        actions: &[(&[Char('.')], Action::Highlight(Forward)), (&[Char(',')], Action::Highlight(Backward))],
+        help: "next, previous highlight: a step that decided something",
+        hint: None,
+    },
+    Binding { actions: &[(&[Char('r'), Char('R')], Action::Report)], help: "the report: what became of each line", hint: None },
+    Binding { actions: &[(&[Char('o')], Action::Outline)], help: "outline of the passes, to jump to one", hint: None },
+    Binding {
         actions: &[(&[Char(']')], Action::Pass(Forward)), (&[Char('[')], Action::Pass(Backward))],
         help: "next, previous pass",
         hint: Some(("]", "pass")),
@@ -149,9 +159,9 @@ pub const BINDINGS: &[Binding] = &[
         hint: None,
     },
     Binding { actions: &[(&[Char('v')], Action::View)], help: "view: code, graph, dominators, calls, source", hint: Some(("v", "view")) },
-    Binding { actions: &[(&[Char('w')], Action::Why)], help: "why is it so? why was it (not) cloned?", hint: Some(("w", "why")) },
+    Binding { actions: &[(&[Char('w')], Action::Why)], help: "why? of a value, a block, a call or a source line", hint: Some(("w", "why")) },
     Binding { actions: &[(&[Char('u')], Action::Uses)], help: "a value's definition, uses and history", hint: None },
-    Binding { actions: &[(&[Char('/')], Action::Search)], help: "find a step by its words", hint: None },
+    Binding { actions: &[(&[Char('/')], Action::Search)], help: "find a pass, line 7, a name, or a step's words", hint: None },
     Binding {
         actions: &[(&[Char('b')], Action::Break), (&[Char('B')], Action::BreakOnKind)],
         help: "breakpoint on the selection, on a kind of step",
@@ -174,4 +184,19 @@ pub const BINDINGS: &[Binding] = &[
 pub fn action_for(key: Key) -> Option<Action> {
     let mut actions = BINDINGS.iter().flat_map(|binding| binding.actions);
     actions.find(|(keys, _)| keys.contains(&key)).map(|&(_, action)| action)
+}
+
+/// The hint line. On the first and the last screen, people want the result more than the next detail.
+pub fn hints(is_at_an_end: bool) -> Vec<(&'static str, &'static str)> {
+    if !is_at_an_end {
+        return BINDINGS.iter().filter_map(|binding| binding.hint).collect();
+    }
+    vec![
+        ("r", "what became of each line"),
+        (".", "highlights"),
+        ("←→", "step"),
+        ("o", "passes"),
+        ("?", "help"),
+        ("q", "quit"),
+    ]
 }

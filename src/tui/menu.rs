@@ -11,6 +11,8 @@ pub struct Menu {
     title: &'static str,
     /// Each item's name and description.
     items: Vec<(String, String)>,
+    /// How many of them are listed while nothing has been typed.
+    shown_at_first: usize,
     filter: String,
     /// Among the items that match.
     position: usize,
@@ -19,15 +21,26 @@ pub struct Menu {
 
 impl Menu {
     pub fn new(title: &'static str, items: Vec<(String, String)>) -> Menu {
-        Menu { title, items, filter: String::new(), position: 0, outcome: None }
+        Menu {
+            title,
+            shown_at_first: items.len(),
+            items,
+            filter: String::new(),
+            position: 0,
+            outcome: None,
+        }
     }
 
     pub fn starting_at(self, position: usize) -> Menu {
         Menu { position, ..self }
     }
 
+    pub fn showing_at_first(self, shown_at_first: usize) -> Menu {
+        Menu { shown_at_first, ..self }
+    }
+
     pub fn len(&self) -> usize {
-        self.items.len()
+        self.shown_at_first
     }
 
     pub fn chosen(&self) -> Option<usize> {
@@ -35,15 +48,16 @@ impl Menu {
     }
 
     fn matching(&self) -> Vec<usize> {
-        (0..self.items.len())
+        (0..if self.filter.is_empty() { self.shown_at_first } else { self.items.len() })
             .filter(|&index| self.items[index].0.to_lowercase().contains(&self.filter))
             .collect()
     }
 
     pub(super) fn draw_in(&self, area: Rect, frame: &mut Frame<'_>) {
-        let width = self.items.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(56);
-        let rows = self
-            .matching()
+        let matching = self.matching();
+        let width =
+            matching.iter().map(|&index| self.items[index].0.len()).max().unwrap_or(0).min(56);
+        let rows = matching
             .into_iter()
             .map(|index| &self.items[index])
             .map(|(name, about)| Row::new(format!("{name:width$}  {about}")));

@@ -16,7 +16,10 @@ mod origin;
 
 mod stepper;
 
+mod asking;
 mod debugger;
+mod report;
+mod search;
 mod what_if;
 
 mod order;

@@ -9,12 +9,12 @@ use super::keys::{self, Action, BINDINGS, Direction, Key};
 use super::order::{self, Next};
 use super::panes::{Pane, Row};
 use super::stepper::{Browsing, Stepper};
-use super::{Menu, Screen, debugger, theme, what_if};
+use super::{Menu, Screen, debugger, report, search, theme, what_if};
 use crate::ir::Func;
 use crate::options::KNOBS;
 use crate::pipeline;
 use crate::settings::{Pass, Run, Settings};
-use crate::trace::why::Answer;
+use crate::trace::why::{self, Answer};
 
 /// The numbers say how far it is scrolled, or which of its items is chosen.
 pub enum Overlay {
@@ -22,7 +22,13 @@ pub enum Overlay {
     /// Typed on the bottom line.
     Prompt(Prompt, String),
     Menu(Menu, Choices),
-    Answer(Answer, usize),
+    /// If it was asked from the report, that comes back afterwards, with this remark chosen.
+    Answer {
+        answer: Answer,
+        chosen: usize,
+        remark: Option<usize>,
+    },
+    Report(usize),
     Tune(usize),
     Order(usize),
     /// What is wrong with the file as it was last saved.
@@ -40,6 +46,8 @@ pub enum Prompt {
 pub enum Choices {
     Functions(Vec<Func>),
     Kinds(Vec<(Run, &'static str)>),
+    /// The first event of each.
+    Runs(Vec<usize>),
     /// One is to be added to the order, at this position.
     Passes(Vec<Pass>, usize),
 }
@@ -78,6 +86,22 @@ fn help_rows() -> Vec<Row> {
 }
 
 impl Overlay {
+    pub fn answer(answer: Answer) -> Overlay {
+        Overlay::Answer { answer, chosen: 0, remark: None }
+    }
+
+    /// Each pass, with what it came to.
+    pub fn outline(stepper: &Stepper) -> Overlay {
+        let (runs, mut scout) = (&stepper.cursor.recording().runs, stepper.cursor.clone());
+        let items = runs
+            .iter()
+            .map(|(run, events)| (run.to_string(), scout.at(events.end - 1).sentence()))
+            .collect();
+        let current = runs.iter().position(|(run, _)| *run == stepper.cursor.state().run);
+        let menu = Menu::new("Passes", items).starting_at(current.unwrap_or(0));
+        Overlay::Menu(menu, Choices::Runs(runs.iter().map(|(_, events)| events.start).collect()))
+    }
+
     pub fn functions(stepper: &Stepper) -> Overlay {
         let words = stepper.cursor.narrator();
         let is_library = |func: Func| !stepper.cursor.recording().is_own(words.module, func);
@@ -91,13 +115,22 @@ impl Overlay {
     }
 
     pub fn kinds_of_step(stepper: &Stepper) -> Overlay {
-        let kinds = debugger::kinds_of_step(stepper);
+        let (kinds, mut scout) = (debugger::kinds_of_step(stepper), stepper.cursor.clone());
         let mut items = Vec::new();
-        for &(run, kind) in &kinds {
+        for &(run, kind, first) in &kinds {
             let is_set = stepper.breakpoints.contains(&Breakpoint::Kind(run, kind));
-            items.push((format!("{run} {kind}"), if is_set { "● set" } else { "" }.into()));
+            // An example says more than the name does.
+            let example =
+                if stepper.is_shown(first) { scout.at(first).sentence() } else { String::new() };
+            items.push((format!("{run} {kind}"), if is_set { "● set".into() } else { example }));
         }
-        Overlay::Menu(Menu::new("Break on", items), Choices::Kinds(kinds))
+        let own = kinds.iter().filter(|it| it.0 == stepper.cursor.state().run).count();
+        let menu =
+            Menu::new("Break on, in this pass or any that you type", items).showing_at_first(own);
+        Overlay::Menu(
+            menu,
+            Choices::Kinds(kinds.into_iter().map(|(run, kind, _)| (run, kind)).collect()),
+        )
     }
 
     fn passes(position: usize) -> Overlay {
@@ -114,12 +147,16 @@ impl Overlay {
                 moved(top, report.lines().count(), key).map(|top| Overlay::Mistake(report, top))
             }
             Overlay::Prompt(prompt, typed) => type_in(stepper, prompt, typed, key),
-            Overlay::Answer(answer, chosen) if key == Key::Enter => {
+            Overlay::Report(chosen) => in_report(stepper, chosen, key),
+            Overlay::Answer { answer, chosen, .. } if key == Key::Enter => {
                 debugger::follow(stepper, answer.links.get(chosen)?);
                 None
             }
-            Overlay::Answer(answer, chosen) => {
-                moved(chosen, answer.links.len(), key).map(|chosen| Overlay::Answer(answer, chosen))
+            Overlay::Answer { answer, chosen, remark } => {
+                match moved(chosen, answer.links.len(), key) {
+                    Some(chosen) => Some(Overlay::Answer { answer, chosen, remark }),
+                    None => remark.map(Overlay::Report),
+                }
             }
             Overlay::Tune(knob) => tune(stepper, knob, key),
             Overlay::Order(chosen) => match order::press(stepper, chosen, key) {
@@ -143,6 +180,23 @@ impl Overlay {
 fn moved(position: usize, count: usize, key: Key) -> Option<usize> {
     let Some(Action::Select(rows)) = keys::action_for(key) else { return None };
     Some(position.saturating_add_signed(rows).min(count.saturating_sub(1)))
+}
+
+fn in_report(stepper: &mut Stepper, chosen: usize, key: Key) -> Option<Overlay> {
+    let recording = stepper.cursor.recording().clone();
+    match (recording.remarks().get(chosen), key) {
+        (Some(remark), Key::Enter) => {
+            stepper.seek(remark.index);
+            stepper.say_remark();
+            None
+        }
+        (Some(remark), Key::Char('w')) => Some(Overlay::Answer {
+            answer: why::about_remark(&recording, remark),
+            chosen: 0,
+            remark: Some(chosen),
+        }),
+        _ => moved(chosen, recording.remarks().len(), key).map(Overlay::Report),
+    }
 }
 
 fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
@@ -171,6 +225,10 @@ fn choose(stepper: &mut Stepper, chosen: Option<usize>, choices: Choices) -> Opt
             stepper.browsing = Browsing { func: Some(functions[chosen?]), ..Browsing::default() };
             None
         }
+        Choices::Runs(starts) => {
+            stepper.seek(starts[chosen?]);
+            None
+        }
         Choices::Kinds(kinds) => {
             let (run, kind) = kinds[chosen?];
             debugger::toggle_breakpoint(stepper, Some(Breakpoint::Kind(run, kind)));
@@ -193,7 +251,7 @@ fn type_in(stepper: &mut Stepper, prompt: Prompt, mut typed: String, key: Key) -
         (Prompt::Search, Key::Char(character))
         | (Prompt::Step, Key::Char(character @ '0'..='9')) => typed.push(character),
         (_, Key::Backspace) => _ = typed.pop()?,
-        (Prompt::Search, Key::Enter) => debugger::search(stepper, std::mem::take(&mut typed)),
+        (Prompt::Search, Key::Enter) => search::search(stepper, std::mem::take(&mut typed)),
         (Prompt::Step, Key::Enter) => match typed.parse::<usize>() {
             Ok(step) if (1..=count).contains(&step) => stepper.seek(step - 1),
             _ => stepper.notify(format!("The steps run from 1 to {count}.")),
@@ -213,7 +271,24 @@ pub fn draw(overlay: &Overlay, stepper: &Stepper, body: Rect, frame: &mut Frame<
     };
     let (pane, area, chosen) = match overlay {
         Overlay::Prompt(..) => return,
-        Overlay::Menu(menu, _) => return menu.draw_in(centred(body, 60, menu.len().max(1)), frame),
+        Overlay::Menu(menu, choices) => {
+            let width =
+                if matches!(choices, Choices::Runs(_) | Choices::Kinds(_)) { 130 } else { 60 };
+            let area = if width > 60 {
+                centred(frame.area(), width, menu.len() + 2)
+            } else {
+                centred(body, width, menu.len().max(1))
+            };
+            return menu.draw_in(area, frame);
+        }
+        Overlay::Report(chosen) => {
+            let area = frame.area();
+            (
+                report::pane(stepper, *chosen, usize::from(area.width.min(120)).saturating_sub(5)),
+                area,
+                None,
+            )
+        }
         Overlay::Help(top) => {
             let pane =
                 Pane::new("Help: ↑↓ scroll, Esc closes", help_rows()).scrolled_to(Some(*top));
@@ -226,10 +301,14 @@ pub fn draw(overlay: &Overlay, stepper: &Stepper, body: Rect, frame: &mut Frame<
             );
             (pane.scrolled_to(Some(*top)), centred(body, 110, report.lines().count()), None)
         }
-        Overlay::Answer(answer, chosen) => {
+        Overlay::Answer { answer, chosen, remark } => {
+            if let Some(remark) = remark {
+                draw(&Overlay::Report(*remark), stepper, body, frame);
+            }
             let pane =
                 answer_pane(answer, *chosen, usize::from(body.width.min(110)).saturating_sub(6));
-            let area = centred(body, 110, pane.rows.len());
+            let has_room = pane.rows.len() + 2 <= body.height.into();
+            let area = centred(if has_room { body } else { frame.area() }, 110, pane.rows.len());
             (pane, area, None)
         }
         Overlay::Tune(knob) => (knobs_pane(settings), side, Some(*knob)),
@@ -253,7 +332,23 @@ fn answer_pane(answer: &Answer, chosen: usize, width: usize) -> Pane {
         }))
     });
     let root = answer.root.map(|root| Row::new(format!("The root is {root}.")).styled(theme::FACT));
-    Pane::new(&answer.title, links.chain(root))
+    // A title that says more than the frame has room for is said again inside.
+    let is_long = answer.cause.is_some() || answer.title.chars().count() > width;
+    let said =
+        is_long.then(|| answer.headline()).into_iter().chain(answer.remedies.iter().cloned());
+    let options = || {
+        textwrap::Options::new(width)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+    };
+    let said = said.flat_map(|text| {
+        Vec::from_iter(
+            textwrap::wrap(&text, options()).into_iter().map(|it| Row::new(it).styled(theme::FACT)),
+        )
+    });
+    let title = if is_long { "Why" } else { &answer.title };
+    Pane::new(title, said.chain(links).chain(root))
+        .scrolled_to((chosen == 0).then_some(0))
         .with_footer("↑↓ choose, Enter goes there, Esc closes")
 }
 

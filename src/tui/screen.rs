@@ -16,11 +16,10 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
-use super::keys::BINDINGS;
 use super::overlays::Overlay;
 use super::panes::{self, Pane, View};
 use super::stepper::Stepper;
-use super::{overlays, theme};
+use super::{keys, overlays, theme};
 use crate::settings::{Pass, Run};
 use crate::source::printable;
 use crate::trace::Scope;
@@ -37,7 +36,8 @@ pub fn draw(stepper: &Stepper, overlay: Option<&Overlay>, frame: &mut Frame<'_>)
     if !refuse_if_tiny(frame) {
         let [above, footer] = Layout::vertical([Constraint::Fill(1), 1.into()]).areas(frame.area());
         let body = draw_in(stepper, above, frame.buffer_mut(), Words::Roomy);
-        let hints = BINDINGS.iter().filter_map(|binding| binding.hint);
+        let (index, steps) = (stepper.cursor.index(), stepper.cursor.recording().events().len());
+        let hints = keys::hints(index == 0 || index + 1 == steps).into_iter();
         draw_footer(stepper, overlay, hints, footer, frame.buffer_mut());
         if let Some(overlay) = overlay {
             overlays::draw(overlay, stepper, body, frame);
@@ -129,6 +129,14 @@ fn draw_header(stepper: &Stepper, area: Rect, buffer: &mut Buffer) {
     while line(from, to).width() + position.len() + 2 > area.width.into() && to - from > 1 {
         if here - from >= to - here { from += 1 } else { to -= 1 }
     }
+    let (mut left, mut drawn) = (area.x, Vec::new());
+    for span in line(from, to).spans {
+        let (name, width) = (span.content.trim_matches(['[', ']']), span.width() as u16);
+        let run = recording.runs.iter().find(|(run, _)| run.to_string() == name);
+        drawn.extend(run.map(|(_, events)| (Rect { x: left, width, ..area }, events.start)));
+        left += width;
+    }
+    stepper.drawn_passes.replace(drawn);
     line(from, to).render(area, buffer);
     Line::styled(position, theme::STRONG).right_aligned().render(area, buffer);
 }

@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use ratatui::layout::Position;
+use ratatui::layout::{Position, Rect};
 
 use super::breakpoint::Breakpoint;
 use super::keys::Direction;
 use super::panes::{self, Drawn, Main, Pane, Selection, View};
+use crate::events::Event;
+use crate::events::solver::Step;
 use crate::ir::{Func, Spot};
 use crate::settings::Pass;
 use crate::trace::{Cursor, Recording, Scope};
@@ -31,6 +33,8 @@ pub struct Stepper {
     pub playing: bool,
     /// Where each pane was last drawn, so that keys and the mouse act on what is seen.
     pub drawn: RefCell<Vec<Drawn>>,
+    /// The same for each pass in the header, with its first event.
+    pub drawn_passes: RefCell<Vec<(Rect, usize)>>,
     pub is_wide: Cell<bool>,
 }
 
@@ -66,6 +70,7 @@ impl Stepper {
             searched: String::new(),
             playing: false,
             drawn: RefCell::default(),
+            drawn_passes: RefCell::default(),
             is_wide: Cell::new(false),
         }
     }
@@ -97,6 +102,14 @@ impl Stepper {
 
     pub fn notify(&mut self, text: impl Into<String>) {
         self.browsing.notice = Some(text.into());
+    }
+
+    /// On the bottom line, what this step meant for the source.
+    pub fn say_remark(&mut self) {
+        let remarks = self.cursor.recording().remarks();
+        if let Some(remark) = remarks.iter().find(|it| it.index == self.cursor.index()) {
+            self.notify(format!("Line {}: {}", remark.line, remark.text));
+        }
     }
 
     pub fn seek(&mut self, index: usize) {
@@ -191,6 +204,11 @@ impl Stepper {
             selection: self.selection,
             main: self.main,
             breakpoints: stops.collect(),
+            stopping_lines: self
+                .breakpoints
+                .iter()
+                .filter_map(|it| if let Breakpoint::Line(line) = it { Some(*line) } else { None })
+                .collect(),
             watches: &self.watches,
             looking_at: self
                 .browsing
@@ -267,6 +285,30 @@ impl Stepper {
         self.browsing = Browsing { func: self.browsing.func, ..Browsing::default() };
     }
 
+    /// The selection or, failing that, what the step is about.
+    pub fn subject(&self) -> Option<Spot> {
+        let changed = match self.cursor.event() {
+            Event::Solver(event) if let Step::Changed(change) = &event.step => {
+                Spot::of(change.cell.owner)
+            }
+            _ => None,
+        };
+        self.selection.spot.or(changed).or(self.cursor.state().focus)
+    }
+
+    /// If what is selected is a line of the source, and no more.
+    pub fn selected_line(&self) -> Option<usize> {
+        self.selection.line.filter(|_| self.selection.spot.is_none())
+    }
+
+    /// Whether a question is open, which what comes later would answer. If so, the student is told.
+    pub fn refuses_to_look_ahead(&mut self) -> bool {
+        if self.wall.is_some() {
+            self.notify("That would give the answer away.");
+        }
+        self.wall.is_some()
+    }
+
     pub fn select_spot(&mut self, spot: Option<Spot>, line: Option<usize>) {
         self.selection = Selection { spot, line: line.or_else(|| self.view().line_of(spot?)) };
     }
@@ -305,6 +347,10 @@ impl Stepper {
 
     /// A click selects a row, and the wheel scrolls the pane under the pointer.
     pub fn point(&mut self, at: Position, scrolled: Option<isize>) {
+        let pass = self.drawn_passes.borrow().iter().find(|(area, _)| area.contains(at)).copied();
+        if let (Some((_, start)), None) = (pass, scrolled) {
+            return self.seek(start);
+        }
         let drawn = self
             .drawn
             .borrow()

@@ -1,8 +1,11 @@
 //! How a sentence names the parts of a program.
 
+mod spelling;
+
+pub use self::spelling::{Dialect, Spelling};
 use crate::analysis::{Cell, Cells, Lattice};
 use crate::ir::printer::Printer;
-use crate::ir::{Block, Inst, Module, Name, Value};
+use crate::ir::{Block, Inst, Module, Name, Op, Spot, Type, Value};
 use crate::settings::Settings;
 use crate::source::{Source, series};
 
@@ -14,6 +17,8 @@ pub struct Words<'a> {
     /// What the solver knows, or knew when it last ran.
     pub cells: &'a Cells,
     pub printer: Printer<'a>,
+    /// With this, things are called as in the source, and not as in the IR.
+    pub spelling: Option<&'a Spelling>,
 }
 
 /// A longer list is cut short.
@@ -23,12 +28,22 @@ const MAX_QUOTED: usize = 60;
 
 impl Words<'_> {
     pub fn name(&self, value: impl Into<Value>) -> String {
+        let value = value.into();
+        if self.spelling.is_some() && !matches!(value, Value::Literal(_)) {
+            return format!("`{}`", self.spell(value));
+        }
         self.printer.value(value).to_string()
     }
 
     /// A block that has only a number gets a `%`, so as not to be read as one.
     pub fn block(&self, block: Block) -> String {
+        let first_line = self.source.place_of(Spot::Block(block).span(self.module));
         match self.printer.label(block) {
+            _ if self.spelling.is_some()
+                && let Some(line) = first_line =>
+            {
+                format!("the code on {line}")
+            }
             number @ Name::Number(_) => format!("%{number}"),
             name => name.to_string(),
         }
@@ -39,6 +54,18 @@ impl Words<'_> {
     }
 
     pub fn quote(&self, inst: Inst) -> String {
+        let data = &self.module[inst];
+        match (self.spelling, &data.op) {
+            (None, _) => {}
+            (_, Op::Store(_)) => {
+                return format!("the store to `{}`", self.spell_place(data.operands[1]));
+            }
+            _ if let Some(callee) = data.callee() => {
+                return format!("the call of {}", self.name(callee));
+            }
+            _ if data.ty != Type::Void => return format!("`{}`", self.spell_out(inst)),
+            _ => return "the jump".into(),
+        }
         let text = self.instruction(inst);
         if text.len() > MAX_QUOTED {
             format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])

@@ -141,18 +141,19 @@ impl Reader<'_> {
         let mut remainders = Vec::new();
         for start in take(&mut self.outline.symbols) {
             self.tokens.seek(start);
-            match self.heading()? {
-                Some(symbol) => remainders.push((symbol, self.tokens.position())),
-                None => self.expect_entity_or_end()?,
-            }
+            remainders.extend(self.heading()?.map(|symbol| (symbol, self.tokens.position())));
         }
         for (symbol, start) in remainders {
             self.tokens.seek(start);
             match symbol {
                 Symbol::Global(global) => self.initializer(global)?,
-                Symbol::Func(func) => body::read(self, func)?,
+                Symbol::Func(func) => {
+                    body::read(self, func)?;
+                    if self.tokens.eat("}") {
+                        self.expect_entity_or_end()?;
+                    }
+                }
             }
-            self.expect_entity_or_end()?;
         }
         self.define_kept_nodes()?;
         self.check_aliases()?;
@@ -228,11 +229,16 @@ impl Reader<'_> {
 
     fn skip_to_entity(&mut self) -> Read<()> {
         while self.tokens.kind() != Kind::End && !self.at_entity() {
-            if self.tokens.kind() == Kind::Global && self.tokens.after_next().text == "(" {
-                return Err(Diagnostic::new(
-                    self.tokens.span(),
-                    "this function has no `define` or `declare`",
-                ));
+            let lacks = match (self.tokens.kind(), self.tokens.after_next().text) {
+                (Kind::Global, "(") => Some("`define` or `declare` before it"),
+                (Kind::Global, "global" | "constant" | "internal" | "private") => {
+                    Some("`=` after it")
+                }
+                _ => None,
+            };
+            if let Some(lacks) = lacks {
+                let message = format!("{} needs {lacks}", self.tokens.text());
+                return Err(Diagnostic::new(self.tokens.span(), message));
             }
             self.tokens.skip_balanced()?;
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{NewPhi, Promotion, prune};
 use crate::analysis::Frontiers;
 use crate::events::ssa::Event;
-use crate::ir::{Block, Inst, Instruction, Name, Names, Op, Place};
+use crate::ir::{Block, Inst, Instruction, Name, Names, Op, Place, Spot};
 
 impl Promotion<'_> {
     pub(super) fn place_phis(&mut self, slots: &[Inst]) {
@@ -74,7 +74,10 @@ impl Promotion<'_> {
         let ty = self.module.type_of(undefined);
         let slot = &self.module[variable];
         let predecessors = self.cfg.predecessors(block);
-        let data = Instruction::new(Op::Phi, ty, vec![undefined; predecessors.len()], slot.span)
+        // clang gives a variable no line of its own, and then its block's is better than its function's.
+        let has_own_line = slot.span != self.module[self.func].span;
+        let span = if has_own_line { slot.span } else { Spot::Block(block).span(self.module) };
+        let data = Instruction::new(Op::Phi, ty, vec![undefined; predecessors.len()], span)
             .with_blocks(predecessors.iter().copied())
             .named(phi_name(&slot.name, names));
 

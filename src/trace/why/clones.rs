@@ -59,7 +59,14 @@ pub fn about_clones(recording: &Rc<Recording>, function: &str, call: Option<Inst
         links
             .push(Link { text: format!("Specialization is switched off{by}."), ..Link::default() });
     }
-    Answer { title, links, root: None }
+    Answer { links, ..Answer::titled(title) }
+}
+
+/// The settings that give a function some clone that it was refused.
+pub(super) fn remedies(recording: &Rc<Recording>, function: &str) -> Vec<Settings> {
+    let all = verdicts(recording, function);
+    let made = all.iter().filter(|verdict| verdict.is_clone).count();
+    all.iter().filter_map(|verdict| confirmed_remedy(recording, function, verdict, made)).collect()
 }
 
 /// Whether the clone that `refusal` denied is among the verdicts. If it names none, any clone

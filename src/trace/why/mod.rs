@@ -1,21 +1,63 @@
-//! Answers "why?" from the recorded causes.
+//! Answers "why?".
+//!
+//! | file | tells |
+//! |---|---|
+//! | `values`, `clones` | what the solver and the specializer recorded |
+//! | `causes` | where a fact was lost, with the help of `scene`, `remedies`, `memory` and `possible` |
+//! | `answers`, `names` | both of those, for what a person points at or names |
 
+mod answers;
+mod causes;
 mod clones;
+mod memory;
 mod names;
+mod possible;
+mod remedies;
+mod scene;
 #[cfg(test)]
 mod tests;
 mod values;
 
+pub use self::answers::{about_call, about_function, about_line, about_remark};
+pub use self::causes::Loss;
 pub use self::clones::about_clones;
 pub use self::names::by_name;
+pub use self::scene::Scene;
 pub use self::values::{about_block, about_cell, history_and_uses};
 use super::{Cursor, Spot};
 
+#[derive(Default)]
 pub struct Answer {
     pub title: String,
+    /// Where the fact was lost, as a clause.
+    pub cause: Option<String>,
+    /// What would change it, in sentences.
+    pub remedies: Vec<String>,
     pub links: Vec<Link>,
     /// Where a chain of causes ends.
     pub root: Option<Root>,
+}
+
+impl Answer {
+    fn titled(title: String) -> Answer {
+        Answer { title, ..Answer::default() }
+    }
+
+    pub fn headline(&self) -> String {
+        self.cause.as_ref().map_or(self.title.clone(), |cause| format!("{}: {cause}.", self.title))
+    }
+
+    /// The first, with the headline of each other as one more link.
+    pub fn joined(answers: Vec<Answer>) -> Answer {
+        let mut answers = answers.into_iter();
+        let mut first = answers.next().unwrap_or_default();
+        for other in answers {
+            let start = other.links.first().cloned().unwrap_or_default();
+            first.links.push(Link { text: format!("Also: {}", other.headline()), ..start });
+            first.links.extend(other.links.into_iter().filter(|_| other.root.is_none()));
+        }
+        first
+    }
 }
 
 #[derive(Clone, Default)]

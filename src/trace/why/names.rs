@@ -2,34 +2,30 @@
 
 use std::rc::Rc;
 
-use super::{Answer, Link, Root, about_block, about_cell, about_clones};
-use crate::analysis::Cell;
+use super::{Answer, Link, Root, Scene, about_cell, about_function};
+use crate::analysis::{Cell, Lattice};
 use crate::events::{Event, ssa};
 use crate::ir::{Func, Inst, Module, Op, Spot, Value};
 use crate::settings::Pass;
 use crate::source::{closest, printable};
+use crate::trace::outcome::Solved;
 use crate::trace::{Cursor, Recording};
 use crate::words::list;
 
 /// `name` is a source variable, or else an IR value or block; with a `%` it is never the first.
-/// Without a name, the question is about the function's clones.
+/// Without a name, the question is about the function's clones, and about inlining it.
 pub fn by_name(
     recording: &Rc<Recording>,
     function: &str,
     name: Option<&str>,
 ) -> Result<Vec<Answer>, String> {
     let function = function.trim_start_matches('@');
-    let solved = recording
-        .events_of(Pass::SCCP)
-        .ok_or("there is nothing to explain without the pass sccp, and -O0 or --skip leaves its first run out")?
-        .end
-        - 1;
-    let mut cursor = Cursor::new(recording);
-    cursor.seek(recording.events_of(Pass::SPECIALIZE).map_or(solved, |events| events.end - 1));
-    let module = &cursor.state().module;
+    let own = &recording.inquiry().own;
+    let solved = own.solved.first().filter(|it| it.run == Pass::SCCP.into());
+    let solved = solved.ok_or("there is nothing to explain without the pass sccp, and -O0 or --skip leaves its first run out")?;
     let lowered = recording.lowered();
     let was_defined = !lowered.functions_called(function, lowered.definitions()).is_empty();
-    let func = match find_function(recording, module, function)? {
+    let func = match find_function(recording, &solved.state.module, function)? {
         Some(func) => func,
         None if was_defined => {
             return Err(printable(&format!(
@@ -37,47 +33,40 @@ pub fn by_name(
             )));
         }
         None => {
-            return Err(printable(&format!(
-                "there is no function named {function}{}",
-                recording.suggest_function(function)
-            )));
+            let hint = recording.suggest_function(function);
+            return Err(printable(&format!("there is no function named {function}{hint}")));
         }
     };
-    let Some(name) = name else {
-        return Ok(vec![about_clones(recording, &module[func].name.as_text(), None)]);
-    };
+    let Some(name) = name else { return Ok(about_function(recording, func)) };
     // A function that has given way to its clones is explained as it stood before them.
-    if !cursor.state().solving.executable[module.entry(func)] && was_defined {
-        cursor.seek(solved);
-    }
+    let before_clones =
+        recording.events_of(Pass::SCCP).filter(|_| was_defined).map(|events| Solved {
+            index: events.end,
+            state: Cursor::new(recording).at(events.end - 1).state().clone(),
+            ..*solved
+        });
+    let is_retired = !solved.state.solving.executable[solved.state.module.entry(func)];
+    let scene =
+        Scene::new(recording, before_clones.as_ref().filter(|_| is_retired).unwrap_or(solved));
 
-    let variables = variables(&cursor, func);
-    let mut answers = Vec::new();
-    let mut seen = Vec::new();
-    for (_, index, value) in variables.iter().filter(|it| it.0 == name) {
-        if !seen.contains(value) {
-            seen.push(*value);
-            answers.extend(about_variable(&cursor, name, *index, *value));
-        }
+    let variables = variables(&scene, func);
+    let given: Vec<&Given> = variables.iter().filter(|it| it.name == name).collect();
+    if !given.is_empty() {
+        return Ok(about_variable(&scene, name, &given));
     }
-    if !answers.is_empty() {
-        return Ok(answers);
-    }
-    if let Some(answer) = about_unpromoted(&cursor, func, name) {
-        return Ok(vec![answer]);
-    }
-    let spots = spots(&cursor, func);
-    match spots
-        .iter()
-        .find(|it| it.0 == name.trim_start_matches('%'))
-        .map(|it| (it.1, it.1.value()))
-    {
-        Some((Spot::Block(block), _)) => Ok(vec![about_block(&cursor, block)]),
-        Some((_, Some(value))) => Ok(about_value(&cursor, value)),
-        _ => Err(unknown(
+    let spots = spots(scene.module, func);
+    let is_slot = |spot: Spot| matches!(spot, Spot::Inst(it) if matches!(scene.module[it].op, Op::Alloca { .. }));
+    let slot = spots.iter().find(|(_, spot)| {
+        is_slot(*spot)
+            && spot.value().and_then(|it| scene.words.variable_holding(it)).as_deref() == Some(name)
+    });
+    match slot.or(spots.iter().find(|it| it.0 == name.trim_start_matches('%'))) {
+        Some(&(_, Spot::Inst(inst))) if slot.is_some() => Ok(vec![about_slot(&scene, name, inst)]),
+        Some(&(_, spot)) => Ok(about_spot(&scene, spot)),
+        None => Err(unknown(
             "variable, value or block",
             name,
-            variables.iter().map(|it| &it.0).chain(spots.iter().map(|it| &it.0)),
+            variables.iter().map(|it| &it.name).chain(spots.iter().map(|it| &it.0)),
         )),
     }
 }
@@ -103,77 +92,144 @@ fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a String>) 
     printable(&format!("there is no {noun} named {name}{hint}"))
 }
 
-fn about_value(cursor: &Cursor, value: Value) -> Vec<Answer> {
-    let module = &cursor.state().module;
-    Cell::of(value)
-        .split(module, module.type_of(value))
-        .map(|cell| about_cell(cursor, cell))
-        .collect()
+/// A struct has an answer for each field.
+fn about_spot(scene: &Scene<'_>, spot: Spot) -> Vec<Answer> {
+    let cells = spot
+        .value()
+        .into_iter()
+        .flat_map(|it| Cell::of(it).split(scene.module, scene.module.type_of(it)));
+    let fields = cells.skip(1).map(|cell| about_cell(&scene.cursor(), cell));
+    [scene.answer(spot)].into_iter().chain(fields).collect()
 }
 
-/// One of the values that `mem2reg` found a variable to hold; `None` if it stayed in memory.
-fn about_variable(now: &Cursor, name: &str, index: usize, value: Option<Value>) -> Vec<Answer> {
-    if let Some(Value::Inst(inst)) = value
-        && !now.state().module.contains_inst(inst)
-    {
-        let title = format!("`{name}`: {} has no state", now.narrator().name(inst));
-        let text = "A pass removed it before the solver began.".into();
-        return vec![Answer { title, links: vec![Link { text, ..Link::default() }], root: None }];
+/// One event of `mem2reg` about a variable.
+struct Given {
+    name: String,
+    index: usize,
+    /// The store or the phi that gives it a value; or its slot, if it stays in memory.
+    at: Inst,
+    value: Option<Value>,
+}
+
+/// The first answer speaks for the variable as a whole, and each other for one of its values.
+fn about_variable(scene: &Scene<'_>, name: &str, given: &[&Given]) -> Vec<Answer> {
+    let (mut live, mut dead): (Vec<&Given>, Vec<&Given>) =
+        given.iter().partition(|it| scene.solved.can_run(it.at.into()));
+    let state_of =
+        |it: &Given| it.value.map_or(Lattice::Overdefined, |value| scene.solved.state_of(value));
+    let whole = live.iter().fold(Lattice::Unknown, |merged, it| merged.merge(state_of(it)));
+    live.sort_by_key(|it| !scene.module[it.at].is_phi());
+    let mut seen = Vec::new();
+    live.retain(|it| {
+        !seen.contains(&it.value) && {
+            seen.push(it.value);
+            true
+        }
+    });
+    let mut answers: Vec<Answer> =
+        live.iter().flat_map(|it| about_given(scene, name, it)).collect();
+    answers.sort_by_key(|it| {
+        (!it.remedies.iter().any(|it| it.starts_with("With")), it.cause.is_none())
+    });
+
+    dead.retain(|it| !scene.module[it.at].is_phi());
+    let never_runs =
+        |it: &Given| format!("the assignment{} never runs", scene.words.on_line(it.at));
+    if let Some(first) = answers.first_mut().filter(|_| live.iter().all(|it| it.value.is_some())) {
+        if whole.as_constant().is_some() {
+            first.title = format!(
+                "`{name}` is always {}",
+                scene.words.lattice(whole).trim_end_matches(" or undef")
+            );
+        }
+        if first.cause.is_none() && !dead.is_empty() {
+            first.cause = Some(list(dead.iter().map(|it| never_runs(it))));
+        }
     }
-    if let Some(value) = value.filter(|value| value.is_local()) {
-        let titled =
-            |answer: Answer| Answer { title: format!("`{name}`: {}", answer.title), ..answer };
-        return about_value(now, value).into_iter().map(titled).collect();
+    for it in dead {
+        let block = scene.answer(Spot::Block(scene.module.block_of(it.at)));
+        answers.push(Answer { title: format!("`{name}`: {}", never_runs(it)), ..block });
     }
-    let mut then = now.clone();
-    let (title, text, root) = match value.map(|constant| now.narrator().name(constant)) {
-        Some(constant) => (
-            format!("`{name}` is set to {constant}"),
-            "The constant is written in the program.".into(),
-            Root::Constant,
-        ),
-        None => (format!("`{name}` has no state"), then.at(index).sentence(), Root::Memory),
+    answers
+}
+
+fn about_given(scene: &Scene<'_>, name: &str, given: &Given) -> Vec<Answer> {
+    let mut then = scene.cursor();
+    then.seek(given.index);
+    let titled = |answer: Answer| Answer { title: format!("`{name}`: {}", answer.title), ..answer };
+    let titled = |answer: Answer| match answer.title.split_once(" is ") {
+        Some((value, state)) if answer.cause.is_some() => {
+            Answer { title: format!("`{name}` ({value}) is {state}"), ..answer }
+        }
+        _ => titled(answer),
     };
-    vec![Answer { title, links: vec![Link::here(then.at(index), text)], root: Some(root) }]
-}
-
-/// A variable that `mem2reg` has not even looked at, since it has not run yet.
-fn about_unpromoted(cursor: &Cursor, func: Func, name: &str) -> Option<Answer> {
-    let module = &cursor.state().module;
-    if cursor.recording().latest_start_of(Pass::MEM2REG, cursor.index()).is_some() {
-        return None;
+    match given.value {
+        None => vec![Answer {
+            links: vec![Link::here(&then, then.sentence())],
+            ..about_slot(scene, name, given.at)
+        }],
+        Some(Value::Inst(inst)) if !scene.module.contains_inst(inst) => {
+            let links = vec![Link {
+                text: "A pass removed it before the solver began.".into(),
+                ..Link::default()
+            }];
+            vec![titled(Answer {
+                links,
+                ..Answer::titled(format!("{} has no state", then.narrator().name(inst)))
+            })]
+        }
+        Some(value) if let Some(spot) = Spot::of(value).filter(|_| value.is_local()) => {
+            about_spot(scene, spot).into_iter().map(titled).collect()
+        }
+        Some(constant) => vec![Answer {
+            links: vec![Link::here(&then, "The constant is written in the program.".into())],
+            root: Some(Root::Constant),
+            ..Answer::titled(format!("`{name}` is set to {}", then.narrator().name(constant)))
+        }],
     }
-    let is_its_slot = |&inst: &Inst| {
-        matches!(module[inst].op, Op::Alloca { .. }) && source_name(cursor, inst) == name
+}
+
+fn about_slot(scene: &Scene<'_>, name: &str, slot: Inst) -> Answer {
+    let has_run = scene.recording.latest_start_of(Pass::MEM2REG, scene.solved.index).is_some();
+    let text = if has_run {
+        "Only a variable that mem2reg takes out of memory gets a state."
+    } else {
+        "It is still in memory, since mem2reg does not run before sccp with these settings."
     };
-    let slot = module.insts_of(func).find(is_its_slot)?;
-    let text = "It is still in memory, since mem2reg does not run before sccp with these settings.";
-    let links = vec![Link::at(cursor, Some(Spot::Inst(slot)), text.into())];
-    Some(Answer { title: format!("`{name}` has no state"), links, root: Some(Root::Memory) })
+    Answer {
+        cause: Some(scene.about_slot(slot, None)),
+        links: vec![Link::at(&scene.cursor(), Some(Spot::Inst(slot)), text.into())],
+        root: Some(Root::Memory),
+        ..Answer::titled(format!("`{name}` is in memory, so it has no state"))
+    }
 }
 
-fn source_name(cursor: &Cursor, slot: Inst) -> String {
-    // A variable that shadows another has a number after its name.
-    cursor.narrator().variable(slot).split('.').next().unwrap_or_default().into()
-}
-
-/// Each variable's name, with each event up to the cursor that gave it a value.
-fn variables(cursor: &Cursor, func: Func) -> Vec<(String, usize, Option<Value>)> {
-    let (recording, module) = (cursor.recording(), &cursor.state().module);
-    let found = (0..cursor.index()).filter_map(|index| {
-        let (slot, value): (Inst, _) = match recording.events()[index] {
-            Event::Ssa(ssa::Event::StoreRemoved { variable, value, .. }) => (variable, Some(value)),
-            Event::Ssa(ssa::Event::PhiPlaced { variable, phi, .. }) => (variable, Some(phi.into())),
-            Event::Ssa(ssa::Event::StaysInMemory { slot, .. }) => (slot, None),
+fn variables(scene: &Scene<'_>, func: Func) -> Vec<Given> {
+    let found = (0..scene.solved.index).filter_map(|index| {
+        let (slot, at, value) = match scene.recording.events()[index] {
+            Event::Ssa(ssa::Event::StoreRemoved { variable, store, value }) => {
+                (variable, store, Some(value))
+            }
+            Event::Ssa(ssa::Event::PhiPlaced { variable, phi, .. }) => {
+                (variable, phi, Some(phi.into()))
+            }
+            Event::Ssa(ssa::Event::StaysInMemory { slot, .. }) => (slot, slot, None),
             _ => return None,
         };
-        (module.function_around(slot) == func).then(|| (source_name(cursor, slot), index, value))
+        if scene.module.function_around(slot) != func {
+            return None;
+        }
+        // A variable that shadows another has a number after its name.
+        let name = scene.words.variable_holding(slot.into());
+        let name = name.unwrap_or_else(|| {
+            scene.words.variable(slot).split('.').next().unwrap_or_default().into()
+        });
+        Some(Given { name, index, at, value })
     });
     found.collect()
 }
 
-fn spots(cursor: &Cursor, func: Func) -> Vec<(String, Spot)> {
-    let module = &cursor.state().module;
+fn spots(module: &Module, func: Func) -> Vec<(String, Spot)> {
     let params = module
         .params(func)
         .iter()

@@ -158,7 +158,7 @@ fn every_overdefined_value_and_dead_block_has_a_chain_to_a_root() {
                 .map(Cell::of)
                 .filter(|&it| state.solving.cells.get(it) == Lattice::Overdefined)
             {
-                let Answer { title, links, root } = about_cell(&cursor, cell);
+                let Answer { title, links, root, .. } = about_cell(&cursor, cell);
                 // Each link is a recorded event, and earlier than the one that it explains.
                 assert!(links.iter().all(|link| link.index.is_some()), "{name}: {title}");
                 assert!(

@@ -26,7 +26,9 @@ pub fn about_cell(now: &Cursor, cell: Cell) -> Answer {
     let title = format!("{} is {}", words.cell(cell), words.lattice(state.solving.cells.get(cell)));
     let mut links = Vec::new();
     let root = follow(now, cell, &mut links);
-    Answer { title, links, root: Some(root) }
+    // While the solver is at work, what it has not reached it may yet reach.
+    let is_early = root == Root::NeverReached && matches!(now.event(), Event::Solver(_));
+    Answer { links, root: (!is_early).then_some(root), ..Answer::titled(title) }
 }
 
 /// The event before `end` that gave a cell its state, with the instruction that was being visited.
@@ -126,7 +128,7 @@ fn blame(cursor: &Cursor, change: Change, visited: Option<Inst>) -> Result<Cell,
     }
 }
 
-fn reads_input(module: &Module, call: Inst) -> bool {
+pub(super) fn reads_input(module: &Module, call: Inst) -> bool {
     module.direct_callee(call).is_some_and(|func| {
         ["rung.read", "getchar", "getc", "fgetc"].contains(&module[func].name.as_text().as_str())
     })
@@ -154,7 +156,7 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
         return Answer {
             title: format!("{} is executable", words.block(block)),
             links,
-            root: None,
+            ..Answer::default()
         };
     }
 
@@ -169,6 +171,7 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
             title,
             links: vec![Link::at(now, Some(Spot::Block(block)), text)],
             root: Some(Root::NeverReached),
+            ..Answer::default()
         };
     };
     let (branch, target) = gate;
@@ -186,7 +189,7 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
         return Answer {
             title,
             links: vec![Link::at(now, Some(Spot::Inst(branch)), text)],
-            root: Some(Root::NeverReached),
+            ..Answer::default()
         };
     };
     let on_the_way = if target == block {
@@ -203,7 +206,7 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
     if condition.is_local() {
         follow(now, Cell::of(condition), &mut links);
     }
-    Answer { title, links, root: Some(Root::BranchNeverTaken) }
+    Answer { links, root: Some(Root::BranchNeverTaken), ..Answer::titled(title) }
 }
 
 /// The nearest instruction in executable code that would lead toward `block`, and where to.
@@ -251,6 +254,6 @@ pub fn history_and_uses(now: &Cursor, value: Value) -> Answer {
     Answer {
         title: format!("Definition, uses and history of {}", words.name(value)),
         links,
-        root: None,
+        ..Answer::default()
     }
 }

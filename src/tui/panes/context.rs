@@ -61,6 +61,9 @@ pub fn source(view: &View<'_>) -> Pane {
     let rows = (window.start + 1..=window.end).map(|line| {
         Row::new(format!("{line:digits$} {}", source.line(line)))
             .current(current.is_some_and(|it| it.number == line))
+            .marked(
+                (!is_included && view.stopping_lines.contains(&line)).then_some(('●', theme::BAD)),
+            )
             .on_line((!is_included).then_some(line))
     });
     let title = if is_included { source.short_name() } else { source.name() };

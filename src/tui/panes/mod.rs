@@ -41,6 +41,7 @@ pub struct View<'a> {
     pub selection: Selection,
     pub main: Main,
     pub breakpoints: Vec<Spot>,
+    pub stopping_lines: Vec<usize>,
     pub watches: &'a [Spot],
     /// A pane, and the row in it that has been scrolled to.
     pub looking_at: Option<(usize, usize)>,
@@ -93,6 +94,7 @@ impl<'a> View<'a> {
             selection,
             main,
             breakpoints,
+            stopping_lines: Vec::new(),
             watches,
             looking_at: None,
         }

@@ -214,6 +214,12 @@ pub fn note(view: &View<'_>, spot: Spot) -> (String, Style) {
         // What the rewrite has made has no state.
         [Lattice::Unknown] if view.state.run.pass == Pass::REWRITE => Default::default(),
         [] => Default::default(),
+        // The result of a function is not followed at all, so "unknown" would mislead.
+        _ if matches!(spot, Spot::Func(_))
+            && view.cursor.recording().settings.one_function_at_a_time =>
+        {
+            Default::default()
+        }
         [state] => (format!("{prefix}{}", view.words.lattice(state)), theme::of_state(state)),
         _ => (
             format!(

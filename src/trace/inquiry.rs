@@ -1,0 +1,92 @@
+//! What questions about a recording have in common, worked out when the first is asked.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::Recording;
+use super::outcome::Outcome;
+use crate::analysis::Analyses;
+use crate::events::{Event, ssa};
+use crate::ir::{Edit, Inst, Value};
+use crate::narration::Narrator;
+use crate::pipeline::{self, Language};
+use crate::settings::{Pass, Settings};
+use crate::state::State;
+use crate::words::{Dialect, Spelling};
+
+pub struct Inquiry {
+    pub own: Outcome,
+    pub spelling: Spelling,
+    /// For each run of the solver.
+    pub analyses: Vec<Analyses>,
+    /// The other settings that have been tried.
+    trials: RefCell<Vec<(Settings, Rc<Outcome>)>>,
+}
+
+impl Recording {
+    pub fn inquiry(self: &Rc<Self>) -> &Inquiry {
+        self.inquiry.get_or_init(|| {
+            let own = Outcome::of(self);
+            let analyses = own.solved.iter().map(|_| Analyses::default()).collect();
+            Inquiry { spelling: self.spelling(&own), own, analyses, trials: RefCell::default() }
+        })
+    }
+
+    /// Compiles with other settings, as far as the solver's last findings are put to use.
+    pub fn trial(self: &Rc<Self>, settings: &Settings) -> Rc<Outcome> {
+        let trials = &self.inquiry().trials;
+        if let Some((_, known)) = trials.borrow().iter().find(|(tried, _)| tried == settings) {
+            return known.clone();
+        }
+        let last = pipeline::plan(settings)
+            .iter()
+            .rfind(|it| it.run.pass == Pass::REWRITE)
+            .map(|it| it.run);
+        let outcome = Rc::new(Outcome::of(&self.again_up_to(settings.clone(), last)));
+        trials.borrow_mut().push((settings.clone(), outcome.clone()));
+        outcome
+    }
+
+    /// Sentences about some state of this recording, with the source's names.
+    pub fn words<'a>(self: &'a Rc<Self>, state: &'a State) -> Narrator<'a> {
+        Narrator::new(&self.source, &self.settings, state).in_source_terms(&self.inquiry().spelling)
+    }
+
+    /// The line of the file that an instruction belongs to. Inlined code from elsewhere goes by its call.
+    pub fn line_behind(self: &Rc<Self>, inst: Inst) -> Option<usize> {
+        let own = &self.inquiry().own;
+        let mut places = std::iter::once(inst).chain(own.descent.calls(inst));
+        places.find_map(|inst| self.source.line_of(own.last[inst].span))
+    }
+
+    /// The line of the file that an event is about.
+    pub fn line_of_event(self: &Rc<Self>, index: usize) -> Option<usize> {
+        self.source.line_of(self.foci()[index].0?.span(&self.inquiry().own.last))
+    }
+
+    fn spelling(&self, own: &Outcome) -> Spelling {
+        let dialect = match Language::of(Path::new(self.source.name())) {
+            Some(Language::Ll) => Dialect::Ir,
+            Some(Language::Rung) => Dialect::Rung,
+            Some(Language::Rust) => Dialect::Rust,
+            _ => Dialect::C,
+        };
+        let mut spelling = Spelling::new(&self.source, dialect);
+        for (index, event) in self.events().iter().enumerate() {
+            if let Event::Ssa(
+                ssa::Event::StoreRemoved { variable, value: Value::Inst(value), .. }
+                | ssa::Event::PhiPlaced { variable, phi: value, .. },
+            ) = *event
+            {
+                spelling.learn(value, &own.last[variable].name);
+            }
+            for edit in self.edits(index) {
+                if let Edit::Descends(new, old) = *edit {
+                    spelling.inherit(new, old);
+                }
+            }
+        }
+        spelling
+    }
+}

@@ -1,0 +1,201 @@
+//! The remarks that come straight from one event: clones, inlining, switches, copies, stores and spills.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Remark, Reporter, Subject};
+use crate::analysis::checks;
+use crate::events::specialize::{self, CandidateId};
+use crate::events::{Event, Fate, backend};
+use crate::ir::{Edit, Inst, Op, Spot};
+use crate::passes::inline;
+use crate::passes::specialize::ranges;
+use crate::state::Verdict;
+use crate::trace::Cursor;
+use crate::words::list;
+
+impl Reporter<'_> {
+    pub(super) fn add_verdicts(&mut self) {
+        let (recording, mut cursor) = (self.recording, Cursor::new(self.recording));
+        let mut offers: FxHashMap<CandidateId, Vec<Inst>> = FxHashMap::default();
+        // Many calls may be inlined on a line, and many values spilled, so each line gets one list.
+        let mut lists: BTreeMap<(usize, Fate), (Remark, Vec<String>)> = BTreeMap::new();
+        let mut remarks = Vec::new();
+        for (index, event) in recording.events().iter().enumerate() {
+            match event {
+                Event::Specialize(event) => {
+                    remarks.extend(self.about_clones(cursor.at(index), event, &mut offers))
+                }
+                Event::Other(_)
+                | Event::Backend(backend::Event::Spilled { .. } | backend::Event::Evicted { .. }) =>
+                {
+                    remarks.extend(self.about_decided_branches(cursor.at(index)));
+                    let Some(remark) = self.about_event(cursor.at(index)) else { continue };
+                    if matches!(remark.fate, Fate::Inlined | Fate::Spilled) {
+                        let names = &mut lists
+                            .entry((remark.line, remark.fate))
+                            .or_insert((remark.clone(), Vec::new()))
+                            .1;
+                        if !names.contains(&remark.text) {
+                            names.push(remark.text);
+                        }
+                    } else {
+                        remarks.push(remark);
+                    }
+                }
+                _ => {}
+            }
+        }
+        for ((_, fate), (remark, names)) in lists {
+            let text = match fate {
+                Fate::Inlined => format!("Inlined {}.", list(names)),
+                _ => format!("Spilled to the stack, for want of registers: {}.", list(names)),
+            };
+            remarks.push(Remark { text, insts: Vec::new(), ..remark });
+        }
+        // A later pass may do what an earlier one refused, and a later round make the clone.
+        let redirected: FxHashSet<Inst> = self.clone_calls.values().flatten().copied().collect();
+        for remark in remarks {
+            if remark.fate != Fate::NotCloned
+                || !remark.insts.iter().any(|call| redirected.contains(call))
+            {
+                self.add(Some(remark));
+            }
+        }
+    }
+
+    /// For an inlined call or a spill, the text is only the name.
+    fn about_event(&mut self, cursor: &Cursor) -> Option<Remark> {
+        let (index, state, words) =
+            (cursor.index(), cursor.state(), self.recording.words(cursor.state()));
+        match cursor.event() {
+            Event::Backend(
+                backend::Event::Spilled { temp } | backend::Event::Evicted { temp, .. },
+            ) => {
+                let value = state.backend.code()?.temps[*temp].value?;
+                self.draft(Spot::of(value)?, index, Fate::Spilled, words.name(value))
+            }
+            event if let Some(ranges::Event::Cloned { clone, ranges, .. }) = event.downcast() => {
+                let calls: Vec<Inst> = state.module.calls_of(*clone).collect();
+                self.clone_calls.insert(*clone, calls.clone());
+                let pairs = list(
+                    ranges
+                        .iter()
+                        .map(|(param, range)| format!("{} in {range}", words.name(*param))),
+                );
+                self.draft(
+                    Spot::Inst(*calls.first()?),
+                    index,
+                    Fate::Cloned,
+                    format!("Cloned {} for {pairs}.", words.name(*clone)),
+                )
+            }
+            Event::Other(event) => {
+                let (fate, text) = event.remark(&words)?;
+                let remark = self.draft(event.focus(), index, fate, text)?;
+                let Some(inlining) = cursor.event().downcast::<inline::Event>() else {
+                    // A switch that stays is still that very instruction, or a copy of it.
+                    let is_switch = |it: Inst| matches!(state.module[it].op, Op::Switch(_));
+                    let went = fate.stays()
+                        && remark
+                            .insts
+                            .iter()
+                            .any(|&it| is_switch(it) && !self.own.last.contains_inst(it));
+                    return (!went).then_some(remark);
+                };
+                let is_missed = matches!(inlining.step, inline::Step::Rejected(it) if it.allowance == inline::Allowance::Usual || it.allowance == inline::Allowance::Hinted);
+                Some(Remark { is_missed, subject: Subject::Call(inlining.call), ..remark })
+            }
+            _ => None,
+        }
+    }
+
+    /// The inliner does not copy a branch that the arguments decide.
+    fn about_decided_branches(&self, cursor: &Cursor) -> Vec<Remark> {
+        let Some(&inline::Event { call, step: inline::Step::Inlined }) = cursor.event().downcast()
+        else {
+            return Vec::new();
+        };
+        let (module, words) = (&cursor.state().module, self.recording.words(cursor.state()));
+        let edits = self.recording.edits(cursor.index()).iter();
+        let copied: FxHashSet<Inst> = edits
+            .filter_map(|it| if let Edit::Descends(_, old) = *it { Some(old) } else { None })
+            .collect();
+        let (Some(callee), mut remarks) = (module[call].named_callee(), Vec::new()) else {
+            return Vec::new();
+        };
+        for block in module.blocks(callee) {
+            let branch = module.terminator(block);
+            let is_reached =
+                block == module.entry(callee) || module.insts(block).any(|it| copied.contains(&it));
+            if is_reached
+                && matches!(module[branch].op, Op::Branch | Op::Switch(_))
+                && !copied.contains(&branch)
+            {
+                let what = checks::at(module, branch).map_or_else(
+                    || format!("Test `{}`", words.spell_condition(branch)),
+                    |it| it.noun.into(),
+                );
+                let text =
+                    format!("{what} removed: the arguments decide it.{}", self.for_whom(&[call]));
+                let remark = self.draft(Spot::Inst(branch), cursor.index(), Fate::Removed, text);
+                remarks.extend(remark.map(|it| Remark { insts: Vec::new(), ..it }));
+            }
+        }
+        remarks
+    }
+
+    fn about_clones(
+        &mut self,
+        cursor: &Cursor,
+        event: &specialize::Event,
+        offers: &mut FxHashMap<CandidateId, Vec<Inst>>,
+    ) -> Vec<Remark> {
+        use specialize::Event::*;
+        let (words, candidates) =
+            (self.recording.words(cursor.state()), &cursor.state().specializing.candidates);
+        let purpose = |id| {
+            format!(
+                "{} for {}",
+                words.name(candidates[&id].func),
+                words.signature(id).replace('@', "")
+            )
+        };
+        let (calls, fate, text) = match *event {
+            Candidate { id, call, .. } | CandidateShared { id, call } => {
+                offers.entry(id).or_default().push(call);
+                return Vec::new();
+            }
+            Redirected { call, clone } => {
+                self.clone_calls.entry(clone).or_default().push(call);
+                let made = candidates.iter().find(|(_, it)| it.verdict == Verdict::Cloned(clone));
+                let Some((&id, _)) = made else { return Vec::new() };
+                (vec![call], Fate::Cloned, format!("Cloned {}.", purpose(id)))
+            }
+            Rejected { id, row } => {
+                let text = format!(
+                    "Not cloned {}. {}",
+                    purpose(id),
+                    crate::narration::specialize::shortfall(row)
+                );
+                (offers.remove(&id).unwrap_or_default(), Fate::NotCloned, text)
+            }
+            OverBudget { id, .. } => {
+                let text =
+                    format!("Not cloned {}: the budget went to better candidates.", purpose(id));
+                (offers.remove(&id).unwrap_or_default(), Fate::NotCloned, text)
+            }
+            _ => return Vec::new(),
+        };
+        let remarks = calls.into_iter().filter_map(|call| {
+            let draft = self.draft(Spot::Inst(call), cursor.index(), fate, text.clone())?;
+            Some(Remark {
+                is_missed: fate == Fate::NotCloned,
+                subject: Subject::Call(call),
+                ..draft
+            })
+        });
+        remarks.collect()
+    }
+}

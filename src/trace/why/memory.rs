@@ -1,0 +1,174 @@
+//! Why the solver does not know what a load gives: which object it reads, and what let that out.
+
+use super::scene::Scene;
+use crate::analysis::{alias, guards};
+use crate::ir::{Global, Inst, Op, Value};
+
+/// How many calls up an address is followed, and how many instructions back a write is looked for.
+const MAX_CALLERS: usize = 4;
+const MAX_BACK: usize = 200;
+
+impl Scene<'_> {
+    /// A clause, such as "`p.used` is read from memory: the call of `grow` on line 6 ...".
+    pub fn about_load(&self, load: Inst) -> String {
+        let data = &self.module[load];
+        let Some(&address) = data.operands.first() else { return "it is read from memory".into() };
+        let place = self.words.spell_place(address);
+        if matches!(&data.op, Op::Load(access) if access.volatile) {
+            return format!("`{place}` is volatile, so its memory may change at any time");
+        }
+        let reason = match self.object_at(address) {
+            Value::Global(global) => self.about_global(global),
+            Value::Inst(slot) if matches!(self.module[slot].op, Op::Alloca { .. }) => {
+                self.about_slot(slot, Some(load))
+            }
+            _ if let Some(writer) = self.last_writer(load) => {
+                format!(
+                    "{}{} may have written there",
+                    self.words.quote(writer),
+                    self.on_line(writer)
+                )
+            }
+            pointer => format!("it really varies with what {} points to", self.words.name(pointer)),
+        };
+        format!("`{place}` is read from memory, and {reason}")
+    }
+
+    /// Why a local's contents are not followed. `load` is where they are wanted.
+    pub fn about_slot(&self, slot: Inst, load: Option<Inst>) -> String {
+        let (module, name) = (self.module, self.words.name(slot));
+        let (escapes, stores) = self.users_of_address(slot.into());
+        let position = |inst: Inst| self.recording.line_behind(inst);
+        let nearest = |insts: &[Inst]| {
+            let before =
+                insts.iter().filter(|&&it| load.is_some_and(|load| position(it) <= position(load)));
+            before
+                .max_by_key(|&&it| position(it))
+                .or(insts.iter().min_by_key(|&&it| position(it)))
+                .copied()
+        };
+        let live: Vec<Inst> =
+            escapes.iter().copied().filter(|&it| self.solved.can_run(it.into())).collect();
+        if let Some(escape) = nearest(&live).or(nearest(&escapes)) {
+            return self.lets_out(escape, &name);
+        }
+        let is_scalar =
+            matches!(module[slot].op, Op::Alloca { ty, .. } if !module.types().has_members(ty));
+        let kind = if is_scalar {
+            "was still in memory when the solver ran"
+        } else {
+            "is a struct or an array, which stays there"
+        };
+        let wanted = load.map(|load| self.words.spell_place(module[load].operands[0]));
+        let same: Vec<Inst> = stores
+            .iter()
+            .copied()
+            .filter(|&it| Some(self.words.spell_place(module[it].operands[1])) == wanted)
+            .collect();
+        let store = nearest(&same).or(nearest(&stores));
+        let store = store.map_or(String::new(), |it| {
+            format!("; the solver follows no store, such as that{}", self.on_line(it))
+        });
+        format!("{name} {kind}{store}")
+    }
+
+    fn about_global(&self, global: Global) -> String {
+        let (variable, name) = (&self.module[global], self.words.name(global));
+        if variable.constant {
+            return format!("the solver reads the constant {name} only at one known index");
+        }
+        if !variable.linkage.is_local() {
+            return format!("other files can write {name}, since it is not private to this one");
+        }
+        let escapes = self.users_of_address(global.into()).0;
+        match escapes.iter().find(|&&it| self.solved.can_run(it.into())).or(escapes.first()) {
+            Some(&escape) => self.lets_out(escape, &name),
+            None => {
+                format!("the solver follows only a global that is one number, which {name} is not")
+            }
+        }
+    }
+
+    fn lets_out(&self, escape: Inst, name: &str) -> String {
+        let what = format!("{}{}", self.words.quote(escape), self.on_line(escape));
+        if !self.solved.can_run(escape.into()) {
+            format!(
+                "{what} lets the address of {name} out. That code never runs, but it was still there when the solver began"
+            )
+        } else if self.module[escape].call().is_some() {
+            format!("{what} is given the address of {name}, so it is taken to write all of it")
+        } else {
+            format!("{what} lets the address of {name} out")
+        }
+    }
+
+    /// What does more with an object's address than load or store there; and the stores.
+    fn users_of_address(&self, object: Value) -> (Vec<Inst>, Vec<Inst>) {
+        let (module, mut pending) = (self.module, vec![object]);
+        let (mut escapes, mut stores) = (Vec::new(), Vec::new());
+        while let Some(pointer) = pending.pop() {
+            for place in module.uses(pointer) {
+                match module[place.user].op {
+                    // In code that cannot be reached, an address may be an offset from itself.
+                    Op::ElementPointer(..)
+                        if alias::base_of(module, place.user.into())
+                            != alias::base_of(module, pointer) => {}
+                    Op::ElementPointer(..) => pending.push(place.user.into()),
+                    _ if module.is_copy(place.user) => pending.push(place.user.into()),
+                    Op::Store(_) if place.slot() == 1 => stores.push(place.user),
+                    Op::Load(_) | Op::Compare(_) => {}
+                    _ if module.intrinsic_called(place.user).is_some() => {}
+                    _ => escapes.push(place.user),
+                }
+            }
+        }
+        (escapes, stores)
+    }
+
+    /// The variable that an address points into, in this function or in a caller; or else the pointer.
+    fn object_at(&self, address: Value) -> Value {
+        let base = |pointer| {
+            let pointer = self
+                .module
+                .constant_of(pointer)
+                .and_then(|it| it.relocation())
+                .map_or(pointer, |it| it.0.into());
+            guards::original(self.module, alias::base_of(self.module, pointer))
+        };
+        let own = base(base(address));
+        let mut object = own;
+        for _ in 0..MAX_CALLERS {
+            match (object, &self.sources(object)[..]) {
+                (Value::Param(_), &[passed, ..]) => object = base(base(passed)),
+                _ => break,
+            }
+        }
+        if matches!(object, Value::Global(_)) || alias::is_in_local(self.module, object) {
+            object
+        } else {
+            own
+        }
+    }
+
+    /// The nearest call or store before a load, on the way down the dominator tree.
+    pub fn last_writer(&self, load: Inst) -> Option<Inst> {
+        let (module, home) = (self.module, self.module.block_of(load));
+        let dominators = self.analyses.dominators(module, module.function_of(home));
+        let blocks = std::iter::successors(Some(home), |&block| dominators.parent(block));
+        let earlier = blocks.flat_map(|block| {
+            let insts: Vec<Inst> = module.insts(block).take_while(|&it| it != load).collect();
+            insts.into_iter().rev()
+        });
+        let address = *module[load].operands.first()?;
+        let mut may_write = earlier.take(MAX_BACK).filter(|&inst| match module[inst].op {
+            Op::Store(_) => {
+                alias::between(module, module[inst].operands[1], address) != alias::Alias::Apart
+            }
+            Op::Call(_) | Op::Invoke(_) => {
+                module.intrinsic_called(inst).is_none() && module.has_effect(inst)
+            }
+            _ => false,
+        });
+        may_write.next()
+    }
+}

@@ -1,0 +1,5 @@
+// why --line 4: Not inlined; pointer
+struct Shape { virtual int sides() const = 0; };
+int corners(const Shape &shape) {
+  return shape.sides() + 1;
+}
