@@ -152,16 +152,16 @@ impl<'a> Compilation<'a> {
         if run.pass != Pass::REGISTERS {
             self.context.log.note(|| Event::Ended(run));
         }
-        if self.context.module.version() != version {
-            self.changed_by.push(run.pass);
-            self.is_as_read = false;
-            self.verify_after(run)?;
-        }
         if self.context.log.is_full() {
             let limit = Log::MAX_EVENTS;
             let message =
                 format!("the recording reached its limit of {limit} steps in the pass {run}");
             return Err(Diagnostic::new(Span::NONE, message));
+        }
+        if self.context.module.version() != version {
+            self.changed_by.push(run.pass);
+            self.is_as_read = false;
+            self.verify_after(run)?;
         }
         Ok(())
     }

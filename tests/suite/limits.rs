@@ -99,7 +99,7 @@ fn the_interpreter_stops_at_the_end_of_its_stack_and_of_its_steps() {
 
 #[test]
 fn a_run_too_long_to_record_says_how_to_narrow_it() {
-    let loops = "let mut i = 0; while i < 1000000000 { print(i); i += 1; }\n".repeat(6);
+    let loops = "let mut i = 0; while i < 1000000000 { print(i); i += 1; }\n".repeat(60);
     let text = format!("fn main() {{\n{loops}}}");
     assert_refused(&["trace", "--widen=100000"], "rung", &text, "Narrow it with --skip");
 }

@@ -104,9 +104,12 @@ impl Range {
     }
 
     pub fn includes(self, other: Range) -> bool {
-        self.is_full()
-            || other.is_empty()
-            || self.offset_of(other.start) + other.size() <= self.size()
+        if self.is_full() || other.is_empty() {
+            return true;
+        }
+        // The solver asks this more than anything else, so it keeps clear of the slow `Exact`.
+        let offset = |bits: u128| bits.wrapping_sub(self.start) & Int::mask(self.width);
+        offset(other.start) < offset(other.end) && offset(other.end) <= offset(self.end)
     }
 
     fn first(self, reading: Signedness) -> Exact {

@@ -120,7 +120,8 @@ impl<'a> Solver<'a> {
 
     /// The main loop: does what is on the worklists, until they are empty.
     fn solve(&mut self) {
-        while let Some(item) = self.next_item() {
+        // A recording that is full is given up, so there is no use in going on.
+        while let Some(item) = self.next_item().filter(|_| !self.log.is_full()) {
             match item {
                 Item::Block(block) => self.walk(block),
                 Item::Instruction(inst) => self.visit(inst, Occasion::Queued),
