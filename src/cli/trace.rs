@@ -35,7 +35,9 @@ pub enum Format {
 
 impl Trace {
     pub(super) fn run(self) -> Outcome {
-        let recording = self.input.read()?.record_through(self.selection.pass)?;
+        // Whether a step mattered shows only at the end.
+        let last = self.selection.pass.filter(|_| !self.highlights);
+        let recording = self.input.read()?.record_through(last)?;
         let mut events = self.selection.events(&recording, self.selection.scope().as_ref())?;
         if self.highlights {
             let highlights = recording.highlights();

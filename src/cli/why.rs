@@ -38,7 +38,8 @@ impl Why {
                 .map_err(Failure::because)?,
             _ => {
                 return Err(Failure::Usage(format!(
-                    "the lines of {} run from 1 to {lines}",
+                    "there is no line {}: those of {} run from 1 to {lines}",
+                    self.line.unwrap_or_default(),
                     recording.source.name()
                 )));
             }

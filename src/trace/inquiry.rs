@@ -7,8 +7,9 @@ use std::rc::Rc;
 use super::Recording;
 use super::outcome::Outcome;
 use crate::analysis::Analyses;
+use crate::analysis::checks::{self, Check};
 use crate::events::{Event, ssa};
-use crate::ir::{Edit, Inst, Value};
+use crate::ir::{Edit, Inst, Module, Value};
 use crate::narration::Narrator;
 use crate::pipeline::{self, Language};
 use crate::settings::{Pass, Settings};
@@ -51,6 +52,15 @@ impl Recording {
     /// Sentences about some state of this recording, with the source's names.
     pub fn words<'a>(self: &'a Rc<Self>, state: &'a State) -> Narrator<'a> {
         Narrator::new(&self.source, &self.settings, state).in_source_terms(&self.inquiry().spelling)
+    }
+
+    /// A branch whose one way has come to stop the program only by being optimized is no check.
+    pub fn check_at(self: &Rc<Self>, module: &Module, branch: Inst) -> Option<Check> {
+        let (lowered, origin) = (self.lowered(), self.inquiry().own.descent.origin(branch));
+        if lowered.contains_inst(origin) {
+            checks::at(lowered, origin)?;
+        }
+        checks::at(module, branch)
     }
 
     /// The line of the file that an instruction belongs to. Inlined code from elsewhere goes by its call.

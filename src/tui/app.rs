@@ -43,11 +43,7 @@ impl App {
             Action::Highlight(_) | Action::Report | Action::Outline if stepper.wall.is_some() => {
                 stepper.refuses_to_look_ahead();
             }
-            Action::Highlight(direction) => {
-                let highlights = stepper.cursor.recording().highlights();
-                stepper.seek_next(direction, |_, index| highlights.binary_search(&index).is_ok());
-                stepper.say_remark();
-            }
+            Action::Highlight(direction) => stepper.seek_highlight(direction),
             Action::Report => self.overlay = Some(Overlay::Report(report::start(stepper))),
             Action::Outline => self.overlay = Some(Overlay::outline(stepper)),
             Action::Pass(direction) => stepper.seek_pass(direction),

@@ -10,6 +10,11 @@ use crate::trace::why::{self, Answer, Scene};
 
 /// If there is nothing to say, the stepper is told why not.
 pub fn why(stepper: &mut Stepper) -> Option<Answer> {
+    if let Some(remark) = &stepper.browsing.remark
+        && stepper.browsing.row.is_none()
+    {
+        return Some(why::about_remark(stepper.cursor.recording(), remark));
+    }
     let (cursor, subject) =
         (&stepper.cursor, stepper.subject().filter(|_| stepper.selected_line().is_none()));
     let pass = cursor.state().run.pass;

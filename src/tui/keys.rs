@@ -41,6 +41,8 @@ impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Key::Char(' ') => out.write_str("Space"),
+            Key::Char('.') => out.write_str("dot"),
+            Key::Char(',') => out.write_str("comma"),
             Key::Char(character) => character.fmt(out),
             Key::Left => out.write_str("←"),
             Key::Right => out.write_str("→"),
@@ -186,16 +188,16 @@ pub fn action_for(key: Key) -> Option<Action> {
     actions.find(|(keys, _)| keys.contains(&key)).map(|&(_, action)| action)
 }
 
-/// The hint line. On the first and the last screen, people want the result more than the next detail.
-pub fn hints(is_at_an_end: bool) -> Vec<(&'static str, &'static str)> {
-    if !is_at_an_end {
+/// The hint line. At either end, and at a highlight, people want results more than the next detail.
+pub fn hints(wants_results: bool) -> Vec<(&'static str, &'static str)> {
+    if !wants_results {
         return BINDINGS.iter().filter_map(|binding| binding.hint).collect();
     }
     vec![
         ("r", "what became of each line"),
         (".", "highlights"),
         ("←→", "step"),
-        ("o", "passes"),
+        ("w", "why"),
         ("?", "help"),
         ("q", "quit"),
     ]

@@ -187,7 +187,7 @@ fn in_report(stepper: &mut Stepper, chosen: usize, key: Key) -> Option<Overlay> 
     match (recording.remarks().get(chosen), key) {
         (Some(remark), Key::Enter) => {
             stepper.seek(remark.index);
-            stepper.say_remark();
+            stepper.browsing.remark = Some(remark.clone());
             None
         }
         (Some(remark), Key::Char('w')) => Some(Overlay::Answer {

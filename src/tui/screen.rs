@@ -37,7 +37,8 @@ pub fn draw(stepper: &Stepper, overlay: Option<&Overlay>, frame: &mut Frame<'_>)
         let [above, footer] = Layout::vertical([Constraint::Fill(1), 1.into()]).areas(frame.area());
         let body = draw_in(stepper, above, frame.buffer_mut(), Words::Roomy);
         let (index, steps) = (stepper.cursor.index(), stepper.cursor.recording().events().len());
-        let hints = keys::hints(index == 0 || index + 1 == steps).into_iter();
+        let wants_results = index == 0 || index + 1 == steps || stepper.browsing.remark.is_some();
+        let hints = keys::hints(wants_results).into_iter();
         draw_footer(stepper, overlay, hints, footer, frame.buffer_mut());
         if let Some(overlay) = overlay {
             overlays::draw(overlay, stepper, body, frame);
@@ -70,6 +71,9 @@ pub fn draw_in(stepper: &Stepper, area: Rect, buffer: &mut Buffer, words: Words)
     let view = stepper.view();
     let sentence = match stepper.twin_view() {
         Some(twin) => format!("← {}\n→ {}", view.sentence(), twin.sentence()),
+        None if let Some(remark) = &stepper.browsing.remark => {
+            format!("Line {}: {}\n{}", remark.line, remark.text, view.sentence())
+        }
         None => view.sentence(),
     };
     let sentence = textwrap::wrap(&sentence, usize::from(area.width - 2).min(MAX_SENTENCE_WIDTH));

@@ -12,6 +12,7 @@ use crate::events::Event;
 use crate::events::solver::Step;
 use crate::ir::{Func, Spot};
 use crate::settings::Pass;
+use crate::trace::report::Remark;
 use crate::trace::{Cursor, Recording, Scope};
 
 pub struct Stepper {
@@ -49,6 +50,8 @@ pub struct Browsing {
     pub top: Option<usize>,
     /// A reply to the last key.
     pub notice: Option<String>,
+    /// What this step meant for the source, if it was reached as a highlight or from the report.
+    pub remark: Option<Remark>,
 }
 
 /// Moving through the events.
@@ -104,14 +107,6 @@ impl Stepper {
         self.browsing.notice = Some(text.into());
     }
 
-    /// On the bottom line, what this step meant for the source.
-    pub fn say_remark(&mut self) {
-        let remarks = self.cursor.recording().remarks();
-        if let Some(remark) = remarks.iter().find(|it| it.index == self.cursor.index()) {
-            self.notify(format!("Line {}: {}", remark.line, remark.text));
-        }
-    }
-
     pub fn seek(&mut self, index: usize) {
         self.cursor.seek(index.min(self.wall.unwrap_or(index)));
         self.keep_twin_in_step();
@@ -153,6 +148,14 @@ impl Stepper {
             (None, Direction::Backward) => self.notify("This is the first step."),
         }
         target.is_some()
+    }
+
+    pub fn seek_highlight(&mut self, direction: Direction) {
+        let recording = self.cursor.recording().clone();
+        let highlights = recording.highlights();
+        self.seek_next(direction, |_, index| highlights.binary_search(&index).is_ok());
+        let here = self.cursor.index();
+        self.browsing.remark = recording.remarks().iter().find(|it| it.index == here).cloned();
     }
 
     pub fn seek_pass(&mut self, direction: Direction) {

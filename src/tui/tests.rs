@@ -70,6 +70,10 @@ fn screens() {
         ("uses", "widening", "%i grows from 0..=1", "u"),
         ("tune", "bounds", "the states are final", "tjjllll"),
         ("order", "inlining", "is copied in", "tojjhh"),
+        ("report", "ledger", "", "rjj"),
+        ("highlight", "bounds", "", ".."),
+        ("outline", "inlining", "", "o"),
+        ("why-line", "bounds", "", "rw"),
         ("side-by-side", "widening", "%i grows from 0..=1", "s"),
     ];
     for (name, sample, words, keys) in shots {
@@ -118,7 +122,7 @@ fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
 fn no_keys_at_any_size_crash_it() {
     let mut random = fastrand::Rng::with_seed(7);
     let keys: Vec<char> =
-        "vvwwubBcCWttoors/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
+        "vvwwubBcCWttoorrs..,/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
     let odd =
         [Source::new("empty", ""), Source::new("no code", "const A: int = 1; fn unused() {}")];
     for recording in testing::programs(1).chain(odd).map(testing::record) {
@@ -230,7 +234,7 @@ fn breakpoints_and_searches_stop_where_they_should() {
             app.stepper.cursor.sentence()
         );
     }
-    assert!(press(&mut app, "/zebra\n").contains("No step says"));
+    assert!(press(&mut app, "/zebra\n").contains("No pass, line or step has"));
 }
 
 #[test]
@@ -330,7 +334,8 @@ fn the_level_and_the_order_of_passes_are_tuned() {
     assert_eq!(runs(&app), "rewrite codegen registers");
     assert!(press(&mut app, "r\x1b\x1btOh").contains("and it was"));
     assert_eq!(app.stepper.cursor.recording().runs.len(), 2);
-    assert!(press(&mut app, "\x1bw").contains("nothing to explain without the pass sccp"));
+    let shown = press(&mut app, "\x1bjw");
+    assert!(shown.contains("switched off by -O0"), "{shown}");
 }
 
 #[test]
@@ -359,6 +364,82 @@ fn why_makes_up_no_state_for_code_that_the_solver_never_saw() {
     assert!(ask("n").contains("Why %n is overdefined"));
     // One is in an old block and the other in a new one.
     for name in ["inside", "scaled"] {
-        assert!(ask(name).contains("newer than the solver's states"), "{name}");
+        let shown = ask(name);
+        assert!(shown.contains("becomes a table") && !shown.contains("unknown"), "{shown}");
+    }
+}
+
+fn stack_machine() -> App {
+    App::new(&testing::record(testing::file("tests/why/stack-machine.rung")), 0)
+}
+
+#[test]
+fn the_report_is_one_key_from_either_end_and_leads_to_causes_and_steps() {
+    for start in ["g", "G"] {
+        let mut app = stack_machine();
+        assert!(press(&mut app, &format!("l{start}")).contains("r what became of each line"));
+        let remarks = app.stepper.cursor.recording().remarks().to_vec();
+        let position = remarks.iter().position(|it| it.line == 23).unwrap();
+        press(&mut app, &format!("r{}", "j".repeat(position)));
+        assert!(press(&mut app, "w").contains("With --widen-to-bounds the check goes"));
+        assert!(press(&mut app, "\x1b").contains("! Bounds check kept"));
+        assert!(press(&mut app, "\n").contains("Line 23: Bounds check kept"));
+        assert_eq!(app.stepper.cursor.index(), remarks[position].index);
+    }
+}
+
+#[test]
+fn the_highlights_are_stepped_in_both_directions() {
+    let mut app = stack_machine();
+    let highlights = app.stepper.cursor.recording().highlights();
+    assert!((10..60).contains(&highlights.len()));
+    for &index in &highlights {
+        assert!(press(&mut app, ".").contains(" Line "));
+        assert_eq!(app.stepper.cursor.index(), index);
+    }
+    press(&mut app, ",");
+    assert_eq!(app.stepper.cursor.index(), highlights[highlights.len() - 2]);
+}
+
+#[test]
+fn a_pass_is_reached_from_the_outline_by_search_and_by_a_click() {
+    let pass = |app: &App| app.stepper.cursor.state().run.to_string();
+    for keys in ["odead-st\n", "/dead-stores\n"] {
+        let mut app = stack_machine();
+        press(&mut app, keys);
+        assert_eq!(pass(&app), "dead-stores", "{keys:?}");
+    }
+    let mut app = stack_machine();
+    let shown = press(&mut app, "");
+    let column = shown[..shown.find("sccp").unwrap()].width();
+    app.press(Key::Click(Position::new(column as u16, 0)));
+    assert_eq!(pass(&app), "sccp");
+}
+
+#[test]
+fn search_finds_a_line_by_its_number_and_by_its_words() {
+    for keys in ["/line 24\n", "/if DEBUG\n"] {
+        let mut app = stack_machine();
+        assert!(press(&mut app, keys).contains("24 │ if DEBUG"), "{keys:?}");
+    }
+    let mut app = stack_machine();
+    assert!(press(&mut app, "/DEBUG\n").contains("DEBUG"));
+    assert_ne!(app.stepper.cursor.index(), 0);
+}
+
+#[test]
+fn a_source_line_can_be_asked_about_and_stopped_at_in_any_pass() {
+    let recording = stack_machine().stepper.cursor.recording().clone();
+    for (run, events) in &recording.runs {
+        let mut app = App::new(&recording, events.start);
+        app.stepper.select_spot(None, Some(24));
+        assert!(press(&mut app, "w").contains("`DEBUG` is false"), "in {run}");
+    }
+    let mut app = stack_machine();
+    app.stepper.select_spot(None, Some(23));
+    for keys in ["bc", "c", "c"] {
+        let before = app.stepper.cursor.index();
+        assert!(press(&mut app, keys).contains("23 │ let op = code[pc];"));
+        assert!(app.stepper.cursor.index() > before);
     }
 }

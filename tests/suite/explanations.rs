@@ -51,6 +51,10 @@ fn every_suggested_flag_changes_the_verdict() {
             });
             let checked = suggestions.map(|(refusal, flags)| {
                 let changed = why(&flags.split(' ').collect::<Vec<_>>());
+                if let Some((call, _)) = refusal.split_once(" not inlined") {
+                    assert!(changed.contains(&format!("{call} inlined")), "{refusal}: {flags}");
+                    return;
+                }
                 // A refusal that names no candidate is overturned by any new clone.
                 let ending = refusal.find("@f0 with").map_or(".".into(), |start| {
                     format!(": {}.", refusal[start..].split_once(". ").unwrap().0)

@@ -5,6 +5,8 @@
 
 mod solver;
 mod stayed;
+#[cfg(test)]
+mod tests;
 mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -88,7 +90,7 @@ impl Recording {
     }
 }
 
-/// "2 folded, 1 removed and 4 kept; 1 missed chance"
+/// "1 missed chance (!); 4 kept, 1 removed and 2 folded"
 pub fn tally(remarks: &[Remark]) -> String {
     let mut counts: BTreeMap<Fate, usize> = BTreeMap::new();
     for remark in remarks {
@@ -100,7 +102,7 @@ pub fn tally(remarks: &[Remark]) -> String {
     match (series(parts, "and"), remarks.iter().filter(|it| it.is_missed).count()) {
         (text, _) if text.is_empty() => "No pass decided anything about these lines".into(),
         (text, 0) => text,
-        (text, missed) => format!("{text}; {} (!)", count(missed, "missed chance")),
+        (text, missed) => format!("{} (!); {text}", count(missed, "missed chance")),
     }
 }
 
@@ -204,10 +206,21 @@ impl<'a> Reporter<'a> {
         format!(" (For {}.)", list(callers))
     }
 
+    /// Whether what went is still in a clone, or in a caller that it was inlined into.
+    fn stays_elsewhere(&self, remark: &Remark) -> bool {
+        let mut gone = remark.insts.iter().filter(|inst| !self.own.last.contains_inst(**inst));
+        matches!(remark.fate, Fate::Removed | Fate::Folded)
+            && gone.any(|&inst| self.survivors.contains(&self.own.descent.origin(inst)))
+    }
+
     fn finish(mut self) -> Vec<Remark> {
         let mut remarks = Vec::new();
         for (mut remark, calls) in std::mem::take(&mut self.found).into_values() {
-            remark.text += &calls.map_or(String::new(), |calls| self.for_whom(&calls));
+            if let Some(calls) = calls {
+                remark.text += &self.for_whom(&calls);
+            } else if self.stays_elsewhere(&remark) {
+                remark.text += " (But not in each copy of this code.)";
+            }
             remarks.push(remark);
         }
         remarks

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Remark, Reporter, Subject};
-use crate::analysis::{checks, guards};
+use crate::analysis::guards;
 use crate::events::Fate;
 use crate::ir::{Block, Func, Inst, Intrinsic, Op, Spot, Value};
 use crate::passes::rewrite::Event;
@@ -90,7 +90,7 @@ impl Reporter<'_> {
             .map_or(subject, Subject::Solved);
         let dead = dead_code(scene, &lost, seen);
 
-        if let Some(check) = checks::at(module, branch) {
+        if let Some(check) = self.recording.check_at(module, branch) {
             let (fate, verb) = if lost.contains(&check.stop) {
                 (Fate::Removed, "removed")
             } else {

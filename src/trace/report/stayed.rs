@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{Remark, Reporter, Subject};
-use crate::analysis::checks;
 use crate::events::Fate;
 use crate::ir::{Inst, Op, Spot, Value};
 use crate::settings::Pass;
@@ -11,6 +10,10 @@ use crate::trace::why::{Loss, Scene};
 
 impl Reporter<'_> {
     pub(super) fn add_what_stayed(&mut self) {
+        // A recording that was cut short has no final code.
+        if self.recording.events_of(Pass::CODEGEN).is_none() {
+            return;
+        }
         let module = &self.own.last;
         let insts: Vec<Inst> =
             module.definitions().flat_map(|func| module.insts_of(func)).collect();
@@ -28,7 +31,7 @@ impl Reporter<'_> {
 
     fn kept_check(&self, branch: Inst) -> Option<Remark> {
         let (check, line) =
-            (checks::at(&self.own.last, branch)?, self.recording.line_behind(branch)?);
+            (self.recording.check_at(&self.own.last, branch)?, self.recording.line_behind(branch)?);
         let draft = |index, why: &str| {
             self.draft_on(
                 line,

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Remark, Reporter, Subject};
-use crate::analysis::checks;
 use crate::events::specialize::{self, CandidateId};
 use crate::events::{Event, Fate, backend};
 use crate::ir::{Edit, Inst, Op, Spot};
@@ -133,7 +132,7 @@ impl Reporter<'_> {
                 && matches!(module[branch].op, Op::Branch | Op::Switch(_))
                 && !copied.contains(&branch)
             {
-                let what = checks::at(module, branch).map_or_else(
+                let what = self.recording.check_at(module, branch).map_or_else(
                     || format!("Test `{}`", words.spell_condition(branch)),
                     |it| it.noun.into(),
                 );

@@ -6,7 +6,7 @@ use super::causes::{Diagnosis, Loss};
 use super::remedies::Help;
 use super::scene::Scene;
 use super::{Answer, Link, about_block, about_cell, about_clones, clones};
-use crate::analysis::{Cell, checks};
+use crate::analysis::Cell;
 use crate::events::specialize::Event as Specialize;
 use crate::events::{Fate, Narrated};
 use crate::ir::{Exact, Func, Inst, Op, Spot, Value};
@@ -72,8 +72,10 @@ impl Scene<'_> {
         let flags = |settings: &Settings| settings.differences_from(given).join(" ");
         if let Some(remedy) = &diagnosis.remedy {
             let known = remedy.knowledge;
-            let is_check =
-                self.module.users(value).any(|user| checks::at(self.module, user).is_some());
+            let is_check = self
+                .module
+                .users(value)
+                .any(|user| self.recording.check_at(self.module, user).is_some());
             let outcome = match known.state.range() {
                 _ if is_check => "the check goes".into(),
                 Some(range) if known.size > 0 => format!("it is {range}"),
@@ -293,6 +295,13 @@ fn about_inlining(recording: &Rc<Recording>, verdicts: Vec<(usize, inline::Event
             .filter(|it| !it.pays())
             .and_then(|ledger| inlining_remedy(recording, event.call, ledger));
         let links = vec![Link::here(&cursor, cursor.sentence())];
+        // Each copy of a call has much the same verdict.
+        if answers
+            .iter()
+            .any(|it: &Answer| it.title == title && it.cause == cause && cause.is_some())
+        {
+            continue;
+        }
         answers.push(Answer {
             title,
             cause,

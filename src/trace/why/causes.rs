@@ -79,15 +79,15 @@ impl Scene<'_> {
         let question = self.question(value);
         if question.known.size <= 1 {
             let (run, state) = (question.known.run, question.known.state);
-            let found = if state.range().is_some() {
-                format!("finds that it is {}", self.words.lattice(state))
+            let text = if run == self.solved.run {
+                "the calls disagree, but it is known in each clone of this function".into()
+            } else if state.range().is_some() {
+                let found = self.words.lattice(state);
+                format!("this run of the solver cannot tell, but {run} finds that it is {found}")
             } else {
-                "decides it".into()
+                format!("this run of the solver cannot tell, but {run} decides it")
             };
-            return Some(Diagnosis::of(
-                Loss::FoundLater,
-                format!("this run of the solver cannot tell, but {run} {found}"),
-            ));
+            return Some(Diagnosis::of(Loss::FoundLater, text));
         }
         self.missed_chance(value, &question).or_else(|| Some(self.without_remedy(value)))
     }
@@ -301,13 +301,16 @@ impl Scene<'_> {
                     self.on_line(call)
                 ))
             }
-            (Value::Inst(call), Cause::Opaque(Opaque::UnseenBody | Opaque::IndirectCall)) => {
-                varies(format!(
-                    "{}{} may give anything, as its body cannot be seen",
-                    self.words.quote(call),
-                    self.on_line(call)
-                ))
+            (Value::Inst(call), Cause::Opaque(Opaque::IndirectCall)) => {
+                let what = format!("{}{}", self.words.quote(call), self.on_line(call));
+                let text = format!("{what} goes through a pointer, so it may give anything");
+                Some(Diagnosis::of(Loss::Varies, text))
             }
+            (Value::Inst(call), Cause::Opaque(Opaque::UnseenBody)) => varies(format!(
+                "{}{} may give anything, as its body cannot be seen",
+                self.words.quote(call),
+                self.on_line(call)
+            )),
             (Value::Inst(inst), Cause::Opaque(Opaque::Unmodelled | Opaque::WidePhi)) => {
                 Some(Diagnosis::of(
                     Loss::Varies,

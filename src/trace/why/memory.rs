@@ -57,7 +57,7 @@ impl Scene<'_> {
         let kind = if is_scalar {
             "was still in memory when the solver ran"
         } else {
-            "is a struct or an array, which stays there"
+            "is a struct or an array, and so never leaves it"
         };
         let wanted = load.map(|load| self.words.spell_place(module[load].operands[0]));
         let same: Vec<Inst> = stores
@@ -80,10 +80,18 @@ impl Scene<'_> {
         if !variable.linkage.is_local() {
             return format!("other files can write {name}, since it is not private to this one");
         }
-        let escapes = self.users_of_address(global.into()).0;
-        match escapes.iter().find(|&&it| self.solved.can_run(it.into())).or(escapes.first()) {
-            Some(&escape) => self.lets_out(escape, &name),
-            None => {
+        let (escapes, stores) = self.users_of_address(global.into());
+        let can_run = |inst: &&Inst| self.solved.can_run((**inst).into());
+        if let Some(&escape) = escapes.iter().find(can_run).or(escapes.first()) {
+            return self.lets_out(escape, &name);
+        }
+        let is_vague =
+            |store: &&Inst| self.solved.state_of(self.module[**store].operands[0]).varies();
+        match stores.iter().filter(can_run).max_by_key(is_vague) {
+            Some(&store) if !self.module.types().has_members(variable.ty) => {
+                format!("it really varies with what is stored there, as{}", self.on_line(store))
+            }
+            _ => {
                 format!("the solver follows only a global that is one number, which {name} is not")
             }
         }

@@ -54,7 +54,10 @@ impl Answer {
         for other in answers {
             let start = other.links.first().cloned().unwrap_or_default();
             first.links.push(Link { text: format!("Also: {}", other.headline()), ..start });
-            first.links.extend(other.links.into_iter().filter(|_| other.root.is_none()));
+            // A single link would only say the headline again, and a chain is too long to add.
+            if other.links.len() > 1 && other.root.is_none() {
+                first.links.extend(other.links);
+            }
         }
         first
     }
