@@ -24,6 +24,13 @@ pub fn run(bench: &Bench) {
     );
     report("predicates and solving, against LLVM's", ours * 1000.0, theirs * 1000.0, "ms", 0.5);
 
+    let sharp = seconds(&[PHISTEP, "facts", "--time", "--preset", "sharp", "ssa.ll"]);
+    println!(
+        "  the same with --preset sharp: {:.1} ms, or {:.2} times ours",
+        sharp * 1000.0,
+        sharp / ours
+    );
+
     let [ours, theirs] = bench.costs([
         &[PHISTEP, "emit", "asm", module, "-o", "ours.s"],
         &["llc-22", "-O2", "theirs.ll", "-o", "theirs.s"],

@@ -58,6 +58,10 @@ fn no_combination_of_settings_changes_what_a_program_does() {
     let others = combinations(&[&[
         "--preset textbook",
         "--preset llvm --skip simplify-cfg,dead-code",
+        "--preset sharp",
+        "--preset sharp --worklist textbook --specialize-ranges",
+        "--widen-to-bounds --widen 0",
+        "--known-bits --implied-comparisons --no-predicates",
         "--skip sccp",
         "--skip mem2reg",
         "--specialize-ranges",

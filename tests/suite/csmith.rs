@@ -5,15 +5,15 @@ use std::process::Command;
 use crate::llvm::{compare_facts, opt};
 use crate::support::{Program, check_all, execute, phistep, seeds, tool};
 
-const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
+pub const FLAGS: [&str; 2] = ["-w", "-I/usr/include/csmith"];
 
-fn programs(count: u64) -> impl Iterator<Item = Program> + Send {
+pub fn programs(count: u64) -> impl Iterator<Item = Program> + Send {
     seeds(count)
         .map(|seed| Program::from_text(&format!("csmith {seed}"), "c", "", &seed.to_string()))
 }
 
 /// Fills in the program's file; its input is the seed.
-fn generate(program: &Program) {
+pub fn generate(program: &Program) {
     // csmith leaves a file of its own wherever it runs.
     let mut csmith = Command::new("csmith");
     csmith

@@ -1,5 +1,6 @@
 //! The tests that drive the real binary. Those that are long, or need LLVM 22, are ignored by default.
 
+mod asking;
 mod behaviour;
 mod commands;
 mod course;
@@ -20,6 +21,7 @@ mod real_programs;
 mod released;
 mod run_lines;
 mod shapes;
+mod sharp;
 mod snapshots;
 mod support;
 mod terminal;

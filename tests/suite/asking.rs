@@ -1,0 +1,160 @@
+//! Questions about the source: the report, the highlights, and where a fact was lost.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::snapshots::snapshot;
+use crate::support::{Program, check_all, files, phistep, quick_or_thorough, rung_programs};
+
+const MACHINE: &str = "tests/why/stack-machine.rung";
+
+/// Each file of `tests/why` ends with lines `// why ARGUMENTS: words; words`.
+fn check_answers(paths: Vec<String>) {
+    check_all(paths.into_iter().map(|path| Program::from_file(&path)), |program| {
+        let text = std::fs::read_to_string(&program.path).unwrap();
+        let questions: Vec<&str> = text
+            .lines()
+            .filter_map(|it| it.strip_prefix("// why ").or(it.strip_prefix("; why ")))
+            .collect();
+        assert!(!questions.is_empty());
+        for question in questions {
+            let (arguments, wanted) = question.split_once(": ").unwrap();
+            let mut command = vec!["why", &program.path];
+            command.extend(arguments.split(' '));
+            let answer = phistep(&command, "").ok();
+            for words in wanted.split("; ") {
+                assert!(answer.lines().next().unwrap().contains(words), "no {words:?} in {answer}");
+            }
+        }
+    });
+}
+
+#[test]
+fn the_first_line_names_the_cause() {
+    check_answers([files("tests/why", ".rung"), files("tests/why", ".ll")].concat());
+}
+
+#[test]
+#[ignore = "needs clang and rustc"]
+fn the_first_line_names_the_cause_in_other_languages() {
+    check_answers([".c", ".cpp", ".rs"].map(|extension| files("tests/why", extension)).concat());
+}
+
+/// The objects after the header.
+fn objects(json: &str) -> Vec<Value> {
+    json.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn a_check_is_said_to_stay_exactly_if_it_is_in_the_final_code() {
+    let checks = [
+        ("Bounds check", "bounds"),
+        ("Check for a zero divisor", "divide"),
+        ("Overflow check", "overflow"),
+        ("Assertion", "assert"),
+    ];
+    let written = files("tests/why", ".rung").into_iter().map(|path| Program::from_file(&path));
+    let counts = check_all(rung_programs(quick_or_thorough(10, 100)).chain(written), |program| {
+        let mut count = 0;
+        for flags in [&[][..], &["--preset", "sharp"], &["-O0"]] {
+            let remarks = objects(&program.ask(&[&["report", "--format", "json"], flags].concat()));
+            let code = program.ask(&[&["emit", "opt"], flags].concat());
+            for (noun, routine) in checks {
+                let call = format!("  call void @rung.trap_{routine}(i64 ");
+                let in_code: BTreeSet<u64> = code
+                    .lines()
+                    .filter_map(|it| it.strip_prefix(&call)?.split(')').next()?.parse().ok())
+                    .collect();
+                let mut said = BTreeSet::new();
+                for remark in &remarks {
+                    let (text, line) =
+                        (remark["text"].as_str().unwrap(), remark["line"].as_u64().unwrap());
+                    if text.starts_with(noun) && remark["kind"] == "kept" {
+                        said.insert(line);
+                    } else if text.starts_with(noun) && remark["kind"] == "fails" {
+                        said.extend(in_code.get(&line));
+                    }
+                }
+                assert_eq!(said, in_code, "{noun}, with {flags:?}");
+                count += said.len();
+            }
+        }
+        count
+    });
+    assert!(counts.iter().sum::<usize>() > 100);
+}
+
+#[test]
+fn each_remark_leads_to_a_step_of_its_pass_and_highlights_are_a_tenth_at_most() {
+    check_all(rung_programs(quick_or_thorough(5, 40)), |program| {
+        let steps = objects(&program.ask(&["trace", "--format", "json"]));
+        let highlights = objects(&program.ask(&["trace", "--format", "json", "--highlights"]));
+        let report = program.ask(&["report", "--format", "json"]);
+        assert!(report.starts_with(r#"{"version":1,"#), "{report}");
+
+        let remarks = objects(&report);
+        for remark in &remarks {
+            let step = &steps[remark["step"].as_u64().unwrap() as usize - 1];
+            assert_eq!(remark["pass"], step["pass"], "{remark}");
+        }
+        assert!(highlights.len() * 10 <= steps.len());
+        assert_eq!(highlights.is_empty(), remarks.is_empty());
+        for highlight in &highlights {
+            assert!(
+                remarks.iter().any(|remark| remark["step"] == highlight["step"]),
+                "{highlight}"
+            );
+        }
+    });
+}
+
+#[test]
+fn the_report_reads_as_it_did() {
+    for path in [MACHINE, "samples/specialize.rung", "samples/ledger.rung"] {
+        let name = path.rsplit('/').next().unwrap();
+        snapshot("reports", name, &phistep(&["report", path], "").ok());
+    }
+}
+
+#[test]
+fn a_suggested_flag_does_what_is_promised() {
+    let has_check = |flags: &[&str]| {
+        phistep(&[&["emit", "opt", MACHINE], flags].concat(), "")
+            .ok()
+            .contains("trap_bounds(i64 23)")
+    };
+    let answer = phistep(&["why", MACHINE, "--line", "23"], "").ok();
+    assert!(answer.contains("With --widen-to-bounds the check goes"), "{answer}");
+    assert!(has_check(&[]) && !has_check(&["--widen-to-bounds"]));
+
+    let least: u32 =
+        answer.split("--widen=").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert!(!has_check(&["--widen", &least.to_string()]));
+    assert!(has_check(&["--widen", &(least - 1).to_string()]));
+}
+
+#[test]
+fn a_line_that_is_not_there_is_refused() {
+    for line in ["0", "999"] {
+        let ran = phistep(&["why", MACHINE, "--line", line], "");
+        assert!(
+            ran.status != Some(0) && ran.stdout.is_empty() && ran.stderr.contains(line),
+            "{ran:?}"
+        );
+    }
+}
+
+#[test]
+fn a_sample_opens_by_its_name() {
+    let facts = |name| phistep(&["facts", name], "").ok();
+    assert_eq!(facts("optimism"), facts("samples/optimism.rung"));
+}
+
+#[test]
+fn a_format_in_a_print_gets_a_warning_and_still_runs() {
+    let ran = Program::from_text("braces", "rung", "fn main() { print(\"{}\", 3); }", "")
+        .interpret("opt", &[]);
+    assert!(ran.stderr.starts_with("warning: ") && ran.stderr.contains("{}"), "{ran:?}");
+    assert_eq!(ran.ok(), "{} 3\n");
+}
