@@ -91,18 +91,11 @@ impl Reporter<'_> {
         let dead = dead_code(scene, &lost, seen);
 
         if let Some(check) = self.recording.check_at(module, branch) {
-            let (fate, verb) = if lost.contains(&check.stop) {
-                (Fate::Removed, "removed")
+            let (fate, text) = if lost.contains(&check.stop) {
+                (Fate::Removed, format!("{} removed: {}.", check.noun, evidence(scene, condition)?))
             } else {
-                (Fate::Fails, "always fails")
+                (Fate::Fails, format!("{} always fails: {}.", check.noun, is(scene, branch)))
             };
-            let text = format!(
-                "{} {verb}: {}.",
-                check.noun,
-                evidence(scene, condition)
-                    .filter(|_| fate == Fate::Removed)
-                    .or_else(|| (fate == Fate::Fails).then(|| is(scene, branch)))?
-            );
             let line = self.recording.line_behind(branch)?;
             return Some(Remark {
                 subject,

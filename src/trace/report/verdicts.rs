@@ -8,7 +8,7 @@ use super::{Remark, Reporter, Subject};
 use crate::events::specialize::{self, CandidateId};
 use crate::events::{Event, Fate, backend};
 use crate::ir::{Edit, Inst, Op, Spot};
-use crate::passes::inline;
+use crate::passes::inline::{self, Allowance};
 use crate::passes::specialize::ranges;
 use crate::state::Verdict;
 use crate::trace::Cursor;
@@ -103,7 +103,12 @@ impl Reporter<'_> {
                             .any(|&it| is_switch(it) && !self.own.last.contains_inst(it));
                     return (!went).then_some(remark);
                 };
-                let is_missed = matches!(inlining.step, inline::Step::Rejected(it) if it.allowance == inline::Allowance::Usual || it.allowance == inline::Allowance::Hinted);
+                let is_missed = match inlining.step {
+                    inline::Step::Rejected(ledger) => {
+                        matches!(ledger.allowance, Allowance::Usual | Allowance::Hinted)
+                    }
+                    _ => false,
+                };
                 Some(Remark { is_missed, subject: Subject::Call(inlining.call), ..remark })
             }
             _ => None,
@@ -121,9 +126,8 @@ impl Reporter<'_> {
         let copied: FxHashSet<Inst> = edits
             .filter_map(|it| if let Edit::Descends(_, old) = *it { Some(old) } else { None })
             .collect();
-        let (Some(callee), mut remarks) = (module[call].named_callee(), Vec::new()) else {
-            return Vec::new();
-        };
+        let Some(callee) = module[call].named_callee() else { return Vec::new() };
+        let mut remarks = Vec::new();
         for block in module.blocks(callee) {
             let branch = module.terminator(block);
             let is_reached =

@@ -1,23 +1,21 @@
-//! Puts a cause, its remedy and the solver's chain together, for a value, a call or a line.
+//! Puts a cause, its remedy and the solver's chain together, for a value or a line.
 
 use std::rc::Rc;
 
+use super::calls::{self, about_call};
 use super::causes::{Diagnosis, Loss};
-use super::remedies::Help;
+use super::remedies::{CONFIRMED, Help, Question, Remedy};
 use super::scene::Scene;
-use super::{Answer, Link, about_block, about_cell, about_clones, clones};
+use super::{Answer, Link, about_block, about_cell, clones};
 use crate::analysis::Cell;
-use crate::events::specialize::Event as Specialize;
-use crate::events::{Fate, Narrated};
+use crate::events::Fate;
 use crate::ir::{Exact, Func, Inst, Op, Spot, Value};
 use crate::narration::capitalized;
-use crate::passes::inline::{self, Ledger};
-use crate::settings::{Pass, Settings};
-use crate::trace::descent::Descent;
 use crate::trace::report::{Remark, Subject};
 use crate::trace::{Cursor, Recording};
 
-const CONFIRMED: &str = "(confirmed by running that)";
+/// How many thresholds for cloning and inlining are tried, each at the cost of a compilation.
+const MAX_THRESHOLDS: usize = 4;
 
 impl Scene<'_> {
     pub(super) fn cursor(&self) -> Cursor {
@@ -68,72 +66,68 @@ impl Scene<'_> {
     }
 
     fn remedies(&self, value: Value, diagnosis: &Diagnosis) -> Vec<String> {
-        let (question, given) = (self.question(value), &self.recording.settings);
-        let flags = |settings: &Settings| settings.differences_from(given).join(" ");
+        let question = self.question(value);
         if let Some(remedy) = &diagnosis.remedy {
-            let known = remedy.knowledge;
-            let is_check = self
-                .module
-                .users(value)
-                .any(|user| self.recording.check_at(self.module, user).is_some());
-            let outcome = match known.state.range() {
-                _ if is_check => "the check goes".into(),
-                Some(range) if known.size > 0 => format!("it is {range}"),
-                _ if known.size == 0 => "this code goes".into(),
-                _ => "it is known".into(),
-            };
-            let mut usual = given.clone();
-            if remedy.helps.contains(Help::UsualSolver) {
-                usual = question.settings_with(Help::UsualSolver.into());
-            }
-            let changes = [
-                ("without", given.differences_from(&usual)),
-                ("with", remedy.settings.differences_from(&usual)),
-            ];
-            let changes = changes
-                .iter()
-                .filter(|it| !it.1.is_empty())
-                .map(|(word, flags)| format!("{word} {}", flags.join(" ")));
-            let mut remedies = vec![format!(
-                "{} {outcome} {CONFIRMED}.",
-                capitalized(&changes.collect::<Vec<_>>().join(" and "))
-            )];
-            if remedy.helps.contains(Help::Bounds)
-                && let Some(patient) = question.least_widen(remedy)
-            {
-                remedies.push(format!(
-                    "{} does as well, by letting LLVM's own solver go round more often.",
-                    flags(&patient)
-                ));
-            }
-            return remedies;
-        }
-        if let Loss::Callers(func) = diagnosis.loss
-            && !self.recording.inquiry().own.decides_some(&question.identity)
-        {
-            let by_inlining = verdicts(self.recording, func)
-                .into_iter()
-                .filter_map(|(_, it)| it.ledger())
-                .map(|it| inlining_settings(given, it));
-            let by_cloning = clones::remedies(self.recording, &self.module[func].name.as_text());
-            for settings in by_cloning.into_iter().chain(by_inlining).take(4) {
-                let is_whole = question.within(&settings, Exact::ONE).is_some();
-                if is_whole || self.recording.trial(&settings).decides_some(&question.identity) {
-                    let whom = if is_whole { "each call" } else { "some calls" };
-                    return vec![format!(
-                        "With {} it is known for {whom} {CONFIRMED}.",
-                        flags(&settings)
-                    )];
-                }
-            }
+            return self.by_solving(value, &question, remedy);
         }
         match diagnosis.loss {
+            Loss::Callers(func) if let Some(text) = self.by_copying(func, &question) => vec![text],
             Loss::FoundLater | Loss::Undefined => Vec::new(),
             _ => vec![format!(
                 "Neither --preset sharp nor another run of the solver decides it{}.",
                 self.at_best(value)
             )],
         }
+    }
+
+    fn by_solving(&self, value: Value, question: &Question<'_>, remedy: &Remedy) -> Vec<String> {
+        let (given, known) = (&self.recording.settings, remedy.knowledge);
+        let mut users = self.module.users(value);
+        let is_check = users.any(|user| self.recording.check_at(self.module, user).is_some());
+        let outcome = match known.state.range() {
+            _ if is_check => "the check goes".into(),
+            _ if known.size == 0 => "this code goes".into(),
+            Some(range) => format!("it is {range}"),
+            None => "it is known".into(),
+        };
+        let usual = question.settings_with(remedy.helps & Help::UsualSolver);
+        let mut changes = Vec::new();
+        for (word, settings) in [("without", given), ("with", &remedy.settings)] {
+            let flags = settings.differences_from(&usual);
+            if !flags.is_empty() {
+                changes.push(format!("{word} {}", flags.join(" ")));
+            }
+        }
+        let changes = capitalized(&changes.join(" and "));
+        let mut remedies = vec![format!("{changes} {outcome} {CONFIRMED}.")];
+        if remedy.helps.contains(Help::Bounds)
+            && let Some(patient) = question.least_widen(remedy)
+        {
+            remedies.push(format!(
+                "{} does as well, by letting LLVM's own solver go round more often.",
+                patient.differences_from(given).join(" ")
+            ));
+        }
+        remedies
+    }
+
+    /// If cloning or inlining `func` would tell its calls apart.
+    fn by_copying(&self, func: Func, question: &Question<'_>) -> Option<String> {
+        let recording = self.recording;
+        if recording.inquiry().own.decides_some(&question.identity) {
+            return None;
+        }
+        let by_cloning = clones::remedies(recording, &self.module[func].name.as_text());
+        let by_inlining = calls::inlining_remedies(recording, func);
+        for settings in by_cloning.into_iter().chain(by_inlining).take(MAX_THRESHOLDS) {
+            let is_whole = question.within(&settings, Exact::ONE).is_some();
+            if is_whole || recording.trial(&settings).decides_some(&question.identity) {
+                let whom = if is_whole { "each call" } else { "some calls" };
+                let flags = settings.differences_from(&recording.settings).join(" ");
+                return Some(format!("With {flags} it is known for {whom} {CONFIRMED}."));
+            }
+        }
+        None
     }
 
     /// What the sharpest solver knows of a comparison's operands, where that is anything.
@@ -166,47 +160,53 @@ pub fn about_line(recording: &Rc<Recording>, line: usize) -> Vec<Answer> {
 
     let mut answers: Vec<Answer> = urgent.iter().map(|it| about_remark(recording, it)).collect();
     let has_kept_test = urgent.iter().any(|it| matches!(it.subject, Subject::Solved(_)));
-    let is_test =
-        |inst: &&Inst| matches!(own.last[**inst].op, Op::Branch | Op::Switch(_) | Op::Select);
-    let mut asked: Vec<Value> = left
-        .iter()
-        .filter(is_test)
-        .map(|&it| own.last[it].operands[0])
-        .filter(|_| !has_kept_test)
-        .collect();
-    if asked.is_empty() && !has_kept_test {
-        let is_named = |inst: &&Inst| {
-            matches!(own.last[**inst].op, Op::Compare(_))
-                || own.last_solved((**inst).into()).is_some_and(|(solved, value)| {
-                    !matches!(own.last[**inst].op, Op::Alloca { .. })
-                        && recording.words(&solved.state).variable_holding(value).is_some()
-                })
-        };
-        asked = left.iter().filter(is_named).map(|&it| it.into()).collect();
-    }
+    let asked = if has_kept_test { Vec::new() } else { values_to_ask_about(recording, &left) };
     for (solved, value) in asked.into_iter().filter_map(|it| own.last_solved(it)) {
-        let scene = Scene::new(recording, solved);
-        let answer = Spot::of(value).map(|spot| Answer {
-            title: format!("{} is not known", scene.words.name(value)),
-            ..scene.answer(spot)
-        });
+        let (scene, Some(spot)) = (Scene::new(recording, solved), Spot::of(value)) else {
+            continue;
+        };
+        let title = format!("{} is not known", scene.words.name(value));
+        let answer = Answer { title, ..scene.answer(spot) };
         // Each copy of the line has much the same answer.
-        answers.extend(
-            answer.filter(|new| answers.iter().all(|old| old.headline() != new.headline())),
-        );
+        if answers.iter().all(|old| old.headline() != answer.headline()) {
+            answers.push(answer);
+        }
     }
     answers.extend(others.iter().map(|it| about_remark(recording, it)));
     if answers.is_empty() {
         let lowered = recording.lowered();
         let had_code =
             lowered.definitions().flat_map(|func| lowered.insts_of(func)).any(|it| on_line(&it));
-        answers.push(Answer::titled(match (had_code, left.is_empty()) {
-            (false, _) => format!("Line {line} gave no code: it needs none, or the front end has dealt with it"),
-            (true, true) => format!("Line {line} has no code left: its values go straight to their uses, or nothing uses them"),
-            (true, false) => format!("Line {line} stays: it has no test to decide, and no pass gave a verdict on it"),
-        }));
+        let fate = if !had_code {
+            "gave no code: it needs none, or the front end has dealt with it"
+        } else if left.is_empty() {
+            "has no code left: its values go straight to their uses, or nothing uses them"
+        } else {
+            "stays: it has no test to decide, and no pass gave a verdict on it"
+        };
+        answers.push(Answer::titled(format!("Line {line} {fate}")));
     }
     answers
+}
+
+/// The conditions of what is `left` of a line; or else its comparisons and variables.
+fn values_to_ask_about(recording: &Rc<Recording>, left: &[Inst]) -> Vec<Value> {
+    let own = &recording.inquiry().own;
+    let is_in_variable = |inst: Inst| {
+        let Some((solved, value)) = own.last_solved(inst.into()) else { return false };
+        recording.words(&solved.state).variable_holding(value).is_some()
+    };
+    let (mut conditions, mut others) = (Vec::new(), Vec::new());
+    for &inst in left {
+        match own.last[inst].op {
+            Op::Branch | Op::Switch(_) | Op::Select => conditions.push(own.last[inst].operands[0]),
+            Op::Compare(_) => others.push(inst.into()),
+            Op::Alloca { .. } => {}
+            _ if is_in_variable(inst) => others.push(inst.into()),
+            _ => {}
+        }
+    }
+    if conditions.is_empty() { others } else { conditions }
 }
 
 pub fn about_remark(recording: &Rc<Recording>, remark: &Remark) -> Answer {
@@ -228,108 +228,4 @@ pub fn about_remark(recording: &Rc<Recording>, remark: &Remark) -> Answer {
     let links = answer.links.into_iter().chain(step).collect();
     // The remark has the cause in it.
     Answer { title: remark.text.clone(), cause: None, links, ..answer }
-}
-
-/// Why a call was or was not inlined, and cloned for.
-pub fn about_call(recording: &Rc<Recording>, call: Inst) -> Vec<Answer> {
-    let own = &recording.inquiry().own;
-    let is_it = |event: &inline::Event| own.descent.ancestors(call).any(|it| it == event.call);
-    let events = recording.events().iter().enumerate();
-    let verdicts = events.filter_map(|(index, it)| {
-        Some((index, it.downcast::<inline::Event>().filter(|it| is_it(it))?.clone()))
-    });
-    let mut answers = about_inlining(recording, verdicts.collect());
-    let was_offered = |&it: &Inst| {
-        recording.events().iter().any(|event| {
-        matches!(event.downcast(), Some(&(Specialize::Candidate { call, .. } | Specialize::CandidateShared { call, .. })) if call == it)
-    })
-    };
-    let offered = own.descent.ancestors(call).find(was_offered);
-    if let Some(callee) = own.last[call].named_callee().and_then(|it| own.last.lineage(it).last())
-        && (offered.is_some() || answers.is_empty())
-    {
-        let cloning =
-            about_clones(recording, &own.last[callee].name.as_text(), offered.or(Some(call)));
-        answers.extend(Some(cloning).filter(|it| !it.links.is_empty()));
-    }
-    answers
-}
-
-/// The same for all the calls of a function. What was refused comes first.
-pub fn about_function(recording: &Rc<Recording>, func: Func) -> Vec<Answer> {
-    let module = &recording.inquiry().own.last;
-    let cloning = about_clones(recording, &module[func].name.as_text(), None);
-    let mut answers = about_inlining(recording, verdicts(recording, func));
-    let had_candidate = recording.events().iter().any(|event| {
-        matches!(event.downcast(), Some(&Specialize::Candidate { func: it, .. }) if it == func)
-    });
-    let is_refused = answers.first().is_some_and(|it| it.cause.is_some());
-    answers.insert(if is_refused && !had_candidate { answers.len() } else { 0 }, cloning);
-    answers
-}
-
-/// What the inliner said of the calls of a function.
-fn verdicts(recording: &Rc<Recording>, func: Func) -> Vec<(usize, inline::Event)> {
-    let module = &recording.inquiry().own.last;
-    let events = recording.events().iter().enumerate();
-    let inlining = events
-        .filter_map(|(index, event)| Some((index, event.downcast::<inline::Event>()?.clone())));
-    inlining.filter(|(_, it)| module[it.call].named_callee() == Some(func)).collect()
-}
-
-fn about_inlining(recording: &Rc<Recording>, verdicts: Vec<(usize, inline::Event)>) -> Vec<Answer> {
-    let (mut cursor, mut answers) = (Cursor::new(recording), Vec::new());
-    for (index, event) in verdicts {
-        if matches!(event.step, inline::Step::Inlined | inline::Step::CalleeRemoved(_)) {
-            continue;
-        }
-        let words = recording.words(cursor.at(index).state());
-        let call =
-            capitalized(&format!("{}{}", words.quote(event.call), words.on_line(event.call)));
-        let cause = event
-            .remark(&words)
-            .and_then(|(_, text)| Some(text.split_once(": ")?.1.trim_end_matches('.').to_string()));
-        let title = format!("{call} is {}inlined", if cause.is_some() { "not " } else { "" });
-        let remedies = event
-            .ledger()
-            .filter(|it| !it.pays())
-            .and_then(|ledger| inlining_remedy(recording, event.call, ledger));
-        let links = vec![Link::here(&cursor, cursor.sentence())];
-        // Each copy of a call has much the same verdict.
-        if answers
-            .iter()
-            .any(|it: &Answer| it.title == title && it.cause == cause && cause.is_some())
-        {
-            continue;
-        }
-        answers.push(Answer {
-            title,
-            cause,
-            remedies: remedies.into_iter().collect(),
-            links,
-            root: None,
-        });
-    }
-    answers.sort_by_key(|it| it.cause.is_none());
-    answers
-}
-
-/// The least threshold under which the cost would fall. A body with no branch gets half as much again.
-fn inlining_settings(given: &Settings, ledger: Ledger) -> Settings {
-    let share =
-        if ledger.straight_bonus > 0 { (ledger.cost() + 1) * 2 / 3 + 1 } else { ledger.cost() + 1 };
-    Settings { inline_threshold: share.clamp(0, u32::MAX.into()) as u32, ..given.clone() }
-}
-
-fn inlining_remedy(recording: &Rc<Recording>, call: Inst, ledger: Ledger) -> Option<String> {
-    let (settings, own) =
-        (inlining_settings(&recording.settings, ledger), &recording.inquiry().own);
-    let again = recording.again_through(settings.clone(), Pass::INLINE);
-    let (origin, descent) = (own.descent.origin(call), Descent::of(&again));
-    let mut verdicts = again.events().iter().filter_map(|it| it.downcast::<inline::Event>());
-    let is_inlined =
-        verdicts.any(|it| it.step == inline::Step::Inlined && descent.origin(it.call) == origin);
-    is_inlined.then(|| {
-        format!("With --inline-threshold={} it is inlined {CONFIRMED}.", settings.inline_threshold)
-    })
 }

@@ -1,6 +1,7 @@
 //! Why the solver does not know what a load gives: which object it reads, and what let that out.
 
-use super::scene::Scene;
+use super::scene::{Follow, Scene};
+use crate::analysis::relations::{self, Memory};
 use crate::analysis::{alias, guards};
 use crate::ir::{Global, Inst, Op, Value};
 
@@ -23,15 +24,66 @@ impl Scene<'_> {
                 self.about_slot(slot, Some(load))
             }
             _ if let Some(writer) = self.last_writer(load) => {
-                format!(
-                    "{}{} may have written there",
-                    self.words.quote(writer),
-                    self.on_line(writer)
-                )
+                format!("{} may have written there", self.quote_with_line(writer))
             }
             pointer => format!("it really varies with what {} points to", self.words.name(pointer)),
         };
         format!("`{place}` is read from memory, and {reason}")
+    }
+
+    /// Whether the object that `load` reads is let out, but only by code that cannot run.
+    pub(super) fn only_dead_code_lets_out(&self, load: Inst) -> bool {
+        let object = self.object_at(self.module[load].operands[0]);
+        let (escapes, _) = self.users_of_address(object);
+        let is_variable =
+            matches!(object, Value::Global(_)) || alias::is_in_local(self.module, object);
+        is_variable
+            && !escapes.is_empty()
+            && escapes.iter().all(|&it| !self.solved.can_run(it.into()))
+    }
+
+    /// If a comparison would follow from earlier ones, were a second load known to give what the first did.
+    pub(super) fn about_reloading(&self, compare: Inst) -> Option<String> {
+        let (module, range_of) = (self.module, |it| self.solved.range_of(it));
+        let prove = |memory| relations::prove(module, self.analyses, compare, &range_of, memory);
+        let proof = prove(Memory::SupposedStill)?;
+        if proof.tests.is_empty() || prove(Memory::MayChange).is_some() {
+            return None;
+        }
+        let slice = self.slice(compare.into(), Follow::Vague);
+        let mut insts = slice.iter().filter_map(|it| it.as_inst());
+        let again = insts.find(|&it| matches!(module[it].op, Op::Load(_) | Op::Call(_)))?;
+
+        let (func, tested) = (module.function_around(compare), module.block_of(proof.tests[0]));
+        let dominators = self.analyses.dominators(module, func);
+        let is_after_test = |inst: &Inst| {
+            let home = module.block_of(*inst);
+            home != tested && dominators.contains(home) && dominators.dominates(tested, home)
+        };
+        // If the program itself stores there in between, the second load may well give something else.
+        let place = |inst: Inst, slot: usize| {
+            module[inst].operands.get(slot).map(|&it| self.words.spell_place(it))
+        };
+        let mut stores = module.insts_of(func).filter(|&it| matches!(module[it].op, Op::Store(_)));
+        if stores.any(|store| is_after_test(&store) && place(store, 1) == place(again, 0)) {
+            return None;
+        }
+
+        let is_own = self.recording.source.line_of(module[again].span).is_some();
+        let what = if is_own { self.words.quote(again) } else { "one side".into() };
+        let after = match self.last_writer(again).filter(is_after_test) {
+            Some(writer) => format!(", and {} may have changed it", self.quote_with_line(writer)),
+            None => String::new(),
+        };
+        let tests = self.tests(&proof.tests);
+        Some(if module[compare].operands.iter().all(|it| it.is_local()) {
+            format!(
+                "ranges cannot relate two variables: it follows from {tests}, \
+                 but {what} is also loaded from memory afresh{after}"
+            )
+        } else {
+            format!("{tests} would decide it, but {what} is read from memory again{after}")
+        })
     }
 
     /// Why a local's contents are not followed. `load` is where they are wanted.
@@ -98,10 +150,11 @@ impl Scene<'_> {
     }
 
     fn lets_out(&self, escape: Inst, name: &str) -> String {
-        let what = format!("{}{}", self.words.quote(escape), self.on_line(escape));
+        let what = self.quote_with_line(escape);
         if !self.solved.can_run(escape.into()) {
             format!(
-                "{what} lets the address of {name} out. That code never runs, but it was still there when the solver began"
+                "{what} lets the address of {name} out. \
+                 That code never runs, but it was still there when the solver began"
             )
         } else if self.module[escape].call().is_some() {
             format!("{what} is given the address of {name}, so it is taken to write all of it")
@@ -159,7 +212,7 @@ impl Scene<'_> {
     }
 
     /// The nearest call or store before a load, on the way down the dominator tree.
-    pub fn last_writer(&self, load: Inst) -> Option<Inst> {
+    fn last_writer(&self, load: Inst) -> Option<Inst> {
         let (module, home) = (self.module, self.module.block_of(load));
         let dominators = self.analyses.dominators(module, module.function_of(home));
         let blocks = std::iter::successors(Some(home), |&block| dominators.parent(block));

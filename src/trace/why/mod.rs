@@ -3,22 +3,27 @@
 //! | file | tells |
 //! |---|---|
 //! | `values`, `clones` | what the solver and the specializer recorded |
-//! | `causes` | where a fact was lost, with the help of `scene`, `remedies`, `memory` and `possible` |
-//! | `answers`, `names` | both of those, for what a person points at or names |
+//! | `causes` | where a fact was lost; `missed`, `memory` and `undefined` each word one kind of cause |
+//! | `scene`, `remedies`, `possible` | the evidence: a value's sources, other settings, its few numbers |
+//! | `answers`, `calls`, `names` | all of those, for what a person points at or names |
 
 mod answers;
+mod calls;
 mod causes;
 mod clones;
 mod memory;
+mod missed;
 mod names;
 mod possible;
 mod remedies;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod undefined;
 mod values;
 
-pub use self::answers::{about_call, about_function, about_line, about_remark};
+pub use self::answers::{about_line, about_remark};
+pub use self::calls::{about_call, about_function};
 pub use self::causes::Loss;
 pub use self::clones::about_clones;
 pub use self::names::by_name;

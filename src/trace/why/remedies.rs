@@ -13,6 +13,8 @@ use crate::settings::{LatticeKind, Pass, Settings};
 use crate::trace::Recording;
 use crate::trace::outcome::{Identity, Knowledge, Outcome};
 
+pub const CONFIRMED: &str = "(confirmed by running that)";
+
 /// `--widen` is tried up to this. Each growth is one more trip round a loop.
 const MAX_WIDEN: u32 = 64;
 

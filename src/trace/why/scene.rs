@@ -142,6 +142,11 @@ impl<'a> Scene<'a> {
             .map_or_else(|| self.words.on_line(inst), |line| format!(" on line {line}"))
     }
 
+    /// "`a < b` on line 4"
+    pub fn quote_with_line(&self, inst: Inst) -> String {
+        format!("{}{}", self.words.quote(inst), self.on_line(inst))
+    }
+
     /// "the test on line 4", or "the tests on line 4 and line 7".
     pub fn tests(&self, tests: &[Inst]) -> String {
         let mut lines: Vec<String> =
