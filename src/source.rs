@@ -295,3 +295,10 @@ pub fn series(items: impl IntoIterator<Item = String>, joiner: &str) -> String {
         [earlier @ .., last] => format!("{} {joiner} {last}", earlier.join(", ")),
     }
 }
+
+/// Breaks lines only at spaces, so that a flag or a quoted expression stays whole.
+pub fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
+    textwrap::Options::new(width)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+}

@@ -2,13 +2,15 @@
 
 use std::fmt::Write;
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use serde_json::json;
 
 use super::input::Input;
+use super::trace::Format;
 use super::{Outcome, meter, output};
-use crate::source::printable;
-use crate::trace::report;
+use crate::source::{printable, wrapping};
+use crate::trace::{Recording, report};
 
 /// Of the JSON format. Adding a field or a kind does not change it.
 const VERSION: u32 = 1;
@@ -18,7 +20,7 @@ const WIDTH: usize = 100;
 #[derive(clap::Args)]
 pub struct Report {
     #[arg(long, value_enum, default_value = "text")]
-    format: super::trace::Format,
+    format: Format,
     #[command(flatten)]
     input: Input,
 }
@@ -27,49 +29,48 @@ impl Report {
     pub(super) fn run(self) -> Outcome {
         let recording = self.input.read()?.record()?;
         meter::show("asking for a second opinion");
-        let (source, remarks) = (&recording.source, recording.remarks());
-        let mut text = String::new();
-        if self.format == super::trace::Format::Json {
-            let module = &recording.inquiry().own.last;
-            _ = writeln!(
-                text,
-                "{}",
-                json!({ "version": VERSION, "file": source.name(), "remarks": remarks.len() })
-            );
-            for it in remarks {
-                let function = it.function.map(|func| module[func].name.as_text());
-                let (pass, kind) = (it.run.to_string(), it.fate.to_string());
-                let object = json!({ "line": it.line, "function": function, "pass": pass, "kind": kind, "step": it.index + 1, "missed": it.is_missed, "text": it.text });
-                _ = writeln!(text, "{object}");
-            }
-        } else {
-            let (digits, mut rest) =
-                (source.line_count().to_string().len(), remarks.iter().peekable());
-            for line in 1..=source.line_count() {
-                _ = writeln!(
-                    text,
-                    "{}",
-                    format!("{line:digits$} | {}", printable(source.line(line))).trim_end()
-                );
-                while let Some(remark) = rest.next_if(|it| it.line <= line) {
-                    let indents = [if remark.is_missed { "!" } else { ">" }, " "]
-                        .map(|mark| format!("{:digits$} {mark}   ", ""));
-                    let options = textwrap::Options::new(WIDTH)
-                        .initial_indent(&indents[0])
-                        .subsequent_indent(&indents[1]);
-                    let options = options
-                        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                        .word_separator(textwrap::WordSeparator::AsciiSpace);
-                    _ = writeln!(text, "{}", textwrap::fill(&remark.text, options));
-                }
-            }
-            _ = writeln!(
-                text,
-                "\n{}.\n`phistep why FILE --line N` tells more.",
-                report::tally(remarks)
-            );
-        }
+        let text = match self.format {
+            Format::Text => as_text(&recording),
+            Format::Json => as_json(&recording),
+        };
         output::print(&text)?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn as_text(recording: &Rc<Recording>) -> String {
+    let (source, remarks, mut text) = (&recording.source, recording.remarks(), String::new());
+    let digits = source.line_count().to_string().len();
+    let indent = |mark: char| format!("{:digits$} {mark}   ", "");
+    let mut rest = remarks.iter().peekable();
+    for line in 1..=source.line_count() {
+        let numbered = format!("{line:digits$} | {}", printable(source.line(line)));
+        _ = writeln!(text, "{}", numbered.trim_end());
+        while let Some(remark) = rest.next_if(|it| it.line <= line) {
+            let (first, others) = (indent(if remark.is_missed { '!' } else { '>' }), indent(' '));
+            let options = wrapping(WIDTH).initial_indent(&first).subsequent_indent(&others);
+            _ = writeln!(text, "{}", textwrap::fill(&remark.text, options));
+        }
+    }
+    text + &format!("\n{}.\n`phistep why FILE --line N` tells more.\n", report::tally(remarks))
+}
+
+fn as_json(recording: &Rc<Recording>) -> String {
+    let (module, remarks) = (&recording.inquiry().own.last, recording.remarks());
+    let file = recording.source.name();
+    let mut text =
+        format!("{}\n", json!({ "version": VERSION, "file": file, "remarks": remarks.len() }));
+    for remark in remarks {
+        let object = json!({
+            "line": remark.line,
+            "function": remark.function.map(|func| module[func].name.as_text()),
+            "pass": remark.run.to_string(),
+            "kind": remark.fate.to_string(),
+            "step": remark.index + 1,
+            "missed": remark.is_missed,
+            "text": remark.text,
+        });
+        _ = writeln!(text, "{object}");
+    }
+    text
 }

@@ -14,6 +14,7 @@ use crate::ir::Func;
 use crate::options::KNOBS;
 use crate::pipeline;
 use crate::settings::{Pass, Run, Settings};
+use crate::source::wrapping;
 use crate::trace::why::{self, Answer};
 
 /// The numbers say how far it is scrolled, or which of its items is chosen.
@@ -336,14 +337,11 @@ fn answer_pane(answer: &Answer, chosen: usize, width: usize) -> Pane {
     let is_long = answer.cause.is_some() || answer.title.chars().count() > width;
     let said =
         is_long.then(|| answer.headline()).into_iter().chain(answer.remedies.iter().cloned());
-    let options = || {
-        textwrap::Options::new(width)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-    };
     let said = said.flat_map(|text| {
         Vec::from_iter(
-            textwrap::wrap(&text, options()).into_iter().map(|it| Row::new(it).styled(theme::FACT)),
+            textwrap::wrap(&text, wrapping(width))
+                .into_iter()
+                .map(|it| Row::new(it).styled(theme::FACT)),
         )
     });
     let title = if is_long { "Why" } else { &answer.title };

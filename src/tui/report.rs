@@ -3,6 +3,7 @@
 use super::panes::{Pane, Row};
 use super::stepper::Stepper;
 use super::theme;
+use crate::source::wrapping;
 use crate::trace::report::tally;
 
 /// More lines than any terminal has, either side of the chosen remark.
@@ -37,10 +38,7 @@ pub fn pane(stepper: &Stepper, chosen: usize, width: usize) -> Pane {
                 ('▸', theme::FACT)
             };
             let style = if position == chosen { style.patch(theme::SELECTED) } else { style };
-            let options = textwrap::Options::new(width.saturating_sub(indent.len()).max(12));
-            let options = options
-                .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                .word_separator(textwrap::WordSeparator::AsciiSpace);
+            let options = wrapping(width.saturating_sub(indent.len()).max(12));
             for (number, part) in textwrap::wrap(&remark.text, options).iter().enumerate() {
                 let start =
                     if number == 0 { format!("{:digits$} {mark} ", "") } else { indent.clone() };

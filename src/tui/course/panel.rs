@@ -8,6 +8,7 @@ use ratatui::widgets::{Block, Borders, Widget};
 use unicode_width::UnicodeWidthStr;
 
 use crate::course::{Emphasis, Paragraph};
+use crate::source::wrapping;
 use crate::tui::screen::{self, INSET, Words};
 use crate::tui::{App, theme};
 
@@ -93,9 +94,7 @@ impl Panel<'_> {
 
 fn wrap<'a>(paragraph: &'a Paragraph, base: Style, width: usize) -> Vec<Line<'a>> {
     let (text, indent) = (&paragraph.text, paragraph.lead.width());
-    let options = textwrap::Options::new(width.saturating_sub(indent).max(8))
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let options = wrapping(width.saturating_sub(indent).max(8));
     let style_at = |offset: usize| {
         let emphases = paragraph.emphases.iter().filter(|it| it.0.contains(&offset));
         emphases.fold(base, |style, (_, emphasis)| match emphasis {
