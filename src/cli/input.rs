@@ -297,10 +297,16 @@ impl Program {
                 let earlier = recording.whole_runs().next_back().map_or(String::new(), |run| {
                     format!("; or step up to there, with --pass {run}")
                 });
-                Err(Failure::because(format!(
-                    "{}. Narrow it with --skip, a lower --widen or a smaller file{earlier}. `emit`, `run` and `build` have no such limit",
+                let message = format!(
+                    "{}. Narrow it with --skip, a lower --widen or a smaller file{earlier}. \
+                     `emit`, `run` and `build` have no such limit",
                     reason.message
-                )))
+                );
+                // Outside the stepper the process now ends, which is quicker than freeing each event.
+                if !self.in_stepper {
+                    std::mem::forget(recording);
+                }
+                Err(Failure::because(message))
             }
             _ => Ok(recording),
         }

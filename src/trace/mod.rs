@@ -53,7 +53,7 @@ pub struct Recording {
     /// The events that changed each cell.
     changes: OnceCell<FxHashMap<Cell, Vec<usize>>>,
     /// How much was waiting on the solver's worklists after each event.
-    backlog: Vec<u32>,
+    backlog: OnceCell<Vec<u32>>,
     /// The states after events 0, `spacing`, 2 × `spacing`, ..., as far as any cursor has been.
     checkpoints: RefCell<Vec<State>>,
     foci: OnceCell<Vec<(Option<Spot>, Option<Func>)>>,
@@ -114,14 +114,6 @@ impl Recording {
                 events.end = index + 1;
             }
         }
-        let waiting = record.events.iter().scan(0, |waiting, event| {
-            if let Event::Solver(event) = event {
-                *waiting =
-                    *waiting + event.queued.len() as u32 - u32::from(event.taken().is_some());
-            }
-            Some(*waiting)
-        });
-        let backlog = waiting.collect();
         let mut first = State::new(start.clone());
         record.events.iter().take(1).for_each(|event| first.apply(event, record.edits(0)));
         let (checkpoints, foci) = (RefCell::new(vec![first]), OnceCell::new());
@@ -132,7 +124,7 @@ impl Recording {
             record,
             runs,
             changes: OnceCell::new(),
-            backlog,
+            backlog: OnceCell::new(),
             checkpoints,
             foci,
             inquiry: OnceCell::new(),
@@ -213,10 +205,24 @@ impl Recording {
         (self.events().len() / Self::MAX_CHECKPOINTS).max(64)
     }
 
+    fn backlog(&self) -> &[u32] {
+        self.backlog.get_or_init(|| {
+            let (mut waiting, mut backlog) = (0, Vec::new());
+            for event in self.events() {
+                if let Event::Solver(event) = event {
+                    waiting += event.queued.len() as u32;
+                    waiting -= u32::from(event.taken().is_some());
+                }
+                backlog.push(waiting);
+            }
+            backlog
+        })
+    }
+
     /// A bar for each of up to `width` stretches of a pass, as high as the worklists got in it; and
     /// the greatest height.
     pub fn backlog_plot(&self, run: Run, width: usize) -> (String, u32) {
-        let lengths = &self.backlog[self.events_of(run).unwrap_or_default()];
+        let lengths = &self.backlog()[self.events_of(run).unwrap_or_default()];
         let (longest, width) =
             (lengths.iter().copied().max().unwrap_or(0), width.min(lengths.len()));
         let bars = (0..width).map(|bar| {
