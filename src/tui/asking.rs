@@ -17,9 +17,8 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
     }
     let (cursor, subject) =
         (&stepper.cursor, stepper.subject().filter(|_| stepper.selected_line().is_none()));
-    let pass = cursor.state().run.pass;
     // While the solver is at work, the question is about its states as they are now.
-    let is_solving = pass.has_states() && pass != Pass::REWRITE;
+    let is_solving = is_solving(cursor);
     if let Some(spot) = subject.filter(|&it| is_solving && !is_about_clones(cursor, it)) {
         let answer = as_things_stand(cursor, with_a_state(&cursor.state().module, spot));
         return Some(Answer { title: format!("Why {}", answer.title), ..answer });
@@ -36,6 +35,11 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
         stepper.notify("Select a line first, with ↑ and ↓. r shows what became of each.");
     }
     answer
+}
+
+fn is_solving(cursor: &Cursor) -> bool {
+    let pass = cursor.state().run.pass;
+    pass.has_states() && pass != Pass::REWRITE
 }
 
 fn is_about_clones(cursor: &Cursor, spot: Spot) -> bool {
@@ -86,11 +90,9 @@ fn as_things_stand(cursor: &Cursor, spot: Spot) -> Answer {
 fn in_the_end(stepper: &Stepper, spot: Spot) -> Option<Answer> {
     let (cursor, recording) = (&stepper.cursor, stepper.cursor.recording());
     let (module, own) = (&cursor.state().module, &recording.inquiry().own);
-    let is_its_own = |index: usize| stepper.selection.spot.is_none() && index == cursor.index();
-    if let Some(remark) = recording
-        .all_remarks()
-        .iter()
-        .find(|it| is_its_own(it.index) && !cursor.state().run.pass.has_states())
+    if stepper.selection.spot.is_none()
+        && !is_solving(cursor)
+        && let Some(remark) = recording.all_remarks().iter().find(|it| it.index == cursor.index())
     {
         return Some(why::about_remark(recording, remark));
     }

@@ -402,6 +402,13 @@ fn the_highlights_are_stepped_in_both_directions() {
 }
 
 #[test]
+fn why_at_a_removed_branch_is_about_that_branch() {
+    let mut app = stack_machine();
+    let shown = press(&mut app, "/DEBUG\nw");
+    assert!(shown.contains("Removed: `DEBUG` is false"), "{shown}");
+}
+
+#[test]
 fn a_pass_is_reached_from_the_outline_by_search_and_by_a_click() {
     let pass = |app: &App| app.stepper.cursor.state().run.to_string();
     for keys in ["odead-st\n", "/dead-stores\n"] {

@@ -30,7 +30,7 @@ impl Words<'_> {
     pub fn name(&self, value: impl Into<Value>) -> String {
         let value = value.into();
         if self.spelling.is_some() && !matches!(value, Value::Literal(_)) {
-            return format!("`{}`", self.spell(value));
+            return in_quotes(&self.spell(value));
         }
         self.printer.value(value).to_string()
     }
@@ -63,7 +63,7 @@ impl Words<'_> {
             _ if let Some(callee) = data.callee() => {
                 return format!("the call of {}", self.name(callee));
             }
-            _ if data.ty != Type::Void => return format!("`{}`", self.spell_out(inst)),
+            _ if data.ty != Type::Void => return in_quotes(&self.spell_out(inst)),
             _ => return "the jump".into(),
         }
         let text = self.instruction(inst);
@@ -132,4 +132,9 @@ pub fn list(items: impl IntoIterator<Item = String>) -> String {
         items.push(format!("{more} more"));
     }
     series(items, "and")
+}
+
+/// What is spelt in the source's terms, if any of it could be.
+pub fn in_quotes(spelt: &str) -> String {
+    if spelt == "…" { "an unnamed value".into() } else { format!("`{spelt}`") }
 }

@@ -166,8 +166,8 @@ impl Words<'_> {
             {
                 format!("-{}", self.term(data.operands[1], depth - 1, true))
             }
-            // In C these bind less tightly than a comparison.
-            Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, _)
+            // In C these bind no more tightly than a comparison.
+            Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, _) | Op::Compare(_)
                 if depth < MAX_DEPTH && !is_nested =>
             {
                 self.expression(inst, depth, true)?

@@ -118,6 +118,35 @@ fn the_report_reads_as_it_did() {
 }
 
 #[test]
+#[ignore = "needs clang"]
+fn the_report_speaks_only_of_written_tests_and_of_each_once() {
+    let text = "int other(int *);
+static inline __attribute__((always_inline)) int scan(int n, int mode) {
+    for (int i = 0; i < n; i++) {
+        int seen = i;
+        if (mode == 1) return 7;
+        if (other(&seen)) break;
+        if (seen > 3) continue;
+        other(&seen);
+    }
+    return n;
+}
+int first(int n) { return scan(n, 2); }
+int second(int n) { return scan(n, 3); }
+int third(int n) { return scan(n, 1); }";
+    let program = Program::from_text("scopes", "c", text, "");
+    assert!(program.ask(&["emit", "lowered"]).contains("switch i32 %cleanup.dest"));
+    let remarks = objects(&program.ask(&["report", "--format", "json"]));
+    let texts: Vec<&str> = remarks.iter().map(|it| it["text"].as_str().unwrap()).collect();
+    for unwritten in ["Switch", "cases", "unnamed", "`…`"] {
+        assert!(!texts.concat().contains(unwritten), "{texts:#?}");
+    }
+    let decided = "Test removed: the arguments decide `mode == 1`. \
+                   (For `first` on line 12, `second` on line 13 and `third` on line 14.)";
+    assert!(texts.contains(&decided), "{texts:#?}");
+}
+
+#[test]
 fn a_suggested_flag_does_what_is_promised() {
     let has_check = |flags: &[&str]| {
         phistep(&[&["emit", "opt", MACHINE], flags].concat(), "")

@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Recording;
 use super::outcome::Outcome;
 use crate::events::Fate;
-use crate::ir::{Func, Inst, Spot};
+use crate::ir::{Func, Inst, Op, Spot};
 use crate::settings::Run;
 use crate::source::{count, series};
 use crate::words::list;
@@ -113,9 +113,12 @@ struct Reporter<'a> {
     survivors: FxHashSet<Inst>,
     /// The calls that go to each clone.
     clone_calls: FxHashMap<Func, Vec<Inst>>,
-    /// Each remark, with the calls that it holds for, unless it holds for all. Copies of code share one.
-    found: IndexMap<(usize, String), (Remark, Option<Vec<Inst>>)>,
+    /// By line and text, so that copies of code share one remark.
+    found: IndexMap<(usize, String), (Remark, Calls)>,
 }
+
+/// Those that a remark holds for, unless it holds for all.
+type Calls = Option<Vec<Inst>>;
 
 impl<'a> Reporter<'a> {
     fn new(recording: &'a Rc<Recording>) -> Reporter<'a> {
@@ -161,12 +164,26 @@ impl<'a> Reporter<'a> {
         }
     }
 
+    /// Clang leaves a scope through one shared block, and then branches to where it was going.
+    /// Nobody wrote that branch.
+    fn is_scope_exit(&self, inst: Inst) -> bool {
+        let (lowered, origin) = (self.recording.lowered(), self.own.descent.origin(inst));
+        lowered.contains_inst(origin)
+            && matches!(lowered[origin].op, Op::Branch | Op::Switch(_))
+            && lowered
+                .definition(lowered[origin].operands[0])
+                .is_some_and(|condition| condition.name.as_text().starts_with("cleanup."))
+    }
+
     fn add(&mut self, remark: Option<Remark>) {
         let Some(remark) = remark else { return };
-        if remark.fate.stays() && !remark.insts.iter().all(|it| self.survivors.contains(it)) {
-            return;
+        if !remark.fate.stays() || remark.insts.iter().all(|it| self.survivors.contains(it)) {
+            let calls = self.calls_behind(&remark);
+            self.add_for(remark, calls);
         }
-        let calls = self.calls_behind(&remark);
+    }
+
+    fn add_for(&mut self, remark: Remark, calls: Calls) {
         match self.found.get_mut(&(remark.line, remark.text.clone())) {
             Some((known, known_calls)) => {
                 known.insts.extend(remark.insts);
@@ -178,7 +195,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// The calls that a remark's code was copied for, if it is a copy.
-    fn calls_behind(&self, remark: &Remark) -> Option<Vec<Inst>> {
+    fn calls_behind(&self, remark: &Remark) -> Calls {
         let (module, &inst) = (&self.own.last, remark.insts.first()?);
         let line_of = |inst: Inst| self.recording.source.line_of(module[inst].span);
         let calls = self.own.descent.calls(inst);

@@ -12,7 +12,7 @@ use crate::ir::{Block, Func, Inst, Intrinsic, Op, Spot, Value};
 use crate::passes::rewrite::Event;
 use crate::settings::{Pass, Run};
 use crate::trace::why::Scene;
-use crate::words::list;
+use crate::words::{in_quotes, list};
 
 impl Reporter<'_> {
     pub(super) fn add_what_was_solved(&mut self) {
@@ -107,20 +107,26 @@ impl Reporter<'_> {
             subject,
             ..self.draft(Spot::Inst(branch), index, Fate::Removed, String::new())?
         };
-        let (test_line, reason) = (remark.line, is(scene, branch));
+        let test_line = remark.line;
         remark.also = dead.iter().filter_map(|&inst| line_of(inst)).collect();
         remark.line = remark.also.first().copied().unwrap_or(test_line);
-        let place =
-            if remark.line == test_line { String::new() } else { format!(" on line {test_line}") };
+        let reason = if self.is_scope_exit(branch) {
+            remark.also.first()?;
+            "nothing that leads here can run".into()
+        } else if remark.line == test_line {
+            is(scene, branch)
+        } else {
+            format!("{} on line {test_line}", is(scene, branch))
+        };
         remark.text = match remark.also.last() {
             None if data.op == Op::Branch => format!("Test removed: {reason}."),
             None => format!("Some cases removed: {reason}."),
-            Some(&last) if last == remark.line => format!("Removed: {reason}{place}."),
+            Some(&last) if last == remark.line => format!("Removed: {reason}."),
             Some(last) if data.op == Op::Branch => {
-                format!("Removed, down to line {last}: {reason}{place}.")
+                format!("Removed, down to line {last}: {reason}.")
             }
             Some(_) => format!(
-                "Removed, on lines {}: {reason}{place}.",
+                "Removed, on lines {}: {reason}.",
                 list(remark.also.iter().map(usize::to_string))
             ),
         };
@@ -181,7 +187,8 @@ fn dead_code(scene: &Scene<'_>, starts: &[Block], seen: &mut FxHashSet<Block>) -
 /// "`DEBUG` is false"
 fn is(scene: &Scene<'_>, branch: Inst) -> String {
     let state = scene.solved.state_of(scene.module[branch].operands[0]);
-    format!("`{}` is {}", scene.words.spell_condition(branch), scene.words.lattice(state))
+    let condition = in_quotes(&scene.words.spell_condition(branch));
+    format!("{condition} is {}", scene.words.lattice(state))
 }
 
 /// Why a check cannot fail. `None` if that is plain from the text, as for a division by 2.

@@ -12,7 +12,7 @@ use crate::passes::inline::{self, Allowance};
 use crate::passes::specialize::ranges;
 use crate::state::Verdict;
 use crate::trace::Cursor;
-use crate::words::list;
+use crate::words::{in_quotes, list};
 
 impl Reporter<'_> {
     pub(super) fn add_verdicts(&mut self) {
@@ -29,7 +29,7 @@ impl Reporter<'_> {
                 Event::Other(_)
                 | Event::Backend(backend::Event::Spilled { .. } | backend::Event::Evicted { .. }) =>
                 {
-                    remarks.extend(self.about_decided_branches(cursor.at(index)));
+                    self.add_decided_branches(cursor.at(index));
                     let Some(remark) = self.about_event(cursor.at(index)) else { continue };
                     if matches!(remark.fate, Fate::Inlined | Fate::Spilled) {
                         let names = &mut lists
@@ -93,6 +93,9 @@ impl Reporter<'_> {
             Event::Other(event) => {
                 let (fate, text) = event.remark(&words)?;
                 let remark = self.draft(event.focus(), index, fate, text)?;
+                if remark.insts.iter().any(|&it| self.is_scope_exit(it)) {
+                    return None;
+                }
                 let Some(inlining) = cursor.event().downcast::<inline::Event>() else {
                     // A switch that stays is still that very instruction, or a copy of it.
                     let is_switch = |it: Inst| matches!(state.module[it].op, Op::Switch(_));
@@ -116,37 +119,38 @@ impl Reporter<'_> {
     }
 
     /// The inliner does not copy a branch that the arguments decide.
-    fn about_decided_branches(&self, cursor: &Cursor) -> Vec<Remark> {
+    fn add_decided_branches(&mut self, cursor: &Cursor) {
         let Some(&inline::Event { call, step: inline::Step::Inlined }) = cursor.event().downcast()
         else {
-            return Vec::new();
+            return;
         };
-        let (module, words) = (&cursor.state().module, self.recording.words(cursor.state()));
-        let edits = self.recording.edits(cursor.index()).iter();
+        let (recording, module) = (self.recording, &cursor.state().module);
+        let Some(callee) = module[call].named_callee() else { return };
+        let edits = recording.edits(cursor.index()).iter();
         let copied: FxHashSet<Inst> = edits
             .filter_map(|it| if let Edit::Descends(_, old) = *it { Some(old) } else { None })
             .collect();
-        let Some(callee) = module[call].named_callee() else { return Vec::new() };
-        let mut remarks = Vec::new();
         for block in module.blocks(callee) {
             let branch = module.terminator(block);
             let is_reached =
                 block == module.entry(callee) || module.insts(block).any(|it| copied.contains(&it));
-            if is_reached
-                && matches!(module[branch].op, Op::Branch | Op::Switch(_))
-                && !copied.contains(&branch)
+            let is_test = matches!(module[branch].op, Op::Branch | Op::Switch(_));
+            if !is_reached || !is_test || copied.contains(&branch) || self.is_scope_exit(branch) {
+                continue;
+            }
+            let text = match recording.check_at(module, branch) {
+                Some(check) => format!("{} removed: the arguments decide it.", check.noun),
+                None => {
+                    let test = recording.words(cursor.state()).spell_condition(branch);
+                    format!("Test removed: the arguments decide {}.", in_quotes(&test))
+                }
+            };
+            if let Some(remark) =
+                self.draft(Spot::Inst(branch), cursor.index(), Fate::Removed, text)
             {
-                let what = self.recording.check_at(module, branch).map_or_else(
-                    || format!("Test `{}`", words.spell_condition(branch)),
-                    |it| it.noun.into(),
-                );
-                let text =
-                    format!("{what} removed: the arguments decide it.{}", self.for_whom(&[call]));
-                let remark = self.draft(Spot::Inst(branch), cursor.index(), Fate::Removed, text);
-                remarks.extend(remark.map(|it| Remark { insts: Vec::new(), ..it }));
+                self.add_for(Remark { insts: Vec::new(), ..remark }, Some(vec![call]));
             }
         }
-        remarks
     }
 
     fn about_clones(

@@ -109,7 +109,7 @@ impl Scene<'_> {
         let kind = if is_scalar {
             "was still in memory when the solver ran"
         } else {
-            "is a struct or an array, and so never leaves it"
+            "stays there, as any struct or array does"
         };
         let wanted = load.map(|load| self.words.spell_place(module[load].operands[0]));
         let same: Vec<Inst> = stores
