@@ -117,7 +117,7 @@ fn remarks(ledger: Ledger) -> String {
             ledger.last_call.bonus()
         ),
         LastCall::TooLarge { instructions, limit } => format!(
-            "{threshold} It is the last call, but that bonus stops at {limit} instructions, and the callee has {instructions}."
+            "{threshold} It is the last call, but the bonus for a last call stops at {limit} instructions, and the callee has {instructions}."
         ),
     }
 }

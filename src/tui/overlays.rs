@@ -196,7 +196,10 @@ fn in_report(stepper: &mut Stepper, chosen: usize, key: Key) -> Option<Overlay> 
             chosen: 0,
             remark: Some(chosen),
         }),
-        _ => moved(chosen, recording.remarks().len(), key).map(Overlay::Report),
+        _ => {
+            let Some(Action::Select(rows)) = keys::action_for(key) else { return None };
+            Some(Overlay::Report(report::moved(recording.remarks(), chosen, rows)))
+        }
     }
 }
 

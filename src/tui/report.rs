@@ -4,10 +4,11 @@ use super::panes::{Pane, Row};
 use super::stepper::Stepper;
 use super::theme;
 use crate::source::wrapping;
-use crate::trace::report::tally;
+use crate::trace::report::{Remark, tally};
 
 /// More lines than any terminal has, either side of the chosen remark.
 const REACH: usize = 200;
+const USUAL_WIDTH: usize = 70;
 
 /// The remark to open on: the first from the selected line on, or else this step's own.
 pub fn start(stepper: &Stepper) -> usize {
@@ -17,6 +18,23 @@ pub fn start(stepper: &Stepper) -> usize {
         None => remarks.iter().position(|it| it.index == stepper.cursor.index()),
     };
     position.unwrap_or(0)
+}
+
+/// The furthest remark within so many rows, so that paging skips none; but at least the next one.
+pub fn moved(remarks: &[Remark], chosen: usize, rows: isize) -> usize {
+    let (mut position, mut used) = (chosen, 0);
+    while let Some(next) =
+        position.checked_add_signed(rows.signum()).filter(|&it| it < remarks.len())
+    {
+        let upper = &remarks[position.min(next)];
+        used += upper.text.len().div_ceil(USUAL_WIDTH)
+            + remarks[next].line.abs_diff(remarks[position].line);
+        if position != chosen && used > rows.unsigned_abs() {
+            break;
+        }
+        position = next;
+    }
+    position
 }
 
 pub fn pane(stepper: &Stepper, chosen: usize, width: usize) -> Pane {

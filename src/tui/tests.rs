@@ -389,6 +389,21 @@ fn the_report_is_one_key_from_either_end_and_leads_to_causes_and_steps() {
 }
 
 #[test]
+fn paging_through_the_report_skips_no_remark() {
+    let mut app = stack_machine();
+    let remarks = app.stepper.cursor.recording().remarks().to_vec();
+    let mut seen = press(&mut app, "r");
+    for _ in 0..6 {
+        app.press(Key::PageDown);
+        seen += &press(&mut app, "");
+    }
+    for remark in remarks {
+        let start: String = remark.text.chars().take(40).collect();
+        assert!(seen.contains(&start), "{start} in {seen}");
+    }
+}
+
+#[test]
 fn the_highlights_are_stepped_in_both_directions() {
     let mut app = stack_machine();
     let highlights = app.stepper.cursor.recording().highlights();

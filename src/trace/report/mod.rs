@@ -20,7 +20,7 @@ use super::outcome::Outcome;
 use crate::events::Fate;
 use crate::ir::{Func, Inst, Op, Spot};
 use crate::settings::Run;
-use crate::source::{count, series};
+use crate::source::count;
 use crate::words::list;
 
 #[derive(Clone)]
@@ -90,19 +90,26 @@ impl Recording {
     }
 }
 
-/// "1 missed chance (!); 4 kept, 1 removed and 2 folded"
+/// "4 kept (1 missed chance: !), 1 removed, 2 folded"
 pub fn tally(remarks: &[Remark]) -> String {
     let mut counts: BTreeMap<Fate, usize> = BTreeMap::new();
     for remark in remarks {
         *counts.entry(remark.fate).or_default() += 1;
     }
-    let parts = counts
-        .iter()
-        .map(|(fate, number)| format!("{number} {}", fate.to_string().replace('-', " ")));
-    match (series(parts, "and"), remarks.iter().filter(|it| it.is_missed).count()) {
-        (text, _) if text.is_empty() => "No pass decided anything about these lines".into(),
-        (text, 0) => text,
-        (text, missed) => format!("{} (!); {text}", count(missed, "missed chance")),
+    let missed = remarks.iter().filter(|it| it.is_missed);
+    let (last_missed, missed) = (missed.clone().map(|it| it.fate).max(), missed.count());
+    let mut parts = Vec::new();
+    for (fate, number) in counts {
+        let mut part = format!("{number} {}", fate.to_string().replace('-', " "));
+        if Some(fate) == last_missed {
+            part += &format!(" ({}: !)", count(missed, "missed chance"));
+        }
+        parts.push(part);
+    }
+    if parts.is_empty() {
+        "No pass decided anything about these lines".into()
+    } else {
+        parts.join(", ")
     }
 }
 
