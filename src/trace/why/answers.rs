@@ -6,7 +6,7 @@ use super::calls::{self, about_call};
 use super::causes::{Diagnosis, Loss};
 use super::remedies::{CONFIRMED, Help, Question, Remedy};
 use super::scene::Scene;
-use super::{Answer, Link, about_block, about_cell, clones};
+use super::{Answer, Link, Root, about_block, about_cell, clones};
 use crate::analysis::Cell;
 use crate::events::Fate;
 use crate::ir::{Exact, Func, Inst, Op, Spot, Value};
@@ -62,7 +62,11 @@ impl Scene<'_> {
             return chain;
         }
         let Some(diagnosis) = self.diagnose(value) else { return chain };
-        Answer { remedies: self.remedies(value, &diagnosis), cause: Some(diagnosis.text), ..chain }
+        let mut remedies = self.remedies(value, &diagnosis);
+        if diagnosis.loss == Loss::Varies && chain.root == Some(Root::Widening) {
+            remedies.push("So the widening below is not to blame.".into());
+        }
+        Answer { remedies, cause: Some(diagnosis.text), ..chain }
     }
 
     fn remedies(&self, value: Value, diagnosis: &Diagnosis) -> Vec<String> {
@@ -104,7 +108,8 @@ impl Scene<'_> {
             && let Some(patient) = question.least_widen(remedy)
         {
             remedies.push(format!(
-                "{} does as well, by letting LLVM's own solver go round more often.",
+                "{} does as well, by letting LLVM's own solver go round more often. \
+                 (It counts only growths, where the usual limit also counts edges.)",
                 patient.differences_from(given).join(" ")
             ));
         }
@@ -132,18 +137,23 @@ impl Scene<'_> {
 
     /// What the sharpest solver knows of a comparison's operands, where that is anything.
     fn at_best(&self, value: Value) -> String {
-        let operands = self
-            .module
-            .definition(value)
-            .filter(|it| matches!(it.op, Op::Compare(_)))
-            .map_or(&[][..], |it| &it.operands);
-        let narrower = operands.iter().filter(|it| it.is_local()).find_map(|&operand| {
-            let question = self.question(operand);
-            let known = question
-                .within(&question.settings_with(question.available()), question.known.size)?;
-            Some(format!("; at best, {} is {}", self.words.name(operand), known.state.range()?))
-        });
-        narrower.unwrap_or_default()
+        let compare = self.module.definition(value).filter(|it| matches!(it.op, Op::Compare(_)));
+        let Some(&[left, right]) = compare.map(|it| &it.operands[..]) else { return String::new() };
+        for (operand, other) in [(left, right), (right, left)] {
+            let Some(question) = operand.is_local().then(|| self.question(operand)) else {
+                continue;
+            };
+            let sharpest = question.settings_with(question.available());
+            let known = question.within(&sharpest, question.known.size);
+            if let Some(range) = known.and_then(|it| it.state.range()) {
+                let bound = self.solved.state_of(other).as_constant();
+                let bound =
+                    bound.map_or(self.words.name(other), |it| self.words.printer.constant(it));
+                let name = self.words.name(operand);
+                return format!("; at best, {name} is {range}, and it is compared with {bound}");
+            }
+        }
+        String::new()
     }
 }
 

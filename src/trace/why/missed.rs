@@ -35,7 +35,12 @@ impl Scene<'_> {
             .rev()
             .map(|help| self.lost_without(help, &slice, &remedy))
             .collect();
-        Some(Diagnosis { loss: Loss::NotFound, text: clauses.join("; and "), remedy: Some(remedy) })
+        let mut text = clauses.join("; and ");
+        // Then it is not the value that was lost, but the test that would have cut its code off.
+        if remedy.knowledge.state == Lattice::Unknown {
+            text = format!("it can never be reached, but {text}");
+        }
+        Some(Diagnosis { loss: Loss::NotFound, text, remedy: Some(remedy) })
     }
 
     fn about_coarse_range(&self, value: Value) -> Option<String> {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::scene::Scene;
 use crate::analysis::guards::original;
-use crate::ir::{Constant, Inst, Int, Op, Value, evaluate};
+use crate::ir::{BinaryOp, Constant, Inst, Int, Op, Value, evaluate};
 
 const MAX_LISTED: usize = 64;
 const MAX_DEPTH: u32 = 4;
@@ -49,6 +49,12 @@ impl Scene<'_> {
     fn computed(&self, inst: Inst, depth: u32) -> Option<Possible> {
         let data = &self.module[inst];
         let operands = match data.op {
+            Op::Binary(BinaryOp::Sub | BinaryOp::Xor | BinaryOp::URem | BinaryOp::SRem, _)
+                if original(self.module, data.operands[0])
+                    == original(self.module, data.operands[1]) =>
+            {
+                return Some(Possible { members: BTreeSet::from([0]), coarse: None });
+            }
             Op::Phi => self.sources(inst.into()),
             Op::Select => data.operands[1..].to_vec(),
             Op::Binary(..) | Op::Compare(_) | Op::Cast(..) => data.operands.to_vec(),
