@@ -276,6 +276,11 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(|&(apart, _)| apart <= (name.len() + 1) / 3).min().map(|(_, other)| other)
 }
 
+/// "; did you mean `x`?", if any candidate is close.
+pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    closest(name, candidates).map_or(String::new(), |meant| format!("; did you mean `{meant}`?"))
+}
+
 /// "1 use", "2 uses".
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {

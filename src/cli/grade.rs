@@ -4,7 +4,7 @@
 //! to the compiler can stop the rest of the class.
 
 use std::io::{Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
@@ -12,8 +12,8 @@ use serde::Serialize;
 use wait_timeout::ChildExt;
 
 use super::homework::Class;
-use super::{Failure, Outcome, System, meter, output};
-use crate::course::Folder;
+use super::{Failure, Outcome, meter, output};
+use crate::course::homework::{Student, Submission, sort_out};
 use crate::source::printable;
 
 /// Of the JSON format.
@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Mark a folder of submissions, with a reason for each mark lost
 #[derive(clap::Args)]
 pub struct Grade {
-    /// A folder with one for each student, named by id; or one student's own
+    /// A folder with a folder or a zip for each student; or one student's own
     #[arg(value_name = "DIR")]
     submissions: PathBuf,
     /// [default: json if OUT ends in .json, and otherwise csv]
@@ -38,6 +38,11 @@ pub struct Grade {
     /// Marks only this task of one submission. It is how the command calls itself.
     #[arg(long, hide = true)]
     only_task: Option<usize>,
+    /// Whose that submission is, and its folder if it is in a zip.
+    #[arg(long, hide = true, default_value = "")]
+    student: String,
+    #[arg(long, hide = true)]
+    inside: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -52,6 +57,8 @@ struct Report {
     marks: u32,
     out_of: u32,
     tasks: Vec<Mark>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -64,19 +71,22 @@ struct Mark {
 
 impl Grade {
     pub(super) fn run(self) -> Outcome {
-        let whole = Folder::on_disk(&System, self.submissions.clone());
         if let Some(task) = self.only_task {
-            let variant = self.class.variant(&whole.name())?;
-            let exercise =
-                variant.exercises.get(task).ok_or(Failure::because("there is no such task"))?;
-            let faults = variant.faults(exercise, &self.submissions).map_err(Failure::because)?;
-            output::print(&faults.iter().map(|fault| printable(fault) + "\n").collect::<String>())?;
-            return Ok(ExitCode::SUCCESS);
+            return self.mark_one_task(task);
         }
-        let (folders, mut reports) = (self.folders(whole)?, Vec::new());
-        for (folder, number) in folders.iter().zip(1..) {
-            meter::show(format_args!("marking {number} of {}", folders.len()));
-            reports.push(self.mark(folder)?);
+        let (variant, roll) = (self.class.variant("")?, self.class.roll()?);
+        let (students, strays) =
+            sort_out(&self.submissions, &variant, &roll).map_err(Failure::because)?;
+        strays.iter().for_each(|warning| output::warn(warning));
+        if students.is_empty() {
+            let folder = self.submissions.display();
+            return Err(Failure::because(format!("{folder} has no student's folder or zip in it")));
+        }
+        let (total, mut reports) = (students.len(), Vec::new());
+        for student in students {
+            student.warnings.iter().for_each(|it| output::warn(&format!("{}: {it}", student.id)));
+            meter::show(format_args!("marking {} of {total}", reports.len() + 1));
+            reports.push(self.mark(student)?);
         }
         let is_json =
             |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
@@ -98,80 +108,44 @@ impl Grade {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// A student on the roll who handed in nothing is there too.
-    fn folders(&self, whole: Folder) -> Outcome<Vec<Folder>> {
-        let mut folders = whole.folders().map_err(Failure::because)?;
-        let variant = self.class.variant(&whole.name())?;
-        if variant.is_in(whole.path()) && !folders.iter().any(|folder| variant.is_in(folder.path()))
-        {
-            return Ok(vec![whole]);
-        }
-        let roll = self.class.roll()?;
-        let is_on_roll = |name: String| {
-            roll.is_empty() || roll.iter().any(|id| id.to_lowercase() == name.to_lowercase())
-        };
-        // Unpacking an archive can leave a folder of the system's, or a folder inside its twin.
-        folders.retain(|folder| folder.name() != "__MACOSX");
-        for stray in folders.extract_if(.., |folder| !is_on_roll(folder.name())) {
-            output::complain(&printable(&format!(
-                "warning: {} is not on the roll, and is not marked",
-                stray.path().display()
-            )));
-        }
-        for folder in &mut folders {
-            let inner = folder.path().join(folder.name());
-            if !variant.is_in(folder.path()) && inner.symlink_metadata().is_ok_and(|it| it.is_dir())
-            {
-                *folder = Folder::on_disk(&System, inner);
-            }
-        }
-        for id in roll {
-            if folders.iter().all(|folder| folder.name().to_lowercase() != id.to_lowercase()) {
-                folders.push(Folder::on_disk(&System, whole.path().join(id)));
-            }
-        }
-        if folders.is_empty() {
-            return Err(Failure::because(format!(
-                "{} has no student's folder in it",
-                whole.path().display()
-            )));
-        }
-        folders.sort_by_key(Folder::name);
-        Ok(folders)
-    }
-
-    fn mark(&self, folder: &Folder) -> Outcome<Report> {
-        let mut tasks = Vec::new();
-        for (position, exercise) in
-            self.class.variant(&folder.name())?.exercises.into_iter().enumerate()
-        {
-            let (reasons, out_of) = (self.faults(folder.path(), position)?, exercise.marks.into());
-            tasks.push(Mark {
-                name: exercise.name,
-                marks: if reasons.is_empty() { out_of } else { 0 },
-                out_of,
-                reasons,
-            });
+    fn mark(&self, student: Student) -> Outcome<Report> {
+        let (exercises, mut tasks) = (self.class.variant(&student.id)?.exercises, Vec::new());
+        for (position, exercise) in exercises.into_iter().enumerate() {
+            let (reasons, out_of) = (self.faults(&student, position)?, exercise.marks.into());
+            let marks = if reasons.is_empty() { out_of } else { 0 };
+            tasks.push(Mark { name: exercise.name, marks, out_of, reasons });
         }
         let (marks, out_of) =
             (tasks.iter().map(|it| it.marks).sum(), tasks.iter().map(|it| it.out_of).sum());
-        Ok(Report { student: folder.name(), marks, out_of, tasks })
+        Ok(Report { student: student.id, marks, out_of, tasks, warnings: student.warnings })
     }
 
-    fn faults(&self, submission: &Path, task: usize) -> Outcome<Vec<String>> {
+    fn mark_one_task(self, task: usize) -> Outcome {
+        let variant = self.class.variant(&self.student)?;
+        let exercise =
+            variant.exercises.get(task).ok_or(Failure::because("there is no such task"))?;
+        let submission = Submission { path: self.submissions, inside: self.inside };
+        let faults = variant.faults(exercise, &submission).map_err(Failure::because)?;
+        output::print(&faults.iter().map(|fault| printable(fault) + "\n").collect::<String>())?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn faults(&self, student: &Student, task: usize) -> Outcome<Vec<String>> {
         let (mut said, mut command) =
             (tempfile::tempfile()?, Command::new(std::env::current_exe()?));
         command.args([
             "grade",
             &format!("--only-task={task}"),
             &format!("--seed={}", self.class.seed),
+            &format!("--student={}", student.id),
         ]);
+        command.args(student.submission.inside.iter().map(|it| format!("--inside={it}")));
         if let Some(folder) = &self.class.assignment {
             command.arg("--assignment").arg(std::path::absolute(folder)?);
         }
         command
             .arg("--")
-            .arg(submission)
+            .arg(&student.submission.path)
             .stdin(Stdio::null())
             .stdout(said.try_clone()?)
             .stderr(said.try_clone()?);
@@ -204,7 +178,7 @@ fn spreadsheet(reports: &[Report]) -> Result<String, Box<dyn std::error::Error>>
             .chain(names)
             .chain(["reasons".into()]),
     )?;
-    for Report { student, marks, out_of, tasks } in reports {
+    for Report { student, marks, out_of, tasks, warnings } in reports {
         let reasons = tasks
             .iter()
             .flat_map(|task| task.reasons.iter().map(|why| format!("{}: {why}", task.name)));
@@ -212,6 +186,7 @@ fn spreadsheet(reports: &[Report]) -> Result<String, Box<dyn std::error::Error>>
             .into_iter()
             .chain(tasks.iter().map(|task| &task.marks))
             .map(u32::to_string);
+        let reasons = warnings.iter().map(|it| format!("warning: {it}")).chain(reasons);
         let reasons = as_text(&reasons.collect::<Vec<_>>().join(" | "));
         sheet.write_record([as_text(student)].into_iter().chain(numbers).chain([reasons]))?;
     }

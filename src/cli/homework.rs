@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Failure, Outcome, System, meter, output};
-use crate::course::homework::Variant;
+use crate::course::homework::{Roll, Variant, plain_word};
 use crate::course::{self, Folder};
 use crate::source::{Source, count};
+
+const MAX_ROLL_BYTES: u64 = 4 << 20;
 
 /// Write a different variant of an assignment for each student
 #[derive(clap::Args)]
@@ -24,24 +26,18 @@ pub struct Homework {
 /// What handing out and marking must agree on.
 #[derive(clap::Args)]
 pub struct Class {
-    /// A file with one student's id on each line
+    /// The class list: one id on each line, or a table from a course site or a spreadsheet
     #[arg(long, value_name = "FILE")]
     pub students: Option<PathBuf>,
+    /// The heading of the column of ids in that table
+    #[arg(long, value_name = "NAME", requires = "students")]
+    column: Option<String>,
     /// A folder with homework.toml and its programs [default: the built-in assignment]
     #[arg(long, value_name = "DIR")]
     pub assignment: Option<PathBuf>,
     /// A word that changes every variant, such as the year
     #[arg(long, value_name = "WORD", default_value = "", hide_default_value = true, value_parser = plain_word)]
     pub seed: String,
-}
-
-/// It must do as the name of a folder, and as a word in a command.
-fn plain_word(word: &str) -> Result<String, String> {
-    let is_plain = |it: char| it.is_alphanumeric() || "._-@+".contains(it);
-    if word.chars().all(is_plain) && !word.starts_with(['.', '-']) {
-        return Ok(word.into());
-    }
-    Err("use letters, digits and . _ - @ +, and start with neither . nor -".into())
 }
 
 impl Class {
@@ -55,17 +51,14 @@ impl Class {
 
     pub fn roll(&self) -> Outcome<Vec<String>> {
         let Some(file) = &self.students else { return Ok(Vec::new()) };
-        let text = course::read_text(&System, file)
+        let bytes = course::read_bytes(&System, file, MAX_ROLL_BYTES)
             .map_err(|why| Failure::because(format!("cannot read {}: {why}", file.display())))?;
-        let source = Source::new("", &text);
-        let lines =
-            source.text().lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty());
-        let id = |(line, number): (&str, usize)| {
-            plain_word(line).map_err(|why| {
-                Failure::because(format!("{}:{number}: `{line}` is no id: {why}", file.display()))
-            })
-        };
-        lines.map(id).collect()
+        let source = Source::new("", encoding_rs::UTF_8.decode(&bytes).0);
+        let at_line = |(line, text)| format!("{}:{line}: {text}", file.display());
+        let roll = Roll::parse(source.text(), self.column.as_deref())
+            .map_err(|problem| Failure::because(at_line(problem)))?;
+        roll.notes.into_iter().for_each(|note| output::warn(&at_line(note)));
+        Ok(roll.ids)
     }
 }
 
@@ -77,14 +70,16 @@ impl Homework {
         });
         let ids = [named.collect::<Outcome<Vec<_>>>()?, self.class.roll()?].concat();
         let (mut handouts, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+        let mut warnings = indexmap::IndexSet::new();
         for (id, number) in ids.iter().zip(1..) {
             meter::show(format_args!("checking variant {number} of {}", ids.len()));
             let folder = self.output.join(id);
             if !seen.insert(id.to_lowercase()) {
                 return Err(Failure::because(format!("the id {id} is given twice")));
             }
-            let files =
-                self.class.variant(id)?.handout(&self.check_command()).map_err(Failure::because)?;
+            let variant = self.class.variant(id)?;
+            let files = variant.handout(&self.check_command()).map_err(Failure::because)?;
+            warnings.extend(variant.warnings().map_err(Failure::because)?);
             // Someone may have begun to work on it.
             let is_changed = |(name, text): (&String, &String)| {
                 std::fs::read(folder.join(name)).is_ok_and(|it| it != text.as_bytes())
@@ -97,6 +92,7 @@ impl Homework {
             }
             handouts.push((folder, files));
         }
+        warnings.iter().for_each(|warning| output::warn(warning));
         for (folder, files) in handouts {
             std::fs::create_dir_all(&folder).map_err(|why| {
                 Failure::because(format!("cannot make {}: {why}", folder.display()))

@@ -30,6 +30,10 @@ pub fn complain(text: &str) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
+pub fn warn(text: &str) {
+    complain(&printable(&format!("warning: {text}")));
+}
+
 pub fn print(text: &str) -> Outcome<()> {
     meter::rest();
     Ok(io::stdout().lock().write_all(text.as_bytes())?)

@@ -10,10 +10,11 @@ use super::dice::Dice;
 use super::figure::Claim;
 use crate::host::Host;
 use crate::interp::{self, Console};
-use crate::ir::Module;
+use crate::ir::{Inst, Intrinsic, Module};
 use crate::options::KNOBS;
 use crate::rung::runtime::Routine;
-use crate::source::{Source, printable, series};
+use crate::settings::Settings;
+use crate::source::{Source, printable, series, suggestion};
 use crate::trace::Recording;
 
 /// A program that runs longer, or prints more, is taken to be in an endless loop.
@@ -38,6 +39,9 @@ pub struct Construct {
     /// These two serve only to show that the task can be done.
     pub solution: Option<String>,
     pub solution_settings: Option<String>,
+    /// The solution has an `assume`, so a student's may count too.
+    #[serde(skip)]
+    may_assume: bool,
 }
 
 fn only_the_program() -> Vec<String> {
@@ -59,16 +63,32 @@ impl Construct {
         self.may_change.iter().filter(|it| *it != PROGRAM)
     }
 
+    /// A student's copy of an assignment has no solutions, and then no `assume` counts.
+    pub(super) fn study_solution(
+        &mut self,
+        host: &dyn Host,
+        read: impl Fn(&str) -> Checked<Source>,
+    ) {
+        let solution = self.solution.as_ref().and_then(|file| read(file).ok());
+        self.may_assume = solution.is_some_and(|source| {
+            source.text().contains("assume")
+                && super::compile(host, &source, &Settings::classroom())
+                    .is_ok_and(|it| !assumptions(&it).is_empty())
+        });
+    }
+
     /// The task is done if every finding holds.
     pub fn judge(&self, given: &Rc<Recording>, attempt: &Rc<Recording>) -> Vec<Finding> {
         let broken = self.broken_rules(given, attempt).map(|text| Finding { holds: false, text });
+        let unaided = self.without_added_assumptions(given, attempt);
+        let aside = if unaided.is_some() { " (an added `assume` does not count)" } else { "" };
         let goals = self.goals.iter().map(|(words, claim)| {
             // The same input for everyone, so that counts of executed instructions can be compared.
-            match claim.test(attempt, &self.draw_inputs("")[0]) {
+            match claim.test(unaided.as_ref().unwrap_or(attempt), &self.draw_inputs("")[0]) {
                 Ok((true, found)) => Finding { holds: true, text: format!("{words}: {found}") },
                 Ok((false, found)) => Finding {
                     holds: false,
-                    text: format!("{words}: {found}, and it must be {}", claim.wanted()),
+                    text: format!("{words}: {found}, and it must be {}{aside}", claim.wanted()),
                 },
                 Err(why) => Finding { holds: false, text: format!("{words}: {why}") },
             }
@@ -78,6 +98,44 @@ impl Construct {
             Err(text) => Finding { holds: false, text },
         };
         broken.chain(goals).chain([output]).collect()
+    }
+
+    /// An `assume` can make any check go, and shows nothing. So the goals are measured without it.
+    fn without_added_assumptions(
+        &self,
+        given: &Recording,
+        attempt: &Recording,
+    ) -> Option<Rc<Recording>> {
+        let (mut allowed, mut added) = (assumptions(given), Vec::new());
+        for (inst, text) in assumptions(attempt) {
+            match allowed.iter().position(|it| it.1 == text) {
+                Some(position) => _ = allowed.remove(position),
+                None => added.push(inst),
+            }
+        }
+        if self.may_assume || added.is_empty() {
+            return None;
+        }
+        let mut module = attempt.lowered().clone();
+        added.into_iter().for_each(|inst| module.edit().remove(inst));
+        Some(Recording::new(module, attempt.source.clone(), attempt.settings.clone()))
+    }
+
+    /// Whether the outputs can be known beforehand, and a program that only prints them meets the goals.
+    pub(super) fn is_met_by_constants(&self, host: &dyn Host, given: &Rc<Recording>) -> bool {
+        let inputs = self.draw_inputs("");
+        let run = |input: &String| behaviour(given.lowered(), &given.source, input, MAX_STEPS).ok();
+        let outputs: Vec<String> = inputs.iter().filter_map(run).map(|it| it.output).collect();
+        let is_drawn = self.inputs.iter().any(|it| it.contains("..="));
+        let Some(first) = outputs.first().filter(|_| self.may_edit()) else { return false };
+        if is_drawn && outputs.iter().any(|it| it != first) {
+            return false;
+        }
+        let prints: String = first.lines().map(|line| format!("print({line:?});\n")).collect();
+        let cheat = Source::new("constants.rung", format!("fn main() {{\n{prints}}}"));
+        super::compile(host, &cheat, &given.settings).is_ok_and(|cheat| {
+            self.goals.values().all(|claim| claim.test(&cheat, &inputs[0]).is_ok_and(|it| it.0))
+        })
     }
 
     fn broken_rules(&self, given: &Recording, attempt: &Recording) -> impl Iterator<Item = String> {
@@ -130,8 +188,9 @@ impl Construct {
         if let Some(name) =
             self.settings_allowed().find(|&name| KNOBS.iter().all(|it| it.name != *name))
         {
+            let meant = suggestion(name, KNOBS.iter().map(|it| &*it.name).chain([PROGRAM]));
             return Err(format!(
-                "may_change has `{name}`, which is neither `{PROGRAM}` nor a setting"
+                "may_change has \"{name}\", which is neither `{PROGRAM}` nor a setting{meant}"
             ));
         }
         if self.inputs.is_empty()
@@ -150,6 +209,18 @@ impl Construct {
         let failed = self.judge(given, &solved).into_iter().find(|finding| !finding.holds);
         failed.map_or(Ok(()), |finding| Err(format!("the solution fails: {}", finding.text)))
     }
+}
+
+/// Each `assume` of a program, with its text.
+fn assumptions(recording: &Recording) -> Vec<(Inst, String)> {
+    let (module, mut found) = (recording.lowered(), Vec::new());
+    for inst in module.definitions().flat_map(|func| module.insts_of(func)) {
+        if module.intrinsic_called(inst) == Some(Intrinsic::Assume) {
+            let text = recording.source.text().get(module[inst].span.bytes()).unwrap_or_default();
+            found.push((inst, text.split_whitespace().collect()));
+        }
+    }
+    found
 }
 
 /// The words of a program, without its line comments.

@@ -11,7 +11,7 @@ use crate::source::Source;
 static LESSONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/lessons");
 
 /// Far more than a lesson or a student's answer needs.
-const MAX_BYTES: u64 = 256 << 10;
+pub(super) const MAX_BYTES: u64 = 256 << 10;
 
 #[derive(Clone)]
 pub struct Folder {
@@ -84,9 +84,15 @@ impl Folder {
 }
 
 pub fn read_text(host: &dyn Host, path: &Path) -> Checked<String> {
-    let bytes = host.read(path, MAX_BYTES + 1).map_err(|why| why.to_string())?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(format!("it is larger than {} KiB", MAX_BYTES >> 10));
-    }
+    let bytes = read_bytes(host, path, MAX_BYTES)?;
     String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text".into())
+}
+
+pub fn read_bytes(host: &dyn Host, path: &Path, limit: u64) -> Checked<Vec<u8>> {
+    let bytes = host.read(path, limit + 1).map_err(|why| why.to_string())?;
+    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+pub(super) fn too_large(limit: u64) -> String {
+    format!("it is larger than {} KiB", limit >> 10)
 }

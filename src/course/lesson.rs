@@ -154,7 +154,10 @@ impl Page {
             (None, false, None) => None,
             (Some(predict), false, None) => Some(Task::Predict(Box::new(predict))),
             (None, true, None) => Some(Task::Solve),
-            (None, false, Some(construct)) => Some(Task::Construct(construct)),
+            (None, false, Some(mut construct)) => {
+                construct.study_solution(folder.host, |file| folder.read(file));
+                Some(Task::Construct(construct))
+            }
             _ => return Err("a page can have only one task".into()),
         };
         Ok(Page {

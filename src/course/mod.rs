@@ -23,7 +23,7 @@ use std::rc::Rc;
 pub use self::construct::behaviour;
 pub use self::construct::{Construct, Finding};
 pub use self::dialogue::{Dialogue, Feedback};
-pub use self::folder::{Folder, read_text};
+pub use self::folder::{Folder, read_bytes, read_text};
 pub use self::lesson::{Lesson, Page, Task};
 pub use self::markdown::{Emphasis, Paragraph};
 pub use self::progress::Progress;

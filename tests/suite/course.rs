@@ -110,6 +110,103 @@ fn homework_goes_from_handing_out_to_marks() {
     }
 }
 
+fn zip_of(folder: &Path, inside: &str, archive: &Path) {
+    let mut writer = zip::ZipWriter::new(fs::File::create(archive).unwrap());
+    for file in folder.read_dir().unwrap().map(Result::unwrap) {
+        let name = format!("{inside}{}", file.file_name().display());
+        writer.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::copy(&mut fs::File::open(file.path()).unwrap(), &mut writer).unwrap();
+    }
+    writer.finish().unwrap();
+}
+
+#[test]
+fn work_is_found_however_it_comes_and_nothing_is_passed_over_in_silence() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (top, done, class) =
+        (scratch.path(), scratch.path().join("done"), scratch.path().join("in"));
+    let roll = "\u{feff}Name;Login\r\nÅ;ann\r\nB;bob\r\nC;cat\r\nD;dan\r\nE;eve\r\nF;fay\r\n";
+    let in_utf_16: Vec<u8> = roll.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(top.join("roll.csv"), in_utf_16).unwrap();
+    run_in(top, "homework --students roll.csv --column LOGIN --seed y1 -o done").ok();
+    for id in ["ann", "bob", "cat", "eve"] {
+        do_homework(&done.join(id));
+    }
+    fs::create_dir_all(class.join("Cat C_17_assignsubmission_file_")).unwrap();
+    fs::write(done.join("ann/notes.pdf"), "").unwrap();
+    fs::rename(done.join("ann/answers.txt"), done.join("ann/Answers.txt")).unwrap();
+    fs::rename(done.join("ann"), class.join("Ann A_12_assignsubmission_file_")).unwrap();
+    zip_of(&done.join("bob"), "", &class.join("late.ZIP"));
+    zip_of(&done.join("cat"), "work\\cat\\", &class.join("Cat C_17_assignsubmission_file_/hw.zip"));
+    // Dan hands in Eve's folder as his own, and Eve hands in twice.
+    zip_of(&done.join("eve"), "eve/", &class.join("eve.zip"));
+    zip_of(&done.join("eve"), "../../", &class.join("escape.zip"));
+    zip_of(&done.join("eve"), "", &class.join("second.zip"));
+    fs::rename(done.join("eve"), class.join("dan")).unwrap();
+    fs::write(class.join("fay.zip"), "no zip").unwrap();
+    fs::write(class.join("gus.rar"), "").unwrap();
+
+    let ran = run_in(top, "grade in --students roll.csv --seed y1");
+    let rows: Vec<&str> = ran.stdout.lines().skip(1).collect();
+    let expected = [
+        ("ann,10,", "notes.pdf"),
+        ("bob,10,", ",3,3,3,1,"),
+        ("cat,10,", ",3,3,3,1,"),
+        ("dan,", "its sheet is for eve; it is marked as dan's"),
+        ("eve,10,", "in/eve.zip/eve is marked, and in/second.zip is not"),
+        ("fay,0,", "in/fay.zip is not read"),
+    ];
+    assert_eq!(rows.len(), expected.len(), "{ran:?}");
+    for (row, (start, words)) in rows.iter().zip(expected) {
+        assert!(row.starts_with(start) && row.contains(words), "{row}");
+        assert!(words.starts_with(',') || ran.stderr.contains(words), "{ran:?}");
+    }
+    assert!(!rows[3].starts_with("dan,10"));
+    for stray in ["gus.rar is neither", "escape.zip"] {
+        assert!(ran.stderr.contains(stray), "{ran:?}");
+    }
+    assert_eq!(top.read_dir().unwrap().count(), 3, "nothing is unpacked");
+
+    for flags in ["", " --seed y2"] {
+        let ran = run_in(top, &format!("grade in/late.ZIP{flags}"));
+        let warning =
+            "THIS MARK IS LIKELY WRONG: the sheet in in/late.ZIP was handed out with --seed y1";
+        assert!(ran.stderr.contains(warning) && ran.stdout.contains(warning), "{ran:?}");
+        assert!(ran.stdout.contains("\nbob,") && !ran.stdout.contains("bob,10,"));
+    }
+}
+
+#[test]
+fn a_file_that_swells_in_a_zip_is_refused() {
+    let scratch = tempfile::tempdir().unwrap();
+    let top = scratch.path();
+    run_in(top, "homework ann -o out").ok();
+    fs::write(top.join("out/ann/bounds.rung"), " ".repeat(300 << 10)).unwrap();
+    zip_of(&top.join("out/ann"), "", &top.join("ann.zip"));
+    assert!(run_in(top, "grade ann.zip").ok().contains("bounds.rung: it is larger than 256 KiB"));
+}
+
+#[test]
+fn an_author_is_warned_of_a_task_that_constants_meet() {
+    let scratch = tempfile::tempdir().unwrap();
+    let top = scratch.path();
+    fs::write(top.join("a.rung"), "fn main() { print(100 / (read() | 1)); }").unwrap();
+    fs::write(top.join("b.rung"), "fn main() { let n = read() | 1; if n > 0 { print(100 / n); } }")
+        .unwrap();
+    for (input, is_warned) in [("5", true), ("500..=900", true), ("1..=90", false)] {
+        let assignment = format!(
+            "version = 1\ntitle = 'T'\n[[task]]\nname = 't'\nmarks = 1\ntext = ''\nprogram = 'a.rung'\n\
+             [task.construct]\ngoals = {{ checks = 'left @rung.trap_divide = 0' }}\n\
+             inputs = ['{input}']\nsolution = 'b.rung'"
+        );
+        fs::write(top.join("homework.toml"), assignment).unwrap();
+        let ran = run_in(top, "homework ann bob --assignment .");
+        assert_eq!(ran.status, Some(0), "{ran:?}");
+        assert_eq!(ran.stderr.matches("by printing constants").count(), usize::from(is_warned));
+    }
+    assert!(!run_in(top, "homework cat").stderr.contains("warning"));
+}
+
 #[test]
 fn an_id_cannot_lead_out_of_the_folder_or_be_given_twice() {
     let scratch = tempfile::tempdir().unwrap();

@@ -2,6 +2,12 @@
 //!
 //! Nothing that a student hands in is trusted: the variant is made again from the student's id.
 
+mod pile;
+mod roll;
+mod submission;
+#[cfg(test)]
+mod tests;
+
 use std::fmt::Write;
 use std::path::Path;
 use std::rc::Rc;
@@ -9,10 +15,12 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+pub use self::pile::{Student, sort_out};
+pub use self::roll::{Roll, plain_word};
+pub use self::submission::Submission;
 use super::dice::Dice;
 use super::lesson::Predict;
 use super::{Checked, Construct, Feedback, Folder};
-use crate::host::{Entry, Host};
 use crate::settings::Settings;
 use crate::source::{Source, count, series};
 use crate::trace::Recording;
@@ -20,11 +28,13 @@ use crate::trace::Recording;
 const FILE: &str = "homework.toml";
 const VERSION: u32 = 1;
 const ANSWERS: &str = "answers.txt";
+const SHEET: &str = "README.md";
 const SETTINGS: &str = "// settings:";
 
 /// One student's homework.
 pub struct Variant {
     folder: Folder,
+    seed: String,
     student: String,
     values: Vec<(String, String)>,
     title: String,
@@ -92,7 +102,7 @@ impl Variant {
             ))
         };
         let values: Vec<_> = head.vary.iter().map(draw).collect::<Checked<_>>()?;
-        let body: Body = super::from_toml(fill(&source, &values).text(), 1).map_err(at_line)?;
+        let mut body: Body = super::from_toml(fill(&source, &values).text(), 1).map_err(at_line)?;
         for (position, exercise) in body.task.iter().enumerate() {
             let clashes = |other: &Exercise| {
                 other.name == exercise.name
@@ -112,8 +122,12 @@ impl Variant {
                 )));
             }
         }
+        for task in body.task.iter_mut().filter_map(|it| it.construct.as_mut()) {
+            task.study_solution(folder.host, |file| Ok(fill(&folder.read(file)?, &values)));
+        }
         Ok(Variant {
             folder: folder.clone(),
+            seed: seed.into(),
             student: student.into(),
             values,
             title: body.title,
@@ -153,8 +167,25 @@ impl Variant {
             sheet,
             "\n## Checking your work\n\nIn this folder, `{check_command}` marks it as your teacher will."
         );
-        files.insert("README.md".into(), sheet);
+        files.insert(SHEET.into(), sheet);
         Ok(files)
+    }
+
+    /// What its author should know before it is handed out.
+    pub fn warnings(&self) -> Checked<Vec<String>> {
+        let mut warnings = Vec::new();
+        for exercise in &self.exercises {
+            if let Some(task) = &exercise.construct
+                && task.is_met_by_constants(self.folder.host, &self.given(exercise)?)
+            {
+                warnings.push(format!(
+                    "the task {} can be met by printing constants. Give it `inputs` with a range, \
+                     such as \"0..=99\", on which its output depends",
+                    exercise.name
+                ));
+            }
+        }
+        Ok(warnings)
     }
 
     /// Adds an exercise's files, and returns its instructions.
@@ -199,25 +230,28 @@ impl Variant {
     }
 
     /// Why an exercise gets no marks; nothing if it gets them all. An error is the assignment's fault.
-    pub fn faults(&self, exercise: &Exercise, submission: &Path) -> Checked<Vec<String>> {
-        let given = self.given(exercise)?;
+    pub fn faults(&self, exercise: &Exercise, submission: &Submission) -> Checked<Vec<String>> {
+        let (given, host) = (self.given(exercise)?, self.folder.host);
         let faults = match (&exercise.construct, &exercise.predict) {
-            (Some(task), _) => attempt(self.folder.host, submission, &given).map(|attempt| {
-                task.judge(&given, &attempt)
-                    .into_iter()
-                    .filter(|it| !it.holds)
-                    .map(|it| it.text)
-                    .collect()
+            (Some(task), _) => submission.read(host, &exercise.program).and_then(|source| {
+                let attempt =
+                    super::compile(host, &source, &given.settings.as_stated_in(&source)?)?;
+                let unmet = task.judge(&given, &attempt).into_iter().filter(|it| !it.holds);
+                Ok(unmet.map(|it| it.text).collect())
             }),
             (_, Some(predict)) => {
                 let question = predict.question(&given, "")?;
-                answer(self.folder.host, submission, &exercise.name).map(|typed| {
-                    match question.judge(&typed) {
-                        Feedback::Wrong { reason: why, .. } | Feedback::Unreadable(why) => {
-                            vec![format!("the answer \"{typed}\" is wrong. {why}")]
+                submission.read(host, ANSWERS).and_then(|answers| {
+                    let typed = answer(&answers, &exercise.name)?;
+                    Ok(match question.judge(&typed) {
+                        Feedback::Wrong { reason, .. } => {
+                            vec![format!("the answer \"{typed}\" is wrong. {reason}")]
+                        }
+                        Feedback::Unreadable(advice) => {
+                            vec![format!("the answer \"{typed}\" cannot be read. {advice}")]
                         }
                         _ => Vec::new(),
-                    }
+                    })
                 })
             }
             _ => Ok(Vec::new()),
@@ -226,10 +260,15 @@ impl Variant {
     }
 
     /// Whether a folder holds this homework itself, and not a class's folders.
-    pub fn is_in(&self, folder: &Path) -> bool {
+    fn is_in(&self, folder: &Path) -> bool {
         self.exercises
             .iter()
             .any(|exercise| self.folder.host.is_file(&folder.join(&exercise.program)))
+    }
+
+    fn asks_for(&self, file: &str) -> bool {
+        let mut files = self.exercises.iter().map(|it| &*it.program).chain([ANSWERS]);
+        files.any(|it| it.eq_ignore_ascii_case(file))
     }
 }
 
@@ -240,31 +279,20 @@ fn fill(source: &Source, values: &[(String, String)]) -> Source {
     Source::new(source.name(), &text)
 }
 
-/// A link could lead to another student's file, and a pipe would never end.
-fn handed_in(host: &dyn Host, submission: &Path, file: &str) -> Checked<Source> {
-    let path = submission.join(file);
-    match (host.is_link(&path), host.look_at(&path)) {
-        (false, Some(Entry::File(_))) => {
-            let text = super::read_text(host, &path).map_err(|why| format!("{file}: {why}"))?;
-            Ok(Source::new(file, &text))
+/// What follows `name:`, on that line or else the next. Of several answers, the last counts.
+fn answer(answers: &Source, name: &str) -> Checked<String> {
+    let lines =
+        answers.text().lines().map(|line| line.split('#').next().unwrap_or_default().trim());
+    let lines: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
+    for (position, line) in lines.iter().enumerate().rev() {
+        let Some((key, typed)) = line.split_once([':', '：']) else { continue };
+        let next = lines.get(position + 1).filter(|it| !it.contains([':', '：']));
+        let typed = if typed.is_empty() { next.unwrap_or(&"") } else { typed.trim() };
+        if key.trim_matches([' ', '"', '*', '-']).to_lowercase() == name.to_lowercase()
+            && !typed.is_empty()
+        {
+            return Ok(typed[..typed.floor_char_boundary(80)].into());
         }
-        (false, None) => Err(format!("{file} was not handed in")),
-        _ => Err(format!("{file} is not a plain file")),
     }
-}
-
-fn attempt(host: &dyn Host, submission: &Path, given: &Recording) -> Checked<Rc<Recording>> {
-    let source = handed_in(host, submission, given.source.name())?;
-    let settings = given.settings.as_stated_in(&source)?;
-    super::compile(host, &source, &settings)
-}
-
-fn answer(host: &dyn Host, submission: &Path, name: &str) -> Checked<String> {
-    let source = handed_in(host, submission, ANSWERS)?;
-    let mut lines = source.text().lines().filter_map(|line| line.split_once(':'));
-    let typed = lines
-        .rfind(|(key, typed)| key.trim().eq_ignore_ascii_case(name) && !typed.trim().is_empty());
-    let typed = typed.ok_or(format!("{ANSWERS} has no line of the form `{name}: ANSWER`"))?.1;
-    let typed = typed.split('#').next().unwrap_or_default().trim();
-    Ok(typed[..typed.floor_char_boundary(80)].into())
+    Err(format!("{ANSWERS} has no line of the form `{name}: ANSWER`"))
 }

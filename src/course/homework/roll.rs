@@ -1,0 +1,207 @@
+//! Reads a class list: one id on each line, or a table as course sites and spreadsheets export it.
+
+use crate::course::Checked;
+use crate::source::{closest, series};
+
+/// A heading with one of these words in it may stand over ids.
+const ID_WORDS: [&str; 12] = [
+    "id",
+    "ids",
+    "email",
+    "emails",
+    "mail",
+    "login",
+    "username",
+    "usernames",
+    "userid",
+    "netid",
+    "studentid",
+    "student_id",
+];
+/// Over the only column, so may these.
+const OTHER_HEADINGS: [&str; 6] =
+    ["student", "students", "name", "names", "user", "student number"];
+
+#[derive(Default)]
+pub struct Roll {
+    pub ids: Vec<String>,
+    /// What was left out or guessed, with its line.
+    pub notes: Vec<(usize, String)>,
+}
+
+struct Row {
+    line: usize,
+    cells: Vec<String>,
+}
+
+/// An id must do as the name of a folder, and as a word in a command.
+pub fn plain_word(word: &str) -> Checked<String> {
+    let is_plain = |it: char| it.is_alphanumeric() || "._-@+".contains(it);
+    if word.chars().all(is_plain) && !word.starts_with(['.', '-']) {
+        return Ok(word.into());
+    }
+    Err("use letters, digits and . _ - @ +, and start with neither . nor -".into())
+}
+
+impl Roll {
+    /// `column` is the heading over the ids. An error comes with its line.
+    pub fn parse(text: &str, column: Option<&str>) -> Result<Roll, (usize, String)> {
+        if text.contains('\0') {
+            return Err((1, "this is not text; save the list as CSV".into()));
+        }
+        let (rows, mut roll) = (rows_of(text), Roll::default());
+        let heading = find_heading(&rows, column)?;
+        let mut body = &rows[..];
+        if let Some((row, position)) = heading {
+            for title in &rows[..row] {
+                let note = format!("`{}` stands above the heading, and is left out", title.text());
+                roll.notes.push((title.line, note));
+            }
+            if column.is_none() {
+                let note =
+                    format!("`{}` is taken as the heading of the ids", rows[row].cells[position]);
+                roll.notes.push((rows[row].line, note));
+            }
+            body = &rows[row + 1..];
+        }
+        let mut lines = Vec::new();
+        for row in body {
+            let id = row.id(heading.map(|(at, position)| (&rows[at], position)));
+            match id.map_err(|why| (row.line, why))? {
+                Some(id) => {
+                    roll.ids.push(id);
+                    lines.push(row.line);
+                }
+                None => roll
+                    .notes
+                    .push((row.line, format!("`{}` has no id, and is left out", row.text()))),
+            }
+        }
+        roll.note_the_odd_one(&lines);
+        if roll.ids.is_empty() && !rows.is_empty() {
+            return Err((rows[0].line, "there is no id under this heading".into()));
+        }
+        Ok(roll)
+    }
+
+    /// One bare word among numbers or addresses is more likely a heading or a total than a student.
+    fn note_the_odd_one(&mut self, lines: &[usize]) {
+        let is_bare = |id: &String| !id.contains(|it: char| it.is_ascii_digit() || it == '@');
+        let bare: Vec<usize> = (0..self.ids.len()).filter(|&it| is_bare(&self.ids[it])).collect();
+        if let [odd] = bare[..]
+            && self.ids.len() > 1
+        {
+            let id = &self.ids[odd];
+            self.notes
+                .push((lines[odd], format!("`{id}` is taken as an id, but is unlike the others")));
+        }
+    }
+}
+
+impl Row {
+    fn text(&self) -> String {
+        self.filled().map(|it| it.1).collect::<Vec<_>>().join(", ")
+    }
+
+    fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.cells.iter().map(String::as_str).enumerate().filter(|it| !it.1.is_empty())
+    }
+
+    /// `heading` is a row, and the position of the ids in it.
+    fn id(&self, heading: Option<(&Row, usize)>) -> Checked<Option<String>> {
+        let cell = match heading {
+            Some((heading, _)) if heading.cells == self.cells => "",
+            Some((heading, _)) if self.cells.len() > heading.cells.len() => {
+                return Err("this row has more cells than the heading; put quotes round a name \
+                            with a comma in it"
+                    .into());
+            }
+            Some((_, position)) => self.cells.get(position).map_or("", String::as_str),
+            None => self.filled().next().map_or("", |it| it.1),
+        };
+        if cell.parse::<f64>().is_ok() && (cell.contains("E+") || cell.ends_with(".0")) {
+            return Err(format!(
+                "a spreadsheet has rewritten the id `{cell}` as a number; format the column as text"
+            ));
+        }
+        let id = plain_word(cell).map_err(|why| format!("`{cell}` is no id: {why}"))?;
+        Ok(Some(id).filter(|it| !it.is_empty()))
+    }
+}
+
+/// The rows that have something in them, split by whichever mark gives the most cells.
+fn rows_of(text: &str) -> Vec<Row> {
+    let split = |delimiter: u8| {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true).delimiter(delimiter);
+        let mut rows = Vec::new();
+        for record in builder.from_reader(text.as_bytes()).records().flatten() {
+            // The reader's own position is before any empty lines.
+            let start = record.position().map_or(0, |it| it.byte() as usize);
+            let start = text.len() - text[start..].trim_start_matches('\n').len();
+            let line = 1 + text[..start].matches('\n').count();
+            let cells = record.iter().map(|it| it.trim().trim_matches('"').into()).collect();
+            rows.push(Row { line, cells });
+        }
+        rows
+    };
+    let cells = |rows: &Vec<Row>| rows.iter().map(|row| row.cells.len()).sum::<usize>();
+    let mut rows =
+        [b'|', b'\t', b';', b','].map(split).into_iter().max_by_key(cells).unwrap_or_default();
+    for row in &mut rows {
+        row.cells.truncate(row.filled().last().map_or(0, |it| it.0 + 1));
+    }
+    // Excel may name its mark on a first line.
+    rows.retain(|row| !row.cells.is_empty() && row.cells[0] != "sep=");
+    rows
+}
+
+/// The row of the heading, and the position of the ids in it. A plain list may have none.
+fn find_heading(
+    rows: &[Row],
+    column: Option<&str>,
+) -> Result<Option<(usize, usize)>, (usize, String)> {
+    let is_table = rows.iter().any(|row| row.filled().count() > 1);
+    let is_wanted = |cell: &str| {
+        let cell = cell.to_lowercase();
+        match column {
+            Some(column) => cell == column.trim().to_lowercase(),
+            None if !is_table && OTHER_HEADINGS.contains(&&*cell) => true,
+            None => {
+                !cell.contains(|it: char| it.is_ascii_digit() || it == '@')
+                    && cell.split([' ', '-', ':']).any(|word| ID_WORDS.contains(&word))
+            }
+        }
+    };
+    for (position, row) in rows.iter().enumerate() {
+        let found: Vec<(usize, &str)> = row.filled().filter(|it| is_wanted(it.1)).collect();
+        match found[..] {
+            [(cell, _)] if !is_table || column.is_some() || row.filled().count() > 1 => {
+                return Ok(Some((position, cell)));
+            }
+            [_, _, ..] if column.is_some() => {
+                return Err((row.line, format!("two columns are headed `{}`", found[0].1)));
+            }
+            [_, _, ..] => {
+                let names = series(found.iter().map(|it| format!("`{}`", it.1)), "or");
+                return Err((row.line, format!("say with --column which holds the ids: {names}")));
+            }
+            // In a plain list, a heading comes before the first id.
+            _ if !is_table && column.is_none() && plain_word(&row.text()).is_ok() => break,
+            _ => {}
+        }
+    }
+    let Some(first) = rows.iter().find(|row| !is_table || row.filled().count() > 1) else {
+        return Ok(None);
+    };
+    let names = series(first.filled().map(|it| format!("`{}`", it.1)), "and");
+    let problem = match column {
+        None if !is_table => return Ok(None),
+        None => format!("say with --column which heading is over the ids; this row has {names}"),
+        Some(column) => match closest(column, first.filled().map(|it| it.1)) {
+            Some(meant) => format!("no column is headed `{column}`; did you mean `{meant}`?"),
+            None => format!("no column is headed `{column}`; this row has {names}"),
+        },
+    };
+    Err((first.line, problem))
+}
