@@ -232,7 +232,11 @@ impl Reader<'_> {
             _ => self.constant(Type::Ptr)?,
         };
         self.module.edit().set_initializer(global, value);
-        Ok(())
+        // The heading has read what may follow, and has passed over anything else.
+        if self.tokens.text() == "," || matches!(self.tokens.kind(), Kind::Group | Kind::String) {
+            return Ok(());
+        }
+        self.expect_entity_or_end()
     }
 
     pub(super) fn check_aliases(&self) -> Read<()> {

@@ -259,8 +259,7 @@ impl Reader<'_> {
                 self.tokens.after_next().text == "="
             }
             (_, "target") => self.tokens.after_next().text != "(",
-            (_, "define" | "declare" | "attributes" | "source_filename" | "module") => true,
-            (_, word) => word.starts_with("uselistorder"),
+            (_, word) => begins_entity(word),
         }
     }
 
@@ -333,4 +332,9 @@ impl Reader<'_> {
         }
         Ok(items)
     }
+}
+
+fn begins_entity(word: &str) -> bool {
+    ["define", "declare", "attributes", "source_filename", "module", "target"].contains(&word)
+        || word.starts_with("uselistorder")
 }

@@ -4,6 +4,7 @@ use super::keywords::Fate;
 use super::tokens::{Kind, Position, Token};
 use super::{Read, Reader};
 use crate::ir::{Piece, Support, Text, Type};
+use crate::source::Diagnostic;
 
 /// Some tokens for which a piece is to stand.
 pub struct Hole {
@@ -20,6 +21,11 @@ impl<'a> Reader<'a> {
         fate: Option<Fate>,
         start: Position,
     ) -> Read<Option<Text>> {
+        // Kept as an attribute, it would read as the start of something else when printed.
+        if fate.is_none() && super::begins_entity(word.text) {
+            let message = format!("expected an attribute, found `{}`", word.text);
+            return Err(Diagnostic::new(word.span, message));
+        }
         match fate.unwrap_or(Fate::NotUnderstood) {
             Fate::Harmless => return Ok(None),
             Fate::Kept => {}
