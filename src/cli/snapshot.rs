@@ -4,16 +4,18 @@ use std::fmt::Write;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use clap::ValueEnum;
 use crossterm::style::Stylize;
 use walkdir::WalkDir;
 
-use super::input::{Options, Program};
+use super::input::Options;
 use super::{Failure, Outcome, emit, output};
 use crate::pipeline::{Language, Stage};
 use crate::settings::name_of;
 use crate::source::{Source, count, printable};
+use crate::trace::{Cursor, Recording};
 
 /// Keep the stages of your own files as golden text beside them, and show what changes
 #[derive(clap::Args)]
@@ -27,6 +29,12 @@ pub struct Snapshot {
     /// Only these stages [default: those that have golden text, or else all]
     #[arg(long, value_enum, value_delimiter = ',', value_name = "STAGE,...")]
     stage: Vec<Stage>,
+    /// Keep the steps too, so that links and stills cannot go stale [default: if they have golden text]
+    #[arg(long)]
+    steps: bool,
+    /// Write nothing, and fail if golden text is missing or its program is gone
+    #[arg(long, conflicts_with = "update")]
+    strict: bool,
     /// When to colour the differences
     #[arg(long, value_enum, default_value = "auto", value_name = "WHEN", alias = "colour")]
     color: clap::ColorChoice,
@@ -41,10 +49,23 @@ struct Tally {
     changed: usize,
 }
 
+/// What one golden file holds.
+#[derive(Clone, Copy)]
+enum Pinned {
+    Stage(Stage),
+    Steps,
+}
+
 impl Snapshot {
     pub(super) fn run(self) -> Outcome {
         let (mut tally, mut failed) = (Tally::default(), false);
-        for file in self.programs()? {
+        let (programs, orphans) = self.files()?;
+        for orphan in orphans {
+            let text = printable(&format!("{} has no program", orphan.display()));
+            output::complain(&format!("{}: {text}", if self.strict { "error" } else { "warning" }));
+            failed |= self.strict;
+        }
+        for file in programs {
             match self.check(&file, &mut tally) {
                 Err(Failure::Report(text)) => {
                     output::complain(&text);
@@ -63,36 +84,49 @@ impl Snapshot {
         Ok(if failed || tally.changed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
-    fn programs(&self) -> Outcome<Vec<PathBuf>> {
-        let mut files = Vec::new();
+    /// The programs, and the golden files that have none.
+    fn files(&self) -> Outcome<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let (mut programs, mut orphans) = (Vec::new(), Vec::new());
         for path in &self.paths {
-            let known = files.len();
+            let known = programs.len();
             let walk = WalkDir::new(path).sort_by_file_name().into_iter();
             for entry in walk.filter_entry(|it| {
                 it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".")
             }) {
                 let entry = entry.map_err(Failure::because)?;
-                if entry.path().is_file()
-                    && (entry.depth() == 0
-                        || Language::of(entry.path()).is_some_and(|it| !it.brings_library()))
-                {
-                    files.push(entry.into_path());
+                let (file, is_named) = (entry.path(), entry.depth() == 0);
+                let language = Language::of(file);
+                // C++ and Rust change with their libraries, so they are kept only on request.
+                let is_wanted = language.is_some_and(|it| !it.brings_library())
+                    || self.strict && language.is_some() && !Pinned::kept_for(file).is_empty();
+                if file.is_file() && (is_named || is_wanted) {
+                    programs.push(entry.into_path());
+                } else if program_of(file).is_some_and(|program| !program.exists()) {
+                    orphans.push(entry.into_path());
                 }
             }
-            if files.len() == known {
-                return Err(Failure::because(format!(
-                    "{} has no .rung, .c or .ll file",
-                    path.display()
-                )));
+            if programs.len() == known {
+                let path = path.display();
+                return Err(Failure::because(format!("{path} has no .rung, .c or .ll file")));
             }
         }
-        Ok(files)
+        Ok((programs, orphans))
     }
 
     fn check(&self, file: &Path, tally: &mut Tally) -> Outcome<()> {
         let program = self.options.read(file)?;
-        for stage in self.stages(file, &program) {
-            let (golden, text) = (golden_file(file, stage), emit::stage_text(&program, stage)?);
+        for pinned in self.wanted(file, program.language) {
+            let golden = pinned.file_for(file);
+            if self.strict && !golden.exists() {
+                let (golden, file) = (golden.display(), file.display());
+                return Err(Failure::because(format!(
+                    "{golden} is missing; `phistep snapshot` without --strict writes it for {file}"
+                )));
+            }
+            let text = match pinned {
+                Pinned::Stage(stage) => emit::stage_text(&program, stage)?,
+                Pinned::Steps => steps_text(&self.options.read(file)?.record()?),
+            };
             let kept = match std::fs::read_to_string(&golden) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
                 Err(error) if !self.update => {
@@ -119,17 +153,18 @@ impl Snapshot {
         Ok(())
     }
 
-    fn stages(&self, file: &Path, program: &Program) -> Vec<Stage> {
-        let all = Stage::value_variants();
-        let kept: Vec<Stage> =
-            all.iter().copied().filter(|&stage| golden_file(file, stage).exists()).collect();
-        let chosen =
-            [&self.stage[..], &kept, all].into_iter().find(|it| !it.is_empty()).unwrap_or(all);
-        chosen
-            .iter()
-            .copied()
-            .filter(|&stage| stage != Stage::Ast || program.language == Language::Rung)
-            .collect()
+    fn wanted(&self, file: &Path, language: Language) -> Vec<Pinned> {
+        let stages = |stages: &[Stage]| Vec::from_iter(stages.iter().copied().map(Pinned::Stage));
+        let mut wanted = match Pinned::kept_for(file) {
+            _ if !self.stage.is_empty() => stages(&self.stage),
+            kept if kept.is_empty() => stages(Stage::value_variants()),
+            kept => kept,
+        };
+        wanted.retain(|it| !matches!(it, Pinned::Stage(Stage::Ast)) || language == Language::Rung);
+        if self.steps && !matches!(wanted.last(), Some(Pinned::Steps)) {
+            wanted.push(Pinned::Steps);
+        }
+        wanted
     }
 
     fn difference(&self, golden: &Path, old: &str, new: &str) -> String {
@@ -154,7 +189,39 @@ impl Snapshot {
     }
 }
 
-/// `sort.rung.ssa.golden`
-fn golden_file(file: &Path, stage: Stage) -> PathBuf {
-    file.with_added_extension(format!("{}.golden", name_of(&stage)))
+impl Pinned {
+    fn kept_for(program: &Path) -> Vec<Pinned> {
+        let stages = Stage::value_variants().iter().copied().map(Pinned::Stage);
+        stages.chain([Pinned::Steps]).filter(|it| it.file_for(program).exists()).collect()
+    }
+
+    /// `sort.rung.ssa.golden`
+    fn file_for(self, program: &Path) -> PathBuf {
+        let name = if let Pinned::Stage(stage) = self { name_of(&stage) } else { "steps".into() };
+        program.with_added_extension(format!("{name}.golden"))
+    }
+}
+
+/// `None` if this is no golden file of ours.
+fn program_of(golden: &Path) -> Option<PathBuf> {
+    let program = golden.with_extension("").with_extension("");
+    let is_ours = golden.extension()? == "golden" && Language::of(&program).is_some();
+    is_ours.then_some(program)
+}
+
+/// What each step is, without its sentence, whose wording may improve. A step's number is its line's.
+fn steps_text(recording: &Rc<Recording>) -> String {
+    let (mut cursor, mut text) = (Cursor::new(recording), String::new());
+    for index in 0..recording.events().len() {
+        cursor.seek(index);
+        let (state, words) = (cursor.state(), cursor.narrator());
+        let mut parts = vec![state.run.to_string(), cursor.event().kind().into()];
+        if let Some(spot) = state.focus {
+            parts.extend(spot.function(&state.module).map(|func| words.name(func)));
+            let line = recording.source.line_of(spot.span(&state.module));
+            parts.extend(line.map(|line| format!("line {line}")));
+        }
+        _ = writeln!(text, "{}", parts.join(" "));
+    }
+    text
 }

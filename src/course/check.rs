@@ -1,6 +1,8 @@
 //! Plays a lesson against the compiler, for `learn --check`.
 
+use super::figure::Claim;
 use super::{Checked, Dialogue, Feedback, Lesson, Page, Task};
+use crate::source::series;
 use crate::trace::Cursor;
 
 /// What is wrong with a lesson, a line for each problem.
@@ -10,6 +12,29 @@ pub fn problems(lesson: &Lesson) -> Vec<String> {
         let mut found = Vec::new();
         let stopped = check_page(lesson, page, &mut found).err();
         all.extend(found.into_iter().chain(stopped).map(|why| page.locate(&why)));
+        all.extend(page.slips.iter().map(|(slip, line)| page.at_line(*line, slip)));
+        let backed: Vec<String> = page.claims.iter().map(Claim::wanted).collect();
+        for (figure, line) in page.figures.iter().filter(|it| !backed.contains(&it.0)) {
+            let advice = match series(backed.iter().cloned(), "and") {
+                values if values.is_empty() => "add one, or take the bold off".into(),
+                values => format!("those give {values}"),
+            };
+            let problem = format!(
+                "the bold figure {figure} is not backed by one of this page's claims; {advice}"
+            );
+            all.push(page.at_line(*line, &problem));
+        }
+    }
+    all
+}
+
+/// What may be meant, but looks like a slip.
+pub fn doubts(lesson: &Lesson) -> Vec<String> {
+    let mut all = Vec::new();
+    for page in &lesson.pages {
+        let Ok(recording) = page.record() else { continue };
+        let doubts = page.all_claims().filter_map(|claim| claim.doubt(&recording));
+        all.extend(doubts.map(|why| page.locate(&why)));
     }
     all
 }
@@ -24,13 +49,6 @@ fn check_page(lesson: &Lesson, page: &Page, problems: &mut Vec<String>) -> Check
                 problems.push(format!("\"{}\" is false: the compiler says {found}", claim.text))
             }
             Err(why) => problems.push(why),
-        }
-    }
-    for figure in page.text.iter().flat_map(|paragraph| paragraph.figures()) {
-        if page.claims.iter().all(|claim| claim.wanted() != figure) {
-            problems.push(format!(
-                "the bold figure {figure} is not backed by one of this page's claims"
-            ));
         }
     }
     match (page.dialogue(&recording)?, &page.task) {

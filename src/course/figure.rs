@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::construct::{MAX_STEPS, behaviour};
-use super::pointer::{Pointer, split_function, value_named};
+use super::pointer::{Pointer, slip_for, split_function, value_named};
 use super::{Checked, Question};
 use crate::analysis::cost;
 use crate::events::{Event, backend, specialize};
@@ -14,7 +14,14 @@ use crate::ir::printer::{Detail, Printer};
 use crate::ir::{BinaryOp, CastOp, FloatOp, Inst, Module};
 use crate::passes::inline;
 use crate::settings::{Pass, Settings};
+use crate::source::suggestion;
 use crate::trace::{Cursor, Recording, Summary};
+
+const FIRST_WORDS: &str = "visits redundant constants ranges dead clones executed size spills moves \
+                           count left state answer value threshold";
+/// Beside those of arithmetic and casts, as the stepper's listing spells them.
+const OPCODES: &str = "icmp fcmp fneg select freeze phi alloca load store gep extractvalue insertvalue \
+                       call indirect-call br switch ret unreachable";
 
 #[derive(Clone, serde::Deserialize)]
 #[serde(try_from = "String")]
@@ -72,14 +79,21 @@ impl TryFrom<String> for Figure {
             "moves" => Measure::Moves(pointer()?),
             "count" => Measure::Count(pointer()?),
             "left" if !name.starts_with('@') && !is_opcode(name) => {
-                return Err(format!("in \"{text}\": `{name}` is no opcode"));
+                let meant =
+                    suggestion(name, OPCODES.split(' ').chain(["add", "sub", "mul", "sdiv"]));
+                return Err(format!("in \"{text}\": `{name}` is no opcode{meant}"));
             }
             "left" => Measure::Left { what: name.into(), function },
             "state" => Measure::State { value: name.into(), function },
             "answer" => Measure::Answer(pointer()?),
             "value" => Measure::Value(pointer()?),
             "threshold" => Measure::Threshold(pointer()?),
-            _ => return Err(format!("\"{measured}\" is not a figure that phistep can measure")),
+            _ => {
+                let meant = suggestion(word, FIRST_WORDS.split(' '));
+                return Err(format!(
+                    "\"{measured}\" is not a figure that phistep can measure{meant}"
+                ));
+            }
         };
         Ok(Figure { with: with.map(String::from), measure, text })
     }
@@ -95,7 +109,13 @@ impl Figure {
         let Some(flags) = &self.with else { return self.measure(recording, input) };
         let other = recording.again(recording.settings.with_flags(flags)?);
         // Its steps are those of another run, and mean nothing in this one.
-        Ok(Question { stands_at: 0, through: 0, spot: None, ..self.measure(&other, input)? })
+        Ok(Question {
+            stands_at: 0,
+            through: 0,
+            spot: None,
+            evidence: Vec::new(),
+            ..self.measure(&other, input)?
+        })
     }
 
     fn measure(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
@@ -137,13 +157,11 @@ impl Figure {
     }
 }
 
-/// As the stepper's listing spells it.
 fn is_opcode(word: &str) -> bool {
-    let others = "icmp fcmp fneg select freeze phi alloca load store gep extractvalue insertvalue call indirect-call br switch ret unreachable";
     word.parse::<BinaryOp>().is_ok()
         || word.parse::<CastOp>().is_ok()
         || word.parse::<FloatOp>().is_ok()
-        || others.split(' ').any(|it| it == word)
+        || OPCODES.split(' ').any(|it| it == word)
 }
 
 fn left(module: &Module, what: &str, function: Option<&str>) -> usize {
@@ -246,6 +264,27 @@ impl Claim {
             Bound::AtLeast(least) => found.parse().is_ok_and(|it: i64| it >= least),
         };
         Ok((holds, found))
+    }
+
+    /// A count of something misspelt is 0, and so a claim about it may hold for the wrong reason.
+    pub fn doubt(&self, recording: &Rc<Recording>) -> Option<String> {
+        let meant = match &self.figure.measure {
+            Measure::Count(pointer) if pointer.all(recording).is_empty() => {
+                pointer.misspelling(recording)
+            }
+            Measure::Left { what, function } => {
+                let modules = [recording.lowered().clone(), recording.optimized()];
+                let names = modules.iter().flat_map(|module| {
+                    module.functions().map(|func| format!("@{}", module[func].name.as_text()))
+                });
+                let names: Vec<String> = names.collect();
+                let mut named = function.iter().chain([what]).filter(|it| it.starts_with('@'));
+                let unknown = named.find(|it| !names.contains(it))?;
+                slip_for(unknown, &names)
+            }
+            _ => None,
+        };
+        Some(format!("\"{}\" counts nothing; did you mean `{}`?", self.text, meant?))
     }
 
     pub fn wanted(&self) -> String {

@@ -17,7 +17,7 @@ pub(super) const MAX_BYTES: u64 = 256 << 10;
 pub struct Folder {
     pub host: &'static dyn Host,
     path: PathBuf,
-    pub(super) is_built_in: bool,
+    pub is_built_in: bool,
 }
 
 impl Folder {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 
 use super::figure::{Claim, Figure};
-use super::markdown::{self, Section};
+use super::markdown::{self, Section, names_in};
 use super::pointer::{Pointer, split_function, value_named};
 use super::{Checked, Construct, Dialogue, Folder, Paragraph, Question};
 use crate::host::Host;
@@ -33,6 +33,9 @@ pub struct Page {
     /// The comment that directs it, and the line on which that starts.
     directions: (String, usize),
     pub text: Vec<Paragraph>,
+    /// As in a [`Section`].
+    pub(super) figures: Vec<(String, usize)>,
+    pub(super) slips: Vec<(String, usize)>,
     pub program: Source,
     pub settings: Settings,
     pub input: String,
@@ -110,8 +113,9 @@ impl Lesson {
             let directions =
                 directions.transpose().map_err(|(line, why)| format!("{file}:{line}: {why}"))?;
             let place = format!("{file}:{}", section.line.max(1));
+            let slip = section.slips.first().map(|(slip, line)| format!("{file}:{line}: {slip}"));
             let page = Page::new(section, directions.unwrap_or_default(), &file, &pages, &folder);
-            pages.push(page.map_err(|why| format!("{place}: {why}"))?);
+            pages.push(page.map_err(|why| slip.unwrap_or(format!("{place}: {why}")))?);
         }
         let title = pages.first().ok_or(format!("{file} is empty"))?.title.clone();
         // Two lecturers may well both have a folder named 01.
@@ -167,6 +171,8 @@ impl Page {
             line: section.line.max(1),
             directions: section.directions.unwrap_or_default(),
             text: section.paragraphs,
+            figures: section.figures,
+            slips: section.slips,
             program,
             settings,
             input: said.input.unwrap_or(input),
@@ -180,14 +186,14 @@ impl Page {
 
     /// Puts a place before a problem: the line of what it quotes, or else of the page's heading.
     pub fn locate(&self, problem: &str) -> String {
-        let quoted = problem.split('"').nth(1).map(|it| format!("\"{it}\""));
-        let within = quoted
-            .and_then(|quoted| self.directions.0.lines().position(|line| line.contains(&quoted)));
-        format!(
-            "{}:{}: {problem}",
-            self.file,
-            within.map_or(self.line, |lines| self.directions.1 + lines)
-        )
+        let line_with = |text: &str| self.directions.0.lines().position(|line| line.contains(text));
+        let quoted = problem.split('"').nth(1);
+        let within = quoted.and_then(|it| line_with(&format!("\"{it}\"")).or(line_with(it)));
+        self.at_line(within.map_or(self.line, |lines| self.directions.1 + lines), problem)
+    }
+
+    pub(super) fn at_line(&self, line: usize, problem: &str) -> String {
+        format!("{}:{line}: {problem}", self.file)
     }
 
     pub fn record(&self) -> Checked<Rc<Recording>> {
@@ -205,6 +211,17 @@ impl Page {
             return Ok(None);
         };
         value_named(cursor, name, function.as_deref()).map(Spot::of)
+    }
+
+    /// The words of its text that could be names in the IR.
+    pub fn names(&self) -> Vec<&str> {
+        self.text.iter().flat_map(Paragraph::code).flat_map(names_in).collect()
+    }
+
+    /// Its claims, and the goals of its task.
+    pub(super) fn all_claims(&self) -> impl Iterator<Item = &Claim> {
+        let task = if let Some(Task::Construct(task)) = &self.task { Some(task) } else { None };
+        self.claims.iter().chain(task.into_iter().flat_map(|task| task.goals.values()))
     }
 
     /// The page's task, if it is one that is answered by typing.

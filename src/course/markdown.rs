@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use crate::source::{Source, Span, printable};
+use crate::source::{Source, Span, closest, printable};
+
+const MARK: &str = "phistep";
 
 /// What stands under one heading of the first or second level.
 #[derive(Default)]
@@ -14,6 +16,10 @@ pub struct Section {
     pub paragraphs: Vec<Paragraph>,
     /// The insides of the comment `<!-- phistep ... -->`, and the line on which they start.
     pub directions: Option<(String, usize)>,
+    /// What is bold, and a number or code: by convention, something that the compiler says. With its line.
+    pub figures: Vec<(String, usize)>,
+    /// What looks like directions, but is not read as such. With its line.
+    pub slips: Vec<(String, usize)>,
 }
 
 #[derive(Clone, Default)]
@@ -47,15 +53,17 @@ impl Paragraph {
         self.emphases.extend(emphasis.map(|it| (start..self.text.len(), it)));
     }
 
-    /// What is bold, and has a digit or is code: by convention, something that the compiler says.
-    pub fn figures(&self) -> impl Iterator<Item = &str> {
-        let is_code =
-            |range: &Range<usize>| self.emphases.contains(&(range.clone(), Emphasis::Code));
-        let bold = self.emphases.iter().filter(|it| it.1 == Emphasis::Strong).map(|it| &it.0);
-        bold.filter(move |&range| {
-            is_code(range) || self.text[range.clone()].contains(|it: char| it.is_ascii_digit())
-        })
-        .map(|range| &self.text[range.clone()])
+    pub(super) fn code(&self) -> impl Iterator<Item = &str> {
+        let code = self.emphases.iter().filter(|it| it.1 == Emphasis::Code);
+        code.map(|it| &self.text[it.0.clone()])
+    }
+
+    fn is_figure(&self, bold: &Range<usize>) -> bool {
+        let text = &self.text[bold.clone()];
+        let is_number =
+            text.trim_start_matches(['-', '−']).starts_with(|it: char| it.is_ascii_digit())
+                && !text.contains(' ');
+        is_number || self.emphases.contains(&(bold.clone(), Emphasis::Code))
     }
 }
 
@@ -74,11 +82,17 @@ pub fn sections(source: &Source) -> Vec<Section> {
             Event::End(TagEnd::Heading(level)) if level <= HeadingLevel::H2 => {
                 section.title = std::mem::take(&mut open).text
             }
-            Event::Start(Tag::HtmlBlock) => {
-                let comment = source.text()[bytes].trim().strip_prefix("<!-- phistep");
-                if let Some(inside) = comment.map(|it| it.trim_end_matches("-->")) {
-                    section.directions.get_or_insert((String::new(), line)).0 += inside;
-                }
+            Event::Start(Tag::HtmlBlock) => section.read_comments(&source.text()[bytes], line),
+            Event::InlineHtml(html) if first_word(&html).is_some_and(is_like_the_mark) => {
+                section.slips.push(("directions must start on a line of their own".into(), line));
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
+                if first_word(source.text()[bytes].trim_start()).is_some_and(is_like_the_mark) =>
+            {
+                section
+                    .slips
+                    .push(("these directions are indented, so they are code".into(), line));
+                in_code = true;
             }
             Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => in_code ^= true,
             Event::Text(text) if in_code => section.paragraphs.extend(text.lines().map(|line| {
@@ -93,7 +107,11 @@ pub fn sections(source: &Source) -> Vec<Section> {
             Event::End(tag @ (TagEnd::Emphasis | TagEnd::Strong)) => {
                 let emphasis =
                     if tag == TagEnd::Strong { Emphasis::Strong } else { Emphasis::Term };
-                open.emphases.extend(starts.pop().map(|start| (start..open.text.len(), emphasis)));
+                let range = starts.pop().unwrap_or(0).min(open.text.len())..open.text.len();
+                if emphasis == Emphasis::Strong && open.is_figure(&range) {
+                    section.figures.push((open.text[range.clone()].into(), line));
+                }
+                open.emphases.push((range, emphasis));
             }
             Event::Start(Tag::List(first)) => {
                 section.close(&mut open);
@@ -117,7 +135,44 @@ pub fn sections(source: &Source) -> Vec<Section> {
     finished
 }
 
+/// Such as `%x.1` and `if.end`, without the full stop of a sentence.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|it: char| !it.is_alphanumeric() && !"%@._".contains(it));
+    words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains(char::is_alphanumeric))
+}
+
+/// Of a comment.
+fn first_word(html: &str) -> Option<&str> {
+    let inside = html.strip_prefix("<!--")?.trim_start_matches('-').trim_start();
+    inside.split(|it: char| !it.is_alphanumeric()).next()
+}
+
+fn is_like_the_mark(word: &str) -> bool {
+    closest(word, [MARK]).is_some()
+}
+
 impl Section {
+    fn read_comments(&mut self, html: &str, line: usize) {
+        let html = html.trim();
+        let after_mark = html.split_once(MARK).map_or("", |it| it.1);
+        let is_marked = html.starts_with("<!-- phistep")
+            || after_mark.starts_with(char::is_whitespace) && after_mark.contains('=');
+        match first_word(html) {
+            Some(MARK) if is_marked => {
+                // The text keeps its line breaks, so that an error in it gets the right line.
+                let skipped = html[..html.len() - after_mark.len()].matches('\n').count();
+                let directions = self.directions.get_or_insert((String::new(), line + skipped));
+                directions.0 += after_mark.trim_end_matches("-->");
+            }
+            Some(word) if is_like_the_mark(word) && html.contains('=') => {
+                let slip =
+                    format!("this comment is not read; did you mean `<!-- {MARK}` and a space?");
+                self.slips.push((slip, line));
+            }
+            _ => {}
+        }
+    }
+
     fn close(&mut self, open: &mut Paragraph) {
         self.paragraphs.extend(Some(std::mem::take(open)).filter(|it| !it.text.is_empty()));
     }

@@ -25,7 +25,7 @@ pub use self::construct::{Construct, Finding};
 pub use self::dialogue::{Dialogue, Feedback};
 pub use self::folder::{Folder, read_bytes, read_text};
 pub use self::lesson::{Lesson, Page, Task};
-pub use self::markdown::{Emphasis, Paragraph};
+pub use self::markdown::{Emphasis, Paragraph, names_in};
 pub use self::progress::Progress;
 pub use self::question::Question;
 use crate::host::Host;

@@ -12,6 +12,7 @@ use crate::ir::{Spot, Value};
 use crate::passes::inline;
 use crate::pipeline;
 use crate::settings::Run;
+use crate::source::{closest, count, suggestion};
 use crate::trace::{Cursor, Recording};
 
 const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
@@ -37,8 +38,11 @@ impl TryFrom<String> for Pointer {
         let ordinal = words.next_if(|word| *word == "last" || ORDINALS.contains(word));
         let occurrence = ORDINALS.iter().position(|&it| it == ordinal.unwrap_or("first"));
         let pass = words.next().unwrap_or_default();
-        let run = pipeline::run_named(pass)
-            .ok_or_else(|| format!("in \"{text}\": `{pass}` is not the name of a pass"))?;
+        let run = pipeline::run_named(pass).ok_or_else(|| {
+            let passes = pipeline::every_run().into_iter().map(|it| it.run.pass.0);
+            let meant = suggestion(pass, passes.chain(ORDINALS).chain(["last"]));
+            format!("in \"{text}\": `{pass}` is not the name of a pass{meant}")
+        })?;
         let (kind, subject) = (words.next().map(String::from), words.next().map(String::from));
         if let Some(extra) = words.next() {
             return Err(format!("in \"{text}\": `{extra}` is one word too many"));
@@ -57,20 +61,61 @@ pub fn value_named(cursor: &Cursor, name: &str, function: Option<&str>) -> Check
     let (module, words) = (&cursor.state().module, cursor.narrator());
     let functions =
         module.definitions().filter(|&func| function.is_none_or(|name| words.name(func) == name));
-    let mut values = functions.flat_map(|func| {
+    let values = functions.flat_map(|func| {
         let params = module.params(func).iter().map(|&param| Value::from(param));
         params.chain(module.insts_of(func).map(Value::from))
     });
-    values.find(|&value| words.name(value) == name).ok_or(format!("there is no value named {name}"))
+    let mut names = Vec::new();
+    for value in values {
+        names.push(words.name(value));
+        if words.name(value) == name {
+            return Ok(value);
+        }
+    }
+    if let Some(function) = function.filter(|_| names.is_empty()) {
+        let functions: Vec<String> = module.definitions().map(|func| words.name(func)).collect();
+        let meant = suggestion(function, functions.iter().map(String::as_str));
+        return Err(format!("there is no function named \"{function}\"{meant}"));
+    }
+    let meant = suggestion(name, names.iter().map(String::as_str));
+    Err(format!("there is no value named \"{name}\"{meant}"))
+}
+
+/// The known word that another is one or two slips of the finger away from.
+pub fn slip_for(word: &str, known: &[String]) -> Option<String> {
+    let meant = closest(word, known.iter().map(String::as_str))?;
+    (1..=2).contains(&strsim::damerau_levenshtein(word, meant)).then(|| meant.into())
 }
 
 impl Pointer {
     pub fn find(&self, recording: &Rc<Recording>) -> Checked<usize> {
         let all = self.all(recording);
         let found = self.occurrence.map_or(all.last(), |position| all.get(position));
-        found
-            .copied()
-            .ok_or_else(|| format!("no step of {} is \"{}\"", recording.source.name(), self.text))
+        found.copied().ok_or_else(|| {
+            let advice = match self.misspelling(recording) {
+                _ if !all.is_empty() => {
+                    format!("; it has only {} like that", count(all.len(), "step"))
+                }
+                Some(meant) => format!("; did you mean `{meant}`?"),
+                None => String::new(),
+            };
+            format!("no step of {} is \"{}\"{advice}", recording.source.name(), self.text)
+        })
+    }
+
+    /// What was meant, if the kind, the subject or the function is nearly one that the pass has.
+    pub fn misspelling(&self, recording: &Rc<Recording>) -> Option<String> {
+        let (mut kinds, mut subjects, mut functions) = (Vec::new(), Vec::new(), Vec::new());
+        let mut cursor = Cursor::new(recording);
+        for index in recording.events_of(self.run)? {
+            let about = About::of(cursor.at(index));
+            kinds.push(cursor.event().kind().into());
+            subjects.extend(about.names.into_iter().chain([variable_changed(&cursor)]).flatten());
+            functions.extend(about.function);
+        }
+        kinds.extend(["widens".into(), "grows".into()]);
+        let parts = [(&self.kind, kinds), (&self.function, functions), (&self.subject, subjects)];
+        parts.into_iter().find_map(|(word, known)| slip_for(word.as_ref()?, &known))
     }
 
     pub fn question(&self, recording: &Rc<Recording>) -> Checked<Question> {
@@ -85,10 +130,38 @@ impl Pointer {
         let of_kind = events.filter(|&index| {
             self.kind.as_ref().is_none_or(|kind| is_of_kind(&recording.events()[index], kind))
         });
-        of_kind.filter(|&index| self.is_about(cursor.at(index))).collect()
+        let (mut by_name, mut by_variable) = (Vec::new(), Vec::new());
+        for index in of_kind {
+            let about = About::of(cursor.at(index));
+            if self.function.is_some() && self.function != about.function {
+                continue;
+            } else if self.subject.is_none() || about.names.contains(&self.subject) {
+                by_name.push(index);
+            } else if self.subject.as_ref().is_some_and(|it| !it.starts_with(['%', '@']))
+                && self.subject == variable_changed(&cursor)
+            {
+                by_variable.push(index);
+            }
+        }
+        if by_name.is_empty() { by_variable } else { by_name }
     }
+}
 
-    fn is_about(&self, cursor: &Cursor) -> bool {
+/// The source's variable whose value the solver changes at this event.
+fn variable_changed(cursor: &Cursor) -> Option<String> {
+    let Event::Solver(event) = cursor.event() else { return None };
+    let Step::Changed(change) = &event.step else { return None };
+    cursor.recording().words(cursor.state()).variable_holding(change.cell.owner)
+}
+
+/// What an event goes by.
+struct About {
+    names: [Option<String>; 2],
+    function: Option<String>,
+}
+
+impl About {
+    fn of(cursor: &Cursor) -> About {
         let (state, words) = (cursor.state(), cursor.narrator());
         let focus = match cursor.event() {
             // A call changes the callee's parameter, and is itself only the occasion.
@@ -118,8 +191,7 @@ impl Pointer {
             Event::Specialize(specialize::Event::Candidate { func, .. }) => Some(words.name(func)),
             _ => None,
         };
-        (self.subject.is_none() || [name, other_name].contains(&self.subject))
-            && (self.function.is_none() || self.function == function.map(|func| words.name(func)))
+        About { names: [name, other_name], function: function.map(|func| words.name(func)) }
     }
 }
 

@@ -190,8 +190,8 @@ fn a_file_that_swells_in_a_zip_is_refused() {
 fn an_author_is_warned_of_a_task_that_constants_meet() {
     let scratch = tempfile::tempdir().unwrap();
     let top = scratch.path();
-    fs::write(top.join("a.rung"), "fn main() { print(100 / (read() | 1)); }").unwrap();
-    fs::write(top.join("b.rung"), "fn main() { let n = read() | 1; if n > 0 { print(100 / n); } }")
+    fs::write(top.join("a.rung"), "fn main() { print(100 / read()); }").unwrap();
+    fs::write(top.join("b.rung"), "fn main() { let n = read(); if n > 0 { print(100 / n); } }")
         .unwrap();
     for (input, is_warned) in [("5", true), ("500..=900", true), ("1..=90", false)] {
         let assignment = format!(
@@ -246,4 +246,32 @@ fn golden_files_are_kept_compared_and_updated() {
     fs::write(top.join("broken.rung"), "fn").unwrap();
     assert_eq!(run_in(top, "snapshot broken.rung b.rung --stage ssa").status, Some(1));
     assert!(run_in(top, "snapshot b.rung").stderr.contains("1 stage the same, 0 written"));
+}
+
+#[test]
+fn steps_can_be_pinned_and_strictness_misses_nothing() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (top, program) = (scratch.path(), "fn main() { for i in 0..9 { print(i); } }");
+    fs::write(top.join("a.rung"), program).unwrap();
+    let unpinned = run_in(top, "snapshot . --strict");
+    assert!(unpinned.status == Some(1) && unpinned.stderr.contains("is missing"), "{unpinned:?}");
+    assert_eq!(top.read_dir().unwrap().count(), 1);
+
+    run_in(top, "snapshot . --stage opt --steps").ok();
+    let steps = fs::read_to_string(top.join("a.rung.steps.golden")).unwrap();
+    assert_eq!(steps.lines().count(), run_in(top, "trace a.rung").ok().lines().count());
+    assert!(run_in(top, "snapshot . --strict").stderr.starts_with("2 stages the same"));
+    // Another worklist gives the same code by other steps.
+    run_in(top, "snapshot . --stage opt --worklist values").ok();
+    let changed = run_in(top, "snapshot . --worklist values");
+    assert!(changed.status == Some(1) && changed.stdout.contains("a.rung.steps.golden"));
+
+    fs::write(top.join("gone.rung.ssa.golden"), "").unwrap();
+    for (flags, status) in [("", 0), (" --strict", 1)] {
+        let ran = run_in(top, &format!("snapshot .{flags}"));
+        assert!(
+            ran.status == Some(status)
+                && ran.stderr.contains("gone.rung.ssa.golden has no program")
+        );
+    }
 }
