@@ -4,11 +4,13 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::{Input, Program};
+use super::input::{Input, Program, index_of_step};
 use super::{Failure, Outcome, output};
 use crate::ir::printer;
 use crate::pipeline::{Compilation, Language, Stage};
 use crate::rung::{self, runtime};
+use crate::trace::Cursor;
+use crate::tui::picture;
 
 /// Print a stage of the compilation
 #[derive(clap::Args)]
@@ -23,13 +25,23 @@ pub struct Emit {
     /// Draw the control-flow graphs for Graphviz instead
     #[arg(long, conflicts_with = "with_runtime")]
     dot: bool,
+    /// Draw them as they are at this step, whatever its stage, with the solver's states
+    #[arg(long, value_name = "N", requires = "dot")]
+    at: Option<usize>,
     #[command(flatten)]
     input: Input,
 }
 
 impl Emit {
     pub(super) fn run(self) -> Outcome {
-        let text = self.text(&self.input.read()?)?;
+        let program = self.input.read()?;
+        let text = match self.at {
+            Some(step) if !matches!(self.stage, Stage::Ast | Stage::Asm) => {
+                let recording = program.record()?;
+                picture::dot(Cursor::new(&recording).at(index_of_step(&recording, step)?))
+            }
+            _ => self.text(&program)?,
+        };
         output::write(self.output.as_deref(), &self.input.file, &text)?;
         Ok(ExitCode::SUCCESS)
     }
@@ -39,7 +51,7 @@ impl Emit {
             Stage::Ast | Stage::Asm if self.dot => {
                 Err(Failure::Usage("--dot draws the stages from lowered to opt".into()))
             }
-            stage if self.dot => Ok(printer::dot(&program.compile(stage)?.context.module)),
+            stage if self.dot => Ok(printer::dot(&program.compile(stage)?.context.module, None)),
             Stage::Ast => stage_text(program, Stage::Ast),
             stage => {
                 // The process is about to end, which frees a large module far sooner.

@@ -1,4 +1,4 @@
-//! A screen as a picture, for slides and for the README.
+//! A step as a picture, for slides and for the README.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -9,7 +9,10 @@ use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
 use unicode_width::UnicodeWidthStr;
 
+use super::panes::View;
 use super::{Key, Look, Screen};
+use crate::ir::printer;
+use crate::trace::Cursor;
 
 const CELL: (usize, usize) = (9, 18);
 const MARGIN: usize = 10;
@@ -60,6 +63,12 @@ pub fn capture(
     let mut buffer = draw(screen);
     look.apply(&mut buffer);
     buffer
+}
+
+/// The graphs for Graphviz, as they are at a step, with the solver's states if it has any.
+pub fn dot(cursor: &Cursor) -> String {
+    let (view, module) = (View::new(cursor), cursor.state().settled());
+    printer::dot(&module, Some(if view.state.run.pass.has_states() { &view } else { &() }))
 }
 
 pub fn svg(buffer: &Buffer, background: Background) -> String {

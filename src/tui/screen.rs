@@ -17,7 +17,7 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Widget;
 
 use super::overlays::Overlay;
-use super::panes::{self, Pane, View};
+use super::panes::{self, Main, Pane, View};
 use super::stepper::Stepper;
 use super::{keys, overlays, theme};
 use crate::settings::{Pass, Run};
@@ -167,7 +167,7 @@ pub fn draw_footer<'a>(
 
 fn draw_panes(stepper: &Stepper, view: &View<'_>, area: Rect, buffer: &mut Buffer) {
     stepper.is_wide.set(area.width >= MIN_WIDTH_FOR_SOURCE);
-    let (all, focused) = (stepper.panes(), stepper.browsing.pane);
+    let (mut all, focused) = (stepper.panes(), stepper.browsing.pane);
     let areas: Vec<Rect> = if stepper.twin_view().is_some() {
         let halves = Layout::horizontal([Constraint::Fill(1); 2]).areas::<2>(area);
         halves
@@ -200,6 +200,11 @@ fn draw_panes(stepper: &Stepper, view: &View<'_>, area: Rect, buffer: &mut Buffe
         .split(side);
         [main].into_iter().chain(stacked.iter().copied()).chain([source]).collect()
     };
+    // Only the graph is laid out to fit, so only that must be made again.
+    let room = (areas[0].width.saturating_sub(2).into(), areas[0].height.saturating_sub(2).into());
+    if stepper.room.replace(room) != room && stepper.main == Main::Graph {
+        all = stepper.panes();
+    }
     let drawn = all.iter().zip(areas).enumerate().map(|(index, (pane, area))| {
         pane.draw(
             area,

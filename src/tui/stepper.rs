@@ -9,7 +9,7 @@ use super::breakpoint::Breakpoint;
 use super::keys::Direction;
 use super::panes::{self, Drawn, Main, Pane, Selection, View};
 use crate::events::Event;
-use crate::events::solver::Step;
+use crate::events::solver::{Item, Step};
 use crate::ir::{Func, Spot};
 use crate::settings::Pass;
 use crate::trace::report::Remark;
@@ -37,6 +37,11 @@ pub struct Stepper {
     /// The same for each pass in the header, with its first event.
     pub drawn_passes: RefCell<Vec<(Rect, usize)>>,
     pub is_wide: Cell<bool>,
+    /// The columns and rows inside the main pane, when it was last drawn.
+    pub room: Cell<(usize, usize)>,
+    /// The event that an open question is about, and the items that its numbers stand for.
+    pub asked: Option<usize>,
+    pub numbered: Vec<Item>,
 }
 
 /// Looking around, which is forgotten at the next step.
@@ -52,6 +57,8 @@ pub struct Browsing {
     pub notice: Option<String>,
     /// What this step meant for the source, if it was reached as a highlight or from the report.
     pub remark: Option<Remark>,
+    /// What a page or a question names. It stays in sight until the student looks elsewhere.
+    pub evidence: Vec<Spot>,
 }
 
 /// Moving through the events.
@@ -75,6 +82,9 @@ impl Stepper {
             drawn: RefCell::default(),
             drawn_passes: RefCell::default(),
             is_wide: Cell::new(false),
+            room: Cell::new((0, 0)),
+            asked: None,
+            numbered: Vec::new(),
         }
     }
 
@@ -202,6 +212,7 @@ impl Stepper {
             .breakpoints
             .iter()
             .filter_map(|it| if let Breakpoint::At(spot) = it { Some(*spot) } else { None });
+        let asked = self.asked.filter(|_| self.wall == Some(self.cursor.index()));
         View {
             func,
             selection: self.selection,
@@ -218,6 +229,10 @@ impl Stepper {
                 .top
                 .or(self.browsing.row)
                 .map(|row| (self.browsing.pane, row)),
+            room: self.room.get(),
+            evidence: &self.browsing.evidence,
+            asked: asked.map(|index| &self.cursor.recording().events()[index]),
+            numbered: &self.numbered,
             ..View::new(&self.cursor)
         }
     }
@@ -264,6 +279,7 @@ impl Stepper {
             } else {
                 pane
             };
+            let pane = if index == 0 { pane.pin(view.evidence) } else { pane };
             pane.scrolled_to(self.browsing.top.filter(|_| index == focused))
         };
         let finished = all.into_iter().enumerate().map(finish);
@@ -326,6 +342,7 @@ impl Stepper {
     pub fn move_selection(&mut self, rows: isize) {
         let anchor = self.panes().get(self.browsing.pane).and_then(|pane| pane.anchor);
         self.browsing.top = None;
+        self.browsing.evidence.clear();
         self.select_row(
             self.browsing.row.or(anchor).map_or(0, |row| row.saturating_add_signed(rows)),
         );
@@ -362,6 +379,7 @@ impl Stepper {
             .enumerate()
             .find(|(_, drawn)| drawn.area.contains(at));
         let Some((pane, drawn)) = drawn else { return };
+        self.browsing.evidence.clear();
         self.browsing.row = self.browsing.row.filter(|_| pane == self.browsing.pane);
         (self.browsing.pane, self.browsing.top) =
             (pane, Some(drawn.top.saturating_add_signed(scrolled.unwrap_or(0))));

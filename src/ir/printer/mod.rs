@@ -11,7 +11,7 @@ use std::fmt::{self, Display, Write};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-pub use self::dot::dot;
+pub use self::dot::{Notes, dot};
 use super::ids::{Table, ValueTable};
 use super::names::Escaped;
 use super::{Block, Func, Inst, Module, Name, Type, Value};

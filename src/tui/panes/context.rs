@@ -21,7 +21,7 @@ fn origin<'a>(view: &View<'a>) -> Option<(source::Line<'a>, source::Span)> {
 
 pub fn source_line(view: &View<'_>, width: usize) -> Line<'static> {
     let Some((place, span)) = origin(view) else {
-        return Line::styled(printable(view.cursor.recording().source.name()), theme::FAINT);
+        return Line::styled(printable(view.cursor.recording().source.short_name()), theme::FAINT);
     };
     let (line, text) = (place.file.line_span(place.number), place.file.text());
     let end = span.end().min(line.end());
@@ -66,8 +66,7 @@ pub fn source(view: &View<'_>) -> Pane {
             )
             .on_line((!is_included).then_some(line))
     });
-    let title = if is_included { source.short_name() } else { source.name() };
-    Pane::new(title, rows).part(window, source.line_count()).anchored(anchor)
+    Pane::new(source.short_name(), rows).part(window, source.line_count()).anchored(anchor)
 }
 
 pub fn history(view: &View<'_>, length: usize) -> Pane {

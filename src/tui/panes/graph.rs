@@ -1,11 +1,10 @@
 //! The control-flow graph, the dominator tree and the call graph.
-//!
-//! The blocks stand in one column. An edge to the next block goes straight down, other forward
-//! edges go down the left, and back edges go up the right, in double lines. An edge that the solver
-//! has not reached is dotted.
 
+use ratatui::style::Style;
 use rustc_hash::FxHashMap;
+use unicode_width::UnicodeWidthStr;
 
+use super::layout::{self, Drawing, Edge};
 use super::{Pane, Row, View, cut, solver};
 use crate::analysis::{Cfg, Dominators};
 use crate::events;
@@ -14,63 +13,13 @@ use crate::ir::{Block, Func, Inst, Spot};
 use crate::tui::theme;
 
 const MAX_NAME: usize = 18;
-/// Edges that find no lane on their side are only named.
-const MAX_LANES: usize = 6;
-const ROWS_PER_BLOCK: usize = 3;
+/// Nobody could follow a drawing of more.
+const MAX_DRAWN: usize = 60;
 
-const UP: u8 = 1;
-const DOWN: u8 = 2;
-const LEFT: u8 = 4;
-const RIGHT: u8 = 8;
-const REACHED: u8 = 16;
-
-/// The edges on one side of the column, as the directions that each cell is joined in. Column 0 is
-/// next to the blocks.
-struct Side {
-    cells: Vec<[u8; MAX_LANES + 2]>,
-    width: usize,
-}
-
-impl Side {
-    /// Says whether there was a lane for it.
-    fn route(&mut self, from: usize, to: usize, reached: bool) -> bool {
-        let (top, bottom, strength) =
-            (from.min(to), from.max(to), if reached { REACHED } else { 0 });
-        let is_free =
-            |&lane: &usize| self.cells[top..=bottom].iter().all(|row| row[lane] & (UP | DOWN) == 0);
-        let Some(lane) = (2..MAX_LANES + 2).find(is_free) else { return false };
-        for row in top..=bottom {
-            self.cells[row][lane] |=
-                strength | if row > top { UP } else { 0 } | if row < bottom { DOWN } else { 0 };
-        }
-        for row in [top, bottom] {
-            self.cells[row][..lane].iter_mut().for_each(|cell| *cell |= LEFT | RIGHT | strength);
-            self.cells[row][lane] |= LEFT;
-        }
-        self.width = self.width.max(lane + 1);
-        true
-    }
-
-    fn text(&self, row: usize, is_left: bool) -> String {
-        let glyphs = self.cells[row][..self.width].iter().enumerate().map(|(column, &cell)| {
-            // The left side is the right one in a mirror.
-            let joins = if is_left {
-                cell & (UP | DOWN) | (cell & LEFT) << 1 | (cell & RIGHT) >> 1
-            } else {
-                cell & !REACHED
-            };
-            let set = match (cell & REACHED != 0, is_left) {
-                _ if column == 0 && cell != 0 && row % ROWS_PER_BLOCK == 1 => {
-                    return if is_left { '▶' } else { '◀' };
-                }
-                (false, _) => " ┆┆┆╌╯╮┤╌╰╭├╌┴┬┼",
-                (true, true) => " │││─┘┐┤─└┌├─┴┬┼",
-                (true, false) => " ║║║═╝╗╣═╚╔╠═╩╦╬",
-            };
-            set.chars().nth(joins.into()).unwrap_or(' ')
-        });
-        if is_left { glyphs.rev().collect() } else { glyphs.collect() }
-    }
+/// The blocks, each before those that it leads to unless by a back edge.
+struct Graph {
+    blocks: Vec<Block>,
+    edges: Vec<Edge>,
 }
 
 fn current_block(view: &View<'_>) -> Option<Block> {
@@ -81,71 +30,140 @@ fn current_block(view: &View<'_>) -> Option<Block> {
     }
 }
 
+/// With boxes if those fit, or else with one line for a block, or else as a list of edges.
 pub fn control_flow(view: &View<'_>, func: Func) -> Pane {
-    let module = view.state.settled();
-    let blocks: Vec<Block> = module.blocks(func).collect();
-    let positions: FxHashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
-    let is_reached =
-        |from, to| !view.shows_states() || view.state.solving.feasible.contains(&(from, to));
-    let edges =
-        blocks.iter().flat_map(|&from| module.successors(from).iter().map(move |to| (from, to)));
-    let mut edges: Vec<(usize, usize)> =
-        edges.filter_map(|(from, to)| Some((positions[&from], *positions.get(to)?))).collect();
-    // Short edges get the inner lanes.
-    edges.sort_by_key(|&(from, to)| (from.abs_diff(to), from, to));
-    edges.dedup();
-
-    let side = || Side { cells: vec![Default::default(); blocks.len() * ROWS_PER_BLOCK], width: 0 };
-    let (mut left, mut right) = (side(), side());
-    let (mut straight, mut unrouted) =
-        (vec![None; blocks.len() + 1], vec![String::new(); blocks.len()]);
-    for (from, to) in edges {
-        let reached = is_reached(blocks[from], blocks[to]);
-        if to == from + 1 {
-            straight[to] = Some(reached);
-        } else if !if to > from { &mut left } else { &mut right }.route(
-            from * ROWS_PER_BLOCK + 2,
-            to * ROWS_PER_BLOCK + 1,
-            reached,
-        ) {
-            unrouted[from] += &format!(" → {}", view.words.block(blocks[to]));
+    let graph = Graph::of(view, func);
+    let drawn = |is_boxed| graph.drawn(view, is_boxed);
+    let fits = |rows: &Vec<Row>| rows.len() <= view.room.1;
+    // A question's evidence must not be scrolled out of sight.
+    let may_scroll = view.evidence.is_empty();
+    let (rows, states) = match drawn(true).filter(fits) {
+        Some(rows) => (rows, ", ╌ not reached"),
+        None if let Some(rows) = drawn(false).filter(|rows| may_scroll || fits(rows)) => {
+            (rows, ", ○ ╌ not reached")
         }
+        None => {
+            return Pane::new(format!("Edges of {}", view.words.name(func)), graph.listed(view));
+        }
+    };
+    let states = if view.shows_states() { states } else { "" };
+    Pane::new(format!("{} (═ back edge{states})", view.words.name(func)), rows).drawing()
+}
+
+impl Graph {
+    fn of(view: &View<'_>, func: Func) -> Graph {
+        let (module, mut blocks) = (view.state.settled(), Vec::new());
+        if module.is_defined(func) {
+            let cfg = Cfg::new(&module, func);
+            blocks.extend(module.blocks(func).filter(|&block| !cfg.is_reachable(block)));
+            blocks.extend(&cfg.reverse_postorder);
+        }
+        let positions: FxHashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
+        let mut edges = Vec::new();
+        for (from, &block) in blocks.iter().enumerate() {
+            let targets: indexmap::IndexSet<&Block> = module.successors(block).iter().collect();
+            for target in targets {
+                let is_reached =
+                    !view.shows_states() || view.state.solving.feasible.contains(&(block, *target));
+                edges.extend(positions.get(target).map(|&to| Edge { from, to, is_reached }));
+            }
+        }
+        Graph { blocks, edges }
     }
 
-    let names: Vec<String> =
-        blocks.iter().map(|&block| cut(&view.words.block(block), MAX_NAME)).collect();
-    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0) + 2;
-    let rows = (0..blocks.len() * ROWS_PER_BLOCK).map(|row| {
-        let (position, block) = (row / ROWS_PER_BLOCK, blocks[row / ROWS_PER_BLOCK]);
-        let border = |edge: Option<bool>, [solid, dotted]: [char; 2]| {
-            format!("{:─^width$}", edge.map_or('─', |reached| if reached { solid } else { dotted }))
-        };
-        let (middle, (note, style)) = match row % ROWS_PER_BLOCK {
-            0 => (format!("┌{}┐", border(straight[position], ['▼', '▽'])), Default::default()),
-            1 if view.shows_states() => {
-                (format!("│{:^width$}│", names[position]), solver::note(view, Spot::Block(block)))
+    fn listed(&self, view: &View<'_>) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for (position, &block) in self.blocks.iter().enumerate() {
+            let first = self.edges.partition_point(|edge| edge.from < position);
+            let leaving = self.edges[first..].iter().take_while(|edge| edge.from == position);
+            let targets =
+                commas(leaving.map(|edge| view.words.block(self.blocks[edge.to]))).to_string();
+            let arrow = if targets.is_empty() { "" } else { " → " };
+            let (state, style) = state_of(view, block);
+            let row = Row::new(format!("{}{arrow}{targets}", view.words.block(block)));
+            rows.push(
+                row.noted(state, style)
+                    .current(current_block(view) == Some(block))
+                    .about(Spot::Block(block)),
+            );
+        }
+        rows
+    }
+
+    /// `None` if it is too wide.
+    fn drawn(&self, view: &View<'_>, is_boxed: bool) -> Option<Vec<Row>> {
+        if self.blocks.len() > MAX_DRAWN {
+            return None;
+        }
+        let boxes: Vec<Vec<String>> =
+            (0..self.blocks.len()).map(|it| self.lines_of(view, it, is_boxed)).collect();
+        let widths: Vec<usize> = boxes.iter().map(|lines| lines[0].chars().count()).collect();
+        let Drawing { mut cells, boxes: places, ports } = layout::draw(
+            &widths,
+            boxes.first()?.len(),
+            &self.edges,
+            view.room.0.saturating_sub(3),
+        )?;
+        for (lines, (top, columns)) in boxes.iter().zip(&places) {
+            for (row, line) in cells[*top..].iter_mut().zip(lines) {
+                row.splice(columns.clone(), line.chars());
             }
-            1 => (format!("│{:^width$}│", names[position]), Default::default()),
-            _ => (
-                format!("└{}┘", border(straight[position + 1], ['┬', '┆'])),
-                (unrouted[position].clone(), theme::FAINT),
-            ),
+        }
+        for (row, column, symbol) in ports.into_iter().filter(|_| is_boxed) {
+            cells[row][column] = symbol;
+        }
+
+        let margin = (view.room.0.saturating_sub(3 + cells[0].len()) / 2).min(12);
+        let mut rows: Vec<Row> = cells
+            .iter()
+            .map(|row| Row::new(" ".repeat(margin) + &String::from_iter(row)))
+            .collect();
+        for (&block, (top, columns)) in self.blocks.iter().zip(places) {
+            let (spot, is_current) = (Spot::Block(block), current_block(view) == Some(block));
+            let mut style = if is_current { theme::CURRENT } else { state_of(view, block).1 };
+            if view.selection.spot == Some(spot) {
+                style = style.patch(theme::SELECTED);
+            }
+            for row in &mut rows[top..top + boxes[0].len()] {
+                row.accents.push((margin + columns.start..margin + columns.end, style));
+            }
+            // Blocks that stand side by side are selected by the rows from theirs on.
+            let free = (top..rows.len()).find(|&row| rows[row].spot.is_none()).unwrap_or(top);
+            rows[free].spot = Some(spot);
+            let named = top + usize::from(is_boxed);
+            rows[named].is_current |= is_current;
+        }
+        Some(rows)
+    }
+
+    /// A block's box. Each line has as many characters, and each character takes one column.
+    fn lines_of(&self, view: &View<'_>, position: usize, is_boxed: bool) -> Vec<String> {
+        let block = self.blocks[position];
+        let name = cut(&view.words.block(block), MAX_NAME);
+        let name = if name.width() == name.chars().count() {
+            name
+        } else {
+            name.escape_default().to_string()
         };
-        let is_current = current_block(view) == Some(block);
-        let look = match view.shows_states() && solver::is_unreached(view, Spot::Block(block)) {
-            _ if is_current => theme::STRONG,
-            true => theme::FAINT,
-            false => theme::PLAIN,
-        };
-        let line = Row::new(format!(" {}{middle}{}", left.text(row, true), right.text(row, false)))
-            .styled(look);
-        line.noted(note, style)
-            .current(is_current && row % ROWS_PER_BLOCK == 1)
-            .about(Spot::Block(block))
-    });
-    let legend =
-        if view.shows_states() { "═ back edge, ╌ not reached" } else { "═ back edge" };
-    Pane::new(format!("{} ({legend})", view.words.name(func)), rows).unwrapped()
+        let ports = self.edges.iter().filter(|edge| edge.to == position).count();
+        if !is_boxed {
+            let is_unreached =
+                view.shows_states() && solver::is_unreached(view, Spot::Block(block));
+            let mark = if is_unreached { "○ " } else { "" };
+            return vec![format!("[{:^width$}]", format!("{mark}{name}"), width = ports + 2)];
+        }
+        let state = view.shows_states().then(|| state_of(view, block).0);
+        let inside: Vec<String> = [name].into_iter().chain(state).collect();
+        let width = inside.iter().map(|it| it.chars().count()).fold(ports, usize::max) + 2;
+        let mut lines = vec![format!("┌{}┐", "─".repeat(width))];
+        lines.extend(inside.iter().map(|line| format!("│{line:^width$}│")));
+        lines.push(format!("└{}┘", "─".repeat(width)));
+        lines
+    }
+}
+
+fn state_of(view: &View<'_>, block: Block) -> (String, Style) {
+    if view.shows_states() { solver::note(view, Spot::Block(block)) } else { Default::default() }
 }
 
 pub fn dominators(view: &View<'_>, func: Func) -> Pane {
@@ -155,13 +173,7 @@ pub fn dominators(view: &View<'_>, func: Func) -> Pane {
     } else {
         Box::default()
     };
-    let note = |node: &events::TreeNode| {
-        if view.shows_states() {
-            solver::note(view, Spot::Block(node.block)).0
-        } else {
-            String::new()
-        }
-    };
+    let note = |node: &events::TreeNode| state_of(view, node.block).0;
     view.tree(
         &format!("Dominator tree of {}", view.words.name(func)),
         &tree,

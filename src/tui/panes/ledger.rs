@@ -3,6 +3,7 @@
 use ratatui::style::Style;
 
 use super::{Pane, Row, View, solver};
+use crate::events::Event;
 use crate::events::specialize::{self, Test};
 use crate::ir::Spot;
 use crate::ir::printer::commas;
@@ -12,6 +13,10 @@ use crate::state::{Saving, Verdict};
 use crate::tui::theme;
 
 pub fn panes(view: &View<'_>) -> Vec<Pane> {
+    // The ledger is that of the last candidate to be weighed, and says nothing about the budget.
+    if let Some(specialize::Event::OverBudget { .. }) = view.asked.and_then(Event::downcast) {
+        return vec![candidates(view)];
+    }
     vec![ledger(view), candidates(view)]
 }
 
@@ -51,12 +56,14 @@ fn test_rows(row: specialize::Row) -> impl Iterator<Item = Row> {
     };
     let (verdict, style) = match (row.passed, row.test) {
         (true, _) => ("pass", theme::GOOD),
-        (false, Test::Bonus) => ("no", theme::FAINT),
+        (false, Test::Bonus) => ("no short cut", theme::FAINT),
         (false, _) => ("FAIL", theme::BAD),
     };
     // The bonus must exceed its threshold, where the others need only reach theirs.
     let bound = row.threshold + u64::from(row.test == Test::Bonus);
-    let own = Row::new(format!("{name} {}, {relation}{bound}", row.value)).noted(verdict, style);
+    let is_optional = row.test == Test::Bonus && !row.passed;
+    let relation = if is_optional { " of ".into() } else { format!(", {relation}") };
+    let own = Row::new(format!("{name} {}{relation}{bound}", row.value)).noted(verdict, style);
     let differs = row.setting != default;
     [own].into_iter().chain(
         differs
@@ -127,12 +134,19 @@ pub fn of_inlining(view: &View<'_>) -> Pane {
             inline::Step::Refused(_) | inline::Step::Forced => Some(None),
             inline::Step::Inlined | inline::Step::CalleeRemoved(_) => None,
         });
-    let Some(ledger) = weighed.flatten() else {
+    let asked = view.asked.and_then(Event::downcast).and_then(inline::Event::ledger);
+    let Some(ledger) = asked.or(weighed.flatten()) else {
         return Pane::new("Ledger", []).or_else("nothing is being weighed");
     };
     let row = |name: &str, amount: i64| Row::new(name).noted(amount.to_string(), theme::FACT);
     let unless_zero = |name, amount| (amount != 0).then(|| row(name, amount));
-    let verdict = if ledger.pays() {
+    // The student does the sums.
+    let sum = |name, amount| {
+        if asked.is_some() { Row::new(name).noted("?", theme::FAINT) } else { row(name, amount) }
+    };
+    let verdict = if asked.is_some() {
+        Row::new("cost < threshold").noted("?", theme::FAINT)
+    } else if ledger.pays() {
         Row::new("cost < threshold").noted("pass", theme::GOOD)
     } else {
         Row::new("cost < threshold").noted("FAIL", theme::BAD)
@@ -142,10 +156,10 @@ pub fn of_inlining(view: &View<'_>) -> Pane {
         Some(row("  its body", ledger.body)),
         Some(row("  the call goes", -ledger.saved)),
         unless_zero("  its last call", -ledger.last_call.bonus()),
-        Some(row("cost", ledger.cost()).styled(theme::STRONG)),
+        Some(sum("cost", ledger.cost()).styled(theme::STRONG)),
         Some(row(&format!("  {}", ledger.allowance), ledger.base)),
         unless_zero("  no branches", ledger.straight_bonus),
-        Some(row("threshold", ledger.threshold()).styled(theme::STRONG)),
+        Some(sum("threshold", ledger.threshold()).styled(theme::STRONG)),
         Some(verdict),
     ];
     let rows: Vec<Row> = rows.into_iter().flatten().collect();

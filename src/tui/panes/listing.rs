@@ -40,6 +40,8 @@ pub fn pane(view: &View<'_>) -> Pane {
     let spots = spots(view, func, shows_states);
     let anchor =
         spots.iter().position(|&spot| Some(spot) == view.state.focus.or(view.selection.spot));
+    // While a question is open, that is what matters, and not the step before it.
+    let current = view.asked.and(view.selection.spot).or(view.state.focus);
     let window = view.window(0, anchor, spots.len());
     let rows = spots[window.clone()].iter().map(|&spot| {
         let (note, note_style) = match view.state.run.pass {
@@ -68,7 +70,7 @@ pub fn pane(view: &View<'_>) -> Pane {
         row.styled(style)
             .marked(Some(mark))
             .noted(note, note_style)
-            .current(view.state.focus == Some(spot))
+            .current(current == Some(spot))
             .about(spot)
     });
     Pane::new(view.words.name(func), rows).part(window, spots.len())
@@ -119,8 +121,19 @@ fn text(view: &View<'_>, printer: &Printer<'_>, spot: Spot) -> String {
         Spot::Func(func) => printer.heading(func).to_string(),
         Spot::Param(param) => format!("  {} (parameter)", view.words.name(param)),
         Spot::Block(block) => format!("{}:", printer.label(block)),
+        // In their own pass, the predicates stand on the right.
+        Spot::Inst(inst) if view.shows_states() && view.module.is_copy(inst) => {
+            format!("  {} {}", printer.instruction(inst), predicate_of(view, spot))
+        }
         Spot::Inst(inst) => format!("  {}", printer.instruction(inst)),
     }
+}
+
+/// "(< 10)", for a copy.
+pub fn predicate_of(view: &View<'_>, spot: Spot) -> String {
+    Some(copy_note(view, spot).0)
+        .filter(|it| !it.is_empty())
+        .map_or(String::new(), |it| format!("({it})"))
 }
 
 fn changes(view: &View<'_>) -> FxHashMap<Spot, Change> {

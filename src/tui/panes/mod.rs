@@ -1,8 +1,10 @@
 //! The panes. Each is a function from a [`View`] to a list of rows; [`Pane`] draws them all alike.
 
 mod assembly;
+mod canvas;
 mod context;
 mod graph;
+mod layout;
 mod ledger;
 mod listing;
 mod machine;
@@ -13,21 +15,27 @@ mod ssa;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::context::{history, source, source_line};
+pub use self::graph::control_flow;
 pub use self::pane::{Drawn, Pane, Row, cut};
 use super::theme;
+use crate::events::solver::Item;
 use crate::events::{Event, TreeNode};
 use crate::ir::{Block, Func, Module, Spot};
 use crate::narration::Narrator;
 use crate::settings::{Pass, name_of};
-use crate::source::count;
+use crate::source::{count, wrapping};
 use crate::state::State;
 use crate::trace::Cursor;
 
 /// More rows than any terminal has.
 const REACH: usize = 250;
+/// Deeper than this, a tree shows only the last of its lines.
+const MAX_TREE_DEPTH: usize = 6;
+/// What a pane at the side has at 80 columns.
+const NARROW: usize = 26;
 
 /// All that a pane may look at.
 pub struct View<'a> {
@@ -45,6 +53,14 @@ pub struct View<'a> {
     pub watches: &'a [Spot],
     /// A pane, and the row in it that has been scrolled to.
     pub looking_at: Option<(usize, usize)>,
+    /// The columns and rows inside the main pane.
+    pub room: (usize, usize),
+    /// What a page or a question names, and so must be in sight.
+    pub evidence: &'a [Spot],
+    /// The event that an open question is about.
+    pub asked: Option<&'a Event>,
+    /// What the student may pick, by the numbers that it has.
+    pub numbered: &'a [Item],
 }
 
 /// It stays while stepping. The line ties the source, the IR and the assembly together.
@@ -97,6 +113,10 @@ impl<'a> View<'a> {
             stopping_lines: Vec::new(),
             watches,
             looking_at: None,
+            room: (0, 0),
+            evidence: &[],
+            asked: None,
+            numbered: &[],
         }
     }
 
@@ -162,16 +182,48 @@ impl<'a> View<'a> {
         current: Option<Block>,
         note: impl Fn(&TreeNode) -> String,
     ) -> Pane {
-        let mut depths: FxHashMap<Block, usize> = FxHashMap::default();
-        let rows = nodes.iter().map(|node| {
-            let depth = node.parent.map_or(0, |parent| depths[&parent] + 1);
-            depths.insert(node.block, depth);
+        let mut parents = FxHashSet::default();
+        let last_children: FxHashSet<Block> = nodes
+            .iter()
+            .rev()
+            .filter(|node| parents.insert(node.parent))
+            .map(|node| node.block)
+            .collect();
+        // For each block, the lines that pass on the left of its children.
+        let mut passing: FxHashMap<Block, String> = FxHashMap::default();
+        let mut rows = Vec::new();
+        for node in nodes {
+            let (lines, (own, onward)) = match node.parent {
+                None => (String::new(), ("", "")),
+                Some(parent) if last_children.contains(&node.block) => {
+                    (passing[&parent].clone(), ("└ ", "  "))
+                }
+                Some(parent) => (passing[&parent].clone(), ("├ ", "│ ")),
+            };
+            let mut below = format!("{lines}{onward}");
+            if below.chars().count() > 2 * MAX_TREE_DEPTH {
+                below = ['…', ' '].into_iter().chain(below.chars().skip(4)).collect();
+            }
+            let (text, note) =
+                (format!("{lines}{own}{}", self.words.block(node.block)), note(node));
+            let is_apart =
+                note.starts_with('→') && text.chars().count() + note.chars().count() >= NARROW;
             let row =
-                Row::new(format!("{}{}", " ".repeat(depth.min(12)), self.words.block(node.block)));
-            row.noted(note(node), theme::FACT)
-                .current(Some(node.block) == current)
-                .about(Spot::Block(node.block))
-        });
+                Row::new(text).current(Some(node.block) == current).about(Spot::Block(node.block));
+            if is_apart {
+                rows.push(row);
+                let indent = format!(
+                    "{below}{}",
+                    if parents.contains(&Some(node.block)) { "│" } else { " " }
+                );
+                let options = wrapping(NARROW).initial_indent(&indent).subsequent_indent(&indent);
+                let parts = textwrap::wrap(&note, options.break_words(false));
+                rows.extend(parts.into_iter().map(|part| Row::new(part).styled(theme::FACT)));
+            } else {
+                rows.push(row.noted(note, theme::FACT));
+            }
+            passing.insert(node.block, below);
+        }
         Pane::new(title, rows)
     }
 }

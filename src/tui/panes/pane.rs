@@ -1,5 +1,6 @@
 //! A titled box of rows, scrolled so that the one that matters is in sight.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ratatui::buffer::Buffer;
@@ -14,16 +15,20 @@ use crate::source::printable;
 use crate::tui::theme;
 
 pub struct Pane {
-    title: String,
+    pub title: String,
     pub rows: Vec<Row>,
     /// How many rows have been left out above and below these. Positions count them too.
-    omitted: (usize, usize),
+    pub omitted: (usize, usize),
     /// The row to keep in sight.
     pub anchor: Option<usize>,
     /// The first row to show, if that is fixed.
     top: Option<usize>,
     footer: Line<'static>,
     wraps: bool,
+    /// Its rows are lines of one picture, which shows the selection by itself.
+    pub is_drawing: bool,
+    /// Rows that must be in sight, if need be by leaving out those between them.
+    pinned: Vec<usize>,
 }
 
 /// Where a pane went: its first row in sight, and the row on each line.
@@ -43,7 +48,9 @@ pub struct Row {
     /// On the right, where it is the last thing to be cut.
     note: (String, Style),
     mark: Option<(char, Style)>,
-    is_current: bool,
+    /// Columns of the text that have a style of their own.
+    pub accents: Vec<(Range<usize>, Style)>,
+    pub is_current: bool,
     pub spot: Option<Spot>,
     /// The line of the source that it stands for.
     pub line: Option<usize>,
@@ -78,6 +85,21 @@ impl Row {
         Row { line, ..self }
     }
 
+    /// The mark, the text in runs of one style, and the note; with nothing cut off.
+    pub fn whole(&self) -> [Vec<(String, Style)>; 3] {
+        let mut runs: Vec<(String, Style)> = Vec::new();
+        for (column, character) in printable(&self.text).chars().enumerate() {
+            let accents = self.accents.iter().filter(|it| it.0.contains(&column));
+            let style = accents.fold(self.style, |style, it| style.patch(it.1));
+            match runs.last_mut() {
+                Some(run) if run.1 == style => run.0.push(character),
+                _ => runs.push((character.into(), style)),
+            }
+        }
+        let mark = self.mark.map(|(mark, style)| (mark.into(), style));
+        [Vec::from_iter(mark), runs, vec![(printable(&self.note.0), self.note.1)]]
+    }
+
     pub fn about(self, spot: Spot) -> Row {
         Row { spot: Some(spot), ..self }
     }
@@ -100,6 +122,8 @@ impl Pane {
             top: None,
             footer: Line::default(),
             wraps: true,
+            is_drawing: false,
+            pinned: Vec::new(),
         }
     }
 
@@ -146,7 +170,26 @@ impl Pane {
         self
     }
 
-    /// For a drawing, whose rows must stay one line each.
+    pub fn drawing(self) -> Pane {
+        Pane { is_drawing: true, ..self.unwrapped() }
+    }
+
+    /// Keeps the rows that are about these in sight. The first matter most.
+    pub fn pin(self, spots: &[Spot]) -> Pane {
+        let mut pinned = Vec::new();
+        for &spot in spots.iter().filter(|_| !self.is_drawing) {
+            pinned.extend(self.find(|row| row.spot == Some(spot)));
+        }
+        // A label is of little use without the line under it.
+        let spot_at = |row| self.row(row).and_then(|it| it.spot);
+        let is_label = |&row: &usize| {
+            matches!((spot_at(row), spot_at(row + 1)), (Some(Spot::Block(_)), Some(Spot::Inst(_))))
+        };
+        pinned.extend(pinned.clone().into_iter().filter(is_label).map(|row| row + 1));
+        Pane { pinned, ..self }
+    }
+
+    /// Its rows must stay one line each.
     pub fn unwrapped(self) -> Pane {
         Pane { wraps: false, ..self }
     }
@@ -189,7 +232,13 @@ impl Pane {
             .max(1);
         let centred = chosen.or(self.anchor).unwrap_or(0).saturating_sub(height / 2);
         let top = self.top.unwrap_or(centred).min(self.length().saturating_sub(height));
-        let below = self.length().saturating_sub(top + height);
+        let mut shown: Vec<Option<usize>> =
+            (top..self.length().min(top + height)).map(Some).collect();
+        if self.pinned.iter().any(|&row| !shown.contains(&Some(row))) {
+            shown = self.folded(chosen, height);
+        }
+        let top = shown.iter().flatten().next().copied().unwrap_or(top);
+        let below = self.length() - shown.iter().flatten().last().map_or(0, |row| row + 1);
         let hidden = [("↑", top), ("↓", below)]
             .map(|(arrow, rows)| if rows > 0 { format!(" {arrow}{rows} ") } else { String::new() });
         let title = format!(" {} ", cut(&self.title, usize::from(area.width.saturating_sub(4))));
@@ -201,23 +250,57 @@ impl Pane {
             .title_bottom(Line::raw(hidden.concat()).right_aligned());
         let inside = frame.inner(area);
         frame.render(area, buffer);
-        let lines =
-            (top..).map_while(|index| Some((index, self.row(index)?))).flat_map(|(index, row)| {
-                let parts = if main == Some(index) {
-                    wrapped.as_slice()
-                } else {
-                    std::slice::from_ref(row)
-                };
-                parts.iter().map(move |part| (index, part))
-            });
-        let drawn = lines.zip(inside.rows()).map(|((index, row), line)| {
+        let gap = Row::new("   ⋮").styled(theme::FAINT);
+        let mut lines = Vec::new();
+        for index in shown {
+            match index.and_then(|index| self.row(index)) {
+                Some(_) if main == index => lines.extend(wrapped.iter().map(|part| (index, part))),
+                row => lines.push((index, row.unwrap_or(&gap))),
+            }
+        }
+        let mut rows = Vec::new();
+        for ((index, row), line) in lines.into_iter().zip(inside.rows()) {
             row.draw(line, buffer, gutter);
-            if chosen == Some(index) {
+            if chosen.is_some() && chosen == index && !self.is_drawing {
                 buffer.set_style(line, theme::SELECTED);
             }
-            index
-        });
-        Drawn { area, top, rows: drawn.collect() }
+            rows.push(index.or(rows.last().copied()).unwrap_or(top));
+        }
+        Drawn { area, top, rows }
+    }
+
+    /// The pinned rows and as many neighbours as fit, with `None` for each gap.
+    fn folded(&self, chosen: Option<usize>, height: usize) -> Vec<Option<usize>> {
+        let with_gaps = |rows: &BTreeSet<usize>| {
+            let mut lines = Vec::new();
+            for &row in rows {
+                if lines.last().is_some_and(|&last| last != Some(row - 1)) {
+                    lines.push(None);
+                }
+                lines.push(Some(row));
+            }
+            lines
+        };
+        let mut rows = BTreeSet::new();
+        for row in chosen.into_iter().chain(self.pinned.iter().copied()) {
+            if rows.len() < height {
+                rows.insert(row);
+            }
+        }
+        if with_gaps(&rows).len() > height {
+            return rows.into_iter().map(Some).collect();
+        }
+        let seeds: Vec<usize> = rows.iter().copied().collect();
+        for distance in 1..height {
+            let near =
+                seeds.iter().flat_map(|row| [row.checked_sub(distance), Some(row + distance)]);
+            for row in near.flatten().filter(|&row| self.row(row).is_some()) {
+                if rows.insert(row) && with_gaps(&rows).len() > height {
+                    rows.remove(&row);
+                }
+            }
+        }
+        with_gaps(&rows)
     }
 }
 
@@ -277,6 +360,10 @@ impl Row {
             self.style,
         );
         buffer.set_string(area.right() - 1 - note.width() as u16, area.y, note, self.note.1);
+        for (columns, style) in &self.accents {
+            let (x, width) = (area.x + (gutter + columns.start) as u16, columns.len() as u16);
+            buffer.set_style(Rect { x, width, ..area }.intersection(area), *style);
+        }
     }
 }
 

@@ -3,13 +3,13 @@
 use ratatui::style::{Modifier, Style};
 use ratatui::text::Span;
 
-use super::{Pane, Row, View};
+use super::{Pane, Row, View, listing};
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Item, Step};
 use crate::events::{Event, specialize};
-use crate::ir::printer::commas;
+use crate::ir::printer::{Notes, commas};
 use crate::ir::{Block, Op, Spot, Type, Value};
-use crate::settings::{LatticeKind, Pass, WorklistDesign};
+use crate::settings::{LatticeKind, Pass};
 use crate::tui::theme;
 
 const PLOT_WIDTH: usize = 20;
@@ -18,7 +18,9 @@ pub fn panes(view: &View<'_>) -> Vec<Pane> {
     let walking = view.state.solving.walking.map(|block| {
         item_row(view, Item::Block(block)).noted("walking", theme::FAINT).current(true)
     });
-    let blocks = in_order(view)
+    let blocks = view
+        .cursor
+        .waiting()
         .into_iter()
         .filter(|item| is_for_control(*item))
         .map(|item| item_row(view, item));
@@ -31,16 +33,6 @@ pub fn panes(view: &View<'_>) -> Vec<Pane> {
 
 fn is_for_control(item: Item) -> bool {
     matches!(item, Item::Block(_) | Item::Edge { .. })
-}
-
-/// What is waiting, next first.
-fn in_order(view: &View<'_>) -> Vec<Item> {
-    let mut items = view.state.solving.pending.clone();
-    if view.cursor.recording().settings.worklist != WorklistDesign::Textbook {
-        items.reverse();
-        items.sort_by_key(|item| !matches!(item, Item::Changed { overdefined: true, .. }));
-    }
-    items
 }
 
 fn item_row(view: &View<'_>, item: Item) -> Row {
@@ -58,18 +50,21 @@ fn item_row(view: &View<'_>, item: Item) -> Row {
     };
     let elsewhere =
         spot.and_then(|spot| spot.function(view.module)).filter(|&func| view.func != Some(func));
-    let row = Row::new(text)
-        .noted(elsewhere.map_or(String::new(), |func| words.name(func)), theme::FAINT);
+    let number = view.numbered.iter().position(|&it| it == item);
+    let row =
+        Row::new(number.map_or(text.clone(), |position| format!("({}) {text}", position + 1)))
+            .noted(elsewhere.map_or(String::new(), |func| words.name(func)), theme::FAINT);
     spot.into_iter().fold(row, Row::about)
 }
 
 /// With a plot of how long the lists are over the whole pass, in which the part to come is faint.
 pub fn worklist(view: &View<'_>) -> Pane {
     let just_queued = if let Event::Solver(event) = view.event { &event.queued[..] } else { &[] };
-    let rows = in_order(view).into_iter().filter(|item| !is_for_control(*item)).map(|item| {
-        item_row(view, item)
-            .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
-    });
+    let rows =
+        view.cursor.waiting().into_iter().filter(|item| !is_for_control(*item)).map(|item| {
+            item_row(view, item)
+                .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
+        });
     let (recording, pass) = (view.cursor.recording(), view.state.run);
     let (bars, events) =
         (recording.backlog_plot(pass, PLOT_WIDTH).0, recording.events_of(pass).unwrap_or_default());
@@ -155,6 +150,21 @@ fn history(view: &View<'_>, cell: Cell) -> Pane {
     );
     let last = rows.len() - 1;
     Pane::new(view.words.cell(cell), rows).anchored(Some(last))
+}
+
+impl Notes for View<'_> {
+    fn beside(&self, spot: Spot) -> String {
+        let predicate = listing::predicate_of(self, spot);
+        [predicate, note(self, spot).0].join(" ").trim().into()
+    }
+
+    fn is_reached(&self, from: Block, to: Block) -> bool {
+        self.state.solving.feasible.contains(&(from, to))
+    }
+
+    fn is_live(&self, block: Block) -> bool {
+        self.state.solving.executable[block]
+    }
 }
 
 pub fn is_queued(view: &View<'_>, spot: Spot) -> bool {
