@@ -84,10 +84,7 @@ fn rows(lessons: &[Lesson], progress: &Progress) -> Vec<(String, String)> {
 }
 
 fn warn(progress: &Progress) {
-    progress
-        .trouble
-        .iter()
-        .for_each(|why| output::complain(&printable(&format!("warning: {why}"))));
+    progress.trouble.iter().for_each(|why| output::warn(why));
 }
 
 fn list(lessons: &[Lesson]) -> Outcome<()> {
@@ -125,7 +122,16 @@ fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<(
 fn check_all(lessons: Vec<Checked<Lesson>>) -> Outcome {
     let mut status = ExitCode::SUCCESS;
     for lesson in lessons {
-        let problems = lesson.as_ref().map_or_else(|why| vec![why.clone()], check::problems);
+        let mut problems = lesson.as_ref().map_or_else(|why| vec![why.clone()], check::problems);
+        if let Ok(lesson) = &lesson {
+            // Another author's lesson must go on passing a check that it has passed.
+            let doubts = [check::doubts(lesson), tui::course::unseen(lesson)].concat();
+            if lesson.folder.is_built_in {
+                problems.extend(doubts);
+            } else {
+                doubts.iter().for_each(|doubt| output::warn(doubt));
+            }
+        }
         if let (Ok(lesson), []) = (&lesson, &problems[..]) {
             let (pages, tasks) =
                 (count(lesson.pages.len(), "page"), count(lesson.tasks().count(), "task"));

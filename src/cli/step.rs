@@ -62,7 +62,9 @@ impl Step {
         app.origin =
             self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options, as_read));
         if self.quiz {
-            tui::run(&mut Quiz::new(app), look)?;
+            let mut quiz = Quiz::new(app);
+            tui::run(&mut quiz, look)?;
+            output::print(&quiz.summary())?;
         } else {
             tui::run(&mut app, look)?;
         }

@@ -10,7 +10,6 @@ use super::question::spelling;
 use super::{Checked, Question};
 use crate::events::Event;
 use crate::events::solver::{Item, Step};
-use crate::ir::Spot;
 use crate::settings::Pass;
 use crate::source::count;
 use crate::trace::{Cursor, Recording};
@@ -35,6 +34,8 @@ pub struct Dialogue {
     turn: Turn,
     /// What has been taken off the worklists, if the student is the solver.
     picks: Option<Vec<Item>>,
+    /// All that has been offered so far. An item keeps its number, which is its place here.
+    pub numbered: Vec<Item>,
     pub was_helped: bool,
 }
 
@@ -48,7 +49,8 @@ impl Dialogue {
     pub fn predicting(recording: &Rc<Recording>, question: Question) -> Dialogue {
         let mut cursor = Cursor::new(recording);
         cursor.seek(question.stands_at);
-        Dialogue { cursor, turn: Turn::Answer(Box::new(question)), picks: None, was_helped: false }
+        let turn = Turn::Answer(Box::new(question));
+        Dialogue { cursor, turn, picks: None, numbered: Vec::new(), was_helped: false }
     }
 
     /// The student takes over after the event `start`, or from the beginning.
@@ -63,6 +65,7 @@ impl Dialogue {
             cursor: Cursor::new(recording),
             turn: Turn::Pick,
             picks: Some(picks),
+            numbered: Vec::new(),
             was_helped: false,
         };
         dialogue.cursor.seek(start);
@@ -74,8 +77,8 @@ impl Dialogue {
         &self.cursor
     }
 
-    pub fn spot(&self) -> Option<Spot> {
-        if let Turn::Answer(question) = &self.turn { question.spot } else { None }
+    pub fn question(&self) -> Option<&Question> {
+        if let Turn::Answer(question) = &self.turn { Some(question) } else { None }
     }
 
     /// `None` once it is over.
@@ -83,11 +86,13 @@ impl Dialogue {
         match &self.turn {
             Turn::Answer(question) => Some(question.prompt.clone()),
             Turn::Pick => {
-                let items = self
-                    .waiting()
-                    .iter()
-                    .zip(1..)
-                    .map(|(&item, number)| format!("`({number})` {}", self.name(item)));
+                // The textbook's lists may hold an item twice.
+                let waiting = self.cursor.waiting();
+                let waiting = (0..waiting.len())
+                    .filter(|&it| !waiting[..it].contains(&waiting[it]))
+                    .map(|it| waiting[it]);
+                let items =
+                    waiting.map(|item| format!("`({})` {}", self.number_of(item), self.name(item)));
                 Some(format!(
                     "Pick any item that is waiting:  {}",
                     items.collect::<Vec<_>>().join("   ")
@@ -106,7 +111,9 @@ impl Dialogue {
     }
 
     pub fn right_answer(&self) -> String {
-        if let Turn::Answer(question) = &self.turn { question.right_answer() } else { "1".into() }
+        let first =
+            || self.cursor.waiting().first().map_or(0, |&it| self.number_of(it)).to_string();
+        self.question().map_or_else(first, Question::right_answer)
     }
 
     pub fn hear(&mut self, typed: &str) -> Feedback {
@@ -134,6 +141,10 @@ impl Dialogue {
         &self.cursor.state().solving.pending
     }
 
+    fn number_of(&self, item: Item) -> usize {
+        self.numbered.iter().position(|&it| it == item).map_or(0, |position| position + 1)
+    }
+
     fn name(&self, item: Item) -> String {
         let words = self.cursor.narrator();
         match item {
@@ -145,11 +156,8 @@ impl Dialogue {
     }
 
     fn pick(&mut self, typed: &str) -> Feedback {
-        let numbered = typed
-            .trim()
-            .parse::<usize>()
-            .ok()
-            .and_then(|it| self.waiting().get(it.checked_sub(1)?));
+        let number = typed.trim_matches([' ', '(', ')', '.']).parse::<usize>().ok();
+        let numbered = self.waiting().iter().find(|&&it| Some(self.number_of(it)) == number);
         let named = || {
             self.waiting().iter().find(|&&item| {
                 let name = self.name(item);
@@ -183,6 +191,11 @@ impl Dialogue {
         {
             if taken(event).is_some() && !std::mem::take(&mut has_picked) {
                 self.turn = Turn::Pick;
+                for item in self.cursor.waiting() {
+                    if !self.numbered.contains(&item) {
+                        self.numbered.push(item);
+                    }
+                }
                 return;
             }
             let mut ahead = self.cursor.clone();

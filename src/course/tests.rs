@@ -13,11 +13,12 @@ fn built_in() -> Vec<Lesson> {
 }
 
 #[test]
-fn every_lesson_passes_its_check_and_ends_with_a_task() {
+fn every_lesson_passes_its_check_and_ends_with_a_task_and_a_recap() {
     let index = Folder::of_lessons(&System).read("README.md").unwrap();
     for lesson in built_in() {
-        assert_eq!(check::problems(&lesson), [""; 0]);
-        assert!(lesson.pages.last().unwrap().task.is_some(), "{}", lesson.id);
+        assert_eq!([check::problems(&lesson), check::doubts(&lesson)].concat(), [""; 0]);
+        let [.., task, recap] = &lesson.pages[..] else { panic!() };
+        assert!(task.task.is_some() && recap.title == "Recap", "{}", lesson.id);
         assert!(index.text().contains(&format!("[{}]({}/README.md)", lesson.title, lesson.id)));
     }
 }
@@ -43,7 +44,7 @@ fn problems_of(readme: &str) -> String {
     std::fs::write(folder.path().join("count.rung"), "fn main() { for i in 0..8 { print(i); } }")
         .unwrap();
     match Lesson::all_in(&Folder::on_disk(&System, folder.path().into())).unwrap().remove(0) {
-        Ok(lesson) => check::problems(&lesson).join("\n"),
+        Ok(lesson) => [check::problems(&lesson), check::doubts(&lesson)].concat().join("\n"),
         Err(why) => why,
     }
 }
@@ -54,10 +55,60 @@ fn the_check_finds_each_kind_of_mistake() {
     let good = manual.text().split("````").nth(1).unwrap().trim_start_matches("markdown\n");
     assert_eq!(problems_of(good), "");
     assert_eq!(problems_of(&format!("\u{feff}{}", good.replace('\n', "\r\n"))), "");
+    for (old, new) in [
+        ("The counter", "**Figure 3**: the counter"),
+        ("changed %i.0", "changed i"),
+        ("<!-- ", "<!--"),
+    ] {
+        assert_eq!(problems_of(&good.replace(old, new)), "", "{new}");
+    }
+    for claim in ["count sccp chagned = 0", "left mul in @mian = 0", "left @rung.end_lien = 0"] {
+        let found = problems_of(&good.replace("claims = [", &format!("claims = [\"{claim}\", ")));
+        assert!(
+            found.contains(&format!(":7: \"{claim}\" counts nothing; did you mean")),
+            "{found}"
+        );
+    }
     let predict = "[predict]\nevent = \"last sccp changed %i.0\"\nhint";
     let faults = [
         ("widens %i", "widens %j", "README.md:6: no step of count.rung is \"sccp widens %j\""),
         ("sccp widens", "scpp widens", "README.md:6: in \"scpp widens %i\": `scpp` is not"),
+        ("sccp widens", "scpp widens", "did you mean `sccp`?"),
+        (
+            "sccp widens",
+            "sccp widnes",
+            "README.md:6: no step of count.rung is \"sccp widnes %i\"; did you mean `widens`?",
+        ),
+        ("widens %i", "widens %i in @mian", "did you mean `@main`?"),
+        ("sccp widens", "fifth sccp widens", "it has only 1 step like that"),
+        ("answer last", "answr last", "did you mean `answer`?"),
+        (
+            "answer last sccp grows %i",
+            "state %i in @mian",
+            "README.md:7: there is no function named \"@mian\"; did",
+        ),
+        ("`0..=2`", "`0..=5`", "README.md:10: the bold figure"),
+        (
+            "<!-- phistep\n[",
+            "<!-- Phistep\n[",
+            "README.md:14: this comment is not read; did you mean",
+        ),
+        (
+            "<!-- phistep\nv",
+            "<!-- phistpe\nv",
+            "README.md:3: this comment is not read; did you mean",
+        ),
+        ("<!-- phistep\n[", "    <!-- phistep\n[", "README.md:14: these directions are indented"),
+        (
+            "<!-- phistep\n[",
+            "Now: <!-- phistep\n[",
+            "README.md:14: directions must start on a line",
+        ),
+        (
+            "<!-- phistep\n[predict]\nevent = \"last sccp",
+            "<!--phistep\n[predict]\nevent = \"last scp",
+            "README.md:16: ",
+        ),
         ("= 0..=2\"", "= 0..=3\"", "is false: the compiler says 0..=2"),
         ("`0..=2`", "`0..=5`", "the bold figure 0..=5 is not backed"),
         ("version = 1", "version = 2", "version 2 of the format"),
@@ -78,11 +129,47 @@ fn the_check_finds_each_kind_of_mistake() {
 #[test]
 fn equal_spellings_are_equal_and_others_are_not() {
     let groups: [(u8, &[&str]); 11] = [
-        (64, &["5", "0x5", "0b101", "const 5", "5..=5", "[5, 6)", "[5,5]", " 5. ", "5..6", "+5"]),
-        (64, &["0..=9", "0..10", "[0, 10)", "range [0,9]", "0 to 9", "0 ..= 9", "`0..=9`"]),
-        (64, &["MIN..=7", "< 8", "<=7", "..=7", "..8", "≤ 7", "-9223372036854775808..=7"]),
-        (64, &["1..=MAX", "> 0", "1..", "not min..=0"]),
-        (64, &["not 0", "!= 0", "≠ 0", "[1, 0)"]),
+        (
+            64,
+            &[
+                "5", "0x5", "0b101", "const 5", "5..=5", "[5, 6)", "[5,5]", " 5. ", "5..6", "+5",
+                "five", "x == 5", "“5”",
+            ],
+        ),
+        (
+            64,
+            &[
+                "0..=9",
+                "0..10",
+                "[0, 10)",
+                "range [0,9]",
+                "0 to 9",
+                "0 ..= 9",
+                "`0..=9`",
+                "0 <= x < 10",
+                "10>%x.1>=0",
+                "x >= 0 and x < 10",
+                "x in 0..10",
+            ],
+        ),
+        (
+            64,
+            &[
+                "MIN..=7",
+                "< 8",
+                "<=7",
+                "..=7",
+                "..8",
+                "≤ 7",
+                "i < 8",
+                "8 > i",
+                "-inf..=7",
+                "(-∞, 7]",
+                "-9223372036854775808..=7",
+            ],
+        ),
+        (64, &["1..=MAX", "> 0", "1..", "[1, inf)", "not min..=0"]),
+        (64, &["not 0", "!= 0", "≠ 0", "x != 0", "[1, 0)"]),
         (64, &["overdefined", "Overdefined", "anything", "MIN..=MAX"]),
         (64, &["unknown", "nothing"]),
         (64, &["0..=1", "0 or 1", "1,0", "{0, 1}"]),
@@ -103,8 +190,8 @@ fn equal_spellings_are_equal_and_others_are_not() {
         }
     }
     for text in [
-        "", "top", "9..=0", "five", "[1,", "256", "1e99", "max+1", "..=", "min-1", "> max",
-        "4 or 8",
+        "", "top", "9..=0", "fife", "[1,", "256", "1e99", "max+1", "..=", "min-1", "> max", "x",
+        "x <", "x < y",
     ] {
         assert!(spelling::state(text, Type::Int(8)).is_err(), "{text}");
     }
@@ -137,13 +224,23 @@ fn every_question_of_a_quiz_takes_the_right_answer_and_no_other() {
     assert!(asked > 1000, "{asked}");
 }
 
-/// Plays the solver, with `choose` picking one of so many items. Returns the run that came of it.
-fn solve(recording: &Rc<Recording>, mut choose: impl FnMut(usize) -> String) -> Rc<Recording> {
+/// Plays the solver, with `choose` picking one of so many items, from the top of the panes. Returns the
+/// run that came of it.
+fn solve(recording: &Rc<Recording>, mut choose: impl FnMut(usize) -> usize) -> Rc<Recording> {
     let mut dialogue = Dialogue::solving(recording, None).unwrap();
     while let Some(prompt) = dialogue.prompt() {
         if prompt.starts_with("Pick") {
-            let pick = choose(dialogue.cursor().state().solving.pending.len());
+            let (mut waiting, before) = (Vec::new(), dialogue.numbered.clone());
+            for item in dialogue.cursor().waiting() {
+                waiting.extend(Some(item).filter(|it| !waiting.contains(it)));
+            }
+            let number = |item| 1 + before.iter().position(|it| it == item).unwrap();
+            let places =
+                waiting.iter().map(|it| prompt.find(&format!("`({})`", number(it))).unwrap());
+            assert!(places.is_sorted(), "{prompt}");
+            let pick = number(&waiting[choose(waiting.len())]).to_string();
             assert_eq!(dialogue.hear(&pick), Feedback::Picked);
+            assert!(dialogue.numbered.starts_with(&before), "an item has been renumbered");
         } else {
             let answer = dialogue.right_answer();
             assert!(matches!(dialogue.hear(&answer), Feedback::Right(_)));
@@ -163,7 +260,7 @@ fn with_constants_alone_every_order_reaches_the_same_facts() {
             let recording =
                 compile(&System, &testing::file(&format!("samples/{sample}.rung")), &settings)
                     .unwrap();
-            let solved = solve(&recording, |items| random.usize(1..=items).to_string());
+            let solved = solve(&recording, |items| random.usize(..items));
             assert_eq!(Summary::of(&solved).facts, Summary::of(&recording).facts);
         }
     }
@@ -173,8 +270,8 @@ fn with_constants_alone_every_order_reaches_the_same_facts() {
 fn with_ranges_the_students_order_decides() {
     let recording = testing::record(testing::file("lessons/10-order/loop.ll"));
     let fact = |run: Rc<Recording>| Summary::of(&run).facts[&("@f".into(), "%i".into())].clone();
-    assert_eq!(fact(solve(&recording, |_| "1".into())), "overdefined");
-    assert_eq!(fact(solve(&recording, |newest| newest.to_string())), "0..=7");
+    assert_eq!(fact(solve(&recording, |items| items - 1)), "overdefined");
+    assert_eq!(fact(solve(&recording, |_| 0)), "0..=7");
 }
 
 #[test]
@@ -190,7 +287,8 @@ fn a_wrong_step_is_explained_and_goes_nowhere() {
         ("entry", "Picked"),
         ("unknown", "does not mean that it varies"),
         ("overdefined", "gives up too soon"),
-        ("41", "also allows 42"),
+        ("41", "allows 41, and nothing seen"),
+        ("41 or 43", "one range, with no holes"),
         ("42..=43", "allows 43, and nothing seen"),
         ("bottom", "Books disagree"),
         ("42", "Right"),
@@ -207,9 +305,44 @@ fn a_wrong_step_is_explained_and_goes_nowhere() {
 }
 
 #[test]
+fn answers_in_a_students_own_words_get_the_true_reason() {
+    let lessons = built_in();
+    let replies = [
+        (1, "Dominance", "If.End", "Right"),
+        (1, "Dominance", "the if.end block", "Right"),
+        (1, "Dominance", "only if.end", "Right"),
+        (1, "Dominance", "if.edn", "did you mean `if.end`?"),
+        (1, "Dominance", "the", "Name the blocks"),
+        (1, "The frontier", "if.end", "every path to it goes through while.body"),
+        (1, "The frontier", "while.end", "no edge leads straight to it"),
+        (1, "Round the loop", "itself", "Right"),
+        (2, "After the loop", "%sum.next", "does not dominate this place"),
+        (2, "The name a load gets", "0", "something nearer to this use lies on top"),
+        (3, "Breaking the cycle", "three", "Right"),
+        (4, "Merging", "4 or 8", "no holes"),
+        (4, "Merging", "5..=8", "leaves out values that the evidence allows."),
+        (6, "The optimist", "one", "Right"),
+        (8, "Leaving the inner test", "%x.1", "so it is popped first"),
+        (8, "Leaving the inner test", "x", "here one does"),
+        (8, "Leaving both", "%x.0", "so it is popped first"),
+        (8, "Leaving both", "itself", "Right"),
+        (8, "What the solver makes of it", "0 <= x < 10", "Right"),
+        (9, "What is left in the body", "i < 8", "Right"),
+        (9, "What is left in the body", "-inf..7", "Right"),
+        (9, "What is left in the body", "MIN..7", "leaves out its end"),
+    ];
+    for (number, title, typed, expected) in replies {
+        let page = lessons[number - 1].pages.iter().find(|it| it.title == title).unwrap();
+        let said =
+            format!("{:?}", page.dialogue(&page.record().unwrap()).unwrap().unwrap().hear(typed));
+        assert!(said.contains(expected), "{title}: {typed}: {said}");
+    }
+}
+
+#[test]
 fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
     let lessons = built_in();
-    let page = lessons[8].pages.last().unwrap();
+    let page = lessons[8].tasks().last().unwrap();
     let (Some(Task::Construct(task)), given) = (&page.task, page.record().unwrap()) else {
         panic!()
     };
@@ -233,7 +366,7 @@ fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
 #[test]
 fn a_construction_that_fills_memory_for_ever_is_stopped_soon() {
     let lessons = built_in();
-    let page = lessons[8].pages.last().unwrap();
+    let page = lessons[8].tasks().last().unwrap();
     let (Some(Task::Construct(task)), given) = (&page.task, page.record().unwrap()) else {
         panic!()
     };

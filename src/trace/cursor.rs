@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use super::Recording;
 use crate::events::Event;
+use crate::events::solver::Item;
 use crate::narration::{Narrator, Tally};
 use crate::pipeline;
+use crate::settings::WorklistDesign;
 use crate::state::State;
 
 #[derive(Clone)]
@@ -66,6 +68,17 @@ impl Cursor {
 
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// What is on the solver's lists: the worklist and then the blocks, each with its next item first.
+    pub fn waiting(&self) -> Vec<Item> {
+        let mut items = self.state().solving.pending.clone();
+        if self.recording().settings.worklist != WorklistDesign::Textbook {
+            items.reverse();
+            items.sort_by_key(|item| !matches!(item, Item::Changed { overdefined: true, .. }));
+        }
+        items.sort_by_key(|item| matches!(item, Item::Block(_) | Item::Edge { .. }));
+        items
     }
 
     pub fn narrator(&self) -> Narrator<'_> {

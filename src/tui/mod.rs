@@ -4,6 +4,7 @@
 //! here: everything shown was recorded. To read it, start with `app.rs`.
 
 // Each module uses only those above it.
+mod glossary;
 mod keys;
 mod theme;
 

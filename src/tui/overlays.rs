@@ -5,6 +5,7 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::widgets::{Clear, Widget};
 
 use super::breakpoint::Breakpoint;
+use super::glossary::GLOSSARY;
 use super::keys::{self, Action, BINDINGS, Direction, Key};
 use super::order::{self, Next};
 use super::panes::{Pane, Row};
@@ -52,24 +53,6 @@ pub enum Choices {
     /// One is to be added to the order, at this position.
     Passes(Vec<Pass>, usize),
 }
-
-const GLOSSARY: [(&str, &str); 15] = [
-    ("▶", "what this step is about"),
-    ("+  -  ~", "added, removed, changed by this step"),
-    ("•  ●", "on the worklist; has a breakpoint"),
-    ("%x, @f", "a value; a function or global variable"),
-    ("block", "a run of instructions that ends in a jump (br)"),
-    ("phi [1, a], [2, b]", "1 if we came from block a, 2 if from b"),
-    ("icmp slt, uge", "compare: signed less than, unsigned at least"),
-    ("gep", "getelementptr: the address of an element or field"),
-    ("unknown", "no value has reached it yet (not: it varies)"),
-    ("0..=9, not 0", "a range: both ends are included"),
-    ("overdefined", "it may be anything"),
-    ("growth counter", "counts growths; at least a phi's open edges"),
-    ("executable", "the block may run (not: it will)"),
-    ("undef, poison", "a value that does not matter"),
-    ("<u, >=u", "a comparison of unsigned numbers"),
-];
 
 fn help_rows() -> Vec<Row> {
     let row = |left: &str, right: &str| Row::new(format!("{left:20}{right}"));

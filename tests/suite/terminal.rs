@@ -99,6 +99,20 @@ impl Session {
     }
 }
 
+/// What the stepper shows after some keys, once these words have come and all is still.
+pub fn screen_after(arguments: &[&str], keys: &str, words: &str) -> String {
+    let mut session = Session::start(arguments);
+    session.press("", "q quit");
+    session.press(keys, words);
+    while let Ok(bytes) = session.output.recv_timeout(Duration::from_millis(500)) {
+        session.terminal.process(&bytes);
+    }
+    let screen = session.terminal.screen().rows(0, 80).collect::<Vec<_>>().join("\n");
+    session.press("q", "");
+    session.expect_clean_end();
+    screen
+}
+
 #[test]
 fn keys_lead_from_the_first_event_to_the_assembly() {
     let steps = Program::from_file("samples/specialize.rung").ask(&["trace"]).lines().count();
@@ -271,13 +285,13 @@ fn a_saved_file_reloads_and_a_mistake_keeps_the_last_good_run() {
 fn a_lesson_is_played_by_keys() {
     let mut session = Session::with_editor(&["learn"], "sed -i -e 's/XS\\[i\\]/XS[i \\& 7]/'");
     session.press("", "not started");
-    session.press("widen\r", "1/10");
+    session.press("widen\r", "1/11");
     session.press("\r\r", "What is the state");
     session.press("\x1b[C", "would give the answer away");
     session.press("unknown\r", "Unknown does not mean that it varies");
     session.press("", "Hint: A phi merges");
     session.press("[0, 2)\r", "Right.");
-    session.press("\r\r", "5/10");
+    session.press("\r\r", "5/11");
     session.press("0..=3\r", "might be true of the program");
     session.press("overdefined\r", "Right.");
     session.press("\r< 8\r", "MIN..=7");
@@ -285,8 +299,10 @@ fn a_lesson_is_played_by_keys() {
     session.press("tl", "it must be 0");
     session.press("lll", "Done: every goal holds");
     session.press("x", "[x] bounds checks left: 0");
+    session.press("\r", "Read it, and then press Enter");
     session.press("\r\r", "[ ] comparisons left: 2");
     session.press("e", "Done: every goal holds");
+    session.press("\r", "Recap");
     session.press("\r", "Lessons:");
     let is_done = |line: &str| line.contains("widening") && line.contains("done");
     session.wait_until("the lesson to be done", |screen| screen.contents().lines().any(is_done));
@@ -304,6 +320,6 @@ fn a_quiz_asks_about_any_file() {
     session.press("0x2a\r", "1 of 1 right");
     session.press("\rfalse\r", "No.");
     session.press("1\r", "1 of 2 right");
-    session.press("q", "");
+    session.press("q", "You said false.");
     session.expect_clean_end();
 }

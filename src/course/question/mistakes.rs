@@ -1,6 +1,6 @@
 //! Compares an answer with the compiler's, and says what is wrong with it without giving that away.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::spelling::{self, Spelt};
@@ -9,18 +9,24 @@ use crate::course::Checked;
 use crate::ir::{Int, Type};
 use crate::source::series;
 
+const NO_RANGES: &str =
+    "This lattice has no ranges: a value is one constant, or it is overdefined.";
+
 #[derive(Clone)]
 pub enum Expected {
     State(State),
-    /// The top of a stack, which is given bottom first.
     Name {
         right: String,
-        stack: Vec<String>,
+        /// The other values that a student may think of, each with why it is wrong.
+        others: Vec<(String, String)>,
+        /// What "itself" stands for.
+        own: Option<String>,
     },
     Blocks {
         right: BTreeSet<String>,
-        known: BTreeSet<String>,
-        too_many: &'static str,
+        /// The same for blocks.
+        others: BTreeMap<String, String>,
+        own: String,
         too_few: &'static str,
     },
     Verdict {
@@ -59,28 +65,42 @@ impl Expected {
     pub fn mistake_in(&self, typed: &str) -> Checked<Option<String>> {
         Ok(match self {
             Expected::State(state) => {
-                let aside = if typed.contains("..") && !typed.contains("..=") {
-                    " (`..` leaves out its end; `..=` does not.)"
-                } else {
-                    ""
-                };
-                state.mistake_in(spelling::state(typed, state.ty)?).map(|reason| reason + aside)
+                let leaves_out_end = typed.contains("..") && !typed.contains("..=");
+                let mistake = state.mistake_in(spelling::state(typed, state.ty)?);
+                // Whoever writes an infinity is not writing Rung, and may well mean both ends.
+                let is_mathematics = typed.to_lowercase().contains("inf") || typed.contains('∞');
+                let with_end = spelling::state(&typed.replace("..", "..="), state.ty);
+                let is_right_with_end = with_end.is_ok_and(|it| state.mistake_in(it).is_none());
+                match mistake {
+                    _ if leaves_out_end && is_mathematics && is_right_with_end => None,
+                    Some(reason) if leaves_out_end => {
+                        Some(reason + " (`..` leaves out its end; `..=` does not.)")
+                    }
+                    mistake => mistake,
+                }
             }
-            Expected::Name { right, .. } if spelling::same_name(typed, right) => None,
-            Expected::Name { stack, .. } => {
-                Some(match stack.iter().find(|it| spelling::same_name(typed, it)) {
-                    Some(name) => format!(
-                        "{name} holds further up, but something nearer to this use has taken its place."
-                    ),
-                    None => format!("{} is not a name that this value has here.", typed.trim()),
-                })
+            Expected::Name { right, others, own } => {
+                let known = Vec::from_iter(
+                    [right].into_iter().chain(others.iter().map(|it| &it.0)).cloned(),
+                );
+                match spelling::value(typed, &known, own.as_ref()) {
+                    Some(name) if name == right => None,
+                    Some(name) => {
+                        others.iter().find(|it| it.0 == *name).map(|it| format!("{name} {}.", it.1))
+                    }
+                    None => Some(format!("{} is not on this stack, and never was.", typed.trim())),
+                }
             }
-            Expected::Blocks { right, known, too_many, too_few } => {
-                let given = spelling::blocks(typed, known)?;
-                match (given.difference(right).next(), right.is_subset(&given)) {
-                    (Some(extra), _) => Some(format!("{extra} does not belong: {too_many}.")),
-                    (None, false) => Some(format!("A block is missing: {too_few}.")),
-                    (None, true) => None,
+            Expected::Blocks { right, others, own, too_few } => {
+                let known = right.iter().chain(others.keys()).cloned().collect();
+                let given = spelling::blocks(typed, &known, own)?;
+                match given.difference(right).next() {
+                    Some(extra) => {
+                        let why = others.get(extra).map_or("no edge leads there", String::as_str);
+                        Some(format!("{extra} does not belong: {why}."))
+                    }
+                    None if right.is_subset(&given) => None,
+                    None => Some(format!("A block is missing: {too_few}.")),
                 }
             }
             Expected::Verdict { right, reason } => {
@@ -100,6 +120,12 @@ impl State {
     fn mistake_in(&self, given: Spelt) -> Option<String> {
         let given = match given {
             Spelt::State(state) => state,
+            Spelt::Scattered if self.has_ranges => {
+                return Some(
+                    "A state cannot list numbers. It is one range, with no holes in it.".into(),
+                );
+            }
+            Spelt::Scattered => return Some(NO_RANGES.into()),
             Spelt::Address(name) if name == spelling::address(&self.text) => return None,
             Spelt::Address(_) if self.right == Lattice::Overdefined => {
                 return Some("More than one address can get here.".into());
@@ -118,22 +144,19 @@ impl State {
             (Lattice::Overdefined, _) => {
                 "That gives up too soon. Overdefined means anything at all, and the evidence so far allows less."
             }
-            _ if !self.has_ranges && given.varies() => {
-                "This lattice has no ranges: a value is one constant, or it is overdefined."
-            }
+            _ if !self.has_ranges && given.varies() => NO_RANGES,
             (Lattice::Range { range, .. }, _)
                 if let Some(before) = self.before.range().filter(|&it| !range.includes(it)) =>
             {
                 return Some(format!("A state only moves down, so it must still allow {before}."));
             }
             (Lattice::Range { range, .. }, Lattice::Range { range: right, .. }) => {
-                return Some(match (outside(right, range), outside(range, right)) {
-                    (Some(missed), _) => {
-                        format!("The evidence also allows {missed}, which that leaves out.")
+                // Only the student's own numbers are named, or a second try would be a copy.
+                return Some(match outside(range, right) {
+                    Some(extra) => {
+                        format!("That allows {extra}, and nothing seen so far gives that.")
                     }
-                    (_, extra) => {
-                        format!("That allows {}, and nothing seen so far gives that.", extra?)
-                    }
+                    None => "That leaves out values that the evidence allows.".into(),
                 });
             }
             _ if self.widened => {

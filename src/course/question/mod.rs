@@ -1,15 +1,16 @@
 //! Questions about what the compiler does next, made from the event that answers them.
 
 mod mistakes;
+mod renaming;
 pub(super) mod spelling;
 
-use std::collections::BTreeSet;
-
 use self::mistakes::Expected;
+use self::renaming::{of_promotion, of_renaming};
 use super::Feedback;
 use crate::analysis::{Cell, Lattice};
+use crate::events::predicates::{Bound, Constraint};
 use crate::events::solver::Step;
-use crate::events::{Event, predicates, specialize, ssa};
+use crate::events::{Event, predicates, specialize};
 use crate::ir::{Block, Inst, Op, Spot, Type, Value};
 use crate::passes::inline;
 use crate::settings::{LatticeKind, Pass};
@@ -24,6 +25,8 @@ pub struct Question {
     pub through: usize,
     /// What to look at.
     pub spot: Option<Spot>,
+    /// The other lines that it takes to answer.
+    pub evidence: Vec<Spot>,
     pub hint: String,
     /// Said once it is answered.
     pub explanation: String,
@@ -65,6 +68,7 @@ impl Question {
             stands_at: 0,
             through: 0,
             spot: None,
+            evidence: Vec::new(),
             hint: String::new(),
             explanation: String::new(),
             expected: Expected::Number(number),
@@ -79,6 +83,9 @@ impl Question {
             stands_at: cursor.recording().events_of(Pass::SCCP)?.start,
             through: cursor.index(),
             spot: Spot::of(value),
+            evidence: Vec::from_iter(
+                value.as_inst().map(|it| Spot::Block(cursor.state().module.block_of(it))),
+            ),
             hint: "Follow its operands back, and count only the edges that can be taken.".into(),
             explanation: last_change.map_or("Nothing ever reaches it.".into(), |&index| {
                 cursor.clone().at(index).sentence()
@@ -107,6 +114,7 @@ fn at(cursor: &Cursor, prompt: String, hint: impl Into<String>, expected: Expect
         stands_at: cursor.index().saturating_sub(1),
         through: cursor.index(),
         spot: cursor.state().focus,
+        evidence: Vec::new(),
         hint: hint.into(),
         explanation: cursor.sentence(),
         expected,
@@ -153,10 +161,12 @@ fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
             let is_open = |to: &&Block| {
                 after.state().solving.feasible.contains(&(module.block_of(inst), **to))
             };
+            let closed = data.blocks.iter().filter(|to| !is_open(to));
+            let why_not = "the condition's state does not allow that way yet";
             let expected = Expected::Blocks {
                 right: data.blocks.iter().filter(is_open).map(|&to| words.block(to)).collect(),
-                known: data.blocks.iter().map(|&to| words.block(to)).collect(),
-                too_many: "the condition's state does not allow that way yet",
+                others: closed.map(|&to| (words.block(to), why_not.into())).collect(),
+                own: words.block(module.block_of(inst)),
                 too_few: "the condition's state allows that way too",
             };
             let hint = format!(
@@ -211,89 +221,15 @@ fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
             )
         }
     };
-    Some(Question { stands_at: first - 1, spot: Some(Spot::Inst(inst)), explanation, ..question })
-}
-
-fn of_promotion(cursor: &Cursor, event: &ssa::Event) -> Option<Question> {
-    let (words, promotion) = (cursor.narrator(), &cursor.state().promotion);
-    let top_of_stack = |variable: Inst, value: Value, prompt| {
-        let stack = promotion.stacks[&variable].iter().map(|&it| words.name(it)).collect();
-        let hint = format!("Look at the top of the stack of `{}`.", words.variable(variable));
-        at(cursor, prompt, hint, Expected::Name { right: words.name(value), stack })
-    };
-    let phi_or_not = |variable, block, right| {
-        let prompt = format!(
-            "Does `{}` get a phi in {}? (yes or no)",
-            words.variable(variable),
-            words.block(block)
-        );
-        let reason = if right {
-            "Different values of it meet there, and it is read afterwards."
-        } else {
-            "Paths do meet there, but no one would ever read that phi."
-        };
-        let expected = Expected::Verdict { right, reason: reason.into() };
-        let hint = "From that block on, can the variable be read before it is set again?";
-        Question { spot: Some(Spot::Block(block)), ..at(cursor, prompt, hint, expected) }
-    };
-    Some(match *event {
-        ssa::Event::Frontier { block, ref frontier } => {
-            let expected = Expected::Blocks {
-                right: frontier.iter().map(|&it| words.block(it)).collect(),
-                known: promotion
-                    .tree
-                    .iter()
-                    .map(|node| words.block(node.block))
-                    .collect::<BTreeSet<_>>(),
-                too_many: "it is not the first place where a path from this block meets another path",
-                too_few: "a path through this block meets another path there",
-            };
-            let hint = "Follow the edges out of it. Stop at the first blocks that can also be reached without it, or at itself.";
-            at(
-                cursor,
-                format!("What is the dominance frontier of {}?", words.block(block)),
-                hint,
-                expected,
-            )
-        }
-        ssa::Event::PhiPlaced { variable, phi, .. } => {
-            phi_or_not(variable, cursor.state().module.block_of(phi), true)
-        }
-        ssa::Event::PhiPruned { variable, block, .. } => phi_or_not(variable, block, false),
-        ssa::Event::LoadReplaced { variable, load, value } => top_of_stack(
-            variable,
-            value,
-            format!("Which value takes the place of {}?", words.name(load)),
-        ),
-        ssa::Event::PhiFilled { variable, phi, from, value } => {
-            let prompt = format!(
-                "Which value does the phi {} take from {}?",
-                words.name(phi),
-                words.block(from)
-            );
-            top_of_stack(variable, value, prompt)
-        }
-        _ => return None,
-    })
-}
-
-fn of_renaming(cursor: &Cursor, event: &predicates::Event) -> Option<Question> {
-    let (words, renaming) = (cursor.narrator(), &cursor.state().renaming);
-    let subject = words.name(renaming.subject?);
-    let (user, right) = match *event {
-        predicates::Event::UseRenamed { user, copy, .. } => (user, words.name(copy)),
-        predicates::Event::UseKept { user, .. } => (user, subject.clone()),
-        _ => return None,
-    };
-    let mut before = cursor.clone();
-    let prompt = format!(
-        "Which name for {subject} does {} get?",
-        before.at(cursor.index() - 1).narrator().quote(user)
-    );
-    let copies = renaming.stack.iter().filter_map(|it| it.1).map(|copy| words.name(copy));
-    let stack = [subject].into_iter().chain(copies).collect();
-    let hint = "It gets the copy on top of the rename stack. If that is empty, it keeps its name.";
-    Some(at(cursor, prompt, hint, Expected::Name { right, stack }))
+    let mut sources = data.operands.to_vec();
+    if let Some(Some(Constraint { other: Bound::Value(bound), .. })) =
+        before.state().renaming.copies.get(&inst)
+    {
+        sources.push(*bound);
+    }
+    let evidence = sources.into_iter().filter(|it| it.is_local()).filter_map(Spot::of).collect();
+    let (stands_at, spot) = (first - 1, Some(Spot::Inst(inst)));
+    Some(Question { stands_at, spot, evidence, explanation, ..question })
 }
 
 fn of_clone(cursor: &Cursor, event: &specialize::Event) -> Option<Question> {
@@ -339,11 +275,8 @@ fn of_clone(cursor: &Cursor, event: &specialize::Event) -> Option<Question> {
 fn of_inlining(cursor: &Cursor, event: &inline::Event) -> Option<Question> {
     let ledger = event.ledger()?;
     let (words, right) = (cursor.narrator(), ledger.pays());
-    let reason = format!(
-        "Its cost is {} the threshold, which is {} here.",
-        if right { "under" } else { "not under" },
-        ledger.threshold()
-    );
+    let reason =
+        "Add up the cost and the threshold in the ledger. The cost must be strictly less.".into();
     let prompt = format!(
         "Is the call of {}{} inlined? (yes or no)",
         words.name(ledger.callee),

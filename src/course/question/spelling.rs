@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::{Lattice, Range};
 use crate::course::Checked;
 use crate::ir::{Exact, Int, Signedness, Type};
-use crate::source::series;
+use crate::source::{series, suggestion};
 
 const HOW: &str =
     "Type a state: unknown, a constant such as 5 or true, a range such as 0..=9, or overdefined.";
@@ -15,11 +15,26 @@ pub enum Spelt {
     State(Lattice),
     /// "f" or "not null": what is known of a pointer, by name.
     Address(String),
+    /// Numbers with gaps between them, which no state can be.
+    Scattered,
 }
+
+const NUMBER_WORDS: [&str; 13] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve",
+];
+/// They may stand around a name, and say nothing.
+const FILLERS: [&str; 11] =
+    ["", "and", "the", "block", "blocks", "only", "just", "value", "copy", "name", "it's"];
 
 pub fn state(typed: &str, ty: Type) -> Checked<Spelt> {
     let text = tidy(typed).to_lowercase();
-    let text = ["constant", "const", "range", "is "]
+    let text = ["infinity", "inf", "∞"].iter().fold(text, |text, endless| {
+        text.replace(&format!("-{endless}"), "min")
+            .replace(&format!("+{endless}"), "max")
+            .replace(endless, "max")
+    });
+    let text = ["it is ", "the ", "only ", "constant", "const", "range", "is "]
         .iter()
         .fold(&*text, |text, noise| text.strip_prefix(noise).unwrap_or(text).trim());
     Ok(Spelt::State(match (text, ty) {
@@ -31,6 +46,12 @@ pub fn state(typed: &str, ty: Type) -> Checked<Spelt> {
             );
         }
         ("", _) => return Err(HOW.into()),
+        (_, Type::Int(width)) if range(text, width).is_none() && listed(text).is_some() => {
+            return listed(text)
+                .filter(|it| it.len() > 1)
+                .map(|_| Spelt::Scattered)
+                .ok_or(HOW.into());
+        }
         (_, Type::Int(width)) => range(text, width).filter(|it| !it.is_empty()).ok_or(HOW)?.into(),
         _ => return Ok(Spelt::Address(address(typed))),
     }))
@@ -45,13 +66,18 @@ pub fn address(typed: &str) -> String {
 fn tidy(typed: &str) -> String {
     let text =
         typed.replace(['−', '–'], "-").replace('≤', "<=").replace('≥', ">=").replace('≠', "!=");
-    let text = text.trim().trim_matches('`');
+    let text =
+        text.trim().trim_end_matches([',', ';']).trim_matches(['`', '"', '“', '”', '\'', '‘', '’']);
     text.strip_suffix('.').filter(|rest| !rest.ends_with('.')).unwrap_or(text).into()
 }
 
 fn range(text: &str, width: u8) -> Option<Range> {
     if let Some(rest) = text.strip_prefix("not ").or(text.strip_prefix("!=")) {
         return Some(range(rest.trim(), width)?.complement());
+    }
+    if let Some(halves) = without_variable(text) {
+        let mut ranges = halves.iter().map(|half| range(half, width));
+        return ranges.try_fold(Range::full(width), |all, half| Some(all.intersection(half?)));
     }
     let (least, greatest) =
         if width == 1 { (Exact::ZERO, Exact::ONE) } else { Int::limits(width, Signedness::Signed) };
@@ -73,9 +99,15 @@ fn range(text: &str, width: u8) -> Option<Range> {
         _ if let Some(rest) = text.strip_prefix(">=") => (bound(rest)?, greatest),
         _ if let Some(rest) = text.strip_prefix('<') => (least, bound(rest)? - 1),
         _ if let Some(rest) = text.strip_prefix('>') => (bound(rest)? + 1, greatest),
-        _ if let Some((low, high)) = text.strip_prefix('[').and_then(|it| it.split_once(',')) => {
+        _ if let Some((low, high)) = text
+            .strip_prefix("(min")
+            .map(|_| &text[1..])
+            .or(text.strip_prefix('['))
+            .and_then(|it| it.split_once(',')) =>
+        {
             match high.strip_suffix(')') {
                 // LLVM's notation, which may wrap around.
+                Some(end) if end.trim() == "max" => (bound(low)?, greatest),
                 Some(end) => {
                     return Some(Range::between((
                         Int::wrapping(width, bound(low)?),
@@ -93,8 +125,7 @@ fn range(text: &str, width: u8) -> Option<Range> {
         }
         // One number, or all of a range's in a list.
         _ => {
-            let listed = text.trim_matches(['{', '}']).split(',').flat_map(|it| it.split(" or "));
-            let members: BTreeSet<Exact> = listed.map(bound).collect::<Option<_>>()?;
+            let members: BTreeSet<Exact> = members(text).map(bound).collect::<Option<_>>()?;
             Some((*members.first()?, *members.last()?))
                 .filter(|(low, high)| high - low < members.len() as i128)?
         }
@@ -102,8 +133,49 @@ fn range(text: &str, width: u8) -> Option<Range> {
     (least <= low && low <= high && high < 1 << width).then(|| Range::fit(width, low, high))
 }
 
+fn members(text: &str) -> impl Iterator<Item = &str> {
+    text.trim_matches(['{', '}']).split(',').flat_map(|it| it.split(" or "))
+}
+
+fn listed(text: &str) -> Option<BTreeSet<Exact>> {
+    members(text).map(number).collect()
+}
+
+/// `0 <= x < 10` as `>= 0` and `< 10`. `None` unless the text compares a variable.
+fn without_variable(text: &str) -> Option<Vec<String>> {
+    let is_part = |it: char| it.is_alphanumeric() || "%._".contains(it);
+    let is_variable = |word: &&str| {
+        word.starts_with(|it: char| it.is_alphabetic() || it == '%')
+            && !["min", "max", "true", "false", "not", "to", "or", "and"]
+                .iter()
+                .any(|it| word.split('.').next() == Some(it))
+            && number(word).is_none()
+    };
+    let mut halves = Vec::new();
+    for clause in text.split("&&").flat_map(|it| it.split(" and ")) {
+        let variable = clause.split(|it| !is_part(it)).find(is_variable)?;
+        let start = clause.as_bytes().element_offset(variable.as_bytes().first()?)?;
+        let (before, after) = (clause[..start].trim(), clause[start + variable.len()..].trim());
+        if !before.is_empty() {
+            let turned = [("<=", ">="), (">=", "<="), ("<", ">"), (">", "<")];
+            halves.push(
+                turned
+                    .iter()
+                    .find_map(|(old, new)| Some(format!("{new}{}", before.strip_suffix(old)?)))?,
+            );
+        }
+        let after =
+            ["==", "=", "is ", "in "].iter().find_map(|it| after.strip_prefix(it)).unwrap_or(after);
+        halves.extend(Some(after.trim().to_string()).filter(|it| !it.is_empty()));
+    }
+    Some(halves).filter(|it| !it.is_empty())
+}
+
 pub fn number(typed: &str) -> Option<Exact> {
     let text = tidy(typed).replace('_', "").to_lowercase();
+    if let Some(small) = NUMBER_WORDS.iter().position(|&it| it == text) {
+        return Some(Exact::from(small as u8));
+    }
     let (sign, digits) =
         text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |it| (-1, it));
     let magnitude = match (digits.strip_prefix("0x"), digits.strip_prefix("0b")) {
@@ -120,30 +192,62 @@ pub fn same_name(typed: &str, name: &str) -> bool {
     bare(typed) == bare(name) || number(typed).is_some_and(|it| Some(it) == number(name))
 }
 
+/// The one of the `known` names that a word is. The case of its letters matters only if it must.
+fn named<'a>(word: &str, known: impl Iterator<Item = &'a String> + Clone) -> Option<&'a String> {
+    let exact = known.clone().find(|name| same_name(word, name));
+    exact.or_else(|| {
+        known.clone().find(|name| same_name(&word.to_lowercase(), &name.to_lowercase()))
+    })
+}
+
+fn words(typed: &str) -> impl Iterator<Item = &str> {
+    typed.split([' ', ',', '{', '}'])
+}
+
+fn is_filler(word: &str) -> bool {
+    FILLERS.contains(&&*tidy(word).to_lowercase())
+}
+
+/// One of the `known` values. `own` is what "itself" stands for.
+pub fn value<'a>(typed: &str, known: &'a [String], own: Option<&'a String>) -> Option<&'a String> {
+    let mut said = words(typed).filter(|word| !is_filler(word));
+    match (said.next(), said.next()) {
+        (Some(word), None) if word.eq_ignore_ascii_case("itself") => own,
+        (Some(word), None) => named(word, known.iter()),
+        _ => named(typed, known.iter()),
+    }
+}
+
 /// Some of the `known` blocks, in any order.
-pub fn blocks(typed: &str, known: &BTreeSet<String>) -> Checked<BTreeSet<String>> {
-    let words = typed.split([' ', ',', '{', '}']).filter(|word| !["", "and"].contains(word));
-    let mut found = BTreeSet::new();
-    for word in words {
-        match (known.iter().find(|name| same_name(word, name)), word.to_lowercase().as_str()) {
+pub fn blocks(typed: &str, known: &BTreeSet<String>, own: &str) -> Checked<BTreeSet<String>> {
+    let (mut found, mut is_answer) = (BTreeSet::new(), typed.contains('{'));
+    for word in words(typed) {
+        match (named(word, known.iter()), &*tidy(word).to_lowercase()) {
             (Some(name), _) => _ = found.insert(name.clone()),
+            (_, "itself") => _ = found.insert(own.into()),
             (_, "both" | "all") => found.extend(known.iter().cloned()),
             (_, "none" | "nothing" | "empty") => {}
+            _ if is_filler(word) => continue,
             _ => {
-                return Err(format!(
-                    "Name the blocks, out of {}, or type none.",
-                    series(known.iter().cloned(), "and")
-                ));
+                let meant = suggestion(word, known.iter().map(String::as_str));
+                let names = series(known.iter().cloned(), "and");
+                return Err(match meant.is_empty() {
+                    true => format!("Name the blocks, out of {names}, or type none."),
+                    false => format!("There is no block {word}{meant}"),
+                });
             }
         }
+        is_answer = true;
     }
-    Ok(found)
+    if is_answer { Ok(found) } else { Err("Name the blocks, or type none.".into()) }
 }
 
 pub fn verdict(typed: &str) -> Checked<bool> {
     match tidy(typed).to_lowercase().as_str() {
-        "y" | "yes" | "true" | "accept" | "accepted" | "clone" | "cloned" => Ok(true),
-        "n" | "no" | "false" | "reject" | "rejected" | "no clone" | "not cloned" => Ok(false),
+        "y" | "yes" | "true" | "accept" | "accepted" | "clone" | "cloned" | "inlined" | "it is"
+        | "it does" => Ok(true),
+        "n" | "no" | "false" | "reject" | "rejected" | "no clone" | "not cloned"
+        | "not inlined" => Ok(false),
         _ => Err("Type yes or no.".into()),
     }
 }

@@ -4,30 +4,57 @@ use std::rc::Rc;
 
 use ratatui::style::Style;
 
-use crate::course::{Dialogue, Feedback, Paragraph};
+use super::evidence::{name_of, spots_named, spots_on_view};
+use crate::course::{Dialogue, Feedback, Paragraph, names_in};
+use crate::events::{Event, ssa};
+use crate::ir::Spot;
 use crate::source::printable;
+use crate::tui::panes::Main;
 use crate::tui::{App, Key, Screen, theme};
 
 const MAX_TYPED: usize = 70;
 
-pub const HINTS: [(&str, &str); 5] = [
+const HINTS: [(&str, &str); 6] = [
     ("Enter", "answer"),
     ("?", "show me"),
-    ("←→↑↓", "look around"),
+    ("v", "view"),
+    ("Esc", "look around"),
     ("PgDn", "skip"),
     ("Ctrl-C", "quit"),
+];
+const HINTS_FOR_LOOKING: [(&str, &str); 5] = [
+    ("Enter", "back to the question"),
+    ("←→", "step"),
+    ("↑↓", "scroll"),
+    ("v", "view"),
+    ("?", "help, glossary"),
 ];
 
 pub struct Asking {
     pub dialogue: Dialogue,
     typed: String,
     pub feedback: Option<Feedback>,
-    pub mistakes: usize,
+    /// The wrong answers that have been given.
+    pub mistakes: Vec<String>,
+    /// All keys go to the stepper, which gets the room of the page's text too.
+    pub is_looking: bool,
+    /// What the page names, beside the question's own evidence.
+    named: Vec<String>,
+    /// The view that the page or the student chose, where a question needs another.
+    own_view: Main,
 }
 
 impl Asking {
-    pub fn new(dialogue: Dialogue, app: &mut App) -> Asking {
-        let asking = Asking { dialogue, typed: String::new(), feedback: None, mistakes: 0 };
+    pub fn new(dialogue: Dialogue, app: &mut App, named: &[&str]) -> Asking {
+        let asking = Asking {
+            dialogue,
+            typed: String::new(),
+            feedback: None,
+            mistakes: Vec::new(),
+            is_looking: false,
+            named: named.iter().map(|it| it.to_string()).collect(),
+            own_view: app.stepper.main,
+        };
         asking.lead(app);
         asking
     }
@@ -36,24 +63,60 @@ impl Asking {
         self.dialogue.prompt().is_some()
     }
 
-    /// Brings the stepper to where the dialogue is, and keeps it from going further.
-    fn lead(&self, app: &mut App) {
-        let cursor = self.dialogue.cursor();
-        if !Rc::ptr_eq(cursor.recording(), app.stepper.cursor.recording()) {
-            app.stepper.cursor = cursor.clone();
+    pub fn hints(&self) -> Vec<(&'static str, &'static str)> {
+        match &self.feedback {
+            _ if self.is_looking => HINTS_FOR_LOOKING.into(),
+            Some(_) => HINTS.map(|it| if it.0 == "Esc" { ("Esc", "clear") } else { it }).into(),
+            None => HINTS.into(),
         }
-        app.stepper.wall = self.is_open().then_some(cursor.index());
-        app.stepper.seek(cursor.index());
-        app.stepper.select_spot(None, None);
-        let spot = self.dialogue.spot().filter(|spot| spot.exists(&cursor.state().module));
-        spot.into_iter().for_each(|spot| app.stepper.show_spot(spot));
+    }
+
+    /// Brings the stepper to where the dialogue is, with the evidence, and keeps it from going further.
+    fn lead(&self, app: &mut App) {
+        let (cursor, stepper, question) =
+            (self.dialogue.cursor(), &mut app.stepper, self.dialogue.question());
+        if !Rc::ptr_eq(cursor.recording(), stepper.cursor.recording()) {
+            stepper.cursor = cursor.clone();
+        }
+        stepper.wall = self.is_open().then_some(cursor.index());
+        stepper.asked = question.map(|it| it.through);
+        stepper.numbered = self.dialogue.numbered.clone();
+        stepper.seek(cursor.index());
+        stepper.select_spot(None, None);
+        let Some(question) = question else { return };
+        let asked = &cursor.recording().events()[question.through];
+        let needs_graph = matches!(asked, Event::Ssa(ssa::Event::Frontier { .. }));
+        stepper.main = if needs_graph { Main::Graph } else { self.own_view };
+
+        let exists = |spot: &Spot| spot.exists(&cursor.state().module);
+        let own: Vec<Spot> =
+            question.spot.iter().chain(&question.evidence).copied().filter(exists).collect();
+        question.spot.into_iter().filter(exists).for_each(|spot| stepper.show_spot(spot));
+        let prompt = names_in(&question.prompt).filter(|it| it.contains(['%', '.']));
+        let names: Vec<&str> = prompt.chain(self.named.iter().map(String::as_str)).collect();
+        stepper.browsing.evidence = [own, spots_named(stepper, &names)].concat();
     }
 
     /// Letters go to the answer, and other keys to the stepper.
     pub fn press(&mut self, key: Key, app: &mut App) {
         app.stepper.browsing.notice = None;
         let feedback = match key {
+            Key::Enter | Key::Escape if self.is_looking => {
+                self.is_looking = false;
+                return self.lead(app);
+            }
+            _ if self.is_looking => return app.press(key),
+            Key::Escape if self.feedback.is_some() => return self.feedback = None,
+            Key::Escape => {
+                self.is_looking = true;
+                return app.stepper.browsing.evidence.clear();
+            }
             Key::Char('?') if self.typed.is_empty() => self.dialogue.give_up(),
+            Key::Char(character)
+                if self.typed.is_empty() && !could_begin_an_answer(character, app) =>
+            {
+                return app.press(key);
+            }
             Key::Char(character) => {
                 return self.typed.extend((self.typed.len() < MAX_TYPED).then_some(character));
             }
@@ -61,15 +124,24 @@ impl Asking {
             Key::Enter if self.typed.trim().is_empty() => {
                 return app.stepper.notify("Type an answer first. ? shows it, and PgDn skips it.");
             }
-            Key::Enter => self.dialogue.hear(&std::mem::take(&mut self.typed)),
+            Key::Enter => {
+                let typed = std::mem::take(&mut self.typed);
+                let feedback = self.dialogue.hear(&typed);
+                self.mistakes.extend(matches!(feedback, Feedback::Wrong { .. }).then_some(typed));
+                feedback
+            }
             _ => return app.press(key),
         };
-        self.mistakes += usize::from(matches!(feedback, Feedback::Wrong { .. }));
         self.feedback = Some(feedback);
         self.lead(app);
     }
 
     pub fn lines(&self) -> Vec<(Paragraph, Style)> {
+        if self.is_looking {
+            return Vec::from_iter(
+                self.dialogue.prompt().map(|it| (Paragraph::plain(&it), theme::STRONG)),
+            );
+        }
         let said = match &self.feedback {
             Some(Feedback::Right(why)) => vec![(format!("Right. {why}"), theme::GOOD)],
             Some(Feedback::Wrong { reason, hint }) => {
@@ -88,5 +160,19 @@ impl Asking {
             Paragraph { text: printable(&format!("> {}_", self.typed)), ..Paragraph::default() };
         let lines = lines.map(|(text, style)| (Paragraph::plain(&text), style));
         lines.chain(self.is_open().then_some((typed, theme::CURRENT))).collect()
+    }
+}
+
+/// `v` and `]` are the stepper's keys, unless the program has a name that begins with `v`.
+fn could_begin_an_answer(character: char, app: &App) -> bool {
+    match character {
+        'v' => {
+            let view = app.stepper.view();
+            let functions = view.module.definitions().map(Spot::Func);
+            let mut spots = functions.chain(spots_on_view(&app.stepper));
+            spots
+                .any(|it| name_of(&app.stepper, it).trim_start_matches(['%', '@']).starts_with('v'))
+        }
+        _ => character != ']',
     }
 }

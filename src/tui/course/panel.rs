@@ -9,6 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::course::{Emphasis, Paragraph};
 use crate::source::wrapping;
+use crate::tui::panes::{self, Main};
 use crate::tui::screen::{self, INSET, Words};
 use crate::tui::{App, theme};
 
@@ -16,6 +17,7 @@ const MIN_WIDTH_FOR_BESIDE: u16 = 126;
 const WIDTH_BESIDE: u16 = 46;
 /// The header, and panes with five rows in them.
 const MIN_PANES_HEIGHT: u16 = 8;
+const MIN_SOURCE_HEIGHT: u16 = 6;
 
 pub struct Panel<'a> {
     pub title: String,
@@ -50,11 +52,9 @@ impl Panel<'_> {
         let task: Vec<Line<'_>> =
             (is_beside && !text.is_empty()).then(Line::default).into_iter().chain(task).collect();
         let words = match above.height {
-            _ if app.stepper.is_bare() => Words::None,
+            _ if app.stepper.is_bare() || self.is_asking => Words::None,
             _ if is_beside => Words::Roomy,
-            _ if self.is_asking || (self.has_reply || self.task.len() > 1) && above.height < 30 => {
-                Words::None
-            }
+            _ if (self.has_reply || self.task.len() > 1) && above.height < 30 => Words::None,
             ..30 => Words::Tight,
             _ => Words::Roomy,
         };
@@ -67,6 +67,14 @@ impl Panel<'_> {
             let height = (1 + text.len() + task.len()).min(most.max(4).into()) as u16;
             Layout::vertical([Constraint::Fill(1), height.into()]).areas(above)
         };
+        // The stepper has no room of its own for the source, which goes under the text.
+        let wanted = (2 + text.len() + task.len()) as u16;
+        let has_source = is_beside && panel.height >= wanted + MIN_SOURCE_HEIGHT;
+        let heights = [
+            Constraint::Length(if has_source { wanted } else { panel.height }),
+            Constraint::Fill(1),
+        ];
+        let [panel, source] = Layout::vertical(heights).areas(panel);
         let room = usize::from(panel.height - 1).saturating_sub(task.len());
         let top = self.top.min(text.len().saturating_sub(room));
         let more = Some(top + room).filter(|&next| room > 0 && next < text.len());
@@ -83,6 +91,9 @@ impl Panel<'_> {
             .title(Line::raw(position).right_aligned());
         let (buffer, inside) = (frame.buffer_mut(), rule.inner(panel).inner(INSET));
         screen::draw_in(&app.stepper, stepper, buffer, words);
+        if has_source && app.stepper.main != Main::Source && !app.stepper.has_source_pane() {
+            panes::source(&app.stepper.view()).draw(source, buffer, false, None);
+        }
         rule.render(panel, buffer);
         let hidden = task.len().saturating_sub(inside.height.into());
         Text::from_iter(text.into_iter().skip(top).take(room).chain(task.into_iter().skip(hidden)))

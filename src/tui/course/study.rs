@@ -8,13 +8,15 @@ use std::time::Duration;
 use ratatui::Frame;
 use ratatui::style::Style;
 
-use super::asking::{self, Asking};
+use super::asking::Asking;
+use super::evidence::spots_named;
 use super::panel::Panel;
 use crate::course::{self, Checked, Construct, Finding, Lesson, Page, Paragraph, Progress, Task};
 use crate::host::Host;
+use crate::ir::Spot;
 use crate::options::KNOBS;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::source::{Source, count, series};
 use crate::trace::Recording;
 use crate::tui::overlays::Overlay;
 use crate::tui::panes::Main;
@@ -22,7 +24,8 @@ use crate::tui::{App, Key, Origin, Screen, theme};
 
 pub struct Study<'a> {
     lesson: &'a Lesson,
-    progress: &'a mut Progress,
+    /// A preview has none.
+    progress: Option<&'a mut Progress>,
     number: usize,
     app: App,
     activity: Activity<'a>,
@@ -30,11 +33,15 @@ pub struct Study<'a> {
     top: usize,
     more: Cell<Option<usize>>,
     text_is_hidden: bool,
+    /// The student has been told that tasks are still open.
+    was_reminded: bool,
     is_finished: bool,
 }
 
 enum Activity<'a> {
     Reading,
+    /// The page is about a new program, whose source comes first.
+    Meeting,
     Asking(Box<Asking>),
     Building(Building<'a>),
 }
@@ -50,8 +57,20 @@ struct Building<'a> {
 
 impl<'a> Study<'a> {
     pub fn new(lesson: &'a Lesson, progress: &'a mut Progress) -> Checked<Study<'a>> {
-        let number = progress.resume_at(lesson);
-        let (app, activity) = open(lesson, &lesson.pages[number], progress)?;
+        Study::at(lesson, progress.resume_at(lesson), Some(progress))
+    }
+
+    /// A page as it opens. Nothing is saved.
+    pub(super) fn preview(lesson: &'a Lesson, number: usize) -> Checked<Study<'a>> {
+        Study::at(lesson, number, None)
+    }
+
+    fn at(
+        lesson: &'a Lesson,
+        number: usize,
+        progress: Option<&'a mut Progress>,
+    ) -> Checked<Study<'a>> {
+        let (app, activity) = open(lesson, &lesson.pages[number], progress.as_deref())?;
         let mut study = Study {
             lesson,
             progress,
@@ -61,11 +80,16 @@ impl<'a> Study<'a> {
             top: 0,
             more: Cell::new(None),
             text_is_hidden: false,
+            was_reminded: false,
             is_finished: false,
         };
         study.note(false);
         study.judge();
         Ok(study)
+    }
+
+    pub(super) fn app(&self) -> &App {
+        &self.app
     }
 
     pub fn was_read_to_the_end(&self) -> bool {
@@ -77,14 +101,54 @@ impl<'a> Study<'a> {
     }
 
     fn note(&mut self, done: bool) {
-        if let Err(why) = self.progress.note(self.lesson, self.page(), done) {
+        let (lesson, page) = (self.lesson, self.page());
+        if let Some(Err(why)) = self.progress.as_mut().map(|it| it.note(lesson, page, done)) {
             self.app.stepper.notify(why);
         }
     }
 
+    fn is_done_with(&self, page: &Page) -> bool {
+        self.progress.as_ref().is_some_and(|it| it.is_done(self.lesson, page))
+    }
+
+    /// "2 tasks are still open: ...", if any is.
+    fn reminder(&self) -> Option<String> {
+        let pages = self.lesson.pages.iter().zip(1..);
+        let open = pages.filter(|(page, _)| page.task.is_some() && !self.is_done_with(page));
+        let numbers: Vec<String> = open.map(|(_, number): (_, usize)| number.to_string()).collect();
+        let (tasks, pages) =
+            (count(numbers.len(), "task"), if numbers.len() == 1 { "page" } else { "pages" });
+        (!numbers.is_empty())
+            .then(|| format!("Still open: {tasks}, on {pages} {}.", series(numbers, "and")))
+    }
+
+    fn go_on(&mut self) {
+        if matches!(self.activity, Activity::Meeting) {
+            return self.turn_to(self.number);
+        }
+        let (read, ahead) = self.lesson.pages.split_at(self.number + 1);
+        let Some(next) = ahead.first() else {
+            // A page without a task has the reminder on it already.
+            let reminder =
+                self.reminder().filter(|_| self.page().task.is_some() && !self.was_reminded);
+            (self.was_reminded, self.is_finished) = (true, reminder.is_none());
+            return reminder
+                .into_iter()
+                .for_each(|it| self.app.stepper.notify(it + " Enter leaves anyway."));
+        };
+        let is_new = read.iter().all(|page| page.program.name() != next.program.name());
+        self.turn_to(self.number + 1);
+        if is_new && self.app.stepper.main != Main::Source && !next.program.name().ends_with(".ll")
+        {
+            self.app = App::new(self.app.stepper.cursor.recording(), 0);
+            (self.app.stepper.main, self.app.stepper.starts_bare) = (Main::Source, true);
+            self.activity = Activity::Meeting;
+        }
+    }
+
     fn turn_to(&mut self, number: usize) {
-        let Some(page) = self.lesson.pages.get(number) else { return self.is_finished = true };
-        (self.app, self.activity) = match open(self.lesson, page, self.progress) {
+        let page = &self.lesson.pages[number];
+        (self.app, self.activity) = match open(self.lesson, page, self.progress.as_deref()) {
             Ok(opened) => opened,
             Err(why) => return self.app.stepper.notify(why),
         };
@@ -127,9 +191,15 @@ impl<'a> Study<'a> {
     }
 
     fn hints(&self) -> Vec<(&'static str, &'static str)> {
-        let onward = if self.number + 1 == self.lesson.pages.len() { "finish" } else { "next" };
+        let onward = if self.number + 1 == self.lesson.pages.len()
+            && !matches!(self.activity, Activity::Meeting)
+        {
+            "finish"
+        } else {
+            "next"
+        };
         let own: &[_] = match &self.activity {
-            _ if self.is_asking() => return asking::HINTS.into(),
+            Activity::Asking(asking) if asking.is_open() => return asking.hints(),
             Activity::Building(it)
                 if it.task.may_edit() && it.task.settings_allowed().next().is_some() =>
             {
@@ -146,13 +216,17 @@ impl<'a> Study<'a> {
 }
 
 /// The stepper and the task of a page, as they are when it opens.
-fn open<'a>(lesson: &Lesson, page: &'a Page, progress: &Progress) -> Checked<(App, Activity<'a>)> {
+fn open<'a>(
+    lesson: &Lesson,
+    page: &'a Page,
+    progress: Option<&Progress>,
+) -> Checked<(App, Activity<'a>)> {
     let at_page = |why: String| page.locate(&why);
     let given = page.record().map_err(at_page)?;
     let event = page.event(&given).map_err(at_page)?;
     let mut app = App::new(&given, event.unwrap_or(0));
     let dialogue = page.dialogue(&given).map_err(at_page)?;
-    if event.is_none() && dialogue.is_none() {
+    if event.is_none() && dialogue.as_ref().is_none_or(|it| it.cursor().index() == 0) {
         app.stepper.main = Main::Source;
     }
     app.stepper.starts_bare = true;
@@ -161,10 +235,15 @@ fn open<'a>(lesson: &Lesson, page: &'a Page, progress: &Progress) -> Checked<(Ap
         .into_iter()
         .for_each(|spot| app.stepper.show_spot(spot));
     page.keys.chars().for_each(|character| app.press(Key::typed(character)));
+    let names = page.names();
+    let (selected, focus) = (app.stepper.selection.spot, app.stepper.cursor.state().focus);
+    let focus = focus.filter(|it| matches!(it, Spot::Inst(_)) && app.stepper.main == Main::Code);
+    app.stepper.browsing.evidence =
+        selected.or(focus).into_iter().chain(spots_named(&app.stepper, &names)).collect();
     let activity = match (dialogue, &page.task) {
-        (Some(dialogue), _) => Activity::Asking(Box::new(Asking::new(dialogue, &mut app))),
+        (Some(dialogue), _) => Activity::Asking(Box::new(Asking::new(dialogue, &mut app, &names))),
         (_, Some(Task::Construct(task))) => {
-            if task.may_edit() {
+            if let Some(progress) = progress.filter(|_| task.may_edit()) {
                 take_up(
                     &mut app,
                     lesson.folder.host,
@@ -231,17 +310,28 @@ impl Screen for Study<'_> {
         }
         let (page, mut text) = (self.page(), &self.page().text[..]);
         let task = match &self.activity {
-            Activity::Reading => Vec::new(),
+            Activity::Reading => {
+                let reminder =
+                    self.reminder().filter(|_| self.number + 1 == self.lesson.pages.len());
+                Vec::from_iter(reminder.map(|it| (Paragraph::plain(&it), theme::BAD)))
+            }
+            Activity::Meeting => {
+                text = &[];
+                let words = format!(
+                    "This page is about `{}`. Read it, and then press Enter.",
+                    page.program.name()
+                );
+                vec![(Paragraph::plain(&words), theme::PLAIN)]
+            }
             Activity::Asking(asking) => {
-                // A long dialogue needs the room more than the instructions do.
-                if asking.feedback.is_some() && frame.area().height < 30 {
+                if asking.is_looking {
                     text = &[];
                 }
                 asking.lines()
             }
             Activity::Building(building) => building.lines(&self.app),
         };
-        let done = if self.progress.is_done(self.lesson, page) { "done  " } else { "" };
+        let done = if self.is_done_with(page) { "done  " } else { "" };
         let position = format!("{done}{}/{}", self.number + 1, self.lesson.pages.len());
         let panel = Panel {
             title: page.title.clone(),
@@ -276,7 +366,7 @@ impl Screen for Study<'_> {
             _ if self.text_is_hidden => self.app.press(key),
             (_, Key::Enter | Key::PageDown) => match self.more.take() {
                 Some(line) => self.top = line,
-                None => self.turn_to(self.number + 1),
+                None => self.go_on(),
             },
             (_, Key::Backspace | Key::PageUp) if self.top > 0 => self.top = 0,
             (_, Key::Backspace | Key::PageUp) => self.turn_to(self.number.saturating_sub(1)),
