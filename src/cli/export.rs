@@ -9,7 +9,7 @@ use crate::trace::Scope;
 use crate::tui::picture::{self, Background};
 use crate::tui::{App, Look, replay};
 
-/// A page of this many screens is some tens of megabytes.
+/// A page of this many steps is some tens of megabytes.
 const MAX_PAGE_STEPS: usize = 50_000;
 
 /// Save the steps as a web page that replays them, or one step as a picture
@@ -26,10 +26,12 @@ pub struct Export {
     /// Keys to press there first, such as v for the graph or w for why
     #[arg(long, default_value = "", allow_hyphen_values = true, hide_default_value = true)]
     keys: String,
-    #[arg(long, value_name = "N", default_value_t = 80, value_parser = clap::value_parser!(u16).range(40..=250))]
-    columns: u16,
-    #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u16).range(12..=100))]
-    rows: u16,
+    /// The width of a picture [default: 80]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(40..=250))]
+    columns: Option<u16>,
+    /// The height of a picture [default: 24]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(12..=100))]
+    rows: Option<u16>,
     #[arg(long, value_enum, default_value = "dark")]
     background: Background,
     #[command(flatten)]
@@ -48,22 +50,60 @@ impl Export {
         let events = self.selection.events(&recording, scope.as_ref())?;
         let first = *events.first().ok_or(Failure::because("no step is about that"))?;
         let start = self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?;
-        let (mut app, size) = (App::new(&recording, start), (self.columns, self.rows));
+        let mut app = App::new(&recording, start);
         if scope == Some(Scope::Own) {
             app.stepper.keep_to(scope);
         }
-        let progress = |done| meter::show(format_args!("drawing step {done} of {}", events.len()));
+        let scope = app.stepper.only.clone();
+        let size = (self.columns.unwrap_or(80), self.rows.unwrap_or(24));
         let still = picture::capture(&mut app, &self.keys, size, Look::default());
-        let text = match events.len() {
-            _ if extension == "svg" => picture::svg(&still, self.background),
-            ..=MAX_PAGE_STEPS => replay::page(&mut app, &events, size, self.background, &progress),
-            steps => {
-                return Err(Failure::because(format!(
-                    "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; narrow them with --pass or --function"
-                )));
+        let text = if extension == "svg" {
+            picture::svg(&still, self.background)
+        } else {
+            if app.stepper.only != scope {
+                output::warn("the key F does not narrow a page; --function does");
             }
+            self.page(&mut app, &events)?
         };
         output::write(Some(&self.output), &self.input.file, &text)?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn page(&self, app: &mut App, events: &[usize]) -> Outcome<String> {
+        let (steps, start) = (events.len(), app.stepper.cursor.index());
+        if steps > MAX_PAGE_STEPS {
+            return Err(Failure::because(format!(
+                "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; \
+                 narrow them with --pass or --function"
+            )));
+        }
+        if let Some(notice) = app.stepper.browsing.notice.take() {
+            output::warn(&format!(
+                "the page does not show the reply to the last of --keys: {notice}"
+            ));
+        }
+        for what in replay::drop_what_cannot_be_shown(app) {
+            output::warn(&format!("--keys leads to {what}, which only a picture (.svg) can show"));
+        }
+        if self.columns.or(self.rows).is_some() {
+            output::warn("a page fits itself to the window, so --columns and --rows do nothing");
+        }
+        if events.binary_search(&start).is_err() {
+            let nearest = events[events.partition_point(|&it| it < start).min(steps - 1)];
+            let (wanted, opened) = (start + 1, nearest + 1);
+            output::warn(&format!(
+                "step {wanted} is not among the page's, so it opens at step {opened}"
+            ));
+            app.stepper.seek(nearest);
+        }
+        let progress = |done| meter::show(format_args!("drawing step {done} of {steps}"));
+        let page = replay::page(app, events, self.background, &progress);
+        if app.stepper.cursor.recording().remarks().len() > replay::MAX_ANSWERS {
+            output::warn(&format!(
+                "only the {} most telling remarks get a why",
+                replay::MAX_ANSWERS
+            ));
+        }
+        Ok(page)
     }
 }

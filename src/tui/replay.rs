@@ -1,101 +1,166 @@
-//! The stepper's own screens, as one web page that needs no network.
+//! The steps, the report and the assembly as one web page that needs no network.
 //!
-//! Screens repeat themselves, so each distinct style, run of text and row is stored once.
+//! The page gets the stepper's own panes, whole, and lays them out itself. They repeat themselves from step
+//! to step, so each distinct style, row, stretch of rows and pane is stored once, and named by its number.
 
-use std::hash::Hash;
+use std::rc::Rc;
 
 use indexmap::IndexSet;
-use ratatui::buffer::Cell;
-use ratatui::style::Modifier;
-use serde_json::json;
-use unicode_width::UnicodeWidthStr;
+use ratatui::style::{Color, Modifier, Style};
+use serde_json::{Value, json};
 
-use super::picture::{self, Background};
-use super::{App, Look};
+use super::App;
+use super::glossary::GLOSSARY;
+use super::panes::{self, Main, Pane, Row, View};
+use super::picture::Background;
+use crate::source::printable;
+use crate::trace::report::tally;
+use crate::trace::{Cursor, Recording, why};
 
 const TEMPLATE: &str = include_str!("replay.html");
+const ROWS_IN_A_STRETCH: usize = 12;
+const GRAPH_ROOM: (usize, usize) = (60, usize::MAX);
+/// Each answer may take several compilations.
+pub const MAX_ANSWERS: usize = 300;
 
-/// The page opens where `app` stands. `progress` is told how many screens there are so far.
+struct Tables {
+    background: Background,
+    styles: IndexSet<String>,
+    /// These are kept as JSON.
+    rows: IndexSet<String>,
+    stretches: IndexSet<String>,
+    panes: IndexSet<String>,
+}
+
+/// What keys have left in the stepper that a page cannot show. It is taken away.
+pub fn drop_what_cannot_be_shown(app: &mut App) -> Vec<&'static str> {
+    let left = [
+        (app.overlay.take().is_some(), "an answer, a menu or a prompt"),
+        (std::mem::take(&mut app.stepper.playing), "playing"),
+        (app.stepper.twin.take().is_some(), "a second run"),
+    ];
+    left.into_iter().filter(|it| it.0).map(|it| it.1).collect()
+}
+
+/// The page opens where `app` stands. `progress` is told how many steps there are so far.
 pub fn page(
     app: &mut App,
     events: &[usize],
-    size: (u16, u16),
     background: Background,
     progress: &dyn Fn(usize),
 ) -> String {
-    let (recording, start) = (app.stepper.cursor.recording().clone(), app.stepper.cursor.index());
-    let (mut styles, mut runs, mut rows) = (IndexSet::new(), IndexSet::new(), IndexSet::new());
+    let stepper = &mut app.stepper;
+    let (recording, start) = (stepper.cursor.recording().clone(), stepper.cursor.index());
+    let [styles, rows, stretches, panes] = Default::default();
+    let mut tables = Tables { background, styles, rows, stretches, panes };
+    let opens_on_graph = stepper.main == Main::Graph;
+    if opens_on_graph {
+        stepper.main = Main::Code;
+    }
+    stepper.is_wide.set(false);
     let mut steps = Vec::new();
-    app.overlay = None;
     for &index in events {
         progress(steps.len() + 1);
-        app.stepper.seek(index);
-        let screen = picture::capture(app, "", size, Look::default());
-        // The last row lists keys that only the real stepper has.
-        let lines =
-            screen.content.chunks(size.0.into()).take(usize::from(size.1) - 1).map(|cells| {
-                let row = cells
-                    .chunk_by(|one, other| {
-                        one.style() == other.style() && !is_border(one) && !is_border(other)
-                            || one == other
-                    })
-                    .map(|run| {
-                        number(
-                            &mut runs,
-                            (number(&mut styles, css(&run[0], background)), text(run, cells)),
-                        )
-                    });
-                number(&mut rows, row.collect::<Vec<_>>())
-            });
-        let lines: Vec<usize> = lines.collect();
-        steps.push(json!([index + 1, u8::from(recording.is_notable(index)), lines]));
+        stepper.seek(index);
+        let view = stepper.view();
+        let line = view.state.focus.and_then(|spot| view.line_of(spot));
+        let panes: Vec<usize> = stepper.panes().iter().map(|pane| tables.pane(pane)).collect();
+        // With no room, the graph is a list of its edges, which a screen reader can say.
+        let graph = view.func.map(|func| {
+            [GRAPH_ROOM, (0, 0)].map(|room| {
+                tables.pane(&panes::control_flow(&View { room, ..stepper.view() }, func))
+            })
+        });
+        let is_notable = u8::from(recording.is_notable(index));
+        steps.push(json!([index + 1, is_notable, view.sentence(), line, panes, graph]));
     }
+
     let passes = recording.runs.iter().map(|(pass, events)| (pass.to_string(), events.start + 1));
-    let [paper, ink, ..] = background.palette();
+    let (source, [paper, ink, bad, _, fact, current]) = (&recording.source, background.palette());
     let data = json!({
-        "title": std::path::Path::new(recording.source.name()).file_name().map(|it| it.to_string_lossy()),
-        "paper": paper,
-        "ink": ink,
-        "size": size,
+        "title": printable(source.short_name()),
+        "colours": { "paper": paper, "ink": ink, "bad": bad, "fact": fact, "current": current },
         "start": start + 1,
+        "total": recording.events().len(),
+        "opensOnGraph": opens_on_graph,
         "passes": passes.collect::<Vec<_>>(),
-        "styles": styles,
-        "runs": runs,
-        "rows": rows,
+        "source": (1..=source.line_count()).map(|line| printable(source.line(line))).collect::<Vec<_>>(),
+        "tally": tally(recording.remarks()),
+        "remarks": remarks(&recording),
+        "assembly": Cursor::new(&recording).at(usize::MAX).state().backend.text.as_deref(),
+        "glossary": GLOSSARY,
+        "styles": tables.styles,
         "steps": steps,
     });
+    let list = |table: IndexSet<String>| format!("[{}]", Vec::from_iter(table).join(","));
+    let data =
+        format!("[{data},{},{},{}]", list(tables.rows), list(tables.stretches), list(tables.panes));
     // With no `<` in the data, nothing in a program can end the script that holds it.
-    TEMPLATE.replacen("DATA", &data.to_string().replace('<', "\\u003c"), 1)
+    TEMPLATE.replacen("DATA", &data.replace('<', "\\u003c"), 1)
 }
 
-fn number<T: Hash + Eq>(table: &mut IndexSet<T>, item: T) -> usize {
-    table.insert_full(item).0
+/// Each with its why, as far as the limit goes. The most telling get theirs first.
+fn remarks(recording: &Rc<Recording>) -> Vec<Value> {
+    let mut by_worth: Vec<_> = recording.remarks().iter().enumerate().collect();
+    by_worth.sort_by_key(|(_, remark)| remark.fate);
+    let (highlights, mut all) = (recording.highlights(), vec![Value::Null; by_worth.len()]);
+    for (rank, (position, remark)) in by_worth.into_iter().enumerate() {
+        let why = (rank < MAX_ANSWERS).then(|| {
+            let answer = why::about_remark(recording, remark);
+            let links =
+                answer.links.iter().map(|it| (it.index.map(|index| index + 1), &it.line, &it.text));
+            let root = answer.root.map(|root| format!("The root is {root}."));
+            json!({ "remedies": answer.remedies, "links": links.collect::<Vec<_>>(), "root": root })
+        });
+        all[position] = json!({
+            "line": remark.line,
+            "step": remark.index + 1,
+            "text": remark.text,
+            "isMissed": remark.is_missed,
+            "isHighlight": highlights.binary_search(&remark.index).is_ok(),
+            "why": why,
+        });
+    }
+    all
 }
 
-/// Cutting runs at the panes' edges lets one pane's rows be shared while another's change.
-fn is_border(cell: &Cell) -> bool {
-    matches!(cell.symbol(), "│" | "┃")
+impl Tables {
+    fn pane(&mut self, pane: &Pane) -> usize {
+        let left_out = |rows| (rows > 0).then(|| Row::new(format!("({rows} more lines)")));
+        let (above, below) = (left_out(pane.omitted.0), left_out(pane.omitted.1));
+        let rows: Vec<usize> =
+            above.iter().chain(&pane.rows).chain(&below).map(|row| self.row(row)).collect();
+        let stretches: Vec<usize> = rows
+            .chunks(ROWS_IN_A_STRETCH)
+            .map(|it| self.stretches.insert_full(json!(it).to_string()).0)
+            .collect();
+        let pane = json!([printable(&pane.title), u8::from(pane.is_drawing), stretches]);
+        self.panes.insert_full(pane.to_string()).0
+    }
+
+    fn row(&mut self, row: &Row) -> usize {
+        let parts = row.whole().map(|runs| {
+            let filled = runs.into_iter().filter(|(text, _)| !text.is_empty());
+            Vec::from_iter(filled.map(|(text, style)| {
+                (self.styles.insert_full(css(style, self.background)).0, text)
+            }))
+        });
+        self.rows.insert_full(json!([u8::from(row.is_current), parts]).to_string()).0
+    }
 }
 
-/// A wide character covers the cell after it, which may be the first of another run.
-fn text(run: &[Cell], row: &[Cell]) -> String {
-    let is_covered = |cell: &&Cell| {
-        row.element_offset(cell).is_some_and(|at| at > 0 && row[at - 1].symbol().width() > 1)
-    };
-    run.iter().filter(|cell| !is_covered(cell)).map(Cell::symbol).collect()
-}
-
-fn css(cell: &Cell, background: Background) -> String {
-    let (ink, [paper, ..]) = (background.ink(cell.fg), background.palette());
+fn css(style: Style, background: Background) -> String {
+    let (ink, [paper, ..]) =
+        (background.ink(style.fg.unwrap_or(Color::Reset)), background.palette());
     let looks = [
         (Modifier::BOLD, "font-weight:bold;"),
-        (Modifier::DIM, "opacity:.62;"),
+        (Modifier::DIM, "opacity:.72;"),
         (Modifier::UNDERLINED, "text-decoration:underline;"),
         (Modifier::CROSSED_OUT, "text-decoration:line-through;"),
     ];
     let looks: String =
-        looks.iter().filter(|it| cell.modifier.contains(it.0)).map(|it| it.1).collect();
-    if cell.modifier.contains(Modifier::REVERSED) {
+        looks.iter().filter(|it| style.add_modifier.contains(it.0)).map(|it| it.1).collect();
+    if style.add_modifier.contains(Modifier::REVERSED) {
         format!("{looks}color:{paper};background:{ink}")
     } else {
         format!("{looks}color:{ink}")
