@@ -19,7 +19,7 @@ use crate::trace::{Cursor, Recording, why};
 
 const TEMPLATE: &str = include_str!("replay.html");
 const ROWS_IN_A_STRETCH: usize = 12;
-const GRAPH_ROOM: (usize, usize) = (60, usize::MAX);
+const GRAPH_ROOM: (usize, usize) = (84, usize::MAX);
 /// Each answer may take several compilations.
 pub const MAX_ANSWERS: usize = 300;
 

@@ -78,6 +78,9 @@ impl Roll {
             }
         }
         roll.note_the_odd_one(&lines);
+        if rows.is_empty() {
+            roll.notes.push((1, "the class list is empty".into()));
+        }
         if roll.ids.is_empty() && !rows.is_empty() {
             return Err((rows[0].line, "there is no id under this heading".into()));
         }

@@ -17,6 +17,7 @@ fn a_class_list_is_read_as_it_is_exported_or_refused_with_the_cause() {
     let table = "Student,ID,Login ID,Section\n  Points Possible,,,\n\"Ng, Al\",71,al@u.edu,A\nBo,72,bo+c@u.edu,A\n";
     let cases = [
         ("ann\n\n bob \n", None, "ann bob"),
+        ("\n", None, " [1: the class list is empty]"),
         ("ann,,\nid,,\n", None, "ann id"),
         ("Email\na@u.edu\n", None, "a@u.edu [1: `Email` is taken as the heading of the ids]"),
         (

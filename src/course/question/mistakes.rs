@@ -139,7 +139,7 @@ impl State {
                 "Unknown does not mean that it varies. It means that nothing has reached it yet, and something has."
             }
             (_, Lattice::Unknown) => {
-                "Nothing has reached it yet, and the solver believes only what it has seen."
+                "The solver believes only what it has seen. Has it seen this line run, with values to work on?"
             }
             (Lattice::Overdefined, _) => {
                 "That gives up too soon. Overdefined means anything at all, and the evidence so far allows less."
@@ -165,7 +165,9 @@ impl State {
             _ if shape(self.before) == given => {
                 "That was only provisional, and new evidence has come in."
             }
-            _ => "The solver cannot be that sure: the evidence allows other values too.",
+            _ => {
+                "That may be true of the program. But the solver has only states to go by, and they allow more."
+            }
         };
         Some(reason.into())
     }

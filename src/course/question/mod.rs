@@ -4,6 +4,8 @@ mod mistakes;
 mod renaming;
 pub(super) mod spelling;
 
+use indexmap::IndexSet;
+
 use self::mistakes::Expected;
 use self::renaming::{of_promotion, of_renaming};
 use super::Feedback;
@@ -11,11 +13,14 @@ use crate::analysis::{Cell, Lattice};
 use crate::events::predicates::{Bound, Constraint};
 use crate::events::solver::Step;
 use crate::events::{Event, predicates, specialize};
-use crate::ir::{Block, Inst, Op, Spot, Type, Value};
+use crate::ir::{Block, Inst, Module, Op, Spot, Type, Value};
 use crate::passes::inline;
 use crate::settings::{LatticeKind, Pass};
 use crate::source::series;
 use crate::trace::Cursor;
+
+/// A small screen has room for so many lines of evidence.
+const MAX_SOURCES: usize = 5;
 
 #[derive(Clone)]
 pub struct Question {
@@ -83,9 +88,7 @@ impl Question {
             stands_at: cursor.recording().events_of(Pass::SCCP)?.start,
             through: cursor.index(),
             spot: Spot::of(value),
-            evidence: Vec::from_iter(
-                value.as_inst().map(|it| Spot::Block(cursor.state().module.block_of(it))),
-            ),
+            evidence: sources_of(&cursor.state().module, value),
             hint: "Follow its operands back, and count only the edges that can be taken.".into(),
             explanation: last_change.map_or("Nothing ever reaches it.".into(), |&index| {
                 cursor.clone().at(index).sentence()
@@ -105,6 +108,18 @@ impl Question {
             Err(advice) => Feedback::Unreadable(advice),
         }
     }
+}
+
+/// Its block, and the lines that it is computed from; the nearest first.
+fn sources_of(module: &Module, value: Value) -> Vec<Spot> {
+    let (mut found, mut next) = (IndexSet::from([value]), 0);
+    while let Some(&source) = found.get_index(next) {
+        let operands = module.definition(source).map_or(&[][..], |it| &it.operands);
+        found.extend(operands.iter().filter(|it| it.is_local()));
+        next += 1;
+    }
+    let home = value.as_inst().map(|it| Spot::Block(module.block_of(it)));
+    home.into_iter().chain(found.into_iter().take(MAX_SOURCES).filter_map(Spot::of)).collect()
 }
 
 /// A question that the cursor's event answers all by itself.
@@ -213,9 +228,19 @@ fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
                 _ => format!("Work it out for every value that the operands allow: {states}."),
             };
             let expected = expected_state(&after, inst.into(), words.state_of(inst.into()))?;
+            // The callee is not on the screen.
+            let callee = module.direct_callee(inst).filter(|&it| module.is_defined(it));
+            let aside = callee.map_or(String::new(), |callee| {
+                let result = before.state().solving.cells.get(Cell::returned_by(callee));
+                format!(
+                    " The result of {} is {} so far.",
+                    words.name(callee),
+                    words.lattice(result)
+                )
+            });
             at(
                 &after,
-                format!("The solver visits {}. What is the state then?", words.quote(inst)),
+                format!("The solver visits {}.{aside} What is the state then?", words.quote(inst)),
                 hint,
                 expected,
             )

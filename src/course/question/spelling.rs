@@ -123,6 +123,11 @@ fn range(text: &str, width: u8) -> Option<Range> {
         _ if let Some((low, end)) = text.split_once("..") => {
             (or(low, least)?, or(end, greatest + 1)? - 1)
         }
+        _ if let Some((low, high)) = text.split_once('-')
+            && let (Some(low), Some(high)) = (number(low), number(high)) =>
+        {
+            (low, high)
+        }
         // One number, or all of a range's in a list.
         _ => {
             let members: BTreeSet<Exact> = members(text).map(bound).collect::<Option<_>>()?;
@@ -214,7 +219,7 @@ pub fn value<'a>(typed: &str, known: &'a [String], own: Option<&'a String>) -> O
     match (said.next(), said.next()) {
         (Some(word), None) if word.eq_ignore_ascii_case("itself") => own,
         (Some(word), None) => named(word, known.iter()),
-        _ => named(typed, known.iter()),
+        _ => named(&typed.trim().replace(' ', "."), known.iter()),
     }
 }
 
@@ -244,9 +249,9 @@ pub fn blocks(typed: &str, known: &BTreeSet<String>, own: &str) -> Checked<BTree
 
 pub fn verdict(typed: &str) -> Checked<bool> {
     match tidy(typed).to_lowercase().as_str() {
-        "y" | "yes" | "true" | "accept" | "accepted" | "clone" | "cloned" | "inlined" | "it is"
-        | "it does" => Ok(true),
-        "n" | "no" | "false" | "reject" | "rejected" | "no clone" | "not cloned"
+        "y" | "yes" | "yep" | "yeah" | "true" | "accept" | "accepted" | "clone" | "cloned"
+        | "inlined" | "it is" | "it does" => Ok(true),
+        "n" | "no" | "nope" | "false" | "reject" | "rejected" | "no clone" | "not cloned"
         | "not inlined" => Ok(false),
         _ => Err("Type yes or no.".into()),
     }

@@ -197,15 +197,17 @@ impl Scene<'_> {
             .any(|&from| dominators.contains(from) && dominators.dominates(home, from))
     }
 
-    /// For a phi, that is the line of its block, and not of its variable.
+    /// For a phi, that is the line of its loop or of the test that chooses, and not of its variable.
     pub(super) fn where_made(&self, value: Value) -> String {
         match value {
             Value::Inst(phi) if self.module[phi].is_phi() => {
-                let first = self
-                    .module
-                    .insts(self.module.block_of(phi))
-                    .find(|&it| !self.module[it].is_phi());
-                self.on_line(first.unwrap_or(phi))
+                let (module, home) = (self.module, self.module.block_of(phi));
+                let dominators = self.analyses.dominators(module, module.function_of(home));
+                let place = match dominators.parent(home) {
+                    Some(fork) if !self.goes_round(value) => Some(module.terminator(fork)),
+                    _ => module.insts(home).find(|&it| !module[it].is_phi()),
+                };
+                self.on_line(place.unwrap_or(phi))
             }
             Value::Inst(inst) => self.on_line(inst),
             _ => String::new(),

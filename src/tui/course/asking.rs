@@ -83,6 +83,8 @@ impl Asking {
         stepper.numbered = self.dialogue.numbered.clone();
         stepper.seek(cursor.index());
         stepper.select_spot(None, None);
+        let named: Vec<&str> = self.named.iter().map(String::as_str).collect();
+        stepper.browsing.evidence = spots_named(stepper, &named);
         let Some(question) = question else { return };
         let asked = &cursor.recording().events()[question.through];
         let needs_graph = matches!(asked, Event::Ssa(ssa::Event::Frontier { .. }));
@@ -93,7 +95,7 @@ impl Asking {
             question.spot.iter().chain(&question.evidence).copied().filter(exists).collect();
         question.spot.into_iter().filter(exists).for_each(|spot| stepper.show_spot(spot));
         let prompt = names_in(&question.prompt).filter(|it| it.contains(['%', '.']));
-        let names: Vec<&str> = prompt.chain(self.named.iter().map(String::as_str)).collect();
+        let names: Vec<&str> = prompt.chain(named).collect();
         stepper.browsing.evidence = [own, spots_named(stepper, &names)].concat();
     }
 

@@ -65,10 +65,10 @@ const GAP: isize = 2;
 pub fn draw(widths: &[usize], height: usize, edges: &[Edge], room: usize) -> Option<Drawing> {
     let widest = widths.iter().copied().max()?;
     // Lanes and passing edges need columns too, so narrower layers may fit where wide ones do not.
-    let mut limits = (widest..=room).rev().step_by(6).chain([widest]);
+    let mut limits = (widest..=room).rev().step_by(4).chain([widest]);
     limits.find_map(|limit| {
         let ranks = ranks(widths, edges, limit);
-        let layers = place(widths, edges, &ranks);
+        let layers = place(widths, edges, &ranks, limit as isize);
         route(&layers, edges, &ranks, height).filter(|it| it.cells[0].len() <= room)
     })
 }
@@ -106,7 +106,7 @@ fn exit(layer: &[Placed], number: usize, edge: Edge) -> Option<isize> {
     layer.iter().find(is_it).map(Placed::middle)
 }
 
-fn place(widths: &[usize], edges: &[Edge], ranks: &[usize]) -> Vec<Vec<Placed>> {
+fn place(widths: &[usize], edges: &[Edge], ranks: &[usize], room: isize) -> Vec<Vec<Placed>> {
     let mut layers: Vec<Vec<Placed>> = Vec::new();
     for rank in 0..=ranks.iter().copied().max().unwrap_or(0) {
         let above = layers.last().map_or(&[][..], |it| it);
@@ -133,6 +133,7 @@ fn place(widths: &[usize], edges: &[Edge], ranks: &[usize]) -> Vec<Vec<Placed>> 
         }
         layer.sort_by_key(Placed::middle);
         spread(&mut layer);
+        keep_within(&mut layer, room);
         layers.push(layer);
     }
     layers
@@ -159,6 +160,20 @@ fn spread(layer: &mut [Placed]) {
     for (placed, shift) in layer.iter_mut().zip(shifts) {
         placed.left = shift + before;
         before += placed.width + GAP;
+    }
+}
+
+/// Otherwise a run of branches would drift to one side, and take more columns than any layer needs.
+fn keep_within(layer: &mut [Placed], room: isize) {
+    let mut end = room - room / 2;
+    for placed in layer.iter_mut().rev() {
+        placed.left = placed.left.min(end - placed.width);
+        end = placed.left - GAP;
+    }
+    let mut start = -room / 2;
+    for placed in layer {
+        placed.left = placed.left.max(start);
+        start = placed.left + placed.width + GAP;
     }
 }
 

@@ -16,7 +16,11 @@ const PLOT_WIDTH: usize = 20;
 
 pub fn panes(view: &View<'_>) -> Vec<Pane> {
     let walking = view.state.solving.walking.map(|block| {
-        item_row(view, Item::Block(block)).noted("walking", theme::FAINT).current(true)
+        let func = Some(view.module.function_of(block)).filter(|&it| view.func != Some(it));
+        let place = func.map_or(String::new(), |func| format!(" {}", view.words.name(func)));
+        item_row(view, Item::Block(block))
+            .noted(format!("walking{place}"), theme::FAINT)
+            .current(true)
     });
     let blocks = view
         .cursor
