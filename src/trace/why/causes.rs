@@ -28,6 +28,8 @@ pub enum Loss {
     /// More is true, but no setting finds it.
     Coarse,
     Memory,
+    /// A test's outcome was kept in a variable, which is tested in its stead.
+    Flag,
     Undefined,
     /// Cloning or inlining this function may tell its calls apart.
     Callers(Func),
@@ -96,6 +98,9 @@ impl Scene<'_> {
         if let Some(text) = compares.take(MAX_COMPARED).find_map(|it| self.about_reloading(it)) {
             return Diagnosis::of(Loss::Memory, text);
         }
+        if let Some(text) = self.about_flag(value, &slice) {
+            return Diagnosis::of(Loss::Flag, text);
+        }
         // What is merged at a phi, or bounds a copy, matters less than what is computed with.
         if let Some(found) = slice.iter().find_map(|&source| self.about_source(source)) {
             return found;
@@ -113,6 +118,44 @@ impl Scene<'_> {
             format!("{name} really varies: it depends on the way that is taken{place}")
         };
         Diagnosis::of(Loss::Varies, text)
+    }
+
+    /// If the way to a comparison is chosen by a flag, which was set by a test of one of its `sources`.
+    fn about_flag(&self, value: Value, sources: &[Value]) -> Option<String> {
+        let (module, home) = (self.module, self.module.block_of(value.as_inst()?));
+        guards::integer_comparison(module, value.as_inst()?)?;
+        let dominators = self.analyses.dominators(module, module.function_of(home));
+        for block in std::iter::successors(Some(home), |&it| dominators.parent(it)) {
+            let &[only] = self.analyses.cfg(module, module.function_of(home)).predecessors(block)
+            else {
+                continue;
+            };
+            let branch = module.terminator(only);
+            let Some(&flag) = module[branch].operands.first() else { continue };
+            let Some(name) = self.words.variable_holding(flag) else { continue };
+            if !module.definition(guards::original(module, flag)).is_some_and(|it| it.is_phi()) {
+                continue;
+            }
+            for test in self.slice(flag, Follow::VagueAndTests).iter().filter_map(|it| it.as_inst())
+            {
+                let Some((_, tested, _)) = guards::integer_comparison(module, test) else {
+                    continue;
+                };
+                // A test whose own edge leads here has given its predicate.
+                let is_heard = guards::of(module, self.analyses, module.block_of(branch))
+                    .iter()
+                    .any(|it| it.compare == test);
+                if !is_heard && sources.contains(&guards::original(module, tested)) {
+                    return Some(format!(
+                        "the test of `{name}`{} gave no predicate for {}: what {} found is lost where the ways meet",
+                        self.on_line(branch),
+                        self.words.name(tested),
+                        self.tests(&[test])
+                    ));
+                }
+            }
+        }
+        None
     }
 
     /// If a source is one that the solver cannot look behind.
