@@ -84,7 +84,6 @@ impl Grade {
         }
         let (total, mut reports) = (students.len(), Vec::new());
         for student in students {
-            student.warnings.iter().for_each(|it| output::warn(&format!("{}: {it}", student.id)));
             meter::show(format_args!("marking {} of {total}", reports.len() + 1));
             reports.push(self.mark(student)?);
         }
@@ -117,7 +116,10 @@ impl Grade {
         }
         let (marks, out_of) =
             (tasks.iter().map(|it| it.marks).sum(), tasks.iter().map(|it| it.out_of).sum());
-        Ok(Report { student: student.id, marks, out_of, tasks, warnings: student.warnings })
+        let Student { id, mut warnings, doubt, .. } = student;
+        warnings.extend(doubt.filter(|_| marks < out_of));
+        warnings.iter().for_each(|warning| output::warn(&format!("{id}: {warning}")));
+        Ok(Report { student: id, marks, out_of, tasks, warnings })
     }
 
     fn mark_one_task(self, task: usize) -> Outcome {

@@ -150,7 +150,12 @@ impl Construct {
     fn compare_behaviour(&self, given: &Rc<Recording>, attempt: &Rc<Recording>) -> Checked<()> {
         let optimized = attempt.optimized();
         // The inputs change with the attempt, so that it cannot be written to fit them.
-        for input in self.draw_inputs(attempt.source.text()) {
+        let mut inputs = self.draw_inputs(attempt.source.text());
+        let can_run = |input: &String| {
+            behaviour(given.lowered(), &given.source, input, MAX_STEPS / 10).is_ok()
+        };
+        inputs.extend(self.extreme_inputs().filter(can_run));
+        for input in inputs {
             let on = if input.is_empty() { String::new() } else { format!("on input {input}, ") };
             let run = |module, source| {
                 behaviour(module, source, &input, MAX_STEPS).map_err(|why| format!("{on}{why}"))
@@ -164,6 +169,17 @@ impl Construct {
             }
         }
         Ok(())
+    }
+
+    /// Each input with all of its ranges at their lower end, and at their upper, which a draw seldom hits.
+    fn extreme_inputs(&self) -> impl Iterator<Item = String> {
+        self.inputs.iter().filter(|it| it.contains("..=")).flat_map(|input| {
+            [0, 1].map(|end| {
+                let words =
+                    input.split_whitespace().map(|word| word.split("..=").nth(end).unwrap_or(word));
+                words.collect::<Vec<_>>().join(" ")
+            })
+        })
     }
 
     /// There is always at least one.

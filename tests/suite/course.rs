@@ -167,6 +167,15 @@ fn work_is_found_however_it_comes_and_nothing_is_passed_over_in_silence() {
     }
     assert_eq!(top.read_dir().unwrap().count(), 3, "nothing is unpacked");
 
+    fs::remove_file(class.join("Ann A_12_assignsubmission_file_/README.md")).unwrap();
+    fs::rename(class.join("Ann A_12_assignsubmission_file_"), class.join("ann")).unwrap();
+    assert!(!run_in(top, "grade in/ann --seed y1").stderr.contains("no sheet"));
+    assert!(
+        run_in(top, "grade in/ann").ok().contains("has no sheet to confirm its id and its seed")
+    );
+    fs::remove_dir_all(class.join("ann")).unwrap();
+    assert!(run_in(top, "grade in --students roll.csv --seed y1").ok().contains("is nobody's"));
+
     for flags in ["", " --seed y2"] {
         let ran = run_in(top, &format!("grade in/late.ZIP{flags}"));
         let warning =

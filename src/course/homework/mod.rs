@@ -286,6 +286,7 @@ fn answer(answers: &Source, name: &str) -> Checked<String> {
     let lines: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
     for (position, line) in lines.iter().enumerate().rev() {
         let Some((key, typed)) = line.split_once([':', '：']) else { continue };
+        let typed = typed.split("//").next().unwrap_or_default();
         let next = lines.get(position + 1).filter(|it| !it.contains([':', '：']));
         let typed = if typed.is_empty() { next.unwrap_or(&"") } else { typed.trim() };
         if key.trim_matches([' ', '"', '*', '-']).to_lowercase() == name.to_lowercase()

@@ -26,6 +26,8 @@ pub struct Student {
     pub id: String,
     pub submission: Submission,
     pub warnings: Vec<String>,
+    /// One more, which matters only if marks are lost.
+    pub doubt: Option<String>,
     /// It is in a folder of the student's own name.
     is_named: bool,
 }
@@ -58,8 +60,11 @@ pub fn sort_out(
         entries.iter().for_each(|entry| pile.add(entry));
         for id in roll {
             let submission = Submission::folder(&top.join(id));
+            let doubt = (!pile.strays.is_empty()).then(|| {
+                "nothing was found for this id, but some of what was handed in is nobody's".into()
+            });
             let absent =
-                Student { id: id.clone(), submission, warnings: Vec::new(), is_named: true };
+                Student { id: id.clone(), submission, warnings: Vec::new(), doubt, is_named: true };
             pile.students.entry(id.to_lowercase()).or_insert(absent);
         }
     }
@@ -116,6 +121,10 @@ impl Pile<'_> {
         let is_on_roll =
             |id: &str| self.roll.iter().any(|it| it.to_lowercase() == id.to_lowercase());
         let sheet = Sheet::of(self.variant.folder.host, &work);
+        let doubt = sheet.as_ref().err().map(|why| {
+            format!("{work} has no sheet to confirm its id and its seed ({why}), so check both")
+        });
+        let sheet = sheet.unwrap_or_default();
         let id = match &sheet.id {
             Some(id)
                 if id.to_lowercase() != name.to_lowercase() && !(is_folder && is_on_roll(name)) =>
@@ -141,10 +150,10 @@ impl Pile<'_> {
         if !self.roll.is_empty() && !is_on_roll(id) {
             let whose = if id == name { String::new() } else { format!(" is for {id}, who") };
             self.strays.push(format!("{work}{whose} is not on the roll, and is not marked"));
-            return self.strays.append(&mut warnings);
+            return self.strays.extend(warnings.into_iter().chain(doubt));
         }
         let is_named = is_folder && id == name;
-        self.enter(Student { id: id.into(), submission: work, warnings, is_named });
+        self.enter(Student { id: id.into(), submission: work, warnings, doubt, is_named });
     }
 
     fn enter(&mut self, mut student: Student) {
@@ -164,17 +173,19 @@ impl Pile<'_> {
 }
 
 impl Sheet {
-    fn of(host: &dyn Host, work: &Submission) -> Sheet {
-        let Ok(source) = work.read(host, SHEET) else { return Sheet::default() };
+    fn of(host: &dyn Host, work: &Submission) -> Checked<Sheet> {
+        let source = work.read(host, SHEET)?;
         let text = source.text();
         let quoted = |start: &str| Some(text.split_once(start)?.1.split_once('`')?.0);
-        let Some(id) = quoted("For `").filter(|it| !it.is_empty()) else { return Sheet::default() };
+        let id = quoted("For `")
+            .filter(|it| !it.is_empty())
+            .ok_or(format!("{SHEET} names no student"))?;
         let seed = quoted("`phistep grade .").map(|flags| {
             let mut words = flags.split_whitespace().skip_while(|&it| it != "--seed");
             words.nth(1).unwrap_or_default().into()
         });
         let title = text.lines().find_map(|it| it.strip_prefix("# ")).map(|it| it.trim().into());
-        Sheet { title, id: plain_word(id).ok(), seed }
+        Ok(Sheet { title, id: plain_word(id).ok(), seed })
     }
 
     /// Work is marked against the marker's variant, whatever its sheet says.

@@ -59,6 +59,7 @@ fn an_answer_is_found_as_people_write_it() {
     let read = |text: &str| answer(&Source::new("", text), "range").unwrap_or_default();
     let spellings = [
         "range: 3..=5",
+        "range: 3..=5 // sure",
         "\u{feff}RANGE :\u{a0}3..=5 # sure\r\n",
         "range:\n\n  3..=5\nother: 1",
         "- range： 3..=5",
@@ -94,4 +95,16 @@ fn an_added_assume_earns_nothing_and_costs_nothing() {
     let mut lenient = task.clone();
     lenient.study_solution(&System, |_| Ok(cheat.clone()));
     assert_eq!(unmet(&lenient, &cheat), [""; 0]);
+}
+
+#[test]
+fn a_program_that_is_wrong_only_at_the_end_of_a_range_is_caught() {
+    let variant = Variant::new(&Folder::of_homework(&System), "", "ann").unwrap();
+    let (exercise, solution) =
+        (&variant.exercises[0], variant.program("bounds-solution.rung").unwrap());
+    let given = variant.given(exercise).unwrap();
+    let source = Source::new("bounds.rung", solution.text().replace("wanted >= 0", "wanted > 0"));
+    let attempt = compile(&System, &source, &given.settings).unwrap();
+    let findings = exercise.construct.as_ref().unwrap().judge(&given, &attempt);
+    assert!(findings.iter().any(|it| !it.holds && it.text.contains(" 0, it prints nothing")));
 }
