@@ -332,6 +332,8 @@ fn answers_in_a_students_own_words_get_the_true_reason() {
         (9, "What is left in the body", "i < 8", "Right"),
         (9, "What is left in the body", "-inf..7", "Right"),
         (9, "What is left in the body", "MIN..7", "leaves out its end"),
+        (15, "Holes", "none", "Right"),
+        (19, "A better guess", "0..=3", "It jumps"),
     ];
     for (number, title, typed, expected) in replies {
         let page = lessons[number - 1].pages.iter().find(|it| it.title == title).unwrap();

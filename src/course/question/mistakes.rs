@@ -107,10 +107,11 @@ impl Expected {
                 (spelling::verdict(typed)? != *right).then(|| reason.clone())
             }
             Expected::Number(right) => {
-                let given = spelling::number(typed).ok_or("Type a number.")?;
-                let side = if given < i128::from(*right) { "more" } else { "less" };
-                (given != i128::from(*right))
-                    .then(|| format!("The compiler makes it {side} than {given}."))
+                let is_none = ["none", "no"].iter().any(|it| typed.trim().eq_ignore_ascii_case(it));
+                let given =
+                    spelling::number(if is_none { "0" } else { typed }).ok_or("Type a number.")?;
+                let side = if given < i128::from(*right) { "low" } else { "high" };
+                (given != i128::from(*right)).then(|| format!("{given} is too {side}."))
             }
         })
     }
@@ -149,6 +150,10 @@ impl State {
                 if let Some(before) = self.before.range().filter(|&it| !range.includes(it)) =>
             {
                 return Some(format!("A state only moves down, so it must still allow {before}."));
+            }
+            (_, Lattice::Range { .. }) if self.widened => {
+                "It has grown too often, so the solver does not take just what it has seen. It jumps, \
+                 but no further than it must."
             }
             (Lattice::Range { range, .. }, Lattice::Range { range: right, .. }) => {
                 // Only the student's own numbers are named, or a second try would be a copy.

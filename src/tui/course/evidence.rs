@@ -23,10 +23,19 @@ pub fn spots_on_view(stepper: &Stepper) -> Vec<Spot> {
     all
 }
 
+/// The name of an intrinsic, such as `llvm.memcpy`, stands for its calls.
 pub fn spots_named(stepper: &Stepper, names: &[&str]) -> Vec<Spot> {
-    let all = spots_on_view(stepper);
-    let named = names.iter().map(|name| all.iter().find(|&&it| name_of(stepper, it) == *name));
-    named.flatten().copied().collect()
+    let (all, module) = (spots_on_view(stepper), &stepper.cursor.state().module);
+    let mut named = Vec::new();
+    for name in names {
+        let calls_it = |spot: Spot| {
+            let Spot::Inst(inst) = spot else { return false };
+            let callee = module.direct_callee(inst).filter(|_| name.starts_with("llvm."));
+            callee.is_some_and(|it| module[it].name.as_text().starts_with(name))
+        };
+        named.extend(all.iter().filter(|&&it| name_of(stepper, it) == *name || calls_it(it)));
+    }
+    named
 }
 
 pub fn name_of(stepper: &Stepper, spot: Spot) -> String {

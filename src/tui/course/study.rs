@@ -318,7 +318,7 @@ impl Screen for Study<'_> {
             Activity::Meeting => {
                 text = &[];
                 let words = format!(
-                    "This page is about `{}`. Read it, and then press Enter.",
+                    "This page is about `{}`. Read it, and then press Enter. `↓` scrolls.",
                     page.program.name()
                 );
                 vec![(Paragraph::plain(&words), theme::PLAIN)]
