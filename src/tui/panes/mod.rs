@@ -1,7 +1,6 @@
 //! The panes. Each is a function from a [`View`] to a list of rows; [`Pane`] draws them all alike.
 
 mod assembly;
-mod canvas;
 mod context;
 mod graph;
 mod layout;
