@@ -204,7 +204,7 @@ fn an_author_is_warned_of_a_task_that_constants_meet() {
         .unwrap();
     for (input, is_warned) in [("5", true), ("500..=900", true), ("1..=90", false)] {
         let assignment = format!(
-            "version = 1\ntitle = 'T'\n[[task]]\nname = 't'\nmarks = 1\ntext = ''\nprogram = 'a.rung'\n\
+            "version = 1\ntitle = 'T ${{n}}'\nvary = {{ n = '1..=999' }}\n[[task]]\nname = 't'\nmarks = 1\ntext = ''\nprogram = 'a.rung'\n\
              [task.construct]\ngoals = {{ checks = 'left @rung.trap_divide = 0' }}\n\
              inputs = ['{input}']\nsolution = 'b.rung'"
         );
@@ -213,6 +213,8 @@ fn an_author_is_warned_of_a_task_that_constants_meet() {
         assert_eq!(ran.status, Some(0), "{ran:?}");
         assert_eq!(ran.stderr.matches("by printing constants").count(), usize::from(is_warned));
     }
+    assert_eq!(run_in(top, "grade homework --assignment .").stderr, "");
+    assert!(run_in(top, "grade homework").stderr.contains("(see --assignment)"));
     assert!(!run_in(top, "homework cat").stderr.contains("warning"));
 }
 

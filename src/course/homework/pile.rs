@@ -54,10 +54,18 @@ pub fn sort_out(
     };
     entries.sort();
     let is_own = variant.is_in(top) && !entries.iter().any(|it| variant.is_in(it));
+    if is_own {
+        // One folder is marked whether or not it is on the roll.
+        let name = Folder::on_disk(host, top.into()).name().to_lowercase();
+        pile.roll = if roll.iter().any(|id| id.to_lowercase() == name) { roll } else { &[] };
+    }
     if is_own || host.is_file(top) {
-        pile.add(top);
-    } else {
-        entries.iter().for_each(|entry| pile.add(entry));
+        entries = vec![top.into()];
+    }
+    entries.iter().for_each(|entry| pile.add(entry));
+    // A zip may be one student's, or all that a course site has collected.
+    let is_class = if host.is_file(top) { pile.students.len() > 1 } else { !is_own };
+    if is_class {
         for id in roll {
             let submission = Submission::folder(&top.join(id));
             let doubt = (!pile.strays.is_empty()).then(|| {
@@ -194,10 +202,13 @@ impl Sheet {
             "" => "with no --seed".into(),
             _ => format!("with --seed {seed}"),
         };
+        // A title may vary with the student.
+        let theirs = Variant::new(&variant.folder, &variant.seed, self.id.as_ref()?).ok()?;
+        let wanted = theirs.title.lines().next().unwrap_or_default().trim();
         let (handed_out, marked) = match (&self.title, &self.seed) {
             (_, Some(seed)) if *seed != variant.seed => (with(seed), with(&variant.seed)),
-            (Some(title), _) if title != variant.title.trim() => {
-                (format!("as \"{title}\""), format!("as \"{}\" (see --assignment)", variant.title))
+            (Some(title), _) if title != wanted => {
+                (format!("as \"{title}\""), format!("as \"{wanted}\" (see --assignment)"))
             }
             _ => return None,
         };

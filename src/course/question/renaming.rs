@@ -105,7 +105,8 @@ fn top_of_stack(
             }
             _ => continue,
         };
-        let why = "is set in a block that does not dominate this place, so it is popped before the walk gets here";
+        let why = "is set in a block that does not dominate this place, \
+                   so it is popped before the walk gets here";
         others.push((words.name(pushed), why.into()));
     }
     let hint = format!("Look at the top of the stack of `{}`.", words.variable(variable));

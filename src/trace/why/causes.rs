@@ -147,7 +147,8 @@ impl Scene<'_> {
                     .any(|it| it.compare == test);
                 if !is_heard && sources.contains(&guards::original(module, tested)) {
                     return Some(format!(
-                        "the test of `{name}`{} gave no predicate for {}: what {} found is lost where the ways meet",
+                        "the test of `{name}`{} gave no predicate for {}: \
+                         what {} found is lost where the ways meet",
                         self.on_line(branch),
                         self.words.name(tested),
                         self.tests(&[test])

@@ -43,7 +43,7 @@ impl Quiz {
     }
 
     fn look_ahead(&mut self) {
-        self.app.stepper.wall = None;
+        (self.app.stepper.wall, self.app.stepper.asked) = (None, None);
         let mut scout = self.app.stepper.cursor.clone();
         let question = std::iter::from_fn(|| {
             Question::next_in_quiz(&scout).inspect(|it| scout.seek(it.through))

@@ -111,7 +111,7 @@ impl<'a> Study<'a> {
         self.progress.as_ref().is_some_and(|it| it.is_done(self.lesson, page))
     }
 
-    /// "2 tasks are still open: ...", if any is.
+    /// "Still open: 2 tasks, on pages 4 and 6."
     fn reminder(&self) -> Option<String> {
         let pages = self.lesson.pages.iter().zip(1..);
         let open = pages.filter(|(page, _)| page.task.is_some() && !self.is_done_with(page));
@@ -132,9 +132,10 @@ impl<'a> Study<'a> {
             let reminder =
                 self.reminder().filter(|_| self.page().task.is_some() && !self.was_reminded);
             (self.was_reminded, self.is_finished) = (true, reminder.is_none());
-            return reminder
-                .into_iter()
-                .for_each(|it| self.app.stepper.notify(it + " Enter leaves anyway."));
+            if let Some(reminder) = reminder {
+                self.app.stepper.notify(reminder + " Enter leaves anyway.");
+            }
+            return;
         };
         let is_new = read.iter().all(|page| page.program.name() != next.program.name());
         self.turn_to(self.number + 1);
