@@ -96,9 +96,9 @@ impl Export {
             ));
             app.stepper.seek(nearest);
         }
-        let progress = |done| meter::show(format_args!("drawing step {done} of {steps}"));
-        let page = replay::page(app, events, self.background, &progress);
-        if app.stepper.cursor.recording().remarks().len() > replay::MAX_ANSWERS {
+        let page = replay::page(app, events, self.background, &|doing| meter::show(doing));
+        if replay::remarks_among(app.stepper.cursor.recording(), events).len() > replay::MAX_ANSWERS
+        {
             output::warn(&format!(
                 "only the {} most telling remarks get a why",
                 replay::MAX_ANSWERS

@@ -3,6 +3,7 @@
 //! The page gets the stepper's own panes, whole, and lays them out itself. They repeat themselves from step
 //! to step, so each distinct style, row, stretch of rows and pane is stored once, and named by its number.
 
+use std::fmt;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -42,12 +43,12 @@ pub fn drop_what_cannot_be_shown(app: &mut App) -> Vec<&'static str> {
     left.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }
 
-/// The page opens where `app` stands. `progress` is told how many steps there are so far.
+/// The page opens where `app` stands. `progress` is told what is being done.
 pub fn page(
     app: &mut App,
     events: &[usize],
     background: Background,
-    progress: &dyn Fn(usize),
+    progress: &dyn Fn(fmt::Arguments<'_>),
 ) -> String {
     let stepper = &mut app.stepper;
     let (recording, start) = (stepper.cursor.recording().clone(), stepper.cursor.index());
@@ -58,18 +59,24 @@ pub fn page(
         stepper.main = Main::Code;
     }
     stepper.is_wide.set(false);
-    let mut steps = Vec::new();
+    let (mut steps, mut drawn) = (Vec::new(), None);
     for &index in events {
-        progress(steps.len() + 1);
+        progress(format_args!("drawing step {} of {}", steps.len() + 1, events.len()));
         stepper.seek(index);
         let view = stepper.view();
         let line = view.state.focus.and_then(|spot| view.line_of(spot));
         let panes: Vec<usize> = stepper.panes().iter().map(|pane| tables.pane(pane)).collect();
-        // With no room, the graph is a list of its edges, which a screen reader can say.
         let graph = view.func.map(|func| {
-            [GRAPH_ROOM, (0, 0)].map(|room| {
-                tables.pane(&panes::control_flow(&View { room, ..stepper.view() }, func))
-            })
+            let mut draw =
+                |room| tables.pane(&panes::control_flow(&View { room, ..stepper.view() }, func));
+            // With no room, the graph is a list of its edges, which a screen reader can say.
+            let listed = draw((0, 0));
+            // Laying out is slow, and most steps change neither that list nor which edges are reached.
+            let version = (listed, view.state.run, view.state.solving.feasible.len());
+            if drawn.is_none_or(|(known, _)| known != version) {
+                drawn = Some((version, draw(GRAPH_ROOM)));
+            }
+            (drawn.map(|it| it.1), listed)
         });
         let is_notable = u8::from(recording.is_notable(index));
         steps.push(json!([index + 1, is_notable, view.sentence(), line, panes, graph]));
@@ -86,7 +93,7 @@ pub fn page(
         "passes": passes.collect::<Vec<_>>(),
         "source": (1..=source.line_count()).map(|line| printable(source.line(line))).collect::<Vec<_>>(),
         "tally": tally(recording.remarks()),
-        "remarks": remarks(&recording),
+        "remarks": remarks(&recording, events, progress),
         "assembly": Cursor::new(&recording).at(usize::MAX).state().backend.text.as_deref(),
         "glossary": GLOSSARY,
         "styles": tables.styles,
@@ -99,27 +106,40 @@ pub fn page(
     TEMPLATE.replacen("DATA", &data.replace('<', "\\u003c"), 1)
 }
 
-/// Each with its why, as far as the limit goes. The most telling get theirs first.
-fn remarks(recording: &Rc<Recording>) -> Vec<Value> {
-    let mut by_worth: Vec<_> = recording.remarks().iter().enumerate().collect();
-    by_worth.sort_by_key(|(_, remark)| remark.fate);
-    let (highlights, mut all) = (recording.highlights(), vec![Value::Null; by_worth.len()]);
-    for (rank, (position, remark)) in by_worth.into_iter().enumerate() {
-        let why = (rank < MAX_ANSWERS).then(|| {
+/// The positions of the remarks whose steps are on a page. The most telling come first.
+pub fn remarks_among(recording: &Rc<Recording>, events: &[usize]) -> Vec<usize> {
+    let all = recording.remarks();
+    let mut positions: Vec<usize> =
+        (0..all.len()).filter(|&it| events.binary_search(&all[it].index).is_ok()).collect();
+    positions.sort_by_key(|&it| all[it].fate);
+    positions
+}
+
+fn remarks(
+    recording: &Rc<Recording>,
+    events: &[usize],
+    progress: &dyn Fn(fmt::Arguments<'_>),
+) -> Vec<Value> {
+    let (highlights, mut answered) = (recording.highlights(), remarks_among(recording, events));
+    answered.truncate(MAX_ANSWERS);
+    let mut all = Vec::new();
+    for (position, remark) in recording.remarks().iter().enumerate() {
+        let why = answered.contains(&position).then(|| {
+            progress(format_args!("asking why about line {}", remark.line));
             let answer = why::about_remark(recording, remark);
             let links =
                 answer.links.iter().map(|it| (it.index.map(|index| index + 1), &it.line, &it.text));
             let root = answer.root.map(|root| format!("The root is {root}."));
             json!({ "remedies": answer.remedies, "links": links.collect::<Vec<_>>(), "root": root })
         });
-        all[position] = json!({
+        all.push(json!({
             "line": remark.line,
             "step": remark.index + 1,
             "text": remark.text,
             "isMissed": remark.is_missed,
             "isHighlight": highlights.binary_search(&remark.index).is_ok(),
             "why": why,
-        });
+        }));
     }
     all
 }

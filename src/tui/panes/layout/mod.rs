@@ -40,7 +40,7 @@ const GAP: isize = 2;
 /// `widths` are those of the boxes, which all have the one `height`.
 /// `None` if it cannot be done in `room` columns.
 pub fn draw(widths: &[usize], height: usize, edges: &[Edge], room: usize) -> Option<Drawing> {
-    let widest = widths.iter().copied().max()?;
+    let widest = widths.iter().copied().max().filter(|&it| it <= room)?;
     // Lanes and passing edges need columns too, so narrower layers may fit where wide ones do not.
     let mut limits = (widest..=room).rev().step_by(4).chain([widest]);
     limits.find_map(|limit| {
