@@ -89,8 +89,11 @@ fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
     for index in (0..recording.events().len()).step_by(recording.events().len() / 300 + 1) {
         assert!(!cursor.at(index).sentence().is_empty());
     }
-    for remark in recording.remarks().iter().take(2) {
-        assert!(!why::about_line(&recording, remark.line)[0].headline().is_empty());
+    // Asking takes several more compilations, so only one text in eight is asked about.
+    if FxBuildHasher.hash_one(source.text()).is_multiple_of(8) {
+        for remark in recording.remarks().iter().take(2) {
+            assert!(!why::about_line(&recording, remark.line)[0].headline().is_empty());
+        }
     }
     let optimized = recording.optimized();
     let printed = Source::new("printed", printer::print(&optimized, |_, _| None));

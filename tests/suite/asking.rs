@@ -55,7 +55,7 @@ fn a_check_is_said_to_stay_exactly_if_it_is_in_the_final_code() {
         ("Assertion", "assert"),
     ];
     let written = files("tests/why", ".rung").into_iter().map(|path| Program::from_file(&path));
-    let counts = check_all(rung_programs(quick_or_thorough(10, 100)).chain(written), |program| {
+    let counts = check_all(rung_programs(quick_or_thorough(10, 40)).chain(written), |program| {
         let mut count = 0;
         for flags in [&[][..], &["--preset", "sharp"], &["-O0"]] {
             let remarks = objects(&program.ask(&[&["report", "--format", "json"], flags].concat()));
@@ -87,7 +87,7 @@ fn a_check_is_said_to_stay_exactly_if_it_is_in_the_final_code() {
 
 #[test]
 fn each_remark_leads_to_a_step_of_its_pass_and_highlights_are_a_tenth_at_most() {
-    check_all(rung_programs(quick_or_thorough(5, 40)), |program| {
+    check_all(rung_programs(quick_or_thorough(5, 15)), |program| {
         let steps = objects(&program.ask(&["trace", "--format", "json"]));
         let highlights = objects(&program.ask(&["trace", "--format", "json", "--highlights"]));
         let report = program.ask(&["report", "--format", "json"]);

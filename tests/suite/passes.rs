@@ -105,7 +105,9 @@ fn a_smaller_leaf_pushes_its_caller_over_the_threshold() {
         "{small}"
     );
     assert!(steps(cliff(127, "internal")).contains("worth 15000"));
-    assert!(steps(cliff(128, "internal")).contains("bonus stops at 128 instructions"));
+    assert!(
+        steps(cliff(128, "internal")).contains("bonus for a last call stops at 128 instructions")
+    );
     assert!(steps(cliff(2000, "")).contains("too many to price"));
 }
 

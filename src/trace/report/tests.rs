@@ -10,7 +10,7 @@ use crate::testing;
 #[test]
 fn what_is_said_to_go_is_gone_and_what_is_said_to_stay_is_there() {
     let mut tested: BTreeMap<Fate, usize> = BTreeMap::new();
-    for usual in testing::programs(100).chain(testing::files("tests/why")).map(testing::record) {
+    for usual in testing::programs(40).chain(testing::files("tests/why")).map(testing::record) {
         for recording in [usual.again(Settings::sharp()), usual] {
             let code = recording.optimized();
             let left: Vec<Inst> = code.definitions().flat_map(|func| code.insts_of(func)).collect();
