@@ -142,7 +142,7 @@ fn names_are_shown_and_taken_as_the_source_spells_them() {
         "int main(int n) { int größe = n * 2; return größe > 3; }",
         "",
     );
-    assert!(why(&program.path, &["main", "größe"]).ok().starts_with("`größe`: "));
+    assert!(why(&program.path, &["main", "größe"]).ok().starts_with("`größe` (%mul) is "));
     assert!(!program.ask(&["trace"]).contains("\\C3"));
 }
 
