@@ -229,7 +229,7 @@ impl Program {
                 )
             });
             for warning in about_flags.into_iter().chain(habits).chain(self.warning(&module)) {
-                output::complain(&printable(&format!("warning: {warning}")));
+                output::warn(&warning);
             }
         }
         Ok(module)

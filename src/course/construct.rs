@@ -123,11 +123,14 @@ impl Construct {
 
     /// Whether the outputs can be known beforehand, and a program that only prints them meets the goals.
     pub(super) fn is_met_by_constants(&self, host: &dyn Host, given: &Rc<Recording>) -> bool {
+        if !self.may_edit() {
+            return false;
+        }
         let inputs = self.draw_inputs("");
         let run = |input: &String| behaviour(given.lowered(), &given.source, input, MAX_STEPS).ok();
         let outputs: Vec<String> = inputs.iter().filter_map(run).map(|it| it.output).collect();
         let is_drawn = self.inputs.iter().any(|it| it.contains("..="));
-        let Some(first) = outputs.first().filter(|_| self.may_edit()) else { return false };
+        let Some(first) = outputs.first() else { return false };
         if is_drawn && outputs.iter().any(|it| it != first) {
             return false;
         }

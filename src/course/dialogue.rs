@@ -87,12 +87,10 @@ impl Dialogue {
             Turn::Answer(question) => Some(question.prompt.clone()),
             Turn::Pick => {
                 // The textbook's lists may hold an item twice.
-                let waiting = self.cursor.waiting();
-                let waiting = (0..waiting.len())
-                    .filter(|&it| !waiting[..it].contains(&waiting[it]))
-                    .map(|it| waiting[it]);
-                let items =
-                    waiting.map(|item| format!("`({})` {}", self.number_of(item), self.name(item)));
+                let waiting = indexmap::IndexSet::<Item>::from_iter(self.cursor.waiting());
+                let items = waiting
+                    .into_iter()
+                    .map(|item| format!("`({})` {}", self.number_of(item), self.name(item)));
                 Some(format!(
                     "Pick any item that is waiting:  {}",
                     items.collect::<Vec<_>>().join("   ")

@@ -15,7 +15,7 @@ pub struct Event {
 }
 
 /// Something on a worklist. Which kinds there are depends on the worklist's design.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     /// One of its operands has changed.
     Instruction(Inst),
@@ -42,6 +42,13 @@ pub struct Visit {
     pub occasion: Occasion,
     /// No event of this visit has been noted before.
     pub opening: bool,
+}
+
+impl Item {
+    /// It is about where control goes, and not about a value.
+    pub fn is_for_control(self) -> bool {
+        matches!(self, Item::Block(_) | Item::Edge { .. })
+    }
 }
 
 impl Visit {

@@ -77,7 +77,7 @@ impl Cursor {
             items.reverse();
             items.sort_by_key(|item| !matches!(item, Item::Changed { overdefined: true, .. }));
         }
-        items.sort_by_key(|item| matches!(item, Item::Block(_) | Item::Edge { .. }));
+        items.sort_by_key(|item| item.is_for_control());
         items
     }
 

@@ -136,15 +136,14 @@ impl Scene<'_> {
             if !module.definition(guards::original(module, flag)).is_some_and(|it| it.is_phi()) {
                 continue;
             }
+            // A test whose own edge leads here has given its predicate.
+            let heard = guards::of(module, self.analyses, only);
             for test in self.slice(flag, Follow::VagueAndTests).iter().filter_map(|it| it.as_inst())
             {
                 let Some((_, tested, _)) = guards::integer_comparison(module, test) else {
                     continue;
                 };
-                // A test whose own edge leads here has given its predicate.
-                let is_heard = guards::of(module, self.analyses, module.block_of(branch))
-                    .iter()
-                    .any(|it| it.compare == test);
+                let is_heard = heard.iter().any(|it| it.compare == test);
                 if !is_heard && sources.contains(&guards::original(module, tested)) {
                     return Some(format!(
                         "the test of `{name}`{} gave no predicate for {}: \

@@ -165,7 +165,7 @@ impl Asking {
     }
 }
 
-/// `v` and `]` are the stepper's keys, unless the program has a name that begins with `v`.
+/// `]` is the stepper's key. So is `v`, unless the program has a name that begins with it.
 fn could_begin_an_answer(character: char, app: &App) -> bool {
     match character {
         'v' => {

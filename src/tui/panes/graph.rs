@@ -79,7 +79,7 @@ impl Graph {
             let targets =
                 commas(leaving.map(|edge| view.words.block(self.blocks[edge.to]))).to_string();
             let arrow = if targets.is_empty() { "" } else { " → " };
-            let (state, style) = state_of(view, block);
+            let (state, style) = state_of(view, Spot::Block(block));
             let row = Row::new(format!("{}{arrow}{targets}", view.words.block(block)));
             rows.push(
                 row.noted(state, style)
@@ -120,7 +120,8 @@ impl Graph {
             .collect();
         for (&block, (top, columns)) in self.blocks.iter().zip(places) {
             let (spot, is_current) = (Spot::Block(block), current_block(view) == Some(block));
-            let mut style = if is_current { theme::CURRENT } else { state_of(view, block).1 };
+            let mut style =
+                if is_current { theme::CURRENT } else { state_of(view, Spot::Block(block)).1 };
             if view.selection.spot == Some(spot) {
                 style = style.patch(theme::SELECTED);
             }
@@ -152,7 +153,7 @@ impl Graph {
             let mark = if is_unreached { "○ " } else { "" };
             return vec![format!("[{:^width$}]", format!("{mark}{name}"), width = ports + 2)];
         }
-        let state = view.shows_states().then(|| state_of(view, block).0);
+        let state = view.shows_states().then(|| state_of(view, Spot::Block(block)).0);
         let inside: Vec<String> = [name].into_iter().chain(state).collect();
         let width = inside.iter().map(|it| it.chars().count()).fold(ports, usize::max) + 2;
         let mut lines = vec![format!("┌{}┐", "─".repeat(width))];
@@ -162,8 +163,8 @@ impl Graph {
     }
 }
 
-fn state_of(view: &View<'_>, block: Block) -> (String, Style) {
-    if view.shows_states() { solver::note(view, Spot::Block(block)) } else { Default::default() }
+fn state_of(view: &View<'_>, spot: Spot) -> (String, Style) {
+    if view.shows_states() { solver::note(view, spot) } else { Default::default() }
 }
 
 pub fn dominators(view: &View<'_>, func: Func) -> Pane {
@@ -173,7 +174,7 @@ pub fn dominators(view: &View<'_>, func: Func) -> Pane {
     } else {
         Box::default()
     };
-    let note = |node: &events::TreeNode| state_of(view, node.block).0;
+    let note = |node: &events::TreeNode| state_of(view, Spot::Block(node.block)).0;
     view.tree(
         &format!("Dominator tree of {}", view.words.name(func)),
         &tree,
@@ -186,8 +187,7 @@ pub fn dominators(view: &View<'_>, func: Func) -> Pane {
 pub fn calls(view: &View<'_>) -> Pane {
     let (module, words) = (view.module, &view.words);
     let noted = |row: Row, spot| {
-        let (note, style) =
-            if view.shows_states() { solver::note(view, spot) } else { Default::default() };
+        let (note, style) = state_of(view, spot);
         row.noted(note, style).about(spot)
     };
     let mut rows = Vec::new();

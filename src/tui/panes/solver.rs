@@ -26,17 +26,13 @@ pub fn panes(view: &View<'_>) -> Vec<Pane> {
         .cursor
         .waiting()
         .into_iter()
-        .filter(|item| is_for_control(*item))
+        .filter(|item| item.is_for_control())
         .map(|item| item_row(view, item));
     vec![
         worklist(view),
         Pane::new("Blocks to walk", walking.into_iter().chain(blocks)).or_else("empty"),
         subject(view).map_or_else(|| legend(view), |cell| history(view, cell)),
     ]
-}
-
-fn is_for_control(item: Item) -> bool {
-    matches!(item, Item::Block(_) | Item::Edge { .. })
 }
 
 fn item_row(view: &View<'_>, item: Item) -> Row {
@@ -65,7 +61,7 @@ fn item_row(view: &View<'_>, item: Item) -> Row {
 pub fn worklist(view: &View<'_>) -> Pane {
     let just_queued = if let Event::Solver(event) = view.event { &event.queued[..] } else { &[] };
     let rows =
-        view.cursor.waiting().into_iter().filter(|item| !is_for_control(*item)).map(|item| {
+        view.cursor.waiting().into_iter().filter(|item| !item.is_for_control()).map(|item| {
             item_row(view, item)
                 .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
         });
