@@ -103,6 +103,10 @@ impl Memory {
         address
     }
 
+    pub fn objects_on_heap(&self) -> usize {
+        self.objects.iter().filter(|object| object.kind == Kind::Heap).count()
+    }
+
     /// The size of what `malloc` gave.
     fn size_on_heap(&self, address: u64) -> Step<usize> {
         match (self.objects.get(halves(address).0), halves(address).1) {

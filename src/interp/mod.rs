@@ -15,6 +15,7 @@ mod general;
 mod library;
 mod loader;
 mod memory;
+mod routines;
 mod runtime;
 mod words;
 
@@ -28,7 +29,7 @@ use self::code::Code;
 use self::loader::Addresses;
 use self::memory::Memory;
 use crate::ir::{Func, Hooks, Module, Table, Type};
-use crate::rung::runtime::TRAP_STATUS;
+use crate::runtime::TRAP_STATUS;
 use crate::source::{Diagnostic, Source, Span};
 
 /// How much work is done between two reports of progress: some milliseconds.
@@ -36,8 +37,9 @@ const STRETCH: u64 = 1 << 20;
 /// The work on the first gibibyte is not counted, so for most programs the limit is just on instructions.
 const FREE_WORK: u64 = 1 << 25;
 
-/// The program's standard streams.
+/// The program's command line, without its name, and its standard streams.
 pub struct Console<'a> {
+    pub arguments: &'a [String],
     pub input: &'a mut dyn BufRead,
     pub output: &'a mut dyn Write,
     pub errors: &'a mut dyn Write,
@@ -48,6 +50,10 @@ pub struct Console<'a> {
 pub struct Outcome {
     pub status: u8,
     pub instructions: u64,
+    /// Bril's own, if the program was lowered so as to count them.
+    pub source_instructions: u64,
+    /// How many objects are left on the heap.
+    pub unfreed: usize,
 }
 
 pub enum Failure {
@@ -104,6 +110,7 @@ pub fn run<'a>(
         waiting: 0,
         library: library::State::default(),
         in_line: false,
+        source_instructions: 0,
     };
     let stop = machine.run_program(main).map_or_else(|stop| stop, Stop::Exit);
 
@@ -121,7 +128,12 @@ pub fn run<'a>(
         Stop::Refused(mistake) => return Err(Failure::Program(*mistake)),
         Stop::Stream(error) => return Err(Failure::Stream(error)),
     };
-    Ok(Outcome { status, instructions: machine.budget.instructions() })
+    Ok(Outcome {
+        status,
+        instructions: machine.budget.instructions(),
+        source_instructions: machine.source_instructions,
+        unfreed: machine.memory.objects_on_heap(),
+    })
 }
 
 struct Frame {
@@ -165,28 +177,42 @@ struct Machine<'a> {
     /// How many functions of the library, such as `qsort`, are waiting for a call of their own.
     waiting: usize,
     library: library::State,
-    /// Whether Rung's `print` has begun a line.
+    /// Whether a `print` has begun a line.
     in_line: bool,
+    source_instructions: u64,
 }
 
 impl Machine<'_> {
     /// Returns the exit status.
     fn run_program(&mut self, main: Func) -> Step<u8> {
         self.addresses = loader::load(self.module, &mut self.memory)?;
-        // C's `main` may take the command line, which here is just a name.
-        let (name, list) = (self.memory.allocate(8)?, self.memory.allocate(16)?);
-        self.memory.write(name, 7)?.copy_from_slice(b"program");
-        self.memory.store(list, Type::Ptr, name)?;
-
+        let arguments = self.console.arguments;
+        let (count, list) = (arguments.len() as u64 + 1, self.command_line(arguments)?);
         for (_, destructor) in self.module.hooks(Hooks::Destructors) {
             self.library.at_exit.push((self.addresses.bits(self.module, destructor), 0));
         }
         for (_, constructor) in self.module.hooks(Hooks::Constructors) {
             self.call_and_wait(self.addresses.bits(self.module, constructor), &[])?;
         }
-        let status = self.call_and_wait(self.addresses.of(main), &[1, list, list + 8])?;
+        let status =
+            self.call_and_wait(self.addresses.of(main), &[count, list, list + 8 * count])?;
         self.run_exit_handlers()?;
         Ok(status as u8)
+    }
+
+    /// C's `argv`.
+    fn command_line(&mut self, arguments: &[String]) -> Step<u64> {
+        let mut texts = Vec::new();
+        for word in std::iter::once("program").chain(arguments.iter().map(String::as_str)) {
+            let text = self.memory.allocate(word.len() as u64 + 1)?;
+            self.memory.write(text, word.len() as u64)?.copy_from_slice(word.as_bytes());
+            texts.push(text);
+        }
+        let list = self.memory.allocate(8 * (texts.len() as u64 + 1))?;
+        for (address, text) in (list..).step_by(8).zip(texts) {
+            self.memory.store(address, Type::Ptr, text)?;
+        }
+        Ok(list)
     }
 
     /// The last to be registered runs first.

@@ -1,11 +1,11 @@
-//! The functions that a program calls but does not define: intrinsics, and Rung's runtime.
+//! The functions that a program calls but does not define: which kind each is, and the intrinsics.
 
 use super::code::Operands;
 use super::general::split;
 use super::library::{self, ABORTED};
 use super::{Machine, Parts, Step, Stop, words};
 use crate::ir::{CastOp, Constant, Float, Func, Int, Intrinsic, Math, Module, Type, evaluate};
-use crate::rung::runtime::Routine;
+use crate::runtime::Routine;
 
 /// A function of which the interpreter has a version of its own.
 #[derive(Clone, Copy)]
@@ -43,9 +43,7 @@ impl Machine<'_> {
             Outside::Intrinsic(intrinsic) if fits => {
                 return self.intrinsic(site, intrinsic, arguments);
             }
-            Outside::Routine(routine) if fits => {
-                self.routine(routine, arguments.first().copied().unwrap_or(0))?
-            }
+            Outside::Routine(routine) if fits => self.routine(routine, arguments)?,
             Outside::Math(function) if fits => {
                 self.math(function, &self.constants(site)[..function.arity])?
             }
@@ -134,67 +132,6 @@ impl Machine<'_> {
         let area = self.frame().more_arguments;
         let mut words = (list..).step_by(8).zip(self.argument_list(area));
         words.try_for_each(|(address, word)| self.memory.store(address, Type::I64, word))
-    }
-
-    fn routine(&mut self, routine: Routine, argument: u64) -> Step<u64> {
-        let text = match routine {
-            Routine::PrintInt => (argument as i64).to_string().into_bytes(),
-            Routine::PrintBool => (argument != 0).to_string().into_bytes(),
-            Routine::PrintStr => self.memory.string(argument)?.to_vec(),
-            Routine::EndLine => b"\n".to_vec(),
-            Routine::Read => {
-                return self
-                    .read_int()?
-                    .ok_or(Stop::Trap { reason: "bad input to read", line: argument });
-            }
-            trap => {
-                return Err(Stop::Trap {
-                    reason: trap.trap_reason().unwrap_or_default(),
-                    line: argument,
-                });
-            }
-        };
-        let goes_on = routine != Routine::EndLine;
-        if std::mem::replace(&mut self.in_line, goes_on) && goes_on {
-            self.console.output.write_all(b" ")?;
-        }
-        self.console.output.write_all(&text)?;
-        Ok(0)
-    }
-
-    /// Reads up to `limit` bytes, for as long as `wanted` accepts the next after those before it.
-    pub(super) fn read_while(
-        &mut self,
-        limit: usize,
-        wanted: impl Fn(&[u8], u8) -> bool,
-    ) -> Step<Vec<u8>> {
-        // Whoever is typing should see the question first.
-        self.console.output.flush()?;
-        let mut bytes = Vec::new();
-        while bytes.len() < limit
-            && let Some(&byte) =
-                self.console.input.fill_buf()?.first().filter(|&&byte| wanted(&bytes, byte))
-        {
-            bytes.push(byte);
-            self.console.input.consume(1);
-        }
-        self.memory.note_work(8 * bytes.len() as u64);
-        Ok(bytes)
-    }
-
-    /// `None` if the next word is no `int`.
-    fn read_int(&mut self) -> Step<Option<u64>> {
-        let is_space = |byte| matches!(byte, b'\t'..=b'\r' | b' ');
-        self.read_while(usize::MAX, |_, byte| is_space(byte))?;
-        let word = self.read_while(usize::MAX, |before, byte| {
-            !is_space(byte) && before.last().is_none_or(|last| b"+-0123456789".contains(last))
-        })?;
-        let number = if word.is_empty() {
-            Some(0)
-        } else {
-            String::from_utf8_lossy(&word).parse::<i64>().ok()
-        };
-        Ok(number.map(|number| number as u64))
     }
 }
 

@@ -6,7 +6,6 @@ mod checker;
 mod lower;
 mod outline;
 mod parser;
-pub mod runtime;
 mod typed;
 
 use crate::ir::Module;

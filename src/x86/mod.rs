@@ -23,7 +23,7 @@ use crate::events::backend::Event;
 use crate::ir::{Func, Module, Symbol};
 use crate::machine::Code;
 use crate::passes::Context;
-use crate::rung::runtime;
+use crate::runtime;
 use crate::source::{Diagnostic, Source};
 
 /// What the back end's passes hand to each other.
@@ -83,19 +83,19 @@ fn select(
         .collect()
 }
 
-/// Allocates registers and writes the whole file, with Rung's runtime if the module calls it.
+/// Allocates registers and writes the whole file, with the runtime if the module calls it.
 fn assemble(
     module: &Module,
     functions: &[(Func, Code)],
     source: &Source,
     log: &mut Log,
 ) -> Result<String, Diagnostic> {
-    let has_runtime = runtime::is_used_by(module);
+    let runtime = runtime::module_for(module);
     // Were a Rung function called `malloc` exported, the C library would take it for its own.
     let mut text =
-        write_module(&Symbols::new(module, "", has_runtime), functions, Some(source), log);
-    if has_runtime {
-        let (runtime, quiet) = (runtime::module(), &mut Log::default());
+        write_module(&Symbols::new(module, "", runtime.is_some()), functions, Some(source), log);
+    if let Some(runtime) = runtime {
+        let quiet = &mut Log::default();
         text += "\n# The Rung runtime\n";
         text += &write_module(
             &Symbols::new(&runtime, "r", false),

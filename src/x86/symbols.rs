@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::references;
 use crate::ir::ids::Id;
 use crate::ir::{Block, FunctionFlag, GlobalKind, Linkage, Module, Name, Symbol, SymbolFlag};
-use crate::rung::runtime::Routine;
+use crate::runtime::Routine;
 
 pub struct Symbols<'a> {
     pub module: &'a Module,

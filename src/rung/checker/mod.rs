@@ -17,12 +17,12 @@ use enumset::EnumSet;
 use rustc_hash::FxHashMap;
 
 use super::ast::{self, Item, ItemKind};
-use super::runtime;
 use super::typed::{
     Data, Function, FunctionTy, ItemId, Local, LocalId, LocalKind, Passing, Program, Ty,
 };
 use crate::ir::FunctionFlag;
 use crate::ir::ids::{Arena, Id};
+use crate::runtime;
 use crate::source::{Diagnostic, Span};
 
 type Checked<T> = Result<T, Diagnostic>;

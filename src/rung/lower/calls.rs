@@ -3,8 +3,8 @@
 use super::builder::{Builder, Lowered};
 use crate::ir::{Attributes, Block, Call, Func, Op, Signature, Value};
 use crate::rung::ast::Builtin;
-use crate::rung::runtime::Routine;
 use crate::rung::typed::{Expr, Passing, Ty};
+use crate::runtime::Routine;
 use crate::source::Span;
 
 impl Builder<'_, '_> {

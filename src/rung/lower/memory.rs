@@ -5,8 +5,8 @@ use super::builder::{Builder, Diverged, Lowered};
 use super::control::Limit;
 use crate::ir::{Comparison, Constant, Flag, Op, Signature, Type, Value};
 use crate::rung::ast::Operator;
-use crate::rung::runtime::Routine;
 use crate::rung::typed::{Expr, Kind, Meaning, Ty};
+use crate::runtime::Routine;
 use crate::source::Span;
 
 impl Builder<'_, '_> {

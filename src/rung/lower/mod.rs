@@ -12,13 +12,13 @@ mod operators;
 use rustc_hash::FxHashMap;
 
 use self::builder::Builder;
-use super::runtime::{self, Routine};
 use super::typed::{self, FunctionTy, ItemId, Known, Passing, Program, Ty};
 use crate::ir::{
     Aggregate, Attributes, Constant, Contents, Func, Function, FunctionFlag, Global,
     GlobalVariable, Linkage, Module, Name, Names, Parameter, Signature, Symbol, Target, Type,
     ValueFlag,
 };
+use crate::runtime::{self, Routine};
 use crate::source::{Source, Span};
 
 pub fn lower(program: &Program, source: &Source) -> Module {
@@ -140,10 +140,8 @@ impl Lowering<'_> {
     }
 
     fn routine(&mut self, routine: Routine) -> Func {
-        let traps = routine.trap_reason().is_some();
-        let flags =
-            if traps { FunctionFlag::Cold | FunctionFlag::NoReturn } else { Default::default() };
-        self.external(&routine.symbol(), routine.signature(), flags)
+        let heading = routine.heading();
+        self.external(&routine.symbol(), heading.signature, heading.flags)
     }
 
     fn external(

@@ -3,8 +3,8 @@
 use super::builder::{Builder, Lowered};
 use crate::ir::{BinaryOp, Comparison, Constant, Flags, Op, Type, Value};
 use crate::rung::ast::{Operator, UnaryOp};
-use crate::rung::runtime::Routine;
 use crate::rung::typed::{Expr, Meaning};
+use crate::runtime::Routine;
 use crate::source::Span;
 
 impl Builder<'_, '_> {
