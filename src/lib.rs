@@ -9,6 +9,9 @@ mod source;
 mod host;
 mod ir;
 
+mod runtime;
+
+mod bril;
 mod imported;
 mod rung;
 

@@ -6,12 +6,13 @@ use crate::ir::{Block, Inst, Module, Op};
 const MAX_INSTRUCTIONS: usize = 24;
 
 /// Parts of the names of the functions that Rung, Rust, C and C++ stop with. The first that fits counts.
-const KINDS: [(&str, &str); 9] = [
+const KINDS: [(&str, &str); 10] = [
     ("bounds", "Bounds check"),
     ("out_of_range", "Bounds check"),
     ("index_fail", "Bounds check"),
     ("by_zero", "Check for a zero divisor"),
     ("trap_divide", "Check for a zero divisor"),
+    ("trap_character", "Check for a character"),
     ("overflow", "Overflow check"),
     ("assert", "Assertion"),
     ("null_pointer", "Check for null"),

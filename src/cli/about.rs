@@ -42,7 +42,7 @@ impl Sample {
     /// Its name, and its first line, which says what it shows.
     pub fn heading(&self) -> (String, String) {
         let about =
-            self.text.lines().next().unwrap_or_default().trim_start_matches(['/', ';', ' ']);
+            self.text.lines().next().unwrap_or_default().trim_start_matches(['/', ';', '#', ' ']);
         (self.path.display().to_string().replace(".rung", ""), about.into())
     }
 }

@@ -17,7 +17,7 @@ pub struct Build {
     /// The executable to write
     #[arg(short, long, value_name = "EXE")]
     output: PathBuf,
-    /// .rung, .c, .cpp or .ll files, or - for standard input; .o, .a, .so and .s files are only linked
+    /// .rung, .bril, .json, .c, .cpp or .ll files, or - for standard input; .o, .a, .so and .s files are only linked
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -49,6 +49,15 @@ impl Build {
             if program.language == Language::Rust {
                 return Err(Failure::because(
                     "`build` cannot link Rust's standard library; the program can still be stepped and asked about",
+                ));
+            }
+            if program.language == Language::Bril
+                && is_alone
+                && !program.compiler.arguments.is_empty()
+            {
+                return Err(Failure::Usage(
+                    "give the arguments of Bril's `@main` to the executable, when you run it"
+                        .into(),
                 ));
             }
             if program

@@ -39,15 +39,16 @@ impl Compare {
             .settings
             .with_flags(&self.with)
             .map_err(|why| Failure::Usage(format!("in --with: {why}")))?;
+        let arguments = program.arguments_for_main();
         let first = program.record()?;
         meter::show("compiling again, with the change");
         let second = first.again(changed);
-        output::print(&report([&first, &second], &self.with))?;
+        output::print(&report([&first, &second], &self.with, &arguments))?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn report(runs: [&Rc<Recording>; 2], changes: &str) -> String {
+fn report(runs: [&Rc<Recording>; 2], changes: &str, arguments: &[String]) -> String {
     let [first, second] = runs.map(Summary::of);
     let mut text = String::new();
     let mut row = |name: &str, left: &str, right: &str| {
@@ -63,7 +64,8 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str) -> String {
     let [left, right] = runs.map(|run| machine_instructions(run));
     row("machine instructions", &left, &right);
     let mut input = Vec::new();
-    let [left, right] = [0, 1].map(|run| executed(&modules[run], &runs[run].source, &mut input));
+    let [left, right] =
+        [0, 1].map(|run| executed(&modules[run], &runs[run].source, arguments, &mut input));
     meter::show("comparing the two runs");
     row("instructions executed", &left, &right);
     let [left, right] = runs.map(|run| run.backlog_plot(Pass::SCCP.into(), PLOT_WIDTH));
@@ -133,9 +135,10 @@ impl Read for SharedInput<'_> {
     }
 }
 
-fn executed(module: &Module, source: &Source, input: &mut Vec<u8>) -> String {
+fn executed(module: &Module, source: &Source, arguments: &[String], input: &mut Vec<u8>) -> String {
     let Some(main) = module.main() else { return "- (no main)".into() };
     let console = Console {
+        arguments,
         input: &mut io::BufReader::new(SharedInput(input, 0)),
         output: &mut io::sink(),
         errors: &mut io::sink(),

@@ -8,9 +8,9 @@ use super::input::{Input, Program, index_of_step};
 use super::{Failure, Outcome, output};
 use crate::ir::printer;
 use crate::pipeline::{Compilation, Language, Stage};
-use crate::rung::{self, runtime};
 use crate::trace::Cursor;
 use crate::tui::picture;
+use crate::{bril, rung, runtime};
 
 /// Print a stage of the compilation
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Emit {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Add Rung's runtime to the IR, so that lli can run it
+    /// Add Rung's or Bril's runtime to the IR, so that lli can run it
     #[arg(long)]
     with_runtime: bool,
     /// Draw the control-flow graphs for Graphviz instead
@@ -58,7 +58,7 @@ impl Emit {
                 let mut compilation = ManuallyDrop::new(program.compile(stage)?);
                 let text = text_of(&mut compilation, stage);
                 Ok(if self.with_runtime && stage != Stage::Asm {
-                    runtime::link(&text)
+                    runtime::link(&compilation.context.module, text)
                 } else {
                     text
                 })
@@ -72,7 +72,12 @@ pub(super) fn stage_text(program: &Program, stage: Stage) -> Outcome<String> {
         (Stage::Ast, Language::Rung) => {
             rung::syntax_tree(&program.source).map_err(|it| program.report([it]))
         }
-        (Stage::Ast, _) => Err(Failure::Usage("only a Rung program has the stage ast".into())),
+        (Stage::Ast, Language::Bril) => {
+            bril::as_json(&program.source).map_err(|it| program.report([it]))
+        }
+        (Stage::Ast, _) => {
+            Err(Failure::Usage("only a Rung program has the stage ast, or one in Bril".into()))
+        }
         _ => Ok(text_of(&mut program.compile(stage)?, stage)),
     }
 }

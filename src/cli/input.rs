@@ -16,22 +16,26 @@ use crate::ir::printer::{Detail, Printer};
 use crate::ir::{Func, Module, OpaqueThing};
 use crate::options::{RunParser, SettingsFlags};
 use crate::pipeline::{self, Compilation, Language, Stage};
-use crate::rung;
 use crate::settings::{Run, Settings};
 use crate::source::{Diagnostic, Source, Span, count, printable, series};
 use crate::trace::{Recording, Scope};
+use crate::{bril, rung};
 
 /// Of opaque things, for the warning to name.
 const MAX_KINDS: usize = 6;
 
-/// The most that is read, in mebibytes. Rung takes far more memory to compile for each byte.
+/// The most that is read, in mebibytes. Rung and Bril take far more memory to compile for each byte.
 fn size_limit(language: Language) -> u64 {
-    if language == Language::Rung { 8 } else { 128 }
+    match language {
+        Language::Rung => 8,
+        Language::Bril => 32,
+        _ => 128,
+    }
 }
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input
+    /// A .rung, .c, .cpp, .rs, .ll, .bril or .json file, or - for standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub options: Options,
@@ -45,7 +49,7 @@ pub struct Options {
     /// Take the settings from a .ll file's first RUN: line, or its Nth
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
     run_line: Option<u32>,
-    /// Arguments for clang or rustc; -l and -L go to the linker
+    /// Arguments for clang or rustc, or for Bril's main; -l and -L go to the linker
     #[arg(last = true, value_name = "COMPILER ARGUMENTS")]
     passed_on: Vec<OsString>,
     #[command(flatten)]
@@ -87,7 +91,13 @@ impl Options {
     pub fn read_among_others(&self, path: &Path) -> Outcome<Program> {
         if let Some(sample) = Sample::named(path).filter(|_| !path.exists()) {
             let source = Source::new(sample.path.display().to_string(), sample.text);
-            return self.program(source, sample.language, Compiler::default());
+            let arguments =
+                if sample.language == Language::Bril { self.passed_on.clone() } else { Vec::new() };
+            return self.program(
+                source,
+                sample.language,
+                Compiler { arguments, ..Compiler::default() },
+            );
         }
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".into() } else { printable(&path.to_string_lossy()) };
@@ -99,7 +109,7 @@ impl Options {
         };
         let unknown = || {
             Failure::Usage(format!(
-                "cannot tell the language of {name}: add --language rung, c, cpp, rust or ll"
+                "cannot tell the language of {name}: add --language rung, c, cpp, rust, ll or bril"
             ))
         };
         let language = self.language.or_else(|| Language::of(path)).ok_or_else(unknown)?;
@@ -122,7 +132,7 @@ impl Options {
         })?;
         let compiler = Compiler {
             file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
-            arguments: if language == Language::Rust {
+            arguments: if matches!(language, Language::Rust | Language::Bril) {
                 self.passed_on.clone()
             } else {
                 self.sorted_arguments().0
@@ -139,8 +149,8 @@ impl Options {
         compiler: Compiler,
     ) -> Outcome<Program> {
         let mut base = Settings::classroom();
-        if language == Language::Rung {
-            base = base.as_stated_in(&source).map_err(Failure::because)?;
+        if let Some(comment) = language.comment() {
+            base = base.as_stated_in(&source, comment).map_err(Failure::because)?;
         }
         if let Some(number) = self.run_line {
             base = Settings::from_run_line(&source, number as usize).map_err(Failure::because)?;
@@ -215,10 +225,10 @@ impl Program {
             let ignored = series(self.settings.ignored.iter().map(|it| format!("`{it}`")), "and");
             let about_flags = (!ignored.is_empty())
                 .then(|| format!("phistep has nothing like LLVM's {ignored}, and goes on without"));
-            let habits = if self.language == Language::Rung {
-                rung::warnings(&self.source)
-            } else {
-                Vec::new()
+            let habits = match self.language {
+                Language::Rung => rung::warnings(&self.source),
+                Language::Bril => bril::never_assigned(&self.source),
+                _ => Vec::new(),
             };
             let habits = habits.into_iter().map(|it| {
                 format!(
@@ -309,6 +319,18 @@ impl Program {
                 Err(Failure::because(message))
             }
             _ => Ok(recording),
+        }
+    }
+
+    /// Bril's are those after `--`, or else those of its `ARGS:` comment. No other program gets any.
+    pub fn arguments_for_main(&self) -> Vec<String> {
+        let given = &self.compiler.arguments;
+        match bril::stated_arguments(&self.source) {
+            _ if self.language != Language::Bril => Vec::new(),
+            Some(stated) if given.is_empty() => {
+                stated.split_whitespace().map(String::from).collect()
+            }
+            _ => given.iter().map(|it| it.to_string_lossy().into()).collect(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, BufReader, BufWriter, IsTerminal, Read, Write};
 
 use super::input::Input;
 use super::{Failure, Outcome, meter, output};
+use crate::bril;
 use crate::interp::{self, Console};
 use crate::pipeline::{Language, Stage};
 
@@ -39,6 +40,11 @@ impl Run {
         }
         let module = program.compile(self.stage)?.context.module;
         let main = program.main_of(&module)?;
+        let arguments = program.arguments_for_main();
+        if program.language == Language::Bril {
+            bril::check_arguments(&program.source, &arguments)
+                .map_err(|why| Failure::because(format!("{why}; its arguments follow --")))?;
+        }
         // A person should see each line as it is printed; a pipe is better served in bulk.
         let is_in_line = &Cell::new(false);
         let elsewhere = &Cell::new(false);
@@ -57,6 +63,7 @@ impl Run {
             }
         };
         let console = Console {
+            arguments: &arguments,
             input: &mut BufReader::new(Watched(io::stdin().lock(), is_in_line)),
             output: &mut stdout,
             errors: &mut Watched(io::stderr(), is_in_line),

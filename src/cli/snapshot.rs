@@ -96,9 +96,13 @@ impl Snapshot {
                 let entry = entry.map_err(Failure::because)?;
                 let (file, is_named) = (entry.path(), entry.depth() == 0);
                 let language = Language::of(file);
-                // C++ and Rust change with their libraries, so they are kept only on request.
-                let is_wanted = language.is_some_and(|it| !it.brings_library())
-                    || self.strict && language.is_some() && !Pinned::kept_for(file).is_empty();
+                // C++ and Rust change with their libraries, so they are kept only on request. So is
+                // Bril, since a .json file may well be something else.
+                let is_wanted =
+                    matches!(language, Some(Language::Rung | Language::C | Language::Ll))
+                        || (self.strict || language == Some(Language::Bril))
+                            && language.is_some()
+                            && !Pinned::kept_for(file).is_empty();
                 if file.is_file() && (is_named || is_wanted) {
                     programs.push(entry.into_path());
                 } else if program_of(file).is_some_and(|program| !program.exists()) {

@@ -15,7 +15,7 @@ use crate::tui::{self, App, Look, Menu, Origin};
 /// Step through the compiler's work on a program
 #[derive(clap::Args)]
 pub struct Step {
-    /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input [default: choose a lesson or a sample]
+    /// A .rung, .c, .cpp, .rs, .ll, .bril or .json file, or - for standard input [default: choose a lesson or a sample]
     file: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,

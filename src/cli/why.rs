@@ -14,7 +14,7 @@ const MAX_LINKS: usize = 16;
 /// Explain what became of a line, a variable or a function, and what would change that
 #[derive(clap::Args)]
 pub struct Why {
-    /// A .rung, .c, .cpp, .rs or .ll file, or - for standard input
+    /// A .rung, .c, .cpp, .rs, .ll, .bril or .json file, or - for standard input
     file: PathBuf,
     #[arg(required_unless_present = "line")]
     function: Option<String>,

@@ -8,11 +8,13 @@ use indexmap::IndexMap;
 use super::Checked;
 use super::dice::Dice;
 use super::figure::Claim;
+use crate::bril;
 use crate::host::Host;
 use crate::interp::{self, Console};
 use crate::ir::{Inst, Intrinsic, Module};
 use crate::options::KNOBS;
-use crate::rung::runtime::Routine;
+use crate::pipeline::Language;
+use crate::runtime::Routine;
 use crate::settings::Settings;
 use crate::source::{Source, printable, series, suggestion};
 use crate::trace::Recording;
@@ -244,7 +246,8 @@ fn assumptions(recording: &Recording) -> Vec<(Inst, String)> {
 
 /// The words of a program, without its line comments.
 fn code_of(source: &Source) -> impl Iterator<Item = &str> {
-    let lines = source.text().lines().filter(|line| !line.trim_start().starts_with("//"));
+    let comment = super::comment_in(source);
+    let lines = source.text().lines().filter(move |line| !line.trim_start().starts_with(comment));
     lines.flat_map(str::split_whitespace)
 }
 
@@ -263,7 +266,13 @@ pub fn behaviour(
 ) -> Checked<Behaviour> {
     let main = module.main();
     let mut output = std::io::Cursor::new(vec![0; MAX_OUTPUT].into_boxed_slice());
+    // Bril has arguments where other programs read.
+    let is_bril = super::language_of(source) == Language::Bril;
+    let words = if input.is_empty() { bril::stated_arguments(source).unwrap_or("") } else { input };
+    let arguments: Vec<String> =
+        words.split_whitespace().filter(|_| is_bril).map(String::from).collect();
     let console = Console {
+        arguments: &arguments,
         input: &mut input.as_bytes(),
         output: &mut output,
         errors: &mut std::io::sink(),
@@ -271,10 +280,11 @@ pub fn behaviour(
     };
     let outcome =
         interp::run(module, main.ok_or("there is no `main` to run")?, source, console, max_steps);
-    let interp::Outcome { status, instructions } = outcome.map_err(|failure| match failure {
-        interp::Failure::Program(mistake) => mistake.message,
-        interp::Failure::Stream(_) => "the program prints without end".into(),
-    })?;
+    let interp::Outcome { status, instructions, .. } =
+        outcome.map_err(|failure| match failure {
+            interp::Failure::Program(mistake) => mistake.message,
+            interp::Failure::Stream(_) => "the program prints without end".into(),
+        })?;
     let output = String::from_utf8_lossy(&output.get_ref()[..output.position() as usize]).into();
     Ok(Behaviour { output, status, instructions })
 }

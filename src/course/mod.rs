@@ -44,7 +44,7 @@ pub fn record(
     source: &Source,
     settings: &Settings,
 ) -> Result<Rc<Recording>, Vec<Diagnostic>> {
-    let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
+    let language = language_of(source);
     // A lesson shows its own program, and no header.
     let compiler = |source: &Source| {
         Ok(Translation {
@@ -57,7 +57,16 @@ pub fn record(
     Ok(Recording::new(module, source.clone(), settings.clone()))
 }
 
-/// The same, with the first mistake on one line.
+fn language_of(source: &Source) -> Language {
+    Language::of(Path::new(source.name())).unwrap_or(Language::Rung)
+}
+
+/// How a comment starts there.
+fn comment_in(source: &Source) -> &'static str {
+    language_of(source).comment().unwrap_or("//")
+}
+
+/// Compiles a program, with the first mistake on one line.
 fn compile(host: &dyn Host, source: &Source, settings: &Settings) -> Checked<Rc<Recording>> {
     record(host, source, settings).map_err(|mistakes| {
         let line = source.line_of(mistakes[0].span).map_or(String::new(), |it| format!(":{it}"));

@@ -158,9 +158,9 @@ impl Settings {
     }
 
     /// These settings, changed by a program's own comments of the form `// settings: FLAGS`.
-    pub fn as_stated_in(&self, source: &Source) -> Result<Settings, String> {
+    pub fn as_stated_in(&self, source: &Source, comment: &str) -> Result<Settings, String> {
         let comments = source.text().lines().zip(1..).filter_map(|(line, number)| {
-            Some((line.trim_start().strip_prefix("//")?.split_once(':')?, number))
+            Some((line.trim_start().strip_prefix(comment)?.split_once(':')?, number))
         });
         let mut stated =
             comments.filter(|((key, _), _)| key.trim().eq_ignore_ascii_case("settings"));

@@ -19,7 +19,7 @@ use crate::passes::Context;
 use crate::settings::{Pass, Run, Settings};
 use crate::source::{Diagnostic, Source, Span};
 use crate::x86::BackEnd;
-use crate::{imported, rung};
+use crate::{bril, imported, rung};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Language {
@@ -32,12 +32,24 @@ pub enum Language {
     Cpp,
     #[value(alias = "rs")]
     Rust,
+    /// Bril, as text or as JSON
+    #[value(alias = "json")]
+    Bril,
 }
 
 impl Language {
     /// By the extension of a file's name.
     pub fn of(path: &Path) -> Option<Language> {
         clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
+    }
+
+    /// How a comment starts, if phistep reads the language itself.
+    pub fn comment(self) -> Option<&'static str> {
+        match self {
+            Language::Rung => Some("//"),
+            Language::Bril => Some("#"),
+            _ => None,
+        }
     }
 
     /// Whether much of a program's code usually comes from its standard library.
@@ -48,7 +60,7 @@ impl Language {
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
 pub enum Stage {
-    /// Rung's syntax tree
+    /// Rung's syntax tree, or Bril's JSON
     Ast,
     /// The IR as lowered or read, with variables in memory
     Lowered,
@@ -73,6 +85,7 @@ pub fn front_end(
 ) -> Result<Module, Vec<Diagnostic>> {
     let read = match language {
         Language::Rung => return rung::compile(source),
+        Language::Bril => bril::compile(source, bril::Rigour::Plain),
         Language::Ll => reader::read_translated(source, &settings.target, &|span| span),
         Language::C | Language::Cpp | Language::Rust => {
             imported::compile(source, &settings.target, compiler)

@@ -80,6 +80,7 @@ impl Recording {
             Some(Language::Ll) => Dialect::Ir,
             Some(Language::Rung) => Dialect::Rung,
             Some(Language::Rust) => Dialect::Rust,
+            Some(Language::Bril) => Dialect::Bril,
             _ => Dialect::C,
         };
         let mut spelling = Spelling::new(&self.source, dialect);

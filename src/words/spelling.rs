@@ -19,6 +19,8 @@ pub enum Dialect {
     /// A value is called after its variable, without the help of `mem2reg`.
     Rust,
     C,
+    /// A variable's name may have dots in it.
+    Bril,
 }
 
 pub struct Spelling {
@@ -34,7 +36,8 @@ impl Spelling {
         let headers = source.included().iter().filter(|it| !it.is_library).map(|it| &it.source);
         let mut identifiers = FxHashSet::default();
         for file in headers.chain([source]).filter(|_| dialect != Dialect::Ir) {
-            let words = file.text().split(|it: char| !it.is_alphanumeric() && it != '_');
+            let signs = if dialect == Dialect::Bril { "_.%" } else { "_" };
+            let words = file.text().split(|it: char| !it.is_alphanumeric() && !signs.contains(it));
             identifiers.extend(words.map(String::from));
         }
         Spelling { dialect, identifiers, variables: FxHashMap::default() }
@@ -56,6 +59,10 @@ impl Spelling {
     /// The source's word behind a name of the IR. Front ends and passes add endings such as `.addr` and `5`.
     pub fn as_written(&self, name: &Name) -> Option<String> {
         let Name::Text(text) = name else { return None };
+        if self.dialect == Dialect::Bril {
+            let mut stems = std::iter::successors(Some(&**text), |it| Some(it.rsplit_once('.')?.0));
+            return stems.find(|it| self.identifiers.contains(*it)).map(String::from);
+        }
         let mut stem = text.split('.').next()?;
         while !self.identifiers.contains(stem) {
             stem = stem.strip_suffix(|it: char| it.is_ascii_digit())?;
@@ -96,8 +103,9 @@ impl Words<'_> {
         let original = self.module.lineage(func).last().unwrap_or(func);
         let name = self.module.plain_name(original);
         // The GNU C library's headers give some functions another name.
-        let bare =
-            ["rung.", "__isoc99_", "__isoc23_"].iter().find_map(|start| name.strip_prefix(start));
+        let bare = ["rung.", "bril.", "__isoc99_", "__isoc23_"]
+            .iter()
+            .find_map(|start| name.strip_prefix(start));
         printable(bare.unwrap_or(&name))
     }
 

@@ -29,7 +29,6 @@ const FILE: &str = "homework.toml";
 const VERSION: u32 = 1;
 const ANSWERS: &str = "answers.txt";
 const SHEET: &str = "README.md";
-const SETTINGS: &str = "// settings:";
 
 /// One student's homework.
 pub struct Variant {
@@ -217,11 +216,12 @@ impl Variant {
             text += if task.may_edit() { "" } else { "- the program stays as it is\n" };
             let flags = series(task.settings_allowed().map(|name| format!("`--{name}`")), "and");
             if !flags.is_empty() {
+                let comment = super::comment_in(&given.source);
                 _ = writeln!(
                     text,
-                    "\nYou may set {flags}, on the line `{SETTINGS}` at the top of the file."
+                    "\nYou may set {flags}, on the line `{comment} settings:` at the top of the file."
                 );
-                program = format!("{SETTINGS}\n{program}");
+                program = format!("{comment} settings:\n{program}");
             }
             files.shift_remove(file);
         }
@@ -234,8 +234,11 @@ impl Variant {
         let (given, host) = (self.given(exercise)?, self.folder.host);
         let faults = match (&exercise.construct, &exercise.predict) {
             (Some(task), _) => submission.read(host, &exercise.program).and_then(|source| {
-                let attempt =
-                    super::compile(host, &source, &given.settings.as_stated_in(&source)?)?;
+                let attempt = super::compile(
+                    host,
+                    &source,
+                    &given.settings.as_stated_in(&source, super::comment_in(&source))?,
+                )?;
                 let unmet = task.judge(&given, &attempt).into_iter().filter(|it| !it.holds);
                 Ok(unmet.map(|it| it.text).collect())
             }),
