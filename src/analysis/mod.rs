@@ -8,6 +8,7 @@ mod cfg;
 pub mod checks;
 pub mod cold;
 pub mod cost;
+pub mod dataflow;
 mod dominators;
 mod frequency;
 pub mod guards;
@@ -19,6 +20,7 @@ pub mod objects;
 mod range;
 pub mod references;
 pub mod relations;
+pub mod slots;
 mod verifier;
 
 pub use cache::Analyses;

@@ -47,6 +47,13 @@ pub fn as_json(source: &Source) -> Checked<String> {
     Ok(json::write(&program))
 }
 
+/// One instruction in JSON, as Bril's text has it.
+pub fn json_as_text(object: &str) -> Option<String> {
+    let program = format!(r#"{{"functions":[{{"name":"f","instrs":[{object}]}}]}}"#);
+    let functions = json::read(&Source::new("", program)).ok()?;
+    functions.first()?.instructions().next().map(|it| it.to_string())
+}
+
 /// The first use of each variable that nothing assigns. That is legal on a path that is never taken.
 pub fn never_assigned(source: &Source) -> Vec<Diagnostic> {
     let mut found = Vec::new();

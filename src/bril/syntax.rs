@@ -167,6 +167,29 @@ impl fmt::Display for Type {
     }
 }
 
+impl fmt::Display for Instruction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.dest, self.ty) {
+            (Some(dest), Some(ty)) => write!(out, "{}: {ty} = ", dest.text)?,
+            (Some(dest), None) => write!(out, "{} = ", dest.text)?,
+            (None, _) => {}
+        }
+        write!(out, "{}", self.op)?;
+        for (sign, words) in [("@", &self.funcs), ("", &self.args), (".", &self.labels)] {
+            for word in words {
+                write!(out, " {sign}{}", word.text)?;
+            }
+        }
+        match self.value {
+            Some(Literal::Whole(whole)) => write!(out, " {whole};"),
+            Some(Literal::Decimal(decimal)) => write!(out, " {decimal:?};"),
+            Some(Literal::Bool(truth)) => write!(out, " {truth};"),
+            Some(Literal::Char(character)) => write!(out, " {character:?};"),
+            None => out.write_str(";"),
+        }
+    }
+}
+
 pub fn extension(name: &str, span: Span) -> Diagnostic {
     Diagnostic::new(span, format!("phistep does not support Bril's extension for {name}"))
 }

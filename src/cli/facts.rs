@@ -1,15 +1,17 @@
 //! `phistep facts`
 
+use std::fmt::Write;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use super::input::Input;
+use super::input::{Input, Program};
 use super::{Failure, Outcome, output};
 use crate::passes::sccp::facts;
 use crate::pipeline::{self, Stage};
 use crate::settings::{Level, Pass};
+use crate::trace::Entry;
 
-/// Print what SCCP knows about each value, before any specialization
+/// Print what SCCP knows about each value, before any specialization; or the sets of --analysis
 #[derive(clap::Args)]
 pub struct Facts {
     /// Print only the seconds that the predicates and the solving took
@@ -22,6 +24,9 @@ pub struct Facts {
 impl Facts {
     pub(super) fn run(self) -> Outcome {
         let program = self.input.read()?;
+        if program.settings.analysis.is_some() {
+            return self.print_sets(program);
+        }
         if !pipeline::runs(&program.settings, Pass::SCCP) {
             return Err(Failure::Usage("there are no facts without the pass sccp, and -O0 or --skip leaves its first run out".into()));
         }
@@ -46,6 +51,21 @@ impl Facts {
         } else {
             facts::print(&without_copies, &compilation.context.solution)
         })?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn print_sets(&self, program: Program) -> Outcome {
+        if self.time {
+            return Err(Failure::Usage(
+                "--time is for SCCP, and does not go with --analysis".into(),
+            ));
+        }
+        let mut text = String::new();
+        program.record()?.for_each_set(|Entry { function, block, field, mut members, .. }| {
+            members.sort();
+            _ = writeln!(text, "{function}\t{block}\t{field}\t{}", members.join(", "));
+        });
+        output::print(&text)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -74,6 +74,11 @@ impl Input {
 }
 
 impl Options {
+    /// For a command that takes no settings.
+    pub fn plain(language: Option<Language>, passed_on: Vec<OsString>) -> Options {
+        Options { language, run_line: None, passed_on, flags: SettingsFlags::default() }
+    }
+
     pub fn read(&self, path: &Path) -> Outcome<Program> {
         let program = self.read_among_others(path)?;
         if matches!(program.language, Language::Rung | Language::Ll)
@@ -100,36 +105,16 @@ impl Options {
             );
         }
         let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "<stdin>".into() } else { printable(&path.to_string_lossy()) };
-        let unreadable = |error| Failure::because(format!("cannot read {name}: {error}"));
-        let file: Box<dyn Read> = if is_stdin {
-            Box::new(io::stdin())
-        } else {
-            Box::new(std::fs::File::open(path).map_err(unreadable)?)
+        let language = match self.language.or_else(|| Language::of(path)) {
+            Some(language) => language,
+            None => {
+                let (name, _) = open(path)?;
+                return Err(Failure::Usage(format!(
+                    "cannot tell the language of {name}: add --language rung, c, cpp, rust, ll or bril"
+                )));
+            }
         };
-        let unknown = || {
-            Failure::Usage(format!(
-                "cannot tell the language of {name}: add --language rung, c, cpp, rust, ll or bril"
-            ))
-        };
-        let language = self.language.or_else(|| Language::of(path)).ok_or_else(unknown)?;
-
-        let limit = size_limit(language) << 20;
-        if is_stdin && !io::stdin().is_terminal() {
-            meter::show("waiting for the program on standard input");
-        }
-        let mut bytes =
-            Vec::with_capacity(path.metadata().map_or(0, |it| it.len().min(limit) as usize + 1));
-        if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > limit {
-            return Err(Failure::because(format!("{name} is larger than {} MiB", limit >> 20)));
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-            Failure::because(format!(
-                "{name}:{line}: this is not UTF-8 text; save the file as UTF-8"
-            ))
-        })?;
+        let source = read_text(path, size_limit(language))?;
         let compiler = Compiler {
             file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
             arguments: if matches!(language, Language::Rust | Language::Bril) {
@@ -139,7 +124,7 @@ impl Options {
             },
             quiet: false,
         };
-        self.program(Source::new(name, text), language, compiler)
+        self.program(source, language, compiler)
     }
 
     pub fn program(
@@ -196,12 +181,57 @@ impl Options {
     }
 }
 
+/// Also gives the name that messages call it by.
+fn open(path: &Path) -> Outcome<(String, Box<dyn Read>)> {
+    if path == Path::new("-") {
+        return Ok(("<stdin>".into(), Box::new(io::stdin())));
+    }
+    let name = printable(&path.to_string_lossy());
+    match std::fs::File::open(path) {
+        Ok(file) => Ok((name, Box::new(file))),
+        Err(error) => Err(Failure::because(format!("cannot read {name}: {error}"))),
+    }
+}
+
+/// From a file, or from standard input for `-`.
+pub fn read_text(path: &Path, mebibytes: u64) -> Outcome<Source> {
+    let ((name, file), limit) = (open(path)?, mebibytes << 20);
+    if path == Path::new("-") && !io::stdin().is_terminal() {
+        meter::show("waiting for the program on standard input");
+    }
+    let mut bytes =
+        Vec::with_capacity(path.metadata().map_or(0, |it| it.len().min(limit) as usize + 1));
+    let unreadable = |error| Failure::because(format!("cannot read {name}: {error}"));
+    if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > limit {
+        return Err(Failure::because(format!("{name} is larger than {mebibytes} MiB")));
+    }
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+        Failure::because(format!("{name}:{line}: this is not UTF-8 text; save the file as UTF-8"))
+    })?;
+    Ok(Source::new(name, text))
+}
+
 /// Whether a file is compiled already.
 pub fn is_for_linker(file: &Path) -> bool {
     file.extension().is_some_and(|it| ["o", "a", "so", "s"].iter().any(|known| it == *known))
 }
 
 impl Program {
+    /// One that is in no file, with the usual settings.
+    pub fn plain(source: Source, language: Language) -> Program {
+        let (settings, compiler) = (Settings::classroom(), Compiler::default());
+        Program {
+            source,
+            language,
+            settings,
+            compiler,
+            in_stepper: false,
+            has_warned: Cell::new(false),
+        }
+    }
+
     pub fn report(&self, mistakes: impl IntoIterator<Item = Diagnostic>) -> Failure {
         let rendered = mistakes.into_iter().map(|mistake| {
             mistake.render(&self.source, output::errors_are_coloured() && !self.in_stepper)
@@ -288,6 +318,12 @@ impl Program {
         Ok(compilation)
     }
 
+    /// For a command that is about what the passes did.
+    pub fn record_passes(mut self) -> Outcome<Rc<Recording>> {
+        self.settings.analysis = None;
+        self.record()
+    }
+
     pub fn record(self) -> Outcome<Rc<Recording>> {
         self.record_through(None)
     }
@@ -300,6 +336,7 @@ impl Program {
         let recording =
             Recording::watched(module, self.source.clone(), self.settings.clone(), &progress);
         match &recording.cut_short {
+            _ if let Some(refusal) = recording.refusal() => Err(self.report([refusal.clone()])),
             Some(reason)
                 if recording.is_too_long()
                     && !recording.whole_runs().any(|it| Some(it) == needed) =>

@@ -2,6 +2,7 @@
 
 mod about;
 mod build;
+mod check;
 mod compare;
 mod compilers;
 mod emit;
@@ -61,6 +62,7 @@ enum Command {
     Build(build::Build),
     Why(why::Why),
     Compare(compare::Compare),
+    Check(check::Check),
     Export(export::Export),
     Snapshot(snapshot::Snapshot),
     Learn(learn::Learn),
@@ -136,6 +138,7 @@ fn dispatch() -> Outcome {
         Command::Build(command) => command.run(),
         Command::Why(command) => command.run(),
         Command::Compare(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Snapshot(command) => command.run(),
         Command::Learn(command) => command.run(),

@@ -27,7 +27,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn run(self) -> Outcome {
-        let recording = self.input.read()?.record()?;
+        let recording = self.input.read()?.record_passes()?;
         meter::show("asking for a second opinion");
         let text = match self.format {
             Format::Text => as_text(&recording),

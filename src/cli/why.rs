@@ -33,6 +33,13 @@ impl Why {
         meter::show("looking for the cause");
         let lines = recording.source.line_count();
         let answers = match (self.line, &self.function) {
+            _ if recording.settings.analysis.is_some() => why::about_sets(
+                &recording,
+                self.line,
+                self.function.as_deref(),
+                self.value.as_deref(),
+            )
+            .map_err(Failure::because)?,
             (Some(line), _) if (1..=lines).contains(&line) => why::about_line(&recording, line),
             (_, Some(function)) => why::by_name(&recording, function, self.value.as_deref())
                 .map_err(Failure::because)?,
@@ -49,7 +56,7 @@ impl Why {
     }
 }
 
-fn text(answer: &Answer) -> String {
+pub fn text(answer: &Answer) -> String {
     let mut text = format!("{}\n", answer.headline());
     for remedy in &answer.remedies {
         _ = writeln!(text, "  {remedy}");

@@ -6,22 +6,19 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::Checked;
+use super::behaviour::behaviour;
 use super::dice::Dice;
 use super::figure::Claim;
-use crate::bril;
 use crate::host::Host;
-use crate::interp::{self, Console};
-use crate::ir::{Inst, Intrinsic, Module};
+use crate::ir::{Inst, Intrinsic};
 use crate::options::KNOBS;
-use crate::pipeline::Language;
 use crate::runtime::Routine;
 use crate::settings::Settings;
-use crate::source::{Source, printable, series, suggestion};
+use crate::source::{Source, series, suggestion};
 use crate::trace::Recording;
 
-/// A program that runs longer, or prints more, is taken to be in an endless loop.
+/// A program that runs longer is taken to be in an endless loop.
 pub const MAX_STEPS: u64 = 2_000_000;
-const MAX_OUTPUT: usize = 1 << 20;
 /// How often an input with ranges in it is drawn.
 const DRAWS: usize = 12;
 const PROGRAM: &str = "program";
@@ -130,7 +127,11 @@ impl Construct {
         }
         let inputs = self.draw_inputs("");
         let run = |input: &String| behaviour(given.lowered(), &given.source, input, MAX_STEPS).ok();
-        let outputs: Vec<String> = inputs.iter().filter_map(run).map(|it| it.output).collect();
+        let outputs: Vec<String> = inputs
+            .iter()
+            .filter_map(run)
+            .map(|it| String::from_utf8_lossy(&it.output).into())
+            .collect();
         let is_drawn = self.inputs.iter().any(|it| it.contains("..="));
         let Some(first) = outputs.first() else { return false };
         if is_drawn && outputs.iter().any(|it| it != first) {
@@ -249,64 +250,4 @@ fn code_of(source: &Source) -> impl Iterator<Item = &str> {
     let comment = super::comment_in(source);
     let lines = source.text().lines().filter(move |line| !line.trim_start().starts_with(comment));
     lines.flat_map(str::split_whitespace)
-}
-
-/// What can be seen of a run. A trap's message is left out, since its line moves with any edit.
-pub struct Behaviour {
-    output: String,
-    status: u8,
-    pub instructions: u64,
-}
-
-pub fn behaviour(
-    module: &Module,
-    source: &Source,
-    input: &str,
-    max_steps: u64,
-) -> Checked<Behaviour> {
-    let main = module.main();
-    let mut output = std::io::Cursor::new(vec![0; MAX_OUTPUT].into_boxed_slice());
-    // Bril has arguments where other programs read.
-    let is_bril = super::language_of(source) == Language::Bril;
-    let words = if input.is_empty() { bril::stated_arguments(source).unwrap_or("") } else { input };
-    let arguments: Vec<String> =
-        words.split_whitespace().filter(|_| is_bril).map(String::from).collect();
-    let console = Console {
-        arguments: &arguments,
-        input: &mut input.as_bytes(),
-        output: &mut output,
-        errors: &mut std::io::sink(),
-        progress: &|_| {},
-    };
-    let outcome =
-        interp::run(module, main.ok_or("there is no `main` to run")?, source, console, max_steps);
-    let interp::Outcome { status, instructions, .. } =
-        outcome.map_err(|failure| match failure {
-            interp::Failure::Program(mistake) => mistake.message,
-            interp::Failure::Stream(_) => "the program prints without end".into(),
-        })?;
-    let output = String::from_utf8_lossy(&output.get_ref()[..output.position() as usize]).into();
-    Ok(Behaviour { output, status, instructions })
-}
-
-impl Behaviour {
-    pub fn difference_from(&self, right: &Behaviour) -> Option<String> {
-        let quoted = |line: Option<&str>| {
-            line.map_or("nothing".into(), |it| {
-                format!("\"{}\"", printable(&it[..it.floor_char_boundary(40)]))
-            })
-        };
-        let (mut ours, mut theirs) = (self.output.lines(), right.output.lines());
-        let pairs = std::iter::repeat_with(|| (ours.next(), theirs.next()));
-        match pairs.take_while(|&pair| pair != (None, None)).find(|(one, other)| one != other) {
-            Some((found, wanted)) => Some(format!(
-                "it prints {} where it should print {}",
-                quoted(found),
-                quoted(wanted)
-            )),
-            None => (self.status != right.status).then(|| {
-                format!("it exits with {}, and should with {}", self.status, right.status)
-            }),
-        }
-    }
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::question::spelling;
 use super::{Checked, Question};
 use crate::events::Event;
-use crate::events::solver::{Item, Step};
+use crate::events::solver::Item;
 use crate::settings::Pass;
 use crate::source::count;
 use crate::trace::{Cursor, Recording};
@@ -55,12 +55,14 @@ impl Dialogue {
 
     /// The student takes over after the event `start`, or from the beginning.
     pub fn solving(recording: &Rc<Recording>, start: Option<usize>) -> Checked<Dialogue> {
-        let events = recording.events_of(Pass::SCCP).ok_or("the pass sccp does not run")?;
+        let pass = if recording.settings.analysis.is_some() { Pass::DATAFLOW } else { Pass::SCCP };
+        let events = recording.events_of(pass).ok_or("the pass sccp does not run")?;
         let start = start.unwrap_or(events.start);
         if !events.contains(&start) {
-            return Err("to be the solver, the page must stand in the pass sccp".into());
+            return Err(format!("to be the solver, the page must stand in the pass {pass}"));
         }
-        let picks = recording.events()[events.start..=start].iter().filter_map(taken).collect();
+        let mut scout = Cursor::new(recording);
+        let picks = (events.start..=start).filter_map(|index| taken(scout.at(index))).collect();
         let mut dialogue = Dialogue {
             cursor: Cursor::new(recording),
             turn: Turn::Pick,
@@ -102,10 +104,13 @@ impl Dialogue {
 
     /// What there is to say at the end of the solving.
     pub fn conclusion(&self) -> Option<String> {
-        let visits = count(self.cursor.state().solving.visits, "visit");
+        let (lists, visits) = match &self.cursor.state().flowing {
+            Some(flowing) => ("The worklist is", flowing.visits),
+            None => ("Both lists are", self.cursor.state().solving.visits),
+        };
+        let visits = count(visits, "visit");
         let is_solved = self.picks.is_some() && matches!(self.turn, Turn::Over);
-        is_solved
-            .then(|| format!("Both lists are empty: you reached the fixed point, in {visits}."))
+        is_solved.then(|| format!("{lists} empty: you reached the fixed point, in {visits}."))
     }
 
     pub fn right_answer(&self) -> String {
@@ -135,10 +140,6 @@ impl Dialogue {
         }
     }
 
-    fn waiting(&self) -> &[Item] {
-        &self.cursor.state().solving.pending
-    }
-
     fn number_of(&self, item: Item) -> usize {
         self.numbered.iter().position(|&it| it == item).map_or(0, |position| position + 1)
     }
@@ -155,9 +156,10 @@ impl Dialogue {
 
     fn pick(&mut self, typed: &str) -> Feedback {
         let number = typed.trim_matches([' ', '(', ')', '.']).parse::<usize>().ok();
-        let numbered = self.waiting().iter().find(|&&it| Some(self.number_of(it)) == number);
+        let waiting = self.cursor.waiting();
+        let numbered = waiting.iter().find(|&&it| Some(self.number_of(it)) == number);
         let named = || {
-            self.waiting().iter().find(|&&item| {
+            waiting.iter().find(|&&item| {
                 let name = self.name(item);
                 spelling::same_name(typed, &name) || name.split(' ').next() == Some(typed.trim())
             })
@@ -184,10 +186,12 @@ impl Dialogue {
     fn go_on(&mut self, mut has_picked: bool) {
         let recording = self.cursor.recording().clone();
         self.turn = Turn::Over;
-        while let (Some(_), Some(event @ Event::Solver(solver))) =
+        while let (Some(_), Some(event @ (Event::Solver(_) | Event::Dataflow(_)))) =
             (&self.picks, recording.events().get(self.cursor.index() + 1))
         {
-            if taken(event).is_some() && !std::mem::take(&mut has_picked) {
+            let mut ahead = self.cursor.clone();
+            ahead.seek(self.cursor.index() + 1);
+            if taken(&ahead).is_some() && !std::mem::take(&mut has_picked) {
                 self.turn = Turn::Pick;
                 for item in self.cursor.waiting() {
                     if !self.numbered.contains(&item) {
@@ -196,20 +200,26 @@ impl Dialogue {
                 }
                 return;
             }
-            let mut ahead = self.cursor.clone();
-            ahead.seek(self.cursor.index() + 1);
             if let Some(question) = Question::about(&ahead).filter(|_| event.opens_visit()) {
                 self.turn = Turn::Answer(Box::new(question));
                 return;
             }
             self.cursor = ahead;
-            if solver.step == Step::Settled {
+            if event.is_settled() {
                 return;
             }
         }
     }
 }
 
-fn taken(event: &Event) -> Option<Item> {
-    if let Event::Solver(event) = event { event.taken() } else { None }
+/// What the cursor's event has taken off a worklist.
+fn taken(cursor: &Cursor) -> Option<Item> {
+    match cursor.event() {
+        Event::Solver(event) => event.taken(),
+        Event::Dataflow(event) => {
+            let flow = &cursor.state().flowing.as_ref()?.posed.flow;
+            Some(Item::Block(flow.block(event.visit()?.node)))
+        }
+        _ => None,
+    }
 }

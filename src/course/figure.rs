@@ -5,7 +5,8 @@
 
 use std::rc::Rc;
 
-use super::construct::{MAX_STEPS, behaviour};
+use super::behaviour::behaviour;
+use super::construct::MAX_STEPS;
 use super::pointer::{Pointer, slip_for, split_function, value_named};
 use super::{Checked, Question};
 use crate::analysis::cost;
@@ -15,10 +16,11 @@ use crate::ir::{BinaryOp, CastOp, FloatOp, Inst, Module};
 use crate::passes::inline;
 use crate::settings::{Pass, Settings};
 use crate::source::suggestion;
-use crate::trace::{Cursor, Recording, Summary};
+use crate::trace::{Cursor, Field, Recording, Summary};
 
 const FIRST_WORDS: &str = "visits redundant constants ranges dead clones executed size spills moves \
-                           count left state answer value threshold";
+                           count left state answer value threshold evaluated cells updates in out gen kill \
+                           dominators frontier";
 /// Beside those of arithmetic and casts, as the stepper's listing spells them.
 const OPCODES: &str = "icmp fcmp fneg select freeze phi alloca load store gep extractvalue insertvalue \
                        call indirect-call br switch ret unreachable";
@@ -51,6 +53,15 @@ enum Measure {
         value: String,
         function: Option<String>,
     },
+    /// One of a block's dataflow sets.
+    Set {
+        field: Field,
+        block: String,
+        function: Option<String>,
+    },
+    Evaluated,
+    Cells,
+    Updates,
     Answer(Pointer),
     /// The two sides of a test that a cost model makes.
     Value(Pointer),
@@ -85,6 +96,12 @@ impl TryFrom<String> for Figure {
             }
             "left" => Measure::Left { what: name.into(), function },
             "state" => Measure::State { value: name.into(), function },
+            _ if let Ok(field) = word.parse() => {
+                Measure::Set { field, block: name.into(), function }
+            }
+            "evaluated" if rest.is_empty() => Measure::Evaluated,
+            "updates" if rest.is_empty() => Measure::Updates,
+            "cells" if rest.is_empty() => Measure::Cells,
             "answer" => Measure::Answer(pointer()?),
             "value" => Measure::Value(pointer()?),
             "threshold" => Measure::Threshold(pointer()?),
@@ -123,11 +140,18 @@ impl Figure {
             Measure::State { value, function } => {
                 return final_state(recording, value, function.as_deref());
             }
+            Measure::Set { field, block, function } => {
+                return final_set(recording, *field, block, function.as_deref());
+            }
+            Measure::Evaluated => recording.effort().evaluated as i64,
+            Measure::Updates => recording.effort().updates as i64,
+            Measure::Cells => recording.effort().cells as i64,
             Measure::Answer(pointer) => return pointer.question(recording),
             Measure::Summary(position) => Summary::of(recording).counts()[*position].1 as i64,
             Measure::Executed => {
-                behaviour(&recording.optimized(), &recording.source, input, MAX_STEPS)?.instructions
-                    as i64
+                behaviour(&recording.optimized(), &recording.source, input, MAX_STEPS)?
+                    .outcome
+                    .instructions as i64
             }
             Measure::Size => cost::module_size(&recording.optimized()) as i64,
             Measure::Spills => recording
@@ -190,6 +214,24 @@ fn final_state(recording: &Rc<Recording>, name: &str, function: Option<&str>) ->
     let value = value_named(&cursor, name, function)?;
     Question::of_final_state(&cursor, value)
         .ok_or(format!("the state of {name} cannot be asked for"))
+}
+
+fn final_set(
+    recording: &Rc<Recording>,
+    field: Field,
+    block: &str,
+    function: Option<&str>,
+) -> Checked<Question> {
+    let mut found = None;
+    recording.for_each_set(|entry| {
+        let is_block = entry.block[1..] == *block.trim_start_matches('%');
+        if is_block && entry.field == field && function.is_none_or(|it| it == entry.function) {
+            found.get_or_insert(entry);
+        }
+    });
+    found
+        .and_then(|entry| Question::of_final_set(Cursor::new(recording).at(entry.index), entry))
+        .ok_or(format!("with these settings, no block \"{block}\" has a set `{field}`"))
 }
 
 fn sides(event: &Event) -> Checked<(i64, i64)> {

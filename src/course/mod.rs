@@ -1,6 +1,7 @@
-//! Lessons, questions and homework. Nothing here touches the terminal, and no answer is stored:
+//! Lessons, questions, homework and the judge of students' passes. Nothing here touches the terminal, and no answer is stored:
 //! the compiler judges every one.
 
+mod behaviour;
 pub mod check;
 mod construct;
 mod dialogue;
@@ -8,6 +9,7 @@ mod dice;
 mod figure;
 mod folder;
 pub mod homework;
+pub mod judge;
 mod lesson;
 mod markdown;
 mod pointer;
@@ -20,7 +22,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 #[cfg(any(test, fuzzing))]
-pub use self::construct::behaviour;
+pub use self::behaviour::behaviour;
 pub use self::construct::{Construct, Finding};
 pub use self::dialogue::{Dialogue, Feedback};
 pub use self::folder::{Folder, read_bytes, read_text};

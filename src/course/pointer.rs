@@ -182,6 +182,7 @@ impl About {
                 | ssa::Event::StoreRemoved { variable, .. }
                 | ssa::Event::LoadReplaced { variable, .. },
             ) => Some(words.variable(variable)),
+            Event::Dataflow(_) => state.flowing.as_ref().map(|it| it.posed.topic.to_string()),
             Event::Solver(ref event) if let Step::Edge { to, .. } = event.step => {
                 Some(words.block(to))
             }

@@ -5,6 +5,7 @@
 //! and they need only be [`Narrated`].
 
 pub mod backend;
+pub mod dataflow;
 pub mod predicates;
 pub mod solver;
 pub mod specialize;
@@ -20,6 +21,7 @@ use crate::words::Words;
 pub enum Event {
     Began(Run),
     Ended(Run),
+    Dataflow(Box<dataflow::Event>),
     Ssa(ssa::Event),
     Predicates(predicates::Event),
     Solver(Box<solver::Event>),
@@ -89,6 +91,7 @@ impl Event {
         match self {
             Event::Began(_) => "began",
             Event::Ended(_) => "ended",
+            Event::Dataflow(event) => (&**event).into(),
             Event::Ssa(event) => event.into(),
             Event::Predicates(event) => event.into(),
             Event::Solver(event) => event.step.kind(),
@@ -103,6 +106,7 @@ impl Event {
             Event::Began(_) | Event::Ended(_) | Event::Ssa(_) | Event::Predicates(_) => {
                 Weight::Detail
             }
+            Event::Dataflow(event) => event.weight(),
             Event::Solver(event) => event.step.weight(),
             Event::Specialize(event) => event.weight(),
             Event::Backend(event) => event.weight(),
@@ -114,6 +118,7 @@ impl Event {
     pub fn downcast<E: 'static>(&self) -> Option<&E> {
         let inner: &dyn Any = match self {
             Event::Began(_) | Event::Ended(_) => return None,
+            Event::Dataflow(event) => &**event,
             Event::Ssa(event) => event,
             Event::Predicates(event) => event,
             Event::Solver(event) => &**event,
@@ -124,9 +129,22 @@ impl Event {
         inner.downcast_ref()
     }
 
-    /// Whether it is the first event of one of the solver's visits.
+    /// Whether it is the first event of one of a solver's visits.
     pub fn opens_visit(&self) -> bool {
-        matches!(self, Event::Solver(event) if event.visit.is_some_and(|visit| visit.opening))
+        match self {
+            Event::Solver(event) => event.visit.is_some_and(|visit| visit.opening),
+            Event::Dataflow(event) => event.visit().is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether a solver's worklists have run empty.
+    pub fn is_settled(&self) -> bool {
+        match self {
+            Event::Solver(event) => event.step == solver::Step::Settled,
+            Event::Dataflow(event) => matches!(**event, dataflow::Event::Settled),
+            _ => false,
+        }
     }
 }
 
@@ -145,7 +163,7 @@ macro_rules! events_from {
         }
     )*};
 }
-events_from!(Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Backend: backend);
+events_from!(Dataflow: dataflow, Ssa: ssa, Predicates: predicates, Solver: solver, Specialize: specialize, Backend: backend);
 
 /// Where every pass reports. When nothing is being recorded, a report costs one branch.
 #[derive(Default)]
@@ -183,6 +201,10 @@ impl Log {
 
     fn open_record(&mut self) -> Option<&mut Record> {
         self.record.as_mut().filter(|record| record.events.len() < Log::MAX_EVENTS)
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.record.is_some()
     }
 
     pub fn is_full(&self) -> bool {

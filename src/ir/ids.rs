@@ -140,6 +140,16 @@ impl<I: Id, T: Clone> Arena<I, T> {
     }
 }
 
+impl<I: Id, T: Clone> FromIterator<T> for Arena<I, T> {
+    fn from_iter<Items: IntoIterator<Item = T>>(items: Items) -> Self {
+        let mut arena = Arena::default();
+        for item in items {
+            arena.push(item);
+        }
+        arena
+    }
+}
+
 impl<I: Id, T> Index<I> for Arena<I, T> {
     type Output = T;
 

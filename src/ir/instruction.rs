@@ -124,6 +124,26 @@ impl BinaryOp {
         matches!(self, Self::Shl | Self::LShr | Self::AShr)
     }
 
+    /// As in a formula, with a `u` if it reads the operands as unsigned.
+    pub fn symbol(self) -> &'static str {
+        use BinaryOp::*;
+        match self {
+            Add => "+",
+            Sub => "-",
+            Mul => "*",
+            UDiv => "/u",
+            SDiv => "/",
+            URem => "%u",
+            SRem => "%",
+            Shl => "<<",
+            LShr => ">>u",
+            AShr => ">>",
+            And => "&",
+            Or => "|",
+            Xor => "^",
+        }
+    }
+
     pub fn is_commutative(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor)
     }

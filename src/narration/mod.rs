@@ -5,15 +5,18 @@ pub mod backend;
 pub mod block_layout;
 pub mod cold;
 pub mod copy_forwarding;
+pub mod dataflow;
 pub mod dead_code;
 pub mod dead_stores;
 pub mod inline;
+pub mod lazy_code_motion;
 pub mod line_tables;
 pub mod predicates;
 pub mod ranges;
 mod reasons;
 pub mod relative_tables;
 pub mod rewrite;
+pub mod sets;
 pub mod simplify_cfg;
 pub mod solver;
 pub mod specialize;
@@ -25,7 +28,7 @@ use std::ops::Deref;
 
 use crate::events::Event;
 use crate::events::predicates::Constraint;
-use crate::ir::printer::{Detail, Printer};
+use crate::ir::printer::{Detail, Printer, Subscripts};
 use crate::settings::Settings;
 use crate::source::{Source, count};
 use crate::state::State;
@@ -85,6 +88,11 @@ impl<'a> Narrator<'a> {
             words: Words { module, source, settings, cells, printer, spelling: None },
             state,
         }
+    }
+
+    pub fn with_subscripts(mut self, subscripts: Option<&'a Subscripts>) -> Self {
+        self.words.printer = self.words.printer.with_subscripts(subscripts);
+        self
     }
 
     pub fn in_source_terms(mut self, spelling: &'a Spelling) -> Self {

@@ -7,7 +7,7 @@ use crate::events::solver::{
     Cause, Change, Entrance, Event, Item, Occasion, Opaque, Step, Stillness,
 };
 use crate::ir::{Block, Func, Inst, Op, Type, Value};
-use crate::settings::LatticeKind;
+use crate::settings::{LatticeKind, Notation};
 use crate::source::count;
 
 pub static STORY: Story = Story {
@@ -20,6 +20,12 @@ pub static STORY: Story = Story {
             "This run looks for constants as a pessimist: it takes every edge for feasible, and gives \
              up on every value that goes round a loop. Compare what it finds with what SCCP's \
              optimism does."
+        }
+        _ if settings.notation == Notation::Textbook => {
+            "SCCP looks for constants and for code that cannot run. It starts as an optimist: no \
+             block runs, and every value is ⊤, at the top of the lattice (nothing has reached it yet). \
+             Evidence moves a value down, to a constant, a range, or ⊥ at the bottom (it could be \
+             anything)."
         }
         Turn::Usual | Turn::Chosen => {
             "SCCP looks for constants and for code that cannot run. It starts as an optimist: no \

@@ -1,8 +1,10 @@
 //! The sentences of `mem2reg`.
 
 use super::{Narrator, Story, Turn, agree, list};
+use crate::analysis::slots;
 use crate::events::ssa::Event;
-use crate::ir::{Inst, Name};
+use crate::ir::Inst;
+use crate::settings::SsaForm;
 use crate::source::count;
 
 pub static STORY: Story = Story {
@@ -32,10 +34,7 @@ pub static STORY: Story = Story {
 impl Narrator<'_> {
     /// The source's name for the variable in a slot.
     pub fn variable(&self, slot: Inst) -> String {
-        match &self.module[slot].name {
-            name @ Name::Text(_) => name.readable().to_string().replacen(".addr", "", 1),
-            _ => self.name(slot),
-        }
+        slots::variable_name(self.module, slot)
     }
 
     fn variables(&self, slots: &[Inst]) -> String {
@@ -88,6 +87,16 @@ impl Narrator<'_> {
                 self.block(self.module.block_of(phi)),
                 self.name(phi),
             ),
+            Event::PhiPruned { variable, block, because }
+                if self.settings.ssa == SsaForm::SemiPruned =>
+            {
+                format!(
+                    "{} gets a value in {}, whose frontier holds {}. But no block reads it before setting it, so it needs no phi anywhere (semi-pruned).",
+                    self.variables(&[variable]),
+                    self.block(because),
+                    self.block(block),
+                )
+            }
             Event::PhiPruned { variable, block, because } => format!(
                 "{} gets a value in {}, whose frontier holds {}. But from there on nothing reads it before it is set again, so the phi is left out (pruned).",
                 self.variables(&[variable]),

@@ -4,8 +4,9 @@ use clap::Parser;
 use clap::builder::BoolishValueParser;
 
 use super::names::{PassList, RunParser, pass_list, pass_list_help};
+use crate::analysis::dataflow::{Analysis, Order};
 use crate::pipeline;
-use crate::settings::{LatticeKind, Level, Pass, Run, Settings, WorklistDesign};
+use crate::settings::{LatticeKind, Level, Notation, Pass, Run, Settings, SsaForm, WorklistDesign};
 use crate::source::Source;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -20,7 +21,7 @@ enum Preset {
     Sharp,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Settings")]
 pub struct SettingsFlags {
     /// The settings to start from [default: classroom]
@@ -87,10 +88,32 @@ pub struct SettingsFlags {
     #[arg(long, hide = true)]
     data_layout: Option<String>,
     #[command(flatten)]
+    textbook: TextbookFlags,
+    #[command(flatten)]
     specialization: SpecializationFlags,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Dataflow and the textbook's SSA")]
+struct TextbookFlags {
+    /// Step through a classical analysis, in place of the passes
+    #[arg(long, value_enum, value_name = "NAME")]
+    analysis: Option<Analysis>,
+    /// The order in which dataflow visits the blocks [default: reverse-postorder]
+    #[arg(long, value_enum)]
+    order: Option<Order>,
+    /// Remove partial redundancy, before mem2reg
+    #[arg(long)]
+    lazy_code_motion: bool,
+    /// Where phis go [default: pruned]
+    #[arg(long, value_enum, value_name = "FORM")]
+    ssa: Option<SsaForm>,
+    /// How the steps write values and states [default: llvm]
+    #[arg(long, value_enum)]
+    notation: Option<Notation>,
+}
+
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Specialization")]
 struct SpecializationFlags {
     /// The smallest function to consider [default: 1; LLVM's: 500]
@@ -191,6 +214,11 @@ impl SettingsFlags {
         }
         set(&mut settings.target.forced.triple, self.mtriple.clone().map(Some));
         set(&mut settings.target.forced.data_layout, self.data_layout.clone().map(Some));
+        set(&mut settings.analysis, self.textbook.analysis.map(Some));
+        set(&mut settings.order, self.textbook.order);
+        settings.lazy_code_motion |= self.textbook.lazy_code_motion;
+        set(&mut settings.ssa, self.textbook.ssa);
+        set(&mut settings.notation, self.textbook.notation);
         set(&mut settings.worklist, self.worklist);
         settings.pessimistic |= self.pessimistic;
         settings.one_function_at_a_time |= self.no_interprocedural;

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use clap::ValueEnum;
 
+use crate::analysis::dataflow::Analysis;
 use crate::pipeline;
 use crate::settings::{Level, Pass, Run, Settings, name_of};
 
@@ -38,7 +39,10 @@ fn next_number(number: u32, up: bool) -> Option<u32> {
 }
 
 fn next_variant<T: ValueEnum + PartialEq + Copy>(choice: &mut T, up: bool) {
-    let all = T::value_variants();
+    next_among(T::value_variants(), choice, up);
+}
+
+fn next_among<T: PartialEq + Copy>(all: &[T], choice: &mut T, up: bool) {
     let position = all.iter().position(|it| it == choice).unwrap_or(0);
     *choice = all[(position + if up { 1 } else { all.len() - 1 }) % all.len()];
 }
@@ -67,8 +71,27 @@ pub static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
         knob("known-bits", Kind::Switch(|it| &mut it.sharpness.known_bits)),
         knob("implied-comparisons", Kind::Switch(|it| &mut it.sharpness.implied_comparisons)),
     ]);
+    knobs.extend(options_of_the_textbook());
     knobs
 });
+
+#[rustfmt::skip]
+fn options_of_the_textbook() -> [Knob; 5] {
+    use Kind::*;
+    [
+        knob("analysis", Choice {
+            show: |it| it.analysis.map_or("none".into(), |analysis| name_of(&analysis)),
+            turn: |it, up| {
+                let analyses = Analysis::value_variants().iter().copied().map(Some);
+                next_among(&Vec::from_iter(analyses.chain([None])), &mut it.analysis, up)
+            },
+        }),
+        knob("order", Choice { show: |it| name_of(&it.order), turn: |it, up| next_variant(&mut it.order, up) }),
+        knob("lazy-code-motion", Switch(|it| &mut it.lazy_code_motion)),
+        knob("ssa", Choice { show: |it| name_of(&it.ssa), turn: |it, up| next_variant(&mut it.ssa, up) }),
+        knob("notation", Choice { show: |it| name_of(&it.notation), turn: |it, up| next_variant(&mut it.notation, up) }),
+    ]
+}
 
 fn skips_predicates(settings: &Settings) -> bool {
     settings.no_predicates || settings.skipped.iter().any(|run| run.pass == Pass::PREDICATES)

@@ -2,7 +2,7 @@
 
 use crate::events::Log;
 use crate::ir::{
-    BinaryOp, Block, Call, CastOp, Comparison, Constant, Flags, Function, Instruction, Int,
+    BinaryOp, Block, Call, CastOp, Comparison, Constant, Flags, Function, Inst, Instruction, Int,
     Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
 };
 use crate::source::Span;
@@ -27,6 +27,17 @@ impl Builder<'_> {
         let name = if ty == Type::Void { Name::None } else { self.names.fresh(name) };
         let data = Instruction::new(op, ty, operands, self.span).named(name);
         self.log.edit(self.module).insert(data, self.place).into()
+    }
+
+    pub fn load(&mut self, ty: Type, address: Value, name: &str) -> Inst {
+        let load = Instruction::new(Op::Load(Box::default()), ty, [address], self.span);
+        self.log.edit(self.module).insert(load.named(self.names.fresh(name)), self.place)
+    }
+
+    pub fn store(&mut self, value: Value, address: Value) -> Inst {
+        let store =
+            Instruction::new(Op::Store(Box::default()), Type::Void, [value, address], self.span);
+        self.log.edit(self.module).insert(store, self.place)
     }
 
     pub fn int(&mut self, int: Int) -> Value {

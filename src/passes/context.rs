@@ -7,9 +7,11 @@ use crate::events::Log;
 use crate::events::solver::Item;
 use crate::ir::{Func, Module};
 use crate::settings::Settings;
+use crate::source::Source;
 
 pub struct Context<'a> {
     pub module: Module,
+    pub source: &'a Source,
     pub settings: &'a Settings,
     /// A pass edits the module through this, and reports to it.
     pub log: Log,
@@ -23,9 +25,15 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(module: Module, settings: &'a Settings, log: Log) -> Context<'a> {
+    pub fn new(
+        module: Module,
+        source: &'a Source,
+        settings: &'a Settings,
+        log: Log,
+    ) -> Context<'a> {
         Context {
             module,
+            source,
             settings,
             log,
             analyses: Analyses::default(),

@@ -109,7 +109,7 @@ pub struct Compilation<'a> {
 
 impl<'a> Compilation<'a> {
     pub fn new(module: Module, source: &'a Source, settings: &'a Settings, log: Log) -> Self {
-        let context = Context::new(module, settings, log);
+        let context = Context::new(module, source, settings, log);
         Compilation {
             back_end: BackEnd::new(&context, source),
             context,
@@ -144,7 +144,7 @@ impl<'a> Compilation<'a> {
             self.end_stage();
         }
         let is_due = match next.row.when {
-            When::Always => true,
+            When::Always | When::Asked(_) => true,
             When::If(holds) => holds(self),
         };
         if is_due && !next.is_skipped(self.context.settings) {
@@ -159,6 +159,7 @@ impl<'a> Compilation<'a> {
         self.context.log.note(|| Event::Began(run));
         match row.pass.algorithm {
             Algorithm::OnIr(algorithm) => algorithm(&mut self.context),
+            Algorithm::Limited(algorithm) => algorithm(&mut self.context)?,
             Algorithm::BackEnd(algorithm) => algorithm(&mut self.context, &mut self.back_end)?,
         }
         // The last pass ends on the assembly.

@@ -15,12 +15,20 @@ pub struct Planned {
 /// The level's rows, with those of `--passes` in place of the stage `opt`. A skipped run is still
 /// here, so that skipping one does not rename the others.
 pub fn plan(settings: &Settings) -> Vec<Planned> {
-    let mut rows: Vec<Row> = ROWS.iter().copied().filter(|it| it.level <= settings.level).collect();
+    let is_wanted = |row: &Row| match row.when {
+        When::Asked(is_asked) => is_asked(settings),
+        When::Always | When::If(_) => row.level <= settings.level,
+    };
+    let mut rows: Vec<Row> = ROWS.iter().copied().filter(is_wanted).collect();
     if let Some(passes) = &settings.passes {
         let start = rows.partition_point(|row| row.stage < Stage::Opt);
         let end = rows.partition_point(|row| row.stage <= Stage::Opt);
         rows.splice(start..end, rows_for(passes));
     }
+    named(rows)
+}
+
+fn named(rows: Vec<Row>) -> Vec<Planned> {
     let mut plan: Vec<Planned> = Vec::new();
     for row in rows {
         let pass = row.pass.name;
@@ -81,7 +89,7 @@ pub fn turn_of(settings: &Settings, run: Run) -> Turn {
 
 /// Every row of the table.
 pub fn every_run() -> Vec<Planned> {
-    plan(&Settings { level: Level::HIGHEST, ..Settings::classroom() })
+    named(ROWS.into())
 }
 
 /// The run that has a name such as `cold` or `sccp#2`. Some list of passes would have it.

@@ -3,7 +3,7 @@
 use super::{Compilation, Stage};
 use crate::narration::{self as says, Story};
 use crate::passes::{self, Context};
-use crate::settings::{Level, Pass};
+use crate::settings::{Level, Pass, Settings};
 use crate::source::Diagnostic;
 use crate::x86::{self, BackEnd};
 
@@ -12,6 +12,8 @@ use crate::x86::{self, BackEnd};
 pub static ROWS: &[Row] = {
     use {Level::*, Stage::*, When::*};
     &[
+        row(Lowered,    O0, Asked(|it| it.analysis.is_some()), &limited(Pass::DATAFLOW, passes::dataflow::run, &says::dataflow::STORY)),
+        row(Ssa,        O0, Asked(|it| it.lazy_code_motion), &limited(Pass::LAZY_CODE_MOTION, passes::lazy_code_motion::run, &says::lazy_code_motion::STORY)),
         row(Ssa,        O1, Always, &MEM2REG),
         row(Predicates, O1, Always, &PREDICATES),
         row(Sccp,       O1, Always, &SCCP),
@@ -73,6 +75,8 @@ pub struct Row {
 #[derive(Clone, Copy)]
 pub enum When {
     Always,
+    /// The row is in the plan only if a flag asks for it.
+    Asked(fn(&Settings) -> bool),
     /// This is asked when the row's turn comes.
     If(fn(&Compilation<'_>) -> bool),
 }
@@ -90,8 +94,12 @@ pub struct PassInfo {
 #[derive(Clone, Copy)]
 pub enum Algorithm {
     OnIr(fn(&mut Context<'_>)),
+    Limited(LimitedAlgorithm),
     BackEnd(BackEndAlgorithm),
 }
+
+/// It refuses a program that is too large for it.
+type LimitedAlgorithm = fn(&mut Context<'_>) -> Result<(), Diagnostic>;
 
 /// Only the back end can meet something that it cannot compile.
 type BackEndAlgorithm = fn(&mut Context<'_>, &mut BackEnd<'_>) -> Result<(), Diagnostic>;
@@ -106,6 +114,11 @@ pub const fn pass(
     story: &'static Story,
 ) -> PassInfo {
     PassInfo::new(name, Algorithm::OnIr(run), story)
+}
+
+/// It has a flag of its own, so `--skip` is not for it.
+const fn limited(name: Pass, run: LimitedAlgorithm, story: &'static Story) -> PassInfo {
+    PassInfo::new(name.0, Algorithm::Limited(run), story).essential()
 }
 
 const fn back_end(name: &'static str, run: BackEndAlgorithm, story: &'static Story) -> PassInfo {

@@ -5,11 +5,18 @@ mod runs;
 use std::collections::BTreeSet;
 
 pub use self::runs::{Pass, Run};
+use crate::analysis::dataflow::{Analysis, Order};
 use crate::ir::{TargetOptions, UnstatedLayout};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub target: TargetOptions,
+    /// A recording then holds this analysis, and ends with it.
+    pub analysis: Option<Analysis>,
+    pub order: Order,
+    pub lazy_code_motion: bool,
+    pub ssa: SsaForm,
+    pub notation: Notation,
     pub lattice: LatticeKind,
     /// How often a range may grow in a cycle. `None` for LLVM's limits.
     pub widen: Option<u32>,
@@ -55,8 +62,23 @@ pub enum Level {
     O1,
 }
 
-impl Level {
-    pub const HIGHEST: Level = Level::O1;
+/// Which phis `mem2reg` places.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum SsaForm {
+    /// One wherever two definitions meet
+    Minimal,
+    /// The same, but only for variables that some block reads before it sets them
+    SemiPruned,
+    /// Only those that will be read, as in LLVM
+    Pruned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Notation {
+    /// As in LLVM's IR and source
+    Llvm,
+    /// ⊤, ⊥, φ and subscripts
+    Textbook,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -119,6 +141,11 @@ impl Settings {
         let specialization = Specialization::LLVM;
         Settings {
             target: TargetOptions { unstated: UnstatedLayout::Llvm, ..TargetOptions::default() },
+            analysis: None,
+            order: Order::ReversePostorder,
+            lazy_code_motion: false,
+            ssa: SsaForm::Pruned,
+            notation: Notation::Llvm,
             lattice: LatticeKind::Ranges,
             widen: None,
             sharpness: Sharpness::default(),

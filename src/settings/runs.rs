@@ -8,6 +8,8 @@ pub struct Pass(pub &'static str);
 
 /// The passes that other code has to tell from the rest, mostly to show their working data.
 impl Pass {
+    pub const DATAFLOW: Pass = Pass("dataflow");
+    pub const LAZY_CODE_MOTION: Pass = Pass("lazy-code-motion");
     pub const MEM2REG: Pass = Pass("mem2reg");
     pub const PREDICATES: Pass = Pass("predicates");
     pub const SCCP: Pass = Pass("sccp");
@@ -17,6 +19,11 @@ impl Pass {
     pub const INLINE: Pass = Pass("inline");
     pub const CODEGEN: Pass = Pass("codegen");
     pub const REGISTERS: Pass = Pass("registers");
+
+    /// Whether it works on statements and variables, and not yet on SSA values.
+    pub fn is_classical(self) -> bool {
+        matches!(self, Pass::DATAFLOW | Pass::LAZY_CODE_MOTION)
+    }
 
     /// Whether the solver's states are about the code as it stands during this pass.
     pub fn has_states(self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::events::solver::{Item, Step};
-use crate::events::{Event, backend, predicates, specialize, ssa};
+use crate::events::{Event, backend, dataflow, predicates, specialize, ssa};
 use crate::ir::Spot;
 
 impl State {
@@ -10,6 +10,7 @@ impl State {
     pub(super) fn focus_of(&self, event: &Event) -> Option<Spot> {
         match event {
             Event::Began(_) | Event::Ended(_) => None,
+            Event::Dataflow(event) => self.of_dataflow(event),
             Event::Ssa(event) => Some(of_ssa(event)),
             Event::Predicates(event) => self.of_predicates(event),
             Event::Solver(event) => match (event.visit, &event.step) {
@@ -32,6 +33,16 @@ impl State {
             Event::Backend(event) => self.of_backend(event),
             Event::Other(event) => Some(event.focus()),
         }
+    }
+
+    fn of_dataflow(&self, event: &dataflow::Event) -> Option<Spot> {
+        use dataflow::Event::*;
+        let flow = &self.flowing.as_ref()?.posed.flow;
+        Some(match *event {
+            Posed(_) | Settled => Spot::Func(flow.func),
+            GenKill(node, _) | Frontier(node, _) => Spot::Block(flow.block(node)),
+            Changed(ref visit) | Unchanged(ref visit) => Spot::Block(flow.block(visit.node)),
+        })
     }
 
     fn of_predicates(&self, event: &predicates::Event) -> Option<Spot> {

@@ -3,6 +3,7 @@
 //! All of it is copied from the events. Nothing here works out a fact of its own.
 
 mod backend;
+mod flowing;
 mod focus;
 mod promotion;
 mod renaming;
@@ -13,11 +14,12 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 pub use self::backend::{Backend, Home};
+pub use self::flowing::{Flowing, Side};
 pub use self::specializing::{Saving, Verdict};
 use self::{
     promotion::Promotion, renaming::Renaming, solving::Solving, specializing::Specializing,
 };
-use crate::events::Event;
+use crate::events::{Event, dataflow};
 use crate::ir::{Edit, Func, Module, Spot};
 use crate::settings::{Pass, Run};
 
@@ -31,6 +33,7 @@ pub struct State {
     /// The function of the latest event that had one.
     pub func: Option<Func>,
     // Checkpoints share those that are not changing.
+    pub flowing: Option<Rc<Flowing>>,
     pub promotion: Rc<Promotion>,
     pub renaming: Rc<Renaming>,
     pub solving: Rc<Solving>,
@@ -47,6 +50,7 @@ impl State {
             run: Pass::MEM2REG.into(),
             focus: None,
             func,
+            flowing: None,
             promotion: Rc::default(),
             renaming: Rc::default(),
             solving: Rc::default(),
@@ -70,6 +74,7 @@ impl State {
         match event {
             Event::Began(run) => {
                 self.run = *run;
+                self.flowing = None;
                 match run.pass {
                     Pass::MEM2REG => self.promotion = Rc::default(),
                     Pass::PREDICATES => self.renaming = Rc::default(),
@@ -77,6 +82,13 @@ impl State {
                     _ => {}
                 }
             }
+            Event::Dataflow(event) => match (&**event, &mut self.flowing) {
+                (dataflow::Event::Posed(posed), _) => {
+                    self.flowing = Some(Flowing::new(posed).into())
+                }
+                (_, Some(flowing)) => Rc::make_mut(flowing).apply(event),
+                (_, None) => unreachable!("a problem is posed before it is solved"),
+            },
             Event::Ssa(event) => Rc::make_mut(&mut self.promotion).apply(event),
             Event::Predicates(event) => Rc::make_mut(&mut self.renaming).apply(event),
             Event::Solver(event) => Rc::make_mut(&mut self.solving).apply(&self.module, event),

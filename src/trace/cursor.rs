@@ -72,6 +72,10 @@ impl Cursor {
 
     /// What is on the solver's lists: the worklist and then the blocks, each with its next item first.
     pub fn waiting(&self) -> Vec<Item> {
+        if let Some(flowing) = &self.state.flowing {
+            let nodes = flowing.waiting.values();
+            return nodes.map(|&node| Item::Block(flowing.posed.flow.block(node))).collect();
+        }
         let mut items = self.state().solving.pending.clone();
         if self.recording().settings.worklist != WorklistDesign::Textbook {
             items.reverse();
@@ -83,6 +87,7 @@ impl Cursor {
 
     pub fn narrator(&self) -> Narrator<'_> {
         Narrator::new(&self.recording.source, &self.recording.settings, &self.state)
+            .with_subscripts(self.recording.subscripts())
     }
 
     /// What the event says, in a sentence or two.
@@ -97,9 +102,10 @@ impl Cursor {
                 let events = &recording.events()[recording.events_of(run).unwrap_or_default()];
                 (pipeline::info(run.pass).story.summary)(&narrator, Tally(events))
             }
+            Event::Dataflow(ref event) => narrator.dataflow(event),
             Event::Ssa(ref event) => narrator.ssa(event),
             Event::Predicates(ref event) => narrator.predicates(event),
-            Event::Solver(ref event) => narrator.solver(event),
+            Event::Solver(ref event) => narrator.in_notation(narrator.solver(event)),
             Event::Specialize(ref event) => narrator.specialize(event),
             Event::Backend(ref event) => narrator.backend(event),
             Event::Other(ref event) => event.tell(&narrator),

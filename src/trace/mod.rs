@@ -9,6 +9,8 @@ mod descent;
 mod inquiry;
 mod outcome;
 pub mod report;
+mod sets;
+mod subscripts;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -24,14 +26,17 @@ use rustc_hash::FxHashMap;
 pub use self::cursor::Cursor;
 use self::inquiry::Inquiry;
 use self::report::Remark;
+pub use self::sets::{Entry, Field};
 pub use self::summary::Summary;
 use crate::analysis::Cell;
 use crate::events::solver::{Item, Step};
 use crate::events::{Event, Log, Record, Weight};
+use crate::ir::printer::Subscripts;
 use crate::ir::{Edit, Func, Module, Spot};
 use crate::pipeline::Compilation;
+use crate::runtime;
 use crate::settings::{Pass, Run, Settings};
-use crate::source::{Diagnostic, Source, closest};
+use crate::source::{Diagnostic, Source, Span, closest, printable};
 use crate::state::State;
 
 /// Which functions' steps are wanted.
@@ -59,6 +64,7 @@ pub struct Recording {
     foci: OnceCell<Vec<(Option<Spot>, Option<Func>)>>,
     inquiry: OnceCell<Inquiry>,
     remarks: OnceCell<Vec<Remark>>,
+    subscripts: OnceCell<Subscripts>,
     /// Why there is no assembly, if there is none.
     pub cut_short: Option<Diagnostic>,
 }
@@ -81,7 +87,7 @@ impl Recording {
         Recording::make(start, source, settings, None, &[], progress)
     }
 
-    /// It stops after the run `last`, if there is one.
+    /// It stops after the run `last`, if there is one, or after an analysis that was asked for.
     fn make(
         module: Module,
         source: Source,
@@ -98,7 +104,10 @@ impl Recording {
             progress(run, compilation.context.log.events());
             cut_short = compilation.advance().err();
             let has_events = compilation.context.log.events() > 0;
-            if cut_short.is_some() || (Some(run) == last && has_events) {
+            if cut_short.is_some()
+                || run.pass == Pass::DATAFLOW
+                || (Some(run) == last && has_events)
+            {
                 break;
             }
         }
@@ -129,6 +138,7 @@ impl Recording {
             foci,
             inquiry: OnceCell::new(),
             remarks: OnceCell::new(),
+            subscripts: OnceCell::new(),
             cut_short,
         })
     }
@@ -140,7 +150,11 @@ impl Recording {
 
     /// The same, but only as far as the first run of a pass.
     pub fn again_through(&self, settings: Settings, last: Pass) -> Rc<Recording> {
-        self.again_up_to(settings, Some(last.into()))
+        Recording::through(self.start.clone(), self.source.clone(), settings, last)
+    }
+
+    pub fn through(start: Module, source: Source, settings: Settings, last: Pass) -> Rc<Recording> {
+        Recording::make(start, source, settings, Some(last.into()), &[], &|_, _| {})
     }
 
     fn again_up_to(&self, settings: Settings, last: Option<Run>) -> Rc<Recording> {
@@ -194,6 +208,13 @@ impl Recording {
             }
             changes
         })
+    }
+
+    /// Why a dataflow analysis has refused the program, if it has.
+    pub fn refusal(&self) -> Option<&Diagnostic> {
+        self.cut_short
+            .as_ref()
+            .filter(|_| self.runs.last().is_some_and(|it| it.0.pass.is_classical()))
     }
 
     /// Whether it stopped at the limit on events.
@@ -306,6 +327,17 @@ impl Recording {
             (_, None) => *scope == Scope::Own,
         };
         (0..self.events().len()).filter(|&index| is_about(self.foci()[index].1)).collect()
+    }
+
+    /// Without the ending that lowering gives a function whose name is needed for something else.
+    pub fn written_name(&self, func: Func) -> String {
+        let name = self.start[func].name.as_text();
+        let is_taken = |stem: &str| {
+            self.start.function_named(stem).is_some_and(|it| self.start[it].span != Span::NONE)
+        };
+        let stem =
+            name.strip_suffix(".item").filter(|&it| it == "main" || runtime::bril_needs_symbol(it));
+        printable(stem.filter(|it| !is_taken(it)).unwrap_or(&name))
     }
 
     /// Whether the user wrote a function, and not a library or the compiler.

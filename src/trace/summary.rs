@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Cursor, Recording};
 use crate::events::solver::Step;
-use crate::events::{Event, specialize};
+use crate::events::{Event, dataflow, specialize};
 use crate::passes::specialize::ranges;
 use crate::settings::{Pass, Run};
 use crate::source::series;
@@ -13,7 +13,7 @@ use crate::{narration, pipeline};
 
 #[derive(Default)]
 pub struct Summary {
-    /// In the pass `sccp`, before any clone.
+    /// In the pass `sccp`, before any clone; or of blocks, in the pass `dataflow`.
     pub visits: usize,
     /// Those that changed nothing, although they were not part of a block's first walk.
     pub redundant_visits: usize,
@@ -35,6 +35,19 @@ impl Summary {
                 recording.events()[events].iter().filter(|event| is_redundant(event)).count();
             summary.gather_facts(&cursor);
         }
+        for index in recording.events_of(Pass::DATAFLOW).unwrap_or_default() {
+            if let Some(visit) =
+                recording.events()[index].downcast().and_then(dataflow::Event::visit)
+            {
+                summary.visits += 1;
+                summary.redundant_visits += usize::from(!visit.has_changed);
+            }
+        }
+        recording.for_each_set(|it| {
+            summary
+                .facts
+                .insert((it.function, format!("{} {}", it.block, it.field)), it.members.join(", "));
+        });
         for (index, event) in recording.events().iter().enumerate() {
             if let Event::Specialize(specialize::Event::Cloned { id, .. }) = *event {
                 cursor.seek(index);

@@ -15,6 +15,9 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
     {
         return Some(why::about_remark(stepper.cursor.recording(), remark));
     }
+    if stepper.view().flowing().is_some() || stepper.cursor.state().run.pass == Pass::DATAFLOW {
+        return about_sets(stepper);
+    }
     let (cursor, subject) =
         (&stepper.cursor, stepper.subject().filter(|_| stepper.selected_line().is_none()));
     // While the solver is at work, the question is about its states as they are now.
@@ -33,6 +36,19 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
     };
     if answer.is_none() {
         stepper.notify("Select a line first, with ↑ and ↓. r shows what became of each.");
+    }
+    answer
+}
+
+fn about_sets(stepper: &mut Stepper) -> Option<Answer> {
+    let block = match stepper.subject() {
+        Some(Spot::Block(block)) => Some(block),
+        Some(Spot::Inst(inst)) => Some(stepper.cursor.state().module.block_of(inst)),
+        _ => None,
+    };
+    let answer = block.and_then(|block| why::about_flow(&stepper.cursor, block));
+    if answer.is_none() {
+        stepper.notify("Select a block of the function that is being analysed, with ↑ and ↓.");
     }
     answer
 }

@@ -180,6 +180,7 @@ fn draw_panes(stepper: &Stepper, view: &View<'_>, area: Rect, buffer: &mut Buffe
         let beside = &all[1..all.len() - usize::from(stepper.has_source_pane())];
         let share = match view.state.run.pass {
             _ if beside.is_empty() => 0,
+            pass if pass.is_classical() => 50,
             _ if (1..=beside.len()).contains(&focused) && stepper.browsing.top.is_none() => 60,
             Pass::CODEGEN => 50,
             Pass::REGISTERS if view.state.backend.text.is_some() => 50,
@@ -200,9 +201,10 @@ fn draw_panes(stepper: &Stepper, view: &View<'_>, area: Rect, buffer: &mut Buffe
         .split(side);
         [main].into_iter().chain(stacked.iter().copied()).chain([source]).collect()
     };
-    // Only the graph is laid out to fit, so only that must be made again.
+    // Only the graph and the sets are laid out to fit, so only those must be made again.
     let room = (areas[0].width.saturating_sub(2).into(), areas[0].height.saturating_sub(2).into());
-    if stepper.room.replace(room) != room && stepper.main == Main::Graph {
+    let is_fitted = stepper.main == Main::Graph || view.state.run.pass.is_classical();
+    if stepper.room.replace(room) != room && is_fitted {
         all = stepper.panes();
     }
     let drawn = all.iter().zip(areas).enumerate().map(|(index, (pane, area))| {

@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::analysis::Lattice;
+use crate::ir::printer::SUBSCRIPTS;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
@@ -73,6 +74,14 @@ fn plain(symbol: &str) -> char {
         "↓" => 'v',
         "•" => '*',
         "…" => '~',
+        "∪" => 'U',
+        "∩" => 'n',
+        "∧" => '^',
+        "−" => '-',
+        "φ" => 'f',
+        _ if let Some(digit) = SUBSCRIPTS.iter().position(|&it| symbol.starts_with(it)) => {
+            char::from(b'0' + digit as u8)
+        }
         "⊤" => 'T',
         "⊥" => 'L',
         _ => '?',

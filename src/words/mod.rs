@@ -1,12 +1,13 @@
 //! How a sentence names the parts of a program.
 
 mod spelling;
+mod statements;
 
 pub use self::spelling::{Dialect, Spelling};
 use crate::analysis::{Cell, Cells, Lattice};
 use crate::ir::printer::Printer;
 use crate::ir::{Block, Inst, Module, Name, Op, Spot, Type, Value};
-use crate::settings::Settings;
+use crate::settings::{Notation, Settings};
 use crate::source::{Source, series};
 
 /// The program as it stands at one step.
@@ -88,6 +89,8 @@ impl Words<'_> {
 
     pub fn lattice(&self, state: Lattice) -> String {
         match state {
+            Lattice::Unknown if self.settings.notation == Notation::Textbook => "⊤".into(),
+            Lattice::Overdefined if self.settings.notation == Notation::Textbook => "⊥".into(),
             Lattice::Unknown => "unknown".into(),
             Lattice::Undef => "undef".into(),
             Lattice::Const(constant) => self.printer.constant(constant),
@@ -96,6 +99,20 @@ impl Words<'_> {
                 format!("{range}{}", if maybe_undef { " or undef" } else { "" })
             }
             Lattice::Overdefined => "overdefined".into(),
+        }
+    }
+
+    /// A sentence about states, with the two ends of the lattice as the notation has them.
+    pub fn in_notation(&self, sentence: String) -> String {
+        let word = |word: &str| {
+            let bare = word.trim_end_matches(['.', ',', ':', ';']);
+            let end = [("unknown", Lattice::Unknown), ("overdefined", Lattice::Overdefined)];
+            let state = end.into_iter().find(|it| it.0 == bare);
+            state.map_or(word.into(), |it| self.lattice(it.1) + &word[bare.len()..])
+        };
+        match self.settings.notation {
+            Notation::Llvm => sentence,
+            Notation::Textbook => sentence.split(' ').map(word).collect::<Vec<_>>().join(" "),
         }
     }
 

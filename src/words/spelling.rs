@@ -254,16 +254,5 @@ impl Words<'_> {
 }
 
 fn symbol_of(op: BinaryOp) -> &'static str {
-    match op {
-        BinaryOp::Add => "+",
-        BinaryOp::Sub => "-",
-        BinaryOp::Mul => "*",
-        BinaryOp::UDiv | BinaryOp::SDiv => "/",
-        BinaryOp::URem | BinaryOp::SRem => "%",
-        BinaryOp::Shl => "<<",
-        BinaryOp::LShr | BinaryOp::AShr => ">>",
-        BinaryOp::And => "&",
-        BinaryOp::Or => "|",
-        BinaryOp::Xor => "^",
-    }
+    op.symbol().trim_end_matches('u')
 }

@@ -29,6 +29,13 @@ pub enum Expected {
         own: String,
         too_few: &'static str,
     },
+    /// Of a dataflow set.
+    Members {
+        right: Vec<String>,
+        /// Of constants, these are the variables.
+        others: BTreeMap<String, String>,
+        too_few: String,
+    },
     Verdict {
         right: bool,
         reason: String,
@@ -44,6 +51,8 @@ pub struct State {
     pub ty: Type,
     pub widened: bool,
     pub has_ranges: bool,
+    /// The screen says which end of the lattice is the top.
+    pub has_symbols: bool,
 }
 
 impl fmt::Display for Expected {
@@ -54,6 +63,8 @@ impl fmt::Display for Expected {
             }
             Expected::Blocks { right, .. } if right.is_empty() => out.write_str("none"),
             Expected::Blocks { right, .. } => out.write_str(&series(right.iter().cloned(), "and")),
+            Expected::Members { right, .. } if right.is_empty() => out.write_str("none"),
+            Expected::Members { right, .. } => out.write_str(&right.join(", ")),
             Expected::Verdict { right, .. } => out.write_str(if *right { "yes" } else { "no" }),
             Expected::Number(number) => number.fmt(out),
         }
@@ -65,6 +76,7 @@ impl Expected {
     pub fn mistake_in(&self, typed: &str) -> Checked<Option<String>> {
         Ok(match self {
             Expected::State(state) => {
+                let typed = if state.has_symbols { spelling::end_of_lattice(typed) } else { typed };
                 let leaves_out_end = typed.contains("..") && !typed.contains("..=");
                 let mistake = state.mistake_in(spelling::state(typed, state.ty)?);
                 // Whoever writes an infinity is not writing Rung, and may well mean both ends.
@@ -101,6 +113,21 @@ impl Expected {
                     }
                     None if right.is_subset(&given) => None,
                     None => Some(format!("A block is missing: {too_few}.")),
+                }
+            }
+            Expected::Members { right, others, too_few } => {
+                let given = spelling::members_of_set(typed, right, others)?;
+                match given.iter().find(|it| !right.contains(it)) {
+                    Some(extra) => {
+                        let why =
+                            others.get(extra).or_else(|| others.get(extra.split(" = ").next()?));
+                        Some(format!(
+                            "`{extra}` does not belong: {}.",
+                            why.map_or("", String::as_str)
+                        ))
+                    }
+                    None if right.iter().all(|it| given.contains(it)) => None,
+                    None => Some(format!("Something is missing: {too_few}.")),
                 }
             }
             Expected::Verdict { right, reason } => {

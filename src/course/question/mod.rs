@@ -2,6 +2,7 @@
 
 mod mistakes;
 mod renaming;
+mod sets;
 pub(super) mod spelling;
 
 use indexmap::IndexSet;
@@ -15,7 +16,7 @@ use crate::events::solver::Step;
 use crate::events::{Event, predicates, specialize};
 use crate::ir::{Block, Inst, Module, Op, Spot, Type, Value};
 use crate::passes::inline;
-use crate::settings::{LatticeKind, Pass};
+use crate::settings::{LatticeKind, Notation, Pass};
 use crate::source::series;
 use crate::trace::Cursor;
 
@@ -43,6 +44,7 @@ impl Question {
     pub fn about(cursor: &Cursor) -> Option<Question> {
         match cursor.event() {
             Event::Solver(event) => of_visit(cursor, event.visit?.inst),
+            Event::Dataflow(event) => sets::of_dataflow(cursor, event),
             Event::Ssa(event) => of_promotion(cursor, event),
             Event::Predicates(event) => of_renaming(cursor, event),
             Event::Specialize(event) => of_clone(cursor, event),
@@ -154,6 +156,7 @@ fn expected_state(cursor: &Cursor, value: Value, before: Lattice) -> Option<Expe
             before,
             ty,
             widened,
+            has_symbols: recording.settings.notation == Notation::Textbook,
             has_ranges: recording.settings.lattice == LatticeKind::Ranges,
         })
     })

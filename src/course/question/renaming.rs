@@ -5,11 +5,14 @@ use super::{Question, at};
 use crate::analysis::guards::original;
 use crate::events::{Event, TreeNode, predicates, ssa};
 use crate::ir::{Block, Inst, Op, Spot, Value};
+use crate::settings::SsaForm;
 use crate::trace::Cursor;
 
 /// A value that was pushed longer ago than this is in nobody's mind.
 const MAX_EVENTS_BACK: usize = 500;
 const FURTHER_DOWN: &str = "is on the stack, but something nearer to this use lies on top of it";
+const IS_IT_READ: &str = "From that block on, can the variable be read before it is set again?";
+const IS_IT_GLOBAL: &str = "Does any block at all read the variable before it sets it?";
 
 pub fn of_promotion(cursor: &Cursor, event: &ssa::Event) -> Option<Question> {
     let (words, module) = (cursor.narrator(), &cursor.state().module);
@@ -67,12 +70,24 @@ fn of_phi(cursor: &Cursor, variable: Inst, block: Block, right: bool) -> Questio
     let (words, module) = (cursor.narrator(), &cursor.state().module);
     let (name, place) = (words.variable(variable), words.block(block));
     let prompt = format!("Does `{name}` get a phi in {place}? (yes or no)");
-    let reason = if right {
-        "Different values of it meet there, and it is read afterwards."
-    } else {
-        "Paths do meet there, but no one would ever read that phi."
+    let (reason, hint) = match (words.settings.ssa, right) {
+        (SsaForm::Pruned, true) => {
+            ("Different values of it meet there, and it is read afterwards.", IS_IT_READ)
+        }
+        (SsaForm::Pruned, false) => {
+            ("Paths do meet there, but no one would ever read that phi.", IS_IT_READ)
+        }
+        (SsaForm::SemiPruned, true) => {
+            ("Its values meet there, and some block reads it before setting it.", IS_IT_GLOBAL)
+        }
+        (SsaForm::SemiPruned, false) => {
+            ("Its value never goes from one block to another.", IS_IT_GLOBAL)
+        }
+        (SsaForm::Minimal, _) => (
+            "Minimal SSA does not ask whether a phi will be read.",
+            "Do two of its definitions meet there?",
+        ),
     };
-    let hint = "From that block on, can the variable be read before it is set again?";
     let accesses =
         module.users(variable).filter(|&it| matches!(module[it].op, Op::Load(_) | Op::Store(_)));
     let question = at(cursor, prompt, hint, Expected::Verdict { right, reason: reason.into() });

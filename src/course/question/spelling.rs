@@ -1,9 +1,10 @@
 //! Reads what a student types. Equal spellings of an answer are equal.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::{Lattice, Range};
 use crate::course::Checked;
+use crate::ir::printer::SUBSCRIPTS;
 use crate::ir::{Exact, Int, Signedness, Type};
 use crate::source::{series, suggestion};
 
@@ -192,8 +193,16 @@ pub fn number(typed: &str) -> Option<Exact> {
 }
 
 pub fn same_name(typed: &str, name: &str) -> bool {
-    let bare =
-        |text: &str| tidy(text).trim_start_matches(['%', '@']).trim_end_matches(':').to_string();
+    // A subscript is typed as a plain digit.
+    let plain = |it: char| {
+        SUBSCRIPTS
+            .iter()
+            .position(|&digit| digit == it)
+            .map_or(it, |at| char::from(b'0' + at as u8))
+    };
+    let bare = |text: &str| -> String {
+        tidy(text).trim_start_matches(['%', '@']).trim_end_matches(':').chars().map(plain).collect()
+    };
     bare(typed) == bare(name) || number(typed).is_some_and(|it| Some(it) == number(name))
 }
 
@@ -245,6 +254,56 @@ pub fn blocks(typed: &str, known: &BTreeSet<String>, own: &str) -> Checked<BTree
         is_answer = true;
     }
     if is_answer { Ok(found) } else { Err("Name the blocks, or type none.".into()) }
+}
+
+/// Some of the members that a dataflow set has, or that it could have, in any order.
+pub fn members_of_set<T>(
+    typed: &str,
+    right: &[String],
+    possible: &BTreeMap<String, T>,
+) -> Checked<Vec<String>> {
+    let tight = |text: &str| tidy(text).replace(' ', "").trim_start_matches(['%', '.']).to_string();
+    let known = |piece: &str| {
+        let mut all = right.iter().chain(possible.keys());
+        all.find(|it| tight(it) == tight(piece)).cloned().or_else(|| {
+            let (variable, value) = piece.split_once('=').filter(|it| !it.1.contains('='))?;
+            possible
+                .contains_key(variable.trim())
+                .then(|| format!("{} = {}", variable.trim(), tidy(value)))
+        })
+    };
+    let (text, mut found) = (tidy(typed), Vec::new());
+    let pieces = text.split([',', ';', '{', '}', '[', ']']).flat_map(|it| it.split(" and "));
+    for piece in pieces.map(str::trim).filter(|it| !it.is_empty()) {
+        let words: Option<Vec<String>> = piece.split_whitespace().map(known).collect();
+        match (known(piece), words, &*piece.to_lowercase()) {
+            (Some(member), ..) => found.push(member),
+            (_, Some(members), _) => found.extend(members),
+            (.., "all" | "everything") => found.extend(possible.keys().cloned()),
+            (.., "none" | "nothing" | "empty" | "∅" | "ø") => {}
+            _ => {
+                let meant = suggestion(piece, possible.keys().map(String::as_str));
+                let advice = if meant.is_empty() {
+                    ". List the members with commas, or type none."
+                } else {
+                    &meant
+                };
+                return Err(format!("No set here can have `{piece}`{advice}"));
+            }
+        }
+    }
+    // To say that a variable is not constant adds nothing.
+    found.retain(|it| !it.ends_with(['⊥', '⊤']));
+    Ok(found)
+}
+
+/// The textbook's word for an end of the lattice, as LLVM's.
+pub fn end_of_lattice(typed: &str) -> &str {
+    match tidy(typed).to_lowercase().as_str() {
+        "⊤" | "top" => "unknown",
+        "⊥" | "bottom" | "bot" => "overdefined",
+        _ => typed,
+    }
 }
 
 pub fn verdict(typed: &str) -> Checked<bool> {

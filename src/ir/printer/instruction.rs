@@ -13,7 +13,10 @@ impl Printer<'_> {
             if self.module[inst].ty != Type::Void {
                 write!(out, "{} = ", self.value(inst))?;
             }
-            self.operation(out, inst, &self.module[inst].op)
+            match self.textbook_operation(inst) {
+                Some(text) => out.write_str(&text),
+                None => self.operation(out, inst, &self.module[inst].op),
+            }
         })
     }
 

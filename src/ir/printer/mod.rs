@@ -4,6 +4,7 @@ mod dot;
 mod heading;
 mod instruction;
 mod operand;
+mod textbook;
 
 use std::cell::RefCell;
 use std::fmt::{self, Display, Write};
@@ -12,6 +13,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 pub use self::dot::{Notes, dot};
+pub use self::textbook::{SUBSCRIPTS, Subscripts, formula, subscripted};
 use super::ids::{Table, ValueTable};
 use super::names::Escaped;
 use super::{Block, Func, Inst, Module, Name, Type, Value};
@@ -70,6 +72,8 @@ pub struct Printer<'a> {
     /// Overrides for the numbers that unnamed values and blocks carry.
     value_numbers: ValueTable<Name>,
     block_numbers: Table<Block, Name>,
+    /// With these, it writes in the textbook's notation.
+    subscripts: Option<&'a Subscripts>,
     /// The named types that have been printed, and so need a definition.
     mentioned: RefCell<IndexSet<Type, FxBuildHasher>>,
 }
@@ -82,8 +86,13 @@ impl<'a> Printer<'a> {
             detail,
             value_numbers: ValueTable::default(),
             block_numbers: Table::default(),
+            subscripts: None,
             mentioned: RefCell::default(),
         }
+    }
+
+    pub fn with_subscripts(self, subscripts: Option<&'a Subscripts>) -> Printer<'a> {
+        Printer { subscripts, ..self }
     }
 
     /// A printer that numbers unnamed things consecutively, as LLVM's does. Call

@@ -110,6 +110,7 @@ impl Printer<'_> {
         fmt::from_fn(move |out| match (value, self.module.constant_of(value)) {
             (Value::Literal(_), Some(Constant::Int(int))) => int.fmt(out),
             (Value::Literal(_), Some(constant)) => out.write_str(&self.constant(constant)),
+            _ if let Some(name) = self.textbook_name(value) => out.write_str(&name),
             (_, constant) => {
                 out.write_str(if constant.is_some() { "@" } else { "%" })?;
                 let name = self.name(Numbered::Value(value));

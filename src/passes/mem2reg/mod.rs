@@ -2,7 +2,8 @@
 //!
 //! 1. [`place`]: where two definitions of a variable can meet, a *phi* picks the one that arrived.
 //!    Those places are the dominance frontiers of the stores, and of the phis in turn. A block gets
-//!    one phi a variable at most, so this ends. A phi is left out if nothing would read it ([`prune`]).
+//!    one phi a variable at most, so this ends. Unless `--ssa` says otherwise, a phi is left out if nothing
+//!    would read it ([`prune`]).
 //! 2. [`rename`]: a walk down the dominator tree keeps a stack for each variable. A store or phi
 //!    pushes its value, a load is replaced by the top, and leaving a block pops what it pushed.
 //!
@@ -16,17 +17,18 @@ mod rename;
 use rustc_hash::FxHashMap;
 
 use super::Context;
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, slots};
 use crate::events::ssa::Event;
 use crate::events::{self, Log};
-use crate::ir::{Block, Constant, Func, Inst, Intrinsic, Module, Op, Type, Value};
+use crate::ir::{Block, Constant, Func, Inst, Module, Value};
+use crate::settings::SsaForm;
 
 pub fn run(context: &mut Context<'_>) {
     for func in context.definitions() {
-        let Context { module, log, analyses, .. } = context;
+        let Context { module, log, analyses, settings, .. } = context;
         let cfg = &*analyses.cfg(module, func);
         let dominators = &*analyses.dominators(module, func);
-        let (slots, staying) = sort_slots(module, func);
+        let (slots, staying) = slots::sort(module, func);
         log.note(|| Event::Function {
             func,
             variables: slots.as_slice().into(),
@@ -40,7 +42,8 @@ pub fn run(context: &mut Context<'_>) {
         }
         let variables = slots.iter().map(|&slot| (slot, Variable::default())).collect();
         let phis = FxHashMap::default();
-        let mut promotion = Promotion { module, log, func, cfg, dominators, variables, phis };
+        let mut promotion =
+            Promotion { module, log, func, cfg, dominators, form: settings.ssa, variables, phis };
         promotion.place_phis(&slots);
         promotion.rename();
         promotion.remove_slots(&slots);
@@ -54,6 +57,7 @@ struct Promotion<'a> {
     func: Func,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
+    form: SsaForm,
     variables: FxHashMap<Inst, Variable>,
     /// The phis that have been placed in each block.
     phis: FxHashMap<Block, Vec<NewPhi>>,
@@ -75,56 +79,10 @@ struct NewPhi {
     phi: Inst,
 }
 
-/// Returns the slots that can become values; and those that must stay in memory, each with an
-/// instruction that needs its address.
-fn sort_slots(module: &Module, func: Func) -> (Vec<Inst>, Vec<(Inst, Inst)>) {
-    let mut promotable = Vec::new();
-    let mut staying = Vec::new();
-    for slot in module.insts(module.entry(func)) {
-        let Some(ty) = scalar_in(module, slot) else { continue };
-        match address_user(module, slot, ty) {
-            Some(user) => staying.push((slot, user)),
-            None => promotable.push(slot),
-        }
-    }
-    (promotable, staying)
-}
-
-/// The type in the slot, if this is an `alloca` of one scalar.
-fn scalar_in(module: &Module, inst: Inst) -> Option<Type> {
-    match module[inst].op {
-        Op::Alloca { ty, .. }
-            if module[inst].operands.is_empty() && !module.types().has_members(ty) =>
-        {
-            Some(ty)
-        }
-        _ => None,
-    }
-}
-
-/// An instruction that does more with the slot than load or store the whole of it.
-fn address_user(module: &Module, slot: Inst, ty: Type) -> Option<Inst> {
-    // A use list runs backward, so the last one found is the first in the text.
-    let mut found = None;
-    for place in module.uses(slot) {
-        let only_marks_lifetime = module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
-        if module.plain_access(place) != Some(ty) && !only_marks_lifetime {
-            found = Some(place.user);
-        }
-    }
-    found
-}
-
 impl Promotion<'_> {
     /// The variable that an instruction loads or stores, if it does.
     fn accessed(&self, inst: Inst) -> Option<Inst> {
-        let data = &self.module[inst];
-        let address = match data.op {
-            Op::Load(_) => data.operands[0],
-            Op::Store(_) => data.operands[1],
-            _ => return None,
-        };
-        address.as_inst().filter(|slot| self.variables.contains_key(slot))
+        slots::accessed_by(self.module, inst).filter(|slot| self.variables.contains_key(slot))
     }
 
     fn variable_mut(&mut self, slot: Inst) -> &mut Variable {
@@ -133,7 +91,7 @@ impl Promotion<'_> {
 
     /// What a variable holds before anything is stored in it.
     fn undefined(&mut self, variable: Inst) -> Value {
-        let ty = scalar_in(self.module, variable).expect("only such slots are variables");
+        let ty = slots::scalar_in(self.module, variable).expect("only such slots are variables");
         self.module.literal(Constant::Undef(ty))
     }
 

@@ -8,6 +8,7 @@ use super::{NewPhi, Promotion, prune};
 use crate::analysis::Frontiers;
 use crate::events::ssa::Event;
 use crate::ir::{Block, Inst, Instruction, Name, Names, Op, Place, Spot};
+use crate::settings::SsaForm;
 
 impl Promotion<'_> {
     pub(super) fn place_phis(&mut self, slots: &[Inst]) {
@@ -49,7 +50,12 @@ impl Promotion<'_> {
     /// A phi gives the variable a new value, as a store does, so its block joins the worklist.
     fn place_phis_for(&mut self, variable: Inst, frontiers: &Frontiers, names: &mut Names) {
         let accesses = &self.variables[&variable];
-        let needed = prune::needed_phis(accesses, self.cfg, self.dominators, frontiers);
+        let needed = match self.form {
+            SsaForm::Pruned => prune::needed_phis(accesses, self.cfg, self.dominators, frontiers),
+            // Its value never goes from one block to another.
+            SsaForm::SemiPruned if accesses.read_first_in.is_empty() => FxHashSet::default(),
+            SsaForm::SemiPruned | SsaForm::Minimal => frontiers.iterated(&accesses.defined_in),
+        };
         let mut worklist = VecDeque::from(accesses.defined_in.clone());
         let mut considered = FxHashSet::default();
         while let Some(definer) = worklist.pop_front() {

@@ -5,6 +5,7 @@
 //! | `values`, `clones` | what the solver and the specializer recorded |
 //! | `causes` | where a fact was lost; `missed`, `memory` and `undefined` each word one kind of cause |
 //! | `scene`, `remedies`, `possible` | the evidence: a value's sources, other settings, its few numbers |
+//! | `paths` | the path that decides a member of a dataflow set |
 //! | `answers`, `calls`, `names` | all of those, for what a person points at or names |
 
 mod answers;
@@ -14,6 +15,7 @@ mod clones;
 mod memory;
 mod missed;
 mod names;
+mod paths;
 mod possible;
 mod remedies;
 mod scene;
@@ -27,6 +29,7 @@ pub use self::calls::{about_call, about_function};
 pub use self::causes::Loss;
 pub use self::clones::about_clones;
 pub use self::names::by_name;
+pub use self::paths::{about_flow, about_member, about_sets};
 pub use self::scene::Scene;
 pub use self::values::{about_block, about_cell, history_and_uses};
 use super::{Cursor, Spot};

@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::layout::{self, Drawing, Edge};
 use super::{Pane, Row, View, cut, solver};
+use crate::analysis::dataflow::{Flow, Node};
 use crate::analysis::{Cfg, Dominators};
 use crate::events;
 use crate::ir::printer::commas;
@@ -53,6 +54,9 @@ pub fn control_flow(view: &View<'_>, func: Func) -> Pane {
 impl Graph {
     fn of(view: &View<'_>, func: Func) -> Graph {
         let (module, mut blocks) = (view.state.settled(), Vec::new());
+        if view.state.run.pass.is_classical() {
+            return Graph::without_checks(&view.flow(func));
+        }
         if module.is_defined(func) {
             let cfg = Cfg::new(&module, func);
             blocks.extend(module.blocks(func).filter(|&block| !cfg.is_reachable(block)));
@@ -69,6 +73,17 @@ impl Graph {
             }
         }
         Graph { blocks, edges }
+    }
+
+    fn without_checks(flow: &Flow) -> Graph {
+        let nodes: Vec<Node> = flow.graph.postorder().into_iter().rev().collect();
+        let positions: FxHashMap<Node, usize> = nodes.iter().copied().zip(0..).collect();
+        let mut edges = Vec::new();
+        for (from, &node) in nodes.iter().enumerate() {
+            let targets = flow.graph.successors[node].iter();
+            edges.extend(targets.map(|to| Edge { from, to: positions[to], is_reached: true }));
+        }
+        Graph { blocks: nodes.into_iter().map(|node| flow.block(node)).collect(), edges }
     }
 
     fn listed(&self, view: &View<'_>) -> Vec<Row> {
@@ -169,11 +184,18 @@ fn state_of(view: &View<'_>, spot: Spot) -> (String, Style) {
 
 pub fn dominators(view: &View<'_>, func: Func) -> Pane {
     let module = view.state.settled();
-    let tree = if module.is_defined(func) {
-        events::tree(&Dominators::new(&Cfg::new(&module, func)))
-    } else {
-        Box::default()
-    };
+    let mut tree = Vec::new();
+    if module.is_defined(func) {
+        tree = events::tree(&Dominators::new(&Cfg::new(&module, func))).into_vec();
+    }
+    if view.state.run.pass.is_classical() {
+        let flow = view.flow(func);
+        let named = |block| flow.node_of(block).map(|node| flow.block(node));
+        tree.retain(|it| named(it.block) == Some(it.block));
+        for node in &mut tree {
+            node.parent = node.parent.and_then(named);
+        }
+    }
     let note = |node: &events::TreeNode| state_of(view, Spot::Block(node.block)).0;
     view.tree(
         &format!("Dominator tree of {}", view.words.name(func)),

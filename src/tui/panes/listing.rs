@@ -11,7 +11,7 @@ use crate::settings::Pass;
 use crate::tui::theme;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Change {
+pub enum Change {
     Added,
     Changed,
     Removed,
@@ -22,7 +22,8 @@ pub fn pane(view: &View<'_>) -> Pane {
         return Pane::new("IR", []).or_else("the program has no functions");
     };
     let (module, changes) = (view.module, changes(view));
-    let typed = Printer::new(module, Detail::Typed);
+    let typed =
+        Printer::new(module, Detail::Typed).with_subscripts(view.cursor.recording().subscripts());
     let shows_states = view.shows_states();
     // Whatever is inside something that comes or goes, comes or goes with it.
     let change_of = |spot: Spot| {
@@ -136,7 +137,7 @@ pub fn predicate_of(view: &View<'_>, spot: Spot) -> String {
         .map_or(String::new(), |it| format!("({it})"))
 }
 
-fn changes(view: &View<'_>) -> FxHashMap<Spot, Change> {
+pub fn changes(view: &View<'_>) -> FxHashMap<Spot, Change> {
     let mut changes = FxHashMap::default();
     for edit in view.cursor.recording().edits(view.cursor.index()) {
         let (spot, change) = match *edit {

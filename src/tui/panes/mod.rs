@@ -2,6 +2,7 @@
 
 mod assembly;
 mod context;
+mod dataflow;
 mod graph;
 mod layout;
 mod ledger;
@@ -11,8 +12,10 @@ mod pane;
 mod predicates;
 mod solver;
 mod ssa;
+mod statements;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,13 +23,14 @@ pub use self::context::{history, source, source_line};
 pub use self::graph::control_flow;
 pub use self::pane::{Drawn, Pane, Row, cut};
 use super::theme;
+use crate::analysis::dataflow::Flow;
 use crate::events::solver::Item;
 use crate::events::{Event, TreeNode};
 use crate::ir::{Block, Func, Module, Spot};
 use crate::narration::Narrator;
 use crate::settings::{Pass, name_of};
 use crate::source::{count, wrapping};
-use crate::state::State;
+use crate::state::{Flowing, State};
 use crate::trace::Cursor;
 
 /// More rows than any terminal has.
@@ -72,7 +76,7 @@ pub struct Selection {
 /// What the main pane shows.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Main {
-    /// The IR or, in the last pass, the machine's code.
+    /// The IR; or statements in a classical pass, and the machine's code in the last.
     #[default]
     Code,
     Ir,
@@ -85,7 +89,7 @@ pub enum Main {
 impl Main {
     pub fn next(self, pass: Pass) -> Main {
         match self {
-            Main::Code if pass == Pass::REGISTERS => Main::Ir,
+            Main::Code if pass == Pass::REGISTERS || pass.is_classical() => Main::Ir,
             Main::Code | Main::Ir => Main::Graph,
             Main::Graph => Main::Dominators,
             Main::Dominators => Main::Calls,
@@ -149,6 +153,23 @@ impl<'a> View<'a> {
         } else {
             centre.saturating_sub(REACH)..total.min(centre + REACH)
         }
+    }
+
+    /// The columns inside the main pane, or what a small screen has if that is not known yet.
+    fn width(&self) -> usize {
+        if self.room.0 == 0 { 38 } else { self.room.0 }
+    }
+
+    /// The dataflow solver's data, while that is about the code as it stands.
+    pub fn flowing(&self) -> Option<&'a Flowing> {
+        let is_solving =
+            matches!(self.event, Event::Dataflow(_)) || self.state.run.pass == Pass::DATAFLOW;
+        self.state.flowing.as_deref().filter(|_| is_solving)
+    }
+
+    fn flow(&self, func: Func) -> Rc<Flow> {
+        let posed = self.flowing().map(|it| &it.posed.flow).filter(|flow| flow.func == func);
+        posed.map_or_else(|| Rc::new(Flow::new(self.module, func)), Rc::clone)
     }
 
     fn shows_states(&self) -> bool {
@@ -235,6 +256,12 @@ pub fn all(view: &View<'_>, roomy: bool) -> Vec<Pane> {
         }
         Pass::REGISTERS => machine::allocation(view),
         Pass::CODEGEN => vec![listing::pane(view), machine::selected(view)],
+        pass if pass.is_classical()
+            && let Some(func) = view.func =>
+        {
+            let beside = view.flowing().map_or(Vec::new(), |it| dataflow::panes(view, it));
+            [statements::pane(view, func)].into_iter().chain(beside).collect()
+        }
         pass => {
             let beside = match pass {
                 Pass::MEM2REG => ssa::panes(view),

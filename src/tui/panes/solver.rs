@@ -9,7 +9,7 @@ use crate::events::solver::{Item, Step};
 use crate::events::{Event, specialize};
 use crate::ir::printer::{Notes, commas};
 use crate::ir::{Block, Op, Spot, Type, Value};
-use crate::settings::{LatticeKind, Pass};
+use crate::settings::{LatticeKind, Notation, Pass};
 use crate::tui::theme;
 
 const PLOT_WIDTH: usize = 20;
@@ -40,7 +40,15 @@ fn item_row(view: &View<'_>, item: Item) -> Row {
     let (text, spot) = match item {
         Item::Instruction(inst) => (words.instruction(inst), Some(Spot::Inst(inst))),
         Item::Changed { value, overdefined } => (
-            format!("{}{}", words.name(value), if overdefined { " (overdefined)" } else { "" }),
+            format!(
+                "{}{}",
+                words.name(value),
+                if overdefined {
+                    format!(" ({})", words.lattice(Lattice::Overdefined))
+                } else {
+                    String::new()
+                }
+            ),
             Spot::of(value),
         ),
         Item::Block(block) => (words.block(block), Some(Spot::Block(block))),
@@ -115,11 +123,15 @@ fn subject(view: &View<'_>) -> Option<Cell> {
 
 fn legend(view: &View<'_>) -> Pane {
     let has_ranges = view.cursor.recording().settings.lattice == LatticeKind::Ranges;
+    let [top, bottom] = match view.words.settings.notation {
+        Notation::Llvm => ["unknown", "↓ overdefined"],
+        Notation::Textbook => ["⊤ (top)", "↓ ⊥ (bottom)"],
+    };
     let rows = [
-        ("unknown", "nothing yet", theme::FAINT),
+        (top, "nothing yet", theme::FAINT),
         ("↓ 7", "a constant", theme::GOOD),
         ("↓ 0..=9", "a range", theme::FACT),
-        ("↓ overdefined", "anything", theme::BAD),
+        (bottom, "anything", theme::BAD),
     ];
     Pane::new(
         "A state only moves down",
@@ -131,7 +143,7 @@ fn legend(view: &View<'_>) -> Pane {
 
 fn history(view: &View<'_>, cell: Cell) -> Pane {
     let recording = view.cursor.recording();
-    let mut rows = vec![Row::new("unknown").styled(theme::FAINT)];
+    let mut rows = vec![Row::new(view.words.lattice(Lattice::Unknown)).styled(theme::FAINT)];
     let mut widening = None;
     for &index in recording.changes_of(cell, view.cursor.index()) {
         let Event::Solver(event) = &recording.events()[index] else { continue };

@@ -1,5 +1,7 @@
 //! `phistep compare`
 
+mod visits;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::io::{self, IsTerminal, Read};
@@ -25,9 +27,14 @@ const MAX_STEPS: u64 = 100_000_000;
 /// Compile twice, and print the two runs side by side
 #[derive(clap::Args)]
 pub struct Compare {
-    /// What to change for the second run, such as '--worklist values'
-    #[arg(long, value_name = "SETTINGS", allow_hyphen_values = true)]
-    with: String,
+    /// What to change for the second run, such as '--worklist values' [default with --analysis: each order]
+    #[arg(
+        long,
+        value_name = "SETTINGS",
+        allow_hyphen_values = true,
+        required_unless_present = "analysis"
+    )]
+    with: Option<String>,
     #[command(flatten)]
     input: Input,
 }
@@ -35,15 +42,25 @@ pub struct Compare {
 impl Compare {
     pub(super) fn run(self) -> Outcome {
         let program = self.input.read()?;
+        let Some(with) = &self.with else {
+            output::print(&visits::of_each_order(program)?)?;
+            return Ok(ExitCode::SUCCESS);
+        };
         let changed = program
             .settings
-            .with_flags(&self.with)
+            .with_flags(with)
             .map_err(|why| Failure::Usage(format!("in --with: {why}")))?;
         let arguments = program.arguments_for_main();
+        if program.settings.analysis.or(changed.analysis).is_some() {
+            let columns =
+                [("as given".into(), program.settings.clone()), (format!("with {with}"), changed)];
+            output::print(&visits::table(&program, columns.into())?)?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let first = program.record()?;
         meter::show("compiling again, with the change");
         let second = first.again(changed);
-        output::print(&report([&first, &second], &self.with, &arguments))?;
+        output::print(&report([&first, &second], with, &arguments))?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,0 +1,106 @@
+//! Runs someone's pass. It may crash, hang or print without end, and that must cost no more than one file.
+
+use std::io::{self, Read, Seek, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::{flag, low_level};
+use wait_timeout::ChildExt;
+
+use crate::cli::output::printable_lines;
+
+const MAX_MEBIBYTES: usize = 32;
+/// Of its standard error, the end is kept: that is where a crash is told.
+const MAX_COMPLAINT: usize = 2000;
+const COMPLAINT_LINES: usize = 6;
+const POLL: Duration = Duration::from_millis(50);
+
+/// What it printed, or else what went wrong with it.
+pub fn run(command: &str, input: &str, patience: Duration) -> io::Result<Result<String, String>> {
+    // From a file, it can read as little as it likes.
+    let mut given = tempfile::tempfile()?;
+    given.write_all(input.as_bytes())?;
+    given.rewind()?;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", command]).stdin(given).stdout(Stdio::piped()).stderr(Stdio::piped());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
+    let mut child = shell.spawn()?;
+
+    let limit = MAX_MEBIBYTES << 20;
+    let printed = in_background(child.stdout.take(), move |stream, bytes| {
+        _ = stream.take(limit as u64 + 1).read_to_end(bytes);
+    });
+    let complaint = in_background(child.stderr.take(), |stream, bytes| {
+        while stream.take(1 << 16).read_to_end(bytes).is_ok_and(|count| count > 0) {
+            bytes.drain(..bytes.len().saturating_sub(MAX_COMPLAINT));
+        }
+    });
+    let status = wait_for(&mut child, patience);
+    // Something that has left the group may still hold a pipe open.
+    let [printed, complaint] =
+        [printed, complaint].map(|it| it.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
+    let problem = match status? {
+        _ if printed.len() > limit => format!("printed more than {MAX_MEBIBYTES} MiB"),
+        None => format!("was stopped after {} s", patience.as_secs()),
+        Some(status) if !status.success() => format!("failed ({status})"),
+        Some(_) if printed.trim_ascii().is_empty() => "printed nothing".into(),
+        Some(_) => match String::from_utf8(printed) {
+            Ok(text) => return Ok(Ok(text)),
+            Err(_) => "printed something that is not UTF-8 text".into(),
+        },
+    };
+    let complaint = printable_lines(&complaint);
+    let lines: Vec<&str> = complaint.lines().collect();
+    let said = lines[lines.len().saturating_sub(COMPLAINT_LINES)..].join("\n");
+    Ok(Err(format!("the filter {problem}\n{said}").trim_end().into()))
+}
+
+fn in_background(
+    stream: Option<impl Read + Send + 'static>,
+    read: impl FnOnce(&mut dyn Read, &mut Vec<u8>) + Send + 'static,
+) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        if let Some(mut stream) = stream {
+            read(&mut stream, &mut bytes);
+        }
+        sender.send(bytes)
+    });
+    receiver
+}
+
+/// `None` if it took too long. Either way, it is gone afterwards, with all that it has started.
+fn wait_for(child: &mut Child, patience: Duration) -> io::Result<Option<ExitStatus>> {
+    // The terminal's Ctrl-C does not reach the filter's group, so phistep must outlive it to stop that.
+    static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
+        let (is_idle, received) = (Arc::new(AtomicBool::new(true)), Arc::<AtomicUsize>::default());
+        for &signal in TERM_SIGNALS {
+            _ = flag::register_conditional_default(signal, is_idle.clone());
+            _ = flag::register_usize(signal, received.clone(), signal as usize);
+        }
+        (is_idle, received)
+    });
+    let (is_idle, received) = &*SIGNALS;
+    let (start, mut status) = (Instant::now(), None);
+    is_idle.store(false, Ordering::SeqCst);
+    while status.is_none() && start.elapsed() < patience && received.load(Ordering::SeqCst) == 0 {
+        status = child.wait_timeout(POLL)?;
+    }
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    _ = child.kill();
+    child.wait()?;
+    is_idle.store(true, Ordering::SeqCst);
+    if let signal @ 1.. = received.load(Ordering::SeqCst) {
+        low_level::emulate_default_handler(signal as i32)?;
+    }
+    Ok(status)
+}

@@ -1,0 +1,260 @@
+//! `phistep check`
+
+mod filter;
+mod text;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::input::{self, Options, Program};
+use super::{Failure, Outcome, meter, output};
+use crate::analysis::dataflow::Analysis;
+use crate::bril;
+use crate::course::judge::{self, Demands, Judgement, Verdict, Version};
+use crate::ir::printer;
+use crate::pipeline::{self, Language};
+use crate::settings::{Settings, name_of};
+use crate::source::{Source, printable};
+
+/// Of the JSON format. Adding a field does not change it.
+const VERSION: u32 = 1;
+const MAX_SETS_MEBIBYTES: u64 = 128;
+
+/// Judge someone else's pass, or their dataflow sets; exit with 1 if they are wrong
+#[derive(clap::Args)]
+#[command(override_usage = "phistep check BEFORE AFTER [OPTIONS]\n       \
+                            phistep check FILE... --filter COMMAND [OPTIONS]\n       \
+                            phistep check FILE --analysis NAME --sets THEIRS [OPTIONS]")]
+pub struct Check {
+    /// The program before the pass and after it; or with --filter, the programs to give it
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The pass, as a shell command. It reads and prints Bril as JSON, and anything else as LLVM IR
+    #[arg(long, value_name = "COMMAND")]
+    filter: Option<String>,
+    /// What the program reads, or the arguments of Bril's main; may be repeated [default: the file's stdin: or ARGS: comment]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    input: Vec<String>,
+    /// The result must be in SSA form
+    #[arg(long)]
+    ssa: bool,
+    /// Save each result of the filter in this folder, to read or to step through
+    #[arg(long, value_name = "FOLDER", requires = "filter")]
+    keep: Option<PathBuf>,
+    /// How long the filter may take for one file
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// Give up on a program that runs more instructions of the IR than this before the pass
+    #[arg(long, value_name = "N", default_value_t = 2_000_000_000)]
+    max_steps: u64,
+    /// The analysis that the sets are of
+    #[arg(long, value_enum, value_name = "NAME", requires = "sets")]
+    analysis: Option<Analysis>,
+    /// A file of sets, in the format of `phistep facts --analysis`
+    #[arg(long, value_name = "THEIRS", requires = "analysis", conflicts_with_all = ["filter", "input", "ssa"])]
+    sets: Option<PathBuf>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// The language, if the files' names do not say
+    #[arg(long, value_enum)]
+    language: Option<Language>,
+    /// Arguments for clang or rustc, or for Bril's main
+    #[arg(last = true, value_name = "COMPILER ARGUMENTS")]
+    passed_on: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Serialize)]
+struct Judged {
+    file: String,
+    /// The file that holds the result, if one does.
+    result: Option<String>,
+    #[serde(flatten)]
+    judgement: Judgement,
+}
+
+impl Check {
+    pub(super) fn run(self) -> Outcome {
+        let options = Options::plain(self.language, self.passed_on.clone());
+        let mut all = Vec::new();
+        match (&self.files[..], &self.filter, &self.sets) {
+            ([file], _, Some(sets)) => return self.compare_sets(options.read(file)?, sets),
+            ([before, after], None, None) => {
+                let (before, after) =
+                    (options.read_among_others(before)?, options.read_among_others(after)?);
+                let (file, result) =
+                    (before.source.name().into(), Some(after.source.name().into()));
+                all.push(Judged {
+                    file,
+                    result,
+                    judgement: self.judge(&before, &version(&before)?, after),
+                });
+                self.show(&all[0])?;
+            }
+            (files, Some(filter), _) => {
+                for file in files {
+                    all.push(self.filter_file(&options, file, filter, &all)?);
+                    self.show(&all[all.len() - 1])?;
+                }
+            }
+            _ => {
+                let usage = "give two files; or some files and --filter; or one file, --analysis and --sets";
+                return Err(Failure::Usage(usage.into()));
+            }
+        }
+        let passes = all.iter().all(|it| it.judgement.verdict.passes());
+        self.print_last(
+            match self.format {
+                Format::Text => text::summary(&all),
+                Format::Json => {
+                    format!("{:#}\n", json!({ "version": VERSION, "passed": passes, "files": all }))
+                }
+            },
+            passes,
+        )
+    }
+
+    /// The verdict must not be lost because nobody reads to the end.
+    fn print_last(&self, text: String, passes: bool) -> Outcome {
+        match output::print(&text) {
+            Ok(()) | Err(Failure::ClosedPipe) => {
+                Ok(if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn show(&self, judged: &Judged) -> Outcome<()> {
+        if self.format == Format::Text {
+            self.print_last(text::of_file(judged), true)?;
+        }
+        Ok(())
+    }
+
+    /// Whatever goes wrong with one file, the others are still judged.
+    fn filter_file(
+        &self,
+        options: &Options,
+        file: &Path,
+        command: &str,
+        earlier: &[Judged],
+    ) -> Outcome<Judged> {
+        let name = printable(&file.to_string_lossy());
+        let failed = |verdict, problem| Judged {
+            file: name.clone(),
+            result: None,
+            judgement: Judgement::failed(verdict, problem),
+        };
+        let read = options.read_among_others(file).and_then(|it| Ok((version(&it)?, it)));
+        let (before, program) = match read {
+            Ok(read) => read,
+            Err(failure) => {
+                return Ok(failed(
+                    Verdict::BadInput,
+                    failure.into_text().trim_start_matches("error: ").into(),
+                ));
+            }
+        };
+        let (language, extension, given) = match before.language {
+            Language::Bril => {
+                (Language::Bril, "json", bril::as_json(&before.source).unwrap_or_default())
+            }
+            _ => (Language::Ll, "ll", printer::print(&before.module, |_, _| None)),
+        };
+        meter::show(format_args!("running the filter on {name}"));
+        let mut text = match filter::run(command, &given, Duration::from_secs(self.timeout.into()))?
+        {
+            Ok(text) => text,
+            Err(problem) => return Ok(failed(Verdict::FilterFailed, problem)),
+        };
+        // With an instruction on each line, a line's number means something.
+        if language == Language::Bril && text.trim_start().starts_with('{') {
+            text = bril::as_json(&Source::new("", &text)).unwrap_or(text);
+        }
+        let mut result = None;
+        if let Some(folder) = &self.keep {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let names = (1..).map(|it| {
+                if it == 1 { format!("{stem}.after") } else { format!("{stem}.after{it}") }
+            });
+            let mut paths = names.map(|it| folder.join(format!("{it}.{extension}")));
+            let path = paths
+                .find(|path| earlier.iter().all(|it| it.result.as_deref() != path.to_str()))
+                .unwrap_or_default();
+            std::fs::create_dir_all(folder).map_err(|error| {
+                Failure::because(format!("cannot make {}: {error}", folder.display()))
+            })?;
+            output::write(Some(&path), file, &text)?;
+            result = Some(path.display().to_string());
+        }
+        let source = Source::new(result.clone().unwrap_or(format!("result.{extension}")), text);
+        let after = Program::plain(source, language);
+        Ok(Judged { file: name.clone(), result, judgement: self.judge(&program, &before, after) })
+    }
+
+    fn judge(&self, program: &Program, before: &Version, after: Program) -> Judgement {
+        meter::show(format_args!("judging the result for {}", before.source.short_name()));
+        let compiler = |source: &Source| after.compiler.run(source, after.language);
+        let module = match pipeline::front_end(
+            &after.source,
+            after.language,
+            &Settings::classroom(),
+            &compiler,
+        ) {
+            Ok(module) => module,
+            Err(faults) => {
+                return Judgement::failed(
+                    Verdict::Malformed,
+                    judge::located(&after.source, &faults[0]),
+                );
+            }
+        };
+        let mut inputs = self.input.clone();
+        if inputs.is_empty() && before.language == Language::Bril {
+            inputs.push(program.arguments_for_main().join(" "));
+        }
+        let demands = Demands { inputs: &inputs, wants_ssa: self.ssa, max_steps: self.max_steps };
+        judge::judge(
+            before,
+            &Version { source: after.source, language: after.language, module },
+            &demands,
+        )
+    }
+
+    fn compare_sets(&self, mut program: Program, sets: &Path) -> Outcome {
+        program.settings.analysis = self.analysis;
+        let theirs = input::read_text(sets, MAX_SETS_MEBIBYTES)?;
+        let recording = program.record()?;
+        let comparison = judge::sets::compare(&recording, &theirs).map_err(Failure::because)?;
+        let passes = comparison.wrong == 0;
+        let text = match self.format {
+            Format::Text => text::of_sets(theirs.name(), &comparison),
+            Format::Json => {
+                let (file, analysis) =
+                    (recording.source.name(), self.analysis.as_ref().map(name_of));
+                let mut object = json!({ "version": VERSION, "passed": passes, "file": file, "analysis": analysis });
+                object["comparison"] = json!(comparison);
+                format!("{object:#}\n")
+            }
+        };
+        self.print_last(text, passes)
+    }
+}
+
+fn version(program: &Program) -> Outcome<Version> {
+    Ok(Version {
+        module: program.lower()?,
+        source: program.source.clone(),
+        language: program.language,
+    })
+}
