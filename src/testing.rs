@@ -14,15 +14,31 @@ use crate::source::Source;
 use crate::trace::Recording;
 
 pub fn record(source: Source) -> Rc<Recording> {
-    let language = if source.name().ends_with(".ll") { Language::Ll } else { Language::Rung };
-    Recording::new(
-        pipeline::front_end(&source, language, &Settings::classroom(), &|_| {
-            unreachable!("it is not C")
-        })
-        .unwrap(),
-        source,
-        Settings::classroom(),
-    )
+    record_with(source, "")
+}
+
+pub fn record_with(source: Source, flags: &str) -> Rc<Recording> {
+    let language = Language::of(Path::new(source.name())).unwrap_or(Language::Rung);
+    let settings = Settings::classroom().with_flags(flags).unwrap();
+    let lowered =
+        pipeline::front_end(&source, language, &settings, &|_| unreachable!("it is not C"));
+    Recording::new(lowered.unwrap(), source, settings)
+}
+
+/// Each classical analysis, lazy code motion and the textbook's SSA, on a program in each language.
+pub fn classical() -> Vec<Rc<Recording>> {
+    let all_flags = [
+        "--analysis liveness",
+        "--analysis reaching --order fifo",
+        "--analysis available --order round-robin",
+        "--analysis busy",
+        "--analysis constants",
+        "--analysis dominators",
+        "--lazy-code-motion --ssa semi-pruned --notation textbook",
+    ];
+    let programs = ["redundancy.bril", "bounds.rung", "irreducible.ll"];
+    let each = |flags| programs.map(|name| record_with(file(&format!("samples/{name}")), flags));
+    all_flags.into_iter().flat_map(each).collect()
 }
 
 /// How much of a long check to do. CI sets `PHISTEP_THOROUGH`.
@@ -45,7 +61,7 @@ pub fn files(folder: &str) -> Vec<Source> {
     paths.sort();
     paths
         .iter()
-        .filter(|path| path.ends_with(".rung") || path.ends_with(".ll"))
+        .filter(|path| [".rung", ".ll", ".bril"].iter().any(|ending| path.ends_with(ending)))
         .map(|path| file(path))
         .collect()
 }
@@ -55,7 +71,10 @@ pub fn programs(random: u64) -> impl Iterator<Item = Source> {
     let random = quick_or_thorough(random.div_ceil(5), random);
     let generated =
         (0..random).map(|seed| Source::new(format!("seed {seed}"), generator::program(seed)));
-    ["samples", "tests/cases", "tests/ir"].into_iter().flat_map(files).chain(generated)
+    ["samples", "tests/cases", "tests/ir", "tests/bril"]
+        .into_iter()
+        .flat_map(files)
+        .chain(generated)
 }
 
 /// A function `@f` whose blocks branch to each other at random.

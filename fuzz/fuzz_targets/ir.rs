@@ -1,5 +1,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    phistep::exercise(text, false);
+    phistep::exercise(text, "ll");
 });

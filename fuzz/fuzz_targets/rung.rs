@@ -1,5 +1,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    phistep::exercise(text, true);
+    phistep::exercise(text, "rung");
 });

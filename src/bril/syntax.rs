@@ -6,6 +6,9 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::source::{Diagnostic, Span, suggestion};
 
+/// JSON nests as deeply as the type does, and its reader has a limit.
+const MAX_POINTERS: usize = 100;
+
 pub type Checked<T> = Result<T, Diagnostic>;
 
 pub struct Function {
@@ -144,8 +147,13 @@ impl Type {
     }
 
     pub fn inside_pointers(self, pointers: usize, span: Span) -> Checked<Type> {
-        let too_deep = |_| Diagnostic::new(span, "a type can be at most 255 pointers deep");
-        Ok(Type { pointers: pointers.try_into().map_err(too_deep)?, ..self })
+        if pointers > MAX_POINTERS {
+            return Err(Diagnostic::new(
+                span,
+                format!("a type can be at most {MAX_POINTERS} pointers deep"),
+            ));
+        }
+        Ok(Type { pointers: pointers as u8, ..self })
     }
 
     /// What it points to, if it is a pointer.

@@ -202,7 +202,9 @@ fn equal_spellings_are_equal_and_others_are_not() {
 #[test]
 fn every_question_of_a_quiz_takes_the_right_answer_and_no_other() {
     let mut asked = 0;
-    for recording in testing::files("samples").into_iter().map(testing::record) {
+    for recording in
+        testing::files("samples").into_iter().map(testing::record).chain(testing::classical())
+    {
         let mut cursor = Cursor::new(&recording);
         while let Some(question) = Question::next_in_quiz(&cursor) {
             let right = question.right_answer();
@@ -215,7 +217,8 @@ fn every_question_of_a_quiz_takes_the_right_answer_and_no_other() {
                 ["unknown", "overdefined", "101", "101..=103", "yes", "no", "none", "%nobody"]
             {
                 let is_accepted = matches!(question.judge(other), Feedback::Right(_));
-                assert_eq!(is_accepted, other == right, "{}: {other} for {right}", question.prompt);
+                let is_right = other == right.replace('⊤', "unknown").replace('⊥', "overdefined");
+                assert_eq!(is_accepted, is_right, "{}: {other} for {right}", question.prompt);
             }
             assert!(question.stands_at < question.through);
             cursor.seek(question.through);
@@ -247,7 +250,7 @@ fn solve(recording: &Rc<Recording>, mut choose: impl FnMut(usize) -> usize) -> R
             assert!(matches!(dialogue.hear(&answer), Feedback::Right(_)));
         }
     }
-    assert!(dialogue.cursor().state().solving.pending.is_empty());
+    assert!(dialogue.cursor().waiting().is_empty());
     dialogue.cursor().recording().clone()
 }
 
@@ -264,6 +267,58 @@ fn with_constants_alone_every_order_reaches_the_same_facts() {
             let solved = solve(&recording, |items| random.usize(..items));
             assert_eq!(Summary::of(&solved).facts, Summary::of(&recording).facts);
         }
+    }
+}
+
+#[test]
+fn in_whatever_order_a_student_visits_the_blocks_the_sets_are_the_same() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for analysis in ["liveness", "reaching", "available", "constants"] {
+        for order in ["round-robin", "fifo", "reverse-postorder"] {
+            let flags = format!("--analysis {analysis} --order {order}");
+            let recording = testing::record_with(testing::file("samples/dataflow.bril"), &flags);
+            let solved =
+                (0..4).map(|_| Summary::of(&solve(&recording, |items| random.usize(..items))));
+            let solved: Vec<Summary> = solved.collect();
+            assert!(solved.iter().all(|it| it.facts == Summary::of(&recording).facts), "{flags}");
+            assert!(solved.iter().any(|it| it.visits != Summary::of(&recording).visits), "{flags}");
+        }
+    }
+}
+
+#[test]
+fn a_set_may_be_typed_in_many_ways() {
+    let question = |flags: &str, figure: &str| {
+        let recording = testing::record_with(testing::file("samples/dataflow.bril"), flags);
+        figure::Figure::try_from(figure.to_string()).unwrap().question(&recording, "").unwrap()
+    };
+    let cases = [
+        (
+            "liveness",
+            "in start",
+            &["a, b", "{b,a}", "a b", "a and b."][..],
+            &["a", "a, b, i", "none"][..],
+        ),
+        ("liveness", "out done", &["none", "{}", "∅"], &["sum", "all"]),
+        ("reaching", "gen add", &["sum@16", "{ sum@16 }"], &["sum@7"]),
+        ("available", "in add", &["i<b, i < a"], &["i < b"]),
+        ("constants", "in test", &["one=1", "one = 1, i = ⊥"], &["one = 2", "one = 1, i = 0"]),
+        (
+            "dominators",
+            "dominators done",
+            &["start test done", "%done, .test, start"],
+            &["start, test"],
+        ),
+    ];
+    for (analysis, figure, right, wrong) in cases {
+        let question = question(&format!("--analysis {analysis}"), figure);
+        for typed in right {
+            assert!(matches!(question.judge(typed), Feedback::Right(_)), "{typed}");
+        }
+        for typed in wrong {
+            assert!(matches!(question.judge(typed), Feedback::Wrong { .. }), "{typed}");
+        }
+        assert!(matches!(question.judge("nonesuch"), Feedback::Unreadable(_)));
     }
 }
 

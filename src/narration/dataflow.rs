@@ -233,7 +233,7 @@ impl Narrator<'_> {
             Some(Meet::Intersection) if flowing.replaced.after != posed.start => {
                 format!("{far} loses {}", list(lost))
             }
-            Some(Meet::Intersection) => format!("{far} no longer has all"),
+            Some(Meet::Intersection) => format!("{far} has shrunk from all"),
             Some(Meet::Union) => format!("{far} gains {}", list(gained)),
             None => format!("{far} has changed"),
         };

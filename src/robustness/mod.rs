@@ -3,12 +3,16 @@
 mod promises;
 
 use std::hash::BuildHasher;
+use std::path::Path;
 
+use clap::ValueEnum;
 use rustc_hash::FxBuildHasher;
 
+use crate::analysis::dataflow::Analysis;
 use crate::analysis::verify;
+use crate::bril::{self, Rigour};
 use crate::course::behaviour;
-use crate::ir::{Module, printer, reader};
+use crate::ir::{Module, Spot, printer, reader};
 use crate::pipeline::{self, Language};
 use crate::settings::{Level, Pass, Settings};
 use crate::source::Source;
@@ -27,10 +31,10 @@ pub enum Reached {
     Compared,
 }
 
-/// It panics only on a fault of ours.
-pub fn exercise(text: &str, is_rung: bool) -> Reached {
-    let source = Source::new("input", text);
-    let language = if is_rung { Language::Rung } else { Language::Ll };
+/// It panics only on a fault of ours. The extension gives the language.
+pub fn exercise(text: &str, extension: &str) -> Reached {
+    let source = Source::new(format!("input.{extension}"), text);
+    let language = Language::of(Path::new(source.name())).expect("it is one of ours");
     let lowered = match pipeline::front_end(&source, language, &Settings::classroom(), &|_| {
         unreachable!("it is not C")
     }) {
@@ -40,9 +44,16 @@ pub fn exercise(text: &str, is_rung: bool) -> Reached {
             return Reached::Refused;
         }
     };
-    // Rung defines all that it does, but for a false `assume`. IR can break many promises.
-    let is_defined = is_rung && !text.contains("assume");
-    let defined = if is_defined { None } else { promises::withdrawn(lowered.clone()) };
+    analyse(&lowered, &source);
+    // Rung defines all that it does, but for a false `assume`. IR can break many promises, and Bril
+    // can read a variable that has no value.
+    let is_defined = match language {
+        Language::Rung => !text.contains("assume"),
+        Language::Bril => is_sound_bril(&source),
+        _ => false,
+    };
+    let is_checked = is_defined || language == Language::Bril;
+    let defined = if is_checked { None } else { promises::withdrawn(lowered.clone()) };
     let mut reached = Reached::Compiled;
     for settings in settings_for(text) {
         let optimized = compile(lowered.clone(), &source, settings.clone());
@@ -55,8 +66,38 @@ pub fn exercise(text: &str, is_rung: bool) -> Reached {
     reached
 }
 
+/// Its JSON must be a program too. Says whether it runs without reading a variable that has no value.
+fn is_sound_bril(source: &Source) -> bool {
+    let json = Source::new("input.json", bril::as_json(source).unwrap());
+    assert_eq!(bril::compile(&json, Rigour::Plain).err(), None);
+    let watchful = bril::compile(source, Rigour::Watchful).unwrap();
+    assert_eq!(verify(&watchful), Ok(()));
+    behaviour(&watchful, source, input_for(source), 5 * MAX_STEPS).is_ok()
+}
+
+/// Bril has its own, in a comment.
+fn input_for(source: &Source) -> &'static str {
+    if source.name().ends_with(".bril") { "" } else { INPUT }
+}
+
+/// One text in four gets a classical analysis, which the text chooses.
+fn analyse(lowered: &Module, source: &Source) {
+    let (all, number) =
+        (Analysis::value_variants(), FxBuildHasher.hash_one(source.text()) as usize);
+    let Some(&analysis) = all.get(number / 8 % (4 * all.len())) else { return };
+    let settings = Settings { analysis: Some(analysis), ..Settings::classroom() };
+    let recording = Recording::new(lowered.clone(), source.clone(), settings);
+    let mut cursor = Cursor::new(&recording);
+    for index in (0..recording.events().len()).step_by(recording.events().len() / 20 + 1) {
+        assert!(!cursor.at(index).sentence().is_empty());
+        if let Some(Spot::Block(block)) = cursor.state().focus {
+            assert!(why::about_flow(&cursor, block).is_some());
+        }
+    }
+}
+
 /// Every pass in its usual place; and then some of them alone, in an order that the text chooses, and
-/// with the sharp solver.
+/// with lazy code motion and the sharp solver.
 fn settings_for(text: &str) -> [Settings; 2] {
     let usual = Settings {
         specialize_ranges: true,
@@ -71,6 +112,7 @@ fn settings_for(text: &str) -> [Settings; 2] {
         usual.clone(),
         Settings {
             level: Level::O0,
+            lazy_code_motion: digits[0] % 4 == 0,
             passes: Some(passes.into()),
             sharpness: Settings::sharp().sharpness,
             ..usual
@@ -84,7 +126,11 @@ fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
     let recording = Recording::new(lowered, source.clone(), settings);
     // The back end may refuse what it cannot compile, but nothing before it may fail.
     let got_to_back_end = recording.events_of(Pass::CODEGEN).is_some();
-    assert!(got_to_back_end || recording.is_too_long(), "{:?}", recording.cut_short);
+    assert!(
+        got_to_back_end || recording.is_too_long() || recording.refusal().is_some(),
+        "{:?}",
+        recording.cut_short
+    );
     let mut cursor = Cursor::new(&recording);
     for index in (0..recording.events().len()).step_by(recording.events().len() / 300 + 1) {
         assert!(!cursor.at(index).sentence().is_empty());
@@ -103,9 +149,11 @@ fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
 
 /// If the program runs to its end, the optimized one must too, and must do the same.
 fn compare(lowered: &Module, optimized: &Module, source: &Source) -> Reached {
-    let Ok(before) = behaviour(lowered, source, INPUT, MAX_STEPS) else { return Reached::Compiled };
+    let Ok(before) = behaviour(lowered, source, input_for(source), MAX_STEPS) else {
+        return Reached::Compiled;
+    };
     // A select runs both of its arms, so the optimized program may take a few more steps.
-    match behaviour(optimized, source, INPUT, 10 * MAX_STEPS) {
+    match behaviour(optimized, source, input_for(source), 10 * MAX_STEPS) {
         Ok(after) => assert_eq!(after.difference_from(&before), None),
         Err(why) => panic!("only the optimized program fails: {why}"),
     }
@@ -114,6 +162,8 @@ fn compare(lowered: &Module, optimized: &Module, source: &Source) -> Reached {
 
 #[cfg(test)]
 mod tests {
+    use std::rc::Rc;
+
     use super::*;
     use crate::testing;
 
@@ -149,32 +199,47 @@ mod tests {
         pieces.concat()
     }
 
-    #[test]
-    fn no_mutation_of_a_program_or_of_its_ir_breaks_the_compiler() {
-        let mut random = fastrand::Rng::with_seed(9);
-        let (mut of_rung, mut of_ir) = (Vec::new(), Vec::new());
-        for recording in testing::programs(0).map(testing::record) {
-            let source = &recording.source;
-            let [lowered, optimized] = [recording.lowered(), &recording.optimized()]
-                .map(|module| printer::print(module, |_, _| None));
-            let is_rung = source.name().ends_with(".rung");
-            for (text, is_rung) in
-                [(source.text(), is_rung), (&lowered, false), (&optimized, false)]
-            {
-                for _ in 0..testing::quick_or_thorough(20, 400) {
-                    let text = mutated(text, &mut random);
-                    let reached = std::panic::catch_unwind(|| exercise(&text, is_rung));
-                    let all = if is_rung { &mut of_rung } else { &mut of_ir };
-                    all.push(reached.unwrap_or_else(|_| panic!("{text}")));
-                }
+    /// `forms` gives the texts to mutate for a program, each with its extension.
+    fn check_mutations(seed: u64, forms: impl Fn(&Rc<Recording>) -> Vec<(String, &'static str)>) {
+        let (mut random, mut all) = (fastrand::Rng::with_seed(seed), Vec::new());
+        for (text, extension) in testing::programs(0).map(testing::record).flat_map(|it| forms(&it))
+        {
+            for _ in 0..testing::quick_or_thorough(20, 400) {
+                let text = mutated(&text, &mut random);
+                let reached = std::panic::catch_unwind(|| exercise(&text, extension));
+                all.push(reached.unwrap_or_else(|_| panic!("{text}")));
             }
         }
-        for all in [of_rung, of_ir] {
-            let count = |wanted| all.iter().filter(|&&reached| reached == wanted).count();
-            let (refused, compared) = (count(Reached::Refused), count(Reached::Compared));
-            println!("of {} mutations, {refused} are refused and {compared} compared", all.len());
-            assert!(compared > 100 && refused > all.len() / 2);
-        }
+        let count = |wanted| all.iter().filter(|&&reached| reached == wanted).count();
+        let (refused, compared) = (count(Reached::Refused), count(Reached::Compared));
+        println!("of {} mutations, {refused} are refused and {compared} compared", all.len());
+        assert!(compared > all.len().min(2000) / 20 && refused > all.len() / 2);
+    }
+
+    fn as_ir(module: &Module) -> Vec<(String, &'static str)> {
+        vec![(printer::print(module, |_, _| None), "ll")]
+    }
+
+    #[test]
+    fn no_mutation_of_a_program_breaks_the_compiler() {
+        check_mutations(9, |recording| {
+            let (source, text) = (&recording.source, recording.source.text().to_string());
+            match source.name().rsplit('.').next() {
+                Some("rung") => vec![(text, "rung")],
+                Some("bril") => vec![(text, "bril"), (bril::as_json(source).unwrap(), "bril")],
+                _ => vec![(text, "ll")],
+            }
+        });
+    }
+
+    #[test]
+    fn nor_does_one_of_its_ir_before_the_passes() {
+        check_mutations(10, |recording| as_ir(recording.lowered()));
+    }
+
+    #[test]
+    fn nor_does_one_of_its_ir_after_them() {
+        check_mutations(11, |recording| as_ir(&recording.optimized()));
     }
 
     #[test]

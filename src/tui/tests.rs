@@ -75,9 +75,16 @@ fn screens() {
         ("outline", "inlining", "", "o"),
         ("why-line", "bounds", "", "rw"),
         ("side-by-side", "widening", "%i grows from 0..=1", "s"),
+        ("liveness", "dataflow.bril --analysis liveness", "Visit add", ""),
+        ("path", "dataflow.bril --analysis reaching", "gains low@13", "w"),
+        ("frontiers", "dataflow.bril --analysis dominators", "frontier of add", "vv"),
+        ("motion", "redundancy.bril --lazy-code-motion", "is inserted", ""),
+        ("textbook", "widening.rung --notation textbook", "grows from 0..=1", ""),
     ];
     for (name, sample, words, keys) in shots {
-        let recording = testing::record(testing::file(&format!("samples/{sample}.rung")));
+        let in_rung = format!("{sample}.rung");
+        let (file, flags) = sample.split_once(' ').unwrap_or((&in_rung, ""));
+        let recording = testing::record_with(testing::file(&format!("samples/{file}")), flags);
         let mut app = at(&recording, words);
         press(&mut app, keys);
         let plain = screen(&mut app, SMALL, Look { ascii: true, colourless: true });
@@ -97,7 +104,9 @@ fn screens() {
 
 #[test]
 fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
-    for recording in testing::files("samples").into_iter().map(testing::record) {
+    for recording in
+        testing::files("samples").into_iter().map(testing::record).chain(testing::classical())
+    {
         let mut app = App::new(&recording, 0);
         let stride = testing::quick_or_thorough(5, 1);
         for _ in recording.events().iter().step_by(stride) {
@@ -125,7 +134,9 @@ fn no_keys_at_any_size_crash_it() {
         "vvwwubBcCWttoorrs..,/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
     let odd =
         [Source::new("empty", ""), Source::new("no code", "const A: int = 1; fn unused() {}")];
-    for recording in testing::programs(1).chain(odd).map(testing::record) {
+    for recording in
+        testing::programs(1).chain(odd).map(testing::record).chain(testing::classical())
+    {
         let mut app = App::new(&recording, 0);
         for _ in 0..testing::quick_or_thorough(60, 250) {
             let at = Position::new(random.u16(..100), random.u16(..30));

@@ -8,11 +8,12 @@ use super::Words;
 use crate::analysis::dataflow::{Flow, Member, Node};
 use crate::analysis::slots;
 use crate::ir::printer::{commas, formula};
-use crate::ir::{Block, Inst, Op, Type, Value};
+use crate::ir::{Block, Constant, Contents, Global, Inst, Module, Op, Value};
 use crate::runtime::Routine;
 
 /// A longer term is not written inside another.
 const MAX_TERM: usize = 60;
+const MAX_STRING: usize = 16;
 
 pub struct Statement {
     /// The last is the statement itself, and those before it are written inside it.
@@ -35,7 +36,7 @@ impl Words<'_> {
             } else if can_wait(inst) && term.text.len() <= MAX_TERM {
                 writer.terms.insert(inst, term);
             } else {
-                if self.module[inst].ty != Type::Void && !writer.is_bare_call(inst) {
+                if self.module.is_used(inst) {
                     term.text = format!("{} = {}", self.name(inst), term.text);
                 }
                 statements.push(Statement { insts: term.insts, text: term.text });
@@ -104,10 +105,6 @@ impl Writer<'_> {
         move |inst| fresh.contains_key(&inst)
     }
 
-    fn is_bare_call(&self, inst: Inst) -> bool {
-        self.words.module[inst].call().is_some() && !self.words.module.is_used(inst)
-    }
-
     fn term(&mut self, inst: Inst) -> Term {
         let (module, routine) = (self.words.module, Routine::called_by(self.words.module, inst));
         let positions = 0..module[inst].operands.len();
@@ -137,7 +134,8 @@ impl Writer<'_> {
     }
 
     fn text(&self, inst: Inst, parts: &[String]) -> String {
-        let data = &self.words.module[inst];
+        let (module, data) = (self.words.module, &self.words.module[inst]);
+        let line = self.words.source.place_of(data.span);
         let target = |&block: &Block| self.words.block(block);
         match (&data.op, parts) {
             (Op::Load(_), [address]) => place(address),
@@ -159,6 +157,14 @@ impl Writer<'_> {
             }
             (Op::Switch(_), [subject]) => {
                 format!("switch {subject} goto {}", commas(data.blocks.iter().map(target)))
+            }
+            // Rung's and Bril's `main` give the system a status that nobody wrote.
+            (Op::Return, [status])
+                if status == "0"
+                    && module.main() == Some(self.flow.func)
+                    && !line.is_some_and(|it| it.text().contains('0')) =>
+            {
+                "return".into()
             }
             (Op::Return, _) => format!("return {}", commas(parts)).trim_end().into(),
             _ => {
@@ -183,14 +189,22 @@ impl Writer<'_> {
                 format!("&{}", slots::variable_name(module, slot))
             }
             Value::Func(func) => words.spell_function(func),
-            Value::Global(global) if module[global].name.as_text().starts_with(".str") => {
-                "\"…\"".into()
-            }
+            Value::Global(global) if let Some(text) = string_in(module, global) => text,
             Value::Global(_) => words.name(value).replacen('@', "&", 1),
             _ => words.name(value),
         };
         Term { text, is_formula: false, insts: Vec::new() }
     }
+}
+
+/// A string of the source's, in quotes.
+fn string_in(module: &Module, global: Global) -> Option<String> {
+    let Some(Constant::Composite(id)) = module[global].initializer else { return None };
+    let Contents::Bytes(bytes) = &module[id].contents else { return None };
+    let text = String::from_utf8_lossy(bytes.strip_suffix(&[0])?);
+    let shown: String = text.chars().take(MAX_STRING).collect();
+    let rest = if shown.len() < text.len() { "…" } else { "" };
+    module[global].name.as_text().starts_with(".str").then(|| format!("{:?}", shown + rest))
 }
 
 /// What is at an address.

@@ -268,7 +268,7 @@ fn each_sample_opens_with_a_line_that_fits_the_menu() {
         let text = std::fs::read_to_string(in_project(&path)).unwrap();
         let first = text.lines().next().unwrap();
         assert!(
-            (first.starts_with("// ") || first.starts_with("; "))
+            ["// ", "; ", "# "].iter().any(|comment| first.starts_with(comment))
                 && first.ends_with('.')
                 && first.len() <= 80,
             "{path}: {first}"

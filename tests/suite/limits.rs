@@ -26,6 +26,19 @@ fn deep_nesting_is_refused() {
     }
     let text = format!("@a = global {} zeroinitializer", nested("[1 x ", "]"));
     assert_refused(&["run"], "ll", &text, "nesting more than 256 deep");
+    assert_refused(
+        &["run"],
+        "bril",
+        &format!("@main {{ x: {} = undef; }}", nested("ptr<", ">").replace('1', "int")),
+        "deep",
+    );
+    let ty = nested("{\"ptr\":", "}").replace('1', "\"int\"");
+    assert_refused(
+        &["run"],
+        "json",
+        &format!(r#"{{"functions":[{{"name":"f","type":{ty},"instrs":[]}}]}}"#),
+        "recursion limit",
+    );
 }
 
 /// A parser that tries two ways at each level would take 2^60 steps to give up.
@@ -63,6 +76,35 @@ fn a_mistake_deep_inside_is_found_at_once() {
 fn a_huge_file_is_refused() {
     assert_refused(&["run"], "rung", &" ".repeat((8 << 20) + 1), "larger than 8 MiB");
     assert_refused(&["run"], "ll", &" ".repeat((128 << 20) + 1), "larger than 128 MiB");
+    assert_refused(&["run"], "bril", &" ".repeat((32 << 20) + 1), "larger than 32 MiB");
+}
+
+#[test]
+fn a_dataflow_problem_that_is_too_large_is_refused() {
+    let blocks = |count: usize, block: &dyn Fn(usize) -> String| {
+        format!(
+            "@main(c: bool) {{ {} .b{count}: print c; }}",
+            (0..count).map(block).collect::<String>()
+        )
+    };
+    let wide = blocks(4000, &|it| format!(".b{it}: v{it} = not c; w{it} = not v{it};\n"));
+    for flags in [
+        &["facts", "--analysis", "liveness"][..],
+        &["trace", "--analysis", "dominators"],
+        &["run", "--lazy-code-motion"],
+    ] {
+        assert_refused(flags, "bril", &wide, "has 4001 blocks and");
+    }
+    // Each round takes the news one block further.
+    let long = blocks(3000, &|it| format!(".b{it}: nop;\n"));
+    let liveness = ["facts", "--analysis", "liveness", "--order"];
+    assert_refused(&[&liveness[..], &["round-robin"]].concat(), "bril", &long, "limit of 400 MiB");
+    confined(
+        5,
+        &[&liveness[..], &["fifo"]].concat(),
+        &Program::from_text("long", "bril", &long, ""),
+    )
+    .ok();
 }
 
 #[test]

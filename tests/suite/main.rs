@@ -2,9 +2,13 @@
 
 mod asking;
 mod behaviour;
+mod bril;
+mod bril_generator;
+mod check;
 mod commands;
 mod course;
 mod csmith;
+mod dataflow;
 mod division;
 mod explanations;
 mod generator;
@@ -13,6 +17,7 @@ mod languages;
 mod layers;
 mod limits;
 mod llvm;
+mod motion;
 mod nothing_dropped;
 mod orders;
 mod pages;
@@ -25,3 +30,4 @@ mod sharp;
 mod snapshots;
 mod support;
 mod terminal;
+mod textbook;

@@ -98,7 +98,7 @@ impl Program {
         let stated = |key: &str| -> String {
             let values = text
                 .lines()
-                .filter_map(|line| line.trim_start_matches(['/', ';', ' ']).strip_prefix(key));
+                .filter_map(|line| line.trim_start_matches(['/', ';', '#', ' ']).strip_prefix(key));
             values.map(|value| format!("{}\n", value.strip_prefix(' ').unwrap_or(value))).collect()
         };
         let status = Some(stated("exit:").trim().parse().unwrap_or(0));

@@ -42,8 +42,8 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
     if let Some(first) = judgement.missed.first() {
         _ = writeln!(
             text,
-            "  phistep still finds something on {} of the result:",
-            count(judgement.missed.len(), "line")
+            "  phistep still finds {} in the result:",
+            count(judgement.missed.len(), "chance")
         );
         for missed in judgement.missed.iter().take(MAX_MISSED) {
             _ = writeln!(text, "    line {} in @{}: {}", missed.line, missed.function, missed.code);

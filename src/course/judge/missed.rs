@@ -12,7 +12,7 @@ use crate::bril;
 use crate::events::Fate;
 use crate::events::dataflow::Event;
 use crate::ir::{Func, Inst, Op, Spot};
-use crate::passes::{dead_code, value_numbering};
+use crate::passes::{dead_code, rewrite, value_numbering};
 use crate::pipeline::Language;
 use crate::settings::Settings;
 use crate::source::{Source, Span, printable};
@@ -120,15 +120,17 @@ impl Search<'_> {
             }
         }
         for (index, event) in recording.events().iter().enumerate() {
-            let (kind, text) = match (event.downcast(), event.downcast()) {
-                (Some(value_numbering::Event::Redundant { .. }), _) => {
+            // The report has no remark for these, or has one only for a whole expression.
+            let (kind, text) =
+                if let Some(value_numbering::Event::Redundant { .. }) = event.downcast() {
                     (Kind::Redundant, "Its value has been computed already, on every path to here.")
-                }
-                (_, Some(dead_code::Event::UnusedInstruction(_))) => {
+                } else if let Some(dead_code::Event::UnusedInstruction(_)) = event.downcast() {
                     (Kind::Dead, "In the end, nothing that is needed uses its value.")
-                }
-                _ => continue,
-            };
+                } else if let Some(rewrite::Event::Constant { .. }) = event.downcast() {
+                    (Kind::Folded, "Its value is the same constant on every run.")
+                } else {
+                    continue;
+                };
             if let Some(Spot::Inst(inst)) = recording.foci()[index].0 {
                 self.add(&recording, inst, kind, text.into(), index, PASSES);
             }

@@ -29,8 +29,10 @@ fn table(view: &View<'_>, flowing: &Flowing) -> Pane {
     let names =
         Vec::from_iter(nodes.iter().map(|&it| super::cut(&view.words.node(posed, it), MAX_NAME)));
     let cells = Vec::from_iter(nodes.iter().map(|&node| cells(view, flowing, node)));
-    let headings =
-        if posed.topic == Topic::Dominators { ["OUT", "frontier"] } else { ["IN", "OUT"] };
+    let (headings, sides): (_, &[Side]) = match posed.topic {
+        Topic::Dominators => (["OUT", "frontier"], &[Side::Out]),
+        _ => (["IN", "OUT"], &[Side::In, Side::Out]),
+    };
     let name_width = names.iter().map(|it| it.chars().count()).max().unwrap_or(0) + 1;
     let [first, second] = [0, 1].map(|column| {
         cells.iter().map(|it| length(&it[column]) + 1).fold(headings[column].len() + 1, usize::max)
@@ -40,34 +42,37 @@ fn table(view: &View<'_>, flowing: &Flowing) -> Pane {
         .max(width.saturating_sub(name_width) / 2)
         .min(width.saturating_sub(name_width + second));
 
-    let mut rows = Vec::new();
+    let (mut rows, mut pinned) = (Vec::new(), Vec::new());
     if is_abreast {
         let heading = format!("{:name_width$}{:first$} {}", "", headings[0], headings[1]);
         rows.push(Row::new(heading).styled(theme::FAINT));
     }
-    let current = view.asked.and(view.selection.spot).or(view.state.focus);
+    let (current, in_equations) = (view.current(), in_equations(view, flowing));
     for ((&node, name), [left, right]) in nodes.iter().zip(names).zip(cells) {
-        let mut lines = Vec::new();
+        let (spot, start) = (Spot::Block(posed.flow.block(node)), rows.len());
+        let mut add = |sides: &[Side], lines: Vec<Row>| {
+            for row in lines {
+                pinned.extend(
+                    sides
+                        .iter()
+                        .any(|&it| in_equations.contains(&(node, it)))
+                        .then_some(rows.len()),
+                );
+                rows.push(row.current(rows.len() == start && current == Some(spot)).about(spot));
+            }
+        };
+        let lead = format!("{name:name_width$}");
         if is_abreast {
             let gap = (" ".repeat((first + 1).saturating_sub(length(&left))), theme::PLAIN);
-            lines.extend(wrapped(
-                &format!("{name:name_width$}"),
-                [left, vec![gap], right].concat(),
-                usize::MAX,
-            ));
+            add(sides, wrapped(&lead, [left, vec![gap], right].concat(), usize::MAX));
         } else {
-            lines.extend(wrapped(&format!("{name:name_width$}{:3} ", headings[0]), left, width));
+            add(&sides[..1], wrapped(&format!("{lead}{:3} ", headings[0]), left, width));
             if !right.is_empty() {
-                lines.extend(wrapped(
-                    &format!("{:name_width$}{:3} ", "", headings[1]),
-                    right,
-                    width,
-                ));
+                add(
+                    &sides[1..],
+                    wrapped(&format!("{:name_width$}{:3} ", "", headings[1]), right, width),
+                );
             }
-        }
-        let spot = Spot::Block(posed.flow.block(node));
-        for (position, row) in lines.into_iter().enumerate() {
-            rows.push(row.current(position == 0 && current == Some(spot)).about(spot));
         }
     }
     let [near, far] = Side::along(posed.direction);
@@ -76,7 +81,18 @@ fn table(view: &View<'_>, flowing: &Flowing) -> Pane {
         Topic::Dominators => " OUT = {itself} ∪ IN ".into(),
         _ => format!(" {far} = gen ∪ ({near} − kill) "),
     };
-    Pane::new(posed.topic.title(), rows).with_footer(equation).unwrapped()
+    Pane::new(posed.topic.title(), rows).with_footer(equation).unwrapped().pin_rows(pinned)
+}
+
+/// The sets that must be in sight for a visit: the one that it works out, and those that it starts from.
+fn in_equations(view: &View<'_>, flowing: &Flowing) -> Vec<(Node, Side)> {
+    let visit = view.asked.unwrap_or(view.event).downcast().and_then(Event::visit);
+    let Some(visit) = visit.filter(|_| view.asked.is_some() || view.looking_at.is_none()) else {
+        return Vec::new();
+    };
+    let (posed, far) = (&flowing.posed, Side::along(flowing.posed.direction)[1]);
+    let sources = posed.flow.graph.sources(visit.node, posed.direction).iter().take(MAX_SHOWN);
+    sources.chain([&visit.node]).map(|&node| (node, far)).collect()
 }
 
 fn cells(view: &View<'_>, flowing: &Flowing, node: Node) -> [Vec<Piece>; 2] {

@@ -41,8 +41,7 @@ pub fn pane(view: &View<'_>) -> Pane {
     let spots = spots(view, func, shows_states);
     let anchor =
         spots.iter().position(|&spot| Some(spot) == view.state.focus.or(view.selection.spot));
-    // While a question is open, that is what matters, and not the step before it.
-    let current = view.asked.and(view.selection.spot).or(view.state.focus);
+    let current = view.current();
     let window = view.window(0, anchor, spots.len());
     let rows = spots[window.clone()].iter().map(|&spot| {
         let (note, note_style) = match view.state.run.pass {

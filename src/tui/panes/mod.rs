@@ -155,6 +155,11 @@ impl<'a> View<'a> {
         }
     }
 
+    /// While a question is open, that is what matters, and not the step before it.
+    fn current(&self) -> Option<Spot> {
+        self.asked.and(self.selection.spot).or(self.state.focus)
+    }
+
     /// The columns inside the main pane, or what a small screen has if that is not known yet.
     fn width(&self) -> usize {
         if self.room.0 == 0 { 38 } else { self.room.0 }

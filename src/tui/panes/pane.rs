@@ -189,6 +189,11 @@ impl Pane {
         Pane { pinned, ..self }
     }
 
+    /// The same, for rows that are known by their positions.
+    pub fn pin_rows(self, pinned: Vec<usize>) -> Pane {
+        Pane { pinned, ..self }
+    }
+
     /// Its rows must stay one line each.
     pub fn unwrapped(self) -> Pane {
         Pane { wraps: false, ..self }

@@ -12,7 +12,7 @@ const REACH: usize = 150;
 
 pub fn pane(view: &View<'_>, func: Func) -> Pane {
     let (words, flow, changes) = (&view.words, view.flow(func), listing::changes(view));
-    let current = view.asked.and(view.selection.spot).or(view.state.focus);
+    let current = view.current();
     let mut rows = Vec::new();
     for node in near(view, &flow) {
         let spot = Spot::Block(flow.block(node));
@@ -40,8 +40,9 @@ pub fn pane(view: &View<'_>, func: Func) -> Pane {
         };
         // A definition is called after its line.
         let line = view.line_of(own).filter(|_| matches!(own, Spot::Inst(_)));
+        let part = current.filter(|it| spots.contains(it));
         let row = row.noted(line.map_or(String::new(), |it| it.to_string()), theme::FAINT);
-        row.marked(Some(mark)).current(current.is_some_and(|it| spots.contains(&it))).about(own)
+        row.marked(Some(mark)).current(part.is_some()).about(part.unwrap_or(own))
     };
     let stores =
         view.module.insts(view.module.entry(func)).filter(|it| flow.parameters.contains(it));

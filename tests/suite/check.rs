@@ -1,0 +1,368 @@
+//! `phistep check` passes right passes, and catches those with the bugs that students write.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::snapshots::snapshot;
+use crate::support::{Program, Ran, files, phistep};
+
+/// A pass over one function's instructions. It has its bug only if it is told to.
+type Pass = fn(&mut Vec<Value>, bool);
+
+fn arguments(instruction: &Value) -> Vec<String> {
+    instruction["args"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|it| it.as_str().unwrap().into())
+        .collect()
+}
+
+fn ends_block(instruction: &Value) -> bool {
+    instruction["label"].is_string()
+        || ["jmp", "br", "ret"].iter().any(|op| instruction["op"] == *op)
+}
+
+/// The bug: a call goes too, if nothing uses its result.
+fn dead_code(code: &mut Vec<Value>, has_bug: bool) {
+    let used: BTreeSet<String> = code.iter().flat_map(arguments).collect();
+    code.retain(|it| {
+        it["dest"].as_str().is_none_or(|dest| used.contains(dest))
+            || (it["op"] == "call" && !has_bug)
+    });
+}
+
+/// Removes an assignment that a later one overwrites. The bug: it looks on into the next block.
+fn overwritten(code: &mut Vec<Value>, has_bug: bool) {
+    let mut overwritten = BTreeSet::new();
+    for position in (0..code.len()).rev() {
+        if ends_block(&code[position]) && !has_bug {
+            overwritten.clear();
+        }
+        let instruction = code[position].clone();
+        if instruction["op"] != "call"
+            && instruction["dest"].as_str().is_some_and(|it| !overwritten.insert(it.to_string()))
+        {
+            code.remove(position);
+            continue;
+        }
+        overwritten.retain(|it| !arguments(&instruction).contains(it));
+    }
+}
+
+/// The bug: a value is still taken from a variable that has been set again.
+fn value_numbering(code: &mut Vec<Value>, has_bug: bool) {
+    let mut known: BTreeMap<(String, Vec<String>), String> = BTreeMap::new();
+    for instruction in code {
+        if ends_block(instruction) {
+            known.clear();
+        }
+        let Some(dest) = instruction["dest"].as_str().map(String::from) else { continue };
+        let key = (instruction["op"].to_string(), arguments(instruction));
+        let is_pure = ["add", "sub", "mul"].iter().any(|op| instruction["op"] == *op);
+        if let Some(holder) = known.get(&key) {
+            (instruction["op"], instruction["args"]) = (json!("id"), json!([holder]));
+        }
+        known.retain(|key, holder| !key.1.contains(&dest) && (has_bug || *holder != dest));
+        if is_pure && !key.1.contains(&dest) {
+            known.insert(key, dest);
+        }
+    }
+}
+
+fn fold(code: &mut [Value], forgets_at_labels: bool, divide: fn(i64, i64) -> i64) {
+    let mut known: BTreeMap<String, i64> = BTreeMap::new();
+    for instruction in code {
+        if instruction["label"].is_string() && forgets_at_labels {
+            known.clear();
+        }
+        let Some(dest) = instruction["dest"].as_str().map(String::from) else { continue };
+        let operands: Option<Vec<i64>> =
+            arguments(instruction).iter().map(|it| known.get(it).copied()).collect();
+        let value = match (instruction["op"].as_str().unwrap(), operands.as_deref()) {
+            ("const", _) => instruction["value"].as_i64(),
+            ("add", Some(&[left, right])) => Some(left + right),
+            ("div", Some(&[left, right])) => Some(divide(left, right)),
+            _ => None,
+        };
+        known.remove(&dest);
+        if let Some(value) = value {
+            *instruction = json!({ "op": "const", "dest": dest, "type": "int", "value": value });
+            known.insert(dest, value);
+        }
+    }
+}
+
+/// The bug: division rounds down, as Python's does.
+#[expect(clippy::ptr_arg, reason = "it is a `Pass`")]
+fn folding(code: &mut Vec<Value>, has_bug: bool) {
+    fold(code, true, if has_bug { i64::div_euclid } else { i64::wrapping_div });
+}
+
+/// The bug: what is known goes on past a label, although a loop comes back there.
+#[expect(clippy::ptr_arg, reason = "it is a `Pass`")]
+fn propagation(code: &mut Vec<Value>, has_bug: bool) {
+    fold(code, !has_bug, i64::wrapping_div);
+}
+
+/// Moves the loop's invariants in front of it. The bug: a division too, although the loop may not run.
+fn hoisting(code: &mut Vec<Value>, has_bug: bool) {
+    let Some(head) = code.iter().position(|it| it["label"] == "head") else { return };
+    for position in head..code.len() {
+        if code[position]["dest"] == "scaled" || (has_bug && code[position]["dest"] == "share") {
+            code[head..=position].rotate_right(1);
+        }
+    }
+}
+
+const PROGRAM: &str = "# ARGS: 3
+@main(n: int) {
+  one: int = const 1;
+  minus_seven: int = const -7;
+  two: int = add one one;
+  half: int = div minus_seven two;
+  unused: int = call @noisy half;
+  never: int = mul n n;
+  x: int = add n one;
+  print x;
+  x: int = mul n two;
+  y: int = add n one;
+  z: int = mul n two;
+  print x y z;
+  i: int = const 0;
+  last: int = const 5;
+.head:
+  more: bool = lt i n;
+  br more .body .done;
+.body:
+  scaled: int = mul n half;
+  share: int = div half n;
+  last: int = add scaled share;
+  i: int = add i one;
+  jmp .head;
+.done:
+  print i last;
+}
+@noisy(v: int): int { print v; ret v; }";
+
+fn check(arguments: &[&str]) -> Ran {
+    phistep(&[&["check"], arguments].concat(), "")
+}
+
+fn as_json(arguments: &[&str]) -> Value {
+    let ran = check(&[arguments, &["--format", "json"]].concat());
+    let all: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{ran:?}"));
+    assert_eq!(ran.status, Some(if all["passed"] == true { 0 } else { 1 }));
+    all
+}
+
+fn bril(text: &str) -> Program {
+    Program::from_text("", "bril", text, "")
+}
+
+fn judged(before: &str, after: &str, flags: &[&str]) -> Value {
+    let (before, after) = (bril(before), bril(after));
+    as_json(&[&[&*before.path, &after.path], flags].concat())["files"][0].take()
+}
+
+#[test]
+fn each_pass_is_right_until_it_gets_its_bug() {
+    let passes: [(Pass, &str); 6] = [
+        (
+            dead_code,
+            "on the input `3`, it prints \"4\" where it should print \"-3\", in line 1 of the output",
+        ),
+        (overwritten, "on the input `0`, it fails: `last` in `@main` is used, but has no value"),
+        (
+            value_numbering,
+            "on the input `3`, it prints \"6 6 6\" where it should print \"6 4 6\", in line 3",
+        ),
+        (folding, "on the input `3`, it prints \"-4\" where it should print \"-3\""),
+        (propagation, "on the input `3`, it fails: the program was stopped after"),
+        (hoisting, "on the input `0`, it prints nothing where it should print \"0 5\", in line 4"),
+    ];
+    let given: Value = serde_json::from_str(&bril(PROGRAM).ask(&["emit", "ast"])).unwrap();
+    for (pass, problem) in passes {
+        let [right, wrong] = [false, true].map(|has_bug| {
+            let mut result = given.clone();
+            for function in result["functions"].as_array_mut().unwrap() {
+                pass(function["instrs"].as_array_mut().unwrap(), has_bug);
+            }
+            judged(PROGRAM, &result.to_string(), &["--input", "3", "--input", "0"])
+        });
+        assert_eq!(right["verdict"], "right", "{right}");
+        assert!(
+            wrong["verdict"] == "differs"
+                && wrong["problem"].as_str().unwrap().starts_with(problem),
+            "{wrong}"
+        );
+    }
+}
+
+#[test]
+fn bril_is_counted_in_its_own_instructions() {
+    let result = judged(PROGRAM, &PROGRAM.replace("never: int = mul n n;", ""), &[]);
+    // 14 before the loop and 2 in the call, 7 on each of 3 trips, and 3 on the way out.
+    assert_eq!(result["runs"], json!([{ "input": "3", "same": true, "before": 40, "after": 39 }]));
+}
+
+#[test]
+fn what_was_missed_is_shown_by_the_step_that_it_names() {
+    let program = bril(PROGRAM);
+    let all = as_json(&[&program.path, &program.path]);
+    let missed = all["files"][0]["missed"].as_array().unwrap();
+    let kind_on = |line: usize| {
+        missed.iter().find(|it| it["line"] == line).map(|it| it["kind"].as_str().unwrap())
+    };
+    assert_eq!(
+        [5, 6, 8, 12, 13].map(kind_on),
+        ["folded", "folded", "dead", "redundant", "redundant"].map(Some)
+    );
+    // The call must stay, and the check on the division is not the student's.
+    assert!(kind_on(7) != Some("dead") && kind_on(22).is_none(), "{missed:?}");
+    for found in missed {
+        let flags: Vec<&str> = found["flags"].as_str().unwrap().split(' ').collect();
+        let steps = program.ask(&[&["trace", "--format", "json"], &flags[..]].concat());
+        let step: Value = serde_json::from_str(
+            steps.lines().nth(found["step"].as_u64().unwrap() as usize).unwrap(),
+        )
+        .unwrap();
+        assert!(step["line"] == found["line"] || step["kind"] == "settled", "{found} {step}");
+    }
+}
+
+#[test]
+fn a_result_must_be_well_formed_and_free_its_memory() {
+    let before = "@main { n: int = const 1; p: ptr<int> = alloc n; .l: print n; free p; }";
+    for (old, new, verdict, problem) in [
+        (".l:", "jmp .gone;", "malformed", ".gone"),
+        ("n: int = const 1;", "", "malformed", "`n` is never assigned"),
+        ("p: ptr<int>", "p: int", "malformed", "alloc"),
+        ("free p;", "", "differs", "1 object that it has not freed"),
+        ("free p;", "free p; free p;", "differs", "it fails"),
+    ] {
+        let result = judged(before, &before.replace(old, new), &[]);
+        assert!(
+            result["verdict"] == verdict && result["problem"].as_str().unwrap().contains(problem),
+            "{result}"
+        );
+    }
+}
+
+#[test]
+fn ssa_form_is_checked_if_it_is_asked_for() {
+    let problem = |text: &str| judged(text, text, &["--ssa", "--input", "true"])["problem"].take();
+    let twice = "@main(c: bool) { c: bool = not c; }";
+    let undominated = "@main(c: bool) { br c .a .b; .a: x: int = const 1; .b: print x; }";
+    assert!(problem(twice).as_str().unwrap().starts_with("`c` is assigned more than once"));
+    assert!(
+        problem(undominated)
+            .as_str()
+            .unwrap()
+            .starts_with("the assignment to `x` does not dominate")
+    );
+    assert_eq!(judged(twice, twice, &["--input", "true"])["verdict"], "right");
+    let file = |name| as_json(&[name, "--filter", "cat", "--ssa"])["files"][0].take();
+    assert_eq!(file("tests/bril/ssa.bril")["ssa"], true);
+    assert_eq!(file("samples/phis.rung")["verdict"], "not-ssa");
+}
+
+#[test]
+fn a_filter_that_crashes_hangs_or_floods_loses_that_file_only() {
+    let programs = ["crash", "hang", "flood", "mute", "babble", "fine"]
+        .map(|name| bril(&format!("@main {{ .{name}: }}")));
+    let filter = r#"given=$(cat); case $given in
+        *crash*) echo 'KeyError: dest' >&2; kill -SEGV $$;; *hang*) sleep 100 & wait;; *flood*) yes;;
+        *mute*) ;; *babble*) echo "debug: $given";; *) echo "$given";; esac"#;
+    let paths = programs.iter().map(|it| it.path.as_str());
+    let arguments =
+        Vec::from_iter(paths.chain(["no-such.bril", "--filter", filter, "--timeout", "2"]));
+    let all = as_json(&arguments);
+    let expected = [
+        ("filter-failed", "KeyError: dest"),
+        ("filter-failed", "stopped after 2 s"),
+        ("filter-failed", "more than 32 MiB"),
+        ("filter-failed", "printed nothing"),
+        ("malformed", "debug"),
+        ("right", ""),
+        ("bad-input", "cannot read no-such.bril"),
+    ];
+    assert_eq!(all["files"].as_array().unwrap().len(), expected.len());
+    for (file, (verdict, problem)) in all["files"].as_array().unwrap().iter().zip(expected) {
+        assert!(
+            file["verdict"] == verdict && file["problem"].as_str().unwrap_or("").contains(problem),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn people_get_text_and_can_keep_the_results() {
+    let folder = tempfile::tempdir().unwrap();
+    let kept = folder.path().to_str().unwrap();
+    let filter = r#"sed 's/"op":"lt"/"op":"le"/'"#;
+    let ran = check(&[
+        "samples/dataflow.bril",
+        "tests/bril/ssa.bril",
+        "samples/constants.rung",
+        "--filter",
+        filter,
+        "--keep",
+        kept,
+    ]);
+    assert_eq!(ran.status, Some(1));
+    snapshot("", "check", &ran.stdout.replace(kept, "kept"));
+    assert_eq!(
+        phistep(&["run", &format!("{kept}/dataflow.after.json"), "--", "6", "4"], "").ok(),
+        "30\n"
+    );
+}
+
+#[test]
+fn sets_are_compared_and_the_first_wrong_one_is_named() {
+    let compare = |analysis: &str, change: &dyn Fn(String) -> String| {
+        let ours = phistep(&["facts", "dataflow", "--analysis", analysis], "").ok();
+        let ran =
+            phistep(&["check", "dataflow", "--analysis", analysis, "--sets", "-"], &change(ours));
+        (ran.status.unwrap(), ran.stdout + &ran.stderr)
+    };
+    for analysis in ["liveness", "reaching", "available", "busy", "constants", "dominators"] {
+        let untidy = |sets: String| {
+            let lines = sets.lines().rev().filter(|it| !it.contains("\tgen\t"));
+            lines.map(|it| format!("{}\r\n", it.trim_end().replace(", ", ","))).collect::<String>()
+        };
+        assert_eq!(compare(analysis, &|it| it).0, 0);
+        assert_eq!(compare(analysis, &|it| format!("\u{feff}{}", untidy(it))).0, 0);
+    }
+    let changed =
+        |old: &'static str, new: &'static str| compare("liveness", &move |it| it.replace(old, new));
+    assert_eq!(
+        changed("%add\tin\ta, b,", "%add\tin\tlow, a,"),
+        (1, "<stdin>:13: wrong. The set `in` of %add in @main lacks `b` and should not have `low`.\n  `b` is live where add begins: \
+             on the path add → next → test, `more = i < b` reads it, and nothing in between sets it.\n".into())
+    );
+    assert!(changed("@main\t%done\tin\tsum\n", "").1.contains("%done in @main is left out"));
+    assert_eq!(changed("%add\tkill\tsum", "%add\tkill\t").0, 0);
+    assert_eq!(changed("%test\tkill\tmore", "%test\tkill\t").0, 1);
+    assert_eq!(
+        changed("%done\tout", "%dome\tout"),
+        (1, "error: <stdin>:22: @main has no block %dome; did you mean `done`?\n".into())
+    );
+    assert!(changed("\t", " ").1.contains("<stdin>:1: a line needs"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvms_passes_are_right_on_the_samples() {
+    let samples = [".rung", ".ll", ".c"].map(|extension| files("samples", extension)).concat();
+    let flags = ["--filter", "opt-22 -S -passes=mem2reg,sccp,simplifycfg,gvn", "--ssa"];
+    let all = as_json(&Vec::from_iter(samples.iter().map(String::as_str).chain(flags)));
+    for file in all["files"].as_array().unwrap() {
+        let run = &file["runs"][0];
+        assert!(
+            file["verdict"] == "right" && run["after"].as_u64() <= run["before"].as_u64(),
+            "{file}"
+        );
+    }
+}

@@ -1,0 +1,402 @@
+//! Each classical analysis equals a search of the paths, which goes statement by statement through the
+//! generator's own data, and has no gen, no kill and no fixed point.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::bril_generator::{self, Function, Statement, TEST, VARIABLES, Value};
+use crate::support::{Program, phistep, quick_or_thorough, seeds};
+
+const ORDERS: [&str; 3] = ["round-robin", "fifo", "reverse-postorder"];
+
+type Members = BTreeSet<String>;
+/// By function, block and kind of set.
+type Sets = BTreeMap<(String, String, String), Members>;
+/// A block, and how many of its statements have run.
+type Point = (usize, usize);
+
+fn random_functions() -> (Vec<Function>, Program) {
+    let mut text = String::new();
+    let functions = seeds(quick_or_thorough(300, 1500))
+        .map(|seed| bril_generator::function(seed, false, &mut text));
+    (functions.collect(), Program::from_text("graphs", "bril", &text, ""))
+}
+
+/// They must be the same in every order.
+fn facts(program: &Program, analysis: &str) -> Sets {
+    let printed =
+        ORDERS.map(|order| program.ask(&["facts", "--analysis", analysis, "--order", order]));
+    assert!(printed[0] == printed[1] && printed[1] == printed[2], "the order matters");
+    let mut sets = Sets::new();
+    for line in printed[0].lines() {
+        let [function, block, field, members] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let members: Vec<String> =
+            members.split(", ").filter(|it| !it.is_empty()).map(String::from).collect();
+        assert!(members.is_sorted(), "{line}");
+        sets.insert((function.into(), block.into(), field.into()), members.into_iter().collect());
+    }
+    sets
+}
+
+/// Compares the given kinds of set, for each block that can be reached and for no other.
+fn check(analysis: &str, fields: [&str; 2], expected: impl Fn(&Function, usize) -> [Members; 2]) {
+    let (functions, program) = random_functions();
+    let mut found = facts(&program, analysis);
+    found.retain(|key, _| fields.contains(&key.2.as_str()));
+    let mut members = 0;
+    for function in &functions {
+        for block in function.reachable(None) {
+            for (field, wanted) in fields.into_iter().zip(expected(function, block)) {
+                let key = (format!("@{}", function.name), format!("%b{block}"), field.to_string());
+                members += wanted.len();
+                assert_eq!(found.remove(&key), Some(wanted), "{key:?}");
+            }
+        }
+    }
+    assert_eq!(found, Sets::new());
+    assert!(members > functions.len());
+}
+
+impl Function {
+    fn ends(&self, block: usize) -> [Point; 2] {
+        [(block, 0), (block, self.blocks[block].statements.len())]
+    }
+
+    /// The points that some path from `start` gets to, without going through a statement that `stops` it.
+    fn explore(&self, start: Point, stops: impl Fn(&Statement) -> bool) -> BTreeSet<Point> {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+        while let Some((block, position)) = pending.pop() {
+            if !seen.insert((block, position)) {
+                continue;
+            }
+            match self.statement((block, position)) {
+                Some(statement) if stops(statement) => {}
+                Some(_) => pending.push((block, position + 1)),
+                None => pending.extend(self.blocks[block].successors.iter().map(|&it| (it, 0))),
+            }
+        }
+        seen
+    }
+
+    fn statement(&self, (block, position): Point) -> Option<&Statement> {
+        self.blocks[block].statements.get(position).map(|it| &it.1)
+    }
+
+    /// Each that can run, with the point just after it and its line.
+    fn statements(&self) -> Vec<(Point, usize, &Statement)> {
+        let mut all = Vec::new();
+        for block in self.reachable(None) {
+            for (position, (line, statement)) in self.blocks[block].statements.iter().enumerate() {
+                all.push(((block, position + 1), *line, statement));
+            }
+        }
+        all
+    }
+
+    /// Each with its operands.
+    fn expressions(&self) -> BTreeMap<String, Vec<&'static str>> {
+        self.statements().iter().filter_map(|it| Some((it.2.expression()?, it.2.reads()))).collect()
+    }
+
+    fn reachable(&self, avoiding: Option<usize>) -> BTreeSet<usize> {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![0]);
+        while let Some(block) = pending.pop() {
+            if Some(block) != avoiding && seen.insert(block) {
+                pending.extend(&self.blocks[block].successors);
+            }
+        }
+        seen
+    }
+
+    fn dominates(&self, upper: usize, lower: usize) -> bool {
+        !self.reachable(Some(upper)).contains(&lower)
+    }
+
+    /// Whether a cycle is left when the edges that go back to a dominator are taken away.
+    fn is_irreducible(&self) -> bool {
+        let mut left = self.reachable(None);
+        let leads_on = |left: &BTreeSet<usize>, from: usize| {
+            self.blocks[from]
+                .successors
+                .iter()
+                .any(|to| left.contains(to) && !self.dominates(*to, from))
+        };
+        while let Some(&last) = left.iter().find(|&&it| !leads_on(&left, it)) {
+            left.remove(&last);
+        }
+        !left.is_empty()
+    }
+}
+
+#[test]
+fn many_of_the_graphs_are_irreducible() {
+    let (functions, _) = random_functions();
+    assert!(functions.iter().filter(|it| it.is_irreducible()).count() > functions.len() / 20);
+}
+
+#[test]
+fn a_variable_is_live_where_a_path_reads_it_before_setting_it() {
+    check("liveness", ["in", "out"], |function, block| {
+        function.ends(block).map(|point| {
+            let is_live = |variable: &&str| {
+                let points = function.explore(point, |it| it.sets() == Some(variable));
+                points
+                    .into_iter()
+                    .filter_map(|it| function.statement(it))
+                    .any(|it| it.reads().contains(variable))
+            };
+            VARIABLES.into_iter().chain([TEST]).filter(is_live).map(String::from).collect()
+        })
+    });
+}
+
+#[test]
+fn a_definition_reaches_as_far_as_a_path_leaves_its_variable_alone() {
+    check("reaching", ["in", "out"], |function, block| {
+        let mut definitions: Vec<_> =
+            function.parameters.iter().map(|&it| ((0, 0), function.line, it)).collect();
+        definitions
+            .extend(function.statements().iter().filter_map(|it| Some((it.0, it.1, it.2.sets()?))));
+        function.ends(block).map(|point| {
+            let reaching = definitions.iter().filter(|&&(after, _, variable)| {
+                function.explore(after, |it| it.sets() == Some(variable)).contains(&point)
+            });
+            reaching.map(|(_, line, variable)| format!("{variable}@{line}")).collect()
+        })
+    });
+}
+
+#[test]
+fn an_expression_is_available_unless_a_path_arrives_without_it() {
+    check("available", ["in", "out"], |function, block| {
+        function.ends(block).map(|point| {
+            let mut available = function.expressions();
+            available.retain(|expression, operands| {
+                let spoilers = function
+                    .statements()
+                    .into_iter()
+                    .filter(|it| it.2.sets().is_some_and(|set| operands.contains(&set)));
+                let mut starts = spoilers.map(|it| it.0).chain([(0, 0)]);
+                starts.all(|start| {
+                    !function
+                        .explore(start, |it| it.expression().as_ref() == Some(expression))
+                        .contains(&point)
+                })
+            });
+            available.into_keys().collect()
+        })
+    });
+}
+
+#[test]
+fn an_expression_is_very_busy_unless_a_path_ends_or_spoils_it_first() {
+    check("busy", ["in", "out"], |function, block| {
+        function.ends(block).map(|point| {
+            let mut busy = function.expressions();
+            busy.retain(|expression, operands| {
+                let computes = |it: &Statement| it.expression().as_ref() == Some(expression);
+                function.explore(point, computes).into_iter().all(|at| {
+                    match function.statement(at) {
+                        Some(next) => {
+                            computes(next) || next.sets().is_none_or(|set| !operands.contains(&set))
+                        }
+                        None => !function.blocks[at.0].successors.is_empty(),
+                    }
+                })
+            });
+            busy.into_keys().collect()
+        })
+    });
+}
+
+#[test]
+fn a_block_dominates_those_that_cannot_be_reached_without_it() {
+    check("dominators", ["dominators", "frontier"], |function, block| {
+        let all = function.reachable(None);
+        let is_in_frontier = |&&join: &&usize| {
+            let leads_in = |&from: &usize| {
+                function.blocks[from].successors.contains(&join) && function.dominates(block, from)
+            };
+            all.iter().any(leads_in) && (join == block || !function.dominates(block, join))
+        };
+        let name = |block: &usize| format!("%b{block}");
+        [
+            all.iter().filter(|&&it| function.dominates(it, block)).map(name).collect(),
+            all.iter().filter(is_in_frontier).map(name).collect(),
+        ]
+    });
+}
+
+/// What one path leaves in each variable that it has set. `None` if that depends on the parameters.
+type Store = BTreeMap<&'static str, Option<i64>>;
+
+fn run(statement: &Statement, store: &mut Store) {
+    let Statement::Assign(target, value) = statement else { return };
+    let operands: Vec<Option<&Option<i64>>> =
+        statement.reads().iter().map(|it| store.get(it)).collect();
+    let result = match (value, &operands[..]) {
+        (Value::Constant(number), _) => Some(Some(*number)),
+        (Value::Copy(_), [from]) => from.copied(),
+        _ if operands.contains(&Some(&None)) => Some(None),
+        (Value::Operation(name, ..), [Some(Some(left)), Some(Some(right))]) => Some(match *name {
+            "add" => Some(left.wrapping_add(*right)),
+            "sub" => Some(left.wrapping_sub(*right)),
+            "mul" => Some(left.wrapping_mul(*right)),
+            "div" => (*right != 0).then(|| left.wrapping_div(*right)),
+            _ => Some(i64::from(left < right)),
+        }),
+        _ => None,
+    };
+    match result {
+        Some(result) => store.insert(target, result),
+        None => store.remove(target),
+    };
+}
+
+#[test]
+fn a_constant_holds_on_every_path_of_up_to_twelve_blocks_and_one_path_loses_none() {
+    let (functions, program) = random_functions();
+    let (found, mut confirmed, mut exact) = (facts(&program, "constants"), 0, 0);
+    for function in &functions {
+        let mut paths = BTreeSet::from([(
+            0,
+            Store::from_iter(function.parameters.iter().map(|&it| (it, None))),
+        )]);
+        let leading_to =
+            |to| function.blocks.iter().filter(|it| it.successors.contains(&to)).count();
+        let never_joins =
+            (0..function.blocks.len()).all(|it| leading_to(it) <= usize::from(it > 0));
+        for _ in 0..12 {
+            for (block, mut store) in std::mem::take(&mut paths) {
+                for field in ["in", "out"] {
+                    let claimed = &found
+                        [&(format!("@{}", function.name), format!("%b{block}"), field.into())];
+                    let mut actual = Members::new();
+                    for (&variable, value) in &store {
+                        let spelt = |it: i64| {
+                            if variable == TEST { (it != 0).to_string() } else { it.to_string() }
+                        };
+                        let truth = value.map(|it| format!("{variable} = {}", spelt(it)));
+                        if let Some(claim) = claimed.iter().find(|it| it.starts_with(variable)) {
+                            assert_eq!(
+                                Some(claim),
+                                truth.as_ref(),
+                                "{field} of b{block} in {}",
+                                function.name
+                            );
+                            confirmed += 1;
+                        }
+                        actual.extend(truth);
+                    }
+                    if never_joins {
+                        assert_eq!(claimed, &actual, "{field} of b{block} in {}", function.name);
+                        exact += actual.len();
+                    }
+                    if field == "in" {
+                        function.blocks[block]
+                            .statements
+                            .iter()
+                            .for_each(|it| run(&it.1, &mut store));
+                    }
+                }
+                paths.extend(
+                    function.blocks[block].successors.iter().map(|&it| (it, store.clone())),
+                );
+            }
+        }
+    }
+    assert!(confirmed > 1000 && exact > 10, "{confirmed} {exact}");
+}
+
+const FIGURE: &str = "@f(n: int) {
+.top:
+  one: int = const 1;
+  q: int = div n one; q: int = add q one;
+  more: bool = lt q n;
+  br more .top .end;
+.end:
+  c: char = int2char q;
+}";
+
+fn about_figure(arguments: &[&str]) -> String {
+    phistep(&[arguments, &["-", "--language", "bril"]].concat(), FIGURE).ok()
+}
+
+#[test]
+fn a_figure_has_exactly_its_own_blocks_and_expressions() {
+    let lines = |analysis| about_figure(&["facts", "--analysis", analysis]).replace('\t', "|");
+    assert_eq!(
+        lines("available"),
+        "@f|%top|in|\n@f|%top|out|n / one, q < n\n@f|%top|gen|n / one, q < n\n@f|%top|kill|n / one, q + one, q < n\n\
+         @f|%end|in|n / one, q < n\n@f|%end|out|n / one, q < n\n@f|%end|gen|\n@f|%end|kill|\n"
+    );
+    assert!(lines("reaching").contains("@f|%top|in|more@5, n@1, one@3, q@4.2\n@f|%top|out|"));
+    assert!(lines("reaching").contains("@f|%top|gen|more@5, one@3, q@4.2\n@f|%top|kill|q@4\n"));
+    assert!(lines("liveness").contains("@f|%top|gen|n\n@f|%top|kill|more, one, q\n"));
+}
+
+#[test]
+fn the_same_loop_has_the_same_live_variables_in_rung_and_in_c() {
+    let rung = "fn f(n: int) -> int { let mut s = 0; let mut k = 0; while k < n { s = s + 9 / k; k = k + 1; } s }";
+    let c =
+        "int f(int n) { int s = 0, k = 0; while (k < n) { s = s + 9 / k; k = k + 1; } return s; }";
+    for (language, text, head) in [("rung", rung, "while.test"), ("c", c, "while.cond")] {
+        if language == "c" && !quick_or_thorough(false, true) {
+            continue;
+        }
+        let sets =
+            phistep(&["facts", "-", "--language", language, "--analysis", "liveness"], text).ok();
+        let starts: Vec<&str> = sets.lines().filter(|it| it.contains("\tin\t")).collect();
+        let wanted =
+            [("entry", "n"), (head, "k, n, s"), ("while.body", "k, n, s"), ("while.end", "s")];
+        assert_eq!(starts, wanted.map(|(block, live)| format!("@f\t%{block}\tin\t{live}")));
+    }
+}
+
+#[test]
+fn compare_counts_the_visits_that_the_steps_show() {
+    let table = phistep(&["compare", "dataflow", "--analysis", "constants"], "").ok();
+    let row = table.lines().find(|it| it.starts_with("visits")).unwrap();
+    let counts: Vec<usize> = row.split_whitespace().skip(1).map(|it| it.parse().unwrap()).collect();
+    for (order, &count) in ORDERS.into_iter().zip(&counts) {
+        let steps =
+            phistep(&["trace", "dataflow", "--analysis", "constants", "--order", order], "").ok();
+        assert_eq!(steps.matches("dataflow: Visit ").count(), count);
+    }
+    let sparse = phistep(&["trace", "dataflow", "--preset", "textbook", "--pass", "sccp"], "").ok();
+    assert!(sparse.contains(&format!("After {} visits", counts[3])));
+    assert!(counts[0] > counts[2] && table.ends_with("The sets come out the same.\n"), "{table}");
+}
+
+#[test]
+fn why_gives_the_path_that_decides() {
+    let why = |analysis, name| {
+        phistep(&["why", "dataflow", "main", name, "--analysis", analysis], "").ok()
+    };
+    assert!(why("liveness", "b").contains(
+        "`b` is live where add begins: on the path add → next → test, `more = i < b` reads it, and nothing in between sets it."
+    ));
+    assert!(why("reaching", "done").contains(
+        "`sum@16` is a reaching definition where done begins: on the path add → next → test → done"
+    ));
+    assert!(why("available", "i < b").contains("`i < b` is not available where test begins: on the path start → test, `i = 0` sets an operand"));
+    assert!(why("busy", "sum+a").contains(
+        "`sum + a` is not very busy where test begins: nothing on the path test → done computes it."
+    ));
+    assert!(
+        why("dominators", "add")
+            .contains("add does not dominate next: the path start → test → body → next avoids it.")
+    );
+    assert!(why("constants", "i").contains(
+        "`i = ⊥` where test begins: start ends with `i = 0` and next ends with `i = ⊥`."
+    ));
+}
+
+#[test]
+fn an_analysis_changes_nothing_that_is_compiled() {
+    for command in [&["emit", "opt"][..], &["emit", "asm"], &["report"]] {
+        let with = |flags: &[&str]| phistep(&[command, &["dataflow"], flags].concat(), "").ok();
+        assert_eq!(with(&["--analysis", "reaching", "--order", "fifo"]), with(&[]));
+    }
+}
