@@ -14,13 +14,14 @@ type Part = fn(&measure::Bench);
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("compiling", compiling::run),
         ("code", code::against_gcc),
         ("specialization", code::specialization),
         ("interpreting", interpreting::run),
         ("stepping", stepping::run),
         ("growth", growth::run),
+        ("dataflow", growth::of_dataflow),
     ];
     let bench = measure::Bench::new();
     for (name, run) in

@@ -14,6 +14,7 @@ use crate::tui::theme;
 /// A set shows no more members than this, and a worklist no more blocks.
 const MAX_SHOWN: usize = 24;
 const MAX_NAME: usize = 14;
+const MAX_PINNED: usize = 5;
 
 /// A piece of text, which is not broken across lines.
 type Piece = (String, Style);
@@ -68,12 +69,13 @@ fn table(view: &View<'_>, flowing: &Flowing) -> Pane {
         } else {
             add(&sides[..1], wrapped(&format!("{lead}{:3} ", headings[0]), left, width));
             if !right.is_empty() {
-                add(
-                    &sides[1..],
-                    wrapped(&format!("{:name_width$}{:3} ", "", headings[1]), right, width),
-                );
+                add(&sides[1..], wrapped(&format!("{lead}{:3} ", headings[1]), right, width));
             }
         }
+    }
+    // With long sets, keeping them all in sight would leave no room for the block itself.
+    if pinned.len() > MAX_PINNED {
+        pinned.clear();
     }
     let [near, far] = Side::along(posed.direction);
     let equation = match posed.topic {

@@ -13,8 +13,12 @@ const REACH: usize = 150;
 pub fn pane(view: &View<'_>, func: Func) -> Pane {
     let (words, flow, changes) = (&view.words, view.flow(func), listing::changes(view));
     let current = view.current();
-    let mut rows = Vec::new();
-    for node in near(view, &flow) {
+    let (mut rows, nodes) = (Vec::new(), near(view, &flow));
+    let part = match flow.graph.len() {
+        all if all > nodes.len() => format!(": the {} nearest of {all} blocks", nodes.len()),
+        _ => String::new(),
+    };
+    for node in nodes {
         let spot = Spot::Block(flow.block(node));
         let label = Row::new(format!("{}:", words.block(flow.block(node)))).styled(theme::STRONG);
         rows.push((label, vec![spot]));
@@ -40,14 +44,15 @@ pub fn pane(view: &View<'_>, func: Func) -> Pane {
         };
         // A definition is called after its line.
         let line = view.line_of(own).filter(|_| matches!(own, Spot::Inst(_)));
-        let part = current.filter(|it| spots.contains(it));
+        let pointed = current.filter(|it| spots.contains(it));
         let row = row.noted(line.map_or(String::new(), |it| it.to_string()), theme::FAINT);
-        row.marked(Some(mark)).current(part.is_some()).about(part.unwrap_or(own))
+        row.marked(Some(mark)).current(pointed.is_some()).about(pointed.unwrap_or(own))
     };
     let stores =
         view.module.insts(view.module.entry(func)).filter(|it| flow.parameters.contains(it));
     let parameters = stores.filter_map(|store| flow.variable_accessed(view.module, store));
-    let title = format!("{}({})", words.name(func), commas(parameters.map(|it| flow.name_of(it))));
+    let title =
+        format!("{}({}){part}", words.name(func), commas(parameters.map(|it| flow.name_of(it))));
     Pane::new(title, rows.into_iter().map(finish))
 }
 
