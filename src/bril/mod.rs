@@ -54,13 +54,27 @@ pub fn json_as_text(object: &str) -> Option<String> {
     functions.first()?.instructions().next().map(|it| it.to_string())
 }
 
-/// The first use of each variable that nothing assigns. That is legal on a path that is never taken.
-pub fn never_assigned(source: &Source) -> Vec<Diagnostic> {
+/// The first use of each variable that nothing assigns, and each label of a phi that is not there. Both are
+/// legal, as long as no run gets to depend on them.
+pub fn loose_names(source: &Source) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for function in &read(source).unwrap_or_default() {
         let params = function.params.iter().map(|(name, _)| name);
         let assigned = params.chain(function.instructions().flat_map(|it| &it.dest));
         let mut known: FxHashSet<&str> = assigned.map(|word| word.text.as_str()).collect();
+        let labels = function
+            .body
+            .iter()
+            .filter_map(|it| if let Code::Label(it) = it { Some(&*it.text) } else { None });
+        let labels: FxHashSet<&str> = labels.collect();
+        for label in function.instructions().flat_map(|it| &it.labels) {
+            if !labels.contains(&*label.text) {
+                found.push(Diagnostic::new(
+                    label.span,
+                    format!("there is no label `.{}`", label.text),
+                ));
+            }
+        }
         for instruction in function.instructions().filter(|it| it.op != Op::Phi) {
             for arg in &instruction.args[usize::from(instruction.op == Op::Set)..] {
                 if known.insert(&arg.text) {

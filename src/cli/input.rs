@@ -257,7 +257,7 @@ impl Program {
                 .then(|| format!("phistep has nothing like LLVM's {ignored}, and goes on without"));
             let habits = match self.language {
                 Language::Rung => rung::warnings(&self.source),
-                Language::Bril => bril::never_assigned(&self.source),
+                Language::Bril => bril::loose_names(&self.source),
                 _ => Vec::new(),
             };
             let habits = habits.into_iter().map(|it| {

@@ -64,6 +64,7 @@ impl Run {
         };
         let console = Console {
             arguments: &arguments,
+            junk: 0,
             input: &mut BufReader::new(Watched(io::stdin().lock(), is_in_line)),
             output: &mut stdout,
             errors: &mut Watched(io::stderr(), is_in_line),
@@ -71,7 +72,9 @@ impl Run {
         };
         let outcome = interp::run(&module, main, &program.source, console, self.max_steps)
             .map_err(|failure| match failure {
-                interp::Failure::Program(mistake) => program.report([mistake]),
+                interp::Failure::Program(mistake) | interp::Failure::Unsupported(mistake) => {
+                    program.report([mistake])
+                }
                 interp::Failure::Stream(error) => error.into(),
             })?;
         if self.count {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::Checked;
 use crate::bril;
-use crate::interp::{self, Console, Outcome};
+use crate::interp::{self, Console, Failure, Outcome};
 use crate::ir::Module;
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source, Span, printable};
@@ -14,9 +14,10 @@ const MAX_OUTPUT: usize = 1 << 20;
 /// How many characters of a line are quoted.
 const QUOTED: usize = 40;
 
-/// What can be seen of a run. A trap's message is left out, since its line moves with any edit.
+/// What can be seen of a run.
 pub struct Behaviour {
     pub output: Vec<u8>,
+    pub errors: Vec<u8>,
     pub outcome: Outcome,
 }
 
@@ -26,6 +27,8 @@ pub struct Trial<'a> {
     /// Bril has arguments where other programs read.
     pub input: &'a str,
     pub is_bril: bool,
+    /// What memory holds before anything is stored in it.
+    pub junk: u8,
     pub max_steps: u64,
     pub max_output: usize,
 }
@@ -39,32 +42,39 @@ pub fn behaviour(
 ) -> Checked<Behaviour> {
     let is_bril = super::language_of(source) == Language::Bril;
     let stated = bril::stated_arguments(source).filter(|_| is_bril && input.is_empty());
-    let trial =
-        Trial { input: stated.unwrap_or(input), is_bril, max_steps, max_output: MAX_OUTPUT };
-    trial.run(module, source).map_err(|fault| fault.message)
+    let trial = Trial {
+        input: stated.unwrap_or(input),
+        is_bril,
+        junk: 0,
+        max_steps,
+        max_output: MAX_OUTPUT,
+    };
+    trial.run(module, source).map_err(|failure| failure.into_diagnostic().message)
 }
 
 impl Trial<'_> {
-    pub fn run(self, module: &Module, source: &Source) -> Result<Behaviour, Diagnostic> {
-        let main = module.main().ok_or(Diagnostic::new(Span::NONE, "there is no `main` to run"))?;
+    pub fn run(self, module: &Module, source: &Source) -> Result<Behaviour, Failure> {
+        let fault = |message: &str| Failure::Program(Diagnostic::new(Span::NONE, message));
+        let main = module.main().ok_or(fault("there is no `main` to run"))?;
         let words = self.input.split_whitespace().filter(|_| self.is_bril);
         let arguments: Vec<String> = words.map(String::from).collect();
-        let mut output = Capped { bytes: Vec::new(), limit: self.max_output };
+        let [mut output, mut errors] =
+            [(); 2].map(|()| Capped { bytes: Vec::new(), limit: self.max_output });
         let console = Console {
             arguments: &arguments,
+            junk: self.junk,
             input: &mut self.input.as_bytes(),
             output: &mut output,
-            errors: &mut io::sink(),
+            errors: &mut errors,
             progress: &|_| {},
         };
         match interp::run(module, main, source, console, self.max_steps) {
-            Ok(outcome) => Ok(Behaviour { output: output.bytes, outcome }),
-            Err(interp::Failure::Program(fault)) => Err(fault),
-            Err(interp::Failure::Stream(_)) => {
-                let message =
-                    format!("the program was stopped after printing {} bytes", self.max_output);
-                Err(Diagnostic::new(Span::NONE, message))
-            }
+            Ok(outcome) => Ok(Behaviour { output: output.bytes, errors: errors.bytes, outcome }),
+            Err(Failure::Stream(_)) => Err(fault(&format!(
+                "the program was stopped after printing {} bytes",
+                self.max_output
+            ))),
+            Err(failure) => Err(failure),
         }
     }
 }
@@ -91,6 +101,7 @@ impl Behaviour {
         (self.output != right.output).then(|| 1 + same.filter(|it| *it.0 == b'\n').count())
     }
 
+    /// Standard error is left out, since the line in a trap's message moves with any edit.
     pub fn difference_from(&self, right: &Behaviour) -> Option<String> {
         let (status, wanted) = (self.outcome.status, right.outcome.status);
         let Some(number) = self.line_differing_from(right) else {

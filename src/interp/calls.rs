@@ -122,7 +122,7 @@ impl Machine<'_> {
 
     pub(super) fn cannot_call(&self, func: Func) -> Stop {
         let name = Printer::new(self.module, Detail::Brief).value(func).to_string();
-        Stop::Fault(format!(
+        Stop::Unsupported(format!(
             "the interpreter cannot call {name}; `phistep build` can, if it is in a library or another file"
         ))
     }

@@ -56,6 +56,7 @@ pub struct Memory {
     total: usize,
     /// The work on bytes that has not been charged for yet.
     work: Cell<u64>,
+    junk: u8,
 }
 
 /// The object's number, and the offset in it. One before the start comes out huge.
@@ -66,6 +67,17 @@ fn halves(address: u64) -> (usize, usize) {
 
 /// Making objects, and ending their lives.
 impl Memory {
+    pub fn with_junk(junk: u8) -> Memory {
+        Memory { junk, ..Memory::default() }
+    }
+
+    /// For a new object that the language gives no value.
+    pub fn leave_unset(&mut self, address: u64) {
+        if self.junk != 0 && address != 0 {
+            self.objects[halves(address).0].bytes.fill(self.junk);
+        }
+    }
+
     pub fn add(&mut self, kind: Kind) -> u64 {
         let number = self.unused_numbers.pop().unwrap_or(self.objects.len());
         match self.objects.get_mut(number) {
@@ -145,6 +157,7 @@ impl Memory {
             return Err(stack_overflow());
         }
         let address = self.allocate(size)?;
+        self.leave_unset(address);
         self.stack.push((address, height));
         Ok(address)
     }
@@ -209,7 +222,7 @@ impl Memory {
         let (number, offset) = (halves(address).0, i64::from(address as u32) - i64::from(ORIGIN));
         let problem =
             match self.objects.get(number).map(|object| (&object.kind, object.bytes.len())) {
-                Some((Kind::Foreign(message), _)) => return Stop::Fault(message.to_string()),
+                Some((Kind::Foreign(message), _)) => return Stop::Unsupported(message.to_string()),
                 _ if self.rest(address).is_some_and(|rest| rest.len() as u64 >= length.max(1)) => {
                     "this writes to a constant".into()
                 }

@@ -37,9 +37,11 @@ const STRETCH: u64 = 1 << 20;
 /// The work on the first gibibyte is not counted, so for most programs the limit is just on instructions.
 const FREE_WORK: u64 = 1 << 25;
 
-/// The program's command line, without its name, and its standard streams.
+/// The program's command line, without its name, its standard streams, and what it finds in new memory.
 pub struct Console<'a> {
     pub arguments: &'a [String],
+    /// The byte that memory holds before anything is stored in it.
+    pub junk: u8,
     pub input: &'a mut dyn BufRead,
     pub output: &'a mut dyn Write,
     pub errors: &'a mut dyn Write,
@@ -57,9 +59,20 @@ pub struct Outcome {
 }
 
 pub enum Failure {
-    /// The program did something that has no meaning, or that only native code can do.
+    /// The program did something that has no meaning.
     Program(Diagnostic),
+    /// It did something that only native code can do.
+    Unsupported(Diagnostic),
     Stream(io::Error),
+}
+
+impl Failure {
+    pub fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Failure::Program(mistake) | Failure::Unsupported(mistake) => mistake,
+            Failure::Stream(error) => Diagnostic::new(Span::NONE, error.to_string()),
+        }
+    }
 }
 
 /// Why the program does not go on.
@@ -70,7 +83,8 @@ enum Stop {
         line: u64,
     },
     Fault(String),
-    /// A fault that has been put into words already.
+    Unsupported(String),
+    /// The same, with a place of its own.
     Refused(Box<Diagnostic>),
     Stream(io::Error),
 }
@@ -100,8 +114,8 @@ pub fn run<'a>(
     let mut machine = Machine {
         module,
         source,
+        memory: Memory::with_junk(console.junk),
         console,
-        memory: Memory::default(),
         addresses: Addresses::default(),
         callees: Table::default(),
         frames: Vec::new(),
@@ -125,7 +139,10 @@ pub fn run<'a>(
         Stop::Fault(message) => {
             return Err(Failure::Program(Diagnostic::new(machine.span(), message)));
         }
-        Stop::Refused(mistake) => return Err(Failure::Program(*mistake)),
+        Stop::Unsupported(message) => {
+            return Err(Failure::Unsupported(Diagnostic::new(machine.span(), message)));
+        }
+        Stop::Refused(mistake) => return Err(Failure::Unsupported(*mistake)),
         Stop::Stream(error) => return Err(Failure::Stream(error)),
     };
     Ok(Outcome {

@@ -99,9 +99,10 @@ impl Topic {
                 "what has its earliest safe place just after it",
                 "what it needs, or is not safe in it",
             ],
-            Topic::Used => {
-                ["what it takes from a temporary", "what gets a new value in it, or just after"]
-            }
+            Topic::Used => [
+                "what it takes from a temporary",
+                "what it computes or spoils, or is still put off where it ends",
+            ],
             Topic::Constants | Topic::Dominators => ["the block itself", "nothing"],
         }
     }
@@ -179,8 +180,11 @@ impl Narrator<'_> {
 
     fn equations(&self, flowing: &Flowing, visit: &Visit<Fact>) -> String {
         let (posed, [near, far]) = (&flowing.posed, Side::along(flowing.posed.direction));
-        let [before, after] =
-            [&visit.facts.before, &visit.facts.after].map(|it| self.listed(posed, it));
+        let before = self.listed_since(posed, &visit.facts.before, &flowing.replaced.before);
+        // On a first visit all is new, and what the block itself adds is the most telling.
+        let is_first = flowing.replaced.after == posed.start;
+        let old = if is_first { &visit.facts.before } else { &flowing.replaced.after };
+        let after = self.listed_since(posed, &visit.facts.after, old);
         let meet = self.meet_of(flowing, visit.node);
         let transfer = match (&flowing.gen_kill[visit.node], posed.topic) {
             (Some(GenKill { generate, kill }), _) => format!(

@@ -1,5 +1,7 @@
 //! Names the members of the dataflow solver's sets.
 
+use rustc_hash::FxHashSet;
+
 use super::Narrator;
 use crate::analysis::dataflow::{Flat, Member, Node, Set};
 use crate::analysis::slots;
@@ -62,6 +64,16 @@ impl Narrator<'_> {
     /// "{a, b}"
     pub fn listed(&self, posed: &Posed, fact: &Fact) -> String {
         braced(self.members(posed, fact))
+    }
+
+    /// The same, but if it must be cut short, constants and what `old` lacked come first.
+    pub fn listed_since(&self, posed: &Posed, fact: &Fact, old: &Fact) -> String {
+        let mut members = self.members(posed, fact);
+        if members.len() > MAX_MEMBERS {
+            let old: FxHashSet<String> = self.members(posed, old).into_iter().collect();
+            members.sort_by_key(|it| (it.ends_with('⊥'), old.contains(it)));
+        }
+        braced(members)
     }
 
     pub fn set(&self, posed: &Posed, set: &Set) -> String {

@@ -112,7 +112,7 @@ fn settings_for(text: &str) -> [Settings; 2] {
         usual.clone(),
         Settings {
             level: Level::O0,
-            lazy_code_motion: digits[0] % 4 == 0,
+            lazy_code_motion: digits[0].is_multiple_of(4),
             passes: Some(passes.into()),
             sharpness: Settings::sharp().sharpness,
             ..usual

@@ -150,7 +150,7 @@ pub fn needs_symbol(name: &str) -> bool {
 
 /// The same for Bril, which calls more of the C library.
 pub fn bril_needs_symbol(name: &str) -> bool {
-    let called = ["putchar", "strcmp", "strlen", "strtoll", "strtod", "calloc", "free"];
+    let called = ["putchar", "strcmp", "strlen", "strtoll", "strtod", "calloc", "malloc", "free"];
     needs_symbol(name) || called.contains(&name)
 }
 

@@ -7,6 +7,7 @@ use crate::analysis::slots;
 use crate::events::{Event, predicates, ssa};
 use crate::ir::printer::{Subscripts, subscripted};
 use crate::ir::{Edit, Inst, Value};
+use crate::runtime::Routine;
 use crate::settings::{Notation, Pass};
 use crate::state::State;
 
@@ -33,8 +34,11 @@ impl Recording {
                     let mut counts: FxHashMap<Inst, usize> = FxHashMap::default();
                     for inst in state.module.insts_of(func) {
                         let Some(&slot) = variables.get(&inst) else { continue };
+                        // Bril's `main` reads its parameters from the command line.
+                        let is_parameter = Routine::called_by(&state.module, inst)
+                            .is_some_and(Routine::gives_argument);
                         let count = counts.entry(slot).or_default();
-                        *count += 1;
+                        *count += usize::from(!is_parameter);
                         names.insert(
                             inst,
                             subscripted(&slots::variable_name(&state.module, slot), *count),

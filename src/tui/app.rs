@@ -63,7 +63,7 @@ impl App {
             Action::BreakOnKind => self.overlay = Some(Overlay::kinds_of_step(stepper)),
             Action::Watch => debugger::toggle_watch(stepper),
             Action::Continue(direction) => debugger::continue_to_breakpoint(stepper, direction),
-            Action::Tune => self.overlay = Some(Overlay::Tune(0)),
+            Action::Tune => self.overlay = Some(Overlay::tuning(stepper)),
             Action::Twin => what_if::next_twin(stepper),
             Action::Edit if self.origin.is_none() => {
                 stepper.notify("This program is not a file, so it cannot be edited.")

@@ -74,6 +74,12 @@ impl Overlay {
         Overlay::Answer { answer, chosen: 0, remark: None }
     }
 
+    /// During an analysis, only its own settings make a difference.
+    pub fn tuning(stepper: &Stepper) -> Overlay {
+        let is_analysing = stepper.cursor.recording().settings.analysis.is_some();
+        Overlay::Tune(if is_analysing { row_of("analysis") } else { 0 })
+    }
+
     /// Each pass, with what it came to.
     pub fn outline(stepper: &Stepper) -> Overlay {
         let (runs, mut scout) = (&stepper.cursor.recording().runs, stepper.cursor.clone());
@@ -146,7 +152,7 @@ impl Overlay {
             Overlay::Order(chosen) => match order::press(stepper, chosen, key) {
                 Next::Stay(chosen) => Some(Overlay::Order(chosen)),
                 Next::AddAt(position) => Some(Overlay::passes(position)),
-                Next::Back => Some(Overlay::Tune(level_row())),
+                Next::Back => Some(Overlay::Tune(row_of("opt-level"))),
             },
             Overlay::Menu(mut menu, choices) => {
                 menu.press(key);
@@ -189,7 +195,7 @@ fn in_report(stepper: &mut Stepper, chosen: usize, key: Key) -> Option<Overlay> 
 fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
     match (key, keys::action_for(key)) {
         (Key::Char('o'), _) => Some(Overlay::Order(0)),
-        (Key::Char('O'), _) => Some(Overlay::Tune(level_row())),
+        (Key::Char('O'), _) => Some(Overlay::Tune(row_of("opt-level"))),
         (Key::Enter, _) | (_, Some(Action::Step(_))) if KNOBS[knob].is_order() => {
             Some(Overlay::Order(0))
         }
@@ -201,8 +207,8 @@ fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
     }
 }
 
-fn level_row() -> usize {
-    KNOBS.iter().position(|knob| knob.name == "opt-level").unwrap_or(0)
+fn row_of(name: &str) -> usize {
+    KNOBS.iter().position(|knob| knob.name == name).unwrap_or(0)
 }
 
 /// A menu has closed, with an item chosen or with none.

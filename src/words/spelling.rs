@@ -106,7 +106,7 @@ impl Words<'_> {
         let bare = ["rung.", "bril.", "__isoc99_", "__isoc23_"]
             .iter()
             .find_map(|start| name.strip_prefix(start));
-        printable(bare.unwrap_or(&name))
+        printable(bare.or(name.strip_suffix(".item")).unwrap_or(&name))
     }
 
     pub fn variable_holding(&self, value: Value) -> Option<String> {

@@ -107,6 +107,7 @@ fn propagation(code: &mut Vec<Value>, has_bug: bool) {
 }
 
 /// Moves the loop's invariants in front of it. The bug: a division too, although the loop may not run.
+#[expect(clippy::ptr_arg, reason = "it is a `Pass`")]
 fn hoisting(code: &mut Vec<Value>, has_bug: bool) {
     let Some(head) = code.iter().position(|it| it["label"] == "head") else { return };
     for position in head..code.len() {
@@ -239,6 +240,8 @@ fn a_result_must_be_well_formed_and_free_its_memory() {
         (".l:", "jmp .gone;", "malformed", ".gone"),
         ("n: int = const 1;", "", "malformed", "`n` is never assigned"),
         ("p: ptr<int>", "p: int", "malformed", "alloc"),
+        (".l:", ".l: m: int = phi n .nowhere;", "malformed", "no label `.nowhere`"),
+        ("@main", "@other", "malformed", "`main` is gone"),
         ("free p;", "", "differs", "1 object that it has not freed"),
         ("free p;", "free p; free p;", "differs", "it fails"),
     ] {
@@ -248,6 +251,39 @@ fn a_result_must_be_well_formed_and_free_its_memory() {
             "{result}"
         );
     }
+}
+
+#[test]
+fn what_has_lost_its_value_does_not_pass_for_zero_or_for_the_last_one() {
+    let verdict = |language: &str, before: &str, lost: &str, left: &str| {
+        let [before, after] = [before, &before.replace(lost, left)]
+            .map(|it| Program::from_text("", language, it, ""));
+        as_json(&[&before.path, &after.path])["files"][0]["verdict"].take()
+    };
+    let heap = "@main { z = const 0; n = const 1; p: ptr<int> = alloc n; store p z; x = load p; print x; free p; }";
+    assert_eq!(verdict("bril", heap, "store p z;", ""), "differs");
+    let phi = "@main { .a: one = const 1; i = const 0; .b: k = phi one .a one .b; print k; c = lt i k; i = id one; br c .b .c; .c: }";
+    assert_eq!(verdict("bril", phi, " one .b", ""), "differs");
+    let ir = "define i32 @main() { %s = alloca i32\n store i32 0, ptr %s\n %x = load i32, ptr %s\n ret i32 %x }";
+    assert_eq!(verdict("ll", ir, "store i32 0, ptr %s", ""), "differs");
+    assert_eq!(verdict("ll", ir, "ret i32 %x", "ret i32 undef"), "differs");
+    assert_eq!(
+        verdict("ll", &ir.replace("store i32 0, ptr %s", ""), "ret i32 %x", "ret i32 7"),
+        "not-run"
+    );
+
+    let complains = "@stderr = external global ptr\n declare i32 @fputc(i32, ptr)\n define i32 @main() { \
+                     %e = load ptr, ptr @stderr\n call i32 @fputc(i32 33, ptr %e)\n ret i32 0 }";
+    assert_eq!(verdict("ll", complains, "i32 33", "i32 34"), "differs");
+    // That the interpreter lacks a function is no fault of the pass.
+    assert_eq!(verdict("ll", complains, "@fputc", "@fputc_unlocked"), "not-run");
+}
+
+#[test]
+fn a_grader_can_insist_that_the_program_runs() {
+    let arguments = ["samples/dataflow.bril", "--filter", "cat", "--input", "six four"];
+    assert_eq!(check(&arguments).status, Some(0));
+    assert_eq!(check(&[&arguments[..], &["--strict"]].concat()).status, Some(1));
 }
 
 #[test]
@@ -262,6 +298,12 @@ fn ssa_form_is_checked_if_it_is_asked_for() {
             .unwrap()
             .starts_with("the assignment to `x` does not dominate")
     );
+    let by_phi =
+        undominated.replace("{ br", "{ .top: br").replace("print x;", "y: int = phi x .a x .top;");
+    assert!(
+        problem(&by_phi).as_str().unwrap().starts_with("the assignment to `x` does not dominate")
+    );
+    assert_eq!(problem(&by_phi.replace("x .top", "__undefined .top")), Value::Null);
     assert_eq!(judged(twice, twice, &["--input", "true"])["verdict"], "right");
     let file = |name| as_json(&[name, "--filter", "cat", "--ssa"])["files"][0].take();
     assert_eq!(file("tests/bril/ssa.bril")["ssa"], true);
@@ -349,6 +391,9 @@ fn sets_are_compared_and_the_first_wrong_one_is_named() {
         changed("%done\tout", "%dome\tout"),
         (1, "error: <stdin>:22: @main has no block %dome; did you mean `done`?\n".into())
     );
+    let floats = bril("@main { a: float = const 1; b: float = const 1e-5; c = fgt a b; }");
+    let sets = "main\tentry\tout\ta = 1, b = 1e-05, c = True";
+    phistep(&["check", &floats.path, "--analysis", "constants", "--sets", "-"], sets).ok();
     assert!(changed("\t", " ").1.contains("<stdin>:1: a line needs"));
 }
 

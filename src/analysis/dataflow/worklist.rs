@@ -79,8 +79,11 @@ impl Worklist {
         let mut added = Vec::new();
         if self.order == Order::RoundRobin {
             // It does not ask who is affected: any change calls for one more whole round.
-            let round = self.current.round + 1;
-            if self.waiting.last_key_value().is_none_or(|(last, _)| last.round < round) {
+            let last = self.waiting.last_key_value().map_or(0, |(turn, _)| turn.round);
+            // A student may have picked one of these out of that round already.
+            let are_waiting = affected.iter().all(|&node| self.turns[node].is_some());
+            if last <= self.current.round || !are_waiting {
+                let round = last.max(self.current.round) + 1;
                 for node in self.places.ids() {
                     added.push(self.give(Turn { round, place: self.places[node] }, node));
                 }

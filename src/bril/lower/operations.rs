@@ -1,7 +1,7 @@
 //! Lowers one instruction, with the checks that keep it defined.
 
 use super::body::Body;
-use super::lowered;
+use super::{Rigour, lowered};
 use crate::bril::syntax::{self, Instruction, Literal, Op::*, Plain, Word};
 use crate::ir::{
     BinaryOp, CastOp, Comparison, Constant, Flags, Float, FloatComparison, FloatOp, Function,
@@ -87,6 +87,11 @@ impl Body<'_, '_> {
             Int2Char => self.character(operands[0], name),
             Alloc => {
                 let size = self.int(Type::I64, self.shared.module.types().size(element) as i64);
+                if self.shared.rigour == Rigour::Watchful {
+                    // No zeros, so that a store which a pass has lost will show.
+                    let bytes = self.binary(BinaryOp::Mul, operands[0], size, "bytes");
+                    return self.call_library("malloc", ty, &[bytes], name);
+                }
                 self.call_library("calloc", ty, &[operands[0], size], name)
             }
             Load => self.load(operands[0], ty, name),

@@ -75,6 +75,10 @@ impl Body<'_, '_> {
             self.require(source, Holds::Undef, from);
         }
         self.copy(source, target, from);
+        // Next time, it may be reached from a block that it does not name.
+        if copy.op == syntax::Op::Phi {
+            self.clear(source);
+        }
     }
 
     /// Each block that a phi names sets its hidden variable last thing. So a block's phis all take

@@ -43,6 +43,9 @@ pub struct Check {
     /// The result must be in SSA form
     #[arg(long)]
     ssa: bool,
+    /// Count it as wrong if the behaviour cannot be judged
+    #[arg(long)]
+    strict: bool,
     /// Save each result of the filter in this folder, to read or to step through
     #[arg(long, value_name = "FOLDER", requires = "filter")]
     keep: Option<PathBuf>,
@@ -112,7 +115,9 @@ impl Check {
                 return Err(Failure::Usage(usage.into()));
             }
         }
-        let passes = all.iter().all(|it| it.judgement.verdict.passes());
+        let verdicts = Vec::from_iter(all.iter().map(|it| it.judgement.verdict));
+        let passes =
+            verdicts.iter().all(|&it| if self.strict { it == Verdict::Right } else { it.passes() });
         self.print_last(
             match self.format {
                 Format::Text => text::summary(&all),

@@ -156,6 +156,7 @@ fn executed(module: &Module, source: &Source, arguments: &[String], input: &mut 
     let Some(main) = module.main() else { return "- (no main)".into() };
     let console = Console {
         arguments,
+        junk: 0,
         input: &mut io::BufReader::new(SharedInput(input, 0)),
         output: &mut io::sink(),
         errors: &mut io::sink(),

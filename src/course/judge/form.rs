@@ -1,4 +1,4 @@
-//! What a pass can get wrong without the reader noticing: a lost variable, and SSA form.
+//! What a pass can get wrong without the reader noticing: a lost name, and SSA form.
 
 use rustc_hash::FxHashMap;
 
@@ -7,15 +7,18 @@ use crate::analysis::{Cfg, Dominators, slots};
 use crate::bril::{self, SHADOW};
 use crate::ir::{Func, Inst, Module, Op};
 use crate::pipeline::Language;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
-/// A variable of Bril's that is used but never assigned, unless the given program had one too.
-pub fn lost_variable(before: &Version, after: &Version) -> Option<Diagnostic> {
+/// `main`, or a variable or label that Bril's code still names. The given program may lack as many.
+pub fn lost_name(before: &Version, after: &Version) -> Option<Diagnostic> {
+    if before.module.main().is_some() && after.module.main().is_none() {
+        return Some(Diagnostic::new(Span::NONE, "`main` is gone"));
+    }
     if after.language != Language::Bril {
         return None;
     }
-    let excused = bril::never_assigned(&before.source).len();
-    bril::never_assigned(&after.source).into_iter().nth(excused)
+    let excused = bril::loose_names(&before.source).len();
+    bril::loose_names(&after.source).into_iter().nth(excused)
 }
 
 pub fn breach_of_ssa(after: &Version) -> Option<Diagnostic> {
@@ -31,7 +34,7 @@ pub fn breach_of_ssa(after: &Version) -> Option<Diagnostic> {
     Some(Diagnostic::new(module[slot].span, message))
 }
 
-/// Each variable is assigned once, and that dominates its uses. A phi may name one that has no value.
+/// Each variable is assigned once, and that dominates its uses. A phi's use is at the end of its label's block.
 fn breach_in_bril(module: &Module, func: Func) -> Option<Diagnostic> {
     let dominators = Dominators::new(&Cfg::new(module, func));
     let positions: FxHashMap<Inst, usize> = module.insts_of(func).zip(0..).collect();
@@ -59,9 +62,7 @@ fn breach_in_bril(module: &Module, func: Func) -> Option<Diagnostic> {
             } else {
                 dominators.dominates(from, to)
             };
-            let feeds_phi =
-                module.users(load).any(|it| slots::accessed_by(module, it).is_some_and(is_shadow));
-            if dominators.contains(to) && !is_dominated && !feeds_phi {
+            if dominators.contains(to) && !is_dominated {
                 let message = format!("the assignment to `{name}` does not dominate this use");
                 return Some(Diagnostic::new(module[load].span, message));
             }

@@ -86,6 +86,7 @@ impl Search<'_> {
                         // A call has to stay, whatever becomes of its result.
                         Action::Write(variable, _)
                             if !live.remove(&variable)
+                                && !posed.flow.name_of(variable).contains(bril::SHADOW)
                                 && module[inst].operands[0]
                                     .as_inst()
                                     .is_none_or(|it| !module.has_effect(it)) =>
@@ -112,7 +113,8 @@ impl Search<'_> {
             let kind = match remark.fate {
                 Fate::Folded => Kind::Folded,
                 Fate::Removed => Kind::Removed,
-                Fate::Simplified => Kind::Simplified,
+                // Bril has no select, and no table.
+                Fate::Simplified if self.after.language != Language::Bril => Kind::Simplified,
                 _ => continue,
             };
             if let Some(&inst) = remark.insts.first() {

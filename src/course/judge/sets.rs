@@ -149,7 +149,14 @@ fn unknown(
     Err(format!("@{function} has no block %{block}{advice}"))
 }
 
-/// Neither spaces nor the sign in front of a name count.
+/// Neither spaces nor the sign in front of a name count, and nor does how a constant is spelt.
 fn bare(name: &str) -> String {
-    name.trim_start_matches(['@', '%', '.']).replace(' ', "")
+    let tight = name.trim_start_matches(['@', '%', '.']).replace(' ', "");
+    let Some((variable, value)) = tight.split_once('=') else { return tight };
+    match (value.parse::<i64>(), value.parse::<f64>()) {
+        (Ok(whole), _) => format!("{variable}={whole}"),
+        (_, Ok(number)) => format!("{variable}={number}"),
+        _ if matches!(value, "True" | "False") => format!("{variable}={}", value.to_lowercase()),
+        _ => tight,
+    }
 }

@@ -10,7 +10,9 @@ pub const ABORTED: u8 = 134;
 
 /// The names that start with `_Z` are C++'s `new` and `delete`.
 pub const FUNCTIONS: &[Function] = &[
-    function("malloc", 1, |it, given| it.allocate(given[0])),
+    function("malloc", 1, |it, given| {
+        it.allocate(given[0]).inspect(|&new| it.memory.leave_unset(new))
+    }),
     function("calloc", 2, |it, given| it.allocate(given[0].saturating_mul(given[1]))),
     function("aligned_alloc", 2, |it, given| it.allocate(given[1])),
     function("realloc", 2, |it, given| it.memory.reallocate(given[0], given[1])),

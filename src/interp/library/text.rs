@@ -27,6 +27,10 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(order(it.memory.until(given[0], 0, given[2])?, it.memory.until(given[1], 0, given[2])?))
     }),
     function("strcpy __strcpy_chk", 2, |it, given| it.copy_string(given[0], given[1], u64::MAX)),
+    function("stpcpy __stpcpy_chk", 2, |it, given| {
+        it.copy_string(given[0], given[1], u64::MAX)?;
+        Ok(given[0] + it.memory.string(given[0])?.len() as u64)
+    }),
     function("strncpy __strncpy_chk", 3, |it, given| {
         let length = it.memory.until(given[1], 0, given[2])?.len() as u64;
         it.memory.copy(given[0], given[1], length)?;
