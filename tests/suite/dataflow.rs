@@ -408,11 +408,19 @@ fn homework_can_ask_for_a_set() {
     let assignment = "version = 1\ntitle = 'Sets'\n[vary]\nread = ['a', 'b']\n[[task]]\nname = 'live'\nmarks = 2\ntext = ''\n\
                       program = 'f.bril'\nsettings = '--analysis liveness'\n[task.predict]\nfigure = 'out top'";
     std::fs::write(path("homework.toml"), assignment).unwrap();
-    std::fs::write(path("f.bril"), "@f(a: int, b: int, c: int) { .top: nop; .end: print ${read} c; }").unwrap();
+    std::fs::write(
+        path("f.bril"),
+        "@f(a: int, b: int, c: int) { .top: nop; .end: print ${read} c; }",
+    )
+    .unwrap();
     std::fs::write(path("class.txt"), "ann\n").unwrap();
     let common = ["--assignment", &path(""), "--seed", "1", "--students", &path("class.txt")];
     phistep(&[&["homework", "-o", &path("out")], &common[..]].concat(), "").ok();
-    let drawn = if std::fs::read_to_string(path("out/ann/f.bril")).unwrap().contains("print a") { "a" } else { "b" };
+    let drawn = if std::fs::read_to_string(path("out/ann/f.bril")).unwrap().contains("print a") {
+        "a"
+    } else {
+        "b"
+    };
     for (answer, marks) in [(format!("{{c, {drawn}}}"), "ann,2,2"), ("a, b, c".into(), "ann,0,2")] {
         std::fs::write(path("out/ann/answers.txt"), format!("live: {answer}")).unwrap();
         let table = phistep(&[&["grade", &path("out")], &common[..]].concat(), "").ok();
