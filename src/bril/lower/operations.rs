@@ -102,11 +102,14 @@ impl Body<'_, '_> {
 
     /// The least integer over -1 wraps round to itself, which is also what dividing it by 1 gives.
     fn divide(&mut self, dividend: Value, divisor: Value, name: &str) -> Value {
+        // Nobody wrote this part, so it has no line for the report to speak of.
+        let span = std::mem::replace(&mut self.span, Span::NONE);
         let is_least = self.compare(Comparison::Eq, dividend, i64::MIN, "is_min");
         let by_minus_one = self.compare(Comparison::Eq, divisor, -1, "by_minus_one");
         let wraps = self.binary(BinaryOp::And, is_least, by_minus_one, "wraps");
         let one = self.int(Type::I64, 1);
         let divisor = self.emit(Op::Select, Type::I64, &[wraps, one, divisor], "divisor");
+        self.span = span;
         let by_zero = self.compare(Comparison::Eq, divisor, 0, "by_zero");
         self.stop_if(by_zero, "divide", |body| body.trap(Routine::TrapDivide));
         self.binary(BinaryOp::SDiv, dividend, divisor, name)

@@ -54,21 +54,37 @@ enum Held {
 
 impl Motion<'_> {
     fn rewrite(&mut self, node: Node, plan: &Plan) {
-        let mut held: BTreeMap<Member, Held> =
-            plan.reused[node].members().map(|it| (it, Held::InTemporary)).collect();
-        for &(inst, action) in &self.actions.blocks[node] {
+        let actions = self.actions;
+        let mut held: BTreeMap<Member, Held> = BTreeMap::new();
+        // For each variable, the held expressions that setting it will spoil.
+        let mut depending: FxHashMap<Member, Vec<Member>> = FxHashMap::default();
+        let note = |depending: &mut FxHashMap<Member, Vec<Member>>, expression: Member| {
+            for &operand in &actions.expressions[expression].operands {
+                if let Operand::Variable(variable) = operand {
+                    depending.entry(variable).or_default().push(expression);
+                }
+            }
+        };
+        for expression in plan.reused[node].members() {
+            held.insert(expression, Held::InTemporary);
+            note(&mut depending, expression);
+        }
+        for &(inst, action) in &actions.blocks[node] {
             match action {
                 Action::Evaluate(expression) if let Some(&place) = held.get(&expression) => {
                     self.save(expression, place);
                     self.delete(expression, inst);
                     held.insert(expression, Held::InTemporary);
                 }
-                Action::Evaluate(expression) => _ = held.insert(expression, Held::By(inst)),
-                Action::Write(variable, _) => held.retain(|&expression, _| {
-                    !self.actions.expressions[expression]
-                        .operands
-                        .contains(&Operand::Variable(variable))
-                }),
+                Action::Evaluate(expression) => {
+                    held.insert(expression, Held::By(inst));
+                    note(&mut depending, expression);
+                }
+                Action::Write(variable, _) => {
+                    for expression in depending.remove(&variable).unwrap_or_default() {
+                        held.remove(&expression);
+                    }
+                }
                 Action::Read(_) | Action::MayStop => {}
             }
         }

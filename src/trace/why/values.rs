@@ -13,6 +13,7 @@ use crate::events::Event;
 use crate::events::predicates::{Bound, Constraint};
 use crate::events::solver::{Cause, Change, Opaque, Step};
 use crate::ir::{Block, Inst, Module, Op, Spot, Value};
+use crate::runtime::Routine;
 use crate::trace::{Cursor, Recording};
 
 /// As things stand at the cursor.
@@ -131,6 +132,7 @@ fn blame(cursor: &Cursor, change: Change, visited: Option<Inst>) -> Result<Cell,
 pub(super) fn reads_input(module: &Module, call: Inst) -> bool {
     module.direct_callee(call).is_some_and(|func| {
         ["rung.read", "getchar", "getc", "fgetc"].contains(&module[func].name.as_text().as_str())
+            || Routine::declared_by(module, func).is_some_and(Routine::gives_argument)
     })
 }
 
