@@ -110,9 +110,8 @@ fn every_event_has_a_sentence_of_its_own_time() {
 
 #[test]
 fn every_instruction_of_a_rung_program_keeps_its_span() {
-    for recording in
-        testing::programs(20).filter(|source| !source.name().ends_with(".ll")).map(testing::record)
-    {
+    let is_rung = |name: &str| !name.ends_with(".ll") && !name.ends_with(".bril");
+    for recording in testing::programs(20).filter(|it| is_rung(it.name())).map(testing::record) {
         let mut plain = unrecorded(&recording);
         for stage in [Stage::Lowered, Stage::Predicates, Stage::Opt] {
             plain.advance_to(stage, &|_| {}).unwrap();
