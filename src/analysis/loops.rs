@@ -111,11 +111,6 @@ impl Loops {
         std::iter::successors(self.innermost(block), |&id| self[id].parent)
     }
 
-    /// How many loops hold a block.
-    pub fn depth(&self, block: Block) -> u32 {
-        self.around(block).count() as u32
-    }
-
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
         self.around(block).any(|other| other == id)
     }

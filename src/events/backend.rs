@@ -38,16 +38,60 @@ pub enum Event {
         register: Register,
         reason: Choice,
     },
-    /// `temp` loses its register to `rival`, and lives on the stack instead.
+    /// `temp` loses its register to `rival`, and lives on the stack instead. The weights are theirs.
     Evicted {
         temp: Temp,
         register: Register,
         rival: Temp,
+        weights: [u64; 2],
     },
-    /// Every register that would do holds something dearer.
     Spilled {
         temp: Temp,
+        shortage: Shortage,
     },
+    /// Parts of a spilled temporary's life will be tried by themselves.
+    Split {
+        temp: Temp,
+        pieces: usize,
+    },
+    PieceAssigned {
+        piece: Rc<Interval>,
+        scope: Scope,
+        register: Register,
+    },
+    /// It got no register, or has lost the one that it had.
+    PieceSpilled {
+        piece: Rc<Interval>,
+        scope: Scope,
+    },
+
+    /// Each pair of temporaries that are live at once.
+    Graph {
+        edges: Rc<[(Temp, Temp)]>,
+    },
+    /// The two sides of a copy become one node. `hard` counts its neighbours that are not easy.
+    Coalesced {
+        temp: Temp,
+        into: Temp,
+        hard: Standing,
+    },
+    NotCoalesced {
+        temp: Temp,
+        other: Temp,
+        why: Obstacle,
+    },
+    /// An easy node goes on the stack.
+    Simplified {
+        temp: Temp,
+        standing: Standing,
+    },
+    /// No node is easy, and this is the cheapest to put on the stack all the same.
+    Risked {
+        temp: Temp,
+        standing: Standing,
+        uses: u64,
+    },
+
     /// The parallel copy at `position` became these moves.
     Moves {
         position: usize,
@@ -67,7 +111,7 @@ impl Event {
     pub fn weight(&self) -> Weight {
         match self {
             Event::Selected { added, .. } if added.insts.is_empty() => Weight::Detail,
-            Event::Intervals { .. } => Weight::Detail,
+            Event::Intervals { .. } | Event::NotCoalesced { .. } => Weight::Detail,
             _ => Weight::Change,
         }
     }
@@ -97,10 +141,24 @@ pub struct Interval {
     /// In rising order, with gaps between them.
     pub ranges: Vec<Range<usize>>,
     /// What keeping it on the stack would cost: its uses, those in loops counted many times.
-    pub weight: u64,
+    pub uses: u64,
 }
 
 impl Interval {
+    /// How well it would repay a register: its uses, for each thousand points that it would hold one.
+    /// A few points are added, so that the very shortest lives do not outweigh all others.
+    pub fn weight(&self) -> u64 {
+        let points: usize = self.ranges.iter().map(|range| range.len()).sum();
+        1000 * self.uses / (points as u64 + 20)
+    }
+
+    /// The parts of its ranges that lie in a span.
+    pub fn within(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let first = self.ranges.partition_point(|range| range.end <= span.start);
+        let touching = self.ranges[first..].iter().take_while(move |range| range.start < span.end);
+        touching.map(move |range| range.start.max(span.start)..range.end.min(span.end))
+    }
+
     pub fn covers(&self, point: usize) -> bool {
         let after = self.ranges.partition_point(|range| range.end <= point);
         self.ranges.get(after).is_some_and(|range| range.start <= point)
@@ -118,4 +176,49 @@ pub enum Choice {
     SurvivesCalls,
     FirstFree,
     Eviction,
+    /// None of its neighbours in the graph has it.
+    FirstColour,
+}
+
+/// Why a temporary got no register.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shortage {
+    /// Every register that would do holds something of at least this weight, which is its own.
+    Lightest(u64),
+    NoColour,
+}
+
+/// What a piece of a spilled temporary's life takes in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    BetweenCalls,
+    /// The outermost loops have depth 1.
+    Loop {
+        header: Block,
+        depth: usize,
+    },
+    /// A few instructions of one block.
+    Stretch,
+}
+
+/// How a node of the interference graph stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Standing {
+    pub neighbours: usize,
+    pub colours: usize,
+}
+
+impl Standing {
+    /// Whether a colour is left, whatever the neighbours get.
+    pub fn is_easy(self) -> bool {
+        self.neighbours < self.colours
+    }
+}
+
+/// Why the two sides of a copy stay apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    Interfere,
+    /// The merged node would have too many neighbours that are not easy.
+    Risky(Standing),
 }

@@ -3,6 +3,7 @@
 //! Each instruction is one x86-64 operation, but it still has as many *temporaries* as it likes,
 //! and its result need not be one of its inputs. It is plain data, so that events can carry it.
 
+mod constraints;
 mod display;
 mod register;
 
@@ -10,7 +11,9 @@ use smallvec::SmallVec;
 
 pub use self::register::{Class, Register};
 use crate::ir::ids::{Arena, define_ids};
-use crate::ir::{BinaryOp, Block, Comparison, FloatComparison, FloatOp, Inst, Symbol, Type, Value};
+use crate::ir::{
+    BinaryOp, Block, Comparison, FloatComparison, FloatOp, Inst, Symbol, Table, Type, Value,
+};
 
 define_ids! {
     /// A virtual register.
@@ -27,6 +30,8 @@ pub struct Code {
     pub temps: Arena<Temp, TempInfo>,
     pub labels: Arena<Label, LabelInfo>,
     pub slots: Arena<Slot, SlotInfo>,
+    /// The headers of the loops around each label, from the outside in.
+    pub nests: Table<Label, Nest>,
     /// Room at the bottom of the frame, for arguments that go on the stack.
     pub outgoing_bytes: u64,
     /// What that room must be aligned to, if some argument needs more than 16.
@@ -36,6 +41,8 @@ pub struct Code {
     /// With line tables: the positions at which a debugger is to stop, in rising order.
     pub stops: Option<Vec<usize>>,
 }
+
+pub type Nest = SmallVec<[Block; 4]>;
 
 /// What one step of instruction selection appends to a [`Code`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,6 +58,10 @@ pub struct Addition {
 pub struct Extent([usize; 4]);
 
 impl Code {
+    pub fn loops_around(&self, label: Label) -> &[Block] {
+        &self.nests[label]
+    }
+
     pub fn extent(&self) -> Extent {
         Extent([self.insts.len(), self.temps.len(), self.labels.len(), self.slots.len()])
     }
@@ -85,8 +96,6 @@ pub struct LabelInfo {
     /// The block that it starts, or leads on to.
     pub block: Block,
     pub starts_block: bool,
-    /// How many loops are around it.
-    pub depth: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -132,6 +141,21 @@ pub enum Base {
     Incoming,
     /// The arguments that the next call takes on the stack.
     Outgoing,
+}
+
+impl Operand {
+    /// Those in an address included.
+    pub fn temps(self) -> impl Iterator<Item = Temp> {
+        let temps = match self {
+            Operand::Temp(temp) => [Some(temp), None],
+            Operand::Immediate(_) => [None, None],
+            Operand::Address(Address { base, index, .. }) => [
+                if let Base::Temp(temp) = base { Some(temp) } else { None },
+                index.map(|(temp, _)| temp),
+            ],
+        };
+        temps.into_iter().flatten()
+    }
 }
 
 impl Address {
@@ -240,17 +264,8 @@ pub enum Callee {
 }
 
 impl MachineInst {
-    /// The temporaries that it reads, those in addresses included.
     pub fn reads(&self) -> impl Iterator<Item = Temp> {
-        let temps = |operand: &Operand| match *operand {
-            Operand::Temp(temp) => [Some(temp), None],
-            Operand::Immediate(_) => [None, None],
-            Operand::Address(Address { base, index, .. }) => [
-                if let Base::Temp(temp) = base { Some(temp) } else { None },
-                index.map(|(temp, _)| temp),
-            ],
-        };
-        self.inputs.iter().flat_map(temps).flatten()
+        self.inputs.iter().flat_map(|input| input.temps())
     }
 
     /// Where it may jump. Control never just falls through to a label.

@@ -5,7 +5,7 @@ use enumset::{EnumSet, EnumSetType, enum_set};
 use self::Register::*;
 use crate::ir::Type;
 
-#[derive(Debug, Hash, EnumSetType, strum::Display)]
+#[derive(Debug, Hash, PartialOrd, Ord, EnumSetType, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 #[rustfmt::skip]
 pub enum Register {
@@ -24,16 +24,24 @@ impl Class {
         if ty.is_float() { Class::Float } else { Class::General }
     }
 
-    /// What the allocator may hand out, those that cost nothing to use first. `rax`, `r11`, `xmm14`
-    /// and `xmm15` are kept back, for moving spilled values in and out.
-    pub fn allocatable(self) -> &'static [Register] {
-        match self {
-            Class::General => &[Rsi, Rdi, R8, R9, R10, Rcx, Rdx, Rbx, R12, R13, R14, R15],
-            Class::Float => &[
-                Xmm0, Xmm1, Xmm2, Xmm3, Xmm4, Xmm5, Xmm6, Xmm7, Xmm8, Xmm9, Xmm10, Xmm11, Xmm12,
-                Xmm13,
-            ],
-        }
+    /// What the allocator may hand out, up to `limit` of them, those that cost nothing to use first.
+    /// `rax`, `r11`, `xmm14` and `xmm15` are kept back as *scratch*, for moving spilled values in and out.
+    pub fn allocatable(self, limit: u8) -> Vec<Register> {
+        let (free, saved): (&[Register], &[Register]) = match self {
+            Class::General => (&[Rsi, Rdi, R8, R9, R10, Rcx, Rdx], &[Rbx, R12, R13, R14, R15]),
+            Class::Float => (
+                &[
+                    Xmm0, Xmm1, Xmm2, Xmm3, Xmm4, Xmm5, Xmm6, Xmm7, Xmm8, Xmm9, Xmm10, Xmm11,
+                    Xmm12, Xmm13,
+                ],
+                &[],
+            ),
+        };
+        // A smaller machine has the same share of registers that survive a call.
+        let all = free.len() + saved.len();
+        let count = all.min(limit.into());
+        let surviving = count * saved.len() / all;
+        [&free[..count - surviving], &saved[..surviving]].concat()
     }
 
     pub fn for_arguments(self) -> &'static [Register] {

@@ -1,10 +1,13 @@
 //! The sentences of instruction selection and register allocation.
 
 use super::{Narrator, Story, Tally, agree, list};
-use crate::events::backend::{Choice, Event, Selection};
+use crate::events::backend::{Choice, Event, Obstacle, Scope, Selection, Shortage, Standing};
 use crate::ir::{Inst, Op};
 use crate::machine::{Addition, Operation, Register, Temp};
+use crate::settings::Allocator;
 use crate::source::count;
+
+const WEIGHT: &str = "its uses for the length of its life, with loops counted more";
 
 pub static CODEGEN: Story = Story {
     introduction: |_, _| {
@@ -15,10 +18,16 @@ pub static CODEGEN: Story = Story {
 };
 
 pub static REGISTERS: Story = Story {
-    introduction: |_, _| {
-        "The machine has 12 general registers to give out. Two temporaries can share one if they \
-         are never live (holding a value that is still needed) at once. What does not fit is \
-         spilled to the stack."
+    introduction: |_, settings| match settings.allocator {
+        Allocator::LinearScan => {
+            "The machine has only a few registers to give out. Two temporaries can share one if they \
+             are never live (holding a value that is still needed) at once. What does not fit is \
+             spilled to the stack."
+        }
+        Allocator::Colouring => {
+            "Two temporaries interfere if they are live (holding a value that is still needed) at once. \
+             Giving out registers is colouring the graph of that, so that no two neighbours are alike."
+        }
     },
     summary,
 };
@@ -31,10 +40,6 @@ fn summary(_: &Narrator<'_>, tally: Tally<'_>) -> String {
 impl Narrator<'_> {
     pub fn temp(&self, temp: Temp) -> String {
         self.state.backend.code().map_or(String::new(), |code| code.temp_name(&self.printer, temp))
-    }
-
-    fn weight(&self, temp: Temp) -> u64 {
-        self.state.backend.interval(temp).map_or(0, |interval| interval.weight)
     }
 
     pub fn backend(&self, event: &Event) -> String {
@@ -61,28 +66,67 @@ impl Narrator<'_> {
                 format!("{} keeps no value for later, so there is no register to hand out.", self.name(func))
             }
             Event::Intervals { func, ref intervals } => format!(
-                "{} has {}. Each is live from where it is written to where it is last read. The scan takes them in the order in which they start.",
+                "{} has {}. Each is live from where it is written to where it is last read.",
                 self.name(func),
                 count(intervals.len(), "temporary"),
             ),
             Event::Assigned { temp, register, reason } => format!("{} gets {register}{}.", self.temp(temp), match reason {
                 Choice::Partner(partner) => format!(", which {} has too. They are never live at once, and sharing saves a move", self.temp(partner)),
-                Choice::Convention => ", where the calling convention wants it, which saves a move".into(),
+                Choice::Convention => ", where a call or an instruction wants it, which saves a move".into(),
                 Choice::SurvivesCalls => ". It is live across a call, so it needs one of the registers that a call must leave alone".into(),
                 Choice::FirstFree => ", the first register that is free for as long as it is live".into(),
+                Choice::FirstColour => ", the first register that none of its neighbours has".into(),
                 Choice::Eviction => ", which has just been cleared for it".into(),
             }),
-            Event::Evicted { temp, register, rival } => format!(
-                "No register is free for {} (weight {}: its uses, with those in loops counted more). {} (weight {}) is cheaper to keep on the stack, so it gives up {register}.",
+            Event::Evicted { temp, register, rival, weights: [own, rivals] } => format!(
+                "No register is free for {} (weight {rivals}: {WEIGHT}). {} (weight {own}) is cheaper to keep on the stack, so it gives up {register}.",
                 self.temp(rival),
-                self.weight(rival),
                 self.temp(temp),
-                self.weight(temp),
             ),
-            Event::Spilled { temp } => format!(
-                "No register is free for {} (weight {}: its uses, with those in loops counted more), and none holds anything cheaper. It is spilled: it lives on the stack.",
+            Event::Spilled { temp, shortage: Shortage::Lightest(weight) } => format!(
+                "No register is free for {} (weight {weight}: {WEIGHT}), and none holds anything lighter. It is spilled: it lives on the stack.",
                 self.temp(temp),
-                self.weight(temp),
+            ),
+            Event::Spilled { temp, shortage: Shortage::NoColour } => {
+                format!("{} comes back, but each register that would do has gone to a neighbour. It is spilled: it lives in the frame.", self.temp(temp))
+            }
+            Event::Split { temp, pieces } => format!(
+                "{} need not be on the stack everywhere. Its life is split, and {} would save trips to memory, so {} the queue.",
+                self.temp(temp),
+                count(pieces, "piece"),
+                agree(pieces, "that joins", "they join"),
+            ),
+            Event::PieceAssigned { ref piece, scope, register } => {
+                format!("{} gets {register} {}. Elsewhere it stays on the stack.", self.temp(piece.temp), self.extent(scope))
+            }
+            Event::PieceSpilled { ref piece, scope } => {
+                format!("No register can be spared for {} {} either (weight {}).", self.temp(piece.temp), self.extent(scope), piece.weight())
+            }
+            Event::Graph { ref edges } => format!(
+                "The interference graph has a node for each temporary, and an edge between each two that are live at once. That makes {}.",
+                count(edges.len(), "edge"),
+            ),
+            Event::Coalesced { temp, into, hard } => format!(
+                "A copy joins {} and {}, which do not interfere. Together they have {}, so merging them risks no spill, and the copy goes.",
+                self.temp(temp),
+                self.temp(into),
+                hard_neighbours(hard),
+            ),
+            Event::NotCoalesced { temp, other, why } => format!("A copy joins {} and {}, but {}.", self.temp(temp), self.temp(other), match why {
+                Obstacle::Interfere => "they interfere, so they cannot be merged".into(),
+                Obstacle::Risky(hard) => format!("together they would have {}. Merging them might cause a spill", hard_neighbours(hard)),
+            }),
+            Event::Simplified { temp, standing } => format!(
+                "{} has {} left in the graph, and {} to choose from. One is sure to be free, so it is set aside on the stack.",
+                self.temp(temp),
+                count(standing.neighbours, "neighbour"),
+                count(standing.colours, "register"),
+            ),
+            Event::Risked { temp, standing, uses } => format!(
+                "No node is sure of a register. {} has the fewest uses ({uses}, with loops counted more) for its {}, so it is set aside in hope, with {} to choose from.",
+                self.temp(temp),
+                count(standing.neighbours, "neighbour"),
+                count(standing.colours, "register"),
             ),
             Event::Moves { ref moves, .. } if moves.is_empty() => "Each value in this parallel copy is where it belongs already, so it costs nothing.".into(),
             Event::Moves { ref moves, broke_cycle, .. } => format!(
@@ -98,6 +142,14 @@ impl Narrator<'_> {
             Event::Assembly(ref text) => {
                 format!("That is the whole compiler: {} of x86-64 assembly. `phistep build` turns it into a program that runs, and the report says what became of each line.", count(text.lines().count(), "line"))
             }
+        }
+    }
+
+    fn extent(&self, scope: Scope) -> String {
+        match scope {
+            Scope::BetweenCalls => "between its calls".into(),
+            Scope::Loop { header, .. } => format!("in the loop at {}", self.block(header)),
+            Scope::Stretch => "for these few instructions".into(),
         }
     }
 
@@ -123,6 +175,14 @@ impl Narrator<'_> {
             _ => format!("{quoted} becomes {}.", count(operations, "machine operation")),
         }
     }
+}
+
+fn hard_neighbours(Standing { neighbours, colours }: Standing) -> String {
+    format!(
+        "{} to choose from, and {} not sure of one",
+        count(colours, "register"),
+        count(neighbours, "neighbour")
+    )
 }
 
 fn registers_list(registers: &[Register]) -> String {

@@ -6,7 +6,9 @@ use clap::builder::BoolishValueParser;
 use super::names::{PassList, RunParser, pass_list, pass_list_help};
 use crate::analysis::dataflow::{Analysis, Order};
 use crate::pipeline;
-use crate::settings::{LatticeKind, Level, Notation, Pass, Run, Settings, SsaForm, WorklistDesign};
+use crate::settings::{
+    Allocator, LatticeKind, Level, Notation, Pass, Run, Settings, SsaForm, WorklistDesign,
+};
 use crate::source::Source;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -68,6 +70,12 @@ pub struct SettingsFlags {
     /// Inline a call that costs less than this [default: 225]
     #[arg(long, value_name = "N")]
     inline_threshold: Option<u32>,
+    /// How registers are given out [default: linear-scan]
+    #[arg(long, value_enum)]
+    allocator: Option<Allocator>,
+    /// Give out no more than this many registers of each kind, from 3 [default: all]
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(i64::from(*Settings::REGISTERS.start())..))]
+    registers: Option<u8>,
     /// Put line tables in the assembly, for a debugger
     #[arg(short = 'g', long)]
     line_tables: bool,
@@ -233,6 +241,8 @@ impl SettingsFlags {
         set(&mut settings.passes, self.passes.clone().map(|list| Some(list.0)));
         settings.verify_each |= self.verify_each;
         settings.specialize_ranges |= self.specialize_ranges;
+        set(&mut settings.allocator, self.allocator);
+        set(&mut settings.registers, self.registers.map(|it| it.min(*Settings::REGISTERS.end())));
         settings.line_tables |= self.line_tables;
         settings.stops_at_every_line |= self.no_key_instructions;
         set(&mut settings.inline_threshold, self.inline_threshold);

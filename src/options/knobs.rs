@@ -72,6 +72,7 @@ pub static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
         knob("implied-comparisons", Kind::Switch(|it| &mut it.sharpness.implied_comparisons)),
     ]);
     knobs.extend(options_of_the_textbook());
+    knobs.extend(options_of_the_back_end());
     knobs
 });
 
@@ -90,6 +91,18 @@ fn options_of_the_textbook() -> [Knob; 5] {
         knob("lazy-code-motion", Switch(|it| &mut it.lazy_code_motion)),
         knob("ssa", Choice { show: |it| name_of(&it.ssa), turn: |it, up| next_variant(&mut it.ssa, up) }),
         knob("notation", Choice { show: |it| name_of(&it.notation), turn: |it, up| next_variant(&mut it.notation, up) }),
+    ]
+}
+
+#[rustfmt::skip]
+fn options_of_the_back_end() -> [Knob; 2] {
+    use Kind::*;
+    [
+        knob("allocator", Choice { show: |it| name_of(&it.allocator), turn: |it, up| next_variant(&mut it.allocator, up) }),
+        knob("registers", Choice {
+            show: |it| it.registers.to_string(),
+            turn: |it, up| next_among(&Vec::from_iter(Settings::REGISTERS), &mut it.registers, up),
+        }),
     ]
 }
 

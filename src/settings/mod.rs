@@ -3,6 +3,7 @@
 mod runs;
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 pub use self::runs::{Pass, Run};
 use crate::analysis::dataflow::{Analysis, Order};
@@ -32,6 +33,9 @@ pub struct Settings {
     /// Whether the assembly says which line each instruction comes from, and where a debugger is to stop.
     pub line_tables: bool,
     pub stops_at_every_line: bool,
+    pub allocator: Allocator,
+    /// The most registers of each class that the allocator may hand out.
+    pub registers: u8,
     pub level: Level,
     /// The passes of the stage `opt`, in place of those that the level has.
     pub passes: Option<Vec<Pass>>,
@@ -60,6 +64,15 @@ pub enum Level {
     /// SSA, SCCP, specialization, inlining and the clean-ups
     #[value(name = "1")]
     O1,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Allocator {
+    /// Takes the values in the order in which they start, and splits those that it spills
+    LinearScan,
+    /// Chaitin and Briggs's: colours the graph of the values that are live at once
+    #[value(alias = "coloring")]
+    Colouring,
 }
 
 /// Which phis `mem2reg` places.
@@ -137,6 +150,9 @@ impl Specialization {
 }
 
 impl Settings {
+    /// From the fewest that make sense, to all that any class has.
+    pub const REGISTERS: RangeInclusive<u8> = 3..=14;
+
     pub fn llvm() -> Settings {
         let specialization = Specialization::LLVM;
         Settings {
@@ -157,6 +173,8 @@ impl Settings {
             inline_threshold: 225,
             line_tables: false,
             stops_at_every_line: false,
+            allocator: Allocator::LinearScan,
+            registers: *Settings::REGISTERS.end(),
             level: Level::O1,
             passes: None,
             skipped: BTreeSet::new(),

@@ -88,12 +88,23 @@ impl State {
         use backend::Event::*;
         let backend = &self.backend;
         match *event {
+            Graph { .. } => backend.func.map(Spot::Func),
             Function { func, .. } | Intervals { func, .. } | Written { func, .. } => {
                 Some(Spot::Func(func))
             }
             Selected { inst, .. } => Some(Spot::Inst(inst)),
             PhiCopies { to, .. } => self.module.phis(to).next().map(Spot::Inst),
-            Assigned { .. } | Evicted { .. } | Spilled { .. } | Moves { .. } => {
+            Assigned { .. }
+            | Evicted { .. }
+            | Spilled { .. }
+            | Moves { .. }
+            | Split { .. }
+            | PieceAssigned { .. }
+            | PieceSpilled { .. }
+            | Coalesced { .. }
+            | NotCoalesced { .. }
+            | Simplified { .. }
+            | Risked { .. } => {
                 let origin = backend.code()?.insts[backend.point / 2].origin;
                 origin.map(Spot::Inst).or(backend.func.map(Spot::Func))
             }

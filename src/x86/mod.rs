@@ -1,14 +1,12 @@
 //! The back end: position-independent x86-64 for the System V ABI, as GNU assembler text.
 //!
-//! [`select`] turns the IR into machine code on temporaries; [`liveness`] finds when each is in
-//! use; [`allocate`] gives each a register or a place on the stack; and [`emit`] writes the text.
-//! None of them edits the IR.
+//! [`select`] turns the IR into machine code on temporaries; [`allocate`] gives each a register or a
+//! place on the stack; and [`emit`] writes the text. None of them edits the IR.
 
 mod allocate;
 mod data;
 mod emit;
 pub mod lines;
-mod liveness;
 mod moves;
 mod sections;
 mod select;
@@ -24,6 +22,7 @@ use crate::ir::{Func, Module, Symbol};
 use crate::machine::Code;
 use crate::passes::Context;
 use crate::runtime;
+use crate::settings::Settings;
 use crate::source::{Diagnostic, Source};
 
 /// What the back end's passes hand to each other.
@@ -66,8 +65,13 @@ pub fn line_tables(
 
 /// The pass `registers`.
 pub fn registers(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
-    back_end.assembly =
-        assemble(&context.module, &back_end.code, back_end.source, &mut context.log)?;
+    back_end.assembly = assemble(
+        &context.module,
+        &back_end.code,
+        back_end.source,
+        context.settings,
+        &mut context.log,
+    )?;
     Ok(())
 }
 
@@ -88,12 +92,18 @@ fn assemble(
     module: &Module,
     functions: &[(Func, Code)],
     source: &Source,
+    settings: &Settings,
     log: &mut Log,
 ) -> Result<String, Diagnostic> {
     let runtime = runtime::module_for(module);
     // Were a Rung function called `malloc` exported, the C library would take it for its own.
-    let mut text =
-        write_module(&Symbols::new(module, "", runtime.is_some()), functions, Some(source), log);
+    let mut text = write_module(
+        &Symbols::new(module, "", runtime.is_some()),
+        functions,
+        Some(source),
+        settings,
+        log,
+    )?;
     if let Some(runtime) = runtime {
         let quiet = &mut Log::default();
         text += "\n# The Rung runtime\n";
@@ -101,8 +111,9 @@ fn assemble(
             &Symbols::new(&runtime, "r", false),
             &select(&runtime, &Analyses::default(), quiet)?,
             None,
+            settings,
             quiet,
-        );
+        )?;
     }
     text += "\n\t.section .note.GNU-stack,\"\",@progbits\n";
     log.note(|| Event::Assembly(text.as_str().into()));
@@ -113,8 +124,9 @@ fn write_module(
     symbols: &Symbols<'_>,
     functions: &[(Func, Code)],
     source: Option<&Source>,
+    settings: &Settings,
     log: &mut Log,
-) -> String {
+) -> Result<String, Diagnostic> {
     let mut text = String::new();
     if let Some(source) = source.filter(|_| functions.iter().any(|(_, code)| code.stops.is_some()))
     {
@@ -124,7 +136,7 @@ fn write_module(
     }
     let mut current = String::new();
     for (number, (func, code)) in functions.iter().enumerate() {
-        let allocation = allocate::run(*func, code, log);
+        let allocation = allocate::run(symbols.module, *func, code, settings, log)?;
         let section = sections::of_function(&symbols.module[*func], source.is_none());
         if section != current {
             text += &format!("\t{section}\n");
@@ -136,5 +148,5 @@ fn write_module(
     if functions.iter().any(|(func, _)| emit::has_landing_pads(symbols.module, *func)) {
         text += support::NO_HANDLER;
     }
-    text + &data::globals(symbols)
+    Ok(text + &data::globals(symbols))
 }

@@ -1,6 +1,7 @@
 //! Questions about what the compiler does next, made from the event that answers them.
 
 mod mistakes;
+mod registers;
 mod renaming;
 mod sets;
 pub(super) mod spelling;
@@ -48,6 +49,7 @@ impl Question {
             Event::Ssa(event) => of_promotion(cursor, event),
             Event::Predicates(event) => of_renaming(cursor, event),
             Event::Specialize(event) => of_clone(cursor, event),
+            Event::Backend(event) => registers::of_colouring(cursor, event),
             other => of_inlining(cursor, other.downcast()?),
         }
     }

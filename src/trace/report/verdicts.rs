@@ -70,7 +70,7 @@ impl Reporter<'_> {
             (cursor.index(), cursor.state(), self.recording.words(cursor.state()));
         match cursor.event() {
             Event::Backend(
-                backend::Event::Spilled { temp } | backend::Event::Evicted { temp, .. },
+                backend::Event::Spilled { temp, .. } | backend::Event::Evicted { temp, .. },
             ) => {
                 let value = state.backend.code()?.temps[*temp].value?;
                 self.draft(Spot::of(value)?, index, Fate::Spilled, words.name(value))

@@ -7,20 +7,46 @@ use super::{Location, Writer, asm};
 use crate::events::backend::Event;
 use crate::ir::Name;
 use crate::ir::ids::Id;
-use crate::machine::Register::{R10, Rax, Xmm15};
+use crate::machine::Register::{Rax, Xmm15};
 use crate::machine::{
     CallSite, Callee, Class, Label, MachineInst, Operand, Operation, Register, Temp,
 };
+use crate::x86::allocate::Place;
 use crate::x86::moves::{self, Move};
 use crate::x86::symbols::is_plain;
 
 impl Writer<'_> {
-    pub(super) fn instruction(&mut self, inst: &MachineInst) {
+    /// Writes an instruction, with the moves that the allocator and its constraints put around it.
+    pub(super) fn step(&mut self, inst: &MachineInst) {
+        for reload in self.allocation.reloads_before(self.position) {
+            self.transfer(
+                self.located(Place::Slot(reload.slot)),
+                Location::Register(reload.register),
+            );
+        }
+        let constraints = inst.constraints();
+        if !constraints.inputs.is_empty() {
+            let registers = constraints.inputs.iter().copied().map(Location::Register);
+            self.copy_in_parallel(registers.zip(inst.inputs.iter().copied()).collect());
+        }
+        self.instruction(inst, !constraints.results.is_empty());
+        if !constraints.results.is_empty() {
+            self.take_from(&constraints.results, &inst.results);
+        }
+        for store in self.allocation.stores_after(self.position) {
+            self.transfer(
+                Location::Register(store.register),
+                self.located(Place::Slot(store.slot)),
+            );
+        }
+    }
+
+    fn instruction(&mut self, inst: &MachineInst, is_constrained: bool) {
         let (inputs, results) = (&inst.inputs[..], &inst.results[..]);
         match &inst.op {
             Operation::Label(label) => {
                 // The processor fetches code in aligned pieces, and a loop is fetched many times.
-                let depth = self.code.labels[*label].depth;
+                let depth = self.code.loops_around(*label).len();
                 if depth > std::mem::replace(&mut self.depth, depth)
                     && self.code.labels[*label].starts_block
                 {
@@ -28,17 +54,16 @@ impl Writer<'_> {
                 }
                 _ = writeln!(self.text, "{}:", self.label(*label))
             }
-            Operation::Receive(registers) => self.take_from(registers, results),
+            Operation::Receive(_) => {}
             Operation::Copy => self.copy_for(inst),
             Operation::Store(ty) => self.store_memory(*ty, inputs[0], inputs[1]),
             Operation::Fence => asm!(self, "mfence"),
             Operation::Call(call) => {
-                let callee = self.prepare_call(call, inputs);
+                let callee = self.prepare_call(call);
                 asm!(self, "call {callee}");
-                self.take_from(&call.results, results);
             }
             Operation::TailCall(call) => {
-                let callee = self.prepare_call(call, inputs);
+                let callee = self.prepare_call(call);
                 self.epilogue();
                 asm!(self, "jmp {callee}");
             }
@@ -55,8 +80,7 @@ impl Writer<'_> {
                 self.jump(*near);
             }
             Operation::JumpTable(targets) => self.jump_table(inputs[0], targets),
-            Operation::Return(registers) => {
-                self.pass_in(registers.iter().copied(), inputs);
+            Operation::Return(_) => {
                 self.epilogue();
                 asm!(self, "ret");
             }
@@ -65,20 +89,25 @@ impl Writer<'_> {
             }
             Operation::SaveArguments(slot) => self.save_arguments(*slot),
             Operation::Unreachable => asm!(self, "ud2"),
+            _ if is_constrained => self.in_fixed_registers(inst),
             _ => {
                 let register = self.compute(inst, results[0]);
-                self.finish(register, results[0]);
+                self.transfer(Location::Register(register), self.destination(results[0]));
             }
         }
     }
 
     pub(super) fn find_shortcuts(&mut self) {
-        for window in self.code.insts.windows(3) {
-            if let (Operation::Label(label), Operation::Copy, Operation::Jump(target)) = (&window[0].op, &window[1].op, &window[2].op)
+        let allocation = self.allocation;
+        let has_no_transfers =
+            |at| allocation.reloads_before(at).is_empty() && allocation.stores_after(at).is_empty();
+        for (start, window) in self.code.insts.windows(3).enumerate() {
+            self.position = start + 1;
+            if let (Operation::Label(label), Operation::Copy, Operation::Jump(target)) =
+                (&window[0].op, &window[1].op, &window[2].op)
                 && !self.code.labels[*label].starts_block
-                && window[1].results.iter().zip(&window[1].inputs).all(|(&result, input)| {
-                    matches!(*input, Operand::Temp(temp) if self.location(temp) == self.location(result))
-                })
+                && self.needed_copies(&window[1]).is_empty()
+                && (start..start + 3).all(has_no_transfers)
             {
                 self.shortcuts[*label] = Some(*target);
             }
@@ -126,9 +155,8 @@ impl Writer<'_> {
         asm!(self, ".popsection");
     }
 
-    /// Puts the arguments in place, and returns how to name the callee.
-    fn prepare_call(&mut self, call: &CallSite, inputs: &[Operand]) -> String {
-        self.pass_in(call.arguments.iter().copied().chain([R10]), inputs);
+    /// Returns how to name the callee.
+    fn prepare_call(&mut self, call: &CallSite) -> String {
         if call.variadic {
             let floats =
                 call.arguments.iter().filter(|register| register.class() == Class::Float).count();
@@ -144,24 +172,18 @@ impl Writer<'_> {
         }
     }
 
-    fn pass_in(&mut self, registers: impl Iterator<Item = Register>, inputs: &[Operand]) {
-        self.copy_in_parallel(
-            registers.map(Location::Register).zip(inputs.iter().copied()).collect(),
-        );
-    }
-
     fn take_from(&mut self, registers: &[Register], results: &[Temp]) {
-        let take =
-            |(&from, &result)| Move { from: Location::Register(from), to: self.location(result) };
+        let take = |(&from, &result)| Move {
+            from: Location::Register(from),
+            to: self.destination(result),
+        };
         self.move_in_parallel(&registers.iter().zip(results).map(take).collect::<Vec<_>>());
     }
 
     /// A copy that stands for phis is worth an event.
     fn copy_for(&mut self, inst: &MachineInst) {
         let start = self.text.len();
-        let destinations = inst.results.iter().map(|&result| self.location(result));
-        let broke_cycle =
-            self.copy_in_parallel(destinations.zip(inst.inputs.iter().copied()).collect());
+        let broke_cycle = self.copy_in_parallel(self.needed_copies(inst));
         if inst.origin.is_some_and(|origin| !self.symbols.module[origin].blocks.is_empty()) {
             let moves = self.text[start..].lines().map(|line| line.trim().to_string());
             self.log.note(|| Event::Moves {
@@ -170,6 +192,18 @@ impl Writer<'_> {
                 broke_cycle,
             });
         }
+    }
+
+    fn needed_copies(&self, copy: &MachineInst) -> Vec<(Location, Operand)> {
+        let mut needed = Vec::new();
+        for (&result, &input) in copy.results.iter().zip(&copy.inputs) {
+            let to = self.destination(result);
+            let is_there = matches!(input, Operand::Temp(temp) if self.location(temp) == to);
+            if !is_there && !self.allocation.is_free_copy(result, input) {
+                needed.push((to, input));
+            }
+        }
+        needed
     }
 
     /// Constants go last, since they need no register that a move might still read.

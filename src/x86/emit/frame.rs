@@ -27,16 +27,14 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(code: &Code, allocation: &Allocation) -> Frame {
-        let used: enumset::EnumSet<Register> =
-            code.temps.ids().filter_map(|temp| allocation.registers[temp]).collect();
-        let saved: Vec<Register> = (used & Register::CALLEE_SAVED).iter().collect();
+        let saved: Vec<Register> = (allocation.used & Register::CALLEE_SAVED).iter().collect();
         let mut bytes = 8 * saved.len() as u64;
         let mut reserve = |size: u64, alignment| {
             bytes = (bytes + size).next_multiple_of(alignment);
             -(bytes as i64)
         };
         let (mut spills, mut slots) = (Table::default(), Table::default());
-        allocation.spilled.iter().for_each(|&temp| spills[temp] = reserve(8, 8));
+        allocation.slots.iter().for_each(|&temp| spills[temp] = reserve(8, 8));
         code.slots.iter().for_each(|(slot, info)| slots[slot] = reserve(info.size, info.alignment));
         reserve(code.outgoing_bytes, 16);
         Frame { saved, spills, slots, bytes }

@@ -81,7 +81,7 @@ pub fn function(
         let start = writer.text.len();
         writer.position = position;
         if !skipping {
-            writer.instruction(inst);
+            writer.step(inst);
         }
         let Some(line) = writer.source_line(inst, source) else { continue };
         if code.stops.as_ref().is_some_and(|stops| stops.binary_search(&position).is_ok()) {
@@ -156,7 +156,7 @@ struct Writer<'a> {
     /// Of the instruction being written.
     position: usize,
     /// How many loops are around it.
-    depth: u32,
+    depth: usize,
 }
 
 impl Writer<'_> {

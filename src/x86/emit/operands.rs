@@ -5,6 +5,7 @@
 use super::{Location, Writer, asm};
 use crate::machine::Register::{R11, Rax, Xmm15};
 use crate::machine::{Address, Base, Class, Operand, Register, Size, Temp};
+use crate::x86::allocate::Place;
 
 impl Size {
     pub(super) fn bytes(self) -> usize {
@@ -18,6 +19,10 @@ pub(super) fn suffix(bytes: usize) -> char {
 }
 
 impl Location {
+    fn register(self) -> Option<Register> {
+        if let Location::Register(register) = self { Some(register) } else { None }
+    }
+
     fn text(self, bytes: usize) -> String {
         match self {
             Location::Register(register) => register.part(bytes),
@@ -27,23 +32,31 @@ impl Location {
 }
 
 impl Writer<'_> {
-    pub(super) fn location(&self, temp: Temp) -> Location {
-        self.allocation.registers[temp]
-            .map_or(Location::Frame(self.frame.spills[temp]), Location::Register)
+    pub(super) fn located(&self, place: Place) -> Location {
+        match place {
+            Place::Register(register) => Location::Register(register),
+            Place::Slot(slot) => Location::Frame(self.frame.spills[slot]),
+        }
+    }
+
+    /// Where the instruction being written finds an input.
+    pub(super) fn location(&self, input: Temp) -> Location {
+        self.located(self.allocation.place(input, 2 * self.position))
+    }
+
+    /// Where it is to leave a result.
+    pub(super) fn destination(&self, result: Temp) -> Location {
+        self.located(self.allocation.place(result, 2 * self.position + 1))
     }
 
     pub(super) fn register_of(&self, operand: Operand) -> Option<Register> {
-        if let Operand::Temp(temp) = operand { self.allocation.registers[temp] } else { None }
+        if let Operand::Temp(temp) = operand { self.location(temp).register() } else { None }
     }
 
     /// Where to compute a result: its own register if that is of the right class, or a scratch one.
     pub(super) fn target(&self, result: Temp, class: Class) -> Register {
         let scratch = if class == Class::Float { Xmm15 } else { Rax };
-        self.allocation.registers[result].filter(|own| own.class() == class).unwrap_or(scratch)
-    }
-
-    pub(super) fn finish(&mut self, from: Register, result: Temp) {
-        self.transfer(Location::Register(from), self.location(result));
+        self.destination(result).register().filter(|own| own.class() == class).unwrap_or(scratch)
     }
 
     pub(super) fn transfer(&mut self, from: Location, to: Location) {
@@ -116,7 +129,7 @@ impl Writer<'_> {
     /// An operand as a register or memory.
     pub(super) fn readable(&mut self, operand: Operand, bytes: usize, scratch: Register) -> String {
         match operand {
-            Operand::Temp(temp) if self.allocation.registers[temp].is_none() => {
+            Operand::Temp(temp) if self.register_of(operand).is_none() => {
                 self.location(temp).text(bytes)
             }
             _ => self.in_register(operand, scratch).part(bytes),

@@ -3,7 +3,7 @@
 use super::operands::suffix;
 use super::{Writer, asm};
 use crate::ir::{BinaryOp, Comparison, FloatComparison, FloatOp, Type};
-use crate::machine::Register::{R11, Rax, Rcx, Rdx, Xmm14, Xmm15};
+use crate::machine::Register::{R11, Rax, Rcx, Xmm14, Xmm15};
 use crate::machine::{Class, MachineInst, Operand, Operation, Register, Size, Temp, Test};
 
 impl Writer<'_> {
@@ -12,21 +12,15 @@ impl Writer<'_> {
         let inputs = &inst.inputs[..];
         let target = self.target(result, Class::General);
         match inst.op {
-            Operation::Arithmetic(op, size) if op.is_division() => self.divide(op, size, inputs),
-            Operation::Arithmetic(op, size) if op.is_shift() => {
-                self.shift(op, size, inputs, target)
+            Operation::Arithmetic(op, size)
+                if let (true, Operand::Immediate(count)) = (op.is_shift(), inputs[1]) =>
+            {
+                let bytes = size.bytes();
+                self.load(inputs[0], target);
+                self.shift(op, &format!("${}", count & (8 * bytes as i64 - 1)), bytes, target);
+                target
             }
             Operation::Arithmetic(op, size) => self.arithmetic(op, size, inputs, target),
-            Operation::MultiplyHigh { signed } => {
-                self.load(inputs[1], Rax);
-                asm!(
-                    self,
-                    "{} {}",
-                    if signed { "imulq" } else { "mulq" },
-                    self.readable(inputs[0], 8, R11)
-                );
-                Rdx
-            }
             Operation::Extend { signed, from } => self.extend(inputs[0], signed, from, target),
             Operation::Load(ty) => {
                 self.load_memory(ty, inputs[0], self.target(result, Class::of(ty)))
@@ -52,32 +46,12 @@ impl Writer<'_> {
             Operation::FloatArithmetic(op, ty) => {
                 self.float_arithmetic(op, ty, inputs, self.target(result, Class::Float))
             }
-            Operation::FloatSet(test, ty) => self.float_test(test, ty, inputs),
             Operation::Convert { from, to } => {
                 self.convert(from, to, inputs[0], self.target(result, Class::of(to)))
             }
             Operation::SaveStack => {
                 asm!(self, "movq %rsp, %{target}");
                 target
-            }
-            Operation::Exchange(ty) | Operation::ExchangeAdd(ty) => {
-                let name = if inst.op == Operation::Exchange(ty) { "xchg" } else { "lock xadd" };
-                self.load(inputs[1], Rax);
-                asm!(
-                    self,
-                    "{name} {}, (%{})",
-                    Rax.part(ty.stored_bytes()),
-                    self.in_register(inputs[0], R11)
-                );
-                Rax
-            }
-            Operation::CompareExchange(ty) => {
-                // The address is moved first, since it may be in the register that the value needs.
-                self.load(inputs[1], Rax);
-                self.load(inputs[0], R11);
-                self.load(inputs[2], Rcx);
-                asm!(self, "lock cmpxchg {}, (%r11)", Rcx.part(ty.stored_bytes()));
-                Rax
             }
             // The loader leaves each variable's distance from the thread's own memory in a table.
             Operation::ThreadLocal(symbol) => {
@@ -96,6 +70,28 @@ impl Writer<'_> {
                 target
             }
             _ => unreachable!("{:?} is written elsewhere", inst.op),
+        }
+    }
+
+    /// Writes an operation whose [constraints](MachineInst::constraints) say where its operands are.
+    pub(super) fn in_fixed_registers(&mut self, inst: &MachineInst) {
+        let inputs = &inst.inputs[..];
+        match inst.op {
+            Operation::Arithmetic(op, size) if op.is_division() => self.divide(op, size, inputs[1]),
+            Operation::Arithmetic(op, size) => self.shift(op, "%cl", size.bytes(), Rax),
+            Operation::MultiplyHigh { signed } => {
+                let name = if signed { "imulq" } else { "mulq" };
+                asm!(self, "{name} {}", self.readable(inputs[1], 8, R11))
+            }
+            Operation::Exchange(ty) => asm!(self, "xchg {}, (%r11)", Rax.part(ty.stored_bytes())),
+            Operation::ExchangeAdd(ty) => {
+                asm!(self, "lock xadd {}, (%r11)", Rax.part(ty.stored_bytes()))
+            }
+            Operation::CompareExchange(ty) => {
+                asm!(self, "lock cmpxchg {}, (%r11)", Rcx.part(ty.stored_bytes()))
+            }
+            Operation::FloatSet(test, ty) => self.float_test(test, ty, inputs),
+            _ => unreachable!("{:?} has no constraints", inst.op),
         }
     }
 
@@ -136,37 +132,19 @@ impl Writer<'_> {
         target
     }
 
-    /// A count that varies must be in `cl`.
-    fn shift(
-        &mut self,
-        op: BinaryOp,
-        size: Size,
-        inputs: &[Operand],
-        target: Register,
-    ) -> Register {
-        let bytes = size.bytes();
-        let (count, target) = match inputs[1] {
-            Operand::Immediate(count) => (format!("${}", count & (8 * bytes as i64 - 1)), target),
-            _ => ("%cl".into(), Rax),
-        };
-        self.load(inputs[0], target);
-        if count == "%cl" {
-            self.load(inputs[1], Rcx);
-        }
+    fn shift(&mut self, op: BinaryOp, count: &str, bytes: usize, register: Register) {
         let name = match op {
             BinaryOp::Shl => "shl",
             BinaryOp::LShr => "shr",
             _ => "sar",
         };
-        asm!(self, "{name}{} {count}, {}", suffix(bytes), target.part(bytes));
-        target
+        asm!(self, "{name}{} {count}, {}", suffix(bytes), register.part(bytes));
     }
 
-    /// x86 divides `rdx:rax`, and leaves the quotient in `rax` and the remainder in `rdx`.
-    fn divide(&mut self, op: BinaryOp, size: Size, inputs: &[Operand]) -> Register {
+    /// The divisor is moved first, since it may be in `rdx`.
+    fn divide(&mut self, op: BinaryOp, size: Size, divisor: Operand) {
         let bytes = size.bytes();
-        self.load(inputs[0], Rax);
-        self.load(inputs[1], R11);
+        self.load(divisor, R11);
         let (widen, name) = match (op, size) {
             (BinaryOp::UDiv | BinaryOp::URem, _) => ("xorl %edx, %edx", "div"),
             (_, Size::Bits32) => ("cltd", "idiv"),
@@ -174,7 +152,6 @@ impl Writer<'_> {
         };
         self.line(widen);
         asm!(self, "{name}{} {}", suffix(bytes), R11.part(bytes));
-        if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { Rax } else { Rdx }
     }
 
     fn extend(&mut self, value: Operand, signed: bool, from: u8, target: Register) -> Register {
@@ -272,13 +249,10 @@ impl Writer<'_> {
 
     /// SSE has a test for each comparison or its mirror image, but for "less or greater" and its
     /// opposite, which need two.
-    fn float_test(&mut self, test: FloatComparison, ty: Type, inputs: &[Operand]) -> Register {
+    fn float_test(&mut self, test: FloatComparison, ty: Type, inputs: &[Operand]) {
         use FloatComparison::*;
         let (name, mirrored, second) = match test {
-            False | True => {
-                self.load(Operand::Immediate((test == True).into()), Rax);
-                return Rax;
-            }
+            False | True => return self.load(Operand::Immediate((test == True).into()), Rax),
             Oeq => ("eq", false, None),
             Une => ("neq", false, None),
             Ord => ("ord", false, None),
@@ -298,7 +272,6 @@ impl Writer<'_> {
             asm!(self, "{combine}l %r11d, %eax");
         }
         asm!(self, "andl $1, %eax");
-        Rax
     }
 
     fn convert(&mut self, from: Type, to: Type, value: Operand, target: Register) -> Register {

@@ -146,8 +146,11 @@ impl Selector<'_> {
 
     /// A label for code that runs on the way from one block to another.
     pub(super) fn label_between(&mut self, from: Block, to: Block) -> Label {
-        let depth = self.loops.depth(from).min(self.loops.depth(to));
-        self.code.labels.push(LabelInfo { block: to, starts_block: false, depth })
+        let label = self.code.labels.push(LabelInfo { block: to, starts_block: false });
+        let (mut shared, other) = (self.nest_of(from), self.nest_of(to));
+        shared.retain(|header| other.contains(header));
+        self.code.nests[label] = shared;
+        label
     }
 
     fn copy_for_phis(&mut self, from: Block, to: Block) {

@@ -93,7 +93,7 @@ impl Selector<'_> {
         self.make(
             Class::General,
             Operation::MultiplyHigh { signed },
-            [value, Immediate(multiplier)],
+            [Immediate(multiplier), value],
         )
     }
 }

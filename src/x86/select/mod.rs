@@ -25,10 +25,13 @@ use crate::ir::{
     Type, Types, Value, evaluate,
 };
 use crate::machine::{
-    Addition, Address, Base, Class, Code, Extent, Label, LabelInfo, MachineInst, Operand,
+    Addition, Address, Base, Class, Code, Extent, Label, LabelInfo, MachineInst, Nest, Operand,
     Operation, Slot, Temp, TempInfo,
 };
 use crate::source::Diagnostic;
+
+/// A loop inside so many others counts as a part of the one around it.
+const DEEPEST_LOOP: usize = 8;
 
 type Selected<T> = Result<T, Diagnostic>;
 
@@ -290,12 +293,11 @@ impl Selector<'_> {
     }
 
     fn symbol_address(&mut self, symbol: Symbol, offset: i64) -> Operand {
-        let base = if self.module.linking_of(symbol).flags.contains(SymbolFlag::ThreadLocal) {
+        if self.module.linking_of(symbol).flags.contains(SymbolFlag::ThreadLocal) {
             let own = self.make(Class::General, Operation::ThreadLocal(symbol), []);
-            self.address_in(own)
-        } else {
-            Address::at(Base::Symbol(symbol), 0)
-        };
+            return if offset == 0 { own } else { self.add(own, Operand::Immediate(offset)) };
+        }
+        let base = Address::at(Base::Symbol(symbol), 0);
         match i32::try_from(offset) {
             Ok(displacement) => Operand::Address(Address { displacement, ..base }),
             Err(_) => self.add(Operand::Address(base), Operand::Immediate(offset)),
@@ -307,10 +309,18 @@ impl Selector<'_> {
     }
 
     fn label_of(&mut self, block: Block) -> Label {
-        let depth = self.loops.depth(block);
-        *self.labels.entry(block).or_insert_with(|| {
-            self.code.labels.push(LabelInfo { block, starts_block: true, depth })
-        })
+        if let Some(&label) = self.labels.get(&block) {
+            return label;
+        }
+        let label = self.code.labels.push(LabelInfo { block, starts_block: true });
+        self.code.nests[label] = self.nest_of(block);
+        self.labels.insert(block, label);
+        label
+    }
+
+    fn nest_of(&self, block: Block) -> Nest {
+        let inside_out: Nest = self.loops.around(block).map(|id| self.loops[id].header).collect();
+        inside_out.into_iter().rev().take(DEEPEST_LOOP).collect()
     }
 
     fn start_block(&mut self, block: Block) {

@@ -1,0 +1,70 @@
+//! Questions about colouring the interference graph.
+
+use super::mistakes::Expected;
+use super::{Question, at};
+use crate::events::backend::{Event, Obstacle, Shortage};
+use crate::machine::Temp;
+use crate::source::count;
+use crate::trace::Cursor;
+
+pub fn of_colouring(cursor: &Cursor, event: &Event) -> Option<Question> {
+    let words = cursor.narrator();
+    cursor.state().backend.edges.as_ref()?;
+    let merging = |one: Temp, other: Temp, right: bool, reason: &str| {
+        let (one, other) = (words.temp(one), words.temp(other));
+        let prompt = format!("A copy joins {one} and {other}. Are they merged? (yes or no)");
+        let hint = "Not if they are neighbours, nor if the merged node might then get no register.";
+        at(cursor, prompt, hint, Expected::Verdict { right, reason: reason.into() })
+    };
+    let colouring = |temp: Temp, right: bool, reason: &str| {
+        let prompt =
+            format!("{} comes back next. Does it get a register? (yes or no)", words.temp(temp));
+        let hint = "Count the different registers that its neighbours have, not the neighbours.";
+        at(cursor, prompt, hint, Expected::Verdict { right, reason: reason.into() })
+    };
+    Some(match *event {
+        Event::Coalesced { temp, into, .. } => {
+            merging(temp, into, true, "They are not neighbours, and few of theirs are crowded.")
+        }
+        Event::NotCoalesced { temp, other, why: Obstacle::Interfere } => {
+            merging(temp, other, false, "They are neighbours, so they need different registers.")
+        }
+        Event::NotCoalesced { temp, other, why: Obstacle::Risky(_) } => {
+            merging(temp, other, false, "Together they would have too many crowded neighbours.")
+        }
+        Event::Simplified { temp, standing } | Event::Risked { temp, standing, .. } => {
+            let (name, right) = (words.temp(temp), standing.is_easy());
+            let prompt = format!(
+                "{name} is set aside next, with {} to choose from. Is it sure to get one? (yes or no)",
+                count(standing.colours, "register")
+            );
+            let hint =
+                "Count its neighbours that are still in the graph. Each may take one register.";
+            let reason = format!("It has {} left.", count(standing.neighbours, "neighbour"));
+            at(cursor, prompt, hint, Expected::Verdict { right, reason })
+        }
+        Event::Assigned { temp, .. } if was_risked(cursor, temp) => colouring(
+            temp,
+            true,
+            "Some of its neighbours share a register, or have none, so one is left.",
+        ),
+        Event::Spilled { temp, shortage: Shortage::NoColour } => {
+            colouring(temp, false, "Its neighbours have every register that would do.")
+        }
+        _ => return None,
+    })
+}
+
+/// For any other node, there is nothing to wonder about.
+fn was_risked(cursor: &Cursor, node: Temp) -> bool {
+    for event in cursor.recording().events()[..cursor.index()].iter().rev() {
+        match event {
+            crate::events::Event::Backend(Event::Risked { temp, .. }) if *temp == node => {
+                return true;
+            }
+            crate::events::Event::Backend(Event::Simplified { temp, .. }) if *temp == node => break,
+            _ => {}
+        }
+    }
+    false
+}
