@@ -41,6 +41,12 @@ pub fn classical() -> Vec<Rc<Recording>> {
     all_flags.into_iter().flat_map(each).collect()
 }
 
+/// Each allocator with so few registers that it takes every kind of step.
+pub fn crowded() -> [Rc<Recording>; 2] {
+    ["--registers 3", "--registers 3 --allocator colouring"]
+        .map(|flags| record_with(file("tests/cases/splitting.rung"), flags))
+}
+
 /// How much of a long check to do. CI sets `PHISTEP_THOROUGH`.
 pub fn quick_or_thorough<T>(quick: T, thorough: T) -> T {
     if std::env::var_os("PHISTEP_THOROUGH").is_some() { thorough } else { quick }

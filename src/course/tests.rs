@@ -202,8 +202,11 @@ fn equal_spellings_are_equal_and_others_are_not() {
 #[test]
 fn every_question_of_a_quiz_takes_the_right_answer_and_no_other() {
     let mut asked = 0;
-    for recording in
-        testing::files("samples").into_iter().map(testing::record).chain(testing::classical())
+    for recording in testing::files("samples")
+        .into_iter()
+        .map(testing::record)
+        .chain(testing::classical())
+        .chain(testing::crowded())
     {
         let mut cursor = Cursor::new(&recording);
         while let Some(question) = Question::next_in_quiz(&cursor) {

@@ -122,6 +122,13 @@ pub enum Selection {
     Plain,
     /// A comparison that its one user, a branch or select, makes itself.
     Fused,
+    /// It is the root of a tree that one instruction does.
+    Matched(Pattern),
+    /// It is inside such a tree.
+    Covered {
+        root: Inst,
+        pattern: Pattern,
+    },
     /// An address that each load or store computes itself.
     AddressingMode,
     FrameSlot,
@@ -130,6 +137,14 @@ pub enum Selection {
     JumpTable,
     /// A division by a constant, done by multiplying and shifting.
     NoDivision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pattern {
+    Rotation,
+    ScaledSum,
+    BitTest,
+    MemoryOperand,
 }
 
 /// When a temporary holds a value that is still needed.
@@ -185,6 +200,8 @@ pub enum Choice {
 pub enum Shortage {
     /// Every register that would do holds something of at least this weight, which is its own.
     Lightest(u64),
+    /// It shares a home with this one, which has just been spilled.
+    Joined(Temp),
     NoColour,
 }
 

@@ -58,6 +58,7 @@ impl MachineInst {
                 }
             }
             Operation::Arithmetic(op, _) if op.is_shift() => counted(),
+            Operation::Rotate { .. } => counted(),
             Operation::MultiplyHigh { .. } => Constraints::of(&[Rax], &[Rdx]),
             Operation::Exchange(_) | Operation::ExchangeAdd(_) => {
                 Constraints::of(&[R11, Rax], &[Rax])

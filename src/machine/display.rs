@@ -28,8 +28,10 @@ impl Code {
         let inputs: Vec<String> =
             inst.inputs.iter().map(|&input| self.show_operand(printer, input, name)).collect();
         let label = |label| self.label_name(printer, label);
-        let test =
-            |Test(comparison, _)| format!("{} {} {}", inputs[0], comparison.symbol(), inputs[1]);
+        let test = |test| match test {
+            Test::Compare(how, _) => format!("{} {} {}", inputs[0], how.symbol(), inputs[1]),
+            Test::Mask(how, _) => format!("({} & {}) {} 0", inputs[0], inputs[1], how.symbol()),
+        };
         let operation = match &inst.op {
             Operation::Label(here) => return format!("{}:", label(*here)),
             Operation::Receive(registers) => commas(registers),
@@ -39,7 +41,12 @@ impl Code {
                 format!("{}mulhigh {}", if *signed { 's' } else { 'u' }, commas(&inputs))
             }
             Operation::FloatArithmetic(op, _) => format!("{op} {}", commas(&inputs)),
-            Operation::Extend { signed, from } => {
+            Operation::Rotate { leftward, .. } => {
+                format!("{} {}", if *leftward { "rol" } else { "ror" }, commas(&inputs))
+            }
+            Operation::Bits(op, _) => format!("{op} {}", inputs[0]),
+            Operation::Sum(_) => format!("lea {}", inputs[0]),
+            Operation::Extend { signed, from, .. } => {
                 format!("{}ext{from} {}", if *signed { 's' } else { 'z' }, inputs[0])
             }
             Operation::Load(_) => format!("load [{}]", inputs[0]),
@@ -98,6 +105,12 @@ impl Code {
             Operand::Temp(temp) => return name(temp),
             Operand::Immediate(bits) => return bits.to_string(),
             Operand::Address(address) => address,
+            Operand::Memory(address) => {
+                return format!(
+                    "[{}]",
+                    self.show_operand(printer, Operand::Address(address), name)
+                );
+            }
         };
         let base = match base {
             Base::Temp(temp) => name(temp),

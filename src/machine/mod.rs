@@ -120,6 +120,8 @@ pub enum Operand {
     Immediate(i64),
     /// The address itself. Only a load or store reaches through it.
     Address(Address),
+    /// What is at the address. Of two operands, it is the second.
+    Memory(Address),
 }
 
 /// base + index × scale + displacement
@@ -149,7 +151,8 @@ impl Operand {
         let temps = match self {
             Operand::Temp(temp) => [Some(temp), None],
             Operand::Immediate(_) => [None, None],
-            Operand::Address(Address { base, index, .. }) => [
+            Operand::Address(Address { base, index, .. })
+            | Operand::Memory(Address { base, index, .. }) => [
                 if let Base::Temp(temp) = base { Some(temp) } else { None },
                 index.map(|(temp, _)| temp),
             ],
@@ -172,7 +175,23 @@ pub enum Size {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Test(pub Comparison, pub Size);
+pub enum Test {
+    Compare(Comparison, Size),
+    /// Compares the `and` of the two inputs with zero, for equality or its opposite.
+    Mask(Comparison, Size),
+}
+
+/// What x86 does to the bits of one number in one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum BitOp {
+    /// The position of the lowest 1, or rubbish if there is none.
+    #[strum(serialize = "rep bsf")]
+    LowestOne,
+    #[strum(serialize = "bsr")]
+    HighestOne,
+    #[strum(serialize = "bswap")]
+    SwapBytes,
+}
 
 /// Each comment lists the inputs.
 #[derive(Clone, Debug, PartialEq)]
@@ -188,10 +207,20 @@ pub enum Operation {
     MultiplyHigh {
         signed: bool,
     },
-    /// value; fills the register from its low `from` bits
+    /// value, count
+    Rotate {
+        leftward: bool,
+        size: Size,
+    },
+    /// value
+    Bits(BitOp, Size),
+    /// address; the sum that it stands for, which need not be a pointer
+    Sum(Size),
+    /// value; fills the register, or its lower half, from its low `from` bits
     Extend {
         signed: bool,
         from: u8,
+        to: Size,
     },
     /// address
     Load(Type),

@@ -1,7 +1,9 @@
 //! The sentences of instruction selection and register allocation.
 
 use super::{Narrator, Story, Tally, agree, list};
-use crate::events::backend::{Choice, Event, Obstacle, Scope, Selection, Shortage, Standing};
+use crate::events::backend::{
+    Choice, Event, Obstacle, Pattern, Scope, Selection, Shortage, Standing,
+};
 use crate::ir::{Inst, Op};
 use crate::machine::{Addition, Operation, Register, Temp};
 use crate::settings::Allocator;
@@ -78,6 +80,11 @@ impl Narrator<'_> {
                 Choice::FirstColour => ", the first register that none of its neighbours has".into(),
                 Choice::Eviction => ", which has just been cleared for it".into(),
             }),
+            Event::Evicted { temp, register, rival, weights: [own, rivals] } if own >= rivals => format!(
+                "{} needs a register in a loop that {} only passes through. That gives up {register}, and may get one again where it is busy.",
+                self.temp(rival),
+                self.temp(temp),
+            ),
             Event::Evicted { temp, register, rival, weights: [own, rivals] } => format!(
                 "No register is free for {} (weight {rivals}: {WEIGHT}). {} (weight {own}) is cheaper to keep on the stack, so it gives up {register}.",
                 self.temp(rival),
@@ -87,20 +94,23 @@ impl Narrator<'_> {
                 "No register is free for {} (weight {weight}: {WEIGHT}), and none holds anything lighter. It is spilled: it lives on the stack.",
                 self.temp(temp),
             ),
+            Event::Spilled { temp, shortage: Shortage::Joined(first) } => {
+                format!("Copies join {} to {}, so it is spilled too, and they share a slot.", self.temp(temp), self.temp(first))
+            }
             Event::Spilled { temp, shortage: Shortage::NoColour } => {
-                format!("{} comes back, but each register that would do has gone to a neighbour. It is spilled: it lives in the frame.", self.temp(temp))
+                format!("{} comes back, but each register that would do has gone to a neighbour. It is spilled: it lives on the stack.", self.temp(temp))
             }
             Event::Split { temp, pieces } => format!(
-                "{} need not be on the stack everywhere. Its life is split, and {} would save trips to memory, so {} the queue.",
+                "{} need not be on the stack everywhere. A register would save trips to memory in {} of its life, which {} the queue.",
                 self.temp(temp),
                 count(pieces, "piece"),
-                agree(pieces, "that joins", "they join"),
+                agree(pieces, "joins", "join"),
             ),
             Event::PieceAssigned { ref piece, scope, register } => {
                 format!("{} gets {register} {}. Elsewhere it stays on the stack.", self.temp(piece.temp), self.extent(scope))
             }
             Event::PieceSpilled { ref piece, scope } => {
-                format!("No register can be spared for {} {} either (weight {}).", self.temp(piece.temp), self.extent(scope), piece.weight())
+                format!("No register can be spared for {} {} (weight {}), so that piece has none for now.", self.temp(piece.temp), self.extent(scope), piece.weight())
             }
             Event::Graph { ref edges } => format!(
                 "The interference graph has a node for each temporary, and an edge between each two that are live at once. That makes {}.",
@@ -117,7 +127,7 @@ impl Narrator<'_> {
                 Obstacle::Risky(hard) => format!("together they would have {}. Merging them might cause a spill", hard_neighbours(hard)),
             }),
             Event::Simplified { temp, standing } => format!(
-                "{} has {} left in the graph, and {} to choose from. One is sure to be free, so it is set aside on the stack.",
+                "{} has {} left in the graph, and {} to choose from. One is sure to be free, so it is set aside for later.",
                 self.temp(temp),
                 count(standing.neighbours, "neighbour"),
                 count(standing.colours, "register"),
@@ -159,6 +169,8 @@ impl Narrator<'_> {
             added.insts.iter().filter(|it| !matches!(it.op, Operation::Label(_))).count();
         match (how, &data.op) {
             (Selection::Fused, _) => format!("{} is only there to be tested, so it needs no register: its user will compare for itself.", self.name(inst)),
+            (Selection::Covered { root, pattern }, _) => format!("{quoted} needs no code of its own. With {} it matches a pattern: {}.", self.name(root), describe(pattern)),
+            (Selection::Matched(pattern), _) => format!("{quoted} completes a pattern: {}.", describe(pattern)),
             (Selection::AddressingMode, _) => format!("{} is an address that x86 can work out inside a load or store, so it needs no code of its own.", self.name(inst)),
             (Selection::FrameSlot, _) => format!("{} gets a fixed place in the function's stack frame, which needs no code.", self.name(inst)),
             (Selection::NoCode, _) => format!("{quoted} was only a message to the optimizer, and needs no code."),
@@ -172,8 +184,24 @@ impl Narrator<'_> {
             (_, Op::Call(_)) if self.module.intrinsic_called(inst).is_none() => {
                 format!("{quoted} becomes a call. It may overwrite most registers, which the allocator must allow for.")
             }
+            _ if operations == 0 => format!("{quoted} needs no code, since its bits are at hand already."),
+            _ if let (1, Some(code), Some(only)) = (operations, self.state.backend.code(), added.insts.last()) => {
+                match format!("`{}`", code.show(&self.printer, only, &|temp| self.temp(temp))) {
+                    shown if shown == quoted => format!("{quoted} is one x86 operation as it stands."),
+                    shown => format!("{quoted} becomes {shown}."),
+                }
+            }
             _ => format!("{quoted} becomes {}.", count(operations, "machine operation")),
         }
+    }
+}
+
+fn describe(pattern: Pattern) -> &'static str {
+    match pattern {
+        Pattern::Rotation => "two opposite shifts, put together, are one rotation (rol)",
+        Pattern::ScaledSum => "a sum with 2, 4 or 8 times a number is one instruction (lea)",
+        Pattern::BitTest => "an `and` that is only compared with zero is one instruction (test)",
+        Pattern::MemoryOperand => "an operation can read one of its operands straight from memory",
     }
 }
 

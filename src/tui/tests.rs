@@ -104,8 +104,11 @@ fn screens() {
 
 #[test]
 fn every_sentence_of_every_sample_is_whole_at_80_by_24() {
-    for recording in
-        testing::files("samples").into_iter().map(testing::record).chain(testing::classical())
+    for recording in testing::files("samples")
+        .into_iter()
+        .map(testing::record)
+        .chain(testing::classical())
+        .chain(testing::crowded())
     {
         let mut app = App::new(&recording, 0);
         let stride = testing::quick_or_thorough(5, 1);
@@ -134,8 +137,11 @@ fn no_keys_at_any_size_crash_it() {
         "vvwwubBcCWttoorrs..,/ellllhhnnnnN]][gG:1234\n\n\x1b\x1bjjjjk\t\tf?p+-".chars().collect();
     let odd =
         [Source::new("empty", ""), Source::new("no code", "const A: int = 1; fn unused() {}")];
-    for recording in
-        testing::programs(1).chain(odd).map(testing::record).chain(testing::classical())
+    for recording in testing::programs(1)
+        .chain(odd)
+        .map(testing::record)
+        .chain(testing::classical())
+        .chain(testing::crowded())
     {
         let mut app = App::new(&recording, 0);
         for _ in 0..testing::quick_or_thorough(60, 250) {
@@ -290,7 +296,7 @@ fn one_selection_runs_through_the_source_the_ir_and_the_assembly() {
         .filter(|cell| cell.modifier.contains(ratatui::style::Modifier::UNDERLINED));
     let text: String = underlined.map(|cell| cell.symbol()).collect();
     assert!(
-        ["total += op(i);", "%total.next = add", "addq"].iter().all(|part| text.contains(part))
+        ["total += op(i);", "%total.next = add", "leaq"].iter().all(|part| text.contains(part))
             && !text.contains("icmp"),
         "{text}"
     );

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use crate::back_end::allocator_for;
 use crate::llvm::{compare_facts, opt};
 use crate::support::{Program, check_all, execute, phistep, seeds, tool};
 
@@ -62,7 +63,13 @@ fn csmith_programs_print_gccs_checksum() {
         tool("gcc", &[&FLAGS[..], &[&program.path, "-o", &theirs]].concat(), "").ok();
         let expected = tool("timeout", &["1", &theirs], "");
         if expected.status == Some(0) {
-            phistep(&[&["build", &program.path, "-o", &ours, "--"], &FLAGS[..]].concat(), "").ok();
+            let seed: usize = program.input.parse().unwrap();
+            let allocator = if seed.is_multiple_of(3) { &[][..] } else { &allocator_for(seed) };
+            phistep(
+                &[&["build", &program.path, "-o", &ours], allocator, &["--"], &FLAGS].concat(),
+                "",
+            )
+            .ok();
             assert_eq!(tool("timeout", &["20", &ours], ""), expected);
             let run = ["run", "--max-steps", "20000000", &program.path, "--"];
             let interpreted = phistep(&[&run[..], &FLAGS].concat(), "").without_warning();

@@ -1,6 +1,7 @@
 //! The tests that drive the real binary. Those that are long, or need LLVM 22, are ignored by default.
 
 mod asking;
+mod back_end;
 mod behaviour;
 mod bril;
 mod bril_generator;

@@ -3,7 +3,8 @@
 //!
 //! Each copy is tried once, the most frequent first. The smaller side is moved into the larger.
 //!
-//! Wimmer and Franz, "Linear Scan Register Allocation on SSA Form", 2010, do as much with hints.
+//! This is the *joining* of Mössenböck and Pfeiffer, "Linear Scan Register Allocation in the Context of
+//! SSA Form and Register Constraints", 2002.
 
 use std::collections::BTreeMap;
 

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use enumset::EnumSet;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Layout;
@@ -18,7 +20,7 @@ pub enum Hint {
     Fixed(Register),
 }
 
-/// A copy from one temporary to another.
+/// The copies between two temporaries.
 #[derive(Clone, Copy)]
 pub struct Affinity {
     pub from: Temp,
@@ -50,7 +52,7 @@ impl<'a> Demands<'a> {
         for (position, inst) in code.insts.iter().enumerate() {
             demands.add(inst, 2 * position, layout.frequency(2 * position));
         }
-        demands.copies.sort_by_key(|copy| Reverse(copy.frequency));
+        demands.copies = totalled(&demands.copies);
         // When `setjmp` returns again, values that looked dead are read. So none may share a slot.
         if code.insts.iter().any(|it| matches!(&it.op, Operation::Call(call) if call.returns_twice))
         {
@@ -96,7 +98,9 @@ impl<'a> Demands<'a> {
             Operation::Arithmetic(op, _) if op.is_commutative() => 0..2,
             Operation::Arithmetic(..)
             | Operation::FloatArithmetic(..)
-            | Operation::Extend { .. } => 0..1,
+            | Operation::Extend { .. }
+            | Operation::Rotate { .. }
+            | Operation::Bits(..) => 0..1,
             Operation::Select(_) => 3..4,
             _ => 0..0,
         };
@@ -120,6 +124,18 @@ impl<'a> Demands<'a> {
         hints.sort_by_key(|&(frequency, _)| Reverse(frequency));
         hints.into_iter().take(16).map(|(_, hint)| hint).collect()
     }
+}
+
+/// One for each pair of temporaries, the most frequent first.
+fn totalled(copies: &[Affinity]) -> Vec<Affinity> {
+    let mut totals: IndexMap<(Temp, Temp), Affinity, FxBuildHasher> = IndexMap::default();
+    for &copy in copies {
+        let pair = (copy.from.min(copy.to), copy.from.max(copy.to));
+        totals.entry(pair).and_modify(|it| it.frequency += copy.frequency).or_insert(copy);
+    }
+    let mut totals: Vec<Affinity> = totals.into_values().collect();
+    totals.sort_by_key(|copy| Reverse(copy.frequency));
+    totals
 }
 
 /// Of some instructions, by their first points, those that a range is live on both sides of.

@@ -3,7 +3,7 @@
 //! The intervals are taken in the order in which they come alive. Each gets a register that is free
 //! whenever it is live, gaps in other intervals included. If there is none, the lighter side is
 //! *spilled* to the stack: the newcomer, or whoever is in its way. What is spilled is
-//! [split](super::split), and its pieces join the queue. Each interval is taken once and split once
+//! [split](super::split), and its pieces join the queue. Each interval is taken twice and split once
 //! at most, and a piece always has a narrower scope than what it came from, so this ends.
 //!
 //! Poletto and Sarkar, "Linear Scan Register Allocation", 1999, with the lifetime holes and second
@@ -65,6 +65,7 @@ struct Life {
     piece: Option<Box<Piece>>,
     weight: u64,
     register: Option<Register>,
+    is_retried: bool,
 }
 
 struct Scan<'a> {
@@ -97,8 +98,13 @@ impl Scan<'_> {
     }
 
     fn enqueue(&mut self, bundle: usize, piece: Option<Box<Piece>>) {
-        let id = self.lives.push(Life { bundle, piece, weight: 0, register: None });
+        let id =
+            self.lives.push(Life { bundle, piece, weight: 0, register: None, is_retried: false });
         self.lives[id].weight = self.interval(id).weight();
+        self.wait(id);
+    }
+
+    fn wait(&mut self, id: LifeId) {
         self.queue.push(Reverse((self.is_modest(id), self.interval(id).ranges[0].start, id)));
     }
 
@@ -106,15 +112,17 @@ impl Scan<'_> {
         let usable = self.demands.usable(self.interval(id));
         if let Some((register, reason)) = self.free_register(id, &usable) {
             self.assign(id, register, reason);
-        } else if let Some((register, holders)) = self.lightest_holders(id, &usable) {
-            for holder in holders {
+        } else if let Some(register) = self.idle(id, &usable).or_else(|| self.lightest(id, &usable))
+        {
+            for holder in BTreeSet::from_iter(self.in_the_way(register, id)) {
                 self.evict(holder, register, id);
-                self.split(holder);
+                self.give_second_chance(holder);
             }
             self.assign(id, register, Choice::Eviction);
         } else {
             let shortage = Shortage::Lightest(self.lives[id].weight);
-            self.note(id, None, |temp| Event::Spilled { temp, shortage });
+            let temp = self.interval(id).temp;
+            self.note(id, Event::Spilled { temp, shortage });
             self.split(id);
         }
     }
@@ -141,20 +149,34 @@ impl Scan<'_> {
     }
 
     /// The register whose heaviest holder is lightest, if that is lighter than the newcomer.
-    fn lightest_holders(
-        &self,
-        id: LifeId,
-        usable: &[Register],
-    ) -> Option<(Register, BTreeSet<LifeId>)> {
+    fn lightest(&self, id: LifeId, usable: &[Register]) -> Option<Register> {
         let (mut best, mut limit) =
             (None, if self.is_modest(id) { 0 } else { self.lives[id].weight });
         for &register in usable {
-            let weights = || self.in_the_way(register, id).map(|holder| self.lives[holder].weight);
-            if weights().all(|weight| weight < limit) {
-                (best, limit) = (Some(register), weights().max()?);
+            let holders = || self.in_the_way(register, id);
+            if holders().all(|it| self.lives[it].weight < limit && !self.gives_way(id, it)) {
+                (best, limit) = (Some(register), holders().map(|it| self.lives[it].weight).max()?);
             }
         }
-        best.map(|register| (register, self.in_the_way(register, id).collect()))
+        best
+    }
+
+    /// For a piece in a loop: a register whose holders only pass through that loop, and would lose less
+    /// by being split than the piece gains.
+    fn idle(&self, id: LifeId, usable: &[Register]) -> Option<Register> {
+        let is_idle =
+            |register: &Register| self.in_the_way(*register, id).all(|it| self.gives_way(it, id));
+        let heaviest = |register: &Register| {
+            self.in_the_way(*register, id).map(|it| self.lives[it].weight).max()
+        };
+        usable.iter().copied().filter(is_idle).min_by_key(heaviest)
+    }
+
+    fn gives_way(&self, id: LifeId, to: LifeId) -> bool {
+        let (Some(piece), Some(splitter)) = (&self.lives[to].piece, self.splitter.get()) else {
+            return false;
+        };
+        splitter.gives_way(self.interval(id).temp, self.lives[id].piece.as_deref(), piece)
     }
 
     fn assign(&mut self, id: LifeId, register: Register, reason: Choice) {
@@ -162,11 +184,8 @@ impl Scan<'_> {
             self.occupied[register as usize].insert(range.start, (range.end, id));
         }
         self.set_register(id, Some(register));
-        let first = self.interval(id).temp;
-        self.note(id, Some(register), |temp| {
-            let reason = if temp == first { reason } else { Choice::Partner(first) };
-            Event::Assigned { temp, register, reason }
-        });
+        let temp = self.interval(id).temp;
+        self.note(id, Event::Assigned { temp, register, reason });
     }
 
     fn evict(&mut self, id: LifeId, register: Register, newcomer: LifeId) {
@@ -174,9 +193,9 @@ impl Scan<'_> {
             self.occupied[register as usize].remove(&range.start);
         }
         self.set_register(id, None);
-        let rival = self.interval(newcomer).temp;
+        let [temp, rival] = [id, newcomer].map(|it| self.interval(it).temp);
         let weights = [id, newcomer].map(|it| self.lives[it].weight);
-        self.note(id, None, |temp| Event::Evicted { temp, register, rival, weights });
+        self.note(id, Event::Evicted { temp, register, rival, weights });
     }
 
     fn set_register(&mut self, id: LifeId, register: Option<Register>) {
@@ -188,21 +207,40 @@ impl Scan<'_> {
         }
     }
 
-    /// Tells what a piece has now, or what became of each member of a bundle.
-    fn note(&mut self, id: LifeId, register: Option<Register>, of_member: impl Fn(Temp) -> Event) {
+    /// Tells what a piece has now; or what became of a bundle's first member, and so of the others.
+    fn note(&mut self, id: LifeId, of_first: Event) {
         let life = &self.lives[id];
         if let Some(piece) = &life.piece {
             self.log.note(|| {
                 let (scope, piece) = (piece.scope, piece.interval.clone().into());
-                match register {
+                match life.register {
                     Some(register) => Event::PieceAssigned { piece, scope, register },
                     None => Event::PieceSpilled { piece, scope },
                 }
             });
         } else {
-            for &member in &self.bundles[life.bundle].members {
-                self.log.note(|| of_member(member));
+            self.log.note(|| of_first);
+            let members = &self.bundles[life.bundle].members;
+            for &temp in &members[1..] {
+                self.log.note(|| match life.register {
+                    Some(register) => {
+                        Event::Assigned { temp, register, reason: Choice::Partner(members[0]) }
+                    }
+                    None => Event::Spilled { temp, shortage: Shortage::Joined(members[0]) },
+                });
             }
+        }
+    }
+
+    /// A piece in a loop may yet find a register whose holders are idle, so it is taken once more.
+    fn give_second_chance(&mut self, id: LifeId) {
+        let life = &mut self.lives[id];
+        let is_in_loop =
+            life.piece.as_ref().is_some_and(|it| matches!(it.scope, Scope::Loop { .. }));
+        if is_in_loop && !std::mem::replace(&mut life.is_retried, true) {
+            self.wait(id);
+        } else {
+            self.split(id);
         }
     }
 

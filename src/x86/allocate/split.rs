@@ -11,10 +11,10 @@
 //! Cooper and Simpson, "Live Range Splitting in a Graph Coloring Register Allocator", 1998, split
 //! around calls and loops in the same spirit.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Layout;
 use super::bundles::Bundle;
@@ -97,6 +97,22 @@ impl<'a> Splitter<'a> {
         pieces
     }
 
+    /// Whether a bundle, or a piece of it, had better be split than keep a piece in a loop out. Its own
+    /// loops can have their pieces, so what it stands to lose is its mentions outside them.
+    pub fn gives_way(&self, temp: Temp, holder: Option<&Piece>, newcomer: &Piece) -> bool {
+        let Scope::Loop { depth, .. } = newcomer.scope else { return false };
+        let mut gain = newcomer.interval.uses;
+        for &point in holder.map_or(&self.mentions[temp], |piece| &piece.mentions) {
+            if self.code.loops_around(self.layout.block_at(point)).len() < depth {
+                gain = gain.saturating_sub(self.layout.frequency(point));
+            }
+            if gain == 0 || newcomer.interval.covers(point) {
+                return false;
+            }
+        }
+        true
+    }
+
     /// All the `mentions` share their outermost `depth` loops.
     fn add_pieces(
         &self,
@@ -105,7 +121,7 @@ impl<'a> Splitter<'a> {
         depth: usize,
         pieces: &mut Vec<Piece>,
     ) {
-        let mut by_loop: BTreeMap<Option<Block>, Vec<usize>> = BTreeMap::new();
+        let mut by_loop: IndexMap<Option<Block>, Vec<usize>, FxBuildHasher> = IndexMap::default();
         for &point in mentions {
             let inner = self.code.loops_around(self.layout.block_at(point)).get(depth);
             by_loop.entry(inner.copied()).or_default().push(point);
@@ -190,7 +206,15 @@ impl<'a> Splitter<'a> {
         for mut range in std::mem::take(&mut piece.interval.ranges) {
             for &call in crossed(&self.calls, &range) {
                 budget = budget.checked_sub(self.layout.frequency(call))?;
-                ranges.push(range.start..call + 1);
+                let before = range.start..call + 1;
+                // From one call straight to the next, there may be no need for the value.
+                if piece.reloads.last() == Some(&before.start)
+                    && self.is_idle(&piece.mentions, &before)
+                {
+                    piece.reloads.pop();
+                } else {
+                    ranges.push(before);
+                }
                 range.start = call + 2;
                 piece.reloads.extend(range.clone().next());
                 has_calls = true;
@@ -202,6 +226,12 @@ impl<'a> Splitter<'a> {
         piece.mentions.retain(|&point| piece.interval.covers(point));
         piece.stores.retain(|&point| piece.interval.covers(point));
         Some(has_calls)
+    }
+
+    fn is_idle(&self, mentions: &[usize], span: &Range<usize>) -> bool {
+        let next = mentions.get(mentions.partition_point(|&point| point < span.start));
+        self.layout.block_at(span.start) == self.layout.block_at(span.end - 1)
+            && next.is_none_or(|point| !span.contains(point))
     }
 
     fn cost(&self, points: &[usize]) -> u64 {

@@ -96,6 +96,7 @@ impl Writer<'_> {
                 asm!(self, "movq ${bits}, %{via}")
             }
             Operand::Immediate(bits) => asm!(self, "movabsq ${bits}, %{via}"),
+            Operand::Memory(_) => unreachable!("memory is read by the operation itself"),
             Operand::Address(address) => {
                 let memory = self.memory(address);
                 match memory
@@ -129,6 +130,7 @@ impl Writer<'_> {
     /// An operand as a register or memory.
     pub(super) fn readable(&mut self, operand: Operand, bytes: usize, scratch: Register) -> String {
         match operand {
+            Operand::Memory(address) => self.memory(address),
             Operand::Temp(temp) if self.register_of(operand).is_none() => {
                 self.location(temp).text(bytes)
             }

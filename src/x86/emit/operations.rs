@@ -4,7 +4,7 @@ use super::operands::suffix;
 use super::{Writer, asm};
 use crate::ir::{BinaryOp, Comparison, FloatComparison, FloatOp, Type};
 use crate::machine::Register::{R11, Rax, Rcx, Xmm14, Xmm15};
-use crate::machine::{Class, MachineInst, Operand, Operation, Register, Size, Temp, Test};
+use crate::machine::{BitOp, Class, MachineInst, Operand, Operation, Register, Size, Temp, Test};
 
 impl Writer<'_> {
     /// Writes an operation that has one result, and returns the register that it left that in.
@@ -12,16 +12,45 @@ impl Writer<'_> {
         let inputs = &inst.inputs[..];
         let target = self.target(result, Class::General);
         match inst.op {
-            Operation::Arithmetic(op, size)
-                if let (true, Operand::Immediate(count)) = (op.is_shift(), inputs[1]) =>
-            {
-                let bytes = size.bytes();
+            Operation::Arithmetic(op, size) if op.is_shift() => {
+                self.shift_by_constant(shift_name(op), size, inputs, target)
+            }
+            Operation::Rotate { leftward, size } => {
+                self.shift_by_constant(rotation_name(leftward), size, inputs, target)
+            }
+            Operation::Bits(op, size) => {
                 self.load(inputs[0], target);
-                self.shift(op, &format!("${}", count & (8 * bytes as i64 - 1)), bytes, target);
+                let part = target.part(size.bytes());
+                if op == BitOp::SwapBytes {
+                    asm!(self, "{op} {part}");
+                } else {
+                    asm!(self, "{op} {part}, {part}");
+                }
+                target
+            }
+            Operation::Sum(size) => {
+                asm!(
+                    self,
+                    "lea{} {}, {}",
+                    suffix(size.bytes()),
+                    self.reach(inputs[0]),
+                    target.part(size.bytes())
+                );
                 target
             }
             Operation::Arithmetic(op, size) => self.arithmetic(op, size, inputs, target),
-            Operation::Extend { signed, from } => self.extend(inputs[0], signed, from, target),
+            Operation::Extend { signed: true, from, to: Size::Bits32 } => {
+                let bytes = usize::from(from / 8);
+                asm!(
+                    self,
+                    "movs{}l {}, {}",
+                    suffix(bytes),
+                    self.readable(inputs[0], bytes, Rax),
+                    target.part(4)
+                );
+                target
+            }
+            Operation::Extend { signed, from, .. } => self.extend(inputs[0], signed, from, target),
             Operation::Load(ty) => {
                 self.load_memory(ty, inputs[0], self.target(result, Class::of(ty)))
             }
@@ -78,7 +107,8 @@ impl Writer<'_> {
         let inputs = &inst.inputs[..];
         match inst.op {
             Operation::Arithmetic(op, size) if op.is_division() => self.divide(op, size, inputs[1]),
-            Operation::Arithmetic(op, size) => self.shift(op, "%cl", size.bytes(), Rax),
+            Operation::Arithmetic(op, size) => self.shift_by_cl(shift_name(op), size),
+            Operation::Rotate { leftward, size } => self.shift_by_cl(rotation_name(leftward), size),
             Operation::MultiplyHigh { signed } => {
                 let name = if signed { "imulq" } else { "mulq" };
                 asm!(self, "{name} {}", self.readable(inputs[1], 8, R11))
@@ -104,41 +134,76 @@ impl Writer<'_> {
         mut target: Register,
     ) -> Register {
         let (mut left, mut right, bytes) = (inputs[0], inputs[1], size.bytes());
+        let name = if op == BinaryOp::Mul { "imul".into() } else { op.to_string() };
+        let holds = |operand: Operand| {
+            operand.temps().any(|it| self.register_of(Operand::Temp(it)) == Some(target))
+        };
+        let is_memory = matches!(right, Operand::Memory(_));
         if op.is_commutative()
-            && (self.register_of(right) == Some(target) || matches!(left, Operand::Immediate(_)))
+            && !is_memory
+            && (holds(right) || matches!(left, Operand::Immediate(_)))
         {
             (left, right) = (right, left);
         }
-        if self.register_of(right) == Some(target) && left != right {
+        if holds(right) && !holds(left) {
             target = Rax;
         }
-        let elsewhere =
-            self.register_of(left).filter(|&it| it != target && it.class() == Class::General);
-        if let (BinaryOp::Add, Some(base), Some(number)) =
-            (op, elsewhere, Self::immediate(right, bytes))
-        {
-            asm!(self, "lea{} {number}(%{base}), {}", suffix(bytes), target.part(bytes));
+        if self.in_one_instruction(op, bytes, left, right, target) {
             return target;
         }
+        // An address may need `rax` on the way, so it is worked out first.
+        let memory = is_memory.then(|| self.source(right, bytes, R11));
         self.load(left, target);
-        let name = if op == BinaryOp::Mul { "imul".into() } else { op.to_string() };
+        let source = memory.unwrap_or_else(|| self.source(right, bytes, R11));
+        asm!(self, "{name}{} {source}, {}", suffix(bytes), target.part(bytes));
+        target
+    }
+
+    /// A sum, and a product with a constant, can leave their inputs alone, which saves the move.
+    fn in_one_instruction(
+        &mut self,
+        op: BinaryOp,
+        bytes: usize,
+        left: Operand,
+        right: Operand,
+        target: Register,
+    ) -> bool {
+        let general = |operand| self.register_of(operand).filter(|it| it.class() == Class::General);
+        let Some(base) = general(left).filter(|&it| it != target) else { return false };
+        let (size, result) = (suffix(bytes), target.part(bytes));
+        match (op, Self::immediate(right, bytes), general(right)) {
+            (BinaryOp::Add, Some(number), _) => asm!(self, "lea{size} {number}(%{base}), {result}"),
+            (BinaryOp::Add, _, Some(index)) => asm!(self, "lea{size} (%{base},%{index}), {result}"),
+            (BinaryOp::Mul, Some(number), _) => {
+                asm!(self, "imul{size} ${number}, {}, {result}", base.part(bytes))
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn shift_by_constant(
+        &mut self,
+        name: &str,
+        size: Size,
+        inputs: &[Operand],
+        target: Register,
+    ) -> Register {
+        let Operand::Immediate(count) = inputs[1] else { unreachable!("any other count is in cl") };
+        let bytes = size.bytes();
+        self.load(inputs[0], target);
         asm!(
             self,
-            "{name}{} {}, {}",
+            "{name}{} ${}, {}",
             suffix(bytes),
-            self.source(right, bytes, R11),
+            count & (8 * bytes as i64 - 1),
             target.part(bytes)
         );
         target
     }
 
-    fn shift(&mut self, op: BinaryOp, count: &str, bytes: usize, register: Register) {
-        let name = match op {
-            BinaryOp::Shl => "shl",
-            BinaryOp::LShr => "shr",
-            _ => "sar",
-        };
-        asm!(self, "{name}{} {count}, {}", suffix(bytes), register.part(bytes));
+    fn shift_by_cl(&mut self, name: &str, size: Size) {
+        asm!(self, "{name}{} %cl, {}", suffix(size.bytes()), Rax.part(size.bytes()));
     }
 
     /// The divisor is moved first, since it may be in `rdx`.
@@ -218,14 +283,35 @@ impl Writer<'_> {
     }
 
     /// Sets the flags, and returns what to test them for.
-    pub(super) fn compare(&mut self, Test(mut test, size): Test, inputs: &[Operand]) -> Comparison {
-        let (mut left, mut right, bytes) = (inputs[0], inputs[1], size.bytes());
-        if matches!(left, Operand::Immediate(_)) {
-            (left, right, test) = (right, left, test.mirrored());
+    pub(super) fn compare(&mut self, test: Test, inputs: &[Operand]) -> Comparison {
+        let (name, mut how, bytes) = match test {
+            Test::Compare(how, size) => ("cmp", how, size.bytes()),
+            Test::Mask(how, size) => ("test", how, size.bytes()),
+        };
+        let (mut left, mut right) = (inputs[0], inputs[1]);
+        let is_memory = matches!(right, Operand::Memory(_));
+        if Self::immediate(left, bytes).is_some() {
+            (left, right, how) = (right, left, how.mirrored());
         }
-        let left = self.in_register(left, Rax).part(bytes);
-        asm!(self, "cmp{} {}, {left}", suffix(bytes), self.source(right, bytes, R11));
-        test
+        let operands = match Self::immediate(right, bytes) {
+            // This sets the flags in the same way, and is shorter.
+            Some(0) if name == "cmp" && !is_memory && self.register_of(left).is_some() => {
+                let register = self.in_register(left, Rax).part(bytes);
+                asm!(self, "test{} {register}, {register}", suffix(bytes));
+                return how;
+            }
+            Some(number) => format!("${number}, {}", self.readable(left, bytes, Rax)),
+            None if is_memory => {
+                let memory = self.readable(right, bytes, R11);
+                format!("{memory}, {}", self.in_register(left, Rax).part(bytes))
+            }
+            None => {
+                let left = self.in_register(left, Rax).part(bytes);
+                format!("{}, {left}", self.readable(right, bytes, R11))
+            }
+        };
+        asm!(self, "{name}{} {operands}", suffix(bytes));
+        how
     }
 
     fn float_arithmetic(
@@ -285,6 +371,18 @@ impl Writer<'_> {
         }
         target
     }
+}
+
+fn shift_name(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Shl => "shl",
+        BinaryOp::LShr => "shr",
+        _ => "sar",
+    }
+}
+
+fn rotation_name(leftward: bool) -> &'static str {
+    if leftward { "rol" } else { "ror" }
 }
 
 fn precision(ty: Type) -> &'static str {

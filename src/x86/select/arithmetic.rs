@@ -1,15 +1,34 @@
 //! Selects the instructions that only compute: arithmetic, comparisons, casts and selects.
 
 use super::Selector;
+use super::patterns::{self, Tree};
 use crate::ir::{BinaryOp, CastOp, Comparison, Float, FloatOp, Inst, Int, Op, Type, Use, Value};
-use crate::machine::{Class, Operand, Operation, Size, Test};
+use crate::machine::{Address, Base, Class, Operand, Operation, Size, Test};
 
 impl Selector<'_> {
     /// The parts of the result.
     pub(super) fn compute(&mut self, inst: Inst) -> Vec<Operand> {
         let data = &self.module[inst];
         let (ty, first) = (data.ty, data.operands[0]);
+        let tree = self.patterns.roots.get(&inst).copied();
         match &data.op {
+            _ if let Some(Tree::Rotation { value, count }) = tree => {
+                let inputs = [self.operand(value), Operand::Immediate(count)];
+                vec![self.make(
+                    Class::General,
+                    Operation::Rotate { leftward: true, size: size_for(ty.bits()) },
+                    inputs,
+                )]
+            }
+            _ if let Some(Tree::ScaledSum { base, index, scale }) = tree => {
+                let (base, index) = (self.operand(base), self.operand(index));
+                vec![self.scaled_sum(ty.bits(), base, index, scale)]
+            }
+            Op::Cast(CastOp::Trunc, _)
+                if self.temps.contains_key(&first) && self.ignores_upper_bits(inst.into()) =>
+            {
+                self.parts(first)
+            }
             Op::Select => {
                 let (test, [left, right]) = self.condition(first);
                 let arms = self
@@ -75,7 +94,10 @@ impl Selector<'_> {
 
     fn scalar_operation(&mut self, op: &Op, inputs: &[Operand], from: Type, to: Type) -> Operand {
         match *op {
-            Op::Binary(op, _) => self.binary(op, to.bits(), inputs[0], inputs[1]),
+            Op::Binary(op, _) => {
+                let [left, right] = self.memory_last([inputs[0], inputs[1]]);
+                self.binary(op, to.bits(), left, right)
+            }
             Op::FloatBinary(FloatOp::Rem) => {
                 self.call_library(if to == Type::Float { "fmodf" } else { "fmod" }, inputs, to)
             }
@@ -121,6 +143,11 @@ impl Selector<'_> {
             return self.binary(op, width, left, Operand::Immediate(amount));
         }
         let is_native = width == 32 || width == 64;
+        if let (Mul, Operand::Temp(_), Operand::Immediate(factor @ (3 | 5 | 9)), true) =
+            (op, left, right, is_native)
+        {
+            return self.scaled_sum(width, left, left, factor as u8 - 1);
+        }
         if !is_native && matches!(op, SDiv | SRem | AShr) {
             left = self.extend(left, true, width);
             right = if op == AShr { right } else { self.extend(right, true, width) };
@@ -134,6 +161,26 @@ impl Selector<'_> {
         }
     }
 
+    fn scaled_sum(&mut self, width: u8, base: Operand, index: Operand, scale: u8) -> Operand {
+        let (base, index) = (Base::Temp(self.in_temp(base)), Some((self.in_temp(index), scale)));
+        let address = Operand::Address(Address { base, index, displacement: 0 });
+        self.make(Class::General, Operation::Sum(size_for(width)), [address])
+    }
+
+    /// Whether every user of an integer reads only its own bits, so that there may be rubbish above them.
+    pub(super) fn ignores_upper_bits(&self, value: Value) -> bool {
+        let ty = self.module.type_of(value);
+        let ignores = |place: Use| match &self.module[place.user].op {
+            _ if self.is_wide(place.user) => false,
+            Op::Store(access) => access.is_simple() && matches!(ty, Type::Int(8 | 16 | 32)),
+            Op::Cast(CastOp::SExt | CastOp::Trunc, _) => true,
+            Op::Binary(op, _) => ty == Type::I32 && !op.is_division(),
+            Op::Compare(_) => ty == Type::I32,
+            _ => false,
+        };
+        self.module.uses(value).all(ignores)
+    }
+
     /// Fills the register from the low `from` bits.
     pub(super) fn extend(&mut self, operand: Operand, signed: bool, from: u8) -> Operand {
         match operand {
@@ -142,7 +189,11 @@ impl Selector<'_> {
                 let int = Int::wrapping(from, bits);
                 Operand::Immediate(if signed { int.signed() as i64 } else { int.unsigned() as i64 })
             }
-            _ => self.make(Class::General, Operation::Extend { signed, from }, [operand]),
+            _ => self.make(
+                Class::General,
+                Operation::Extend { signed, from, to: Size::Bits64 },
+                [operand],
+            ),
         }
     }
 
@@ -156,33 +207,43 @@ impl Selector<'_> {
         self.make(Class::Float, Operation::FloatArithmetic(op, ty), [left, right])
     }
 
-    /// A comparison whose one user is a branch or select in its own block.
-    pub(super) fn is_fused(&self, compare: Inst) -> bool {
-        let module = self.module;
-        let tests_it = |place: Use| {
-            matches!(module[place.user].op, Op::Branch | Op::Select)
-                && place.slot() == 0
-                && module.block_of(place.user) == module.block_of(compare)
-        };
-        matches!(module[compare].op, Op::Compare(_))
-            && !self.is_wide(compare)
-            && !module.has_several_uses(compare)
-            && module.uses(compare).any(tests_it)
-    }
-
     /// The test that tells whether an `i1` is true.
     pub(super) fn condition(&mut self, value: Value) -> (Test, [Operand; 2]) {
         match value {
-            Value::Inst(compare) if self.is_fused(compare) => self.comparison(compare),
-            _ => (Test(Comparison::Ne, Size::Bits32), [self.operand(value), Operand::Immediate(0)]),
+            Value::Inst(compare) if patterns::fused_into(self.module, compare).is_some() => {
+                self.comparison(compare)
+            }
+            _ => (
+                Test::Compare(Comparison::Ne, Size::Bits32),
+                [self.operand(value), Operand::Immediate(0)],
+            ),
         }
     }
 
     fn comparison(&mut self, compare: Inst) -> (Test, [Operand; 2]) {
         let data = &self.module[compare];
         let Op::Compare(test) = data.op else { unreachable!("only called for comparisons") };
+        let width = self.module.type_of(data.operands[0]).bits();
+        if let Some(&Tree::BitTest { left, right }) = self.patterns.roots.get(&compare) {
+            return (Test::Mask(test, size_for(width)), [self.operand(left), self.operand(right)]);
+        }
         let operands = [data.operands[0], data.operands[1]].map(|value| self.operand(value));
-        self.test(test, self.module.type_of(data.operands[0]).bits(), operands)
+        let test = if let Operand::Memory(_) = operands[0] { test.mirrored() } else { test };
+        let operands = self.memory_last(operands);
+        self.test(test, width, operands)
+    }
+
+    /// Beside memory there cannot be a second address, since the two would need the same scratch register.
+    fn memory_last(&mut self, operands: [Operand; 2]) -> [Operand; 2] {
+        match operands {
+            [memory @ Operand::Memory(_), other] | [other, memory @ Operand::Memory(_)] => {
+                match other {
+                    Operand::Address(_) => [Operand::Temp(self.in_temp(other)), memory],
+                    _ => [other, memory],
+                }
+            }
+            _ => operands,
+        }
     }
 
     pub(super) fn test(
@@ -194,7 +255,7 @@ impl Selector<'_> {
         let needs_sign = test.is_signed() && width != 32;
         let operands = operands
             .map(|operand| if needs_sign { self.extend(operand, true, width) } else { operand });
-        (Test(test, size_for(width)), operands)
+        (Test::Compare(test, size_for(width)), operands)
     }
 
     pub(super) fn cast(&mut self, op: CastOp, value: Operand, from: Type, to: Type) -> Operand {
@@ -203,6 +264,11 @@ impl Selector<'_> {
             CastOp::Bitcast if from != Type::Float => value,
             CastOp::Trunc | CastOp::PtrToInt | CastOp::Bitcast => {
                 self.extend(value, false, to.bits())
+            }
+            CastOp::SExt if matches!((from, to), (Type::Int(8 | 16), Type::I32)) => {
+                let extend =
+                    Operation::Extend { signed: true, from: from.bits(), to: Size::Bits32 };
+                self.make(Class::General, extend, [value])
             }
             CastOp::SExt => {
                 let filled = self.extend(value, true, from.bits());
@@ -236,7 +302,7 @@ impl Selector<'_> {
         let half = self.wide(BinaryOp::Or, half, last_bit);
         let (half, small) = (self.convert(half, Type::I64, to), self.convert(value, Type::I64, to));
         let large = self.float(FloatOp::Add, to, half, half);
-        let is_large = Operation::Select(Test(Comparison::Slt, Size::Bits64));
+        let is_large = Operation::Select(Test::Compare(Comparison::Slt, Size::Bits64));
         self.make(Class::Float, is_large, [value, Operand::Immediate(0), large, small])
     }
 
@@ -253,6 +319,6 @@ impl Selector<'_> {
     }
 }
 
-fn size_for(width: u8) -> Size {
+pub(super) fn size_for(width: u8) -> Size {
     if width <= 32 { Size::Bits32 } else { Size::Bits64 }
 }

@@ -51,7 +51,7 @@ impl Selector<'_> {
         let new = self.combine(op, ty, old, value);
         let found = self.locked(Operation::CompareExchange(ty), &[address, old, new], ty);
         self.emit(
-            Operation::Branch(Test(Comparison::Eq, Size::Bits64), done, again),
+            Operation::Branch(Test::Compare(Comparison::Eq, Size::Bits64), done, again),
             [],
             [found, old],
         );

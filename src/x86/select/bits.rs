@@ -1,10 +1,11 @@
 //! Expands the integer intrinsics into plain operations, which work at every width.
 
 use super::Selector;
+use super::arithmetic::size_for;
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::Signedness::{self, Signed, Unsigned};
 use crate::ir::{Comparison, Int, Intrinsic, Type};
-use crate::machine::{Class, Operand, Operation};
+use crate::machine::{BitOp, Class, Operand, Operation, Size};
 
 pub(super) const ZERO: Operand = Operand::Immediate(0);
 pub(super) const ONE: Operand = Operand::Immediate(1);
@@ -51,23 +52,22 @@ impl Selector<'_> {
                 self.binary(Sub, result.bits(), above, below)
             }
             Intrinsic::CountOnes => self.count_ones(left),
-            Intrinsic::LeadingZeros => {
-                let smeared = [1, 2, 4, 8, 16, 32].into_iter().fold(left, |bits, distance| {
-                    let shifted = self.wide(LShr, bits, number(distance));
-                    self.wide(Or, bits, shifted)
-                });
-                let length = self.count_ones(smeared);
-                self.wide(Sub, number(width.into()), length)
+            Intrinsic::LeadingZeros | Intrinsic::TrailingZeros => {
+                let zeros = if intrinsic == Intrinsic::LeadingZeros {
+                    let highest = self.bits(BitOp::HighestOne, left);
+                    self.wide(Sub, number(u128::from(width) - 1), highest)
+                } else {
+                    self.bits(BitOp::LowestOne, left)
+                };
+                // The second operand promises that there is a 1 to find.
+                if inputs.get(1) == Some(&ONE) {
+                    zeros
+                } else {
+                    self.choose(Comparison::Eq, width, [left, ZERO], number(width.into()), zeros)
+                }
             }
-            Intrinsic::TrailingZeros => {
-                let (lowered, inverted) =
-                    (self.wide(Sub, left, ONE), self.wide(Xor, left, number(Int::mask(width))));
-                let trailing = self.wide(And, lowered, inverted);
-                let trailing = self.extend(trailing, false, width);
-                self.count_ones(trailing)
-            }
-            Intrinsic::SwapBytes => self.reverse(left, &[8, 16, 32], width),
-            Intrinsic::ReverseBits => self.reverse(left, &[1, 2, 4, 8, 16, 32], width),
+            Intrinsic::SwapBytes => self.swap_bytes(left, width),
+            Intrinsic::ReverseBits => self.reverse(left, width),
             Intrinsic::FunnelLeft | Intrinsic::FunnelRight => {
                 self.funnel(intrinsic == Intrinsic::FunnelLeft, inputs, width)
             }
@@ -131,17 +131,36 @@ impl Selector<'_> {
         })
     }
 
-    fn reverse(&mut self, bits: Operand, sizes: &[u128], width: u8) -> Operand {
-        let reversed = sizes.iter().fold(bits, |bits, &size| {
+    fn bits(&mut self, op: BitOp, value: Operand) -> Operand {
+        self.make(Class::General, Operation::Bits(op, Size::Bits64), [value])
+    }
+
+    fn swap_bytes(&mut self, value: Operand, width: u8) -> Operand {
+        let swapped =
+            self.make(Class::General, Operation::Bits(BitOp::SwapBytes, size_for(width)), [value]);
+        match width % 32 {
+            0 => swapped,
+            filled => self.wide(LShr, swapped, number((32 - filled).into())),
+        }
+    }
+
+    /// Swaps neighbouring bits, then pairs, and so on.
+    fn reverse(&mut self, bits: Operand, width: u8) -> Operand {
+        let within_bytes = [1, 2, 4].into_iter().fold(bits, |bits, size| {
             let (lower, upper) = self.halves(bits, size);
             let raised = self.wide(Shl, lower, number(size));
             self.wide(Or, raised, upper)
         });
+        let reversed = self.swap_bytes(within_bytes, 64);
         self.wide(LShr, reversed, number(64 - u128::from(width)))
     }
 
     /// The far side is shifted in two steps, since a shift by the whole width is undefined.
     fn funnel(&mut self, leftward: bool, inputs: &[Operand], width: u8) -> Operand {
+        if inputs[0] == inputs[1] && matches!(width, 32 | 64) {
+            let rotate = Operation::Rotate { leftward, size: size_for(width) };
+            return self.make(Class::General, rotate, [inputs[0], inputs[2]]);
+        }
         let amount = self.wide(URem, inputs[2], number(width.into()));
         let rest = self.wide(Sub, number(u128::from(width) - 1), amount);
         let (high, low) = ((inputs[0], Shl), (inputs[1], LShr));

@@ -98,7 +98,9 @@ impl Selector<'_> {
             let parts =
                 passed.into_iter().zip(self.scalar_types(module[param].ty)).map(|(passed, ty)| {
                     match passed {
-                        Passed::In(register) => self.cleaned(Operand::Temp(temps[&register]), ty),
+                        Passed::In(register) => {
+                            self.cleaned(param.into(), Operand::Temp(temps[&register]), ty)
+                        }
                         Passed::OnStack(offset) if attributes.by_value.is_some() => {
                             Operand::Address(self.displaced(incoming, offset as i64))
                         }
@@ -107,7 +109,7 @@ impl Selector<'_> {
                         }
                         Passed::OnStack(offset) => {
                             let word = self.load(incoming, offset, Type::I64);
-                            self.cleaned(word, ty)
+                            self.cleaned(param.into(), word, ty)
                         }
                     }
                 });
@@ -117,8 +119,11 @@ impl Selector<'_> {
     }
 
     /// Other compilers leave rubbish above a narrow integer.
-    fn cleaned(&mut self, operand: Operand, ty: Type) -> Operand {
-        if let Type::Int(width) = ty { self.extend(operand, false, width) } else { operand }
+    fn cleaned(&mut self, value: Value, part: Operand, ty: Type) -> Operand {
+        match ty {
+            Type::Int(width) if !self.ignores_upper_bits(value) => self.extend(part, false, width),
+            _ => part,
+        }
     }
 
     /// The parts of a value that is handed to other code.
@@ -195,8 +200,9 @@ impl Selector<'_> {
         self.emit(Operation::Call(site.into()), temps.iter().copied(), inputs);
         if module.is_used(inst) {
             let typed = temps.into_iter().zip(self.scalar_types(data.ty));
-            let parts: Vec<Operand> =
-                typed.map(|(temp, ty)| self.cleaned(Operand::Temp(temp), ty)).collect();
+            let parts: Vec<Operand> = typed
+                .map(|(temp, ty)| self.cleaned(inst.into(), Operand::Temp(temp), ty))
+                .collect();
             self.define(inst.into(), &parts);
         }
         Ok(())

@@ -189,7 +189,7 @@ impl Selector<'_> {
             }
             [(value, label)] => {
                 self.emit(
-                    Operation::Branch(Test(Comparison::Eq, Size::Bits64), label, default),
+                    Operation::Branch(Test::Compare(Comparison::Eq, Size::Bits64), label, default),
                     [],
                     [subject, Operand::Immediate(value)],
                 );
@@ -220,7 +220,7 @@ impl Selector<'_> {
     ) {
         let otherwise = self.label_between(block, block);
         self.emit(
-            Operation::Branch(Test(test, Size::Bits64), target, otherwise),
+            Operation::Branch(Test::Compare(test, Size::Bits64), target, otherwise),
             [],
             [left, Operand::Immediate(right)],
         );

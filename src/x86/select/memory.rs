@@ -40,7 +40,8 @@ impl Selector<'_> {
         evaluate::address_sum(self.module, source, &self.module[inst].operands[1..])
     }
 
-    /// A `getelementptr` that is only ever loaded from or stored to, and that x86 can do in passing.
+    /// A `getelementptr` that x86 can do in passing, and that is only ever loaded from or stored to,
+    /// as it is or with a constant added.
     pub(super) fn is_addressing_mode(&self, inst: Inst) -> bool {
         let module = self.module;
         let is_access = |place: Use| match (&module[place.user].op, place.slot()) {
@@ -48,25 +49,32 @@ impl Selector<'_> {
             (Op::Store(access), 1) => access.atomic.is_none(),
             _ => false,
         };
+        let is_field = |place: Use| {
+            place.slot() == 0
+                && self.sum_of(place.user).is_some_and(|sum| sum.terms.is_empty())
+                && module.uses(place.user).all(is_access)
+        };
         let fits = |sum: AddressSum| match sum.terms[..] {
             [] => true,
             [(index, 1 | 2 | 4 | 8)] => module.type_of(index) == Type::I64,
             _ => false,
         };
-        self.sum_of(inst).is_some_and(fits) && module.uses(inst).all(is_access)
+        self.sum_of(inst).is_some_and(fits)
+            && module.uses(inst).all(|it| is_access(it) || is_field(it))
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) {
-        let address = self.element_address(inst);
-        let temp = self.in_temp(Operand::Address(address));
-        self.define(inst.into(), &[Operand::Temp(temp)]);
+        let address = match self.element_address(inst) {
+            Address { base: Base::Temp(temp), index: None, displacement: 0 } => Operand::Temp(temp),
+            address => Operand::Address(address),
+        };
+        self.define(inst.into(), &[address]);
     }
 
     fn element_address(&mut self, inst: Inst) -> Address {
         let AddressSum { offset, terms } =
             self.sum_of(inst).expect("the verifier has checked the indices");
-        let base = self.operand(self.module[inst].operands[0]);
-        let mut address = self.address_in(base);
+        let mut address = self.address_of(self.module[inst].operands[0]);
         for (index, scale) in terms {
             if address.index.is_some() {
                 address = Address::at(Base::Temp(self.in_temp(Operand::Address(address))), 0);
@@ -106,7 +114,9 @@ impl Selector<'_> {
 
     pub(super) fn address_of(&mut self, pointer: Value) -> Address {
         match pointer {
-            Value::Inst(inst) if self.is_addressing_mode(inst) => self.element_address(inst),
+            Value::Inst(inst) if self.addressing_modes.contains(&inst) => {
+                self.element_address(inst)
+            }
             _ => {
                 let pointer = self.operand(pointer);
                 self.address_in(pointer)

@@ -1,7 +1,9 @@
 //! Instruction selection: from the IR to machine code on temporaries.
 //!
-//! It goes through the instructions once, and expands each by itself, with two exceptions that x86
-//! rewards: a comparison is left to the branch that uses it, and an address to the load or store.
+//! It goes through the instructions once, and expands each by itself, with the exceptions that x86
+//! rewards: a comparison is left to the branch that uses it, an address to the load or store, and
+//! the inside of one of the [`patterns`] to its root. A constant or a fixed address never gets a
+//! temporary; it is made again wherever it is needed, so it is never spilled.
 
 mod arithmetic;
 mod atomics;
@@ -11,12 +13,14 @@ mod control;
 mod division;
 mod intrinsics;
 mod memory;
+mod patterns;
 mod variadic;
 mod wide;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use self::patterns::Patterns;
 use crate::analysis::{Analyses, Loops};
 use crate::events::Log;
 use crate::events::backend::{Event, Selection};
@@ -50,6 +54,9 @@ pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log)
         code: Code::default(),
         reported: Extent::default(),
         temps: FxHashMap::default(),
+        at_hand: FxHashMap::default(),
+        patterns: patterns::find(module, func),
+        addressing_modes: FxHashSet::default(),
         slots: FxHashMap::default(),
         labels: FxHashMap::default(),
         phi_entries,
@@ -57,6 +64,8 @@ pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log)
         variadic: None,
         origin: None,
     };
+    selector.addressing_modes =
+        module.insts_of(func).filter(|&it| selector.is_addressing_mode(it)).collect();
     selector.start_block(module.entry(func));
     selector.receive_parameters();
     selector.report(|added| Event::Function { func, added });
@@ -97,6 +106,10 @@ struct Selector<'a> {
     reported: Extent,
     /// A struct or array value has a temporary for each scalar in it.
     temps: FxHashMap<Value, SmallVec<[Temp; 1]>>,
+    /// The values that need no temporary of their own.
+    at_hand: FxHashMap<Value, Operand>,
+    patterns: Patterns,
+    addressing_modes: FxHashSet<Inst>,
     slots: FxHashMap<Inst, Slot>,
     labels: FxHashMap<Block, Label>,
     /// What each phi takes from each block.
@@ -111,8 +124,12 @@ struct Selector<'a> {
 impl Selector<'_> {
     fn select(&mut self, inst: Inst) -> Selected<()> {
         let data = &self.module[inst];
-        let mut how = Selection::Plain;
+        let tree = self.patterns.roots.get(&inst);
+        let mut how = tree.map_or(Selection::Plain, |tree| Selection::Matched(tree.pattern()));
         match &data.op {
+            _ if let Some(&root) = self.patterns.covered.get(&inst) => {
+                how = Selection::Covered { root, pattern: self.patterns.roots[&root].pattern() }
+            }
             Op::Jump | Op::Branch | Op::Switch(_) => return self.terminator(inst),
             Op::IndirectJump => self.indirect_jump(inst),
             Op::Invoke(call) => {
@@ -131,8 +148,10 @@ impl Selector<'_> {
             {
                 self.ordered_store(inst)
             }
-            Op::Compare(_) if self.is_fused(inst) => how = Selection::Fused,
-            Op::ElementPointer(..) if self.is_addressing_mode(inst) => {
+            Op::Compare(_) if patterns::fused_into(self.module, inst).is_some() => {
+                how = Selection::Fused
+            }
+            Op::ElementPointer(..) if self.addressing_modes.contains(&inst) => {
                 how = Selection::AddressingMode
             }
             Op::Alloca { .. } if self.frame_slot(inst).is_some() => how = Selection::FrameSlot,
@@ -230,21 +249,28 @@ impl Selector<'_> {
     }
 
     /// Makes `parts` the value of an instruction or parameter. A temporary that was made just now
-    /// for the purpose simply takes on its name; anything else is copied.
+    /// for the purpose simply takes on its name, and one that has a name can serve for two. It takes a
+    /// copy if a use has been selected already, which the order of the blocks may bring about.
     fn define(&mut self, value: Value, parts: &[Operand]) {
         let class = self
             .scalar_types(self.module.type_of(value))
             .first()
             .map_or(Class::General, |&ty| Class::of(ty));
-        if let &[Operand::Temp(temp)] = parts
-            && self.code.temps[temp] == (TempInfo { class, value: None })
-            && !self.temps.contains_key(&value)
-        {
-            self.code.temps[temp].value = Some(value);
-            self.temps.insert(value, [temp].into());
-        } else if !parts.is_empty() {
-            let temps = self.temps_of(value);
-            self.emit(Operation::Copy, temps, parts.iter().copied());
+        match *parts {
+            [] => {}
+            [Operand::Temp(temp)]
+                if !self.temps.contains_key(&value) && self.code.temps[temp].class == class =>
+            {
+                self.code.temps[temp].value.get_or_insert(value);
+                self.temps.insert(value, [temp].into());
+            }
+            [fixed] if !self.temps.contains_key(&value) && fixed.temps().next().is_none() => {
+                self.at_hand.insert(value, fixed);
+            }
+            _ => {
+                let temps = self.temps_of(value);
+                self.emit(Operation::Copy, temps, parts.iter().copied());
+            }
         }
     }
 
@@ -252,6 +278,13 @@ impl Selector<'_> {
     fn parts(&mut self, value: Value) -> Vec<Operand> {
         if let Some(slot) = value.as_inst().and_then(|inst| self.frame_slot(inst)) {
             return vec![Operand::Address(Address::at(Base::Slot(slot), 0))];
+        }
+        if let Some(&operand) = self.at_hand.get(&value) {
+            return vec![operand];
+        }
+        // Of what is covered, only a load is asked for.
+        if let Some(load) = value.as_inst().filter(|it| self.patterns.covered.contains_key(it)) {
+            return vec![Operand::Memory(self.address_of(self.module[load].operands[0]))];
         }
         let Some(constant) = self.module.constant_of(value) else {
             return self.temps_of(value).into_iter().map(Operand::Temp).collect();

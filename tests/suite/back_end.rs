@@ -1,0 +1,141 @@
+//! Both allocators with any number of registers, and the patterns of instruction selection.
+
+use crate::behaviour::CAN_BUILD;
+use crate::support::{Program, check_all, phistep, quick_or_thorough, rung_programs};
+
+/// The allocators take turns, and so do the numbers of registers.
+pub fn allocator_for(turn: usize) -> [&'static str; 2] {
+    let allocator = ["--allocator=linear-scan", "--allocator=colouring"][turn % 2];
+    let registers =
+        ["--registers=3", "--registers=14", "--registers=5", "--registers=4", "--registers=8"];
+    [allocator, registers[turn % 5]]
+}
+
+#[test]
+fn neither_allocator_changes_what_a_program_does() {
+    check_all(rung_programs(quick_or_thorough(4, 20)).filter(|_| CAN_BUILD), |program| {
+        let reference = program.interpret("lowered", &[]);
+        let turn: usize = program.name.bytes().map(usize::from).sum();
+        for flags in [turn, turn + 1].map(allocator_for) {
+            assert_eq!(program.run_natively(&flags), reference, "with {flags:?}");
+        }
+    });
+}
+
+fn steps(path: &str, flags: &[&str]) -> String {
+    phistep(&[&["trace", path, "--pass", "registers"], flags].concat(), "").ok()
+}
+
+#[test]
+fn no_more_registers_are_given_out_than_were_allowed() {
+    for allocator in ["linear-scan", "colouring"] {
+        for allowed in [3, 5, 12] {
+            let flags = ["--allocator", allocator, "--registers", &allowed.to_string()];
+            let said = steps("tests/cases/pressure.rung", &flags);
+            let after = said.split(" gets ").skip(1);
+            let given = after.filter_map(|rest| rest.split([' ', ',', '.']).next());
+            assert_eq!(std::collections::BTreeSet::from_iter(given).len(), allowed, "{flags:?}");
+        }
+    }
+    let refused = phistep(&["emit", "asm", "samples/swap.rung", "--registers", "2"], "");
+    assert!(refused.status == Some(2) && refused.stderr.contains("3.."), "{refused:?}");
+}
+
+#[test]
+fn a_spilled_value_still_gets_a_register_where_it_is_busy() {
+    let said = steps("tests/cases/splitting.rung", &["--registers", "3"]);
+    for scope in ["between its calls.", "in the loop at", "for these few instructions."] {
+        assert!(said.lines().any(|it| it.contains(" gets ") && it.contains(scope)), "{scope}");
+    }
+    // The first loop changes two values, which live across more calls than there are registers for.
+    let assembly =
+        phistep(&["emit", "asm", "tests/cases/splitting.rung", "--registers", "6"], "").ok();
+    let body = assembly.split_once("a = a * b + a").unwrap().1.split_once("for i in").unwrap().0;
+    assert!(body.contains("imul") && !body.contains("(%rbp)"), "{body}");
+}
+
+#[test]
+fn a_graph_that_is_too_large_to_colour_is_refused() {
+    let text = (crate::shapes::SHAPES[3].2)(2100);
+    let program = Program::from_text("crowd", "rung", &text, "");
+    let refused = phistep(&["emit", "asm", &program.path, "--allocator", "colouring"], "");
+    assert!(refused.stderr.contains("over 2000000 edges"), "{}", refused.stderr);
+}
+
+/// The body of a function of `%x`, `%y` and `%p`, which points at a `%y`; and an instruction that it must
+/// become. `iN` is each of the two native widths, and `REST` is that less 5.
+#[rustfmt::skip]
+const PATTERNS: [(&str, &str); 20] = [
+    ("%a = shl iN %x, 5; %b = lshr iN %x, REST; %r = or iN %b, %a", "rol"),
+    ("%a = shl iN %x, 5; %b = lshr iN %y, REST; %r = or iN %b, %a", "shr"),
+    ("%a = shl iN %x, 6; %b = lshr iN %x, REST; %r = add iN %a, %b", "shr"),
+    ("%r = call iN @llvm.fshl.iN(iN %x, iN %x, iN %y)", "rol"),
+    ("%r = call iN @llvm.fshr.iN(iN %x, iN %x, iN 69)", "ror"),
+    ("%r = call iN @llvm.bswap.iN(iN %x)", "bswap"),
+    ("%r = call iN @llvm.bitreverse.iN(iN %x)", "bswap"),
+    ("%r = call iN @llvm.cttz.iN(iN %x, i1 false)", "rep bsf"),
+    ("%r = call iN @llvm.ctlz.iN(iN %x, i1 false)", "bsr"),
+    ("%a = shl iN %y, 3; %r = add iN %a, %x", "lea"),
+    ("%r = mul iN %x, 9", "lea"),
+    ("%a = and iN %x, %y; %c = icmp ne iN %a, 0; %r = select i1 %c, iN %x, iN 7", "test"),
+    ("%a = and iN %x, -2147483648; %c = icmp eq iN %a, 0; %r = zext i1 %c to iN", "test"),
+    ("%a = load iN, ptr %p; %r = sub iN %x, %a", "sub_ (%"),
+    ("%a = load iN, ptr %p; %r = mul iN %a, %x", "imul_ (%"),
+    ("%a = load iN, ptr %p; store iN 1, ptr %p; %r = sub iN %x, %a", "sub_ %"),
+    ("%a = load iN, ptr %p; %c = icmp slt iN %a, %x; %r = zext i1 %c to iN", "cmp_ (%"),
+    ("%a = load iN, ptr %p; %c = icmp ugt iN %a, 5; %r = select i1 %c, iN %x, iN 7", "cmp_ $5, (%"),
+    ("%a = load i8, ptr %p; %r = sext i8 %a to iN", "movsb_ (%"),
+    ("%a = trunc iN %x to i16; store i16 %a, ptr %p; %b = load iN, ptr %p; %c = sext i16 %a to iN; %r = xor iN %c, %b", "movsw"),
+];
+
+#[test]
+fn each_pattern_is_selected_and_computes_what_the_interpreter_does() {
+    let values: [i64; 8] = [0, 1, -1, 6, 0x80, 0x8000_0000, 0x1234_5678_9abc_def0, i64::MIN];
+    for (width, suffix) in [(32, "l"), (64, "q")] {
+        let (mut functions, mut calls) = (String::new(), String::new());
+        for (number, (body, _)) in PATTERNS.iter().enumerate() {
+            let body = body.replace("; ", "\n");
+            functions += &format!(
+                "define iN @f{number}(iN %x, iN %y, ptr %p) noinline {{\n{body}\nret iN %r\n}}\n"
+            );
+            calls += &format!(
+                "store iN %y, ptr %p\n%r{number} = call iN @f{number}(iN %x, iN %y, ptr %p)\n\
+                 call i32 (ptr, ...) @printf(ptr @format, iN %r{number})\n"
+            );
+        }
+        let mut tries = String::new();
+        for (x, y) in values.iter().flat_map(|&x| values.map(|y| (x, y))) {
+            let [x, y] = [x, y].map(|it| it << (64 - width) >> (64 - width));
+            tries += &format!("call void @all(iN {x}, iN {y})\n");
+        }
+        let format = if width == 32 { "%8x\\0A\\00" } else { "%lx\\0A\\00" };
+        let text = format!(
+            "@format = constant [5 x i8] c\"{format}\"\ndeclare i32 @printf(ptr, ...)\n{functions}\
+             define void @all(iN %x, iN %y) noinline {{\n%p = alloca iN\n{calls}ret void\n}}\n\
+             define i32 @main() {{\n{tries}ret i32 0\n}}\n"
+        );
+        let text =
+            text.replace("iN", &format!("i{width}")).replace("REST", &(width - 5).to_string());
+        let program = Program::from_text("patterns", "ll", &text, "");
+        let assembly = program.ask(&["emit", "asm", "-O0"]);
+        for (number, (body, wanted)) in PATTERNS.iter().enumerate() {
+            let code = assembly
+                .split_once(&format!("\nf{number}:"))
+                .unwrap()
+                .1
+                .split_once("\tret")
+                .unwrap()
+                .0;
+            assert!(code.contains(&format!("\t{}", wanted.replace('_', suffix))), "{body}: {code}");
+        }
+        let reference = program.interpret("lowered", &[]);
+        assert_eq!(
+            reference.stdout.lines().count(),
+            PATTERNS.len() * values.len().pow(2),
+            "{reference:?}"
+        );
+        for flags in [&["-O0"][..], &["-O0", "--registers=3"]].into_iter().filter(|_| CAN_BUILD) {
+            assert_eq!(program.run_natively(flags), reference, "{flags:?}");
+        }
+    }
+}
