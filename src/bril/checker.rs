@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::syntax::{Checked, Code, Function, Instruction, Literal, Op, Plain, Type, Word};
+use super::syntax::{Checked, Function, Instruction, Literal, Op, Plain, Type, Word};
 use super::types::{self, Functions, Variables};
 use crate::source::{Diagnostic, count, suggestion};
 
@@ -16,14 +16,10 @@ pub fn check(program: &[Function]) -> Checked<Vec<Variables<'_>>> {
             check_main(function)?;
         }
         distinct(function.params.iter().map(|(name, _)| name), "parameter `")?;
-        let labels = function.body.iter().filter_map(|code| match code {
-            Code::Label(label) => Some(label),
-            Code::Instruction(_) => None,
-        });
         let checker = Checker {
             function,
             functions: &functions,
-            labels: distinct(labels, "label `.")?,
+            labels: distinct(function.labels(), "label `.")?,
             variables: types::of_variables(function, &functions),
         };
         for instruction in function.instructions() {

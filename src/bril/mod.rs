@@ -62,11 +62,7 @@ pub fn loose_names(source: &Source) -> Vec<Diagnostic> {
         let params = function.params.iter().map(|(name, _)| name);
         let assigned = params.chain(function.instructions().flat_map(|it| &it.dest));
         let mut known: FxHashSet<&str> = assigned.map(|word| word.text.as_str()).collect();
-        let labels = function
-            .body
-            .iter()
-            .filter_map(|it| if let Code::Label(it) = it { Some(&*it.text) } else { None });
-        let labels: FxHashSet<&str> = labels.collect();
+        let labels: FxHashSet<&str> = function.labels().map(|it| it.text.as_str()).collect();
         for label in function.instructions().flat_map(|it| &it.labels) {
             if !labels.contains(&*label.text) {
                 found.push(Diagnostic::new(

@@ -80,6 +80,13 @@ pub enum Plain {
 }
 
 impl Function {
+    pub fn labels(&self) -> impl Iterator<Item = &Word> {
+        self.body.iter().filter_map(|code| match code {
+            Code::Label(label) => Some(label),
+            Code::Instruction(_) => None,
+        })
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.body.iter().filter_map(|code| match code {
             Code::Instruction(instruction) => Some(instruction),

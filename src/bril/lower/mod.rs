@@ -117,10 +117,8 @@ fn parameters<'a>(
     result: Type,
 ) -> (Signature, Vec<Parameter>) {
     let mut names = Names::default();
-    for code in &function.body {
-        if let syntax::Code::Label(label) = code {
-            names.fresh(&label.text);
-        }
+    for label in function.labels() {
+        names.fresh(&label.text);
     }
     let parameter =
         |(name, ty)| Parameter { name: names.fresh(name), ty, attributes: Attributes::default() };
