@@ -210,7 +210,7 @@ impl Selector<'_> {
     /// The test that tells whether an `i1` is true.
     pub(super) fn condition(&mut self, value: Value) -> (Test, [Operand; 2]) {
         match value {
-            Value::Inst(compare) if patterns::fused_into(self.module, compare).is_some() => {
+            Value::Inst(compare) if patterns::is_fused(self.module, compare) => {
                 self.comparison(compare)
             }
             _ => (

@@ -148,9 +148,7 @@ impl Selector<'_> {
             {
                 self.ordered_store(inst)
             }
-            Op::Compare(_) if patterns::fused_into(self.module, inst).is_some() => {
-                how = Selection::Fused
-            }
+            Op::Compare(_) if patterns::is_fused(self.module, inst) => how = Selection::Fused,
             Op::ElementPointer(..) if self.addressing_modes.contains(&inst) => {
                 how = Selection::AddressingMode
             }

@@ -53,15 +53,14 @@ pub fn find(module: &Module, func: Func) -> Patterns {
 }
 
 /// A comparison whose one user is a branch or select in its own block, and so is left to that.
-pub fn fused_into(module: &Module, compare: Inst) -> Option<Inst> {
-    let place = module.uses(compare).next()?;
-    let is_fused = matches!(module[compare].op, Op::Compare(_))
+pub fn is_fused(module: &Module, compare: Inst) -> bool {
+    let Some(place) = module.uses(compare).next() else { return false };
+    matches!(module[compare].op, Op::Compare(_))
         && module.types().bits(module.type_of(module[compare].operands[0])) <= 64
         && !module.has_several_uses(compare)
         && matches!(module[place.user].op, Op::Branch | Op::Select)
         && place.slot() == 0
-        && module.block_of(place.user) == module.block_of(compare);
-    is_fused.then_some(place.user)
+        && module.block_of(place.user) == module.block_of(compare)
 }
 
 struct Finder<'a> {
@@ -85,9 +84,9 @@ impl Finder<'_> {
                 // A fused comparison is made where its user is.
                 let root = match module[inst].op {
                     Op::Branch | Op::Select => {
-                        self.inner(inst, 0).filter(|&it| fused_into(module, it).is_some())
+                        self.inner(inst, 0).filter(|&it| is_fused(module, it))
                     }
-                    _ => fused_into(module, inst).is_none().then_some(inst),
+                    _ => (!is_fused(module, inst)).then_some(inst),
                 };
                 if let Some(root) = root.filter(|&root| self.match_arithmetic(root).is_none())
                     && let Some(load) = self.load_for(root)
