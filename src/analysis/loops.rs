@@ -5,7 +5,7 @@
 //!
 //! Aho, Lam, Sethi and Ullman, "Compilers: Principles, Techniques, and Tools", 2006.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use rustc_hash::FxHashMap;
 
@@ -26,6 +26,8 @@ pub struct Loop {
     pub exits: Vec<(Block, Block)>,
     /// The loop that is directly around it.
     pub parent: Option<LoopId>,
+    /// Its own number in a walk down the forest, and then those of the loops inside it.
+    numbers: Range<usize>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -44,6 +46,7 @@ impl Loops {
                 forest.add(header, latches, cfg);
             }
         }
+        forest.number();
         for &block in &cfg.reverse_postorder {
             forest.list_block(block);
             for &successor in module.successors(block) {
@@ -56,7 +59,8 @@ impl Loops {
     /// Walks backward from the latches to the header, and claims what it meets.
     fn add(&mut self, header: Block, latches: Vec<Block>, cfg: &Cfg) {
         let mut pending = latches.clone();
-        let new = Loop { header, blocks: Vec::new(), latches, exits: Vec::new(), parent: None };
+        let (blocks, exits) = Default::default();
+        let new = Loop { header, blocks, latches, exits, parent: None, numbers: 0..1 };
         let id = self.loops.push(new);
         self.innermost.insert(header, id);
         while let Some(block) = pending.pop() {
@@ -74,6 +78,21 @@ impl Loops {
                     pending.extend(cfg.predecessors(block));
                 }
             }
+        }
+    }
+
+    /// Counts the loops in each, and then gives each a part of its parent's numbers, from the end.
+    fn number(&mut self) {
+        for id in self.inside_out() {
+            if let Some(parent) = self[id].parent {
+                self.loops[parent].numbers.end += self[id].numbers.end;
+            }
+        }
+        let mut unused_ends = FxHashMap::from_iter([(None, self.loops.len())]);
+        for id in self.inside_out().rev() {
+            let end = unused_ends[&self[id].parent];
+            self.loops[id].numbers = end - self[id].numbers.len()..end;
+            unused_ends.extend([(self[id].parent, self[id].numbers.start), (Some(id), end)]);
         }
     }
 
@@ -98,7 +117,7 @@ impl Loops {
     }
 
     /// Every loop, with inner ones before those around them.
-    pub fn inside_out(&self) -> impl Iterator<Item = LoopId> + use<> {
+    pub fn inside_out(&self) -> impl DoubleEndedIterator<Item = LoopId> + use<> {
         self.loops.ids()
     }
 
@@ -112,7 +131,11 @@ impl Loops {
     }
 
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
-        self.around(block).any(|other| other == id)
+        self.innermost(block).is_some_and(|it| self[id].numbers.contains(&self[it].numbers.start))
+    }
+
+    pub fn has_inner_loops(&self, id: LoopId) -> bool {
+        self[id].numbers.len() > 1
     }
 
     /// Whether going from one block to another leaves the innermost loop of the first.
@@ -165,6 +188,9 @@ mod tests {
                 assert!(found.blocks[0] == header && found.blocks.len() == blocks.len());
                 assert_eq!(BTreeSet::from_iter(found.blocks.clone()), blocks);
                 assert_eq!(found.latches, latches);
+                assert!(
+                    cfg.preorder.iter().all(|it| forest.contains(id, *it) == blocks.contains(it))
+                );
                 let mut exits = BTreeSet::new();
                 for &from in &blocks {
                     let outside = module.successors(from).iter().filter(|to| !blocks.contains(to));

@@ -1,5 +1,6 @@
 //! What can be worked out about the IR without changing it.
 
+pub mod algebra;
 pub mod alias;
 mod cache;
 mod call_graph;
@@ -12,6 +13,7 @@ pub mod dataflow;
 mod dominators;
 mod frequency;
 pub mod guards;
+pub mod induction;
 pub mod inline_cost;
 mod known_bits;
 mod lattice;
@@ -21,6 +23,8 @@ mod range;
 pub mod references;
 pub mod relations;
 pub mod slots;
+pub mod supposing;
+pub mod tail;
 mod verifier;
 
 pub use cache::Analyses;
@@ -31,6 +35,6 @@ pub use dominators::{Dominators, Frontiers};
 pub use frequency::Frequencies;
 pub use known_bits::KnownBits;
 pub use lattice::Lattice;
-pub use loops::{LoopId, Loops};
+pub use loops::{Loop, LoopId, Loops};
 pub use range::Range;
 pub use verifier::verify;

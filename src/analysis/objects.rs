@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Analyses, CallGraph, Cfg};
 use crate::ir::{
-    Block, Func, Inst, Intrinsic, Module, Op, Param, Table, Type, Use, Value, ValueFlag, evaluate,
+    Block, Func, Inst, Intrinsic, Module, Op, Param, Table, Type, Use, Value, ValueFlag,
 };
 
 pub type Parts = u64;
@@ -91,14 +91,18 @@ impl Summaries {
         summaries
     }
 
+    /// Whether a copy of a pointer may get to where it cannot be followed.
+    pub fn escapes(&self, module: &Module, base: Value) -> bool {
+        self.touches(module, base).iter().any(|touch| touch.effects.keeps)
+    }
+
     fn touches(&self, module: &Module, base: Value) -> Vec<Touch> {
         let (mut touches, mut pending) = (Vec::new(), vec![(base, Some(0))]);
         while let Some((pointer, offset)) = pending.pop() {
             for place in module.uses(pointer) {
-                let data = &module[place.user];
-                if let Op::ElementPointer(source, _) = data.op {
-                    let step = evaluate::address_sum(module, source, &data.operands[1..])
-                        .filter(|sum| sum.terms.is_empty());
+                if let Op::ElementPointer(..) = module[place.user].op {
+                    let step =
+                        module.address_sum(place.user.into()).filter(|sum| sum.terms.is_empty());
                     pending.push((
                         place.user.into(),
                         offset

@@ -1,6 +1,6 @@
 //! What running an instruction can do besides giving its result.
 //!
-//! Each question lists every operation, so that a new one cannot be taken for harmless by default.
+//! No question takes a new operation for harmless by default.
 
 use super::{Behaviour, FunctionFlag, Inst, Intrinsic, Module, Op, Value};
 
@@ -59,6 +59,35 @@ impl Module {
             | Opaque(_) => false,
             IndirectJump | Invoke(_) | LandingPad { .. } | Resume => false,
         }
+    }
+
+    /// Whether it is safe to run when it is not needed, though it may be slow.
+    pub fn cannot_fail(&self, inst: Inst) -> bool {
+        use Op::*;
+        match self[inst].op {
+            Binary(op, _) if op.is_division() => self
+                .int_of(self[inst].operands[1])
+                .is_some_and(|it| !it.is_zero() && !it.is_all_ones()),
+            FloatBinary(_) | FloatCompare(_) | FloatNegate | Lanes(_) => true,
+            Freeze | ExtractValue(_) | InsertValue(_) => true,
+            Call(_) if self.intrinsic_called(inst).is_some() => {
+                !self.has_effect(inst) && matches!(self.reads(inst), Reads::Nothing)
+            }
+            _ => self.is_harmless(inst),
+        }
+    }
+
+    /// Whether control may never get past it, as with a call of `exit`.
+    pub fn may_stop(&self, inst: Inst) -> bool {
+        use Intrinsic::*;
+        let data = &self[inst];
+        let goes_on = matches!(&data.op, Op::Store(access) if access.is_simple())
+            || data.is_plain_branch()
+            || matches!(
+                self.intrinsic_called(inst),
+                Some(Lifetime | MemoryCopy | MemoryMove | MemorySet)
+            );
+        self.has_effect(inst) && !goes_on
     }
 
     pub fn reads(&self, inst: Inst) -> Reads {

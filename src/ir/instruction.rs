@@ -2,7 +2,7 @@
 
 use enumset::{EnumSet, EnumSetType};
 use smallvec::SmallVec;
-use strum::{Display, EnumString};
+use strum::{Display, EnumIter, EnumString};
 
 use super::{
     Attributes, Behaviour, Block, Func, FunctionFlag, Int, Kept, Name, OpaqueInstruction,
@@ -96,8 +96,7 @@ pub enum Op {
     Unreachable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[cfg_attr(test, derive(strum::EnumIter))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum BinaryOp {
     Add,
@@ -223,8 +222,7 @@ pub enum Flag {
 pub type Flags = EnumSet<Flag>;
 
 /// The test of an `icmp`. `U` reads the operands as unsigned, `S` as signed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
-#[cfg_attr(test, derive(strum::EnumIter))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum Comparison {
     Eq,

@@ -2,7 +2,7 @@
 
 use super::cast;
 use crate::ir::{
-    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Form, Int, Module, Symbol, Type,
+    Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Form, Int, Module, Op, Symbol, Type,
     Types, Value,
 };
 
@@ -42,6 +42,15 @@ pub fn address_sum(module: &Module, source: Type, indices: &[Value]) -> Option<A
     let known = indices.iter().map(|&index| module.int_of(index));
     let offset = walk_indices(module, source, known, |at, scale| terms.push((indices[at], scale)))?;
     Some(AddressSum { offset, terms })
+}
+
+impl Module {
+    /// `None` unless the value is a `getelementptr`.
+    pub fn address_sum(&self, address: Value) -> Option<AddressSum> {
+        let data = self.definition(address)?;
+        let Op::ElementPointer(source, _) = data.op else { return None };
+        address_sum(self, source, &data.operands[1..])
+    }
 }
 
 /// The bytes that a `getelementptr` with these constant indices adds to its base.

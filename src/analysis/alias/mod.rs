@@ -2,7 +2,11 @@
 //!
 //! An address is followed back to its *base*, the pointer that it is an offset from. No correct
 //! program gets from one variable to another by an offset, so different variables never overlap.
+//! That is all that the passes of `-O1` need; [`Aliases`] knows more, down to the byte.
 
+mod locations;
+
+pub use self::locations::{Aliases, Location};
 use crate::ir::{GlobalKind, Module, Op, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
