@@ -174,6 +174,7 @@ impl Narrator<'_> {
             (Selection::AddressingMode, _) => format!("{} is an address that x86 can work out inside a load or store, so it needs no code of its own.", self.name(inst)),
             (Selection::FrameSlot, _) => format!("{} gets a fixed place in the function's stack frame, which needs no code.", self.name(inst)),
             (Selection::NoCode, _) => format!("{quoted} was only a message to the optimizer, and needs no code."),
+            (Selection::TailCall, _) => format!("{quoted} is the function's last act, and needs nothing of its frame. So the frame goes first, and the call is a jump."),
             (Selection::JumpTable, _) => "The cases lie close together, so the switch becomes a bounds test and a jump through a table.".into(),
             (Selection::NoDivision, _) => format!("{quoted} divides by a constant. Dividing is slow, so it becomes {operations} quick operations that multiply, shift and add."),
             (_, Op::Select) => format!("{quoted} becomes a comparison and a conditional move (cmov), with no jump."),

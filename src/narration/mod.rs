@@ -1,6 +1,7 @@
 //! Puts events into words, with the program's own names and values: a file for each pass, with its
 //! [`Story`] and the sentences for its events. A sentence is made only when it is shown.
 
+pub mod algebra;
 pub mod backend;
 pub mod block_layout;
 pub mod cold;
@@ -9,19 +10,24 @@ pub mod dataflow;
 pub mod dead_code;
 pub mod dead_stores;
 pub mod inline;
+pub mod jump_threading;
 pub mod lazy_code_motion;
 pub mod line_tables;
+pub mod loops;
 pub mod predicates;
 pub mod ranges;
 mod reasons;
+pub mod redundant_loads;
 pub mod relative_tables;
 pub mod rewrite;
 pub mod sets;
 pub mod simplify_cfg;
 pub mod solver;
 pub mod specialize;
+pub mod split_aggregates;
 pub mod ssa;
 pub mod switches;
+pub mod tail_recursion;
 pub mod value_numbering;
 
 use std::ops::Deref;
@@ -47,7 +53,7 @@ pub enum Turn {
     Usual,
     /// For the second time, on what the inliner has made.
     AfterInlining,
-    /// Because `--passes` says so. Anything may have come before.
+    /// Because `--passes` says so, or once more at `-O2`. Anything may have come before.
     Chosen,
 }
 

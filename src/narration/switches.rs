@@ -13,12 +13,18 @@ pub static TO_SELECT: Story = Story {
          without jumping. The processor then has no jump to guess wrong."
     },
     summary: |_, tally| {
-        let done = tally.of("branch", |event: &Event| {
-            matches!(event.step, Step::Selected(_) | Step::Flattened { .. })
-        });
+        let done = tally.of("branch", |event: &Event| !matches!(event.step, Step::Refused(_)));
         let left = tally.number(|event: &Event| matches!(event.step, Step::Refused(_)));
         format!("The pass replaced {done}, and left {left} alone.")
     },
+};
+
+pub static IF_CONVERSION: Story = Story {
+    introduction: |_, _| {
+        "If-conversion does a little work that may not be needed, to save a jump that the processor may \
+         guess wrong. It joins the two tests of a range, and turns more branches into selects."
+    },
+    summary: TO_SELECT.summary,
 };
 
 pub static TO_TABLE: Story = Story {
@@ -58,6 +64,9 @@ impl Narrated for Event {
                 Fate::Simplified,
                 format!("Switch replaced by a table of {}.", count(size as usize, "entry")),
             ),
+            Step::RangeTested { .. } => {
+                (Fate::Simplified, "Two tests of a range became one.".into())
+            }
             _ => (Fate::Simplified, format!("{noun} replaced by a select, which does not jump.")),
         })
     }
@@ -99,6 +108,9 @@ impl Narrated for Event {
                 "{subject} only computes values, with {} that can always be run. It becomes {}.",
                 count(moved, "cheap instruction"),
                 count(selects, "select")
+            ),
+            Step::RangeTested { low, high } => format!(
+                "{subject} and the next only ask whether a value is from {low} to {high}. Less {low}, and read as unsigned, it needs just one test."
             ),
             Step::Tabulated { size, ref tables, checks_range, checks_holes } => {
                 let guard = match (checks_range, checks_holes) {

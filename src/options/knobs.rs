@@ -54,12 +54,7 @@ fn knob(name: &str, kind: Kind) -> Knob {
 /// A new knob goes last, since lessons reach the others by counting key presses.
 pub static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
     let mut knobs = options_of_passes();
-    for planned in pipeline::every_run() {
-        // The others have a switch of their own above.
-        if planned.row.level > Level::O0 && !planned.row.pass.goes_with_solver {
-            knobs.push(knob(&format!("skip {}", planned.run), Kind::Skip(planned.run)));
-        }
-    }
+    knobs.extend(skips_of(Level::O1));
     let level = Kind::Choice {
         show: |it| name_of(&it.level),
         turn: |it, up| next_variant(&mut it.level, up),
@@ -73,8 +68,16 @@ pub static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
     ]);
     knobs.extend(options_of_the_textbook());
     knobs.extend(options_of_the_back_end());
+    knobs.extend(skips_of(Level::O2));
     knobs
 });
+
+/// The runs that go with the solver have switches of their own.
+fn skips_of(level: Level) -> Vec<Knob> {
+    let mut runs = pipeline::every_run();
+    runs.retain(|it| it.row.level == level && !it.row.pass.goes_with_solver);
+    runs.iter().map(|it| knob(&format!("skip {}", it.run), Kind::Skip(it.run))).collect()
+}
 
 #[rustfmt::skip]
 fn options_of_the_textbook() -> [Knob; 5] {

@@ -2,8 +2,9 @@
 
 use crate::events::Log;
 use crate::ir::{
-    BinaryOp, Block, Call, CastOp, Comparison, Constant, Flags, Function, Inst, Instruction, Int,
-    Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
+    BinaryOp, Block, Call, CastOp, Comparison, Constant, Editor, Flags, Function, Inst,
+    Instruction, Int, Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
+    evaluate,
 };
 use crate::source::Span;
 
@@ -17,6 +18,20 @@ pub struct Builder<'a> {
 }
 
 impl Builder<'_> {
+    /// What is emitted next comes before this instruction, and belongs to its line.
+    pub fn go_before(&mut self, inst: Inst) {
+        (self.place, self.span) = (Place::Before(inst), self.module[inst].span);
+    }
+
+    /// The same, just before a block's terminator.
+    pub fn go_to_end(&mut self, block: Block) {
+        self.go_before(self.module.terminator(block));
+    }
+
+    pub fn edit(&mut self) -> Editor<'_> {
+        self.log.edit(self.module)
+    }
+
     pub fn emit(
         &mut self,
         op: Op,
@@ -40,17 +55,46 @@ impl Builder<'_> {
         self.log.edit(self.module).insert(store, self.place)
     }
 
+    /// The address that is some bytes on from another.
+    pub fn offset(&mut self, address: Value, bytes: i64, name: Name) -> Inst {
+        let (op, bytes) =
+            (Op::ElementPointer(Type::I8, Flags::new()), self.int(Int::wrapping(64, bytes)));
+        let data = Instruction::new(op, Type::Ptr, [address, bytes], self.span).named(name);
+        self.log.edit(self.module).insert(data, self.place)
+    }
+
+    /// The same, but nothing is emitted for no bytes.
+    pub fn address(&mut self, pointer: Value, bytes: i64) -> Value {
+        if bytes == 0 {
+            return pointer;
+        }
+        let name = self.names.fresh("address");
+        self.offset(pointer, bytes, name).into()
+    }
+
     pub fn int(&mut self, int: Int) -> Value {
         self.module.literal(Constant::Int(int))
     }
 
     /// Nothing is emitted for the likes of `x - 0`.
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Int, name: &str) -> Value {
-        if crate::ir::evaluate::is_neutral(op, right) {
+        if evaluate::is_neutral(op, right) {
             return left;
         }
         let right = self.int(right);
         self.combine(op, left, right, name)
+    }
+
+    /// The same for any operands. Two constants are worked out.
+    pub fn arithmetic(&mut self, op: BinaryOp, left: Value, right: Value, name: &str) -> Value {
+        match (self.module.int_of(left), self.module.int_of(right)) {
+            (Some(left), Some(right)) if let Some(int) = evaluate::binary(op, left, right) => {
+                self.int(int)
+            }
+            (_, Some(right)) => self.binary(op, left, right, name),
+            (Some(left), _) if op.is_commutative() => self.binary(op, right, left, name),
+            _ => self.combine(op, left, right, name),
+        }
     }
 
     pub fn combine(&mut self, op: BinaryOp, left: Value, right: Value, name: &str) -> Value {

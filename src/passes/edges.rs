@@ -1,10 +1,11 @@
-//! Taking edges and blocks out of the control-flow graph, and keeping the phis in step.
+//! Changing the edges of the control-flow graph, and keeping the phis in step.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::builder::Builder;
 use crate::events::{Log, Narrated};
-use crate::ir::{Block, Constant, Inst, Instruction, Module, Value};
+use crate::ir::{Block, Constant, Inst, Instruction, Module, Place, Value};
 
 /// A phi with more entries loses them all at once, since one at a time would be quadratic.
 const WIDE_PHI: usize = 64;
@@ -23,6 +24,14 @@ pub fn replace_terminator<E: Narrated>(
     let new = log.edit(module).substitute(old, data);
     log.note(|| event(old, new));
     thinned.into_iter().for_each(|phi| _ = fold_phi(module, log, phi));
+}
+
+/// Ends a block with a jump to one of its successors. No phi is folded.
+pub fn decide(module: &mut Module, log: &mut Log, block: Block, target: Block) {
+    drop_phi_entries(module, log, block, &[target]);
+    let old = module.terminator(block);
+    let jump = Instruction::jump(target, module[old].span);
+    log.edit(module).substitute(old, jump);
 }
 
 /// Takes the phi entries away that come from blocks which can never run. `dispose` then deals
@@ -93,6 +102,33 @@ pub fn fold_phi(module: &mut Module, log: &mut Log, phi: Inst) -> bool {
     log.edit(module).replace(phi, value);
     log.note(|| Event::PhiFolded { phi, value });
     true
+}
+
+/// Leads the edges from `sources` to `target` through a new block, which stands just before that.
+pub fn gather(builder: &mut Builder<'_>, sources: &[Block], target: Block, name: &str) -> Block {
+    let Builder { module, log, names, .. } = builder;
+    let (func, gathered) = (module.function_of(target), FxHashSet::from_iter(sources));
+    let block = log.edit(module).create_block(func, names.fresh(name));
+    log.edit(module).place_block(block, Some(target));
+    for phi in module.phis(target).collect::<Vec<_>>() {
+        let mut data = module[phi].clone();
+        (data.operands, data.blocks) =
+            module[phi].incoming().filter(|it| gathered.contains(&it.1)).unzip();
+        let mut value = data.operands[0];
+        if data.operands.iter().any(|&other| other != value) {
+            data.name = names.like(&data.name);
+            value = log.edit(module).insert(data, Place::End(block)).into();
+        }
+        log.edit(module).retain_incoming(phi, |from| !gathered.contains(&from));
+        log.edit(module).add_incoming(phi, value, block);
+    }
+    let jump = Instruction::jump(target, module[module.terminator(sources[0])].span);
+    log.edit(module).insert(jump, Place::End(block));
+    for &source in sources {
+        let terminator = module.terminator(source);
+        log.edit(module).retarget(terminator, target, block);
+    }
+    block
 }
 
 /// The terminator of `old` has moved to `new`, which the phis after it must hear.

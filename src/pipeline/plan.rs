@@ -77,8 +77,9 @@ pub fn runs(settings: &Settings, pass: Pass) -> bool {
 
 /// Why a run is in the plan.
 pub fn turn_of(settings: &Settings, run: Run) -> Turn {
-    let is_in_opt = plan(settings).iter().any(|it| it.run == run && it.row.stage == Stage::Opt);
-    if settings.passes.is_some() && is_in_opt {
+    let is_chosen =
+        |row: Row| row.level == Level::O2 || (settings.passes.is_some() && row.stage == Stage::Opt);
+    if plan(settings).iter().any(|it| it.run == run && is_chosen(it.row)) {
         Turn::Chosen
     } else if run.number > 1 {
         Turn::AfterInlining

@@ -22,19 +22,45 @@ pub static ROWS: &[Row] = {
         row(Sccp,       O1, Always, &REWRITE),
         row(Opt,        O1, Always, &SIMPLIFY_CFG),
         row(Opt,        O1, Always, &pass("cold", passes::cold::run, &says::cold::STORY)),
+        row(Opt,        O2, Always, &ALGEBRA),
+        row(Opt,        O2, Always, &JUMP_THREADING),
+        row(Opt,        O2, Always, &pass("tail-recursion", passes::tail_recursion::run, &says::tail_recursion::STORY)),
         row(Opt,        O1, Always, &INLINE),
+        row(Opt,        O2, Always, &SPLIT_AGGREGATES),
         row(Opt,        O1, If(has_new_code), &MEM2REG),
         row(Opt,        O1, If(has_new_code), &PREDICATES),
         row(Opt,        O1, If(has_new_code), &SCCP),
         row(Opt,        O1, If(has_new_code), &REWRITE),
         row(Opt,        O1, If(has_new_code), &SIMPLIFY_CFG),
+        row(Opt,        O2, Always, &ALGEBRA),
+        row(Opt,        O2, Always, &JUMP_THREADING),
         row(Opt,        O1, Always, &pass("copy-forwarding", passes::copy_forwarding::run, &says::copy_forwarding::STORY)),
         row(Opt,        O1, Always, &pass("dead-stores", passes::dead_stores::run, &says::dead_stores::STORY)),
         row(Opt,        O1, Always, &pass("switch-to-select", passes::switches::to_select::run, &says::switches::TO_SELECT)),
         row(Opt,        O1, Always, &pass("switch-to-table", passes::switches::to_table::run, &says::switches::TO_TABLE)),
         row(Opt,        O1, Always, &pass("relative-tables", passes::relative_tables::run, &says::relative_tables::STORY)),
-        row(Opt,        O1, Always, &pass("value-numbering", passes::value_numbering::run, &says::value_numbering::STORY)),
-        row(Opt,        O1, Always, &pass("dead-code", passes::dead_code::run, &says::dead_code::STORY)),
+        row(Opt,        O1, Always, &VALUE_NUMBERING),
+        row(Opt,        O1, Always, &DEAD_CODE),
+        row(Opt,        O2, Always, &REDUNDANT_LOADS),
+        row(Opt,        O2, Always, &pass("loop-rotation", passes::loops::rotation::run, &says::loops::rotation::STORY)),
+        row(Opt,        O2, Always, &pass(Pass::UNROLLING.0, passes::loops::unrolling::run, &says::loops::unrolling::STORY)),
+        row(Opt,        O2, Always, &ALGEBRA),
+        row(Opt,        O2, If(|it| it.was_changed_by(Pass::UNROLLING)), &SPLIT_AGGREGATES),
+        row(Opt,        O2, Always, &VALUE_NUMBERING),
+        row(Opt,        O2, Always, &pass("loop-invariants", passes::loops::invariants::run, &says::loops::invariants::STORY)),
+        row(Opt,        O2, Always, &MEM2REG),
+        row(Opt,        O2, Always, &REDUNDANT_LOADS),
+        row(Opt,        O2, Always, &PREDICATES),
+        row(Opt,        O2, Always, &SCCP),
+        row(Opt,        O2, Always, &REWRITE),
+        row(Opt,        O2, Always, &SIMPLIFY_CFG),
+        row(Opt,        O2, Always, &JUMP_THREADING),
+        row(Opt,        O2, Always, &pass("if-conversion", passes::switches::if_conversion::run, &says::switches::IF_CONVERSION)),
+        row(Opt,        O2, Always, &pass("induction-variables", passes::loops::induction::run, &says::loops::induction::STORY)),
+        row(Opt,        O2, Always, &ALGEBRA),
+        row(Opt,        O2, Always, &VALUE_NUMBERING),
+        row(Opt,        O2, Always, &DEAD_CODE),
+        row(Opt,        O2, Always, &SIMPLIFY_CFG),
         row(Opt,        O1, Always, &pass("block-layout", passes::block_layout::run, &says::block_layout::STORY)),
         row(Asm,        O0, Always, &back_end(Pass::CODEGEN.0, x86::codegen, &says::backend::CODEGEN).essential()),
         row(Asm,        O0, If(|it| it.context.settings.line_tables), &back_end("line-tables", x86::line_tables, &says::line_tables::STORY)),
@@ -56,11 +82,23 @@ pub static REWRITE: PassInfo =
 static SIMPLIFY_CFG: PassInfo =
     pass("simplify-cfg", passes::simplify_cfg::run, &says::simplify_cfg::STORY);
 static INLINE: PassInfo = pass(Pass::INLINE.0, passes::inline::run, &says::inline::STORY);
+static VALUE_NUMBERING: PassInfo =
+    pass("value-numbering", passes::value_numbering::run, &says::value_numbering::STORY);
+static DEAD_CODE: PassInfo = pass("dead-code", passes::dead_code::run, &says::dead_code::STORY);
+static ALGEBRA: PassInfo = pass("algebra", passes::algebra::run, &says::algebra::STORY);
+static JUMP_THREADING: PassInfo =
+    pass("jump-threading", passes::jump_threading::run, &says::jump_threading::STORY);
+static SPLIT_AGGREGATES: PassInfo =
+    pass(Pass::SPLIT_AGGREGATES.0, passes::split_aggregates::run, &says::split_aggregates::STORY);
+static REDUNDANT_LOADS: PassInfo =
+    pass("redundant-loads", passes::redundant_loads::run, &says::redundant_loads::STORY);
 
 /// The second runs are worth their steps only if there is code that the first did not see. Clones
 /// for ranges count, since they were solved without predicates.
 fn has_new_code(compilation: &Compilation<'_>) -> bool {
-    compilation.was_changed_by(Pass::INLINE) || compilation.context.settings.specialize_ranges
+    compilation.was_changed_by(Pass::INLINE)
+        || compilation.was_changed_by(Pass::SPLIT_AGGREGATES)
+        || compilation.context.settings.specialize_ranges
 }
 
 #[derive(Clone, Copy)]

@@ -56,6 +56,11 @@ pub struct Sharpness {
     pub implied_comparisons: bool,
 }
 
+impl Sharpness {
+    const ALL: Sharpness =
+        Sharpness { widen_to_bounds: true, known_bits: true, implied_comparisons: true };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
 pub enum Level {
     /// No optional pass
@@ -64,6 +69,9 @@ pub enum Level {
     /// SSA, SCCP, specialization, inlining and the clean-ups
     #[value(name = "1")]
     O1,
+    /// Also the sharper solver, algebra, and the passes on memory, branches and loops
+    #[value(name = "2")]
+    O2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -191,9 +199,7 @@ impl Settings {
     }
 
     pub fn sharp() -> Settings {
-        let sharpness =
-            Sharpness { widen_to_bounds: true, known_bits: true, implied_comparisons: true };
-        Settings { sharpness, ..Settings::classroom() }
+        Settings { sharpness: Sharpness::ALL, ..Settings::classroom() }
     }
 
     /// Wegman and Zadeck's algorithm.
@@ -206,6 +212,11 @@ impl Settings {
             skipped: BTreeSet::from([Pass::SPECIALIZE.into()]),
             ..Settings::classroom()
         }
+    }
+
+    /// What the solver may know: what the flags ask for, or at `-O2` all.
+    pub fn solver_sharpness(&self) -> Sharpness {
+        if self.level == Level::O2 { Sharpness::ALL } else { self.sharpness }
     }
 
     pub fn skips(&self, run: Run) -> bool {

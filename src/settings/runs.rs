@@ -17,6 +17,8 @@ impl Pass {
     pub const SPECIALIZE_RANGES: Pass = Pass("specialize-ranges");
     pub const REWRITE: Pass = Pass("rewrite");
     pub const INLINE: Pass = Pass("inline");
+    pub const SPLIT_AGGREGATES: Pass = Pass("split-aggregates");
+    pub const UNROLLING: Pass = Pass("loop-unrolling");
     pub const CODEGEN: Pass = Pass("codegen");
     pub const REGISTERS: Pass = Pass("registers");
 

@@ -21,7 +21,7 @@ impl Solver<'_> {
         // its users are visited from there. Its known bits, though, can change even after that.
         if let Item::Changed { value, overdefined: false } = item
             && value.is_local()
-            && !self.settings.sharpness.known_bits
+            && !self.settings.solver_sharpness().known_bits
             && self.state(value) == Lattice::Overdefined
         {
             users.clear();

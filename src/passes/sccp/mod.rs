@@ -179,7 +179,7 @@ impl<'a> Solver<'a> {
     /// step that is noted *opens* it, and if there is none, it is told why.
     fn visit(&mut self, inst: Inst, occasion: Occasion) {
         self.visit = Some(Visit { inst, occasion, opening: true });
-        if self.settings.sharpness.known_bits {
+        if self.settings.solver_sharpness().known_bits {
             self.update_bits(inst);
         }
         let visited = self.apply_rule(inst);

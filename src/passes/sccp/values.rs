@@ -50,7 +50,7 @@ impl Solver<'_> {
 
     /// What the settings that go beyond LLVM make of a result, if that is any better.
     fn second_opinion(&mut self, inst: Inst, result: Lattice) -> Option<(Lattice, Cause)> {
-        let sharpness = self.settings.sharpness;
+        let sharpness = self.settings.solver_sharpness();
         if sharpness.known_bits
             && let Some(better) = self.sharpened_by_bits(inst, result)
         {

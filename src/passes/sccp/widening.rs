@@ -72,7 +72,7 @@ impl Solver<'_> {
                 new = new.with_growths(growths + 1);
             } else {
                 widened = Some(new_range);
-                new = if self.settings.sharpness.widen_to_bounds {
+                new = if self.settings.solver_sharpness().widen_to_bounds {
                     self.widened_to_bound(cell, old_range, new, growths - widening.limit)
                 } else {
                     Lattice::Overdefined

@@ -12,10 +12,23 @@ use crate::ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
 use crate::passes::builder::Builder;
 use crate::passes::{Context, edges, simplify_cfg};
 
-/// The instructions of both arms, and the selects.
-const MAX_COST: usize = 5;
+#[derive(Clone, Copy)]
+pub enum Allowance {
+    Small,
+    Generous,
+}
 
-pub fn flatten_all(context: &mut Context<'_>, func: Func) {
+impl Allowance {
+    /// For the instructions of both arms, and the selects.
+    fn limit(self) -> usize {
+        match self {
+            Allowance::Small => 5,
+            Allowance::Generous => 8,
+        }
+    }
+}
+
+pub fn flatten_all(context: &mut Context<'_>, func: Func, allowance: Allowance) {
     let mut refused = FxHashSet::default();
     loop {
         let Context { module, log, analyses, .. } = context;
@@ -23,7 +36,7 @@ pub fn flatten_all(context: &mut Context<'_>, func: Func) {
         for &head in &cfg.preorder {
             let Some(diamond) = Diamond::at(module, &cfg, head) else { continue };
             let (inst, span) = (module.terminator(head), module[module.terminator(head)].span);
-            let step = diamond.check(module).map_or_else(Step::Refused, |()| {
+            let step = diamond.check(module, allowance.limit()).map_or_else(Step::Refused, |()| {
                 let names = names.get_or_insert_with(|| Names::in_function(module, func));
                 diamond.flatten(Builder { module, log, names, place: Place::End(head), span })
             });
@@ -85,7 +98,7 @@ impl Diamond {
             .collect()
     }
 
-    fn check(&self, module: &Module) -> Result<(), Refusal> {
+    fn check(&self, module: &Module, limit: usize) -> Result<(), Refusal> {
         let (insts, phis) = (self.arm_instructions(module), self.differing_phis(module));
         if let Some(&inst) = insts.iter().find(|&&inst| !module.is_harmless(inst)) {
             return Err(Refusal::Unsafe(inst));
@@ -96,7 +109,7 @@ impl Diamond {
             return Err(Refusal::AwkwardPhi(phi));
         }
         let cost = insts.len() + phis.len();
-        if cost > MAX_COST { Err(Refusal::TooCostly { cost, limit: MAX_COST }) } else { Ok(()) }
+        if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
     }
 
     fn flatten(&self, mut builder: Builder<'_>) -> Step {

@@ -19,6 +19,11 @@ pub enum Step {
         moved: usize,
         selects: usize,
     },
+    /// It and the branch after it are now one test.
+    RangeTested {
+        low: Int,
+        high: Int,
+    },
     /// A table for each phi.
     Tabulated {
         size: u64,

@@ -2,6 +2,7 @@
 
 mod diamonds;
 mod events;
+pub mod if_conversion;
 pub mod to_select;
 pub mod to_table;
 

@@ -20,7 +20,7 @@ pub fn run(context: &mut Context<'_>) {
             plan.carry_out(switch, builder);
             Step::Selected(plan.form)
         });
-        diamonds::flatten_all(context, func);
+        diamonds::flatten_all(context, func, diamonds::Allowance::Small);
     }
 }
 

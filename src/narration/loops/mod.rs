@@ -1,0 +1,43 @@
+//! The sentences of the passes on loops.
+
+pub mod induction;
+pub mod invariants;
+pub mod rotation;
+pub mod unrolling;
+
+use crate::events::{Narrated, Weight};
+use crate::ir::{Block, Spot};
+use crate::passes::loops::Event;
+use crate::words::Words;
+
+/// "loop at for.cond", or in the source's terms "loop on line 4"
+fn the_loop(words: &Words<'_>, header: Block) -> String {
+    match words.source.place_of(Spot::Block(header).span(words.module)) {
+        Some(line) if words.spelling.is_some() => format!("loop on {line}"),
+        _ => format!("loop at {}", words.block(header)),
+    }
+}
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self) -> Spot {
+        let Event::PreheaderAdded { preheader, .. } = *self;
+        Spot::Block(preheader)
+    }
+
+    fn weight(&self) -> Weight {
+        Weight::Detail
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let Event::PreheaderAdded { header, preheader } = *self;
+        format!(
+            "Every way into the {} now goes through a new block, {}: a place for code that runs once, just before the loop.",
+            the_loop(words, header),
+            words.block(preheader)
+        )
+    }
+}
