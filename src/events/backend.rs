@@ -137,6 +137,8 @@ pub enum Selection {
     JumpTable,
     /// A division by a constant, done by multiplying and shifting.
     NoDivision,
+    /// A call that is the function's last act, and so a jump.
+    TailCall,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

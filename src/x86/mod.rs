@@ -45,7 +45,7 @@ impl<'a> BackEnd<'a> {
 /// The pass `codegen`.
 pub fn codegen(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
     support::check(&context.module, back_end.source)?;
-    back_end.code = select(&context.module, &context.analyses, &mut context.log)?;
+    back_end.code = select(&context.module, &context.analyses, context.settings, &mut context.log)?;
     Ok(())
 }
 
@@ -78,12 +78,13 @@ pub fn registers(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Resul
 fn select(
     module: &Module,
     analyses: &Analyses,
+    settings: &Settings,
     log: &mut Log,
 ) -> Result<Vec<(Func, Code)>, Diagnostic> {
     module
         .definitions()
         .filter(|&func| symbols::is_emitted(module, Symbol::Func(func)))
-        .map(|func| Ok((func, select::function(module, analyses, func, log)?)))
+        .map(|func| Ok((func, select::function(module, analyses, func, settings.level, log)?)))
         .collect()
 }
 
@@ -109,7 +110,7 @@ fn assemble(
         text += "\n# The Rung runtime\n";
         text += &write_module(
             &Symbols::new(&runtime, "r", false),
-            &select(&runtime, &Analyses::default(), quiet)?,
+            &select(&runtime, &Analyses::default(), settings, quiet)?,
             None,
             settings,
             quiet,

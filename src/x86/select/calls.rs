@@ -6,7 +6,11 @@
 use indexmap::IndexMap;
 
 use super::{Selected, Selector};
-use crate::ir::{Attributes, Call, FunctionFlag, Inst, Param, Symbol, Type, Value, ValueFlag};
+use crate::analysis::tail;
+use crate::events::backend::Selection;
+use crate::ir::{
+    Attributes, Call, Func, FunctionFlag, Inst, Module, Op, Param, Symbol, Type, Value, ValueFlag,
+};
 use crate::machine::{Address, Base, CallSite, Callee, Class, Operand, Operation, Register, Temp};
 use crate::source::Diagnostic;
 
@@ -55,6 +59,17 @@ impl Places {
         self.stack_bytes = offset + size.next_multiple_of(8);
         offset
     }
+}
+
+/// Whether nothing can point into a function's frame, and it returns its result in the usual way.
+pub fn has_no_memory(module: &Module, func: Func) -> bool {
+    let is_in_memory = |&param: &Param| {
+        module[param].attributes.by_value.or(module[param].attributes.struct_return).is_some()
+    };
+    !module[func].signature.variadic
+        && !module.params(func).iter().any(is_in_memory)
+        && !module.insts_of(func).any(|inst| matches!(module[inst].op, Op::Alloca { .. }))
+        && !module.may_return_twice_in(func)
 }
 
 impl Selector<'_> {
@@ -136,7 +151,7 @@ impl Selector<'_> {
         parts
     }
 
-    pub(super) fn call(&mut self, inst: Inst, call: &Call) -> Selected<()> {
+    pub(super) fn call(&mut self, inst: Inst, call: &Call) -> Selected<Selection> {
         let (module, data) = (self.module, &self.module[inst]);
         let mut places = Places::default();
         let (mut arguments, mut inputs) = (Vec::new(), Vec::new());
@@ -186,14 +201,14 @@ impl Selector<'_> {
             variadic: call.signature.variadic,
             returns_twice,
         };
-        if call.is_tail {
+        if call.is_tail || (places.stack_bytes == 0 && self.can_jump(inst, call)) {
             // The callee has our own type, so its arguments fit where ours came. They were gathered
             // elsewhere first, since they may be made of ours.
             let (ours, length) =
                 (Address::at(Base::Incoming, 0), Operand::Immediate(places.stack_bytes as i64));
             self.copy_memory(Operand::Address(ours), Operand::Address(area), length);
             self.emit(Operation::TailCall(site.into()), [], inputs);
-            return Ok(());
+            return Ok(Selection::TailCall);
         }
         let temps: Vec<Temp> =
             site.results.iter().map(|register| self.new_temp(register.class())).collect();
@@ -205,7 +220,17 @@ impl Selector<'_> {
                 .collect();
             self.define(inst.into(), &parts);
         }
-        Ok(())
+        Ok(Selection::Plain)
+    }
+
+    /// Our caller may count on a narrow result being extended, and must then get that from the callee.
+    fn can_jump(&self, inst: Inst, call: &Call) -> bool {
+        let extension =
+            |result: &Attributes| result.flags & (ValueFlag::SignExt | ValueFlag::ZeroExt);
+        self.can_give_up_frame
+            && matches!(self.module[inst].op, Op::Call(_))
+            && tail::is_in_tail_position(self.module, inst)
+            && extension(&self.module[self.func].result).is_subset(extension(&call.result))
     }
 
     /// Calls a function of the C library whose arguments are all of the same class as its result.

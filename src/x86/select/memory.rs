@@ -1,7 +1,7 @@
 //! Selects stack slots, addresses, loads and stores.
 
 use super::Selector;
-use crate::ir::evaluate::{self, AddressSum};
+use crate::ir::evaluate::AddressSum;
 use crate::ir::{BinaryOp, Inst, Op, Type, Use, Value};
 use crate::machine::{Address, Base, Class, Operand, Operation, Slot, SlotInfo};
 
@@ -36,8 +36,7 @@ impl Selector<'_> {
     }
 
     fn sum_of(&self, inst: Inst) -> Option<AddressSum> {
-        let Op::ElementPointer(source, _) = self.module[inst].op else { return None };
-        evaluate::address_sum(self.module, source, &self.module[inst].operands[1..])
+        self.module.address_sum(inst.into())
     }
 
     /// A `getelementptr` that x86 can do in passing, and that is only ever loaded from or stored to,

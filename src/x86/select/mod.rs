@@ -32,6 +32,7 @@ use crate::machine::{
     Addition, Address, Base, Class, Code, Extent, Label, LabelInfo, MachineInst, Nest, Operand,
     Operation, Slot, Temp, TempInfo,
 };
+use crate::settings::Level;
 use crate::source::Diagnostic;
 
 /// A loop inside so many others counts as a part of the one around it.
@@ -39,7 +40,13 @@ const DEEPEST_LOOP: usize = 8;
 
 type Selected<T> = Result<T, Diagnostic>;
 
-pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log) -> Selected<Code> {
+pub fn function(
+    module: &Module,
+    analyses: &Analyses,
+    func: Func,
+    level: Level,
+    log: &mut Log,
+) -> Selected<Code> {
     let blocks = super::support::blocks_without_exceptions(module, func);
     let loops = &*analyses.loops(module, func);
     let phis = module.blocks(func).flat_map(|block| module.phis(block));
@@ -62,6 +69,8 @@ pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log)
         phi_entries,
         entrances: FxHashMap::default(),
         variadic: None,
+        // A debugger no longer sees the caller, so this is left to -O2.
+        can_give_up_frame: level == Level::O2 && calls::has_no_memory(module, func),
         origin: None,
     };
     selector.addressing_modes =
@@ -77,7 +86,8 @@ pub fn function(module: &Module, analyses: &Analyses, func: Func, log: &mut Log)
             selector.origin = Some(inst);
             selector.select(inst)?;
             // The callee does the returning.
-            if module[inst].is_tail_call() {
+            if let Some(MachineInst { op: Operation::TailCall(_), .. }) = selector.code.insts.last()
+            {
                 break;
             }
         }
@@ -118,6 +128,7 @@ struct Selector<'a> {
     entrances: FxHashMap<Block, Vec<Temp>>,
     /// Where the argument registers are saved, and what the named parameters took.
     variadic: Option<(Slot, calls::Places)>,
+    can_give_up_frame: bool,
     origin: Option<Inst>,
 }
 
@@ -185,7 +196,7 @@ impl Selector<'_> {
     fn any_call(&mut self, inst: Inst, call: &Call) -> Selected<Selection> {
         match self.module.intrinsic_called(inst) {
             Some(intrinsic) => self.intrinsic(inst, intrinsic),
-            None => self.call(inst, call).map(|()| Selection::Plain),
+            None => self.call(inst, call),
         }
     }
 
