@@ -320,6 +320,14 @@ pub enum FloatComparison {
     True,
 }
 
+impl FloatComparison {
+    /// Whether it asks which of the two is greater.
+    pub fn is_order(self) -> bool {
+        use FloatComparison::*;
+        matches!(self, Ogt | Oge | Olt | Ole | Ugt | Uge | Ult | Ule)
+    }
+}
+
 /// How a load or store reaches memory.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Access {

@@ -210,6 +210,17 @@ impl Module {
         self.uses(value).nth(1).is_some()
     }
 
+    /// Whether one of its first few users is a phi.
+    pub fn feeds_phi(&self, inst: Inst) -> bool {
+        self.users(inst).take(16).any(|user| self[user].is_phi())
+    }
+
+    /// A phi uses its operand at the end of the block that it comes from.
+    pub fn block_of_use(&self, place: Use) -> Block {
+        let user = &self[place.user];
+        if user.is_phi() { user.blocks[place.slot()] } else { self.block_of(place.user) }
+    }
+
     pub fn operand(&self, place: Use) -> Value {
         self[place.user].operands[place.slot()]
     }

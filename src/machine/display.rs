@@ -30,13 +30,17 @@ impl Code {
         let label = |label| self.label_name(printer, label);
         let test = |test| match test {
             Test::Compare(how, _) => format!("{} {} {}", inputs[0], how.symbol(), inputs[1]),
+            Test::Float(how, _) => format!("fcmp {how} {}, {}", inputs[0], inputs[1]),
             Test::Mask(how, _) => format!("({} & {}) {} 0", inputs[0], inputs[1], how.symbol()),
         };
         let operation = match &inst.op {
             Operation::Label(here) => return format!("{}:", label(*here)),
             Operation::Receive(registers) => commas(registers),
             Operation::Copy => commas(&inputs),
-            Operation::Arithmetic(op, _) => format!("{op} {}", commas(&inputs)),
+            Operation::SquareRoot(_) => format!("sqrt {}", inputs[0]),
+            Operation::Arithmetic(op, _) | Operation::FloatBits(op) => {
+                format!("{op} {}", commas(&inputs))
+            }
             Operation::MultiplyHigh { signed } => {
                 format!("{}mulhigh {}", if *signed { 's' } else { 'u' }, commas(&inputs))
             }
@@ -51,6 +55,9 @@ impl Code {
             }
             Operation::Load(_) => format!("load [{}]", inputs[0]),
             Operation::Store(_) => format!("store [{}], {}", inputs[0], inputs[1]),
+            Operation::CopySixteen => {
+                format!("copy 16 bytes to [{}] from [{}]", inputs[0], inputs[1])
+            }
             Operation::Exchange(_) => format!("exchange [{}], {}", inputs[0], inputs[1]),
             Operation::ExchangeAdd(_) => format!("exchange and add [{}], {}", inputs[0], inputs[1]),
             Operation::CompareExchange(_) => {

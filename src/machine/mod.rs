@@ -179,6 +179,8 @@ pub enum Test {
     Compare(Comparison, Size),
     /// Compares the `and` of the two inputs with zero, for equality or its opposite.
     Mask(Comparison, Size),
+    /// Only a test for order: equality would need a second jump, for NaN.
+    Float(FloatComparison, Type),
 }
 
 /// What x86 does to the bits of one number in one instruction.
@@ -226,6 +228,8 @@ pub enum Operation {
     Load(Type),
     /// address, value
     Store(Type),
+    /// destination, source; sixteen bytes, by way of a scratch register
+    CopySixteen,
     /// address, value; stores the value at once, and gives what was there
     Exchange(Type),
     /// address, value; the same, but it adds the value
@@ -242,6 +246,10 @@ pub enum Operation {
     Select(Test),
     /// left, right
     FloatArithmetic(FloatOp, Type),
+    /// value, mask; for what only touches the sign
+    FloatBits(BinaryOp),
+    /// value
+    SquareRoot(Type),
     /// left, right
     FloatSet(FloatComparison, Type),
     /// value; an integer on either side is a signed 64-bit one

@@ -88,7 +88,7 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
 }
 
 /// The function of the maths library that a call names.
-fn library_math(module: &Module, call: Inst) -> Option<&'static Math> {
+pub fn library_math(module: &Module, call: Inst) -> Option<&'static Math> {
     let callee = module.direct_callee(call).filter(|&func| !module.is_defined(func))?;
     let function = &module[callee];
     let forbids = |kept: &Text| kept.starts_with("\"no-builtin") || kept.starts_with("strictfp");

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::Layout;
 use crate::events::backend::Interval;
-use crate::ir::Table;
+use crate::ir::{FloatOp, Table};
 use crate::machine::{Class, Code, MachineInst, Operand, Operation, Register, Temp};
 
 #[derive(Clone, Copy)]
@@ -96,12 +96,15 @@ impl<'a> Demands<'a> {
                     .for_each(|(&to, &from)| pair(to, from));
             }
             Operation::Arithmetic(op, _) if op.is_commutative() => 0..2,
+            Operation::FloatArithmetic(FloatOp::Add | FloatOp::Mul, _) => 0..2,
             Operation::Arithmetic(..)
             | Operation::FloatArithmetic(..)
+            | Operation::FloatBits(_)
+            | Operation::SquareRoot(_)
             | Operation::Extend { .. }
             | Operation::Rotate { .. }
             | Operation::Bits(..) => 0..1,
-            Operation::Select(_) => 3..4,
+            Operation::Select(_) => 2..4,
             _ => 0..0,
         };
         inst.inputs[shareable].iter().for_each(|&input| pair(inst.results[0], input));

@@ -44,19 +44,14 @@ impl Writer<'_> {
     fn instruction(&mut self, inst: &MachineInst, is_constrained: bool) {
         let (inputs, results) = (&inst.inputs[..], &inst.results[..]);
         match &inst.op {
-            Operation::Label(label) => {
-                // The processor fetches code in aligned pieces, and a loop is fetched many times.
-                let depth = self.code.loops_around(*label).len();
-                if depth > std::mem::replace(&mut self.depth, depth)
-                    && self.code.labels[*label].starts_block
-                {
-                    asm!(self, ".p2align 4");
-                }
-                _ = writeln!(self.text, "{}:", self.label(*label))
-            }
+            Operation::Label(label) => _ = writeln!(self.text, "{}:", self.label(*label)),
             Operation::Receive(_) => {}
             Operation::Copy => self.copy_for(inst),
             Operation::Store(ty) => self.store_memory(*ty, inputs[0], inputs[1]),
+            Operation::CopySixteen => {
+                asm!(self, "movups {}, %xmm15", self.reach(inputs[1]));
+                asm!(self, "movups %xmm15, {}", self.reach(inputs[0]));
+            }
             Operation::Fence => asm!(self, "mfence"),
             Operation::Call(call) => {
                 let callee = self.prepare_call(call);
@@ -97,23 +92,6 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn find_shortcuts(&mut self) {
-        let allocation = self.allocation;
-        let has_no_transfers =
-            |at| allocation.reloads_before(at).is_empty() && allocation.stores_after(at).is_empty();
-        for (start, window) in self.code.insts.windows(3).enumerate() {
-            self.position = start + 1;
-            if let (Operation::Label(label), Operation::Copy, Operation::Jump(target)) =
-                (&window[0].op, &window[1].op, &window[2].op)
-                && !self.code.labels[*label].starts_block
-                && self.needed_copies(&window[1]).is_empty()
-                && (start..start + 3).all(has_no_transfers)
-            {
-                self.shortcuts[*label] = Some(*target);
-            }
-        }
-    }
-
     pub(super) fn label(&self, label: Label) -> String {
         let label = self.shortcuts[label].unwrap_or(label);
         let (info, prefix) = (self.code.labels[label], self.symbols.prefix);
@@ -126,12 +104,7 @@ impl Writer<'_> {
     }
 
     fn comes_next(&self, target: Label) -> bool {
-        let later = self.code.insts[self.position + 1..].iter();
-        let mut labels = later.filter_map(|inst| {
-            if let Operation::Label(label) = inst.op { Some(label) } else { None }
-        });
-        labels.find(|&label| self.shortcuts[label].is_none())
-            == Some(self.shortcuts[target].unwrap_or(target))
+        self.next == Some(self.shortcuts[target].unwrap_or(target))
     }
 
     fn jump(&mut self, target: Label) {
@@ -194,7 +167,7 @@ impl Writer<'_> {
         }
     }
 
-    fn needed_copies(&self, copy: &MachineInst) -> Vec<(Location, Operand)> {
+    pub(super) fn needed_copies(&self, copy: &MachineInst) -> Vec<(Location, Operand)> {
         let mut needed = Vec::new();
         for (&result, &input) in copy.results.iter().zip(&copy.inputs) {
             let to = self.destination(result);

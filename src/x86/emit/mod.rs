@@ -4,8 +4,11 @@ mod control;
 mod frame;
 mod operands;
 mod operations;
+mod order;
 
 use std::fmt::Write;
+
+use indexmap::IndexSet;
 
 use self::frame::Frame;
 use super::Symbols;
@@ -36,7 +39,7 @@ pub fn function(
     log: &mut Log,
 ) -> String {
     let frame = Frame::new(code, allocation);
-    let (text, shortcuts) = Default::default();
+    let (text, shortcuts, pool) = Default::default();
     let mut writer = Writer {
         symbols,
         number,
@@ -46,14 +49,13 @@ pub fn function(
         log,
         text,
         shortcuts,
+        pool,
         position: 0,
-        depth: 0,
+        next: None,
     };
     writer.find_shortcuts();
     let name = symbols.name(Symbol::Func(func));
-    if let Some(alignment) = symbols.module[func].alignment {
-        asm!(writer, ".balign {alignment}");
-    }
+    asm!(writer, ".balign {}", symbols.module[func].alignment.unwrap_or(1).max(16));
     _ = write!(
         writer.text,
         "{}\t.type {name}, @function\n{name}:\n",
@@ -73,16 +75,20 @@ pub fn function(
     writer.prologue();
     // A stop waits for the first instruction that is really written, if that is on its line.
     let mut stop = None;
-    let (mut last_line, mut skipping) = (None, false);
-    for (position, inst) in code.insts.iter().enumerate().skip(1) {
-        if let Operation::Label(label) = inst.op {
-            skipping = writer.shortcuts[label].is_some();
+    let mut last_line = None;
+    let blocks = writer.blocks_in_order();
+    let positions = blocks
+        .iter()
+        .enumerate()
+        .flat_map(|(at, block)| block.positions.clone().map(move |it| (at, it)));
+    for (at, position) in positions.skip(1) {
+        let (inst, start) = (&code.insts[position], writer.text.len());
+        // The processor fetches code in aligned pieces, and a loop is fetched many times.
+        if blocks[at].starts_loop && position == blocks[at].positions.start {
+            asm!(writer, ".p2align 4");
         }
-        let start = writer.text.len();
-        writer.position = position;
-        if !skipping {
-            writer.step(inst);
-        }
+        (writer.position, writer.next) = (position, blocks.get(at + 1).map(|block| block.label));
+        writer.step(inst);
         let Some(line) = writer.source_line(inst, source) else { continue };
         if code.stops.as_ref().is_some_and(|stops| stops.binary_search(&position).is_ok()) {
             stop = Some(line);
@@ -109,6 +115,7 @@ pub fn function(
     }
     asm!(writer, ".cfi_endproc");
     asm!(writer, ".size {name}, .-{name}");
+    writer.write_pool();
     for block in
         symbols.module.addressed_blocks().filter(|&it| symbols.module.function_of(it) == func)
     {
@@ -151,17 +158,29 @@ struct Writer<'a> {
     frame: Frame,
     log: &'a mut Log,
     text: String,
-    /// Where to jump instead, for an edge whose copies all turned out to be needless.
+    /// Where to jump instead, for a block whose copies all turned out to be needless.
     shortcuts: Table<Label, Option<Label>>,
+    /// The constants that are read from memory.
+    pool: IndexSet<i64>,
     /// Of the instruction being written.
     position: usize,
-    /// How many loops are around it.
-    depth: usize,
+    /// The block that will be written after its own.
+    next: Option<Label>,
 }
 
 impl Writer<'_> {
     fn line(&mut self, instruction: &str) {
         _ = writeln!(self.text, "\t{instruction}");
+    }
+
+    fn write_pool(&mut self) {
+        if !self.pool.is_empty() {
+            _ = writeln!(self.text, "\t.pushsection .rodata\n\t.balign 8\n{}:", self.pool_label());
+            for bits in std::mem::take(&mut self.pool) {
+                asm!(self, ".quad {bits:#x}");
+            }
+            asm!(self, ".popsection");
+        }
     }
 
     fn source_line<'s>(&self, inst: &MachineInst, source: Option<&'s Source>) -> Option<Line<'s>> {

@@ -84,6 +84,12 @@ impl Writer<'_> {
         let via = general.unwrap_or(R11);
         match operand {
             Operand::Temp(temp) => return self.transfer(self.location(temp), to),
+            Operand::Immediate(bits) if let (Location::Register(float), None) = (to, general) => {
+                return match bits {
+                    0 => asm!(self, "xorps %{float}, %{float}"),
+                    _ => asm!(self, "movq {}, %{float}", self.pooled(bits)),
+                };
+            }
             Operand::Immediate(bits)
                 if i32::try_from(bits).is_ok() && matches!(to, Location::Frame(_)) =>
             {
@@ -131,11 +137,27 @@ impl Writer<'_> {
     pub(super) fn readable(&mut self, operand: Operand, bytes: usize, scratch: Register) -> String {
         match operand {
             Operand::Memory(address) => self.memory(address),
+            Operand::Immediate(bits)
+                if scratch.class() == Class::Float
+                    || (bytes == 8 && i32::try_from(bits).is_err()) =>
+            {
+                self.pooled(bits)
+            }
             Operand::Temp(temp) if self.register_of(operand).is_none() => {
                 self.location(temp).text(bytes)
             }
             _ => self.in_register(operand, scratch).part(bytes),
         }
+    }
+
+    /// A constant as a memory operand, for where no instruction has room for it.
+    fn pooled(&mut self, bits: i64) -> String {
+        let position = self.pool.insert_full(bits).0;
+        format!("{}+{}(%rip)", self.pool_label(), 8 * position)
+    }
+
+    pub(super) fn pool_label(&self) -> String {
+        format!(".L{}{}_constants", self.symbols.prefix, self.number)
     }
 
     /// An operand as an immediate, if x86 has room for it.

@@ -61,15 +61,33 @@ impl Writer<'_> {
                 target
             }
             Operation::Select(test) => {
-                let test = self.compare(test, inputs);
-                let target = if self.register_of(inputs[2]) == Some(target) { Rax } else { target };
-                self.load(inputs[3], target);
+                let (mut test, mut moved, mut kept) =
+                    (self.compare(test, inputs), inputs[2], inputs[3]);
+                let is_constant = matches!(moved, Operand::Immediate(_));
+                let holds = |operand: Operand| self.register_of(operand) == Some(target);
+                if holds(moved) || (is_constant && !holds(kept)) {
+                    (test, moved, kept) = (test.negated(), kept, moved);
+                }
+                self.load(kept, target);
                 asm!(
                     self,
                     "cmov{}q {}, %{target}",
                     condition_code(test),
-                    self.readable(inputs[2], 8, R11)
+                    self.readable(moved, 8, R11)
                 );
+                target
+            }
+            Operation::FloatBits(op) => {
+                let target = self.target(result, Class::Float);
+                self.load(inputs[0], target);
+                self.load(inputs[1], Xmm14);
+                asm!(self, "{op}ps %xmm14, %{target}");
+                target
+            }
+            Operation::SquareRoot(ty) => {
+                let target = self.target(result, Class::Float);
+                self.load(inputs[0], target);
+                asm!(self, "sqrt{} %{target}, %{target}", precision(ty));
                 target
             }
             Operation::FloatArithmetic(op, ty) => {
@@ -245,7 +263,7 @@ impl Writer<'_> {
         }
     }
 
-    fn reach(&mut self, address: Operand) -> String {
+    pub(super) fn reach(&mut self, address: Operand) -> String {
         let Operand::Address(address) = address else {
             unreachable!("a load or store is given an address")
         };
@@ -287,6 +305,7 @@ impl Writer<'_> {
         let (name, mut how, bytes) = match test {
             Test::Compare(how, size) => ("cmp", how, size.bytes()),
             Test::Mask(how, size) => ("test", how, size.bytes()),
+            Test::Float(how, ty) => return self.compare_floats(how, ty, inputs),
         };
         let (mut left, mut right) = (inputs[0], inputs[1]);
         let is_memory = matches!(right, Operand::Memory(_));
@@ -314,6 +333,28 @@ impl Writer<'_> {
         how
     }
 
+    /// The flags come out as for unsigned integers, and a NaN counts as "below". So a test that is
+    /// to fail for NaN must ask "above".
+    fn compare_floats(
+        &mut self,
+        test: FloatComparison,
+        ty: Type,
+        inputs: &[Operand],
+    ) -> Comparison {
+        use FloatComparison::*;
+        let is_mirrored = matches!(test, Olt | Ole | Ugt | Uge);
+        let (left, right) =
+            if is_mirrored { (inputs[1], inputs[0]) } else { (inputs[0], inputs[1]) };
+        let left = self.in_register(left, Xmm15);
+        asm!(self, "ucomi{} {}, %{left}", precision(ty), self.readable(right, 8, Xmm14));
+        match test {
+            Ogt | Olt => Comparison::Ugt,
+            Oge | Ole => Comparison::Uge,
+            Ult | Ugt => Comparison::Ult,
+            _ => Comparison::Ule,
+        }
+    }
+
     fn float_arithmetic(
         &mut self,
         op: FloatOp,
@@ -321,14 +362,19 @@ impl Writer<'_> {
         inputs: &[Operand],
         target: Register,
     ) -> Register {
-        let target = if self.register_of(inputs[1]) == Some(target) { Xmm15 } else { target };
-        self.load(inputs[0], target);
+        let (mut left, mut right) = (inputs[0], inputs[1]);
+        let holds = |operand: Operand| self.register_of(operand) == Some(target);
+        if matches!(op, FloatOp::Add | FloatOp::Mul) && holds(right) {
+            (left, right) = (right, left);
+        }
+        let target = if holds(right) && !holds(left) { Xmm15 } else { target };
+        self.load(left, target);
         asm!(
             self,
             "{}{} {}, %{target}",
             &op.to_string()[1..],
             precision(ty),
-            self.readable(inputs[1], 8, Xmm14)
+            self.readable(right, 8, Xmm14)
         );
         target
     }
@@ -367,7 +413,11 @@ impl Writer<'_> {
                 asm!(self, "cvt{}2{} {source}, %{target}", precision(from), precision(to))
             }
             (true, false) => asm!(self, "cvtt{}2si {source}, %{target}", precision(from)),
-            _ => asm!(self, "cvtsi2{}q {source}, %{target}", precision(to)),
+            // It writes only a part of the register, and would wait for whatever wrote the rest.
+            _ => {
+                asm!(self, "xorps %{target}, %{target}");
+                asm!(self, "cvtsi2{}q {source}, %{target}", precision(to))
+            }
         }
         target
     }

@@ -105,9 +105,7 @@ impl Selector<'_> {
             Op::FloatCompare(test) => {
                 self.make(Class::General, Operation::FloatSet(test, from), [inputs[0], inputs[1]])
             }
-            Op::FloatNegate => {
-                self.wide(BinaryOp::Xor, inputs[0], Operand::Immediate(1 << (to.bits() - 1)))
-            }
+            Op::FloatNegate => self.float_bits(BinaryOp::Xor, inputs[0], 1 << (to.bits() - 1)),
             Op::Cast(op, _) => self.cast(op, inputs[0], from, to),
             _ => unreachable!("{op:?} is selected elsewhere"),
         }
@@ -207,6 +205,10 @@ impl Selector<'_> {
         self.make(Class::Float, Operation::FloatArithmetic(op, ty), [left, right])
     }
 
+    pub(super) fn float_bits(&mut self, op: BinaryOp, value: Operand, mask: i64) -> Operand {
+        self.make(Class::Float, Operation::FloatBits(op), [value, Operand::Immediate(mask)])
+    }
+
     /// The test that tells whether an `i1` is true.
     pub(super) fn condition(&mut self, value: Value) -> (Test, [Operand; 2]) {
         match value {
@@ -222,8 +224,13 @@ impl Selector<'_> {
 
     fn comparison(&mut self, compare: Inst) -> (Test, [Operand; 2]) {
         let data = &self.module[compare];
-        let Op::Compare(test) = data.op else { unreachable!("only called for comparisons") };
-        let width = self.module.type_of(data.operands[0]).bits();
+        let ty = self.module.type_of(data.operands[0]);
+        if let Op::FloatCompare(test) = data.op {
+            return (Test::Float(test, ty), [0, 1].map(|slot| self.operand(data.operands[slot])));
+        }
+        let (&Op::Compare(test), width) = (&data.op, ty.bits()) else {
+            unreachable!("only called for comparisons")
+        };
         if let Some(&Tree::BitTest { left, right }) = self.patterns.roots.get(&compare) {
             return (Test::Mask(test, size_for(width)), [self.operand(left), self.operand(right)]);
         }
@@ -261,6 +268,8 @@ impl Selector<'_> {
     pub(super) fn cast(&mut self, op: CastOp, value: Operand, from: Type, to: Type) -> Operand {
         match op {
             CastOp::ZExt | CastOp::IntToPtr => value,
+            // That is how a pass asks for an address to be kept in a register.
+            CastOp::Bitcast if from == Type::Ptr => Operand::Temp(self.in_temp(value)),
             CastOp::Bitcast if from != Type::Float => value,
             CastOp::Trunc | CastOp::PtrToInt | CastOp::Bitcast => {
                 self.extend(value, false, to.bits())

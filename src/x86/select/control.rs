@@ -57,8 +57,11 @@ impl Selector<'_> {
             let mut cases: Vec<(i64, Label)> =
                 data.cases().map(|(value, to)| (value.signed() as i64, edges[&to])).collect();
             cases.sort_unstable();
-            let subject = self.operand(data.operands[0]);
-            let subject = self.extend(subject, true, module.type_of(data.operands[0]).bits());
+            let mut subject = self.operand(data.operands[0]);
+            // With no negative case, a negative value may as well pass for a large one.
+            if cases.first().is_some_and(|&(least, _)| least < 0) {
+                subject = self.extend(subject, true, module.type_of(data.operands[0]).bits());
+            }
             how = if is_dense(&cases) { Selection::JumpTable } else { how };
             self.switch(from, subject, &cases, edges[&data.blocks[0]]);
         }

@@ -11,6 +11,14 @@ use crate::ir::{Inst, Int, Op};
 use crate::machine::Operand::Immediate;
 use crate::machine::{Class, Operand, Operation};
 
+#[derive(Clone, Copy)]
+pub struct Quotient {
+    /// Whether it is signed, the dividend and the divisor.
+    of: (bool, Operand, Int),
+    extended_dividend: Operand,
+    value: Operand,
+}
+
 impl Selector<'_> {
     /// The operation and the divisor, if this is the way to do an instruction.
     pub(super) fn constant_division(&self, inst: Inst) -> Option<(BinaryOp, Int)> {
@@ -30,19 +38,30 @@ impl Selector<'_> {
 
     pub(super) fn divide(&mut self, op: BinaryOp, dividend: Operand, divisor: Int) -> Operand {
         let (width, signed) = (divisor.width(), matches!(op, SDiv | SRem));
-        let (dividend, wide_divisor) = if signed {
-            (self.extend(dividend, true, width), divisor.signed() as i64)
-        } else {
-            (dividend, divisor.unsigned() as i64)
-        };
-        let mut result = if signed {
-            self.signed_quotient(dividend, divisor)
-        } else {
-            self.unsigned_quotient(dividend, divisor)
-        };
+        let of = (signed, dividend, divisor);
+        let quotient = self.quotient.filter(|it| it.of == of).unwrap_or_else(|| {
+            if signed {
+                let extended_dividend = self.extend(dividend, true, width);
+                Quotient {
+                    of,
+                    extended_dividend,
+                    value: self.signed_quotient(extended_dividend, divisor),
+                }
+            } else {
+                Quotient {
+                    of,
+                    extended_dividend: dividend,
+                    value: self.unsigned_quotient(dividend, divisor),
+                }
+            }
+        });
+        self.quotient = Some(quotient);
+        let mut result = quotient.value;
         if matches!(op, SRem | URem) {
+            let wide_divisor =
+                if signed { divisor.signed() as i64 } else { divisor.unsigned() as i64 };
             let multiple = self.wide(Mul, result, Immediate(wide_divisor));
-            result = self.wide(Sub, dividend, multiple);
+            result = self.wide(Sub, quotient.extended_dividend, multiple);
         }
         if signed { self.extend(result, false, width) } else { result }
     }
@@ -54,6 +73,15 @@ impl Selector<'_> {
                 dividend,
                 (Int::mask(64) / divisor.unsigned() + 1) as i64,
             );
+        }
+        // What an even divisor shifts out of the dividend makes room for the multiplier's top bit.
+        let zeros = i64::from(divisor.trailing_zeros());
+        if zeros > 0 {
+            let (odd, shifted) =
+                (divisor.unsigned() >> zeros, self.wide(LShr, dividend, Immediate(zeros)));
+            let bits = bits_to_hold(odd);
+            let high = self.high_half(false, shifted, ((1 << (63 + bits)) / odd + 1) as i64);
+            return self.wide(LShr, high, Immediate(bits - 1));
         }
         // The multiplier has 65 bits. Its top bit adds the dividend once, by halves to stay in 64.
         let (bits, divisor) = (bits_to_hold(divisor.unsigned()), divisor.unsigned());

@@ -1,17 +1,22 @@
 //! Selects the calls of `llvm.*` functions, most of which are not calls at all.
 
+use super::memory::short_length;
 use super::{Selected, Selector, wide};
 use crate::events::backend::Selection;
 use crate::ir::{
     BinaryOp, Comparison, Exact, Float, FloatComparison, FloatOp, Inst, Int, Intrinsic, Math,
     Signedness, Symbol, Type, float_classes,
 };
-use crate::machine::{Address, Base, Class, Operand, Operation, SlotInfo};
+use crate::machine::{Address, Base, Class, Operand, Operation, SlotInfo, Test};
 use crate::source::Diagnostic;
 
 impl Selector<'_> {
     pub(super) fn intrinsic(&mut self, inst: Inst, intrinsic: Intrinsic) -> Selected<Selection> {
         let (module, data) = (self.module, &self.module[inst]);
+        if let Some(length) = short_length(module, inst) {
+            self.short_bulk(inst, length);
+            return Ok(Selection::Plain);
+        }
         let inputs: Vec<Operand> =
             data.arguments().iter().flat_map(|&value| self.parts(value)).collect();
         let first_type = module.type_of(data.operands[0]);
@@ -41,7 +46,7 @@ impl Selector<'_> {
             Intrinsic::Trap => self.emit(Operation::Unreachable, [], []),
             Intrinsic::MemoryCopy => self.copy_memory(inputs[0], inputs[1], inputs[2]),
             Intrinsic::MemoryMove => _ = self.call_library("memmove", &inputs[..3], Type::Ptr),
-            Intrinsic::MemorySet => self.fill_memory(inputs[0], inputs[1], inputs[2]),
+            Intrinsic::MemorySet => _ = self.call_library("memset", &inputs[..3], Type::Ptr),
             Intrinsic::LoadRelative => {
                 let offset = self.extend(inputs[1], true, module.type_of(data.operands[1]).bits());
                 let entry = self.add(inputs[0], offset);
@@ -146,23 +151,43 @@ impl Selector<'_> {
         result
     }
 
-    /// What only touches the sign bit is done in place; the rest is left to the maths library.
+    /// What SSE can do is done in place; the rest is left to the maths library.
     fn math(&mut self, function: &Math, inputs: &[Operand], ty: Type) -> Operand {
         let sign = 1_i64 << (ty.bits() - 1);
-        let magnitude = |this: &mut Self| {
-            this.wide(BinaryOp::And, inputs[0], Operand::Immediate(sign.wrapping_sub(1)))
-        };
         match function.names[0] {
-            "fabs" => magnitude(self),
+            "sqrt" => self.make(Class::Float, Operation::SquareRoot(ty), [inputs[0]]),
+            "fabs" => self.float_bits(BinaryOp::And, inputs[0], sign.wrapping_sub(1)),
             "copysign" => {
-                let (magnitude, sign) = (
-                    magnitude(self),
-                    self.wide(BinaryOp::And, inputs[1], Operand::Immediate(sign)),
-                );
+                let magnitude =
+                    self.wide(BinaryOp::And, inputs[0], Operand::Immediate(sign.wrapping_sub(1)));
+                let sign = self.wide(BinaryOp::And, inputs[1], Operand::Immediate(sign));
                 self.wide(BinaryOp::Or, magnitude, sign)
             }
             _ => self.call_library(function.name_for(ty), inputs, ty),
         }
+    }
+
+    /// C's `sqrt` sets `errno` for a negative number, so the library is still called for that.
+    pub(super) fn checked_square_root(&mut self, call: Inst) {
+        let (ty, block) = (self.module[call].ty, self.module.block_of(call));
+        let (number, result) =
+            (self.operand(self.module[call].operands[0]), self.temps_of(call.into()));
+        let [usual, rare, after] = [(); 3].map(|()| self.label_between(block, block));
+        // The allocator is not to weigh that call as a part of any loop.
+        self.code.nests[rare].clear();
+        let is_usual = Test::Float(FloatComparison::Oge, ty);
+        self.emit(Operation::Branch(is_usual, usual, rare), [], [number, Operand::Immediate(0)]);
+
+        self.emit(Operation::Label(usual), [], []);
+        self.emit(Operation::SquareRoot(ty), result.clone(), [number]);
+        self.emit(Operation::Jump(after), [], []);
+
+        self.emit(Operation::Label(rare), [], []);
+        let answer =
+            self.call_library(if ty == Type::Float { "sqrtf" } else { "sqrt" }, &[number], ty);
+        self.emit(Operation::Copy, result, [answer]);
+        self.emit(Operation::Jump(after), [], []);
+        self.emit(Operation::Label(after), [], []);
     }
 
     fn float_class(&mut self, number: Operand, ty: Type, mask: u64) -> Operand {

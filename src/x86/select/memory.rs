@@ -1,14 +1,16 @@
 //! Selects stack slots, addresses, loads and stores.
 
+use std::ops::Range;
+
 use super::Selector;
 use crate::ir::evaluate::AddressSum;
-use crate::ir::{BinaryOp, Inst, Op, Type, Use, Value};
+use crate::ir::{BinaryOp, Inst, Intrinsic, Module, Op, Type, Use, Value};
 use crate::machine::{Address, Base, Class, Operand, Operation, Slot, SlotInfo};
 
 /// The stack pointer is always a multiple of this.
 const STACK_ALIGNMENT: u64 = 16;
 /// A longer copy or fill is left to the C library.
-const MAX_UNROLLED: u64 = 64;
+const MAX_UNROLLED: i64 = 128;
 
 impl Selector<'_> {
     /// The place in the frame of an `alloca` that can have one.
@@ -46,6 +48,7 @@ impl Selector<'_> {
         let is_access = |place: Use| match (&module[place.user].op, place.slot()) {
             (Op::Load(_), 0) => true,
             (Op::Store(access), 1) => access.atomic.is_none(),
+            (Op::Call(_), 0 | 1) => short_length(module, place.user).is_some(),
             _ => false,
         };
         let is_field = |place: Use| {
@@ -53,13 +56,17 @@ impl Selector<'_> {
                 && self.sum_of(place.user).is_some_and(|sum| sum.terms.is_empty())
                 && module.uses(place.user).all(is_access)
         };
-        let fits = |sum: AddressSum| match sum.terms[..] {
+        let fits = |sum: &AddressSum| match sum.terms[..] {
             [] => true,
             [(index, 1 | 2 | 4 | 8)] => module.type_of(index) == Type::I64,
             _ => false,
         };
-        self.sum_of(inst).is_some_and(fits)
-            && module.uses(inst).all(|it| is_access(it) || is_field(it))
+        let Some(sum) = self.sum_of(inst) else { return false };
+        // A field that is an array goes into the address of each element.
+        let is_array = |place: Use| {
+            sum.terms.is_empty() && self.sum_of(place.user).is_some_and(|it| !it.terms.is_empty())
+        };
+        fits(&sum) && module.uses(inst).all(|it| is_access(it) || is_field(it) || is_array(it))
     }
 
     pub(super) fn element_pointer(&mut self, inst: Inst) {
@@ -164,28 +171,52 @@ impl Selector<'_> {
     }
 
     pub(super) fn copy_memory(&mut self, destination: Operand, source: Operand, length: Operand) {
-        let Some(pieces) = unrolled(length) else {
+        if let Operand::Immediate(length @ 0..=MAX_UNROLLED) = length {
+            let (destination, source) = (self.address_in(destination), self.address_in(source));
+            self.copy_pieces(destination, source, length as u64);
+        } else {
             self.call_library("memcpy", &[destination, source, length], Type::Ptr);
-            return;
-        };
-        let (destination, source) = (self.address_in(destination), self.address_in(source));
-        for (offset, ty) in pieces {
+        }
+    }
+
+    /// A copy or fill with a [`short_length`].
+    pub(super) fn short_bulk(&mut self, inst: Inst, length: u64) {
+        let operands = &self.module[inst].operands;
+        let destination = self.address_of(operands[0]);
+        if let Some(byte) = self.module.int_of(operands[1]) {
+            let word = Operand::Immediate(i64::from_le_bytes([byte.unsigned() as u8; 8]));
+            for (offset, ty) in words(0..length) {
+                self.store(destination, offset, ty, word);
+            }
+        } else {
+            let source = self.address_of(operands[1]);
+            self.copy_pieces(destination, source, length);
+        }
+    }
+
+    fn copy_pieces(&mut self, destination: Address, source: Address, length: u64) {
+        let pairs = length / 16;
+        for offset in (0..pairs).map(|pair| 16 * pair as i64) {
+            let addresses =
+                [destination, source].map(|it| Operand::Address(self.displaced(it, offset)));
+            self.emit(Operation::CopySixteen, [], addresses);
+        }
+        for (offset, ty) in words(16 * pairs..length) {
             let piece = self.load(source, offset, ty);
             self.store(destination, offset, ty, piece);
         }
     }
+}
 
-    pub(super) fn fill_memory(&mut self, destination: Operand, byte: Operand, length: Operand) {
-        match unrolled(length) {
-            Some(pieces) if byte == Operand::Immediate(0) => {
-                let destination = self.address_in(destination);
-                pieces
-                    .into_iter()
-                    .for_each(|(offset, ty)| self.store(destination, offset, ty, byte));
-            }
-            _ => _ = self.call_library("memset", &[destination, byte, length], Type::Ptr),
-        }
-    }
+/// The length of a `memcpy`, or of a `memset` with a constant, that is not worth a call.
+pub fn short_length(module: &Module, inst: Inst) -> Option<u64> {
+    let operands = &module[inst].operands;
+    let is_bulk = match module.intrinsic_called(inst)? {
+        Intrinsic::MemorySet => module.int_of(operands[1]).is_some(),
+        called => called == Intrinsic::MemoryCopy,
+    };
+    let length = module.int_of(*operands.get(2).filter(|_| is_bulk)?)?.as_count();
+    (length <= MAX_UNROLLED as u64).then_some(length)
 }
 
 /// The largest piece of an integer that one instruction can move, and the rest, if there is any.
@@ -194,14 +225,8 @@ fn split(ty: Type) -> Option<(Type, Type)> {
     (!ty.stored_bytes().is_power_of_two()).then(|| (Type::Int(first), Type::Int(ty.bits() - first)))
 }
 
-/// The pieces of a short block of memory.
-fn unrolled(length: Operand) -> Option<Vec<(u64, Type)>> {
-    let Operand::Immediate(length) = length else { return None };
-    let length = Some(length as u64).filter(|&length| length <= MAX_UNROLLED)?;
-    Some(
-        (0..length)
-            .step_by(8)
-            .map(|offset| (offset, Type::Int(8 * (length - offset).min(8) as u8)))
-            .collect(),
-    )
+/// Some bytes, as integers of up to 64 bits.
+fn words(bytes: Range<u64>) -> impl Iterator<Item = (u64, Type)> {
+    let end = bytes.end;
+    bytes.step_by(8).map(move |offset| (offset, Type::Int(8 * (end - offset).min(8) as u8)))
 }

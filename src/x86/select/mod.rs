@@ -64,6 +64,7 @@ pub fn function(
         at_hand: FxHashMap::default(),
         patterns: patterns::find(module, func),
         addressing_modes: FxHashSet::default(),
+        quotient: None,
         slots: FxHashMap::default(),
         labels: FxHashMap::default(),
         phi_entries,
@@ -120,6 +121,8 @@ struct Selector<'a> {
     at_hand: FxHashMap<Value, Operand>,
     patterns: Patterns,
     addressing_modes: FxHashSet<Inst>,
+    /// The block's latest, since `x / 10` and `x % 10` often go together.
+    quotient: Option<division::Quotient>,
     slots: FxHashMap<Inst, Slot>,
     labels: FxHashMap<Block, Label>,
     /// What each phi takes from each block.
@@ -159,7 +162,9 @@ impl Selector<'_> {
             {
                 self.ordered_store(inst)
             }
-            Op::Compare(_) if patterns::is_fused(self.module, inst) => how = Selection::Fused,
+            Op::Compare(_) | Op::FloatCompare(_) if patterns::is_fused(self.module, inst) => {
+                how = Selection::Fused
+            }
             Op::ElementPointer(..) if self.addressing_modes.contains(&inst) => {
                 how = Selection::AddressingMode
             }
@@ -196,6 +201,13 @@ impl Selector<'_> {
     fn any_call(&mut self, inst: Inst, call: &Call) -> Selected<Selection> {
         match self.module.intrinsic_called(inst) {
             Some(intrinsic) => self.intrinsic(inst, intrinsic),
+            None if evaluate::library_math(self.module, inst)
+                .is_some_and(|it| it.names[0] == "sqrt")
+                && !call.is_tail =>
+            {
+                self.checked_square_root(inst);
+                Ok(Selection::Plain)
+            }
             None => self.call(inst, call),
         }
     }
@@ -368,5 +380,6 @@ impl Selector<'_> {
     fn start_block(&mut self, block: Block) {
         let label = self.label_of(block);
         self.emit(Operation::Label(label), [], []);
+        self.quotient = None;
     }
 }

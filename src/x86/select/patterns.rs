@@ -55,9 +55,13 @@ pub fn find(module: &Module, func: Func) -> Patterns {
 /// A comparison whose one user is a branch or select in its own block, and so is left to that.
 pub fn is_fused(module: &Module, compare: Inst) -> bool {
     let Some(place) = module.uses(compare).next() else { return false };
-    matches!(module[compare].op, Op::Compare(_))
-        && module.types().bits(module.type_of(module[compare].operands[0])) <= 64
-        && !module.has_several_uses(compare)
+    let ty = || module.type_of(module[compare].operands[0]);
+    let fits = match module[compare].op {
+        Op::Compare(_) => module.types().bits(ty()) <= 64,
+        Op::FloatCompare(test) => test.is_order() && ty().is_float(),
+        _ => false,
+    };
+    fits && !module.has_several_uses(compare)
         && matches!(module[place.user].op, Op::Branch | Op::Select)
         && place.slot() == 0
         && module.block_of(place.user) == module.block_of(compare)

@@ -1,0 +1,113 @@
+//! The order in which a function's blocks are written, so that few jumps are taken.
+//!
+//! The IR's blocks keep their order. What is open is where to put the small blocks that hold the copies for
+//! one edge, and only now is it known which of those have any instruction.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Writer;
+use crate::machine::{Label, Operation};
+
+/// Jumps are followed no further, since they may go round in a circle.
+const MAX_HOPS: usize = 4;
+
+pub struct Stretch {
+    pub label: Label,
+    pub positions: Range<usize>,
+    pub starts_loop: bool,
+}
+
+impl Writer<'_> {
+    fn blocks(&self) -> Vec<Stretch> {
+        let mut blocks: Vec<Stretch> = Vec::new();
+        for (position, inst) in self.code.insts.iter().enumerate() {
+            if let Operation::Label(label) = inst.op {
+                blocks.push(Stretch { label, positions: position..position, starts_loop: false });
+            }
+            blocks.last_mut().expect("the code starts with a label").positions.end += 1;
+        }
+        blocks
+    }
+
+    /// Finds the blocks that would be nothing but a jump.
+    pub(super) fn find_shortcuts(&mut self) {
+        let mut idle = FxHashMap::default();
+        for block in self.blocks().into_iter().skip(1) {
+            if let Some(target) = self.jump_at_end(&block)
+                && block.positions.clone().all(|position| self.writes_nothing(position))
+            {
+                idle.insert(block.label, target);
+            }
+        }
+        for (&label, &first) in &idle {
+            let hops = std::iter::successors(Some(first), |target| idle.get(target).copied());
+            self.shortcuts[label] = hops.take(MAX_HOPS).find(|target| !idle.contains_key(target));
+        }
+    }
+
+    fn writes_nothing(&mut self, position: usize) -> bool {
+        let (inst, allocation) = (&self.code.insts[position], self.allocation);
+        self.position = position;
+        let is_idle = match inst.op {
+            Operation::Label(_) | Operation::Jump(_) => true,
+            Operation::Copy => self.needed_copies(inst).is_empty(),
+            _ => false,
+        };
+        is_idle
+            && allocation.reloads_before(position).is_empty()
+            && allocation.stores_after(position).is_empty()
+    }
+
+    fn jump_at_end(&self, block: &Stretch) -> Option<Label> {
+        let Operation::Jump(target) = self.code.insts[block.positions.end - 1].op else {
+            return None;
+        };
+        Some(self.shortcuts[target].unwrap_or(target))
+    }
+
+    /// The copies of a back edge go just before the loop, and fall into it. Those of another edge go
+    /// to the end, if they would keep their block from falling into the next.
+    pub(super) fn blocks_in_order(&self) -> Vec<Stretch> {
+        let mut blocks = self.blocks();
+        blocks.retain(|block| self.shortcuts[block.label].is_none());
+        let numbers: FxHashMap<Label, usize> = blocks.iter().map(|it| it.label).zip(0..).collect();
+        // By these it is sorted in the end. A block's own is odd, so that there is room before it.
+        let mut ranks: Vec<usize> = (0..blocks.len()).map(|number| 2 * number + 1).collect();
+        let is_main = |block: &Stretch| self.code.labels[block.label].starts_block;
+        let mut end = 0;
+        for group in blocks.chunk_by(|_, next| !is_main(next)) {
+            let start = end;
+            end += group.len();
+            let mut targets =
+                group.iter().flat_map(|it| self.code.insts[it.positions.end - 1].targets());
+            let falls_on = targets.any(|it| numbers[&self.shortcuts[it].unwrap_or(it)] == end);
+            for (number, block) in (start..).zip(group).skip(1) {
+                let Some(target) = self.jump_at_end(block).map(|it| numbers[&it]) else { continue };
+                let is_rare =
+                    self.depth(block) < self.depth(&blocks[target]) && !is_main(&blocks[target]);
+                if target <= start
+                    && self.depth(block) > 0
+                    && self.depth(block) >= self.depth(&group[0])
+                {
+                    ranks[number] = 2 * target;
+                } else if is_rare || (falls_on && target != end && is_main(&blocks[target])) {
+                    ranks[number] = usize::MAX;
+                }
+            }
+        }
+        let mut ranked: Vec<(usize, Stretch)> = ranks.into_iter().zip(blocks).collect();
+        ranked.sort_by_key(|&(rank, _)| rank);
+        let mut depth = 0;
+        for (rank, block) in ranked.iter_mut().filter(|(rank, _)| *rank != usize::MAX) {
+            block.starts_loop = self.depth(block) > depth && (is_main(block) || *rank % 2 == 0);
+            depth = self.depth(block);
+        }
+        ranked.into_iter().map(|(_, block)| block).collect()
+    }
+
+    fn depth(&self, block: &Stretch) -> usize {
+        self.code.loops_around(block.label).len()
+    }
+}
