@@ -48,6 +48,7 @@ impl Narrated for Event {
                 };
                 let why = match reason {
                     Reason::Constants => "since its operands are constants".into(),
+                    Reason::Hint => "since it only says what that usually is".into(),
                     Reason::Rule(rule) => format!("by the rule {}: `{}`", rule.name, rule.text),
                     Reason::Address(rule) => format!("by the rule {rule}: `{}`", formula(rule)),
                 };

@@ -22,6 +22,7 @@ pub mod relative_tables;
 pub mod rewrite;
 pub mod sets;
 pub mod simplify_cfg;
+pub mod sinking;
 pub mod solver;
 pub mod specialize;
 pub mod split_aggregates;

@@ -175,19 +175,13 @@ fn used_outside(
 ) -> Vec<(Inst, Vec<Use>)> {
     let mut found = Vec::new();
     for inst in module.insts(block).filter(|&inst| copy.values.contains_key(&inst.into())) {
-        let is_outside = |&place: &Use| !region.contains(&block_of_use(module, place));
+        let is_outside = |&place: &Use| !region.contains(&module.block_of_use(place));
         let uses: Vec<Use> = module.uses(inst).filter(is_outside).collect();
         if !uses.is_empty() {
             found.push((inst, uses));
         }
     }
     found
-}
-
-/// A phi uses its operand at the end of the block that it comes from.
-fn block_of_use(module: &Module, place: Use) -> Block {
-    let user = &module[place.user];
-    if user.is_phi() { user.blocks[place.slot()] } else { module.block_of(place.user) }
 }
 
 /// One value and its copies.
@@ -203,7 +197,7 @@ struct Variable<'a> {
 impl Variable<'_> {
     fn mend(&mut self, builder: &mut Builder<'_>, cfg: &Cfg, uses: Vec<Use>) {
         for place in uses {
-            let value = self.reaching(builder, block_of_use(builder.module, place));
+            let value = self.reaching(builder, builder.module.block_of_use(place));
             builder.log.edit(builder.module).set_operand(place, value);
         }
         // Filling in one phi may ask for more.

@@ -25,6 +25,7 @@ pub mod relative_tables;
 pub mod rewrite;
 pub mod sccp;
 pub mod simplify_cfg;
+pub mod sinking;
 pub mod specialize;
 pub mod split_aggregates;
 pub mod switches;

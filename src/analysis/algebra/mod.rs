@@ -71,8 +71,18 @@ struct Matcher<'a> {
 #[derive(Clone, Copy, Default)]
 struct Found {
     letters: [Option<Value>; LETTERS.len()],
-    /// Some instruction inside the pattern has another use, and so would stay.
-    is_shared: bool,
+    inside: Inside,
+}
+
+/// What becomes of the instructions inside the pattern, once its root is gone.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Inside {
+    #[default]
+    Goes,
+    /// One has another use.
+    Stays,
+    /// And it is in another block, or goes round a loop. To reach past it would hold a register for long.
+    StaysFarOff,
 }
 
 /// The parts of the pattern that have yet to be laid over their values.
@@ -95,8 +105,7 @@ impl<'a> Matcher<'a> {
                     if own != operator || !own_flags.is_superset(flags) {
                         return None;
                     }
-                    found.is_shared |=
-                        value != self.root.into() && self.module.has_several_uses(value);
+                    found.inside = found.inside.max(self.fate_of(value));
                     if commutes(operator, parts) {
                         let mut swapped = pending.clone();
                         swapped.extend(parts.iter().zip(data.operands.iter().copied().rev()));
@@ -116,6 +125,18 @@ impl<'a> Matcher<'a> {
         self.result(&found)
     }
 
+    fn fate_of(&self, value: Value) -> Inside {
+        let module = self.module;
+        match value {
+            Value::Inst(inst) if inst != self.root && module.has_several_uses(inst) => {
+                let is_near =
+                    module.block_of(inst) == module.block_of(self.root) && !module.feeds_phi(inst);
+                if is_near { Inside::Stays } else { Inside::StaysFarOff }
+            }
+            _ => Inside::Goes,
+        }
+    }
+
     fn result(&self, found: &Found) -> Option<Term> {
         if let Some(condition) = &self.rule.condition
             && self.build(condition, Type::BOOL, found)?.as_int()?.is_zero()
@@ -125,12 +146,16 @@ impl<'a> Matcher<'a> {
         let term = self.build(&self.rule.result, self.module[self.root].ty, found)?;
         // If the inside stays, only the root goes, and no more than one instruction may take its place.
         // A new comparison would keep both the inside and its operands in registers.
-        let is_dearer = match &term {
-            Term::Apply(Op::Compare(_), ..) => true,
-            Term::Apply(_, _, parts) => parts.iter().any(|it| matches!(it, Term::Apply(..))),
-            _ => false,
+        let allowed = match &term {
+            Term::Value(_) | Term::Int(_) | Term::Apply(Op::Cast(..), ..) if term.size() <= 1 => {
+                Inside::StaysFarOff
+            }
+            Term::Apply(op, ..) if term.size() == 1 && !matches!(op, Op::Compare(_)) => {
+                Inside::Stays
+            }
+            _ => Inside::Goes,
         };
-        (!found.is_shared || !is_dearer).then_some(term)
+        (found.inside <= allowed).then_some(term)
     }
 
     /// `None` if the formula cannot have this type, or has no value.
@@ -214,6 +239,12 @@ impl<'a> Matcher<'a> {
 }
 
 impl Term {
+    /// In instructions.
+    fn size(&self) -> usize {
+        let Term::Apply(_, _, parts) = self else { return 0 };
+        1 + parts.iter().map(Term::size).sum::<usize>()
+    }
+
     pub fn as_int(&self) -> Option<Int> {
         if let Term::Int(int) = *self { Some(int) } else { None }
     }

@@ -94,6 +94,20 @@ impl Aliases {
         Some(self.at(module, address, bytes))
     }
 
+    /// As many bytes as `like` has, at an offset from a pointer.
+    pub fn beside(
+        &mut self,
+        module: &Module,
+        pointer: Value,
+        offset: i32,
+        like: Location,
+    ) -> Location {
+        let (mut location, offset) = (self.at(module, pointer, None), i64::from(offset));
+        location.offset += offset;
+        location.reach = (location.reach.0 + offset, location.reach.1 + offset);
+        Location { bytes: like.bytes, ..location }
+    }
+
     pub fn writes_nothing(&self, module: &Module, inst: Inst) -> bool {
         matches!(self.writes(module, inst), Writes::Nothing)
     }

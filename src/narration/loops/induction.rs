@@ -32,6 +32,7 @@ impl Narrated for Event {
             Event::Widened { new: inst, .. }
             | Event::NotWidened { extension: inst, .. }
             | Event::Reduced { phi: inst, .. }
+            | Event::Rebased { new: inst, .. }
             | Event::NotReduced { inst, .. } => inst,
         })
     }
@@ -42,7 +43,7 @@ impl Narrated for Event {
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
-            Event::CounterFound(_) | Event::Widened { .. } => return None,
+            Event::CounterFound(_) | Event::Widened { .. } | Event::Rebased { .. } => return None,
             Event::TripsCounted(it) => {
                 (Fate::Needed, format!("The loop makes at most {} trips.", it.trips))
             }
@@ -95,6 +96,11 @@ impl Narrated for Event {
                 "{} grows by {} on every trip. It becomes a counter of its own, and is no longer computed afresh.",
                 words.quote(inst),
                 words.name(step)
+            ),
+            Event::Rebased { inst, new } => format!(
+                "The index of {} is a counter plus something invariant. That is added to the base before the loop, which leaves {}.",
+                words.name(inst),
+                words.quote(new)
             ),
             Event::NotReduced { inst, reason } => format!(
                 "{} grows by the same step on every trip, but gets no counter: {}.",

@@ -1,5 +1,6 @@
 //! The sentences of the passes on loops.
 
+pub mod base_addresses;
 pub mod induction;
 pub mod invariants;
 pub mod rotation;

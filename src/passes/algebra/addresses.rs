@@ -28,7 +28,8 @@ pub fn simplify(
         [] if offset == 0 => return Some((AddressRule::NoOffset, base)),
         [] => {
             let inner = module.address_sum(base).filter(|sum| sum.terms.is_empty())?;
-            let start = module.definition(base)?.operands[0];
+            // Past a pointer's step round a loop, its old value would have to stay in a register too.
+            let start = module[base.as_inst().filter(|&it| !module.feeds_phi(it))?].operands[0];
             (AddressRule::GatherOffsets, start, offset.wrapping_add(inner.offset))
         }
         [(index, scale)] => {

@@ -12,7 +12,8 @@ use super::Context;
 use super::builder::Builder;
 use crate::analysis::algebra::{self, Rule, Term};
 use crate::ir::{
-    BinaryOp, Constant, Inst, Instruction, Module, Name, Names, Op, Place, Value, evaluate,
+    BinaryOp, Constant, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place, Value,
+    evaluate,
 };
 
 const MAX_REWRITES: usize = 16;
@@ -43,6 +44,8 @@ fn rewrite(builder: &mut Builder<'_>, inst: Inst) -> Vec<Inst> {
     let (module, mut made) = (&*builder.module, Vec::new());
     let (value, reason) = if let Some(constant) = folded(module, inst) {
         (builder.module.literal(constant), Reason::Constants)
+    } else if module.intrinsic_called(inst) == Some(Intrinsic::Expect) {
+        (module[inst].operands[0], Reason::Hint)
     } else if let Some((rule, term)) = algebra::simplify(module, inst, &|it| module.int_of(it)) {
         let name = module[inst].name.clone();
         (write(builder, term, &name, &mut made), Reason::Rule(rule))
@@ -139,6 +142,8 @@ pub enum Event {
 #[derive(Clone, Copy)]
 pub enum Reason {
     Constants,
+    /// `llvm.expect`, which would hide its operand from the rules.
+    Hint,
     Rule(&'static Rule),
     Address(AddressRule),
 }

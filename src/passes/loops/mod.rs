@@ -1,9 +1,10 @@
 //! The passes on [natural loops](crate::analysis::Loops), in the order in which they run: [`rotation`],
-//! [`unrolling`], [`invariants`] with [`promotion`], and [`induction`].
+//! [`unrolling`], [`invariants`] with [`promotion`], [`induction`] and [`base_addresses`].
 //!
 //! Each wants a place for code that runs once, just before a loop. So each starts here, by giving every loop
 //! a *preheader*: a block that only leads into it, and is the only way in.
 
+pub mod base_addresses;
 pub mod induction;
 pub mod invariants;
 pub mod promotion;

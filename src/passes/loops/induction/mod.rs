@@ -59,6 +59,11 @@ pub enum Event {
         phi: Inst,
         step: Value,
     },
+    /// An address's invariant part has moved into its base.
+    Rebased {
+        inst: Inst,
+        new: Inst,
+    },
     NotReduced {
         inst: Inst,
         reason: Refusal,

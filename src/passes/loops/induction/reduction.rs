@@ -7,7 +7,7 @@
 //! Allen, Cocke and Kennedy, "Reduction of Operator Strength", 1981.
 
 use super::{Event, MAX_DEPTH, Refusal};
-use crate::analysis::induction::Prepared;
+use crate::analysis::induction::{Counter, Prepared};
 use crate::ir::{BinaryOp, Block, Flags, Inst, Instruction, Int, Module, Op, Place, Type, Value};
 use crate::passes::builder::Builder;
 use crate::passes::loops::Nest;
@@ -25,6 +25,8 @@ pub fn reduce_all(nest: &mut Nest<'_>, this: &Prepared<'_>) {
         let module = &*builder.module;
         if !module.is_used(inst) && module.is_harmless(inst) {
             builder.edit().remove(inst);
+        } else if let Some(counter) = shifted_counter(module, this, inst) {
+            rebase(builder, this, inst, counter);
         } else if is_worth_it(module, this, inst) {
             let event = if !this.always_passes(&nest.dominators, module.block_of(inst)) {
                 Event::NotReduced { inst, reason: Refusal::NotEveryTrip }
@@ -39,21 +41,63 @@ pub fn reduce_all(nest: &mut Nest<'_>, this: &Prepared<'_>) {
     }
 }
 
-/// x86 adds a counter times 1, 2, 4 or 8 to an address for nothing.
+/// x86 adds a counter times 1, 2, 4 or 8 to an address for nothing, and a constant too.
 fn is_worth_it(module: &Module, this: &Prepared<'_>, inst: Inst) -> bool {
     let is_linear = |value: Value| is_linear(module, this, value, MAX_DEPTH);
-    let Some(sum) = module.address_sum(inst.into()) else {
-        return matches!(module[inst].op, Op::Binary(BinaryOp::Mul, _)) && is_linear(inst.into());
-    };
-    let &[(index, scale)] = &sum.terms[..] else { return false };
-    let is_free = matches!(scale, 1 | 2 | 4 | 8)
-        && module
-            .phis(this.header)
-            .any(|phi| index == phi.into() || module[phi].operands.contains(&index));
-    this.is_invariant(module, module[inst].operands[0])
-        && module.type_of(index) == Type::I64
-        && is_linear(index)
-        && !is_free
+    match index_of(module, this, inst) {
+        Some((index, 1 | 2 | 4 | 8)) if counter_in(module, this, index).is_some() => false,
+        Some((index, _)) => is_linear(index),
+        None => matches!(module[inst].op, Op::Binary(BinaryOp::Mul, _)) && is_linear(inst.into()),
+    }
+}
+
+/// The one index of an address whose base is invariant, and its scale.
+fn index_of(module: &Module, this: &Prepared<'_>, inst: Inst) -> Option<(Value, i64)> {
+    let &[(index, scale)] = &module.address_sum(inst.into())?.terms[..] else { return None };
+    let fits =
+        this.is_invariant(module, module[inst].operands[0]) && module.type_of(index) == Type::I64;
+    fits.then_some((index, scale))
+}
+
+/// For a counter plus something invariant: the counter, and whether all that is added is constant.
+fn counter_in(module: &Module, this: &Prepared<'_>, mut index: Value) -> Option<(Inst, bool)> {
+    let mut is_constant = true;
+    for _ in 0..MAX_DEPTH {
+        let inst = index.as_inst()?;
+        let (Op::Binary(op, _), &[left, right]) = (&module[inst].op, &module[inst].operands[..])
+        else {
+            return this.counter(module, inst).map(|_| (inst, is_constant));
+        };
+        let (rest, added) = match op {
+            BinaryOp::Add | BinaryOp::Sub if this.is_invariant(module, right) => (left, right),
+            BinaryOp::Add if this.is_invariant(module, left) => (right, left),
+            _ => return None,
+        };
+        (index, is_constant) = (rest, is_constant && !added.is_local());
+    }
+    None
+}
+
+/// The counter, if an address is like `&a[row + j]`. That needs no new one, but only a new base.
+fn shifted_counter(module: &Module, this: &Prepared<'_>, inst: Inst) -> Option<Inst> {
+    let Some((index, 1 | 2 | 4 | 8)) = index_of(module, this, inst) else { return None };
+    let Some((counter, false)) = counter_in(module, this, index) else { return None };
+    Some(counter)
+}
+
+/// Makes `&a[row + j]` into `&(&a[row])[j]`.
+fn rebase(builder: &mut Builder<'_>, this: &Prepared<'_>, inst: Inst, counter: Inst) {
+    let (_, scale) = index_of(builder.module, this, inst).expect("it is such an address");
+    builder.go_to_end(this.preheader);
+    builder.span = builder.module[inst].span;
+    let zero = builder.int(Int::new(64, 0));
+    let base = before_loop(builder, this, inst.into(), &|_| zero);
+    let element = Op::ElementPointer(Type::Int(8 * scale as u8), Flags::new());
+    let old = &builder.module[inst];
+    let data = Instruction::new(element, Type::Ptr, [base, counter.into()], old.span)
+        .named(old.name.clone());
+    let new = builder.edit().substitute(inst, data);
+    builder.log.note(|| Event::Rebased { inst, new });
 }
 
 /// Whether it is a counter times something invariant, plus something invariant.
@@ -84,7 +128,7 @@ fn reduce(builder: &mut Builder<'_>, this: &Prepared<'_>, latch: Block, inst: In
     let (old, sum) = (builder.module[inst].clone(), builder.module.address_sum(inst.into()));
     builder.go_to_end(this.preheader);
     builder.span = old.span;
-    let start = first_value(builder, this, inst.into());
+    let start = before_loop(builder, this, inst.into(), &|counter| counter.start);
     let (op, step) = match sum {
         Some(sum) => {
             let (index, scale) = sum.terms[0];
@@ -107,21 +151,29 @@ fn reduce(builder: &mut Builder<'_>, this: &Prepared<'_>, latch: Block, inst: In
     Event::Reduced { inst, phi, step }
 }
 
-/// The first trip may end before it gets to the expression, so the copy makes no promises.
-fn first_value(builder: &mut Builder<'_>, this: &Prepared<'_>, value: Value) -> Value {
+/// Computes an expression for given values of the counters. No trip need have those, so it makes no promises.
+fn before_loop(
+    builder: &mut Builder<'_>,
+    this: &Prepared<'_>,
+    value: Value,
+    given: &dyn Fn(Counter) -> Value,
+) -> Value {
     let Some(inst) = value.as_inst().filter(|_| !this.is_invariant(builder.module, value)) else {
         return value;
     };
     if let Some(counter) = this.counter(builder.module, inst) {
-        return counter.start;
+        return given(counter);
     }
-    let mut data = builder.module[inst].clone();
-    if let Op::Binary(_, flags) | Op::ElementPointer(_, flags) = &mut data.op {
-        flags.clear();
-    }
+    let data = builder.module[inst].clone();
     let operands: Vec<Value> =
-        data.operands.iter().map(|&it| first_value(builder, this, it)).collect();
-    builder.emit(data.op, data.ty, operands, "first")
+        data.operands.iter().map(|&it| before_loop(builder, this, it, given)).collect();
+    match data.op {
+        Op::Binary(op, _) => builder.arithmetic(op, operands[0], operands[1], "first"),
+        Op::ElementPointer(ty, _) => {
+            builder.emit(Op::ElementPointer(ty, Flags::new()), data.ty, operands, "first")
+        }
+        _ => unreachable!("it is linear"),
+    }
 }
 
 fn step_of(builder: &mut Builder<'_>, this: &Prepared<'_>, value: Value) -> Value {

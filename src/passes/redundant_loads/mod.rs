@@ -8,8 +8,11 @@
 //!
 //! Bodík, Gupta and Soffa, "Load-Reuse Analysis: Design and Evaluation", 1999, as in LLVM's GVN.
 
+mod translation;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::translation::{Origin, is_made_in};
 use super::Context;
 use super::builder::Builder;
 use crate::analysis::Cfg;
@@ -82,6 +85,9 @@ impl Pass<'_> {
         let found = loop {
             match (self.scan(load, location, top, end), self.cfg.predecessors(top)) {
                 (Some(found), _) => break found,
+                (None, &[_]) if is_made_in(self.module, location.pointer, top) => {
+                    break Found::Nothing;
+                }
                 (None, &[only]) => (top, end) = (only, usize::MAX),
                 (None, _) => break self.join(load, location, top),
             }
@@ -117,11 +123,7 @@ impl Pass<'_> {
             }
         }
         self.budget = self.budget.saturating_sub(1);
-        // Further up, the pointer's name would mean its value on an earlier trip.
-        let is_made_here =
-            location.pointer.as_inst().is_some_and(|it| module.block_of(it) == block);
-        let is_over = is_made_here || self.budget == 0 || block == module.entry(self.func);
-        is_over.then_some(Found::Nothing)
+        (self.budget == 0 || block == module.entry(self.func)).then_some(Found::Nothing)
     }
 
     /// What every path to the end of a block brings, if they agree.
@@ -130,6 +132,10 @@ impl Pass<'_> {
         let mut agreed = Found::Nothing;
         while let Some(block) = pending.pop() {
             match (self.scan(load, location, block, usize::MAX), agreed) {
+                // Further up, the pointer's name would mean its value on an earlier trip.
+                (None, _) if is_made_in(self.module, location.pointer, block) => {
+                    return Found::Nothing;
+                }
                 (None, _) if self.cfg.predecessors(block).len() <= self.budget => {
                     pending
                         .extend(self.cfg.predecessors(block).iter().filter(|&&it| seen.insert(it)));
@@ -150,7 +156,14 @@ impl Pass<'_> {
         if ways.len() > MAX_WAYS_IN || !ways.iter().all(|&way| self.cfg.is_reachable(way)) {
             return Found::Nothing;
         }
-        let found: Vec<Found> = ways.iter().map(|&way| self.search(load, location, way)).collect();
+        let Some(origin) = Origin::of(self.module, location.pointer, join) else {
+            return Found::Nothing;
+        };
+        let mut found = Vec::new();
+        for &way in ways {
+            let there = origin.location(self.module, self.aliases, location, way);
+            found.push(there.map_or(Found::Nothing, |there| self.search(load, there, way)));
+        }
         let value = |found: &Found| match *found {
             Found::Source(source) => Some(self.value_of(source)),
             _ => None,
@@ -158,15 +171,15 @@ impl Pass<'_> {
         let values: Vec<Option<Value>> = found.iter().map(value).collect();
         // Round a loop, the search comes back to the load itself.
         let mut others = values.iter().zip(&found).filter(|it| *it.0 != Some(load.into()));
-        if let Some((first @ Some(_), &source)) = others.next()
+        if let Some((first @ Some(_), &agreed)) = others.next()
             && others.all(|(value, _)| value == first)
         {
-            return source;
+            return agreed;
         }
         let mut lacking = (0..ways.len()).filter(|&way| values[way].is_none());
         let moved_to = match (lacking.next(), lacking.next()) {
             (None, _) => None,
-            (Some(way), None) if self.can_move(load, location, join, ways[way]) => Some(ways[way]),
+            (Some(way), None) if self.can_move(load, join, ways[way]) => Some(ways[way]),
             (Some(way), _) => return found[way],
         };
         let names = self.names.get_or_insert_with(|| Names::in_function(self.module, self.func));
@@ -178,7 +191,8 @@ impl Pass<'_> {
                 let mut builder =
                     Builder { module: self.module, log: self.log, names, place, span };
                 let mut copy = data.clone().named(builder.names.like(&data.name));
-                copy.operands[0] = builder.address(location.pointer, location.offset);
+                let pointer = origin.pointer(&mut builder, location.pointer, way);
+                copy.operands[0] = builder.address(pointer, location.offset);
                 let moved = builder.log.edit(builder.module).insert(copy, place);
                 builder.log.edit(builder.module).note_descent(moved, load);
                 self.accesses.entry(way).or_default().push(moved);
@@ -194,13 +208,11 @@ impl Pass<'_> {
     }
 
     /// Whether the load can be made at the end of `way`, with no run loading more than it did.
-    fn can_move(&self, load: Inst, location: Location, join: Block, way: Block) -> bool {
+    fn can_move(&self, load: Inst, join: Block, way: Block) -> bool {
         let module = &*self.module;
         let mut before = module.insts(join).take(BUDGET);
         let is_sure = before.find(|&inst| inst == load || module.may_stop(inst)) == Some(load);
-        let is_made_before =
-            location.pointer.as_inst().is_none_or(|it| module.block_of(it) != join);
-        is_sure && is_made_before && module[module.terminator(way)].op == Op::Jump
+        is_sure && module[module.terminator(way)].op == Op::Jump
     }
 
     /// Whether only this writer stood in the way. Otherwise there is nothing to report.

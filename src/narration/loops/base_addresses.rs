@@ -1,0 +1,39 @@
+//! The sentences of keeping a global's address in a register.
+
+use super::the_loop;
+use crate::events::Narrated;
+use crate::ir::Spot;
+use crate::narration::Story;
+use crate::passes::loops::base_addresses::Event;
+use crate::words::Words;
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "To index a global array, x86 first needs its address in a register. For a small loop, this \
+         pass puts it there once, beforehand."
+    },
+    summary: |_, tally| {
+        format!("The pass gave {} a register.", tally.of("address", |_: &Event| true))
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self) -> Spot {
+        let Event::AddressHeld { copy, header, .. } = *self;
+        Spot::of(copy).unwrap_or(Spot::Block(header))
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let Event::AddressHeld { address, copy, header } = *self;
+        format!(
+            "The {} indexes {}. It now uses the copy {}, which the back end will keep in a register.",
+            the_loop(words, header),
+            words.name(address),
+            words.name(copy)
+        )
+    }
+}
