@@ -7,26 +7,28 @@ pub fn against_gcc(bench: &Bench) {
     let mut programs: Vec<_> =
         entries.map(|it| it.unwrap().path()).filter(|it| it.extension().unwrap() == "c").collect();
     programs.sort();
-    let mut logarithms = [0.0; 2];
+    let mut logarithms = [0.0; 3];
     for program in &programs {
         let path = program.to_str().unwrap();
-        bench.output(&[PHISTEP, "build", path, "-o", "ours"]);
-        bench.output(&["gcc", "-O2", path, "-o", "fast", "-lm"]);
-        bench.output(&["gcc", "-O0", path, "-o", "plain", "-lm"]);
-        assert_eq!(bench.output(&["./ours"]), bench.output(&["./plain"]), "{path}");
-        let [ours, fast, plain] =
-            bench.costs([&["./ours"], &["./fast"], &["./plain"]]).map(|cost| cost.seconds);
-        let (name, verdict) =
-            (program.file_stem().unwrap().display(), if ours <= plain { "" } else { "  SLOWER" });
+        bench.output(&[PHISTEP, "build", "-O1", path, "-o", "one"]);
+        bench.output(&[PHISTEP, "build", "-O2", path, "-o", "two"]);
+        bench.output(&["gcc", "-O2", path, "-o", "theirs", "-lm"]);
+        for ours in ["./one", "./two"] {
+            assert_eq!(bench.output(&[ours]), bench.output(&["./theirs"]), "{path}");
+        }
+        let times = bench.costs([&["./one"], &["./two"], &["./theirs"]]).map(|cost| cost.seconds);
+        let ([one, two, theirs], name) = (times, program.file_stem().unwrap().display());
         println!(
-            "  {name:10} {ours:.3} s   -O2 {fast:.3} s {:5.2}x   -O0 {plain:.3} s {:5.2}x{verdict}",
-            ours / fast,
-            ours / plain
+            "  {name:12} gcc {theirs:.3} s   -O1 {:5.2}x   -O2 {:5.2}x{}",
+            one / theirs,
+            two / theirs,
+            if two <= 1.5 * theirs { "" } else { "  OVER 1.5x" }
         );
-        logarithms = [logarithms[0] + ours.ln(), logarithms[1] + fast.ln()];
+        logarithms = [0, 1, 2].map(|build| logarithms[build] + times[build].ln());
     }
-    let [ours, fast] = logarithms.map(|sum| (sum / programs.len() as f64).exp());
-    report("geometric mean, against gcc -O2", ours, fast, "s", 1.3);
+    let [one, two, theirs] = logarithms.map(|sum| (sum / programs.len() as f64).exp());
+    report("geometric mean at -O1, against gcc -O2", one, theirs, "s", 1.3);
+    report("geometric mean at -O2", two, theirs, "s", 1.05);
 }
 
 pub fn specialization(bench: &Bench) {

@@ -36,6 +36,16 @@ pub fn run(bench: &Bench) {
         &["llc-22", "-O2", "theirs.ll", "-o", "theirs.s"],
     ]);
     report("emit asm, against llc -O2", ours.seconds, theirs.seconds, "s", 0.25);
+
+    for module in ["patterns.ll", module] {
+        let [ours, middle, back] = bench.costs([
+            &[PHISTEP, "emit", "asm", "-O2", module, "-o", "ours.s"],
+            &["opt-22", "-O2", module, "-o", "optimized.bc"],
+            &["llc-22", "-O2", "optimized.bc", "-o", "theirs.s"],
+        ]);
+        let what = format!("emit asm -O2 {module}, against opt and llc");
+        report(&what, ours.seconds, middle.seconds + back.seconds, "s", 0.25);
+    }
 }
 
 fn up_to_sccp(bench: &Bench, module: &str) {

@@ -10,12 +10,14 @@ pub fn run(bench: &Bench) {
         for (file, size) in [("small.rung", size / 10), ("large.rung", size)] {
             std::fs::write(bench.folder.join(file), make(size)).unwrap();
         }
-        let [large, small] = bench.costs([
-            &[PHISTEP, "emit", "asm", "large.rung", "-o", "out.s"],
-            &[PHISTEP, "emit", "asm", "small.rung", "-o", "out.s"],
-        ]);
-        report(&format!("{name}, {size}"), large.seconds, small.seconds, "s", 15.0);
-        report("  its memory", large.megabytes, small.megabytes, "MB", 15.0);
+        for level in ["-O1", "-O2"] {
+            let [large, small] = bench.costs([
+                &[PHISTEP, "emit", "asm", level, "large.rung", "-o", "out.s"],
+                &[PHISTEP, "emit", "asm", level, "small.rung", "-o", "out.s"],
+            ]);
+            report(&format!("{name}, {size}, {level}"), large.seconds, small.seconds, "s", 15.0);
+            report("  its memory", large.megabytes, small.megabytes, "MB", 15.0);
+        }
     }
 }
 

@@ -147,6 +147,7 @@ pub enum Pattern {
     ScaledSum,
     BitTest,
     MemoryOperand,
+    Update,
 }
 
 /// When a temporary holds a value that is still needed.

@@ -96,6 +96,22 @@ pub enum Op {
     Unreachable,
 }
 
+impl Op {
+    pub fn flags(&self) -> Flags {
+        match *self {
+            Op::Binary(_, flags) | Op::Cast(_, flags) | Op::ElementPointer(_, flags) => flags,
+            _ => Flags::new(),
+        }
+    }
+
+    /// Takes back every promise but these.
+    pub fn keep_flags(&mut self, kept: Flags) {
+        if let Op::Binary(_, flags) | Op::Cast(_, flags) | Op::ElementPointer(_, flags) = self {
+            *flags &= kept;
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum BinaryOp {

@@ -31,10 +31,10 @@ impl Constraints {
 
 impl MachineInst {
     pub fn constraints(&self) -> Constraints {
-        // A count that varies must be in `cl`.
+        // A count that varies goes by way of `cl`.
         let counted = || match self.inputs[1] {
             Operand::Immediate(_) => Constraints::default(),
-            _ => Constraints::of(&[Rax, Rcx], &[Rax]),
+            _ => Constraints { others: Rcx.into(), ..Constraints::default() },
         };
         match &self.op {
             Operation::Receive(registers) => Constraints::of(&[], registers),

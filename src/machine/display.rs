@@ -55,6 +55,7 @@ impl Code {
             }
             Operation::Load(_) => format!("load [{}]", inputs[0]),
             Operation::Store(_) => format!("store [{}], {}", inputs[0], inputs[1]),
+            Operation::Update(op, _) => format!("{op} [{}], {}", inputs[0], inputs[1]),
             Operation::CopySixteen => {
                 format!("copy 16 bytes to [{}] from [{}]", inputs[0], inputs[1])
             }

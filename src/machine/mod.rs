@@ -170,6 +170,8 @@ impl Address {
 /// How much of a general register an operation uses.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Size {
+    /// Only a comparison with memory is this narrow.
+    Bits8,
     Bits32,
     Bits64,
 }
@@ -228,6 +230,8 @@ pub enum Operation {
     Load(Type),
     /// address, value
     Store(Type),
+    /// address, value; combines the value with what is there
+    Update(BinaryOp, Type),
     /// destination, source; sixteen bytes, by way of a scratch register
     CopySixteen,
     /// address, value; stores the value at once, and gives what was there

@@ -202,6 +202,7 @@ fn describe(pattern: Pattern) -> &'static str {
         Pattern::Rotation => "two opposite shifts, put together, are one rotation (rol)",
         Pattern::ScaledSum => "a sum with 2, 4 or 8 times a number is one instruction (lea)",
         Pattern::BitTest => "an `and` that is only compared with zero is one instruction (test)",
+        Pattern::Update => "x86 can load, combine and store back in one instruction",
         Pattern::MemoryOperand => "an operation can read one of its operands straight from memory",
     }
 }

@@ -12,8 +12,8 @@ pub static STORY: Story = Story {
          searches backward from each load, and asks of each store and call whether it may write them."
     },
     summary: |_, tally| {
-        let done = tally.of("load", |event| !matches!(event, Event::LoadKept { .. }));
-        let kept = tally.number(|event| matches!(event, Event::LoadKept { .. }));
+        let done = tally.of("load", |event| !matches!(event, Event::Kept { .. }));
+        let kept = tally.number(|event| matches!(event, Event::Kept { .. }));
         format!("The pass replaced {done}, and had to keep {kept} more that looked redundant.")
     },
 };
@@ -24,22 +24,21 @@ impl Narrated for Event {
     }
 
     fn focus(&self) -> Spot {
-        let (Event::LoadReused { load, .. }
-        | Event::LoadJoined { load, .. }
-        | Event::LoadKept { load, .. }) = *self;
+        let (Event::Reused { load, .. } | Event::Joined { load, .. } | Event::Kept { load, .. }) =
+            *self;
         Spot::Inst(load)
     }
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
-            Event::LoadReused { source, .. } => (
+            Event::Reused { source, .. } => (
                 Fate::Simplified,
                 format!("Load removed: the value{} is still at hand.", words.on_line(source)),
             ),
-            Event::LoadJoined { .. } => {
+            Event::Joined { .. } => {
                 (Fate::Simplified, "Load removed: the paths to here bring its value.".into())
             }
-            Event::LoadKept { writer, .. } => (
+            Event::Kept { writer, .. } => (
                 Fate::Kept,
                 format!(
                     "Loaded again: {}{} may have changed it.",
@@ -52,7 +51,7 @@ impl Narrated for Event {
 
     fn tell(&self, words: &Words<'_>) -> String {
         match *self {
-            Event::LoadReused { load, source, value } => format!(
+            Event::Reused { load, source, value } => format!(
                 "{} reads what was {}{}, and no path from there can change it. Its uses get {}, and it goes.",
                 words.quote(load),
                 if let Op::Store(_) = words.module[source].op { "stored" } else { "loaded" },
@@ -63,18 +62,18 @@ impl Narrated for Event {
                 },
                 words.name(value)
             ),
-            Event::LoadJoined { load, phi, moved_to: None } => format!(
+            Event::Joined { load, phi, moved_to: None } => format!(
                 "Each way into {} knows what {} would read, so a phi takes its place.",
                 words.block(words.module.block_of(phi)),
                 words.quote(load)
             ),
-            Event::LoadJoined { load, phi, moved_to: Some(way) } => format!(
+            Event::Joined { load, phi, moved_to: Some(way) } => format!(
                 "Of the ways into {}, only that from {} does not know what {} would read. The load moves there, and a phi takes its place.",
                 words.block(words.module.block_of(phi)),
                 words.block(way),
                 words.quote(load)
             ),
-            Event::LoadKept { load, writer } => format!(
+            Event::Kept { load, writer } => format!(
                 "{} stays. Its value was known, but {}{} may write the same bytes.",
                 words.quote(load),
                 words.quote(writer),

@@ -8,20 +8,24 @@
 //! Briggs, Cooper and Simpson, "Value Numbering", 1997.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Context;
 use crate::analysis::alias::{self, Alias};
+use crate::events::Log;
+use crate::ir::evaluate::AddressSum;
 use crate::ir::{
     Access, Attributes, BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value,
 };
+use crate::settings::Level;
 
 /// How many addresses' contents are kept in mind.
 const REMEMBERED: usize = 16;
 
 pub fn run(context: &mut Context<'_>) {
     for func in context.definitions() {
-        let Context { module, log, analyses, .. } = context;
+        let Context { module, log, analyses, settings, .. } = context;
+        let key = if settings.level == Level::O2 { loose_key } else { key };
         let dominators = analyses.dominators(module, func);
         let mut computed: FxHashMap<Key, Inst> = FxHashMap::default();
         for &block in &dominators.preorder {
@@ -31,6 +35,7 @@ pub fn run(context: &mut Context<'_>) {
                     // Once the walk has left the earlier one's subtree, it never comes back.
                     Some(key) => match computed.get(&key) {
                         Some(&earlier) if dominators.dominates(module.block_of(earlier), block) => {
+                            keep_shared_promises(module, log, earlier, inst);
                             Some(earlier.into())
                         }
                         _ => {
@@ -59,6 +64,11 @@ enum Operation {
     Float(FloatOp),
     Cast(CastOp, Flags),
     ElementPointer(Type, Flags),
+    /// A base, and an index that is scaled, if there is one.
+    Address {
+        offset: i64,
+        scale: i64,
+    },
     Select,
 }
 
@@ -77,6 +87,34 @@ fn key(module: &Module, inst: Inst) -> Option<Key> {
         operands.sort_unstable();
     }
     Some(Key(operation, data.ty, operands))
+}
+
+/// At `-O2` the flags need not agree, nor the types by which an address is spelt.
+fn loose_key(module: &Module, inst: Inst) -> Option<Key> {
+    let Key(operation, ty, operands) = key(module, inst)?;
+    let operation = match (operation, module.address_sum(inst.into())) {
+        (_, Some(AddressSum { offset, terms })) if terms.len() <= 1 => {
+            let (index, scale) = terms.first().copied().unwrap_or((operands[0], 0));
+            return Some(Key(
+                Operation::Address { offset, scale },
+                ty,
+                smallvec![operands[0], index],
+            ));
+        }
+        (Operation::Binary(op, _), _) => Operation::Binary(op, Flags::new()),
+        (Operation::Cast(op, _), _) => Operation::Cast(op, Flags::new()),
+        (other, _) => other,
+    };
+    Some(Key(operation, ty, operands))
+}
+
+/// The earlier instruction now stands for both, so it may promise only what both did.
+fn keep_shared_promises(module: &mut Module, log: &mut Log, earlier: Inst, later: Inst) {
+    let is_alike = module[earlier].operands.len() == module[later].operands.len();
+    let shared = if is_alike { module[later].op.flags() } else { Flags::new() };
+    if !module[earlier].op.flags().is_subset(shared) {
+        log.edit(module).update(earlier, |data| data.op.keep_flags(shared));
+    }
 }
 
 /// Addresses, with what they are known to hold.

@@ -65,7 +65,7 @@ fn a_graph_that_is_too_large_to_colour_is_refused() {
 /// The body of a function of `%x`, `%y` and `%p`, which points at a `%y`; and an instruction that it must
 /// become. `iN` is each of the two native widths, and `REST` is that less 5.
 #[rustfmt::skip]
-const PATTERNS: [(&str, &str); 20] = [
+const PATTERNS: [(&str, &str); 27] = [
     ("%a = shl iN %x, 5; %b = lshr iN %x, REST; %r = or iN %b, %a", "rol"),
     ("%a = shl iN %x, 5; %b = lshr iN %y, REST; %r = or iN %b, %a", "shr"),
     ("%a = shl iN %x, 6; %b = lshr iN %x, REST; %r = add iN %a, %b", "shr"),
@@ -84,6 +84,13 @@ const PATTERNS: [(&str, &str); 20] = [
     ("%a = load iN, ptr %p; store iN 1, ptr %p; %r = sub iN %x, %a", "sub_ %"),
     ("%a = load iN, ptr %p; %c = icmp slt iN %a, %x; %r = zext i1 %c to iN", "cmp_ (%"),
     ("%a = load iN, ptr %p; %c = icmp ugt iN %a, 5; %r = select i1 %c, iN %x, iN 7", "cmp_ $5, (%"),
+    ("%a = load iN, ptr %p; %r = mul iN %a, 1001", "imul_ $1001, (%"),
+    ("%a = load i8, ptr %p; %c = icmp slt i8 %a, -3; %r = zext i1 %c to iN", "cmpb $-3, (%"),
+    ("%a = load iN, ptr %p; %b = sub iN %a, %x; store iN %b, ptr %p; %r = load iN, ptr %p", "sub_ %"),
+    ("%a = load i8, ptr %p; %b = xor i8 -7, %a; store i8 %b, ptr %p; %r = load iN, ptr %p", "xorb $-7, (%"),
+    ("%a = load iN, ptr %p; %b = sub iN %x, %a; store iN %b, ptr %p; %r = load iN, ptr %p", "sub_ (%"),
+    ("%a = and iN %y, 31; %r = lshr iN %x, %a", "shr_ %cl"),
+    ("%a = udiv iN %x, 1000; %b = urem iN %x, 1000; %r = xor iN %a, %b", "mul"),
     ("%a = load i8, ptr %p; %r = sext i8 %a to iN", "movsb_ (%"),
     ("%a = trunc iN %x to i16; store i16 %a, ptr %p; %b = load iN, ptr %p; %c = sext i16 %a to iN; %r = xor iN %c, %b", "movsw"),
 ];
@@ -138,4 +145,53 @@ fn each_pattern_is_selected_and_computes_what_the_interpreter_does() {
             assert_eq!(program.run_natively(flags), reference, "{flags:?}");
         }
     }
+}
+
+/// Each order of two floats decides a branch and a select, for numbers, infinities and NaN.
+#[test]
+fn a_fused_comparison_of_floats_knows_about_nan() {
+    let tests = ["ogt", "oge", "olt", "ole", "ugt", "uge", "ult", "ule"];
+    let numbers = ["0.0", "-0.0", "1.5", "-2.0", "0x7FF0000000000000", "0x7FF8000000000000"];
+    let (mut text, mut calls) = (String::from("declare i32 @putchar(i32)\n"), String::new());
+    for (test, ty) in tests.iter().flat_map(|test| ["float", "double"].map(|ty| (test, ty))) {
+        text += &format!(
+            "define void @{test}.{ty}({ty} %x, {ty} %y) noinline {{
+            %a = fcmp {test} {ty} %x, %y\n %letter = select i1 %a, i32 65, i32 66\n call i32 @putchar(i32 %letter)
+            %b = fcmp {test} {ty} %y, 1.5\n br i1 %b, label %yes, label %no
+            yes: call i32 @putchar(i32 67)\n br label %no
+            no: ret void\n}}\n"
+        );
+        for (x, y) in numbers.iter().flat_map(|x| numbers.map(|y| (x, y))) {
+            calls += &format!("call void @{test}.{ty}({ty} {x}, {ty} {y})\n");
+        }
+    }
+    let text = format!("{text}define i32 @main() {{\n{calls}ret i32 0\n}}\n");
+    let program = Program::from_text("floats", "ll", &text, "");
+    assert_eq!(program.ask(&["emit", "asm", "-O0"]).matches("ucomis").count(), 4 * tests.len());
+    assert!(!CAN_BUILD || program.run_natively(&["-O0"]) == program.interpret("lowered", &[]));
+}
+
+#[test]
+fn a_square_root_is_inline_and_still_sets_errno() {
+    let text = "declare double @sqrt(double)\ndeclare ptr @__errno_location()
+        define i32 @root(double %x) noinline {
+          %errno = call ptr @__errno_location()\n store i32 0, ptr %errno
+          %root = call double @sqrt(double %x)\n %is = fcmp oeq double %root, 3.0\n %one = zext i1 %is to i32
+          %code = load i32, ptr %errno\n %sum = add i32 %code, %one\n ret i32 %sum }
+        define i32 @main() { %good = call i32 @root(double 9.0)\n %bad = call i32 @root(double -1.0)
+          %status = add i32 %good, %bad\n ret i32 %status }";
+    let program = Program::from_text("root", "ll", text, "");
+    assert!(program.ask(&["emit", "asm"]).contains("sqrtsd"));
+    // EDOM is 33.
+    assert!(!CAN_BUILD || program.run_natively(&[]).status == Some(34));
+}
+
+#[test]
+fn at_level_2_a_last_call_takes_no_stack() {
+    let text = "#[noinline] fn even(n: int) -> bool { if n == 0 { true } else { odd(n - 1) } }
+        #[noinline] fn odd(n: int) -> bool { if n == 0 { false } else { even(n - 1) } }
+        fn main() { print(even(read())); }";
+    let program = Program::from_text("mutual", "rung", text, "100000001");
+    assert!(program.ask(&["emit", "asm"]).contains("call odd"));
+    assert!(!CAN_BUILD || program.run_natively(&["-O2"]).stdout == "false\n");
 }

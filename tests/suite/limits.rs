@@ -150,8 +150,11 @@ fn a_run_too_long_to_record_says_how_to_narrow_it() {
 #[test]
 fn programs_of_awkward_shapes_compile_and_behave() {
     for (name, size, make) in SHAPES.into_iter().filter(|_| CAN_BUILD) {
-        let program = Program::from_text(name, "rung", &make(size / 5), &"9 ".repeat(size));
+        // Nested loops of more than one trip would never end.
+        let input = if name.contains("inside") { "1 " } else { "9 " };
+        let program = Program::from_text(name, "rung", &make(size / 5), &input.repeat(size));
         let expected = program.interpret("lowered", &[]).ok();
         assert!(!expected.is_empty() && program.run_natively(&[]).ok() == expected, "{name}");
+        assert!(program.run_natively(&["-O2"]).ok() == expected, "{name}, at -O2");
     }
 }

@@ -1,4 +1,4 @@
-//! `-O0`, `-O1` and `--passes`.
+//! The levels, and `--passes`.
 
 use crate::behaviour::CAN_BUILD;
 use crate::limits::confined;
@@ -95,7 +95,7 @@ fn a_wrong_list_says_what_is_wrong() {
         (&["--passes", &too_many], "the limit is 200"),
         (&["--skip", "cold#2"], "cold does not run that often"),
         (&["--skip", "rewrite#2"], "invalid value"),
-        (&["-O3"], "possible values: 0, 1"),
+        (&["-O3"], "possible values: 0, 1, 2"),
         (&["-O0"], "no facts without the pass sccp"),
     ] {
         let ran = phistep(&[&["facts", "samples/sieve.rung"], flags].concat(), "");

@@ -122,7 +122,7 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
 });
 
 impl Rule {
-    fn new(name: &'static str, text: &str, operator: &str) -> Rule {
+    pub(super) fn new(name: &'static str, text: &str, operator: &str) -> Rule {
         let mut text = text.replace("op", operator);
         if let Some(test) = formula::comparison(operator) {
             text = text.replace("negated", test.negated().symbol());

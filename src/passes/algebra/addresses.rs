@@ -2,7 +2,7 @@
 //! take them in, and where the alias query sees that `a[i]` and `a[i + 1]` are apart.
 
 use crate::ir::evaluate::AddressSum;
-use crate::ir::{BinaryOp, Inst, Module, Op, Type, Value};
+use crate::ir::{BinaryOp, Flags, Inst, Module, Op, Type, Value};
 use crate::passes::builder::Builder;
 
 #[derive(Clone, Copy, strum::Display)]
@@ -39,9 +39,7 @@ pub fn simplify(
             let slot = data.operands.iter().position(|&operand| operand == index)?;
             data.operands[slot] = variable;
             // Without the constant, it may be outside the array.
-            if let Op::ElementPointer(_, flags) = &mut data.op {
-                flags.clear();
-            }
+            data.op.keep_flags(Flags::new());
             let start = builder.log.edit(builder.module).insert(data, builder.place);
             made.push(start);
             (AddressRule::OffsetLast, start.into(), constant.wrapping_mul(scale))

@@ -8,11 +8,11 @@
 mod addresses;
 
 pub use self::addresses::AddressRule;
-use super::Context;
 use super::builder::Builder;
+use super::{Context, simplify_cfg};
 use crate::analysis::algebra::{self, Rule, Term};
 use crate::ir::{
-    BinaryOp, Constant, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place, Value,
+    BinaryOp, Block, Constant, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place, Value,
     evaluate,
 };
 
@@ -35,6 +35,13 @@ pub fn run(context: &mut Context<'_>) {
                     pending.extend(made.into_iter().rev());
                 }
             }
+        }
+        let is_decided = |block: Block| {
+            let end = &module[module.terminator(block)];
+            matches!(end.op, Op::Branch | Op::Switch(_)) && module.int_of(end.operands[0]).is_some()
+        };
+        if module.blocks(func).any(is_decided) {
+            simplify_cfg::tidy(context, func);
         }
     }
 }

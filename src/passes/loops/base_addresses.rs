@@ -15,7 +15,7 @@ use crate::passes::Context;
 use crate::passes::builder::Builder;
 
 /// A longer loop has better uses for its registers, and so has one with a call.
-const MAX_LENGTH: usize = 48;
+const MAX_LENGTH: usize = 64;
 const MAX_ADDRESSES: usize = 4;
 
 pub fn run(context: &mut Context<'_>) {

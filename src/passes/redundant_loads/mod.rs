@@ -96,10 +96,10 @@ impl Pass<'_> {
             Found::Source(source) if source != load => {
                 let value = self.value_of(source);
                 self.replace(load, value);
-                self.log.note(|| Event::LoadReused { load, source, value });
+                self.log.note(|| Event::Reused { load, source, value });
             }
             Found::Writer(writer) if self.was_known_before(load, location, writer) => {
-                self.log.note(|| Event::LoadKept { load, writer });
+                self.log.note(|| Event::Kept { load, writer });
             }
             _ => {}
         }
@@ -203,7 +203,7 @@ impl Pass<'_> {
         let phi = phi.with_blocks(ways.iter().copied()).named(data.name);
         let phi = self.log.edit(self.module).insert(phi, Place::Start(join));
         self.replace(load, phi.into());
-        self.log.note(|| Event::LoadJoined { load, phi, moved_to });
+        self.log.note(|| Event::Joined { load, phi, moved_to });
         Found::Nothing
     }
 
@@ -254,9 +254,9 @@ fn can_stand_in(module: &Module, source: Inst, load: Inst) -> bool {
 #[strum(serialize_all = "kebab-case")]
 pub enum Event {
     /// Every path to the load brings `value`, as from the load or store `source`.
-    LoadReused { load: Inst, source: Inst, value: Value },
+    Reused { load: Inst, source: Inst, value: Value },
     /// Each way into the phi's block brings a value, or else gets the load.
-    LoadJoined { load: Inst, phi: Inst, moved_to: Option<Block> },
+    Joined { load: Inst, phi: Inst, moved_to: Option<Block> },
     /// The value was known until `writer`.
-    LoadKept { load: Inst, writer: Inst },
+    Kept { load: Inst, writer: Inst },
 }

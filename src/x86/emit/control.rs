@@ -48,6 +48,7 @@ impl Writer<'_> {
             Operation::Receive(_) => {}
             Operation::Copy => self.copy_for(inst),
             Operation::Store(ty) => self.store_memory(*ty, inputs[0], inputs[1]),
+            Operation::Update(op, ty) => self.update_memory(*op, *ty, inputs),
             Operation::CopySixteen => {
                 asm!(self, "movups {}, %xmm15", self.reach(inputs[1]));
                 asm!(self, "movups %xmm15, {}", self.reach(inputs[0]));

@@ -9,7 +9,11 @@ use crate::x86::allocate::Place;
 
 impl Size {
     pub(super) fn bytes(self) -> usize {
-        if self == Size::Bits32 { 4 } else { 8 }
+        match self {
+            Size::Bits8 => 1,
+            Size::Bits32 => 4,
+            Size::Bits64 => 8,
+        }
     }
 }
 

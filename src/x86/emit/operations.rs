@@ -13,10 +13,10 @@ impl Writer<'_> {
         let target = self.target(result, Class::General);
         match inst.op {
             Operation::Arithmetic(op, size) if op.is_shift() => {
-                self.shift_by_constant(shift_name(op), size, inputs, target)
+                self.shift(shift_name(op), size, inputs, target)
             }
             Operation::Rotate { leftward, size } => {
-                self.shift_by_constant(rotation_name(leftward), size, inputs, target)
+                self.shift(rotation_name(leftward), size, inputs, target)
             }
             Operation::Bits(op, size) => {
                 self.load(inputs[0], target);
@@ -124,9 +124,7 @@ impl Writer<'_> {
     pub(super) fn in_fixed_registers(&mut self, inst: &MachineInst) {
         let inputs = &inst.inputs[..];
         match inst.op {
-            Operation::Arithmetic(op, size) if op.is_division() => self.divide(op, size, inputs[1]),
-            Operation::Arithmetic(op, size) => self.shift_by_cl(shift_name(op), size),
-            Operation::Rotate { leftward, size } => self.shift_by_cl(rotation_name(leftward), size),
+            Operation::Arithmetic(op, size) => self.divide(op, size, inputs[1]),
             Operation::MultiplyHigh { signed } => {
                 let name = if signed { "imulq" } else { "mulq" };
                 asm!(self, "{name} {}", self.readable(inputs[1], 8, R11))
@@ -166,6 +164,16 @@ impl Writer<'_> {
         if holds(right) && !holds(left) {
             target = Rax;
         }
+        if let (BinaryOp::Mul, Some(factor), true) = (op, Self::immediate(left, bytes), is_memory) {
+            asm!(
+                self,
+                "imul{} ${factor}, {}, {}",
+                suffix(bytes),
+                self.source(right, bytes, R11),
+                target.part(bytes)
+            );
+            return target;
+        }
         if self.in_one_instruction(op, bytes, left, right, target) {
             return target;
         }
@@ -200,15 +208,16 @@ impl Writer<'_> {
         true
     }
 
-    fn shift_by_constant(
-        &mut self,
-        name: &str,
-        size: Size,
-        inputs: &[Operand],
-        target: Register,
-    ) -> Register {
-        let Operand::Immediate(count) = inputs[1] else { unreachable!("any other count is in cl") };
+    fn shift(&mut self, name: &str, size: Size, inputs: &[Operand], target: Register) -> Register {
         let bytes = size.bytes();
+        let Operand::Immediate(count) = inputs[1] else {
+            let is_taken = target == Rcx || self.register_of(inputs[1]) == Some(target);
+            let target = if is_taken { Rax } else { target };
+            self.load(inputs[0], target);
+            self.load(inputs[1], Rcx);
+            asm!(self, "{name}{} %cl, {}", suffix(bytes), target.part(bytes));
+            return target;
+        };
         self.load(inputs[0], target);
         asm!(
             self,
@@ -220,18 +229,14 @@ impl Writer<'_> {
         target
     }
 
-    fn shift_by_cl(&mut self, name: &str, size: Size) {
-        asm!(self, "{name}{} %cl, {}", suffix(size.bytes()), Rax.part(size.bytes()));
-    }
-
     /// The divisor is moved first, since it may be in `rdx`.
     fn divide(&mut self, op: BinaryOp, size: Size, divisor: Operand) {
         let bytes = size.bytes();
         self.load(divisor, R11);
         let (widen, name) = match (op, size) {
             (BinaryOp::UDiv | BinaryOp::URem, _) => ("xorl %edx, %edx", "div"),
-            (_, Size::Bits32) => ("cltd", "idiv"),
             (_, Size::Bits64) => ("cqto", "idiv"),
+            _ => ("cltd", "idiv"),
         };
         self.line(widen);
         asm!(self, "{name}{} {}", suffix(bytes), R11.part(bytes));
@@ -278,6 +283,15 @@ impl Writer<'_> {
             self.widen(&memory, ty.stored_bytes(), false, target);
         }
         target
+    }
+
+    pub(super) fn update_memory(&mut self, op: BinaryOp, ty: Type, inputs: &[Operand]) {
+        let (memory, bytes) = (self.reach(inputs[0]), ty.stored_bytes());
+        let source = match Self::immediate(inputs[1], bytes) {
+            Some(number) => format!("${number}"),
+            None => self.in_register(inputs[1], Rax).part(bytes),
+        };
+        asm!(self, "{op}{} {source}, {memory}", suffix(bytes));
     }
 
     pub(super) fn store_memory(&mut self, ty: Type, address: Operand, value: Operand) {

@@ -259,6 +259,9 @@ impl Selector<'_> {
         width: u8,
         operands: [Operand; 2],
     ) -> (Test, [Operand; 2]) {
+        if let (8, Operand::Memory(_)) = (width, operands[1]) {
+            return (Test::Compare(test, Size::Bits8), operands);
+        }
         let needs_sign = test.is_signed() && width != 32;
         let operands = operands
             .map(|operand| if needs_sign { self.extend(operand, true, width) } else { operand });

@@ -146,6 +146,21 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn update_memory(&mut self, op: BinaryOp, value: Value, pointer: Value) {
+        let (address, operand) = (self.address_of(pointer), self.operand(value));
+        // Two addresses would need the same scratch register.
+        let operand = if let Operand::Address(_) = operand {
+            Operand::Temp(self.in_temp(operand))
+        } else {
+            operand
+        };
+        self.emit(
+            Operation::Update(op, self.module.type_of(value)),
+            [],
+            [Operand::Address(address), operand],
+        );
+    }
+
     /// An integer of 3, 5, 6 or 7 bytes is read in pieces.
     pub(super) fn load(&mut self, base: Address, offset: u64, ty: Type) -> Operand {
         let address = Operand::Address(self.displaced(base, offset as i64));

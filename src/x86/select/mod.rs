@@ -20,7 +20,7 @@ mod wide;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use self::patterns::Patterns;
+use self::patterns::{Patterns, Tree};
 use crate::analysis::{Analyses, Loops};
 use crate::events::Log;
 use crate::events::backend::{Event, Selection};
@@ -138,7 +138,7 @@ struct Selector<'a> {
 impl Selector<'_> {
     fn select(&mut self, inst: Inst) -> Selected<()> {
         let data = &self.module[inst];
-        let tree = self.patterns.roots.get(&inst);
+        let tree = self.patterns.roots.get(&inst).copied();
         let mut how = tree.map_or(Selection::Plain, |tree| Selection::Matched(tree.pattern()));
         match &data.op {
             _ if let Some(&root) = self.patterns.covered.get(&inst) => {
@@ -172,6 +172,9 @@ impl Selector<'_> {
             Op::Alloca { ty, alignment } => self.grow_stack(inst, *ty, *alignment),
             Op::ElementPointer(..) => self.element_pointer(inst),
             Op::Load(_) => self.load_value(inst),
+            Op::Store(_) if let Some(Tree::Update { op, value }) = tree => {
+                self.update_memory(op, value, data.operands[1])
+            }
             Op::Store(_) => self.store_value(data.operands[0], data.operands[1]),
             Op::Call(call) => how = self.any_call(inst, call)?,
             Op::NextArgument | Op::Opaque(_) | Op::LandingPad { .. } | Op::Resume => {

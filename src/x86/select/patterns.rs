@@ -15,6 +15,9 @@ use crate::ir::{
     BinaryOp, Block, CastOp, Comparison, FloatOp, Func, Inst, Module, Op, Type, Value,
 };
 
+/// How far a load may be from the store that updates it.
+const MAX_WAIT: usize = 32;
+
 /// What is needed to select a pattern's root.
 #[derive(Clone, Copy)]
 pub enum Tree {
@@ -26,6 +29,8 @@ pub enum Tree {
     BitTest { left: Value, right: Value },
     /// One of its operands is a load.
     WithLoad,
+    /// `*address = *address op value`
+    Update { op: BinaryOp, value: Value },
 }
 
 impl Tree {
@@ -35,6 +40,7 @@ impl Tree {
             Tree::ScaledSum { .. } => Pattern::ScaledSum,
             Tree::BitTest { .. } => Pattern::BitTest,
             Tree::WithLoad => Pattern::MemoryOperand,
+            Tree::Update { .. } => Pattern::Update,
         }
     }
 }
@@ -110,6 +116,7 @@ impl Finder<'_> {
                 self.scaled_sum(root, 1).or_else(|| self.scaled_sum(root, 0))
             }
             Op::Compare(Comparison::Eq | Comparison::Ne) => self.bit_test(root),
+            Op::Store(_) => self.update(root),
             _ => None,
         }
     }
@@ -144,6 +151,34 @@ impl Finder<'_> {
         fits.then(|| self.cover(root, Tree::BitTest { left, right }, &[and]))
     }
 
+    fn update(&mut self, store: Inst) -> Option<()> {
+        let (module, operation) = (self.module, self.inner(store, 0)?);
+        let Op::Binary(op @ (Add | Sub | And | Or | Xor), _) = module[operation].op else {
+            return None;
+        };
+        let is_plain = |inst: Inst| matches!(&module[inst].op, Op::Load(access) | Op::Store(access) if access.is_simple());
+        let slot = (0..1 + usize::from(op != Sub)).find(|&slot| {
+            self.inner(operation, slot).is_some_and(|load| {
+                is_plain(load) && module[load].operands[0] == module[store].operands[1]
+            })
+        })?;
+        let (load, value) = (self.inner(operation, slot)?, module[operation].operands[1 - slot]);
+        let after = std::iter::successors(Some(load), |&inst| module.next_inst(inst));
+        let fits = after.take(MAX_WAIT).find(|&inst| module.has_effect(inst)) == Some(store)
+            && is_plain(store)
+            && matches!(module[load].ty, Type::Int(8 | 16 | 32 | 64));
+        fits.then(|| self.cover(store, Tree::Update { op, value }, &[operation, load]))
+    }
+
+    /// A constant that `imul` takes beside memory, and that no shift or `lea` does better.
+    fn is_awkward_factor(&self, factor: Value) -> bool {
+        self.module.int_of(factor).is_some_and(|it| {
+            i32::try_from(it.signed()).is_ok()
+                && it.unsigned() > 9
+                && !it.unsigned().is_power_of_two()
+        })
+    }
+
     /// An operand that the root could read from memory by itself.
     fn load_for(&self, root: Inst) -> Option<Inst> {
         let data = &self.module[root];
@@ -155,8 +190,9 @@ impl Finder<'_> {
             {
                 &[1, 0]
             }
+            Op::Binary(Mul, _) if is_native && self.is_awkward_factor(data.operands[1]) => &[0],
             Op::Binary(Sub, _) if is_native => &[1],
-            Op::Compare(_) if is_native => &[1, 0],
+            Op::Compare(_) if is_native || ty == Type::I8 => &[1, 0],
             Op::FloatBinary(op)
                 if op != FloatOp::Rem && matches!(ty, Type::Float | Type::Double) =>
             {

@@ -123,9 +123,7 @@ impl Widener<'_, '_> {
         let mut data = self.builder.module[inst].clone();
         (data.ty, data.operands) = (Type::I64, operands.into());
         data.name = self.builder.names.like(&data.name);
-        if let Op::Binary(_, flags) = &mut data.op {
-            *flags = self.way.1.into();
-        }
+        data.op.keep_flags(self.way.1.into());
         let new = self.builder.edit().insert(data, Place::Before(inst));
         self.builder.edit().note_descent(new, inst);
         new.into()
