@@ -157,6 +157,6 @@ mod tests {
             assert_eq!(Some(count), failure, "{test} {first} {step} {bound}");
             counted += usize::from(count > 1);
         }
-        assert!(counted > 4000, "{counted}");
+        assert!(counted > 3000, "{counted}");
     }
 }

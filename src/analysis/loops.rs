@@ -26,6 +26,8 @@ pub struct Loop {
     pub exits: Vec<(Block, Block)>,
     /// The loop that is directly around it.
     pub parent: Option<LoopId>,
+    /// How deep the loops inside it go: 0 if there are none.
+    pub height: usize,
     /// Its own number in a walk down the forest, and then those of the loops inside it.
     numbers: Range<usize>,
 }
@@ -60,7 +62,7 @@ impl Loops {
     fn add(&mut self, header: Block, latches: Vec<Block>, cfg: &Cfg) {
         let mut pending = latches.clone();
         let (blocks, exits) = Default::default();
-        let new = Loop { header, blocks, latches, exits, parent: None, numbers: 0..1 };
+        let new = Loop { header, blocks, latches, exits, parent: None, height: 0, numbers: 0..1 };
         let id = self.loops.push(new);
         self.innermost.insert(header, id);
         while let Some(block) = pending.pop() {
@@ -86,6 +88,7 @@ impl Loops {
         for id in self.inside_out() {
             if let Some(parent) = self[id].parent {
                 self.loops[parent].numbers.end += self[id].numbers.end;
+                self.loops[parent].height = self[parent].height.max(self[id].height + 1);
             }
         }
         let mut unused_ends = FxHashMap::from_iter([(None, self.loops.len())]);
@@ -132,10 +135,6 @@ impl Loops {
 
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
         self.innermost(block).is_some_and(|it| self[id].numbers.contains(&self[it].numbers.start))
-    }
-
-    pub fn has_inner_loops(&self, id: LoopId) -> bool {
-        self[id].numbers.len() > 1
     }
 
     /// Whether going from one block to another leaves the innermost loop of the first.

@@ -132,10 +132,11 @@ impl Graph<'_> {
 
     /// Adds what is known of a value, and returns its position.
     fn enter(&mut self, value: Value, depth: u32) -> usize {
-        let known = self.values.iter().position(|&it| self.are_same(it, value, MAX_MATCH_DEPTH));
+        let original = guards::original(self.module, value);
+        let known = self.values.iter().position(|&it| self.are_same(it, original, MAX_MATCH_DEPTH));
         let position = known.unwrap_or(self.values.len());
         if known.is_none() {
-            self.values.push(value);
+            self.values.push(original);
         }
         // Each copy of a value has a range of its own, and all of those hold here.
         if !self.entered.contains(&value) {
@@ -143,7 +144,7 @@ impl Graph<'_> {
             self.consulted.push(value);
             self.add_range(position, (self.range_of)(value));
             if depth > 0 {
-                self.add_definition(position, guards::original(self.module, value), depth - 1);
+                self.add_definition(position, original, depth - 1);
             }
         }
         position
@@ -246,9 +247,8 @@ impl Graph<'_> {
         self.arrows.push(Arrow { from, to, slack, test: None });
     }
 
-    /// Whether two values are one, or are computed in the same way from the same.
+    /// Whether two values are one, or are computed in the same way from the same. Neither is a copy.
     fn are_same(&self, one: Value, other: Value, depth: u32) -> bool {
-        let [one, other] = [one, other].map(|it| guards::original(self.module, it));
         if one == other {
             return !self.module.constant_of(one).is_some_and(|it| it.is_undefined());
         }
@@ -261,11 +261,12 @@ impl Graph<'_> {
             Op::Load(_) | Op::Call(_) => self.memory == Memory::SupposedStill,
             _ => false,
         };
-        let mut pairs = one.operands.iter().zip(&other.operands);
+        let original = |&value: &Value| guards::original(self.module, value);
+        let mut pairs = one.operands.iter().map(original).zip(other.operands.iter().map(original));
         depth > 0
             && can_repeat
             && (&one.op, one.ty, one.operands.len()) == (&other.op, other.ty, other.operands.len())
-            && pairs.all(|(&one, &other)| self.are_same(one, other, depth - 1))
+            && pairs.all(|(one, other)| self.are_same(one, other, depth - 1))
     }
 }
 

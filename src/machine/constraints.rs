@@ -2,7 +2,7 @@
 //! the writer moves operands into them, both from this one table.
 
 use enumset::EnumSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Register::{self, R10, R11, Rax, Rcx, Rdx};
 use super::{Callee, MachineInst, Operand, Operation};
@@ -14,13 +14,15 @@ pub struct Constraints {
     pub inputs: SmallVec<[Register; 8]>,
     /// Where the results appear. If there are none, they can be made anywhere.
     pub results: SmallVec<[Register; 8]>,
+    /// Where its last input would save a move.
+    pub wished: Option<Register>,
     /// What else it overwrites, besides the scratch registers.
     others: EnumSet<Register>,
 }
 
 impl Constraints {
     fn of(inputs: &[Register], results: &[Register]) -> Constraints {
-        Constraints { inputs: inputs.into(), results: results.into(), others: EnumSet::new() }
+        Constraints { inputs: inputs.into(), results: results.into(), ..Constraints::default() }
     }
 
     /// No value can wait in one of these while the instruction runs.
@@ -34,7 +36,7 @@ impl MachineInst {
         // A count that varies goes by way of `cl`.
         let counted = || match self.inputs[1] {
             Operand::Immediate(_) => Constraints::default(),
-            _ => Constraints { others: Rcx.into(), ..Constraints::default() },
+            _ => Constraints { wished: Some(Rcx), others: Rcx.into(), ..Constraints::default() },
         };
         match &self.op {
             Operation::Receive(registers) => Constraints::of(&[], registers),
@@ -51,11 +53,7 @@ impl MachineInst {
             // x86 divides `rdx:rax`, and leaves the quotient in `rax` and the remainder in `rdx`.
             Operation::Arithmetic(op, _) if op.is_division() => {
                 let result = if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { Rax } else { Rdx };
-                Constraints {
-                    inputs: smallvec![Rax],
-                    results: smallvec![result],
-                    others: Rdx.into(),
-                }
+                Constraints { others: Rdx.into(), ..Constraints::of(&[Rax], &[result]) }
             }
             Operation::Arithmetic(op, _) if op.is_shift() => counted(),
             Operation::Rotate { .. } => counted(),

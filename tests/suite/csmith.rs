@@ -15,10 +15,15 @@ pub fn programs(count: u64) -> impl Iterator<Item = Program> + Send {
 
 /// Fills in the program's file; its input is the seed.
 pub fn generate(program: &Program) {
+    generate_with(program, &[]);
+}
+
+pub fn generate_with(program: &Program, options: &[&str]) {
     // csmith leaves a file of its own wherever it runs.
     let mut csmith = Command::new("csmith");
     csmith
         .args(["--bitfields", "--packed-struct", "--seed", &program.input, "-o", &program.path])
+        .args(options)
         .current_dir(program.scratch(""));
     execute(&mut csmith, "").ok();
 }

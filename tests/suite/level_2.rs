@@ -80,8 +80,8 @@ fn rung_programs_keep_their_output() {
         }
         reached_by(program)
     });
-    // Rung's integers are as wide as an address already.
-    assert_all_reached("Rung programs", &reached, &["widened"]);
+    // Rung's integers are as wide as an address already, and the generator masks each index.
+    assert_all_reached("Rung programs", &reached, &["widened", "rebased"]);
 }
 
 #[test]
@@ -129,8 +129,10 @@ fn random_loops_in_c_print_what_gccs_build_does() {
 #[test]
 #[ignore = "needs clang and csmith"]
 fn csmith_programs_print_gccs_checksum() {
-    let reached = check_all(csmith::programs(16), |program| {
-        csmith::generate(program);
+    let reached = check_all(csmith::programs(24), |program| {
+        // Most are kept small, since those take a third of the time.
+        let is_small = !program.input.parse::<u64>().unwrap().is_multiple_of(16);
+        csmith::generate_with(program, if is_small { &["--max-funcs", "4"] } else { &[] });
         check_against_gcc(program)
     });
     // csmith writes no recursion, and hardly a product of a counter.

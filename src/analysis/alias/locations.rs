@@ -14,8 +14,10 @@ use super::{base_of, is_in_local, is_variable};
 use crate::analysis::objects::{self, Summaries};
 use crate::analysis::{CallGraph, KnownBits, references};
 use crate::ir::{
-    Constant, Func, FunctionFlag, Inst, Intrinsic, Module, Op, Reads, Symbol, Value, ValueFlag,
+    Constant, Func, FunctionFlag, Inst, Intrinsic, Module, Op, Reads, Symbol, Type, Value,
+    ValueFlag,
 };
+use crate::runtime::Routine;
 
 /// A longer chain of offsets is not added up.
 const MAX_OFFSETS: usize = 16;
@@ -187,7 +189,13 @@ impl Aliases {
     /// For a call, or something else that may do anything.
     fn can_reach(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
         let is_given = |&operand: &Value| base_of(module, operand) == location.base;
-        self.object(module, location.base) != Object::Own { is_hidden: true }
+        // The runtime knows nothing of the program's memory, but for a string that it is given.
+        let is_blind = Routine::called_by(module, inst).is_some()
+            && module[inst]
+                .arguments()
+                .iter()
+                .all(|&it| module.type_of(it) != Type::Ptr || matches!(it, Value::Global(_)));
+        (!is_blind && self.object(module, location.base) != Object::Own { is_hidden: true })
             || module[inst].operands.iter().any(is_given)
     }
 

@@ -25,8 +25,9 @@ impl Narrated for Event {
     }
 
     fn focus(&self) -> Spot {
-        let Event::PreheaderAdded { preheader, .. } = *self;
-        Spot::Block(preheader)
+        let (Event::PreheaderAdded { preheader: block, .. } | Event::TooDeep { header: block, .. }) =
+            *self;
+        Spot::Block(block)
     }
 
     fn weight(&self) -> Weight {
@@ -34,11 +35,16 @@ impl Narrated for Event {
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
-        let Event::PreheaderAdded { header, preheader } = *self;
-        format!(
-            "Every way into the {} now goes through a new block, {}: a place for code that runs once, just before the loop.",
-            the_loop(words, header),
-            words.block(preheader)
-        )
+        match *self {
+            Event::PreheaderAdded { header, preheader } => format!(
+                "Every way into the {} now goes through a new block, {}: a place for code that runs once, just before the loop.",
+                the_loop(words, header),
+                words.block(preheader)
+            ),
+            Event::TooDeep { header, limit } => format!(
+                "The loops inside the {} go more than {limit} deep, so it is left alone, with those around it.",
+                the_loop(words, header)
+            ),
+        }
     }
 }

@@ -21,7 +21,7 @@ const MAX_ADDRESSES: usize = 4;
 pub fn run(context: &mut Context<'_>) {
     for func in context.definitions() {
         with_loops(context, func, |nest, loops| {
-            for this in loops.iter().filter(|it| !it.loops.has_inner_loops(it.id)) {
+            for this in loops.iter().filter(|it| it.height == 0) {
                 hold_addresses(&mut nest.builder, this);
             }
         });

@@ -19,6 +19,9 @@ use crate::analysis::induction::Prepared;
 use crate::analysis::{Analyses, Cfg, Dominators, LoopId, Loops};
 use crate::ir::{Block, Func, Module, Names, Op, Place};
 
+/// A block is looked at once for each loop around it, which in a deeper nest would be quadratic.
+const MAX_HEIGHT: usize = 8;
+
 /// A function whose loops have their preheaders, with its graph as it then was.
 pub struct Nest<'a> {
     pub builder: Builder<'a>,
@@ -42,6 +45,12 @@ fn with_loops(
     let (place, span) = (Place::End(module.entry(func)), module[func].span);
     let mut builder = Builder { module, log, names, place, span };
     for id in loops.inside_out() {
+        if loops[id].height > MAX_HEIGHT {
+            if loops[id].height == MAX_HEIGHT + 1 {
+                builder.log.note(|| Event::TooDeep { header: loops[id].header, limit: MAX_HEIGHT });
+            }
+            continue;
+        }
         let (header, ways) = (loops[id].header, ways_in(&cfg, &loops, id));
         let can_be_moved =
             |&way: &Block| builder.module[builder.module.terminator(way)].is_plain_branch();
@@ -56,7 +65,11 @@ fn with_loops(
     let prepare = |id| {
         Some(Prepared { loops, id, preheader: preheader_among(module, &ways_in(&cfg, loops, id))? })
     };
-    let prepared: Vec<Prepared<'_>> = loops.inside_out().filter_map(prepare).collect();
+    let prepared: Vec<Prepared<'_>> = loops
+        .inside_out()
+        .filter(|&id| loops[id].height <= MAX_HEIGHT)
+        .filter_map(prepare)
+        .collect();
     let dominators = analyses.dominators(module, func);
     work(&mut Nest { builder, analyses, cfg, dominators }, &prepared);
 }
@@ -75,5 +88,13 @@ fn preheader_among(module: &Module, ways: &[Block]) -> Option<Block> {
 #[derive(strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Event {
-    PreheaderAdded { header: Block, preheader: Block },
+    PreheaderAdded {
+        header: Block,
+        preheader: Block,
+    },
+    /// It is left alone, and so are the loops around it.
+    TooDeep {
+        header: Block,
+        limit: usize,
+    },
 }

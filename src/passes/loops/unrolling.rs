@@ -28,7 +28,7 @@ pub fn run(context: &mut Context<'_>) {
         for _ in 0..MAX_ROUNDS {
             let mut regions = Vec::new();
             with_loops(context, func, |nest, loops| {
-                for this in loops.iter().rev().filter(|it| !it.loops.has_inner_loops(it.id)) {
+                for this in loops.iter().rev().filter(|it| it.height == 0) {
                     match check(nest, this) {
                         Ok((count, cost)) => regions.push(unroll(nest, this, count, cost)),
                         Err(reason) if refused.insert(this.header) => {

@@ -66,7 +66,8 @@ impl<'a> Demands<'a> {
         for register in constraints.destroyed() {
             self.destroyed[register as usize].push(point);
         }
-        for (input, &register) in inst.inputs.iter().zip(&constraints.inputs) {
+        let wished = inst.inputs.last().zip(constraints.wished.as_ref());
+        for (input, &register) in inst.inputs.iter().zip(&constraints.inputs).chain(wished) {
             if let Operand::Temp(temp) = *input {
                 self.hints[temp].push((frequency, Hint::Fixed(register)));
             }

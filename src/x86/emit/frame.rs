@@ -14,7 +14,7 @@
 
 use super::{Writer, asm};
 use crate::ir::Table;
-use crate::machine::{Class, Code, Register, Slot, Temp};
+use crate::machine::{Base, Class, Code, MachineInst, Operand, Operation, Register, Slot, Temp};
 use crate::x86::allocate::Allocation;
 
 pub struct Frame {
@@ -23,6 +23,8 @@ pub struct Frame {
     pub slots: Table<Slot, i64>,
     /// From the frame pointer down to the stack pointer.
     pub bytes: u64,
+    /// A function that calls nothing, and has nothing on the stack, needs no frame at all.
+    is_needed: bool,
 }
 
 impl Frame {
@@ -37,12 +39,28 @@ impl Frame {
         allocation.slots.iter().for_each(|&temp| spills[temp] = reserve(8, 8));
         code.slots.iter().for_each(|(slot, info)| slots[slot] = reserve(info.size, info.alignment));
         reserve(code.outgoing_bytes, 16);
-        Frame { saved, spills, slots, bytes }
+        let is_needed = bytes > 0 || code.insts.iter().any(uses_stack);
+        Frame { saved, spills, slots, bytes, is_needed }
     }
+}
+
+fn uses_stack(inst: &MachineInst) -> bool {
+    use Operation::*;
+    let is_in_frame = |input: &Operand| match input {
+        Operand::Address(address) | Operand::Memory(address) => {
+            matches!(address.base, Base::Slot(_) | Base::Incoming | Base::Outgoing)
+        }
+        _ => false,
+    };
+    matches!(inst.op, Call(_) | GrowStack { .. } | SaveStack | RestoreStack)
+        || inst.inputs.iter().any(is_in_frame)
 }
 
 impl Writer<'_> {
     pub(super) fn prologue(&mut self) {
+        if !self.frame.is_needed {
+            return;
+        }
         asm!(self, "pushq %rbp");
         asm!(self, ".cfi_def_cfa_offset 16");
         asm!(self, ".cfi_offset %rbp, -16");
@@ -77,6 +95,8 @@ impl Writer<'_> {
         for (register, position) in self.frame.saved.clone().into_iter().zip(1..) {
             asm!(self, "movq {}(%rbp), %{register}", -8 * position);
         }
-        asm!(self, "leave");
+        if self.frame.is_needed {
+            asm!(self, "leave");
+        }
     }
 }

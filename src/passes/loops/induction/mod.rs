@@ -31,7 +31,7 @@ pub fn run(context: &mut Context<'_>) {
                     widening::widen(builder, this, counter);
                 }
                 // Around another loop, a new counter would hold a register for long, and save little.
-                if !this.loops.has_inner_loops(this.id) {
+                if this.height == 0 {
                     reduction::reduce_all(nest, this);
                 }
             }
