@@ -80,7 +80,8 @@ fn refusal(words: &Words<'_>, reason: Refusal) -> String {
         }
         Refusal::Memory(memory) => format!("each call needs its own {}", words.name(memory)),
         Refusal::UnusualFunction => {
-            "the function is variadic, may be replaced by the linker, or has a `setjmp` or `musttail` call".into()
+            "the function is variadic, may be replaced by the linker, or has a `musttail` call"
+                .into()
         }
     }
 }

@@ -47,4 +47,9 @@ impl<'a> Context<'a> {
     pub fn definitions(&self) -> Vec<Func> {
         self.module.definitions().collect()
     }
+
+    /// Those in which code can be moved. After a `longjmp`, control comes back by an edge that the graph lacks.
+    pub fn definitions_without_setjmp(&self) -> Vec<Func> {
+        self.module.definitions().filter(|&func| !self.module.may_return_twice_in(func)).collect()
+    }
 }

@@ -52,10 +52,7 @@ pub fn obstacle(module: &Module, cfg: &Cfg, block: Block) -> Option<Inst> {
         _ if module[inst].is_terminator() => {
             !module[inst].is_plain_branch() || module[inst].blocks.iter().any(is_wide)
         }
-        _ => {
-            module.call_has(inst, FunctionFlag::NoDuplicate)
-                || module.call_has(inst, FunctionFlag::ReturnsTwice)
-        }
+        _ => module.call_has(inst, FunctionFlag::NoDuplicate),
     })
 }
 
@@ -94,6 +91,11 @@ impl Region {
                 }
                 data.operands = operands.iter().map(|&operand| copy.value(operand)).collect();
                 let is_phi = data.is_phi();
+                // Only code that cannot be reached enters the region in its middle.
+                if is_phi {
+                    (data.operands, data.blocks) =
+                        data.incoming().filter(|it| copy.blocks.contains_key(&it.1)).unzip();
+                }
                 for block in data.blocks.iter_mut().filter(|block| is_phi || **block != head) {
                     *block = copy.blocks.get(block).copied().unwrap_or(*block);
                 }

@@ -26,7 +26,7 @@ const MAX_WAYS_IN: usize = 64;
 const MAX_ROUNDS: usize = 4;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let mut refused = FxHashSet::default();
         for _ in 0..MAX_ROUNDS {
             if !thread_all(context, func, &mut refused) {

@@ -11,7 +11,7 @@ use crate::analysis::Loops;
 use crate::ir::{Inst, Module, Op, Place};
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let Context { module, log, analyses, .. } = context;
         let (cfg, loops) = (analyses.cfg(module, func), analyses.loops(module, func));
         let insts: Vec<Inst> =

@@ -18,19 +18,25 @@ use crate::ir::{
 
 pub fn run(context: &mut Context<'_>) {
     let mut summaries = None;
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let Context { module, log, .. } = context;
         let is_own = |&inst: &Inst| {
             matches!(module[inst].op, Op::Call(_)) && module.direct_callee(inst) == Some(func)
         };
-        let mut sites: Vec<Site> = Vec::new();
-        for call in module.insts_of(func).filter(is_own).collect::<Vec<_>>() {
-            let summaries = summaries.get_or_insert_with(|| Summaries::new(module));
-            let operation = sites.iter().find_map(|site| site.pending).map(|it| it.op);
-            match Site::at(module, call, operation)
-                .and_then(|site| check(module, summaries, call).map(|()| site))
-            {
-                Ok(site) => sites.push(site),
+        let calls: Vec<Inst> = module.insts_of(func).filter(is_own).collect();
+        if calls.is_empty() {
+            continue;
+        }
+        let frame =
+            check_frame(module, summaries.get_or_insert_with(|| Summaries::new(module)), func);
+        let (mut sites, mut operation) = (Vec::new(), None);
+        for call in calls {
+            let may_jump = |site| frame.and(check_arguments(module, call)).map(|()| site);
+            match Site::at(module, call, operation).and_then(may_jump) {
+                Ok(site) => {
+                    operation = operation.or(site.pending.map(|it| it.op));
+                    sites.push(site);
+                }
                 Err(reason) => log.note(|| Event::RecursionKept { call, reason }),
             }
         }
@@ -87,26 +93,28 @@ impl Site {
     }
 }
 
-/// The next trip uses the same frame and the same parameters, so it must not need the old ones too.
-fn check(module: &Module, summaries: &Summaries, call: Inst) -> Result<(), Refusal> {
-    let (func, arguments) = (module.function_around(call), module[call].arguments());
+/// The next trip uses the same frame, so nothing may still point into that.
+fn check_frame(module: &Module, summaries: &Summaries, func: Func) -> Result<(), Refusal> {
     if module[func].linkage.is_interposable()
         || module[func].signature.variadic
-        || module.may_return_twice_in(func)
         || module.insts_of(func).any(|inst| module[inst].is_tail_call())
     {
         return Err(Refusal::UnusualFunction);
     }
     for local in module.insts_of(func).filter(|&it| matches!(module[it].op, Op::Alloca { .. })) {
-        let is_passed = arguments.iter().any(|&it| alias::base_of(module, it) == local.into());
-        if is_passed
-            || module.fixed_alloca_size(local).is_none()
-            || summaries.escapes(module, local.into())
-        {
+        if module.fixed_alloca_size(local).is_none() || summaries.escapes(module, local.into()) {
             return Err(Refusal::Memory(local.into()));
         }
     }
-    for (&param, &argument) in module.params(func).iter().zip(arguments) {
+    Ok(())
+}
+
+fn check_arguments(module: &Module, call: Inst) -> Result<(), Refusal> {
+    let params = module.params(module.function_around(call));
+    for (&param, &argument) in params.iter().zip(module[call].arguments()) {
+        if alias::is_in_local(module, argument) {
+            return Err(Refusal::Memory(alias::base_of(module, argument)));
+        }
         let attributes = &module[param].attributes;
         let is_alone = attributes.flags.contains(ValueFlag::NoAlias) && argument != param.into();
         if is_alone || attributes.by_value.is_some() {

@@ -59,7 +59,6 @@ const TABLE: &[(&str, &str, &str)] = &[
 
     ("factoring",        "(x & y) op (x & z) => x & (y op z)", "| ^"),
     ("factoring",        "(x * A) + (x * B) => x * (A + B)", ""),
-    ("bitwise-choice",   "(x & y) op ((x ^ -1) & z) => z ^ (x & (y ^ z))", "| ^"),
     ("known-bits",       "x & A => x if (bits(x) & A) == bits(x)", ""),
     ("known-bits",       "x & A => 0 if (bits(x) & A) == 0", ""),
     ("known-bits",       "(x | y) & A => x & A if (bits(y) & A) == 0", ""),

@@ -305,3 +305,19 @@ fn rules_that_look_right_and_are_not_are_caught() {
         assert!(try_out(&Rule::new("wrong", text, "")).is_err(), "{text}");
     }
 }
+
+/// Each use of `undef` may see another number, which the runs above do not model.
+#[test]
+fn no_result_uses_a_variable_more_often_than_its_pattern() {
+    fn uses(formula: &Formula, letter: usize) -> usize {
+        match formula {
+            Formula::Variable(own) => usize::from(*own == letter),
+            Formula::Apply(_, _, parts) => parts.iter().map(|part| uses(part, letter)).sum(),
+            _ => 0,
+        }
+    }
+    for (rule, letter) in RULES.iter().flat_map(|rule| (0..LETTERS.len()).map(move |it| (rule, it)))
+    {
+        assert!(uses(&rule.result, letter) <= uses(&rule.pattern, letter), "{}", rule.text);
+    }
+}

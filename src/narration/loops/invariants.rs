@@ -137,6 +137,9 @@ fn obstacle(words: &Words<'_>, reason: promotion::Refusal) -> String {
     let quote = |inst| format!("{}{}", words.quote(inst), words.on_line(inst));
     match reason {
         NoScalar => "what it stores does not fit a register".into(),
+        TooManyExits(limit) => {
+            format!("the loop has over {limit} exits, and each would need a store")
+        }
         Touched(inst) => format!("{} may touch the same bytes", quote(inst)),
         MayLeave(inst) => format!("{} may leave the loop by no exit", quote(inst)),
         MayNotStore => "the loop may end without storing, and then no store may be added".into(),

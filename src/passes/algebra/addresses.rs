@@ -5,6 +5,9 @@ use crate::ir::evaluate::AddressSum;
 use crate::ir::{BinaryOp, Flags, Inst, Module, Op, Type, Value};
 use crate::passes::builder::Builder;
 
+/// So many stand for the rest.
+const MAX_USERS: usize = 16;
+
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum AddressRule {
@@ -58,5 +61,5 @@ fn split_index(module: &Module, index: Value) -> Option<(Value, i64)> {
     let Op::Binary(BinaryOp::Add, _) = data.op else { return None };
     let constant = module.int_of(data.operands[1])?.signed() as i64;
     let is_address = |user: Inst| matches!(module[user].op, Op::ElementPointer(..));
-    module.users(index).all(is_address).then_some((data.operands[0], constant))
+    module.users(index).take(MAX_USERS).all(is_address).then_some((data.operands[0], constant))
 }

@@ -19,7 +19,7 @@ use crate::ir::{
 const MAX_REWRITES: usize = 16;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let Context { module, log, analyses, .. } = context;
         let cfg = analyses.cfg(module, func);
         let insts: Vec<Inst> =

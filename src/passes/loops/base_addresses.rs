@@ -19,7 +19,7 @@ const MAX_LENGTH: usize = 64;
 const MAX_ADDRESSES: usize = 4;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         with_loops(context, func, |nest, loops| {
             for this in loops.iter().filter(|it| it.height == 0) {
                 hold_addresses(&mut nest.builder, this);

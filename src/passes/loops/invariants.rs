@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::{Nest, promotion, with_loops};
 use crate::analysis::alias::Aliases;
 use crate::analysis::induction::Prepared;
-use crate::ir::{Block, Inst, Module, Op, Place, Reads};
+use crate::ir::{Access, Block, Call, Inst, Instruction, Module, Op, Place, Reads};
 use crate::passes::Context;
 
 /// Each load is held against each writer, so in a loop with more, loads stay.
@@ -20,7 +20,7 @@ const MAX_WRITERS: usize = 100;
 
 pub fn run(context: &mut Context<'_>) {
     let aliases = &mut Aliases::new(&context.module);
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         with_loops(context, func, |nest, loops| {
             for this in loops {
                 hoist_from(nest, aliases, this);
@@ -48,10 +48,24 @@ fn hoist_from(nest: &mut Nest<'_>, aliases: &mut Aliases, this: &Prepared<'_>) {
             Ok(()) => {
                 let end = Place::Before(module.terminator(this.preheader));
                 builder.edit().relocate(inst, end);
+                if !sure.contains(&inst)
+                    && matches!(builder.module[inst].op, Op::Load(_) | Op::Call(_))
+                {
+                    builder.edit().update(inst, take_back_promises);
+                }
                 builder.log.note(|| Event::Hoisted { inst, header });
             }
             Err(reason) => builder.log.note(|| Event::NotHoisted { inst, reason }),
         }
+    }
+}
+
+/// A broken flag only makes poison, but these would make the program undefined on a path that did not run them.
+fn take_back_promises(data: &mut Instruction) {
+    match &mut data.op {
+        Op::Load(access) => **access = Access { alignment: Some(1), ..Access::default() },
+        Op::Call(call) => **call = Call::plain(call.signature.clone()),
+        _ => {}
     }
 }
 

@@ -38,7 +38,7 @@ fn with_loops(
 ) {
     let Context { module, log, analyses, .. } = context;
     let (cfg, loops) = (analyses.cfg(module, func), analyses.loops(module, func));
-    if loops.inside_out().next().is_none() || module.may_return_twice_in(func) {
+    if loops.inside_out().next().is_none() {
         return;
     }
     let names = &mut Names::in_function(module, func);

@@ -13,11 +13,13 @@ use super::Nest;
 use super::invariants::sure_to_run;
 use crate::analysis::alias::{Aliases, Location};
 use crate::analysis::induction::Prepared;
-use crate::ir::{Block, Inst, Module, Op, Place, Reads, Type, Use, Value};
+use crate::ir::{Block, Inst, Module, Op, Place, Reads, Type, Value};
 use crate::passes::edges;
 
 /// Each address is held against each access, so a loop with more is left alone.
 const MAX_ACCESSES: usize = 200;
+/// Each gets a store.
+const MAX_EXITS: usize = 64;
 
 /// Outer loops come first, so that memory is promoted as far out as it can be.
 pub fn promote_all(nest: &mut Nest<'_>, aliases: &mut Aliases, loops: &[Prepared<'_>]) {
@@ -70,6 +72,9 @@ fn check(
     if ty.is_aggregate() {
         return Err(Refusal::NoScalar);
     }
+    if this.exits.len() > MAX_EXITS {
+        return Err(Refusal::TooManyExits(MAX_EXITS));
+    }
     let mut group = Vec::new();
     for &inst in accesses {
         let is_same = aliases.location(module, inst).is_some_and(|it| it.is_same_as(location));
@@ -121,8 +126,14 @@ fn promote(
     let first = builder.emit(Op::Load(access.clone()), ty, [address], "before");
     builder.store(first, slot);
     for &inst in group {
-        let last = builder.module[inst].operands.len() - 1;
-        builder.edit().set_operand(Use::new(inst, last), slot);
+        builder.edit().update(inst, |data| {
+            let (Op::Load(access) | Op::Store(access), [.., address]) =
+                (&mut data.op, &mut data.operands[..])
+            else {
+                unreachable!("it has a location")
+            };
+            (access.alignment, *address) = (None, slot);
+        });
     }
     for &exit in &exits {
         let first = builder.module.insts(exit).find(|&inst| !builder.module[inst].is_phi());
@@ -172,6 +183,7 @@ pub enum Event {
 #[derive(Clone, Copy)]
 pub enum Refusal {
     NoScalar,
+    TooManyExits(usize),
     Touched(Inst),
     /// It may leave the loop by no exit.
     MayLeave(Inst),

@@ -17,7 +17,7 @@ use crate::passes::{Context, simplify_cfg};
 const MAX_COST: usize = 16;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let mut regions = Vec::new();
         with_loops(context, func, |nest, loops| {
             for this in loops.iter().rev() {

@@ -23,7 +23,7 @@ const CALL_COST: usize = 12;
 const MAX_ROUNDS: usize = 3;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let mut refused = FxHashSet::default();
         for _ in 0..MAX_ROUNDS {
             let mut regions = Vec::new();

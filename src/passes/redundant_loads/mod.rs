@@ -26,11 +26,8 @@ const MAX_WAYS_IN: usize = 8;
 
 pub fn run(context: &mut Context<'_>) {
     let aliases = &mut Aliases::new(&context.module);
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let Context { module, log, analyses, .. } = context;
-        if module.may_return_twice_in(func) {
-            continue;
-        }
         let cfg = &*analyses.cfg(module, func);
         let mut accesses: FxHashMap<Block, Vec<Inst>> = FxHashMap::default();
         for inst in module.insts_of(func) {

@@ -20,7 +20,7 @@ use crate::ir::{Inst, Intrinsic, Module, Names, Op, Place, Type, Use, Value};
 const MAX_BYTES: u64 = 256;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         let Context { module, log, .. } = context;
         if module.types().layout.is_big_endian {
             return;

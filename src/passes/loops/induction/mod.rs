@@ -16,7 +16,7 @@ use crate::passes::Context;
 const MAX_DEPTH: u32 = 6;
 
 pub fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
+    for func in context.definitions_without_setjmp() {
         with_loops(context, func, |nest, loops| {
             for this in loops {
                 let builder = &mut nest.builder;
