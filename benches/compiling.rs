@@ -37,15 +37,13 @@ pub fn run(bench: &Bench) {
     ]);
     report("emit asm, against llc -O2", ours.seconds, theirs.seconds, "s", 0.25);
 
-    for module in ["patterns.ll", module] {
-        let [ours, middle, back] = bench.costs([
-            &[PHISTEP, "emit", "asm", "-O2", module, "-o", "ours.s"],
-            &["opt-22", "-O2", module, "-o", "optimized.bc"],
-            &["llc-22", "-O2", "optimized.bc", "-o", "theirs.s"],
-        ]);
-        let what = format!("emit asm -O2 {module}, against opt and llc");
-        report(&what, ours.seconds, middle.seconds + back.seconds, "s", 0.25);
-    }
+    let [ours, middle, back] = bench.costs([
+        &[PHISTEP, "emit", "asm", "-O2", module, "-o", "ours.s"],
+        &["opt-22", "-O2", module, "-o", "optimized.bc"],
+        &["llc-22", "-O2", "optimized.bc", "-o", "theirs.s"],
+    ]);
+    let theirs = middle.seconds + back.seconds;
+    report("emit asm -O2, against opt -O2 and llc -O2", ours.seconds, theirs, "s", 0.25);
 }
 
 fn up_to_sccp(bench: &Bench, module: &str) {

@@ -9,8 +9,6 @@
 //! Bodík, Gupta and Sarkar, "ABCD: Eliminating Array Bounds Checks on Demand", 2000. LLVM does the
 //! like in a pass of its own, ConstraintElimination.
 
-use rustc_hash::FxHashMap;
-
 use super::guards::{self, Guard};
 use super::{Analyses, Range};
 use crate::ir::Signedness::{Signed, Unsigned};
@@ -72,11 +70,20 @@ pub fn prove(
 }
 
 /// A mathematical integer. The bits of a value stand for two, as they can be read in two ways.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Number {
     Zero,
     /// By its position in `values`.
     Of(usize, Signedness),
+}
+
+impl Number {
+    fn index(self) -> usize {
+        match self {
+            Number::Zero => 0,
+            Number::Of(value, reading) => 1 + 2 * value + usize::from(reading == Unsigned),
+        }
+    }
 }
 
 /// `from <= to + slack`
@@ -257,6 +264,8 @@ impl Graph<'_> {
             return false;
         };
         let can_repeat = match one.op {
+            // A copy is left only where a chain of them is too long to follow.
+            Op::Cast(CastOp::Bitcast, _) if self.module.type_of(one.operands[0]) == one.ty => false,
             Op::Binary(..) | Op::Cast(..) | Op::ElementPointer(..) | Op::ExtractValue(_) => true,
             Op::Load(_) | Op::Call(_) => self.memory == Memory::SupposedStill,
             _ => false,
@@ -295,21 +304,29 @@ impl Graph<'_> {
 
     /// Whether `from <= to + slack`: Bellman and Ford's search for the shortest path.
     fn path(&self, from: Number, to: Number, slack: i32) -> Option<Vec<Inst>> {
-        let mut best: FxHashMap<Number, (Exact, Vec<Inst>)> = FxHashMap::default();
-        best.insert(from, (Exact::ZERO, Vec::new()));
-        for _ in 0..=2 * self.values.len() {
+        // Each test on a path, with the position here of the one before it.
+        let mut trail: Vec<(Inst, Option<usize>)> = Vec::new();
+        let mut best: Vec<Option<(Exact, Option<usize>)>> = vec![None; 1 + 2 * self.values.len()];
+        best[from.index()] = Some((Exact::ZERO, None));
+        for _ in 0..best.len() {
             let mut has_changed = false;
             for arrow in &self.arrows {
-                let Some((so_far, tests)) = best.get(&arrow.from) else { continue };
-                let length = *so_far + arrow.slack;
-                if best.get(&arrow.to).is_none_or(|known| length < known.0) {
-                    let tests = tests.iter().copied().chain(arrow.test).collect();
-                    best.insert(arrow.to, (length, tests));
+                let Some((so_far, mut last_test)) = best[arrow.from.index()] else { continue };
+                let length = so_far + arrow.slack;
+                if best[arrow.to.index()].is_none_or(|known| length < known.0) {
+                    if let Some(test) = arrow.test {
+                        trail.push((test, last_test));
+                        last_test = Some(trail.len() - 1);
+                    }
+                    best[arrow.to.index()] = Some((length, last_test));
                     has_changed = true;
                 }
             }
-            if best.get(&to).is_some_and(|found| found.0 <= Exact::from(slack)) {
-                return best.remove(&to).map(|(_, tests)| tests);
+            if let Some((length, last_test)) = best[to.index()]
+                && length <= Exact::from(slack)
+            {
+                let positions = std::iter::successors(last_test, |&position| trail[position].1);
+                return Some(positions.map(|position| trail[position].0).collect());
             }
             if !has_changed {
                 break;
