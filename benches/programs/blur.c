@@ -36,7 +36,7 @@ int main(int count, char **words) {
     short kernel[81];
     unsigned sum = 0;
     for (int i = 0; i < size * size; i++) kernel[i] = 1 + i * 7 % 4;
-    for (int i = 0; i < width * height; i++) one.pixels[i] = i * i / 7 % 251;
+    for (int i = 0; i < width * height; i++) one.pixels[i] = (unsigned)i * i / 7 % 251;
     for (int round = 0; round < 80; round++) {
         sharpen(&one, &other);
         convolve(other.pixels, one.pixels, width, height, kernel, size);

@@ -85,11 +85,14 @@ impl Builder<'_> {
         self.combine(op, left, right, name)
     }
 
-    /// The same for any operands. Two constants are worked out.
+    /// The same for any operands. What constants decide is worked out.
     pub fn arithmetic(&mut self, op: BinaryOp, left: Value, right: Value, name: &str) -> Value {
         match (self.module.int_of(left), self.module.int_of(right)) {
             (Some(left), Some(right)) if let Some(int) = evaluate::binary(op, left, right) => {
                 self.int(int)
+            }
+            (one, other) if let Some(constant) = evaluate::absorb(op, one, other) => {
+                self.module.literal(constant)
             }
             (_, Some(right)) => self.binary(op, left, right, name),
             (Some(left), _) if op.is_commutative() => self.binary(op, right, left, name),

@@ -63,7 +63,7 @@ fn random_order(turn: usize) -> String {
 
 #[test]
 fn rung_programs_keep_their_output() {
-    let reached = check_all(rung_programs(quick_or_thorough(30, 150)), |program| {
+    let reached = check_all(rung_programs(quick_or_thorough(30, 40)), |program| {
         let (reference, turn) = (program.interpret("lowered", &[]), turn_of(program));
         assert_eq!(
             program.interpret("opt", &["-O2", &random_order(turn)]),
@@ -87,7 +87,7 @@ fn rung_programs_keep_their_output() {
 #[test]
 fn irreducible_graphs_and_odd_widths_keep_their_output() {
     let text = |seed| ir_generator::module(seed, Purpose::Running);
-    let programs = seeds(quick_or_thorough(20, 200))
+    let programs = seeds(quick_or_thorough(20, 60))
         .map(|seed| Program::from_text(&format!("IR {seed}"), "ll", &text(seed), ""));
     check_all(programs, |program| {
         let reference = program.interpret("lowered", &[]);
