@@ -13,14 +13,17 @@ pub fn against_gcc(bench: &Bench) {
         bench.output(&[PHISTEP, "build", "-O1", path, "-o", "one"]);
         bench.output(&[PHISTEP, "build", "-O2", path, "-o", "two"]);
         bench.output(&["gcc", "-O2", path, "-o", "theirs", "-lm"]);
+        bench.output(&["gcc", "-O0", path, "-o", "plain", "-lm"]);
         for ours in ["./one", "./two"] {
-            assert_eq!(bench.output(&[ours]), bench.output(&["./theirs"]), "{path}");
+            assert_eq!(bench.output(&[ours]), bench.output(&["./plain"]), "{path}");
         }
-        let times = bench.costs([&["./one"], &["./two"], &["./theirs"]]).map(|cost| cost.seconds);
-        let ([one, two, theirs], name) = (times, program.file_stem().unwrap().display());
+        let times =
+            bench.costs([&["./one"], &["./two"], &["./theirs"], &["./plain"]]).map(|it| it.seconds);
+        let ([one, two, theirs, plain], name) = (times, program.file_stem().unwrap().display());
         println!(
-            "  {name:12} gcc {theirs:.3} s   -O1 {:5.2}x   -O2 {:5.2}x{}",
+            "  {name:12} gcc {theirs:.3} s   -O1 {:5.2}x{}   -O2 {:5.2}x{}",
             one / theirs,
+            if one <= plain { "" } else { "  SLOWER than gcc -O0" },
             two / theirs,
             if two <= 1.5 * theirs { "" } else { "  OVER 1.5x" }
         );

@@ -2,7 +2,7 @@
 
 use crate::measure::{Bench, PHISTEP, in_project, report};
 
-/// The programs of the benchmark of the code, each with one number made smaller.
+/// Ten programs of the benchmark of the code, each with one number made smaller.
 const PROGRAMS: [(&str, &str, &str); 10] = [
     ("bodies", "step < 1200000", "step < 5000"),
     ("checksum", "round < 1000", "round < 8"),
