@@ -187,7 +187,7 @@ impl Settings {
             passes: None,
             skipped: BTreeSet::new(),
             no_predicates: false,
-            verify_each: cfg!(debug_assertions),
+            verify_each: cfg!(test),
             ignored: Vec::new(),
         }
     }

@@ -45,7 +45,10 @@ pub fn tool(name: &str, arguments: &[&str], input: &str) -> Ran {
 /// The IR is verified after each pass, whatever the profile that phistep was built with.
 pub fn phistep(arguments: &[&str], input: &str) -> Ran {
     let mut arguments = arguments.to_vec();
-    if matches!(arguments[..], ["emit" | "facts" | "trace" | "run" | "build", ..]) {
+    if matches!(
+        arguments[..],
+        ["emit" | "facts" | "trace" | "run" | "build" | "report" | "why", ..]
+    ) {
         arguments.insert(1, "--verify-each");
     }
     tool(PHISTEP, &arguments, input)
