@@ -308,9 +308,15 @@ impl Graph<'_> {
         let mut trail: Vec<(Inst, Option<usize>)> = Vec::new();
         let mut best: Vec<Option<(Exact, Option<usize>)>> = vec![None; 1 + 2 * self.values.len()];
         best[from.index()] = Some((Exact::ZERO, None));
+        // An arrow is worth following again only if its start has come nearer since it was last tried.
+        let (mut time, mut changed_at) = (0, vec![0; best.len()]);
         for _ in 0..best.len() {
             let mut has_changed = false;
             for arrow in &self.arrows {
+                time += 1;
+                if changed_at[arrow.from.index()] + self.arrows.len() < time {
+                    continue;
+                }
                 let Some((so_far, mut last_test)) = best[arrow.from.index()] else { continue };
                 let length = so_far + arrow.slack;
                 if best[arrow.to.index()].is_none_or(|known| length < known.0) {
@@ -319,7 +325,7 @@ impl Graph<'_> {
                         last_test = Some(trail.len() - 1);
                     }
                     best[arrow.to.index()] = Some((length, last_test));
-                    has_changed = true;
+                    (changed_at[arrow.to.index()], has_changed) = (time, true);
                 }
             }
             if let Some((length, last_test)) = best[to.index()]

@@ -103,16 +103,18 @@ impl Names {
     }
 
     pub fn avoiding<'a>(existing: impl IntoIterator<Item = &'a Name>) -> Names {
-        let mut names = Names::default();
+        let (mut names, mut texts) = (Names::default(), Vec::new());
         for name in existing {
             match name {
                 Name::None => {}
                 Name::Number(number) => {
                     names.next_number = names.next_number.max(number.saturating_add(1));
                 }
-                Name::Text(text) => _ = names.taken.insert(text.clone()),
+                Name::Text(text) => texts.push(text.clone()),
             }
         }
+        // All at once, so that the set does not keep growing and hashing them again.
+        names.taken.extend(texts);
         names
     }
 
