@@ -221,7 +221,7 @@ impl Object {
             access.writes |= if effects.writes { touched } else { 0 };
             access.kills |= if effects.writes { covered } else { 0 };
             object.escape = object.escape.or(effects.keeps.then_some(user));
-            if module.intrinsic_called(user) == Some(Intrinsic::Lifetime) {
+            if module.marks_lifetime(user) {
                 access.kills = if module[user].operands.contains(&base) { ALL } else { 0 };
                 object.markers.push(user);
             }

@@ -1,7 +1,7 @@
 //! Tells which of a function's `alloca`s are plain variables, which nothing but a load or a store can
 //! reach. A variable is known by its *slot*: the `alloca` that makes room for it.
 
-use crate::ir::{Func, Inst, Intrinsic, Module, Name, Op, Type};
+use crate::ir::{Func, Inst, Module, Name, Op, Type};
 
 /// Returns the slots of the plain variables; and those that must stay in memory, each with an
 /// instruction that needs its address.
@@ -35,7 +35,7 @@ fn address_user(module: &Module, slot: Inst, ty: Type) -> Option<Inst> {
     // A use list runs backward, so the last one found is the first in the text.
     let mut found = None;
     for place in module.uses(slot) {
-        let only_marks_lifetime = module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
+        let only_marks_lifetime = module.marks_lifetime(place.user);
         if module.plain_access(place) != Some(ty) && !only_marks_lifetime {
             found = Some(place.user);
         }

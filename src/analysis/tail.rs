@@ -1,6 +1,6 @@
 //! Finds what a function does last. A call is in *tail position* if all that follows it is to return its result.
 
-use crate::ir::{Block, Inst, Intrinsic, Module, Op, Value};
+use crate::ir::{Block, Inst, Module, Op, Value};
 
 /// Returns are often gathered in one block, and seldom by way of more than these.
 const MAX_JUMPS: usize = 4;
@@ -17,8 +17,9 @@ pub fn returned_after(module: &Module, block: Block) -> Option<Returned> {
     let mut path = vec![block];
     while let Op::Jump = module[module.terminator(path[path.len() - 1])].op {
         let next = module.successors(path[path.len() - 1])[0];
-        let is_idle =
-            |it: Inst| module[it].is_phi() || module[it].is_terminator() || is_marker(module, it);
+        let is_idle = |it: Inst| {
+            module[it].is_phi() || module[it].is_terminator() || module.marks_lifetime(it)
+        };
         if path.len() > MAX_JUMPS || !module.insts(next).all(is_idle) {
             return None;
         }
@@ -42,9 +43,4 @@ pub fn is_in_tail_position(module: &Module, call: Inst) -> bool {
     module.next_inst(call) == Some(module.terminator(block))
         && returned_after(module, block)
             .is_some_and(|it| it == Returned::Nothing || it == Returned::Value(call.into()))
-}
-
-/// It only marks the end of a local's life.
-pub fn is_marker(module: &Module, inst: Inst) -> bool {
-    module.intrinsic_called(inst) == Some(Intrinsic::Lifetime)
 }

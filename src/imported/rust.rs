@@ -1,7 +1,7 @@
 //! Undoes two habits of rustc's that would hide a Rust program from the passes.
 
 use super::Translation;
-use crate::ir::{Inst, Intrinsic, Module, Op, Type};
+use crate::ir::{Inst, Module, Op, Type};
 
 /// We ask rustc to keep the functions that nothing calls. It then makes the crate's private ones `hidden`,
 /// which other files could call, and not `internal`.
@@ -29,7 +29,7 @@ fn only_type(module: &Module, slot: Inst) -> Option<Type> {
     let Op::Alloca { ty: bytes, alignment: Some(_) } = module[slot].op else { return None };
     let mut found = None;
     for place in module.uses(slot) {
-        if module.intrinsic_called(place.user) != Some(Intrinsic::Lifetime) {
+        if !module.marks_lifetime(place.user) {
             let ty = module.plain_access(place)?;
             if *found.get_or_insert(ty) != ty {
                 return None;

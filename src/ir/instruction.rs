@@ -359,6 +359,11 @@ impl Access {
     pub fn is_simple(&self) -> bool {
         !self.volatile && self.atomic.is_none()
     }
+
+    /// A load whose promise is broken gives poison. So it cannot stand in for one that promises otherwise.
+    pub fn can_stand_in_for(&self, later: &Access) -> bool {
+        self.promise == Attributes::default() || self.promise == later.promise
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -134,6 +134,11 @@ impl Module {
         self.insts(block).take_while(|&inst| self[inst].is_phi())
     }
 
+    /// A block's first instruction that is no phi.
+    pub fn after_phis(&self, block: Block) -> Inst {
+        self.insts(block).find(|&inst| !self[inst].is_phi()).expect("a block has a terminator")
+    }
+
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self.layout.inst_links.next(inst)
     }
@@ -298,6 +303,16 @@ impl Module {
         self[self[inst].named_callee()?].intrinsic
     }
 
+    /// Whether it is a call of a function, and not just an operation that is spelt as one.
+    pub fn is_real_call(&self, inst: Inst) -> bool {
+        self[inst].call().is_some() && self.intrinsic_called(inst).is_none()
+    }
+
+    /// Whether it only marks the start or the end of a local's life.
+    pub fn marks_lifetime(&self, inst: Inst) -> bool {
+        self.intrinsic_called(inst) == Some(Intrinsic::Lifetime)
+    }
+
     /// What a call, or else its callee, says about one argument.
     pub fn argument_attributes(&self, call: Inst, position: usize) -> Attributes {
         let mut attributes =
@@ -312,8 +327,10 @@ impl Module {
 
     /// Whether a call has a flag, itself or through its callee.
     pub fn call_has(&self, inst: Inst, flag: FunctionFlag) -> bool {
-        self[inst].call().is_some_and(|call| call.flags.contains(flag))
-            || self.direct_callee(inst).is_some_and(|func| self[func].flags.contains(flag))
+        let Some(call) = self[inst].call() else { return false };
+        let has_it =
+            |func: Func| self[func].flags.contains(flag) && self[func].signature == call.signature;
+        call.flags.contains(flag) || self[inst].named_callee().is_some_and(has_it)
     }
 
     /// The type that is loaded or stored, if a use is the address of such an access, not volatile.

@@ -31,6 +31,10 @@ impl Copier {
         self.values.get(&old).copied().unwrap_or(old)
     }
 
+    pub fn has_block(&self, old: Block) -> bool {
+        self.blocks.contains_key(&old)
+    }
+
     pub fn block(&self, old: Block) -> Block {
         self.blocks[&old]
     }

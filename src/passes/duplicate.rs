@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::builder::Builder;
+use super::copier::Copier;
 use crate::analysis::{Analyses, Cfg};
 use crate::ir::{
     Block, Constant, Func, FunctionFlag, Inst, Instruction, Module, Op, Place, Use, Value,
@@ -23,23 +24,7 @@ const WIDE_JOIN: usize = 128;
 /// Blocks that are entered only at the first. Each comes after those that dominate it.
 pub struct Region {
     blocks: Vec<Block>,
-    copies: Vec<Duplicate>,
-}
-
-#[derive(Default)]
-pub struct Duplicate {
-    blocks: FxHashMap<Block, Block>,
-    values: FxHashMap<Value, Value>,
-}
-
-impl Duplicate {
-    pub fn block(&self, old: Block) -> Block {
-        self.blocks[&old]
-    }
-
-    fn value(&self, old: Value) -> Value {
-        self.values.get(&old).copied().unwrap_or(old)
-    }
+    copies: Vec<Copier>,
 }
 
 /// An instruction of a block that forbids copying it.
@@ -63,22 +48,20 @@ impl Region {
 
     /// Makes a copy that nothing leads to yet, in front of `before`. Edges back to the first block still go
     /// to the original.
-    pub fn copy(&mut self, builder: &mut Builder<'_>, before: Option<Block>) -> &Duplicate {
+    pub fn copy(&mut self, builder: &mut Builder<'_>, before: Option<Block>) -> &Copier {
         let Builder { module, log, names, .. } = builder;
-        let (head, mut copy) = (self.blocks[0], Duplicate::default());
+        let (head, mut copy) = (self.blocks[0], Copier::default());
         let func = module.function_of(head);
         let mut made = Vec::new();
         for &old in &self.blocks {
             let name = names.like(module.block_name(old));
-            let block = log.edit(module).create_block(func, name);
-            log.edit(module).place_block(block, before);
-            copy.blocks.insert(old, block);
+            copy.copy_block(&mut log.edit(module), old, func, name, before);
             for inst in module.insts(old).collect::<Vec<_>>() {
                 let mut data = module[inst].clone().named(names.like(&module[inst].name));
                 data.operands.clear();
-                let new = log.edit(module).insert(data, Place::End(block));
+                let new = log.edit(module).insert(data, Place::End(copy.block(old)));
                 log.edit(module).note_descent(new, inst);
-                copy.values.insert(inst.into(), new.into());
+                copy.bind(inst.into(), new.into());
                 made.push((inst, new));
             }
         }
@@ -94,16 +77,18 @@ impl Region {
                 // Only code that cannot be reached enters the region in its middle.
                 if is_phi {
                     (data.operands, data.blocks) =
-                        data.incoming().filter(|it| copy.blocks.contains_key(&it.1)).unzip();
+                        data.incoming().filter(|it| copy.has_block(it.1)).unzip();
                 }
                 for block in data.blocks.iter_mut().filter(|block| is_phi || **block != head) {
-                    *block = copy.blocks.get(block).copied().unwrap_or(*block);
+                    if copy.has_block(*block) {
+                        *block = copy.block(*block);
+                    }
                 }
             });
         }
         for &old in &self.blocks {
             let mut outside = module.successors(old).to_vec();
-            outside.retain(|&next| next == head || !copy.blocks.contains_key(&next));
+            outside.retain(|&next| next == head || !copy.has_block(next));
             for phi in outside.into_iter().flat_map(|it| module.phis(it)).collect::<Vec<_>>() {
                 let value = module[phi].incoming_from(old).expect("a phi has each edge");
                 log.edit(module).add_incoming(phi, copy.value(value), copy.block(old));
@@ -173,10 +158,10 @@ fn used_outside(
     module: &Module,
     block: Block,
     region: &FxHashSet<Block>,
-    copy: &Duplicate,
+    copy: &Copier,
 ) -> Vec<(Inst, Vec<Use>)> {
     let mut found = Vec::new();
-    for inst in module.insts(block).filter(|&inst| copy.values.contains_key(&inst.into())) {
+    for inst in module.insts(block).filter(|&inst| copy.value(inst.into()) != inst.into()) {
         let is_outside = |&place: &Use| !region.contains(&module.block_of_use(place));
         let uses: Vec<Use> = module.uses(inst).filter(is_outside).collect();
         if !uses.is_empty() {

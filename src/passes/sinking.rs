@@ -48,7 +48,7 @@ fn later_place(module: &Module, loops: &Loops, inst: Inst) -> Option<Inst> {
         (None, _) => module.terminator(target),
         (Some(only), None) => only,
         _ if target == home => return None,
-        _ => module.insts(target).find(|&it| !module[it].is_phi())?,
+        _ => module.after_phis(target),
     };
     let is_there = module.next_inst(inst) == Some(next);
     (!is_there && !matches!(module[next].op, Op::LandingPad { .. } | Op::Opaque(_))).then_some(next)

@@ -72,7 +72,7 @@ impl Site {
         for inst in after.take_while(|&inst| inst != end) {
             let uses_result = module[inst].operands.iter().position(|&it| it == result);
             match (&module[inst].op, uses_result) {
-                (_, None) if module.cannot_fail(inst) || tail::is_marker(module, inst) => {}
+                (_, None) if module.cannot_fail(inst) || module.marks_lifetime(inst) => {}
                 (&Op::Binary(op, _), Some(slot))
                     if op.is_commutative()
                         && operation.is_none_or(|it| it == op)

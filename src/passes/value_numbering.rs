@@ -14,9 +14,7 @@ use super::Context;
 use crate::analysis::alias::{self, Alias};
 use crate::events::Log;
 use crate::ir::evaluate::AddressSum;
-use crate::ir::{
-    Access, Attributes, BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value,
-};
+use crate::ir::{Access, BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value};
 use crate::settings::Level;
 
 /// How many addresses' contents are kept in mind.
@@ -151,14 +149,13 @@ impl Memory {
     }
 }
 
-/// A load whose promise is broken gives poison. So it cannot stand in for one that promises otherwise.
 fn promises_more(module: &Module, earlier: Value, address: Value, later: &Access) -> bool {
     match module.definition(earlier) {
         Some(data)
             if let Op::Load(access) = &data.op
                 && data.operands[0] == address =>
         {
-            access.promise != Attributes::default() && access.promise != later.promise
+            !access.can_stand_in_for(later)
         }
         _ => false,
     }

@@ -97,7 +97,7 @@ pub fn front_end(
 /// A module on its way through the passes.
 pub struct Compilation<'a> {
     pub context: Context<'a>,
-    pub back_end: BackEnd<'a>,
+    pub back_end: BackEnd,
     plan: Vec<Planned>,
     /// How many rows of the plan have been dealt with.
     done: usize,
@@ -111,7 +111,7 @@ impl<'a> Compilation<'a> {
     pub fn new(module: Module, source: &'a Source, settings: &'a Settings, log: Log) -> Self {
         let context = Context::new(module, source, settings, log);
         Compilation {
-            back_end: BackEnd::new(&context, source),
+            back_end: BackEnd::new(&context),
             context,
             plan: plan(settings),
             done: 0,

@@ -143,7 +143,7 @@ pub enum Algorithm {
 type LimitedAlgorithm = fn(&mut Context<'_>) -> Result<(), Diagnostic>;
 
 /// Only the back end can meet something that it cannot compile.
-type BackEndAlgorithm = fn(&mut Context<'_>, &mut BackEnd<'_>) -> Result<(), Diagnostic>;
+type BackEndAlgorithm = fn(&mut Context<'_>, &mut BackEnd) -> Result<(), Diagnostic>;
 
 pub const fn row(stage: Stage, level: Level, when: When, pass: &'static PassInfo) -> Row {
     Row { stage, level, when, pass }

@@ -26,49 +26,51 @@ use crate::settings::Settings;
 use crate::source::{Diagnostic, Source};
 
 /// What the back end's passes hand to each other.
-pub struct BackEnd<'a> {
-    source: &'a Source,
+pub struct BackEnd {
     atoms: Option<Atoms>,
     code: Vec<(Func, Code)>,
     pub assembly: String,
 }
 
-impl<'a> BackEnd<'a> {
+impl BackEnd {
     /// It is made before any pass has run, since line tables need to see the program as it was then.
-    pub fn new(context: &Context<'_>, source: &'a Source) -> BackEnd<'a> {
+    pub fn new(context: &Context<'_>) -> BackEnd {
         let wants_atoms = context.settings.line_tables && !context.settings.stops_at_every_line;
         let atoms = wants_atoms.then(|| Atoms::of(&context.module));
-        BackEnd { source, atoms, code: Vec::new(), assembly: String::new() }
+        BackEnd { atoms, code: Vec::new(), assembly: String::new() }
     }
 }
 
 /// The pass `codegen`.
-pub fn codegen(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
-    support::check(&context.module, back_end.source)?;
+pub fn codegen(context: &mut Context<'_>, back_end: &mut BackEnd) -> Result<(), Diagnostic> {
+    support::check(&context.module, context.source)?;
     back_end.code = select(&context.module, &context.analyses, context.settings, &mut context.log)?;
     Ok(())
 }
 
 /// The pass `line-tables`.
-pub fn line_tables(
-    context: &mut Context<'_>,
-    back_end: &mut BackEnd<'_>,
-) -> Result<(), Diagnostic> {
-    let BackEnd { source, atoms, code, .. } = back_end;
+pub fn line_tables(context: &mut Context<'_>, back_end: &mut BackEnd) -> Result<(), Diagnostic> {
+    let BackEnd { atoms, code, .. } = back_end;
     for (func, code) in code {
-        let stops =
-            lines::stops(&context.module, *func, code, atoms.as_ref(), source, &mut context.log);
+        let stops = lines::stops(
+            &context.module,
+            *func,
+            code,
+            atoms.as_ref(),
+            context.source,
+            &mut context.log,
+        );
         code.stops = Some(stops);
     }
     Ok(())
 }
 
 /// The pass `registers`.
-pub fn registers(context: &mut Context<'_>, back_end: &mut BackEnd<'_>) -> Result<(), Diagnostic> {
+pub fn registers(context: &mut Context<'_>, back_end: &mut BackEnd) -> Result<(), Diagnostic> {
     back_end.assembly = assemble(
         &context.module,
         &back_end.code,
-        back_end.source,
+        context.source,
         context.settings,
         &mut context.log,
     )?;

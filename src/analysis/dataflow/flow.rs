@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::{Graph, Member, Node};
 use crate::analysis::{Cfg, slots};
 use crate::ir::ids::{Arena, Id};
-use crate::ir::{BinaryOp, Block, Func, Inst, Intrinsic, Module, Op, Value};
+use crate::ir::{BinaryOp, Block, Func, Inst, Module, Op, Value};
 use crate::runtime::Routine;
 use crate::source::Span;
 
@@ -190,7 +190,7 @@ fn is_added_entry(module: &Module, func: Func) -> bool {
 fn is_housekeeping(module: &Module, inst: Inst) -> bool {
     let routine = Routine::called_by(module, inst);
     matches!(module[inst].op, Op::Alloca { .. })
-        || module.intrinsic_called(inst) == Some(Intrinsic::Lifetime)
+        || module.marks_lifetime(inst)
         || routine.is_some_and(|it| it.gives_argument() || it == Routine::CountArguments)
 }
 

@@ -31,9 +31,7 @@ pub fn run(context: &mut Context<'_>) {
 fn hold_addresses(builder: &mut Builder<'_>, this: &Prepared<'_>) {
     let module = &*builder.module;
     let insts: Vec<Inst> = this.blocks.iter().flat_map(|&block| module.insts(block)).collect();
-    let is_call =
-        |&inst: &Inst| module[inst].call().is_some() && module.intrinsic_called(inst).is_none();
-    if insts.len() > MAX_LENGTH || insts.iter().any(is_call) {
+    if insts.len() > MAX_LENGTH || insts.iter().any(|&inst| module.is_real_call(inst)) {
         return;
     }
     let mut elements: IndexMap<Value, Vec<Inst>> = IndexMap::new();

@@ -136,8 +136,7 @@ fn promote(
         });
     }
     for &exit in &exits {
-        let first = builder.module.insts(exit).find(|&inst| !builder.module[inst].is_phi());
-        builder.place = Place::Before(first.expect("a block has a terminator"));
+        builder.place = Place::Before(builder.module.after_phis(exit));
         let last = builder.load(ty, slot, "after").into();
         builder.emit(Op::Store(access.clone()), Type::Void, [last, address], "");
     }

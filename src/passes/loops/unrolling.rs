@@ -83,9 +83,7 @@ fn cost(module: &Module, this: &Prepared<'_>, trips: u128) -> usize {
         }
         for inst in this.blocks.iter().flat_map(|&block| module.insts(block)) {
             if known.pass(module, inst) {
-                let is_call =
-                    module[inst].call().is_some() && module.intrinsic_called(inst).is_none();
-                cost += if is_call { CALL_COST } else { 1 };
+                cost += if module.is_real_call(inst) { CALL_COST } else { 1 };
             }
         }
         (before, ways) = (known, &this.latches);

@@ -11,7 +11,7 @@ use crate::analysis::Dominators;
 use crate::events::Log;
 use crate::events::predicates::{Entry, EntryKind, Event, PredicateId};
 use crate::ir::{
-    Block, CastOp, Flags, Func, Inst, Instruction, Intrinsic, Module, Names, Op, Place, Use, Value,
+    Block, CastOp, Flags, Func, Inst, Instruction, Module, Names, Op, Place, Use, Value,
 };
 
 pub fn subjects(
@@ -112,7 +112,7 @@ impl Renamer<'_> {
         }
         for place in self.module.uses(subject) {
             // A lifetime marker must keep the slot's own name.
-            let is_marker = self.module.intrinsic_called(place.user) == Some(Intrinsic::Lifetime);
+            let is_marker = self.module.marks_lifetime(place.user);
             if !is_marker && let Some(point) = self.point_of(place) {
                 entries.push((point, EntryKind::Use(place)));
             }

@@ -18,7 +18,7 @@ use super::builder::Builder;
 use crate::analysis::Cfg;
 use crate::analysis::alias::{Aliases, Location};
 use crate::events::Log;
-use crate::ir::{Attributes, Block, Func, Inst, Instruction, Module, Names, Op, Place, Value};
+use crate::ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Value};
 
 /// The blocks and accesses that one load's searches may look at.
 const BUDGET: usize = 200;
@@ -235,13 +235,11 @@ impl Pass<'_> {
     }
 }
 
-/// A load whose promise is broken gives poison. So it cannot stand in for one that promises otherwise.
 fn can_stand_in(module: &Module, source: Inst, load: Inst) -> bool {
     let (data, wanted) = (&module[source], &module[load]);
     match (&data.op, &wanted.op) {
         (Op::Load(earlier), Op::Load(later)) => {
-            data.ty == wanted.ty
-                && (earlier.promise == Attributes::default() || earlier.promise == later.promise)
+            data.ty == wanted.ty && earlier.can_stand_in_for(later)
         }
         _ => module.type_of(data.operands[0]) == wanted.ty,
     }

@@ -91,7 +91,7 @@ impl Uses {
                     }
                     uses.helpers.push(inst);
                     pending.push((inst, offset.wrapping_add(sum.offset)));
-                } else if module.intrinsic_called(inst) == Some(Intrinsic::Lifetime) {
+                } else if module.marks_lifetime(inst) {
                     uses.helpers.push(inst);
                 } else {
                     let (kind, length) = access_by(module, local, place)?;

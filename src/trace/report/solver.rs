@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Remark, Reporter, Subject};
 use crate::analysis::guards;
 use crate::events::Fate;
-use crate::ir::{Block, Func, Inst, Intrinsic, Op, Spot, Value};
+use crate::ir::{Block, Func, Inst, Op, Spot, Value};
 use crate::passes::rewrite::Event;
 use crate::settings::{Pass, Run};
 use crate::trace::why::Scene;
@@ -175,8 +175,7 @@ fn dead_code(scene: &Scene<'_>, starts: &[Block], seen: &mut FxHashSet<Block>) -
         if !scene.solved.state.solving.executable[block] && seen.insert(block) {
             pending.extend(module.successors(block));
             insts.extend(module.insts(block).filter(|&inst| {
-                let is_marker = module.intrinsic_called(inst) == Some(Intrinsic::Lifetime)
-                    || module.is_copy(inst);
+                let is_marker = module.marks_lifetime(inst) || module.is_copy(inst);
                 !is_marker && !matches!(module[inst].op, Op::Jump | Op::Phi | Op::Unreachable)
             }));
         }

@@ -37,10 +37,6 @@ impl Selector<'_> {
         self.define(inst.into(), &[address]);
     }
 
-    fn sum_of(&self, inst: Inst) -> Option<AddressSum> {
-        self.module.address_sum(inst.into())
-    }
-
     /// A `getelementptr` that x86 can do in passing, and that is only ever loaded from or stored to,
     /// as it is or with a constant added.
     pub(super) fn is_addressing_mode(&self, inst: Inst) -> bool {
@@ -53,7 +49,10 @@ impl Selector<'_> {
         };
         let is_field = |place: Use| {
             place.slot() == 0
-                && self.sum_of(place.user).is_some_and(|sum| sum.terms.is_empty())
+                && self
+                    .module
+                    .address_sum(place.user.into())
+                    .is_some_and(|sum| sum.terms.is_empty())
                 && module.uses(place.user).all(is_access)
         };
         let fits = |sum: &AddressSum| match sum.terms[..] {
@@ -61,10 +60,11 @@ impl Selector<'_> {
             [(index, 1 | 2 | 4 | 8)] => module.type_of(index) == Type::I64,
             _ => false,
         };
-        let Some(sum) = self.sum_of(inst) else { return false };
+        let Some(sum) = self.module.address_sum(inst.into()) else { return false };
         // A field that is an array goes into the address of each element.
         let is_array = |place: Use| {
-            sum.terms.is_empty() && self.sum_of(place.user).is_some_and(|it| !it.terms.is_empty())
+            sum.terms.is_empty()
+                && self.module.address_sum(place.user.into()).is_some_and(|it| !it.terms.is_empty())
         };
         fits(&sum) && module.uses(inst).all(|it| is_access(it) || is_field(it) || is_array(it))
     }
@@ -79,7 +79,7 @@ impl Selector<'_> {
 
     fn element_address(&mut self, inst: Inst) -> Address {
         let AddressSum { offset, terms } =
-            self.sum_of(inst).expect("the verifier has checked the indices");
+            self.module.address_sum(inst.into()).expect("the verifier has checked the indices");
         let mut address = self.address_of(self.module[inst].operands[0]);
         for (index, scale) in terms {
             if address.index.is_some() {

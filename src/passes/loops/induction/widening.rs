@@ -161,8 +161,8 @@ impl Widener<'_, '_> {
     fn cut_down(&mut self, narrow: Inst, wide: Value) {
         let module = &*self.builder.module;
         let data = &module[narrow];
-        let mut rest = std::iter::successors(Some(narrow), |&inst| module.next_inst(inst));
-        let place = Place::Before(rest.find(|&inst| !module[inst].is_phi()).expect("a terminator"));
+        let place =
+            Place::Before(if data.is_phi() { module.after_phis(self.this.header) } else { narrow });
         let low = Instruction::new(
             Op::Cast(CastOp::Trunc, self.way.1.into()),
             data.ty,
