@@ -9,7 +9,7 @@ use crate::words::Words;
 pub static STORY: Story = Story {
     introduction: |_, _| {
         "Some instructions can be simplified whatever their operands are, as x + 0 can. This pass \
-         tries a table of such rules. In a rule, x, y, z and c are any values, and A and B are constants."
+         tries a table of such rules. Where a step quotes one, a small letter is any value, and a capital is a constant."
     },
     summary: |_, tally| format!("The pass made {}.", tally.of("rewrite", |_: &Event| true)),
 };

@@ -209,7 +209,7 @@ fn describe(pattern: Pattern) -> &'static str {
 
 fn hard_neighbours(Standing { neighbours, colours }: Standing) -> String {
     format!(
-        "{} to choose from, and {} not sure of one",
+        "{} to choose from, and {} that cannot be set aside first",
         count(colours, "register"),
         count(neighbours, "neighbour")
     )

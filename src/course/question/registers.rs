@@ -23,15 +23,21 @@ pub fn of_colouring(cursor: &Cursor, event: &Event) -> Option<Question> {
         at(cursor, prompt, hint, Expected::Verdict { right, reason: reason.into() })
     };
     Some(match *event {
-        Event::Coalesced { temp, into, .. } => {
-            merging(temp, into, true, "They are not neighbours, and few of theirs are crowded.")
-        }
+        Event::Coalesced { temp, into, .. } => merging(
+            temp,
+            into,
+            true,
+            "They are not neighbours, and the merged node is still sure to get a register.",
+        ),
         Event::NotCoalesced { temp, other, why: Obstacle::Interfere } => {
             merging(temp, other, false, "They are neighbours, so they need different registers.")
         }
-        Event::NotCoalesced { temp, other, why: Obstacle::Risky(_) } => {
-            merging(temp, other, false, "Together they would have too many crowded neighbours.")
-        }
+        Event::NotCoalesced { temp, other, why: Obstacle::Risky(_) } => merging(
+            temp,
+            other,
+            false,
+            "The merged node would have too many neighbours to be sure of a register.",
+        ),
         Event::Simplified { temp, standing } | Event::Risked { temp, standing, .. } => {
             let (name, right) = (words.temp(temp), standing.is_easy());
             let prompt = format!(

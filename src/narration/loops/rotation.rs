@@ -52,7 +52,7 @@ impl Narrated for Event {
                 ))
             ),
             Event::LoopRotated { test, guard } => format!(
-                "The way into the loop gets its own copy of the test{}, in {}. The test itself now comes after the body.",
+                "The way into the loop gets its own copy of the test{}, in {}. The test itself now comes after the body. The phis are mended in a later step.",
                 words.on_line(test),
                 words.block(guard)
             ),
