@@ -101,10 +101,10 @@ fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<(
         "the lessons need a terminal; `phistep learn --list` prints their names",
     )?;
     let mut progress = Progress::in_folder(&System, System::data_folder());
+    let mut suggested = progress.first_unfinished(lessons);
     loop {
         if chosen.is_none() {
-            let mut menu = Menu::new("Lessons", rows(lessons, &progress))
-                .starting_at(progress.first_unfinished(lessons));
+            let mut menu = Menu::new("Lessons", rows(lessons, &progress)).starting_at(suggested);
             tui::run(&mut menu, look)?;
             chosen = menu.chosen();
         }
@@ -114,6 +114,8 @@ fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<(
         if !study.was_read_to_the_end() {
             break;
         }
+        suggested =
+            if index + 1 < lessons.len() { index + 1 } else { progress.first_unfinished(lessons) };
     }
     warn(&progress);
     Ok(())

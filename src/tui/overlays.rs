@@ -349,5 +349,5 @@ fn knobs_pane(settings: &Settings) -> Pane {
             .noted(knob.show(settings), theme::FACT)
             .marked(Some((if is_changed { '~' } else { ' ' }, theme::CURRENT)))
     });
-    Pane::new("What if", rows).with_footer("←→ change, O level, o order, Esc closes")
+    Pane::new("What if", rows).with_footer("←→ change, O level, o order, Esc")
 }

@@ -148,7 +148,7 @@ impl Asking {
             Some(Feedback::Right(why)) => vec![(format!("Right. {why}"), theme::GOOD)],
             Some(Feedback::Wrong { reason, hint }) => {
                 let hint = (!hint.is_empty()).then(|| (format!("Hint: {hint}"), theme::PLAIN));
-                [(format!("No. {reason}"), theme::BAD)].into_iter().chain(hint).collect()
+                [(format!("Not right. {reason}"), theme::BAD)].into_iter().chain(hint).collect()
             }
             Some(Feedback::Unreadable(text) | Feedback::Shown(text)) => {
                 vec![(text.clone(), theme::PLAIN)]

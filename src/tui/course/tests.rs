@@ -143,10 +143,10 @@ fn a_student_can_look_around_and_feedback_leaves_the_text() {
     assert!(after("v").contains("back edge") && after("]").contains("> _"));
     let corrected = after("5\n");
     assert!(
-        corrected.contains("No. ") && corrected.contains("A phi merges the states"),
+        corrected.contains("Not right. ") && corrected.contains("A phi merges the states"),
         "{corrected}"
     );
-    assert!(!after("\x1b").contains("No. "));
+    assert!(!after("\x1b").contains("Not right. "));
     assert!(after("4..\x1b?").contains("Help"));
     assert!(after("\x1bhh").contains("back to the question"));
     assert!(after("\n=8\n").contains("Right."));
