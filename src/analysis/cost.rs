@@ -24,9 +24,11 @@ pub fn of(module: &Module, inst: Inst) -> Cost {
             (1, 1)
         }
         Op::Binary(op, _) => binary(module, *op, data.ty, data.operands[1]),
-        Op::Compare(_) | Op::NextArgument | Op::FloatNegate | Op::InsertValue(_) | Op::Lanes(_) => {
-            (1, 1)
-        }
+        Op::Compare(_)
+        | Op::NextArgument
+        | Op::FloatNegate
+        | Op::InsertValue(_)
+        | Op::Vector(_) => (1, 1),
         Op::FloatBinary(FloatOp::Add | FloatOp::Sub) => (1, 3),
         Op::FloatBinary(FloatOp::Mul) | Op::FloatCompare(_) => (1, 5),
         Op::FloatBinary(FloatOp::Div) => (1, 38),

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::{Cfg, Dominators};
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{
-    AtomicOp, Block, CastOp, Func, Inst, Instruction, LaneOp, Module, Name, Op, Type, Value,
+    AtomicOp, Block, CastOp, Func, Inst, Instruction, Module, Name, Op, Type, Value, VectorOp,
     evaluate,
 };
 use crate::source::Diagnostic;
@@ -79,8 +79,10 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn check(&mut self, inst: Inst) -> Check {
         let (data, block) = (&self.module[inst], self.module.block_of(inst));
+        let types: SmallVec<[Type; 4]> =
+            data.operands.iter().map(|&value| self.module.type_of(value)).collect();
         require(
-            self.is_well_typed(data, &data.op),
+            self.is_well_typed(data, &data.op, &types, data.ty),
             "this instruction's types do not fit together",
         )?;
         let entry = self.module.entry(self.func);
@@ -157,30 +159,28 @@ impl Verifier<'_> {
         })
     }
 
-    fn is_well_typed(&self, data: &Instruction, op: &Op) -> bool {
+    fn is_well_typed(&self, data: &Instruction, op: &Op, types: &[Type], result: Type) -> bool {
         let module = self.module;
-        let types: SmallVec<[Type; 4]> =
-            data.operands.iter().map(|&value| module.type_of(value)).collect();
         let is_int = |ty: &Type| integer_width(module, *ty).is_some();
         let all_are = |wanted: Type| types.iter().all(|&ty| ty == wanted);
         let member = |outer, path| module.types().nested_member(outer, path).map(|(_, ty)| ty);
-        match (op, types.as_slice()) {
-            (Op::Binary(..), [_, _]) => is_int(&data.ty) && all_are(data.ty),
+        match (op, types) {
+            (Op::Binary(..), [_, _]) => is_int(&result) && all_are(result),
             (Op::FloatBinary(_), [_, _]) | (Op::FloatNegate, [_]) => {
-                (data.ty.is_float() || data.ty == Type::FloatPair) && all_are(data.ty)
+                result.is_float() && all_are(result)
             }
             (Op::Compare(_), [ty, _]) => all_are(*ty) && (is_int(ty) || *ty == Type::Ptr),
             (Op::FloatCompare(_), [ty, _]) => all_are(*ty) && ty.is_float(),
-            (Op::Cast(op, _), [from]) => can_cast(module, *op, *from, data.ty),
-            (Op::Select, [Type::BOOL, one, other]) => *one == data.ty && *other == data.ty,
-            (Op::Freeze, [_]) | (Op::Phi, _) => all_are(data.ty),
+            (Op::Cast(op, _), [from]) => can_cast(module, *op, *from, result),
+            (Op::Select, [Type::BOOL, one, other]) => *one == result && *other == result,
+            (Op::Freeze, [_]) | (Op::Phi, _) => all_are(result),
             (Op::Alloca { .. }, [] | [Type::Int(_)]) => true,
             (Op::Load(_) | Op::NextArgument, [Type::Ptr]) | (Op::Store(_), [_, Type::Ptr]) => true,
             (Op::ElementPointer(source, _), [Type::Ptr, indices @ ..]) => {
                 let sum = evaluate::address_sum(module, *source, &data.operands[1..]);
                 indices.iter().all(is_int) && sum.is_some()
             }
-            (Op::ExtractValue(path), [outer]) => member(*outer, path) == Some(data.ty),
+            (Op::ExtractValue(path), [outer]) => member(*outer, path) == Some(result),
             (Op::InsertValue(path), [outer, inner]) => member(*outer, path) == Some(*inner),
             (Op::AtomicUpdate(op, _), [Type::Ptr, ty]) => match op {
                 AtomicOp::Xchg => !ty.is_aggregate(),
@@ -190,17 +190,34 @@ impl Verifier<'_> {
             (Op::CompareExchange { .. }, [Type::Ptr, one, other]) => {
                 one == other && (is_int(one) || *one == Type::Ptr)
             }
-            (Op::Lanes(LaneOp::Extract(_)), [Type::FloatPair]) => true,
-            (Op::Lanes(LaneOp::Insert(_)), [Type::FloatPair, Type::Float]) => true,
-            (Op::Lanes(LaneOp::Shuffle(_)), [Type::FloatPair, Type::FloatPair]) => true,
-            (Op::Wide(op), _) => self.is_well_typed(data, op),
+            (Op::Vector(VectorOp::Each(op)), _) => {
+                let lanes: Vec<Type> = types.iter().map(|ty| ty.lane()).collect();
+                let may_be_scalar = matches!(**op, Op::ElementPointer(..));
+                let fits = |ty: &Type| {
+                    ty.as_vector().map_or(may_be_scalar, |it| it.lanes() == result.lanes())
+                };
+                result.as_vector().is_some()
+                    && types.iter().all(fits)
+                    && self.is_well_typed(data, op, &lanes, result.lane())
+            }
+            (Op::Vector(VectorOp::Extract), [Type::Vector(_), Type::Int(_)]) => true,
+            (Op::Vector(VectorOp::Insert), [Type::Vector(it), lane, Type::Int(_)]) => {
+                it.element() == *lane
+            }
+            (Op::Vector(VectorOp::Shuffle(_)), [one, other]) => one == other,
+            (Op::Vector(VectorOp::Bitcast), &[from]) => {
+                let bits =
+                    |ty: Type| (ty.lanes() * usize::from(ty.lane().bits()), ty.lane() == Type::Ptr);
+                bits(from) == bits(result)
+            }
+            (Op::Wide(op), _) => self.is_well_typed(data, op, types, result),
             (Op::Opaque(_) | Op::LandingPad { .. }, _) | (Op::Resume, [_]) => true,
             (Op::Fence(_), []) | (Op::IndirectJump, [Type::Ptr]) => true,
             (Op::Call(call) | Op::Invoke(call), [arguments @ .., Type::Ptr]) => {
                 let wanted = &call.signature;
                 arguments.starts_with(&wanted.params)
                     && (wanted.variadic || arguments.len() == wanted.params.len())
-                    && wanted.result == data.ty
+                    && wanted.result == result
                     && data.named_callee().is_none_or(|it| {
                         module[it].intrinsic.is_none() || module[it].signature == *wanted
                     })

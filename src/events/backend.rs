@@ -139,6 +139,9 @@ pub enum Selection {
     NoDivision,
     /// A call that is the function's last act, and so a jump.
     TailCall,
+    /// An operation on vectors for which the processor has instructions, and one for which it has none.
+    Packed,
+    ByLane,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

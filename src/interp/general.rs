@@ -84,6 +84,7 @@ impl Machine<'_> {
                 parts[types.scalar_positions(data.ty, path)].copy_from_slice(&input(1));
                 parts
             }
+            Op::Vector(_) => self.on_vectors(operands)?,
             Op::Wide(op) => {
                 let widths = [type_of(0), data.ty].map(|ty| types.bits(ty));
                 move_bits(op, widths, &input(0), &input(operands.inputs.len() - 1))

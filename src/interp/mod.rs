@@ -17,6 +17,7 @@ mod loader;
 mod memory;
 mod routines;
 mod runtime;
+mod vectors;
 mod words;
 
 use std::io::{self, BufRead, Write};

@@ -76,6 +76,9 @@ impl Machine<'_> {
                     data.ty,
                 )
             }
+            Intrinsic::EachLane | Intrinsic::Reduce(_) => result = self.on_vectors(site)?,
+            Intrinsic::MaskedLoad => result = self.masked_load(site)?,
+            Intrinsic::MaskedStore => self.masked_store(site)?,
             Intrinsic::Mask => result.push(arguments[0] & arguments[1]),
             Intrinsic::Trap => return Err(Stop::Exit(ABORTED)),
             Intrinsic::MemoryCopy | Intrinsic::MemoryMove => {

@@ -9,8 +9,6 @@ define_ids!(CompositeId, ExpressionId);
 pub enum Constant {
     Int(Int),
     Float(Float),
-    /// The bits of two `float`s.
-    FloatPair([u32; 2]),
     Address(Address),
     /// A symbol's address as an `i64`, which only the loader knows.
     AddressBits(Address),
@@ -49,7 +47,6 @@ impl Constant {
             Type::Int(width) => Constant::Int(Int::new(width, bits)),
             Type::Float => Constant::Float(Float::Single(bits as u32)),
             Type::Double => Constant::Float(Float::Double(bits as u64)),
-            Type::FloatPair => Constant::FloatPair([bits as u32, (bits >> 32) as u32]),
             _ => Constant::Address(Address::new(None, bits as i64)),
         }
     }
@@ -59,7 +56,6 @@ impl Constant {
         match self {
             Constant::Int(int) => Some(int.unsigned()),
             Constant::Float(float) => Some(float.bits().into()),
-            Constant::FloatPair([low, high]) => Some(u128::from(high) << 32 | u128::from(low)),
             Constant::Address(Address { symbol: None, offset, .. }) => Some((offset as u64).into()),
             _ => None,
         }
@@ -173,7 +169,7 @@ impl Address {
     }
 }
 
-/// A constant array or struct.
+/// A constant array, struct or vector.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Composite {
     pub ty: Type,

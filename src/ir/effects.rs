@@ -2,7 +2,7 @@
 //!
 //! No question takes a new operation for harmless by default.
 
-use super::{Behaviour, FunctionFlag, Inst, Intrinsic, Module, Op, Value};
+use super::{Behaviour, FunctionFlag, Inst, Intrinsic, Module, Op, Value, VectorOp};
 
 /// The memory that an instruction may read.
 pub enum Reads {
@@ -31,7 +31,7 @@ impl Module {
                 false
             }
             Select | Freeze | Phi | Alloca { .. } | ElementPointer(..) => false,
-            ExtractValue(_) | InsertValue(_) | Lanes(_) | Wide(_) => false,
+            ExtractValue(_) | InsertValue(_) | Vector(_) | Wide(_) => false,
         }
     }
 
@@ -54,7 +54,7 @@ impl Module {
             AtomicUpdate(..)
             | CompareExchange { .. }
             | Fence(_)
-            | Lanes(_)
+            | Vector(_)
             | Wide(_)
             | Opaque(_) => false,
             IndirectJump | Invoke(_) | LandingPad { .. } | Resume => false,
@@ -68,7 +68,9 @@ impl Module {
             Binary(op, _) if op.is_division() => self
                 .int_of(self[inst].operands[1])
                 .is_some_and(|it| !it.is_zero() && !it.is_all_ones()),
-            FloatBinary(_) | FloatCompare(_) | FloatNegate | Lanes(_) => true,
+            FloatBinary(_) | FloatCompare(_) | FloatNegate => true,
+            Vector(VectorOp::Each(ref op)) => !matches!(**op, Binary(op, _) if op.is_division()),
+            Vector(_) => true,
             Freeze | ExtractValue(_) | InsertValue(_) => true,
             Call(_) if self.intrinsic_called(inst).is_some() => {
                 !self.has_effect(inst) && matches!(self.reads(inst), Reads::Nothing)
@@ -100,7 +102,7 @@ impl Module {
             Call(_) | Invoke(_) => self.call_reads(inst),
             Opaque(opaque) if opaque.behaviour == Behaviour::Computes => Reads::Nothing,
             Opaque(_) | NextArgument => Reads::Anything,
-            Lanes(_) | Wide(_) | IndirectJump | LandingPad { .. } | Resume => Reads::Nothing,
+            Vector(_) | Wide(_) | IndirectJump | LandingPad { .. } | Resume => Reads::Nothing,
             Binary(..) | Compare(_) | FloatBinary(_) | FloatCompare(_) | FloatNegate | Cast(..) => {
                 Reads::Nothing
             }
@@ -115,7 +117,7 @@ impl Module {
         match self.intrinsic_called(call) {
             Some(MemoryCopy | MemoryMove) => Reads::Through(self[call].operands[1]),
             Some(Lifetime | Assume | MemorySet) => Reads::Nothing,
-            Some(LoadRelative) => Reads::Anything,
+            Some(LoadRelative | MaskedLoad) => Reads::Anything,
             Some(called) if called.is_pure(self[call].ty) => Reads::Nothing,
             _ if self.call_has(call, FunctionFlag::NoMemory) => Reads::Nothing,
             _ => Reads::Anything,

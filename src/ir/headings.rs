@@ -33,6 +33,8 @@ impl Function {
     pub fn new(name: Name, linkage: Linkage, signature: Signature, span: Span) -> Function {
         let intrinsic =
             if let Name::Text(text) = &name { Intrinsic::from_name(text) } else { None };
+        let intrinsic = intrinsic
+            .map(|it| if it.is_in_each_lane(&signature) { Intrinsic::EachLane } else { it });
         Function {
             name,
             linkage,
@@ -47,6 +49,11 @@ impl Function {
             cloned_from: None,
             span,
         }
+    }
+
+    /// What an [`Intrinsic::EachLane`] does in one lane.
+    pub fn lane_intrinsic(&self) -> Option<Intrinsic> {
+        Intrinsic::from_name(&self.name.as_text())
     }
 
     /// Whether it is one of LLVM's own functions, but not one that is modelled.

@@ -6,7 +6,7 @@ use strum::{Display, EnumIter, EnumString};
 
 use super::{
     Attributes, Behaviour, Block, Func, FunctionFlag, Int, Kept, Name, OpaqueInstruction,
-    Signature, Text, Type, Value,
+    Signature, Text, Type, Value, VectorOp,
 };
 use crate::source::Span;
 
@@ -67,8 +67,7 @@ pub enum Op {
     ExtractValue(Box<[u32]>),
     /// aggregate, member
     InsertValue(Box<[u32]>),
-    /// a pair of floats; then, but for `Extract`, a float or another pair
-    Lanes(LaneOp),
+    Vector(VectorOp),
     /// arguments, callee
     Call(Box<Call>),
     /// the address of a `va_list`
@@ -194,26 +193,6 @@ pub enum CastOp {
     PtrToInt,
     IntToPtr,
     Bitcast,
-}
-
-/// Moves the two *lanes* of a [`Type::FloatPair`] about.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LaneOp {
-    Extract(u8),
-    Insert(u8),
-    Shuffle([Option<u8>; 2]),
-}
-
-impl LaneOp {
-    /// For each lane of the result, which lane it takes, if any. Those of the second operand are 2 and 3.
-    pub fn sources(self) -> [Option<usize>; 2] {
-        match self {
-            LaneOp::Extract(lane) => [Some(lane.into()), None],
-            LaneOp::Insert(0) => [Some(2), Some(1)],
-            LaneOp::Insert(_) => [Some(0), Some(2)],
-            LaneOp::Shuffle(lanes) => lanes.map(|lane| lane.map(usize::from)),
-        }
-    }
 }
 
 /// A promise about an operation. If it is broken, the result is poison.

@@ -1,7 +1,7 @@
 //! The `llvm.*` functions: operations that LLVM spells as calls.
 
 use self::Signedness::{Signed, Unsigned};
-use super::{BinaryOp, Signature, Type, Types};
+use super::{BinaryOp, Combination, Signature, Type, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Signedness {
@@ -75,6 +75,14 @@ pub enum Intrinsic {
     SplitExponent,
     /// To the power of an integer.
     Power,
+
+    /// One of those above, in each lane of a vector. The function's name says which.
+    EachLane,
+    Reduce(Combination),
+    /// These two touch only the lanes that a mask chooses. With a vector of addresses, they *gather* and
+    /// *scatter*. The mask is the last operand of a store, and the last but one of a load.
+    MaskedLoad,
+    MaskedStore,
 }
 
 impl Intrinsic {
@@ -86,6 +94,9 @@ impl Intrinsic {
         let arithmetic = || words[0][1..].parse().ok();
         Some(match words[..] {
             ["assume"] => Assume,
+            ["vector", "reduce", how, ..] => Reduce(Combination::named(how)?),
+            ["masked", "load" | "gather", ..] => MaskedLoad,
+            ["masked", "store" | "scatter", ..] => MaskedStore,
             ["expect", ..] => Expect,
             ["lifetime", ..] => Lifetime,
             ["prefetch" | "donothing" | "invariant", ..] => Hint,
@@ -136,13 +147,54 @@ impl Intrinsic {
         })
     }
 
+    /// Whether a declaration is of this operation on numbers, but for vectors of them.
+    pub fn is_in_each_lane(self, signature: &Signature) -> bool {
+        use Intrinsic::*;
+        let only_computes = match self {
+            Min(_) | Max(_) | Abs | Saturating(..) | ThreeWay(_) | FunnelLeft | FunnelRight => true,
+            LeadingZeros | TrailingZeros | CountOnes | SwapBytes | ReverseBits => true,
+            _ => matches!(self, MultiplyAdd | FloatClass | Math(_) | ClampedToInt(_)),
+        };
+        let (result, params) = (signature.result, &signature.params);
+        let fits = |ty: &Type| ty.as_vector().is_none_or(|it| it.lanes() == result.lanes());
+        let one_lane = || Signature {
+            result: result.lane(),
+            params: params.iter().map(|ty| ty.lane()).collect(),
+            variadic: signature.variadic,
+        };
+        only_computes
+            && result.as_vector().is_some()
+            && params.iter().all(fits)
+            && self.accepts(&Types::default(), &one_lane())
+    }
+
     /// Whether a declaration has a type that the operation can have.
     pub fn accepts(self, types: &Types, signature: &Signature) -> bool {
         use Intrinsic::*;
         use Type::{Int, Ptr, Void};
         let (result, params) = (signature.result, &signature.params[..]);
         let all_alike = |count| params.len() == count && params.iter().all(|&ty| ty == result);
+        let is_masked = |data: Type, address: Type, mask: Type| {
+            let Type::Vector(vector) = data else { return false };
+            vector.element().bits() % 8 == 0
+                && mask == Type::BOOL.times(vector.lanes())
+                && (address == Ptr || address == Ptr.times(vector.lanes()))
+        };
         let fits = match (self, result, params) {
+            (EachLane, ..) => true,
+            (Reduce(Combination::InOrder(_)), _, &[start, Type::Vector(vector)]) => {
+                result.is_float() && start == result && vector.element() == result
+            }
+            (Reduce(how), Int(_), [Type::Vector(vector)]) => {
+                vector.element() == result && !matches!(how, Combination::InOrder(_))
+            }
+            // Before LLVM 22, an alignment came before the mask.
+            (MaskedLoad, _, &[address, mask, other] | &[address, Type::I32, mask, other]) => {
+                is_masked(result, address, mask) && other == result
+            }
+            (MaskedStore, Void, &[data, address, mask] | &[data, address, Type::I32, mask]) => {
+                is_masked(data, address, mask)
+            }
             (Assume, Void, [Type::BOOL]) | (Trap, Void, [] | [Type::I8]) | (StackSave, Ptr, []) => {
                 true
             }

@@ -26,6 +26,7 @@ mod store;
 mod target;
 mod types;
 mod uses;
+mod vector;
 
 pub use attributes::{Attributes, FunctionFlag, Linkage, SymbolFlag, ValueFlag};
 pub use constant::{Address, Composite, Constant, Contents, Expression, Float, Form, Symbol};
@@ -35,7 +36,7 @@ pub use headings::{Function, GlobalKind, GlobalVariable, Linking, Parameter};
 pub use ids::{Block, Func, Global, Inst, Param, Table, Value, ValueTable};
 pub use instruction::{
     Access, Atomic, AtomicOp, BinaryOp, Call, CastOp, Comparison, Flag, Flags, FloatComparison,
-    FloatOp, Instruction, LaneOp, Op, Ordering,
+    FloatOp, Instruction, Op, Ordering,
 };
 pub use integer::{Exact, Int};
 pub use intrinsic::{Intrinsic, Math, Signedness, float_classes};
@@ -50,3 +51,4 @@ pub use spot::Spot;
 pub use target::{DataLayout, Target, TargetOptions, UnstatedLayout};
 pub use types::{Aggregate, Signature, Type, Types};
 pub use uses::Use;
+pub use vector::{Combination, Vector, VectorOp};

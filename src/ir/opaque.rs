@@ -71,7 +71,7 @@ pub enum OpaqueType {
     Integer(u32),
     /// By LLVM's name for it, such as `x86_fp80`, and its bits.
     Float(&'static str, u8),
-    /// A scalable one is a multiple of this length, which only the processor knows.
+    /// One that is not [modelled](super::Vector). A scalable one is a multiple of this length, which only the processor knows.
     Vector { element: Type, length: u32, scalable: bool },
     /// Into another address space.
     Pointer(u64),
@@ -87,7 +87,7 @@ impl OpaqueType {
             OpaqueType::Integer(_) => "integers of more than 128 bits",
             OpaqueType::Float(_, 16) => "16-bit floating point",
             OpaqueType::Float(..) => "`long double` arithmetic",
-            OpaqueType::Vector { .. } => "vectors",
+            OpaqueType::Vector { .. } => "vectors of this kind",
             OpaqueType::Pointer(_) => "address spaces",
             OpaqueType::Function(_) | OpaqueType::Other(_) => "tokens and other special types",
         }
@@ -223,7 +223,9 @@ impl Module {
         let data = &self[inst];
         match &data.op {
             Op::Opaque(opaque) => return Some(opaque.construct.clone()),
-            Op::Alloca { ty, .. } if !self.types().is_sized(*ty) => return Some("vectors".into()),
+            Op::Alloca { ty, .. } if !self.types().is_sized(*ty) => {
+                return Some("scalable vectors".into());
+            }
             Op::Wide(op) => {
                 // Bit-fields need no more than this.
                 let only_moves_bits = match **op {

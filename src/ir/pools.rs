@@ -66,11 +66,26 @@ impl Module {
         self.constant_of(value)?.as_int()
     }
 
+    /// A vector of these constants.
+    pub fn vector(&mut self, lanes: Vec<Constant>) -> Constant {
+        let ty = self.type_of_constant(lanes[0]).times(lanes.len());
+        let is_zero = lanes.iter().all(|lane| lane.bits() == Some(0));
+        self.composite(ty, if is_zero { Contents::Zeros } else { Contents::Members(lanes) })
+    }
+
+    /// What is in every lane of a vector, if they are all the same constant.
+    pub fn repeated_constant(&self, vector: Value) -> Option<Constant> {
+        let Constant::Composite(id) = self.constant_of(vector)? else { return None };
+        match &self[id].contents {
+            Contents::Members(lanes) => lanes.iter().all(|&it| it == lanes[0]).then_some(lanes[0]),
+            _ => Some(Constant::from_bits(self[id].ty.lane(), 0)),
+        }
+    }
+
     pub fn type_of_constant(&self, constant: Constant) -> Type {
         match constant {
             Constant::Int(int) => Type::Int(int.width()),
             Constant::Float(float) => float.ty(),
-            Constant::FloatPair(_) => Type::FloatPair,
             Constant::Address(_) => Type::Ptr,
             Constant::AddressBits(_) => Type::I64,
             Constant::Relative { .. } => Type::I32,

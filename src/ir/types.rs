@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::ids::{Pool, Table, define_ids};
-use super::{Construct, DataLayout, OpaqueType};
+use super::{Construct, DataLayout, OpaqueType, Vector};
 
 define_ids!(AggregateId);
 
@@ -15,8 +15,7 @@ pub enum Type {
     Ptr,
     Float,
     Double,
-    /// `<2 x float>`, in which clang passes a struct of floats.
-    FloatPair,
+    Vector(Vector),
     Aggregate(AggregateId),
 }
 
@@ -36,22 +35,23 @@ impl Type {
         match self {
             Type::Int(width) => width,
             Type::Float => 32,
-            Type::Ptr | Type::Double | Type::FloatPair => 64,
-            Type::Void | Type::Aggregate(_) => 0,
+            Type::Ptr | Type::Double => 64,
+            Type::Void | Type::Vector(_) | Type::Aggregate(_) => 0,
         }
     }
 
-    /// The bytes that loading or storing a scalar touches there.
+    /// The bytes that loading or storing a scalar or a vector touches there.
     pub fn stored_bytes(self) -> usize {
-        usize::from(self.bits()).div_ceil(8)
+        self.as_vector().map_or(self.bits().into(), Vector::bits).div_ceil(8)
     }
 
     pub fn is_float(self) -> bool {
         matches!(self, Type::Float | Type::Double)
     }
 
+    /// Whether it is more than one number. To the passes on scalars, a vector too is a lump of bytes.
     pub fn is_aggregate(self) -> bool {
-        matches!(self, Type::Aggregate(_))
+        matches!(self, Type::Aggregate(_) | Type::Vector(_))
     }
 }
 
@@ -194,7 +194,7 @@ impl Types {
             Type::Int(width) => self.layout.integer_alignment(width.into()),
             Type::Ptr => self.layout.pointer.alignment,
             Type::Float | Type::Double => self.layout.float_alignment(ty.bits().into()),
-            Type::FloatPair => self.layout.vector_alignment(64),
+            Type::Vector(vector) => self.layout.vector_alignment(vector.bits() as u64),
             Type::Aggregate(id) => self.layouts[id].alignment,
         }
     }
@@ -204,6 +204,7 @@ impl Types {
         match ty {
             Type::Ptr => self.layout.pointer.bits,
             _ if let Some(opaque) = self.opaque(ty) => self.measure(opaque).0,
+            Type::Vector(vector) => vector.bits() as u64,
             Type::Aggregate(id) => self.layouts[id].size.saturating_mul(8),
             scalar => scalar.bits().into(),
         }
@@ -224,7 +225,7 @@ impl Types {
 
     /// Whether it is a struct or an array.
     pub fn has_members(&self, ty: Type) -> bool {
-        ty.is_aggregate() && self.opaque(ty).is_none()
+        self.aggregate(ty).is_some() && self.opaque(ty).is_none()
     }
 
     /// The width of an integer that is too wide for a register.
@@ -285,14 +286,17 @@ impl Types {
 
     /// The pieces, of 64 bits at most, in which a machine holds a value. Each has its byte offset.
     pub fn scalars(&self, ty: Type) -> Vec<(u64, Type)> {
+        let words = |width: u32| {
+            let word =
+                |start: u32| (u64::from(start / 8), Type::Int((width - start).min(64) as u8));
+            (0..width).step_by(64).map(word).collect()
+        };
         match ty {
             _ if self.size(ty) == 0 => Vec::new(),
-            Type::FloatPair => vec![(0, Type::Double)],
-            _ if let Some(width) = self.wide_integer(ty) => {
-                let word =
-                    |start: u32| (u64::from(start / 8), Type::Int((width - start).min(64) as u8));
-                (0..width).step_by(64).map(word).collect()
-            }
+            // clang passes a struct of two floats as such a vector.
+            _ if ty == Type::Float.times(2) => vec![(0, Type::Double)],
+            Type::Vector(vector) => words(vector.bits() as u32),
+            _ if let Some(width) = self.wide_integer(ty) => words(width),
             Type::Aggregate(_) => (0..self.member_count(ty))
                 .filter_map(|index| self.member(ty, index))
                 .flat_map(|(base, member)| {

@@ -64,6 +64,13 @@ impl Code {
             Operation::CompareExchange(_) => {
                 format!("exchange [{}], {} if {}", inputs[0], inputs[2], inputs[1])
             }
+            Operation::Packed(packed) => {
+                let immediate = packed.immediate.iter().map(u8::to_string);
+                format!("{} {}", packed.name, commas(inputs.iter().cloned().chain(immediate)))
+            }
+            Operation::PackedConstant(words) => {
+                format!("<{}>", commas(words.iter().map(|word| format!("{word:#x}"))))
+            }
             Operation::Fence => "fence".into(),
             Operation::ThreadLocal(symbol) => format!("this thread's {}", printer.value(*symbol)),
             Operation::JumpTo(_) => format!("jump to {}", inputs[0]),

@@ -87,6 +87,8 @@ impl Code {
 pub struct TempInfo {
     /// An integer narrower than 64 bits is always kept with zeros above it.
     pub class: Class,
+    /// 8, or more for a vector.
+    pub bytes: u8,
     /// The value of the IR that it holds, if it is not just a step on the way to one.
     pub value: Option<Value>,
 }
@@ -185,6 +187,35 @@ pub enum Test {
     Float(FloatComparison, Type),
 }
 
+/// SSE has a test for each comparison or its mirror image, but for "less or greater" and its opposite,
+/// which need two.
+pub struct FloatTest {
+    pub name: &'static str,
+    pub is_mirrored: bool,
+    pub second: Option<(&'static str, BinaryOp)>,
+}
+
+impl FloatTest {
+    /// `None` if the outcome is always the same.
+    pub fn of(test: FloatComparison) -> Option<FloatTest> {
+        use FloatComparison::*;
+        let (name, is_mirrored, second) = match test {
+            False | True => return None,
+            Oeq => ("eq", false, None),
+            Une => ("neq", false, None),
+            Ord => ("ord", false, None),
+            Uno => ("unord", false, None),
+            Olt | Ogt => ("lt", test == Ogt, None),
+            Ole | Oge => ("le", test == Oge, None),
+            Uge | Ule => ("nlt", test == Ule, None),
+            Ugt | Ult => ("nle", test == Ult, None),
+            One => ("neq", false, Some(("ord", BinaryOp::And))),
+            Ueq => ("eq", false, Some(("unord", BinaryOp::Or))),
+        };
+        Some(FloatTest { name, is_mirrored, second })
+    }
+}
+
 /// What x86 does to the bits of one number in one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum BitOp {
@@ -261,6 +292,10 @@ pub enum Operation {
         from: Type,
         to: Type,
     },
+    /// as its form says. An immediate stands for a vector with those bits in each word
+    Packed(Box<Packed>),
+    /// The result has these words.
+    PackedConstant(Box<[u64]>),
     /// one for each register; then the function's address, if the call is indirect
     Call(Box<CallSite>),
     /// The same, after the frame is gone. The callee returns to our caller.
@@ -285,6 +320,35 @@ pub enum Operation {
     /// one for each register
     Return(Box<[Register]>),
     Unreachable,
+}
+
+/// One instruction that works on all the lanes of a register.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Packed {
+    /// As SSE has it. AVX puts a `v` in front.
+    pub name: String,
+    pub form: Form,
+    pub is_avx: bool,
+    /// How much of a register it uses: for its last input, and for all else.
+    pub last_bytes: usize,
+    pub bytes: usize,
+    pub immediate: Option<u8>,
+}
+
+/// Each comment lists the inputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// value
+    Unary,
+    /// value; SSE shifts it where it is
+    Shift,
+    /// left, right
+    Binary,
+    Commutative,
+    /// value if false, value if true, mask
+    Blend,
+    /// mask, value, memory
+    MaskedStore,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -16,12 +16,13 @@ pub enum Register {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
     General,
+    /// These hold vectors too.
     Float,
 }
 
 impl Class {
     pub fn of(ty: Type) -> Class {
-        if ty.is_float() { Class::Float } else { Class::General }
+        if ty.is_float() || ty.as_vector().is_some() { Class::Float } else { Class::General }
     }
 
     /// What the allocator may hand out, up to `limit` of them, those that cost nothing to use first.
@@ -72,6 +73,7 @@ impl Register {
         let name = self.to_string();
         let (stem, numbered) = (&name[1..], self as u8 >= R8 as u8);
         match bytes {
+            32 => format!("%y{stem}"),
             _ if self.class() == Class::Float => format!("%{name}"),
             1 if numbered => format!("%{name}b"),
             2 if numbered => format!("%{name}w"),

@@ -175,6 +175,8 @@ impl Narrator<'_> {
             (Selection::FrameSlot, _) => format!("{} gets a fixed place in the function's stack frame, which needs no code.", self.name(inst)),
             (Selection::NoCode, _) => format!("{quoted} was only a message to the optimizer, and needs no code."),
             (Selection::TailCall, _) => format!("{quoted} is the function's last act, and needs nothing of its frame. So the frame goes first, and the call is a jump."),
+            (Selection::Packed, _) if operations > 0 => format!("{quoted} becomes {} on whole registers of lanes.", count(operations, "operation")),
+            (Selection::ByLane, _) => format!("This processor has no instruction for {quoted}, so it is done a lane at a time, in {}.", count(operations, "operation")),
             (Selection::JumpTable, _) => "The cases lie close together, so the switch becomes a bounds test and a jump through a table.".into(),
             (Selection::NoDivision, _) => format!("{quoted} divides by a constant. Dividing is slow, so it becomes {operations} quick operations that multiply, shift and add."),
             (_, Op::Select) => format!("{quoted} becomes a comparison and a conditional move (cmov), with no jump."),

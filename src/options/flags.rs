@@ -7,7 +7,7 @@ use super::names::{PassList, RunParser, pass_list, pass_list_help};
 use crate::analysis::dataflow::{Analysis, Order};
 use crate::pipeline;
 use crate::settings::{
-    Allocator, LatticeKind, Level, Notation, Pass, Run, Settings, SsaForm, WorklistDesign,
+    Allocator, Cpu, LatticeKind, Level, Notation, Pass, Run, Settings, SsaForm, WorklistDesign,
 };
 use crate::source::Source;
 
@@ -70,6 +70,12 @@ pub struct SettingsFlags {
     /// Inline a call that costs less than this [default: 225]
     #[arg(long, value_name = "N")]
     inline_threshold: Option<u32>,
+    /// The processor that the code is for [default: x86-64]
+    #[arg(long, value_enum, value_name = "CPU")]
+    target_cpu: Option<Cpu>,
+    /// Give every loop that can be vectorized this many lanes, whatever they cost
+    #[arg(long, value_name = "LANES", value_parser = vector_width)]
+    vector_width: Option<u8>,
     /// How registers are given out [default: linear-scan]
     #[arg(long, value_enum)]
     allocator: Option<Allocator>,
@@ -241,6 +247,8 @@ impl SettingsFlags {
         set(&mut settings.passes, self.passes.clone().map(|list| Some(list.0)));
         settings.verify_each |= self.verify_each;
         settings.specialize_ranges |= self.specialize_ranges;
+        set(&mut settings.cpu, self.target_cpu);
+        set(&mut settings.vector_width, self.vector_width.map(Some));
         set(&mut settings.allocator, self.allocator);
         set(&mut settings.registers, self.registers.map(|it| it.min(*Settings::REGISTERS.end())));
         settings.line_tables |= self.line_tables;
@@ -281,4 +289,9 @@ impl SettingsFlags {
         }
         Ok(())
     }
+}
+
+fn vector_width(text: &str) -> Result<u8, &'static str> {
+    let width = text.parse().ok().filter(|it| Settings::VECTOR_WIDTHS.contains(it));
+    width.ok_or("it must be a power of two, from 2 to 128")
 }

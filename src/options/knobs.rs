@@ -98,9 +98,17 @@ fn options_of_the_textbook() -> [Knob; 5] {
 }
 
 #[rustfmt::skip]
-fn options_of_the_back_end() -> [Knob; 2] {
+fn options_of_the_back_end() -> [Knob; 4] {
     use Kind::*;
     [
+        knob("target-cpu", Choice { show: |it| name_of(&it.cpu), turn: |it, up| next_variant(&mut it.cpu, up) }),
+        knob("vector-width", Choice {
+            show: |it| it.vector_width.map_or("by cost".into(), |lanes| lanes.to_string()),
+            turn: |it, up| {
+                let widths = Vec::from_iter([None].into_iter().chain(Settings::VECTOR_WIDTHS.map(Some)));
+                next_among(&widths, &mut it.vector_width, up)
+            },
+        }),
         knob("allocator", Choice { show: |it| name_of(&it.allocator), turn: |it, up| next_variant(&mut it.allocator, up) }),
         knob("registers", Choice {
             show: |it| it.registers.to_string(),

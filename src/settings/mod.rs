@@ -33,6 +33,9 @@ pub struct Settings {
     /// Whether the assembly says which line each instruction comes from, and where a debugger is to stop.
     pub line_tables: bool,
     pub stops_at_every_line: bool,
+    pub cpu: Cpu,
+    /// The lanes of every vectorized loop, whatever they cost.
+    pub vector_width: Option<u8>,
     pub allocator: Allocator,
     /// The most registers of each class that the allocator may hand out.
     pub registers: u8,
@@ -69,9 +72,25 @@ pub enum Level {
     /// SSA, SCCP, specialization, inlining and the clean-ups
     #[value(name = "1")]
     O1,
-    /// Also the sharper solver, algebra, and the passes on memory, branches and loops
+    /// Also the sharper solver, algebra, the passes on memory, branches and loops, and the vectorizer
     #[value(name = "2")]
     O2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Cpu {
+    /// Any: it has SSE2, with vectors of 16 bytes
+    #[value(name = "x86-64")]
+    Baseline,
+    /// Most since 2015: it has AVX2, with vectors of 32 bytes
+    #[value(name = "x86-64-v3")]
+    Avx2,
+}
+
+impl Cpu {
+    pub fn vector_bytes(self) -> usize {
+        if self == Cpu::Avx2 { 32 } else { 16 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -158,6 +177,7 @@ impl Specialization {
 }
 
 impl Settings {
+    pub const VECTOR_WIDTHS: [u8; 7] = [2, 4, 8, 16, 32, 64, 128];
     /// From the fewest that make sense, to all that any class has.
     pub const REGISTERS: RangeInclusive<u8> = 3..=14;
 
@@ -181,6 +201,8 @@ impl Settings {
             inline_threshold: 225,
             line_tables: false,
             stops_at_every_line: false,
+            cpu: Cpu::Baseline,
+            vector_width: None,
             allocator: Allocator::LinearScan,
             registers: *Settings::REGISTERS.end(),
             level: Level::O1,

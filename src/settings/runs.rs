@@ -19,6 +19,7 @@ impl Pass {
     pub const INLINE: Pass = Pass("inline");
     pub const SPLIT_AGGREGATES: Pass = Pass("split-aggregates");
     pub const UNROLLING: Pass = Pass("loop-unrolling");
+    pub const VECTORIZE: Pass = Pass("vectorize");
     pub const CODEGEN: Pass = Pass("codegen");
     pub const REGISTERS: Pass = Pass("registers");
 

@@ -78,7 +78,10 @@ impl State {
                 }
             }
             for value in values {
-                if !matches!(module.type_of(value), Type::Void | Type::Aggregate(_)) {
+                if !matches!(
+                    module.type_of(value),
+                    Type::Void | Type::Vector(_) | Type::Aggregate(_)
+                ) {
                     let fact = self.solving.cells.state(module, value);
                     found.constants += usize::from(fact.as_constant().is_some());
                     found.ranges += usize::from(fact.varies() && fact.range().is_some());

@@ -86,7 +86,7 @@ fn select(
     module
         .definitions()
         .filter(|&func| symbols::is_emitted(module, Symbol::Func(func)))
-        .map(|func| Ok((func, select::function(module, analyses, func, settings.level, log)?)))
+        .map(|func| Ok((func, select::function(module, analyses, func, settings, log)?)))
         .collect()
 }
 

@@ -1,6 +1,6 @@
 //! Addresses, and what constant memory holds.
 
-use super::cast;
+use super::{cast, vectors};
 use crate::ir::{
     Address, Aggregate, BinaryOp, CastOp, Constant, Contents, Form, Int, Module, Op, Symbol, Type,
     Types, Value,
@@ -225,6 +225,20 @@ pub fn for_each_scalar(
             Contents::Bytes(bytes) => (offset..)
                 .zip(bytes)
                 .for_each(|(at, &byte)| found(at, Constant::int(8, byte.into()))),
+            // Only a lane of a whole word can be an address.
+            Contents::Members(lanes) if module[id].ty.lane().bits() == 64 => {
+                for (&lane, at) in lanes.iter().zip((offset..).step_by(8)) {
+                    for_each_scalar(module, lane, at, found);
+                }
+            }
+            Contents::Members(lanes) if let Type::Vector(vector) = module[id].ty => {
+                let pieces = module.types().scalars(module[id].ty);
+                for ((at, ty), word) in
+                    pieces.into_iter().zip(vectors::words(vector.element(), lanes))
+                {
+                    found(offset + at, Constant::from_bits(ty, word.into()));
+                }
+            }
             Contents::Members(members) => {
                 let starts = (0..).map_while(|index| module.types().member(module[id].ty, index));
                 for (&member, (start, _)) in members.iter().zip(starts) {

@@ -3,6 +3,7 @@
 
 mod calls;
 mod memory;
+pub mod vectors;
 
 use std::cmp::Ordering;
 
@@ -20,9 +21,15 @@ use super::{
 /// The result of an instruction whose operands are these constants, if it is itself a constant.
 /// Flags such as `nsw` are ignored: where one is broken, any result is right.
 pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Constant> {
-    let ty = module[inst].ty;
-    let or_poison = |result: Option<Constant>| Some(result.unwrap_or(Constant::Poison(ty)));
     match (&module[inst].op, operands) {
+        (Op::Call(_) | Op::Invoke(_), [arguments @ .., _]) => fold_call(module, inst, arguments),
+        (op, _) => operation(module, op, module[inst].ty, operands),
+    }
+}
+
+fn operation(module: &Module, op: &Op, ty: Type, operands: &[Constant]) -> Option<Constant> {
+    let or_poison = |result: Option<Constant>| Some(result.unwrap_or(Constant::Poison(ty)));
+    match (op, operands) {
         (&Op::Binary(op, _), &[Constant::Int(left), Constant::Int(right)]) => {
             or_poison(binary(op, left, right).map(Constant::Int))
         }
@@ -32,26 +39,6 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
         }
         (&Op::FloatBinary(op), &[Constant::Float(left), Constant::Float(right)]) => {
             Some(Constant::Float(float_binary(op, left, right)))
-        }
-        (&Op::FloatBinary(op), &[Constant::FloatPair(left), Constant::FloatPair(right)]) => {
-            let lane = |lane: usize| {
-                float_binary(op, Float::Single(left[lane]), Float::Single(right[lane])).bits()
-                    as u32
-            };
-            Some(Constant::FloatPair([lane(0), lane(1)]))
-        }
-        (Op::FloatNegate, &[Constant::FloatPair(lanes)]) => {
-            Some(Constant::FloatPair(lanes.map(|bits| bits ^ 1 << 31)))
-        }
-        (Op::Lanes(op), _) => {
-            let mut lanes = Vec::new();
-            for operand in operands {
-                let bits = operand.bits()?;
-                lanes.extend([bits as u32, (bits >> 32) as u32]);
-            }
-            let [low, high] =
-                op.sources().map(|source| source.map_or(0, |lane| u128::from(lanes[lane])));
-            Some(Constant::from_bits(ty, high << 32 | low))
         }
         (&Op::FloatCompare(test), &[Constant::Float(left), Constant::Float(right)]) => {
             Some(Constant::bool(float_compare(test, left, right)))
@@ -73,17 +60,19 @@ pub fn fold(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Consta
         (Op::Load(access), &[Constant::Address(address)]) if !access.volatile => {
             load(module, address, ty)
         }
-        (Op::Call(_) | Op::Invoke(_), [arguments @ .., _]) => match module.intrinsic_called(inst) {
-            Some(Intrinsic::Math(function)) if !function.exact => None,
-            // LLVM rounds once here, although x86-64 rounds twice.
-            Some(Intrinsic::MultiplyAdd) => fused(arguments),
-            Some(called) => intrinsic(called, arguments, ty),
-            // A result that is no number goes with an error, which the library must report.
-            None => math(library_math(module, inst).filter(|it| it.exact)?, arguments).filter(
-                |result| matches!(result, Constant::Float(float) if !float.number().is_nan()),
-            ),
-        },
         _ => None,
+    }
+}
+
+fn fold_call(module: &Module, inst: Inst, arguments: &[Constant]) -> Option<Constant> {
+    match module.intrinsic_called(inst) {
+        Some(Intrinsic::Math(function)) if !function.exact => None,
+        // LLVM rounds once here, although x86-64 rounds twice.
+        Some(Intrinsic::MultiplyAdd) => fused(arguments),
+        Some(called) => intrinsic(called, arguments, module[inst].ty),
+        // A result that is no number goes with an error, which the library must report.
+        None => math(library_math(module, inst).filter(|it| it.exact)?, arguments)
+            .filter(|result| matches!(result, Constant::Float(float) if !float.number().is_nan())),
     }
 }
 
@@ -103,6 +92,7 @@ pub fn can_fold_call(module: &Module, call: Inst) -> bool {
     match module.intrinsic_called(call) {
         Some(Expect | IsConstant | ObjectSize | LoadRelative | StackSave | Checked(..)) => false,
         Some(Hint | Launder | Mask | ThreadLocal | ExceptionType | RoundToInt(_)) => false,
+        Some(EachLane | Reduce(_) | MaskedLoad | MaskedStore) => false,
         Some(_) => true,
         None => module[call].ty.is_float() && library_math(module, call).is_some(),
     }

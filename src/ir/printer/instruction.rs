@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::{Detail, Printer, commas, listed};
 use crate::ir::{
-    Access, Atomic, Block, Call, Flags, Inst, Instruction, LaneOp, Op, Type, Value, ValueFlag,
+    Access, Atomic, Block, Call, Flags, Inst, Instruction, Op, Type, Value, ValueFlag, VectorOp,
 };
 
 impl Printer<'_> {
@@ -105,29 +105,15 @@ impl Printer<'_> {
                 let targets = listed(data.blocks.iter().map(|&block| self.target(block)));
                 write!(out, "indirectbr {}, [{targets}]", all())
             }
-            Op::Lanes(LaneOp::Extract(lane)) => {
-                write!(out, "extractelement {}, {}{lane}", all(), self.type_prefix(Type::I64))
+            Op::Vector(VectorOp::Extract) => write!(out, "extractelement {}", all()),
+            Op::Vector(VectorOp::Insert) => write!(out, "insertelement {}", all()),
+            Op::Vector(VectorOp::Shuffle(sources)) => {
+                write!(out, "shufflevector {}, {}", all(), self.shuffle_mask(sources))
             }
-            Op::Lanes(LaneOp::Insert(lane)) => {
-                write!(out, "insertelement {}, {}{lane}", all(), self.type_prefix(Type::I64))
+            Op::Vector(VectorOp::Bitcast) => {
+                write!(out, "bitcast {} to {}", all(), self.ty(data.ty))
             }
-            Op::Lanes(LaneOp::Shuffle(lanes)) => {
-                let spelt = lanes.map(|lane| {
-                    format!(
-                        "{}{}",
-                        self.type_prefix(Type::I32),
-                        lane.map_or("poison".into(), |it| it.to_string())
-                    )
-                });
-                write!(
-                    out,
-                    "shufflevector {}, {}<{}>",
-                    all(),
-                    if brief { "" } else { "<2 x i32> " },
-                    commas(spelt)
-                )
-            }
-            Op::Wide(op) => self.operation(out, inst, op),
+            Op::Wide(op) | Op::Vector(VectorOp::Each(op)) => self.operation(out, inst, op),
             Op::Opaque(opaque) => self.text(&opaque.text, Some(data)).fmt(out),
             Op::NextArgument => write!(out, "va_arg {}, {}", all(), self.ty(data.ty)),
             Op::Jump => write!(out, "br {}", self.target(data.blocks[0])),
@@ -140,6 +126,18 @@ impl Printer<'_> {
             Op::Return => out.write_str("ret void"),
             Op::Unreachable => out.write_str("unreachable"),
         }
+    }
+
+    fn shuffle_mask(&self, sources: &[Option<usize>]) -> String {
+        let ty = self.type_prefix(Type::I32.times(sources.len()));
+        if sources.iter().all(|&source| source == Some(0)) {
+            return format!("{ty}zeroinitializer");
+        }
+        let spelt = sources.iter().map(|source| {
+            let lane = source.map_or("poison".into(), |lane| lane.to_string());
+            format!("{}{lane}", self.type_prefix(Type::I32))
+        });
+        format!("{ty}<{}>", commas(spelt))
     }
 
     fn target(&self, block: Block) -> impl Display {

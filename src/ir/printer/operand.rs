@@ -18,7 +18,9 @@ impl Printer<'_> {
             (Type::Ptr, _) => out.write_str("ptr"),
             (Type::Float, _) => out.write_str("float"),
             (Type::Double, _) => out.write_str("double"),
-            (Type::FloatPair, _) => out.write_str("<2 x float>"),
+            (Type::Vector(it), _) => {
+                write!(out, "<{} x {}>", it.lanes(), self.members(it.element()))
+            }
             (_, Some(Aggregate::Struct { name: Some(name), .. })) => {
                 self.mentioned.borrow_mut().insert(ty);
                 write!(out, "%{}", Name::Text(name.clone()))
@@ -129,17 +131,6 @@ impl Printer<'_> {
         match constant {
             Constant::Int(int) => int.to_string(),
             Constant::Float(float) => self.float(float),
-            Constant::FloatPair(lanes) => {
-                let ty = || self.type_prefix(Type::Float);
-                format!(
-                    "<{}>",
-                    commas(lanes.map(|bits| format!(
-                        "{}{}",
-                        ty(),
-                        self.float(Float::Single(bits))
-                    )))
-                )
-            }
             Constant::Expression(id) => self.expression(&self.module[id]),
             Constant::Address(address) => self.address(address),
             Constant::AddressBits(address) if self.detail == Detail::Brief => self.address(address),
@@ -161,11 +152,18 @@ impl Printer<'_> {
             Constant::Composite(id) => match &self.module[id].contents {
                 Contents::Zeros => "zeroinitializer".into(),
                 Contents::Bytes(bytes) => format!("c\"{}\"", Escaped(bytes)),
+                Contents::Members(lanes)
+                    if self.module[id].ty.as_vector().is_some()
+                        && lanes.iter().all(|&it| it == lanes[0]) =>
+                {
+                    format!("splat ({})", self.typed_constant(lanes[0]))
+                }
                 Contents::Members(members) => {
                     let members = commas(members.iter().map(|&member| self.typed_constant(member)));
                     match self.module.types().aggregate(self.module[id].ty) {
                         Some(Aggregate::Struct { packed, .. }) => braces(members, *packed),
-                        _ => format!("[{members}]"),
+                        Some(_) => format!("[{members}]"),
+                        None => format!("<{members}>"),
                     }
                 }
             },

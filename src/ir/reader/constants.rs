@@ -83,7 +83,9 @@ impl Reader<'_> {
             (_, "<" | "splat") if self.as_vector(ty).is_some() => {
                 return self.vector_constant(token, ty, start);
             }
-            (_, "[" | "{" | "<") if ty.is_aggregate() => Some(self.members(token, ty)?),
+            (_, "[" | "{" | "<") if self.module.types().has_members(ty) => {
+                Some(self.members(token, ty)?)
+            }
             (_, "getelementptr") => self.constant_element_pointer()?,
             (_, "blockaddress") => Some(self.label(ty)?),
             (_, "no_cfi" | "dso_local_equivalent") => {
@@ -128,9 +130,17 @@ impl Reader<'_> {
         } else {
             self.list(">", Self::typed_constant)?
         };
-        if let (Type::FloatPair, &[Constant::Float(low), Constant::Float(high)]) = (ty, &lanes[..])
-        {
-            return Ok(Constant::FloatPair([low.bits() as u32, high.bits() as u32]));
+        if let Type::Vector(vector) = ty {
+            if lanes.len() != vector.lanes()
+                || lanes.iter().any(|&it| self.module.type_of_constant(it) != vector.element())
+            {
+                let span = self.tokens.since(first.span);
+                return Err(Diagnostic::new(span, "these lanes do not match their type"));
+            }
+            let is_number = |lane: &Constant| lane.is_undefined() || lane.bits().is_some();
+            if vector.element().bits() == 64 || lanes.iter().all(is_number) {
+                return Ok(self.module.vector(lanes));
+            }
         }
         let bytes = self
             .bytes_of_lanes(&lanes)

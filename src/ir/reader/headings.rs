@@ -56,7 +56,7 @@ impl Reader<'_> {
     }
 
     fn add_function(&mut self, mut function: Function, params: Vec<Parameter>) -> Symbol {
-        // With other types, such as vectors, it is an intrinsic that we do not know.
+        // With other types it is an intrinsic that we do not know.
         function.intrinsic.take_if(|it| !it.accepts(self.module.types(), &function.signature));
         if function.intrinsic.is_some() {
             // What it does is known without these.

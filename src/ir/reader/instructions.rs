@@ -15,7 +15,7 @@ use super::verbatim::Hole;
 use super::{Read, Reader};
 use crate::ir::{
     Access, Attributes, Behaviour, Block, CastOp, Flags, Instruction, Op, OpaqueInstruction,
-    OpaqueType, Piece, Support, Text, Type,
+    OpaqueType, Piece, Support, Text, Type, VectorOp,
 };
 use crate::source::{Diagnostic, Span};
 
@@ -73,19 +73,17 @@ impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
                 | Op::Compare(_)
                 | Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt, _)
         );
-        let works_on_pairs = matches!(
-            op,
-            Op::Cast(CastOp::Bitcast, _) | Op::FloatBinary(_) | Op::FloatNegate | Op::Lanes(_)
-        );
-        let mut is_wide = false;
+        let (mut is_wide, mut has_lanes) = (false, false);
         let mut lacking = None;
         for ty in self.types_looked_into(&op, ty) {
             match types.opaque(ty) {
                 Some(OpaqueType::Integer(_)) if is_arithmetic => is_wide = true,
                 Some(opaque) => lacking = Some(opaque.construct()),
-                None if ty == Type::FloatPair && !works_on_pairs => lacking = Some("vectors"),
-                None => {}
+                None => has_lanes |= ty.as_vector().is_some(),
             }
+        }
+        if has_lanes && !self.has_vector_form(&op) {
+            lacking = Some("this use of vectors");
         }
         let has_unknown_word = self.reader().support.not_understood().cloned();
         if let Some(construct) = lacking {
@@ -98,7 +96,12 @@ impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
                 }
                 _ => {}
             }
-            return Parsed::Modelled(if is_wide { Op::Wide(op.into()) } else { op });
+            return Parsed::Modelled(match op {
+                _ if is_wide => Op::Wide(op.into()),
+                Op::Cast(CastOp::Bitcast, _) if has_lanes => Op::Vector(VectorOp::Bitcast),
+                _ if has_lanes && !matches!(op, Op::Vector(_)) => op.in_each_lane(),
+                _ => op,
+            });
         }
 
         let plain = Instruction::new(op, ty, [], Span::NONE);
@@ -117,6 +120,20 @@ impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
             Op::Call(_) | Op::NextArgument | Op::Alloca { .. } => Behaviour::Anything,
             _ => Behaviour::Computes,
         })
+    }
+
+    fn has_vector_form(&self, op: &Op) -> bool {
+        // A field of a struct must be chosen by a plain number.
+        let is_plain = |(operand, ty): (&Operand<'_>, &Type)| {
+            ty.lanes() == 1 || !matches!(operand, Operand::Known(value) if !value.is_local())
+        };
+        match op {
+            Op::ElementPointer(..) => {
+                self.operands.iter().zip(&self.types).skip(2).all(is_plain)
+                    && self.types.iter().all(|ty| ty.bits() <= 64)
+            }
+            _ => !matches!(op, Op::AtomicUpdate(..) | Op::CompareExchange { .. }),
+        }
     }
 
     /// The types of the values that an operation computes with, and does not just pass on.
@@ -352,7 +369,7 @@ impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
         let flags = self.reader().flags_before_type();
         let source = self.reader().ty()?;
         if !self.reader().module.types().is_sized(source) {
-            self.reader().give_up("vectors");
+            self.reader().give_up("scalable vectors");
         }
         let mut result = self.next_typed()?;
         while self.more() {

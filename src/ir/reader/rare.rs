@@ -1,9 +1,12 @@
 //! Reads the instructions for atomics, exceptions and vectors, and a few more that most programs lack.
 
+use super::Read;
+use super::body::Operand;
 use super::instructions::{Parsed, Parts};
 use super::tokens::Token;
-use super::{Read, Reader};
-use crate::ir::{Access, Aggregate, Atomic, Behaviour, LaneOp, Op, OpaqueType, Text, Type};
+use crate::ir::{
+    Access, Aggregate, Atomic, Behaviour, Constant, Contents, Op, OpaqueType, Text, Type, VectorOp,
+};
 use crate::source::Diagnostic;
 
 impl Parts<'_, '_, '_> {
@@ -97,11 +100,9 @@ impl Parts<'_, '_, '_> {
 
     fn on_vectors(&mut self, opcode: Token<'_>) -> Read<(Parsed, Type)> {
         let vector = self.typed()?;
-        let (mut last, mut last_start) = (vector, self.reader().tokens.position());
+        let mut last = vector;
         while self.more() {
-            last = self.reader().ty()?;
-            last_start = self.reader().tokens.position();
-            self.value(last)?;
+            last = self.typed()?;
         }
         let Some((element, _)) = self.reader().as_vector(vector) else {
             return Err(Diagnostic::new(
@@ -114,18 +115,41 @@ impl Parts<'_, '_, '_> {
             "insertelement" => vector,
             _ => self.shaped_like(last, element),
         };
-        if vector == Type::FloatPair
-            && let Some(op) =
-                self.reader().elsewhere(last_start, |it| lane_op(it, opcode.text, last))?
-        {
-            // The last operand has become part of the operation.
-            self.operands.pop();
-            self.types.pop();
-            self.holes.pop();
-            return Ok((Parsed::Modelled(Op::Lanes(op)), ty));
+        let op = match opcode.text {
+            "extractelement" => VectorOp::Extract,
+            "insertelement" => VectorOp::Insert,
+            _ if let Some(sources) = self.shuffle_mask(2 * vector.lanes()) => {
+                // The last operand has become part of the operation.
+                self.operands.pop();
+                self.types.pop();
+                self.holes.pop();
+                VectorOp::Shuffle(sources)
+            }
+            _ => {
+                self.reader().give_up("vectors of this kind");
+                return Ok((Parsed::Opaque(Behaviour::Computes), ty));
+            }
+        };
+        Ok((Parsed::Modelled(Op::Vector(op)), ty))
+    }
+
+    /// The last operand as a list of lanes, if all the types are modelled.
+    fn shuffle_mask(&self, available: usize) -> Option<Box<[Option<usize>]>> {
+        let (&[Type::Vector(_), _, Type::Vector(mask)], Some(&Operand::Known(value))) =
+            (&self.types[..], self.operands.last())
+        else {
+            return None;
+        };
+        let module = &self.body.reader.module;
+        let source =
+            |lane: &Constant| usize::try_from(lane.bits()?).ok().filter(|&it| it < available);
+        match module.constant_of(value)? {
+            Constant::Composite(id) if let Contents::Members(lanes) = &module[id].contents => {
+                Some(lanes.iter().map(source).collect())
+            }
+            Constant::Composite(_) => Some(vec![Some(0); mask.lanes()].into()),
+            other => other.is_undefined().then(|| vec![None; mask.lanes()].into()),
         }
-        self.reader().give_up("vectors");
-        Ok((Parsed::Opaque(Behaviour::Computes), ty))
     }
 
     /// Exceptions as Windows has them. Each of these starts with `within %pad` or `from %pad`.
@@ -154,29 +178,4 @@ impl Parts<'_, '_, '_> {
             if opcode == "catchswitch" { token } else { Type::Void },
         ))
     }
-}
-
-/// An operation on a pair of floats, if the operand at the cursor is a constant that keeps it to a pair.
-fn lane_op(reader: &mut Reader<'_>, opcode: &str, ty: Type) -> Read<Option<LaneOp>> {
-    if opcode != "shufflevector" {
-        let lane = reader.tokens.eat_keyword().filter(|&lane: &u8| lane < 2);
-        return Ok(lane.map(if opcode == "extractelement" {
-            LaneOp::Extract
-        } else {
-            LaneOp::Insert
-        }));
-    }
-    if reader.as_vector(ty) != Some((Type::I32, (2, false))) {
-        return Ok(None);
-    }
-    if reader.tokens.eat("zeroinitializer") {
-        return Ok(Some(LaneOp::Shuffle([Some(0); 2])));
-    }
-    if !reader.tokens.eat("<") {
-        return Ok(None);
-    }
-    let lanes = reader.list(">", Reader::typed_constant)?;
-    let lane =
-        |position: usize| u8::try_from(lanes.get(position)?.bits()?).ok().filter(|&lane| lane < 4);
-    Ok(Some(LaneOp::Shuffle([lane(0), lane(1)])))
 }

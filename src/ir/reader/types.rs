@@ -2,7 +2,7 @@
 
 use super::tokens::{Kind, Token};
 use super::{Read, Reader};
-use crate::ir::{Aggregate, Name, OpaqueType, Signature, Type};
+use crate::ir::{Aggregate, Name, OpaqueType, Signature, Type, Vector};
 use crate::source::{Diagnostic, Span};
 
 /// The floating-point types that are not modelled, with their bits.
@@ -155,9 +155,11 @@ impl Reader<'_> {
 
     /// A vector's *shape* is its length, and whether that is scalable.
     pub(super) fn vector_of(&mut self, element: Type, (length, scalable): (u32, bool)) -> Type {
-        let is_pair = (element, length, scalable) == (Type::Float, 2, false);
-        if is_pair && !self.module.types().layout.is_big_endian {
-            return Type::FloatPair;
+        if let Some(vector) = Vector::new(element, length as usize)
+            && !scalable
+            && self.module.types().layout.is_64_bit_little_endian()
+        {
+            return Type::Vector(vector);
         }
         self.opaque_type(OpaqueType::Vector { element, length, scalable })
     }
@@ -168,7 +170,7 @@ impl Reader<'_> {
             Some(&OpaqueType::Vector { element, length, scalable }) => {
                 Some((element, (length, scalable)))
             }
-            _ => (ty == Type::FloatPair).then_some((Type::Float, (2, false))),
+            _ => ty.as_vector().map(|it| (it.element(), (it.lanes() as u32, false))),
         }
     }
 

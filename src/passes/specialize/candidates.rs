@@ -103,8 +103,7 @@ impl Specializer<'_> {
             return Err(ParameterRefusal::Unused);
         }
         // A pointer always counts. Numbers and structs are what LLVM calls literal constants.
-        let is_array_or_vector =
-            ty == Type::FloatPair || (ty.is_aggregate() && module.types().fields(ty).is_none());
+        let is_array_or_vector = ty.is_aggregate() && module.types().fields(ty).is_none();
         if is_array_or_vector
             || (ty != Type::Ptr && !self.settings.specialization.for_literal_constant)
         {

@@ -35,7 +35,7 @@ pub fn cut(module: &Module, local: Inst, accesses: &[Access]) -> Result<Vec<Piec
             let piece = &mut pieces[next];
             let is_whole =
                 access.bytes.start <= piece.bytes.start && piece.bytes.end <= access.bytes.end;
-            if !is_whole || piece.ty.bits() % 8 != 0 {
+            if !is_whole || piece.ty.bits() % 8 != 0 || piece.ty.is_aggregate() {
                 piece.ty = integer_for(&piece.bytes);
             }
             start = piece.bytes.end;
@@ -78,7 +78,7 @@ fn for_scalars(module: &Module, accesses: &[Access]) -> Result<Vec<Piece>, Refus
 /// A struct's fields with their offsets, or else the scalar itself.
 pub fn members(module: &Module, ty: Type) -> Vec<(u64, Type)> {
     let types = module.types();
-    if !ty.is_aggregate() {
+    if !types.has_members(ty) {
         return vec![(0, ty)];
     }
     (0..types.member_count(ty)).filter_map(|index| types.member(ty, index)).collect()

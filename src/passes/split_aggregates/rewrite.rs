@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::pieces::{self, Piece, integer_for};
 use super::{Access, Kind, Uses};
-use crate::ir::{self, BinaryOp, CastOp, Constant, Flags, Inst, Int, Op, Place, Type, Value};
+use crate::ir::{
+    self, BinaryOp, CastOp, Constant, Flags, Inst, Int, Op, Place, Type, Value, VectorOp,
+};
 use crate::passes::builder::Builder;
 
 /// Returns the new variables.
@@ -117,7 +119,11 @@ impl Splitter<'_> {
     fn find(&self, start: u64) -> (Value, Type, Int) {
         let position = self.pieces.partition_point(|piece| piece.bytes.end <= start);
         let Piece { ref bytes, ty } = self.pieces[position];
-        (self.slots[position].into(), ty, Int::wrapping(ty.bits(), 8 * (start - bytes.start)))
+        (
+            self.slots[position].into(),
+            ty,
+            Int::wrapping(self.width_of(ty), 8 * (start - bytes.start)),
+        )
     }
 
     fn read(&mut self, start: u64, ty: Type) -> Value {
@@ -161,6 +167,9 @@ impl Splitter<'_> {
     fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
         let op = match (self.builder.module.type_of(value), ty) {
             (from, to) if from == to => return value,
+            (Type::Vector(_), _) | (_, Type::Vector(_)) => {
+                return self.builder.emit(Op::Vector(VectorOp::Bitcast), ty, [value], "bits");
+            }
             (Type::Ptr, _) => CastOp::PtrToInt,
             (_, Type::Ptr) => CastOp::IntToPtr,
             _ => CastOp::Bitcast,

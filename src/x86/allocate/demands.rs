@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Layout;
 use crate::events::backend::Interval;
 use crate::ir::{FloatOp, Table};
-use crate::machine::{Class, Code, MachineInst, Operand, Operation, Register, Temp};
+use crate::machine::{Class, Code, Form, MachineInst, Operand, Operation, Register, Temp};
 
 #[derive(Clone, Copy)]
 pub enum Hint {
@@ -106,6 +106,11 @@ impl<'a> Demands<'a> {
             | Operation::Rotate { .. }
             | Operation::Bits(..) => 0..1,
             Operation::Select(_) => 2..4,
+            Operation::Packed(ref packed) => match packed.form {
+                Form::Commutative => 0..2,
+                Form::Binary | Form::Shift | Form::Blend => 0..1,
+                Form::Unary | Form::MaskedStore => 0..0,
+            },
             _ => 0..0,
         };
         inst.inputs[shareable].iter().for_each(|&input| pair(inst.results[0], input));

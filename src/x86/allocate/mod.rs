@@ -110,6 +110,10 @@ impl Allocation {
         }
     }
 
+    pub fn slot_of(&self, temp: Temp) -> Option<Temp> {
+        if let Some(Place::Slot(slot)) = self.homes[temp] { Some(slot) } else { None }
+    }
+
     /// A copy between two temporaries with one home needs no instruction, wherever that home's value is.
     pub fn is_free_copy(&self, result: Temp, input: Operand) -> bool {
         matches!(input, Operand::Temp(temp) if self.homes[temp] == self.homes[result])

@@ -3,7 +3,7 @@
 use super::*;
 use crate::analysis::Analyses;
 use crate::machine::Operation;
-use crate::settings::Level;
+use crate::settings::Settings;
 use crate::testing;
 use crate::x86::select;
 
@@ -12,7 +12,8 @@ fn allocated() -> Vec<(Code, Allocation)> {
     let module = testing::record(testing::file("tests/cases/splitting.rung")).optimized();
     let (settings, log) = (Settings { registers: 3, ..Settings::classroom() }, &mut Log::default());
     let each = |func| {
-        let code = select::function(&module, &Analyses::default(), func, Level::O1, log).unwrap();
+        let code =
+            select::function(&module, &Analyses::default(), func, &Settings::llvm(), log).unwrap();
         let allocation = run(&module, func, &code, &settings, log).unwrap();
         (code, allocation)
     };

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 use super::operations::condition_code;
-use super::{Location, Writer, asm};
+use super::{Location, Writer, asm, sse};
 use crate::events::backend::Event;
-use crate::ir::Name;
 use crate::ir::ids::Id;
+use crate::ir::{Name, Type};
 use crate::machine::Register::{Rax, Xmm15};
 use crate::machine::{
     CallSite, Callee, Class, Label, MachineInst, Operand, Operation, Register, Temp,
@@ -29,6 +29,9 @@ impl Writer<'_> {
             let registers = constraints.inputs.iter().copied().map(Location::Register);
             self.copy_in_parallel(registers.zip(inst.inputs.iter().copied()).collect());
         }
+        if matches!(inst.op, Operation::Call(_) | Operation::TailCall(_) | Operation::Return(_)) {
+            self.clear_upper_halves(inst);
+        }
         self.instruction(inst, !constraints.results.is_empty());
         if !constraints.results.is_empty() {
             self.take_from(&constraints.results, &inst.results);
@@ -47,11 +50,13 @@ impl Writer<'_> {
             Operation::Label(label) => _ = writeln!(self.text, "{}:", self.label(*label)),
             Operation::Receive(_) => {}
             Operation::Copy => self.copy_for(inst),
+            Operation::Store(ty @ Type::Vector(_)) => self.store_vector(*ty, inputs[0], inputs[1]),
+            Operation::Packed(packed) if results.is_empty() => self.masked_store(packed, inputs),
             Operation::Store(ty) => self.store_memory(*ty, inputs[0], inputs[1]),
             Operation::Update(op, ty) => self.update_memory(*op, *ty, inputs),
             Operation::CopySixteen => {
-                asm!(self, "movups {}, %xmm15", self.reach(inputs[1]));
-                asm!(self, "movups %xmm15, {}", self.reach(inputs[0]));
+                sse!(self, "movups {}, %xmm15", self.reach(inputs[1]));
+                sse!(self, "movups %xmm15, {}", self.reach(inputs[0]));
             }
             Operation::Fence => asm!(self, "mfence"),
             Operation::Call(call) => {
@@ -201,6 +206,7 @@ impl Writer<'_> {
             Location::Register(register) if register.class() == Class::Float => {
                 Location::Register(Xmm15)
             }
+            Location::VectorSlot(_) => Location::Register(Xmm15),
             _ => Location::Register(Rax),
         };
         let (moves, broke_cycle) = moves::sequence(parallel, spare);

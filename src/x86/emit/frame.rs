@@ -12,14 +12,16 @@
 //!
 //! The `.cfi` lines say the same to whatever walks the stack: a debugger, or `backtrace`.
 
-use super::{Writer, asm};
+use super::{Location, Writer, asm};
 use crate::ir::Table;
 use crate::machine::{Base, Class, Code, MachineInst, Operand, Operation, Register, Slot, Temp};
 use crate::x86::allocate::Allocation;
 
 pub struct Frame {
     pub saved: Vec<Register>,
-    pub spills: Table<Temp, i64>,
+    pub(super) spills: Table<Temp, Option<Location>>,
+    /// Of the widest register that the function uses.
+    pub register_bytes: usize,
     pub slots: Table<Slot, i64>,
     /// From the frame pointer down to the stack pointer.
     pub bytes: u64,
@@ -35,12 +37,21 @@ impl Frame {
             bytes = (bytes + size).next_multiple_of(alignment);
             -(bytes as i64)
         };
-        let (mut spills, mut slots) = (Table::default(), Table::default());
-        allocation.slots.iter().for_each(|&temp| spills[temp] = reserve(8, 8));
+        let mut spills: Table<Temp, Option<Location>> = Table::default();
+        let mut slots = Table::default();
+        let register_bytes = code.temps.iter().map(|(_, info)| info.bytes).max().unwrap_or(8);
+        for (temp, _) in code.temps.iter().filter(|(_, info)| info.bytes > 8) {
+            if let Some(slot) = allocation.slot_of(temp).filter(|&slot| spills[slot].is_none()) {
+                spills[slot] = Some(Location::VectorSlot(reserve(register_bytes.into(), 16)));
+            }
+        }
+        for &slot in &allocation.slots {
+            spills[slot].get_or_insert_with(|| Location::Frame(reserve(8, 8)));
+        }
         code.slots.iter().for_each(|(slot, info)| slots[slot] = reserve(info.size, info.alignment));
         reserve(code.outgoing_bytes, 16);
         let is_needed = bytes > 0 || code.insts.iter().any(uses_stack);
-        Frame { saved, spills, slots, bytes, is_needed }
+        Frame { saved, spills, register_bytes: register_bytes.into(), slots, bytes, is_needed }
     }
 }
 

@@ -5,6 +5,7 @@ mod frame;
 mod operands;
 mod operations;
 mod order;
+mod vectors;
 
 use std::fmt::Write;
 
@@ -28,6 +29,15 @@ macro_rules! asm {
 }
 use asm;
 
+/// The same for one of SSE's on a single number.
+macro_rules! sse {
+    ($writer:expr, $($text:tt)*) => {{
+        let line = format!($($text)*);
+        $writer.sse_line(&line)
+    }};
+}
+use sse;
+
 /// `number` keeps this function's labels apart from the others'.
 pub fn function(
     symbols: &Symbols<'_>,
@@ -39,7 +49,7 @@ pub fn function(
     log: &mut Log,
 ) -> String {
     let frame = Frame::new(code, allocation);
-    let (text, shortcuts, pool) = Default::default();
+    let (text, shortcuts, pool, vector_pool) = Default::default();
     let mut writer = Writer {
         symbols,
         number,
@@ -50,6 +60,7 @@ pub fn function(
         text,
         shortcuts,
         pool,
+        vector_pool,
         position: 0,
         next: None,
     };
@@ -116,6 +127,7 @@ pub fn function(
     asm!(writer, ".cfi_endproc");
     asm!(writer, ".size {name}, .-{name}");
     writer.write_pool();
+    writer.write_vector_pool();
     for block in
         symbols.module.addressed_blocks().filter(|&it| symbols.module.function_of(it) == func)
     {
@@ -148,6 +160,8 @@ enum Location {
     Register(Register),
     /// This many bytes from the frame pointer.
     Frame(i64),
+    /// The same, with room for a whole vector register.
+    VectorSlot(i64),
 }
 
 struct Writer<'a> {
@@ -162,6 +176,7 @@ struct Writer<'a> {
     shortcuts: Table<Label, Option<Label>>,
     /// The constants that are read from memory.
     pool: IndexSet<i64>,
+    vector_pool: IndexSet<[u64; 4]>,
     /// Of the instruction being written.
     position: usize,
     /// The block that will be written after its own.

@@ -2,8 +2,8 @@
 //!
 //! A spilled value passes through a scratch register when it must. Nothing here changes the flags.
 
-use super::{Location, Writer, asm};
-use crate::machine::Register::{R11, Rax, Xmm15};
+use super::{Location, Writer, asm, sse};
+use crate::machine::Register::{R11, Rax, Xmm14, Xmm15};
 use crate::machine::{Address, Base, Class, Operand, Register, Size, Temp};
 use crate::x86::allocate::Place;
 
@@ -27,10 +27,10 @@ impl Location {
         if let Location::Register(register) = self { Some(register) } else { None }
     }
 
-    fn text(self, bytes: usize) -> String {
+    pub(super) fn text(self, bytes: usize) -> String {
         match self {
             Location::Register(register) => register.part(bytes),
-            Location::Frame(offset) => format!("{offset}(%rbp)"),
+            Location::Frame(offset) | Location::VectorSlot(offset) => format!("{offset}(%rbp)"),
         }
     }
 }
@@ -39,7 +39,7 @@ impl Writer<'_> {
     pub(super) fn located(&self, place: Place) -> Location {
         match place {
             Place::Register(register) => Location::Register(register),
-            Place::Slot(slot) => Location::Frame(self.frame.spills[slot]),
+            Place::Slot(slot) => self.frame.spills[slot].expect("the frame has each slot"),
         }
     }
 
@@ -66,14 +66,27 @@ impl Writer<'_> {
     pub(super) fn transfer(&mut self, from: Location, to: Location) {
         let is_float =
             |location| matches!(location, Location::Register(it) if it.class() == Class::Float);
+        let bytes = self.frame.register_bytes;
         match (from, to) {
             _ if from == to => {}
-            (Location::Frame(_), Location::Frame(_)) => {
+            (Location::VectorSlot(_), Location::VectorSlot(_)) => {
+                self.transfer(from, Location::Register(Xmm14));
+                self.transfer(Location::Register(Xmm14), to);
+            }
+            _ if from.register().is_none() && to.register().is_none() => {
                 self.transfer(from, Location::Register(R11));
                 self.transfer(Location::Register(R11), to);
             }
             _ if is_float(from) && is_float(to) => {
-                asm!(self, "movaps {}, {}", from.text(8), to.text(8))
+                sse!(self, "movaps {}, {}", from.text(bytes), to.text(bytes))
+            }
+            (Location::VectorSlot(_), other) | (other, Location::VectorSlot(_))
+                if is_float(other) =>
+            {
+                sse!(self, "movups {}, {}", from.text(bytes), to.text(bytes))
+            }
+            _ if is_float(from) || is_float(to) => {
+                sse!(self, "movq {}, {}", from.text(8), to.text(8))
             }
             _ => asm!(self, "movq {}, {}", from.text(8), to.text(8)),
         }
@@ -90,8 +103,8 @@ impl Writer<'_> {
             Operand::Temp(temp) => return self.transfer(self.location(temp), to),
             Operand::Immediate(bits) if let (Location::Register(float), None) = (to, general) => {
                 return match bits {
-                    0 => asm!(self, "xorps %{float}, %{float}"),
-                    _ => asm!(self, "movq {}, %{float}", self.pooled(bits)),
+                    0 => sse!(self, "xorps %{float}, %{float}"),
+                    _ => sse!(self, "movq {}, %{float}", self.pooled(bits)),
                 };
             }
             Operand::Immediate(bits)

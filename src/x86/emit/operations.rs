@@ -1,10 +1,12 @@
 //! The x86 instructions for each operation that computes a value or reaches memory.
 
 use super::operands::suffix;
-use super::{Writer, asm};
+use super::{Writer, asm, sse};
 use crate::ir::{BinaryOp, Comparison, FloatComparison, FloatOp, Type};
 use crate::machine::Register::{R11, Rax, Rcx, Xmm14, Xmm15};
-use crate::machine::{BitOp, Class, MachineInst, Operand, Operation, Register, Size, Temp, Test};
+use crate::machine::{
+    BitOp, Class, FloatTest, MachineInst, Operand, Operation, Register, Size, Temp, Test,
+};
 
 impl Writer<'_> {
     /// Writes an operation that has one result, and returns the register that it left that in.
@@ -51,6 +53,15 @@ impl Writer<'_> {
                 target
             }
             Operation::Extend { signed, from, .. } => self.extend(inputs[0], signed, from, target),
+            Operation::Load(ty @ Type::Vector(_)) => {
+                self.load_vector(ty, inputs[0], self.target(result, Class::Float))
+            }
+            Operation::Packed(ref packed) => {
+                self.packed(packed, inputs, self.target(result, Class::Float))
+            }
+            Operation::PackedConstant(ref words) => {
+                self.packed_constant(words, self.target(result, Class::Float))
+            }
             Operation::Load(ty) => {
                 self.load_memory(ty, inputs[0], self.target(result, Class::of(ty)))
             }
@@ -81,13 +92,13 @@ impl Writer<'_> {
                 let target = self.target(result, Class::Float);
                 self.load(inputs[0], target);
                 self.load(inputs[1], Xmm14);
-                asm!(self, "{op}ps %xmm14, %{target}");
+                sse!(self, "{op}ps %xmm14, %{target}");
                 target
             }
             Operation::SquareRoot(ty) => {
                 let target = self.target(result, Class::Float);
                 self.load(inputs[0], target);
-                asm!(self, "sqrt{} %{target}, %{target}", precision(ty));
+                sse!(self, "sqrt{} %{target}, %{target}", precision(ty));
                 target
             }
             Operation::FloatArithmetic(op, ty) => {
@@ -278,7 +289,7 @@ impl Writer<'_> {
     fn load_memory(&mut self, ty: Type, address: Operand, target: Register) -> Register {
         let memory = self.reach(address);
         if ty.is_float() {
-            asm!(self, "mov{} {memory}, %{target}", precision(ty));
+            sse!(self, "mov{} {memory}, %{target}", precision(ty));
         } else {
             self.widen(&memory, ty.stored_bytes(), false, target);
         }
@@ -299,7 +310,7 @@ impl Writer<'_> {
         if let Some(register) =
             self.register_of(value).filter(|it| it.class() == Class::Float && ty.is_float())
         {
-            return asm!(self, "mov{} %{register}, {}", precision(ty), self.reach(address));
+            return sse!(self, "mov{} %{register}, {}", precision(ty), self.reach(address));
         }
         // Working out one address can need `r11`, so the other waits in a register of its own.
         let waiting = matches!(value, Operand::Address(_)).then(|| self.load(value, Xmm15));
@@ -307,7 +318,7 @@ impl Writer<'_> {
         let source = match (Self::immediate(value, bytes), waiting) {
             (Some(number), _) => format!("${number}"),
             (None, Some(())) => {
-                return asm!(self, "mov{} %xmm15, {memory}", if bytes == 8 { 'q' } else { 'd' });
+                return sse!(self, "mov{} %xmm15, {memory}", if bytes == 8 { 'q' } else { 'd' });
             }
             (None, None) => self.in_register(value, Rax).part(bytes),
         };
@@ -360,7 +371,7 @@ impl Writer<'_> {
         let (left, right) =
             if is_mirrored { (inputs[1], inputs[0]) } else { (inputs[0], inputs[1]) };
         let left = self.in_register(left, Xmm15);
-        asm!(self, "ucomi{} {}, %{left}", precision(ty), self.readable(right, 8, Xmm14));
+        sse!(self, "ucomi{} {}, %{left}", precision(ty), self.readable(right, 8, Xmm14));
         match test {
             Ogt | Olt => Comparison::Ugt,
             Oge | Ole => Comparison::Uge,
@@ -383,7 +394,7 @@ impl Writer<'_> {
         }
         let target = if holds(right) && !holds(left) { Xmm15 } else { target };
         self.load(left, target);
-        asm!(
+        sse!(
             self,
             "{}{} {}, %{target}",
             &op.to_string()[1..],
@@ -393,28 +404,17 @@ impl Writer<'_> {
         target
     }
 
-    /// SSE has a test for each comparison or its mirror image, but for "less or greater" and its
-    /// opposite, which need two.
     fn float_test(&mut self, test: FloatComparison, ty: Type, inputs: &[Operand]) {
-        use FloatComparison::*;
-        let (name, mirrored, second) = match test {
-            False | True => return self.load(Operand::Immediate((test == True).into()), Rax),
-            Oeq => ("eq", false, None),
-            Une => ("neq", false, None),
-            Ord => ("ord", false, None),
-            Uno => ("unord", false, None),
-            Olt | Ogt => ("lt", test == Ogt, None),
-            Ole | Oge => ("le", test == Oge, None),
-            Uge | Ule => ("nlt", test == Ule, None),
-            Ugt | Ult => ("nle", test == Ult, None),
-            One => ("neq", false, Some(("ord", "and"))),
-            Ueq => ("eq", false, Some(("unord", "or"))),
+        let Some(FloatTest { name, is_mirrored, second }) = FloatTest::of(test) else {
+            return self.load(Operand::Immediate((test == FloatComparison::True).into()), Rax);
         };
-        let (left, right) = if mirrored { (inputs[1], inputs[0]) } else { (inputs[0], inputs[1]) };
-        for (name, combine) in [(name, "mov")].into_iter().chain(second) {
+        let (left, right) =
+            if is_mirrored { (inputs[1], inputs[0]) } else { (inputs[0], inputs[1]) };
+        let second = second.map(|(name, op)| (name, op.to_string()));
+        for (name, combine) in [(name, "mov".into())].into_iter().chain(second) {
             self.load(left, Xmm15);
-            asm!(self, "cmp{name}{} {}, %xmm15", precision(ty), self.readable(right, 8, Xmm14));
-            asm!(self, "movd %xmm15, %r11d");
+            sse!(self, "cmp{name}{} {}, %xmm15", precision(ty), self.readable(right, 8, Xmm14));
+            sse!(self, "movd %xmm15, %r11d");
             asm!(self, "{combine}l %r11d, %eax");
         }
         asm!(self, "andl $1, %eax");
@@ -424,13 +424,13 @@ impl Writer<'_> {
         let source = self.readable(value, 8, if from.is_float() { Xmm14 } else { Rax });
         match (from.is_float(), to.is_float()) {
             (true, true) => {
-                asm!(self, "cvt{}2{} {source}, %{target}", precision(from), precision(to))
+                sse!(self, "cvt{}2{} {source}, %{target}", precision(from), precision(to))
             }
-            (true, false) => asm!(self, "cvtt{}2si {source}, %{target}", precision(from)),
+            (true, false) => sse!(self, "cvtt{}2si {source}, %{target}", precision(from)),
             // It writes only a part of the register, and would wait for whatever wrote the rest.
             _ => {
-                asm!(self, "xorps %{target}, %{target}");
-                asm!(self, "cvtsi2{}q {source}, %{target}", precision(to))
+                sse!(self, "xorps %{target}, %{target}");
+                sse!(self, "cvtsi2{}q {source}, %{target}", precision(to))
             }
         }
         target

@@ -43,21 +43,18 @@ impl Selector<'_> {
             }
             Op::ExtractValue(path) => {
                 let within = self.module.types().scalar_positions(self.module.type_of(first), path);
-                self.parts(first)[within].to_vec()
+                let words = self.parts(first)[within].to_vec();
+                if self.is_packed(inst.into()) { self.pack(ty, &words) } else { words }
             }
             Op::InsertValue(path) => {
                 let mut parts = self.parts(first);
                 parts.splice(
                     self.module.types().scalar_positions(ty, path),
-                    self.parts(data.operands[1]),
+                    self.words(data.operands[1]),
                 );
                 parts
             }
             Op::Freeze => self.parts(first),
-            Op::Lanes(_) => vec![self.on_lanes(inst)],
-            Op::FloatBinary(_) | Op::FloatNegate if ty == Type::FloatPair => {
-                vec![self.on_lanes(inst)]
-            }
             Op::Compare(_) => {
                 let (test, operands) = self.comparison(inst);
                 vec![self.make(Class::General, Operation::Set(test), operands)]
@@ -70,29 +67,13 @@ impl Selector<'_> {
         }
     }
 
-    /// A pair of floats is taken apart, and put together again.
-    fn on_lanes(&mut self, inst: Inst) -> Operand {
-        let data = &self.module[inst];
-        let mut lanes = Vec::new();
-        for &value in &data.operands {
-            let both = self.operand(value);
-            lanes.extend([both, self.wide(BinaryOp::LShr, both, Operand::Immediate(32))]);
-        }
-        let [low, high] = match &data.op {
-            Op::Lanes(op) => {
-                op.sources().map(|source| source.map_or(Operand::Immediate(0), |lane| lanes[lane]))
-            }
-            op => [0, 1].map(|lane| {
-                let inputs: Vec<Operand> = lanes[lane..].iter().step_by(2).copied().collect();
-                self.scalar_operation(op, &inputs, Type::Float, Type::Float)
-            }),
-        };
-        let (low, high) =
-            (self.extend(low, false, 32), self.wide(BinaryOp::Shl, high, Operand::Immediate(32)));
-        self.wide(BinaryOp::Or, low, high)
-    }
-
-    fn scalar_operation(&mut self, op: &Op, inputs: &[Operand], from: Type, to: Type) -> Operand {
+    pub(super) fn scalar_operation(
+        &mut self,
+        op: &Op,
+        inputs: &[Operand],
+        from: Type,
+        to: Type,
+    ) -> Operand {
         match *op {
             Op::Binary(op, _) => {
                 let [left, right] = self.memory_last([inputs[0], inputs[1]]);

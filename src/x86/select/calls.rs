@@ -40,8 +40,9 @@ impl Places {
     }
 
     fn scalar(&mut self, ty: Type) -> Passed {
+        let bytes = if ty.as_vector().is_some() { ty.stored_bytes().max(8) as u64 } else { 8 };
         self.register(Class::of(ty), Class::for_arguments)
-            .map_or_else(|| Passed::OnStack(self.stack(8, 8)), Passed::In)
+            .map_or_else(|| Passed::OnStack(self.stack(bytes, bytes)), Passed::In)
     }
 
     /// A place for each of a value's scalars. The halves of a 128-bit integer stay together.
@@ -176,8 +177,12 @@ impl Selector<'_> {
             }
             let ty = module.type_of(value);
             let passed = places.value(ty, self.scalar_types(ty));
-            for (part, passed) in self.outgoing(value, attributes).into_iter().zip(passed) {
+            let parts = self.outgoing(value, attributes).into_iter().zip(self.scalar_types(ty));
+            for ((part, ty), passed) in parts.zip(passed) {
                 match passed {
+                    Passed::OnStack(offset) if ty.as_vector().is_some() => {
+                        self.store(area, offset, ty, part)
+                    }
                     Passed::OnStack(offset) => self.store(area, offset, Type::I64, part),
                     Passed::In(register) => {
                         arguments.push(register);

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Selected, Selector, wide};
 use crate::events::backend::{Event, Selection};
 use crate::ir::{BinaryOp, Block, Comparison, Inst, Op};
-use crate::machine::{Label, LabelInfo, Operand, Operation, Size, Temp, Test};
+use crate::machine::{Label, LabelInfo, Operand, Operation, Size, Temp, TempInfo, Test};
 
 /// Fewer cases are compared one by one.
 const MIN_TABLE_CASES: usize = 4;
@@ -110,8 +110,12 @@ impl Selector<'_> {
                 continue;
             }
             if known.is_none() {
-                let aside =
-                    phis.iter().map(|&temp| self.new_temp(self.code.temps[temp].class)).collect();
+                let aside = phis
+                    .iter()
+                    .map(|&temp| {
+                        self.code.temps.push(TempInfo { value: None, ..self.code.temps[temp] })
+                    })
+                    .collect();
                 self.entrances.insert(to, aside);
                 new_entrances.push((to, label, phis));
             }

@@ -23,17 +23,17 @@ impl Selector<'_> {
     /// The operation and the divisor, if this is the way to do an instruction.
     pub(super) fn constant_division(&self, inst: Inst) -> Option<(BinaryOp, Int)> {
         let Op::Binary(op, _) = self.module[inst].op else { return None };
-        let divisor = self
-            .module
-            .int_of(self.module[inst].operands[1])
-            .filter(|it| op.is_division() && it.width() <= 64)?;
-        // Unsigned, a power of two is a plain shift or mask.
-        let is_worth_it = if matches!(op, SDiv | SRem) {
-            divisor.signed().unsigned_abs() > 1
-        } else {
-            divisor.unsigned().count_ones() > 1
-        };
-        is_worth_it.then_some((op, divisor))
+        let divisor = self.module.int_of(self.module[inst].operands[1])?;
+        Self::is_worth_avoiding(op, divisor).then_some((op, divisor))
+    }
+
+    pub(super) fn is_worth_avoiding(op: BinaryOp, divisor: Int) -> bool {
+        match op {
+            _ if divisor.width() > 64 => false,
+            SDiv | SRem => divisor.signed().unsigned_abs() > 1,
+            // Unsigned, a power of two is a plain shift or mask.
+            _ => op.is_division() && divisor.unsigned().count_ones() > 1,
+        }
     }
 
     pub(super) fn divide(&mut self, op: BinaryOp, dividend: Operand, divisor: Int) -> Operand {

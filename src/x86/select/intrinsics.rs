@@ -61,17 +61,11 @@ impl Selector<'_> {
                 Diagnostic::new(data.span, "`va_start` is used in a function that takes no `...`")
             })?,
             Intrinsic::ArgumentsCopy => self.copy_arguments(inputs[0], inputs[1]),
-            Intrinsic::MultiplyAdd => {
-                let product = self.float(FloatOp::Mul, data.ty, inputs[0], inputs[1]);
-                parts.push(self.float(FloatOp::Add, data.ty, product, inputs[2]));
-            }
-            Intrinsic::FloatClass => {
-                let mask = module.int_of(data.operands[1]).map_or(0, |mask| mask.as_count());
-                parts.push(self.float_class(inputs[0], first_type, mask));
-            }
-            Intrinsic::Math(function) => parts.push(self.math(function, &inputs, data.ty)),
-            Intrinsic::ClampedToInt(reading) => {
-                parts = self.clamp_to_int(inputs[0], first_type, reading, data.ty)
+            Intrinsic::MultiplyAdd
+            | Intrinsic::FloatClass
+            | Intrinsic::Math(_)
+            | Intrinsic::ClampedToInt(_) => {
+                parts = self.on_numbers(intrinsic, &inputs, first_type, data.ty)
             }
             Intrinsic::RoundToInt(function) => {
                 let whole = self.math(function, &inputs, first_type);
@@ -109,6 +103,29 @@ impl Selector<'_> {
         }
         self.define(inst.into(), &parts);
         Ok(Selection::Plain)
+    }
+
+    /// For an intrinsic that vectors have too.
+    pub(super) fn on_numbers(
+        &mut self,
+        intrinsic: Intrinsic,
+        inputs: &[Operand],
+        from: Type,
+        to: Type,
+    ) -> Vec<Operand> {
+        match intrinsic {
+            Intrinsic::MultiplyAdd => {
+                let product = self.float(FloatOp::Mul, to, inputs[0], inputs[1]);
+                vec![self.float(FloatOp::Add, to, product, inputs[2])]
+            }
+            Intrinsic::FloatClass => {
+                let mask = if let Operand::Immediate(mask) = inputs[1] { mask } else { 0 };
+                vec![self.float_class(inputs[0], from, mask as u64)]
+            }
+            Intrinsic::Math(function) => vec![self.math(function, inputs, to)],
+            Intrinsic::ClampedToInt(reading) => self.clamp_to_int(inputs[0], from, reading, to),
+            _ => self.integer_intrinsic(intrinsic, inputs, from.bits(), to),
+        }
     }
 
     /// Calls a function that leaves its second result in memory.

@@ -132,7 +132,7 @@ impl Selector<'_> {
 
     pub(super) fn load_value(&mut self, load: Inst) {
         let address = self.address_of(self.module[load].operands[0]);
-        let scalars = self.module.types().scalars(self.module[load].ty);
+        let scalars = self.pieces(self.module[load].ty);
         let parts: Vec<Operand> =
             scalars.into_iter().map(|(offset, ty)| self.load(address, offset, ty)).collect();
         self.define(load.into(), &parts);
@@ -140,7 +140,7 @@ impl Selector<'_> {
 
     pub(super) fn store_value(&mut self, value: Value, pointer: Value) {
         let address = self.address_of(pointer);
-        let scalars = self.module.types().scalars(self.module.type_of(value));
+        let scalars = self.pieces(self.module.type_of(value));
         for ((offset, ty), part) in scalars.into_iter().zip(self.parts(value)) {
             self.store(address, offset, ty, part);
         }
@@ -236,8 +236,9 @@ pub fn short_length(module: &Module, inst: Inst) -> Option<u64> {
 
 /// The largest piece of an integer that one instruction can move, and the rest, if there is any.
 fn split(ty: Type) -> Option<(Type, Type)> {
-    let first = 8 << ty.stored_bytes().ilog2();
-    (!ty.stored_bytes().is_power_of_two()).then(|| (Type::Int(first), Type::Int(ty.bits() - first)))
+    let first = || 8 << ty.stored_bytes().ilog2();
+    (!ty.stored_bytes().is_power_of_two())
+        .then(|| (Type::Int(first()), Type::Int(ty.bits() - first())))
 }
 
 /// Some bytes, as integers of up to 64 bits.

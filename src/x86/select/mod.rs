@@ -15,6 +15,7 @@ mod intrinsics;
 mod memory;
 mod patterns;
 mod variadic;
+mod vectors;
 mod wide;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,7 +33,7 @@ use crate::machine::{
     Addition, Address, Base, Class, Code, Extent, Label, LabelInfo, MachineInst, Nest, Operand,
     Operation, Slot, Temp, TempInfo,
 };
-use crate::settings::Level;
+use crate::settings::{Cpu, Level, Settings};
 use crate::source::Diagnostic;
 
 /// A loop inside so many others counts as a part of the one around it.
@@ -44,7 +45,7 @@ pub fn function(
     module: &Module,
     analyses: &Analyses,
     func: Func,
-    level: Level,
+    settings: &Settings,
     log: &mut Log,
 ) -> Selected<Code> {
     let blocks = super::support::blocks_without_exceptions(module, func);
@@ -57,12 +58,14 @@ pub fn function(
         module,
         log,
         func,
+        cpu: settings.cpu,
+        masks: vectors::packed_masks(module, func),
         loops,
         code: Code::default(),
         reported: Extent::default(),
         temps: FxHashMap::default(),
         at_hand: FxHashMap::default(),
-        patterns: patterns::find(module, func),
+        patterns: patterns::find(module, func, settings.cpu),
         addressing_modes: FxHashSet::default(),
         quotient: None,
         slots: FxHashMap::default(),
@@ -71,7 +74,7 @@ pub fn function(
         entrances: FxHashMap::default(),
         variadic: None,
         // A debugger no longer sees the caller, so this is left to -O2.
-        can_give_up_frame: level == Level::O2 && calls::has_no_memory(module, func),
+        can_give_up_frame: settings.level == Level::O2 && calls::has_no_memory(module, func),
         origin: None,
     };
     selector.addressing_modes =
@@ -112,6 +115,9 @@ struct Selector<'a> {
     module: &'a Module,
     log: &'a mut Log,
     func: Func,
+    cpu: Cpu,
+    /// The vectors of `i1` that are held in wider lanes, with the bits of those.
+    masks: FxHashMap<Value, u8>,
     loops: &'a Loops,
     code: Code,
     reported: Extent,
@@ -145,6 +151,7 @@ impl Selector<'_> {
                 how = Selection::Covered { root, pattern: self.patterns.roots[&root].pattern() }
             }
             Op::Jump | Op::Branch | Op::Switch(_) => return self.terminator(inst),
+            _ if self.is_on_vectors(inst) => how = self.select_vector(inst),
             Op::IndirectJump => self.indirect_jump(inst),
             Op::Invoke(call) => {
                 how = self.any_call(inst, call)?;
@@ -244,7 +251,7 @@ impl Selector<'_> {
     }
 
     fn new_temp(&mut self, class: Class) -> Temp {
-        self.code.temps.push(TempInfo { class, value: None })
+        self.code.temps.push(TempInfo { class, bytes: 8, value: None })
     }
 
     fn in_temp(&mut self, operand: Operand) -> Temp {
@@ -257,13 +264,17 @@ impl Selector<'_> {
     }
 
     fn scalar_types(&self, ty: Type) -> Vec<Type> {
-        self.module.types().scalars(ty).into_iter().map(|(_, ty)| ty).collect()
+        self.pieces(ty).into_iter().map(|(_, ty)| ty).collect()
     }
 
     fn temps_of(&mut self, value: Value) -> SmallVec<[Temp; 1]> {
         if !self.temps.contains_key(&value) {
-            let info = |ty| TempInfo { class: Class::of(ty), value: Some(value) };
-            let types = self.scalar_types(self.module.type_of(value));
+            let info = |ty: Type| TempInfo {
+                class: Class::of(ty),
+                bytes: ty.stored_bytes().max(8) as u8,
+                value: Some(value),
+            };
+            let types = self.scalar_types(self.held_type(value));
             self.temps.insert(
                 value,
                 types.into_iter().map(|ty| self.code.temps.push(info(ty))).collect(),
@@ -276,6 +287,9 @@ impl Selector<'_> {
     /// for the purpose simply takes on its name, and one that has a name can serve for two. It takes a
     /// copy if a use has been selected already, which the order of the blocks may bring about.
     fn define(&mut self, value: Value, parts: &[Operand]) {
+        if self.is_packed(value) {
+            return self.define_packed(value, parts);
+        }
         let class = self
             .scalar_types(self.module.type_of(value))
             .first()
@@ -302,6 +316,9 @@ impl Selector<'_> {
     fn parts(&mut self, value: Value) -> Vec<Operand> {
         if let Some(slot) = value.as_inst().and_then(|inst| self.frame_slot(inst)) {
             return vec![Operand::Address(Address::at(Base::Slot(slot), 0))];
+        }
+        if self.is_packed(value) {
+            return self.parts_of_packed(value);
         }
         if let Some(&operand) = self.at_hand.get(&value) {
             return vec![operand];

@@ -12,8 +12,9 @@ use rustc_hash::FxHashMap;
 use crate::events::backend::Pattern;
 use crate::ir::BinaryOp::{Add, And, LShr, Mul, Or, Shl, Sub, Xor};
 use crate::ir::{
-    BinaryOp, Block, CastOp, Comparison, FloatOp, Func, Inst, Module, Op, Type, Value,
+    BinaryOp, Block, CastOp, Comparison, FloatOp, Func, Inst, Module, Op, Type, Value, VectorOp,
 };
+use crate::settings::Cpu;
 
 /// How far a load may be from the store that updates it.
 const MAX_WAIT: usize = 32;
@@ -52,8 +53,8 @@ pub struct Patterns {
     pub covered: FxHashMap<Inst, Inst>,
 }
 
-pub fn find(module: &Module, func: Func) -> Patterns {
-    let mut finder = Finder { module, found: Patterns::default() };
+pub fn find(module: &Module, func: Func, cpu: Cpu) -> Patterns {
+    let mut finder = Finder { module, cpu, found: Patterns::default() };
     module.blocks(func).for_each(|block| finder.search(block));
     finder.found
 }
@@ -75,6 +76,7 @@ pub fn is_fused(module: &Module, compare: Inst) -> bool {
 
 struct Finder<'a> {
     module: &'a Module,
+    cpu: Cpu,
     found: Patterns,
 }
 
@@ -202,6 +204,16 @@ impl Finder<'_> {
                 if matches!((ty, data.ty), (Type::Int(8 | 16 | 32), Type::I32 | Type::I64)) =>
             {
                 &[0]
+            }
+            // SSE's instructions insist that such memory is aligned.
+            Op::Vector(VectorOp::Each(ref op))
+                if self.cpu == Cpu::Avx2 && super::vectors::fills_registers(ty) =>
+            {
+                match **op {
+                    Op::Binary(..) | Op::Compare(_) | Op::FloatBinary(_) => &[1, 0],
+                    Op::Cast(CastOp::ZExt | CastOp::SExt, _) => &[0],
+                    _ => &[],
+                }
             }
             _ => &[],
         };
