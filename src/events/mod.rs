@@ -49,6 +49,11 @@ pub trait Narrated: Any {
     fn remark(&self, _words: &Words<'_>) -> Option<(Fate, String)> {
         None
     }
+
+    /// Whose line that is.
+    fn remark_at(&self) -> Spot {
+        self.focus()
+    }
 }
 
 /// What became of a piece of the source.

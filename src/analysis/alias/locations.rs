@@ -182,8 +182,14 @@ impl Aliases {
                 other.reach.0..other.reach.1 + other.bytes,
             );
         }
-        let objects = [own, other].map(|it| self.object(module, it.base));
-        !objects[0].excludes(objects[1]) && !objects[1].excludes(objects[0])
+        !self.are_in_different_objects(module, own.base, other.base)
+    }
+
+    /// Whether no offset from one pointer can meet any offset from the other.
+    pub fn are_in_different_objects(&mut self, module: &Module, one: Value, other: Value) -> bool {
+        let bases = [one, other].map(|it| base_of(module, it));
+        let objects = bases.map(|it| self.object(module, it));
+        bases[0] != bases[1] && (objects[0].excludes(objects[1]) || objects[1].excludes(objects[0]))
     }
 
     /// For a call, or something else that may do anything.

@@ -5,6 +5,7 @@ pub mod induction;
 pub mod invariants;
 pub mod rotation;
 pub mod unrolling;
+pub mod vectorize;
 
 use crate::events::{Narrated, Weight};
 use crate::ir::{Block, Spot};

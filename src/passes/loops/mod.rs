@@ -1,5 +1,5 @@
 //! The passes on [natural loops](crate::analysis::Loops), in the order in which they run: [`rotation`],
-//! [`unrolling`], [`invariants`] with [`promotion`], [`induction`] and [`base_addresses`].
+//! [`unrolling`], [`invariants`] with [`promotion`], [`induction`], [`vectorize`] and [`base_addresses`].
 //!
 //! Each wants a place for code that runs once, just before a loop. So each starts here, by giving every loop
 //! a *preheader*: a block that only leads into it, and is the only way in.
@@ -10,6 +10,7 @@ pub mod invariants;
 pub mod promotion;
 pub mod rotation;
 pub mod unrolling;
+pub mod vectorize;
 
 use std::rc::Rc;
 

@@ -92,7 +92,7 @@ impl Reporter<'_> {
             }
             Event::Other(event) => {
                 let (fate, text) = event.remark(&words)?;
-                let remark = self.draft(event.focus(), index, fate, text)?;
+                let remark = self.draft(event.remark_at(), index, fate, text)?;
                 if remark.insts.iter().any(|&it| self.is_scope_exit(it)) {
                     return None;
                 }

@@ -1,0 +1,101 @@
+//! The loop vectorizer: does several trips of an inner loop at once, one in each *lane* of a vector.
+//!
+//! The loop must first get through a checklist: [`body`] looks at its shape, [`trips`] at its exits, [`phis`]
+//! at what one trip hands to the next, and [`memory`] at its loads and stores. Then a [`recipe`] says what
+//! becomes of each instruction, and [`cost`] prices that for each *width*, or number of lanes. If one pays,
+//! [`build`] puts a vector loop in front of the old one, which stays for the trips that are left over.
+//!
+//! Each loop is looked at once. Only its accesses are compared in pairs, and its length is limited.
+//!
+//! Allen and Kennedy, "Automatic Translation of FORTRAN Programs to Vector Form", 1987.
+
+mod body;
+mod build;
+mod cost;
+mod events;
+mod linear;
+mod memory;
+mod narrowing;
+mod phis;
+mod recipe;
+mod scalars;
+mod trips;
+mod widen;
+
+use self::body::Body;
+pub use self::cost::{Price, Trips};
+pub use self::events::{Check, Combined, Event, Lanes, Reason, Refusal};
+use self::memory::Accesses;
+pub use self::memory::Dependence;
+pub use self::phis::{PhiKind, Proof};
+use self::recipe::Recipe;
+pub use self::trips::Cause;
+use self::trips::Limit;
+use super::with_loops;
+use crate::analysis::alias::Aliases;
+use crate::events::Log;
+use crate::ir::Inst;
+use crate::passes::Context;
+
+/// All that the checklist has found out about a loop.
+struct Plan {
+    /// The first is the test at the end of the loop.
+    limits: Vec<Limit>,
+    phis: Vec<(Inst, PhiKind)>,
+    accesses: Accesses,
+    recipe: Recipe,
+}
+
+pub fn run(context: &mut Context<'_>) {
+    let (settings, layout) = (context.settings, &context.module.types().layout);
+    if layout.is_big_endian || layout.pointer.bits != 64 {
+        return;
+    }
+    let mut aliases = None;
+    for func in context.definitions_without_setjmp() {
+        with_loops(context, func, |nest, loops| {
+            for this in loops {
+                let (module, log) = (&*nest.builder.module, &mut *nest.builder.log);
+                let (header, end) = (this.header, module.terminator(this.latches[0]));
+                log.note(|| Event::LoopConsidered { header });
+                let body = Body::new(module, this, &nest.dominators, &nest.cfg);
+                let chosen = check(&body, &mut aliases, log).and_then(|plan| {
+                    let price = cost::choose(&body, &plan, settings, log)?;
+                    Ok((plan, price))
+                });
+                match chosen {
+                    Ok((plan, price)) => {
+                        let outside = body.uses_after_loop();
+                        build::vectorize(&mut nest.builder, this, &plan, price, &outside);
+                    }
+                    Err(refusal) => log.note(|| Event::NotVectorized { header, end, refusal }),
+                }
+            }
+        });
+    }
+}
+
+/// The checklist. `aliases` is made for the first loop that gets far enough to need it.
+fn check(body: &Body<'_>, aliases: &mut Option<Aliases>, log: &mut Log) -> Result<Plan, Refusal> {
+    let passed =
+        |log: &mut Log, check| log.note(|| Event::CheckPassed { header: body.header, check });
+    body.check_shape()?;
+    passed(log, Check::Shape);
+    body.check_effects()?;
+    passed(log, Check::Effects);
+    let mut limits = trips::at_exits(body, log)?;
+    passed(log, Check::Trips);
+    let phis = phis::classify(body, &mut limits, log)?;
+    passed(log, Check::Phis);
+    let mut accesses = Accesses::new(body, &mut limits, log)?;
+    passed(log, Check::Addresses);
+    accesses.find_dependences(
+        body,
+        aliases.get_or_insert_with(|| Aliases::new(body.module)),
+        log,
+    )?;
+    passed(log, Check::Dependences);
+    let recipe = Recipe::new(body, &phis, &accesses)?;
+    passed(log, Check::Operations);
+    Ok(Plan { limits, phis, accesses, recipe })
+}
