@@ -127,6 +127,15 @@ impl Source {
         &self.text
     }
 
+    /// What a program is to read, from its comments that begin with `stdin:`.
+    pub fn stated_input(&self) -> String {
+        let comments = self.text().lines().map(str::trim_start).filter_map(|line| {
+            let comment = line.strip_prefix("//").or(line.strip_prefix(';'))?;
+            Some(comment.trim_start().strip_prefix("stdin:")?.trim())
+        });
+        comments.collect::<Vec<_>>().join("\n")
+    }
+
     pub fn line_count(&self) -> usize {
         self.line_starts.len() - usize::from(self.text.ends_with('\n'))
     }

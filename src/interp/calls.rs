@@ -111,9 +111,9 @@ impl Machine<'_> {
         }
         let callee = match Outside::of(module, func).filter(|_| !module.provides(symbol)) {
             Some(outside) => Callee::Outside(outside),
-            None if module.is_defined(func) => {
-                Callee::Code(code::translate(module, &self.addresses, func).into())
-            }
+            None if module.is_defined(func) => Callee::Code(
+                code::translate(module, &self.addresses, func, &self.watch.insts).into(),
+            ),
             None => return Err(self.cannot_call(func)),
         };
         self.callees[func] = Some(callee.clone());

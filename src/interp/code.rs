@@ -135,6 +135,8 @@ pub enum Action {
     /// Anything else, which is worked out from the instruction itself.
     General(Box<Operands>),
     Refuse(Construct),
+    /// Somebody wants to see this value.
+    Watch(Inst, Home),
 }
 
 pub struct Switch {
@@ -150,10 +152,11 @@ pub struct Operands {
     pub inputs: Vec<Home>,
 }
 
-pub fn translate(module: &Module, addresses: &Addresses, func: Func) -> Code {
+pub fn translate(module: &Module, addresses: &Addresses, func: Func, watched: &[Inst]) -> Code {
     let mut translator = Translator {
         module,
         addresses,
+        watched,
         code: Code {
             func,
             actions: Vec::new(),
@@ -170,6 +173,9 @@ pub fn translate(module: &Module, addresses: &Addresses, func: Func) -> Code {
     };
     translator.lay_out(func);
     for inst in module.insts_of(func).filter(|&inst| !module[inst].is_phi()) {
+        for &seen in watched.iter().filter(|&&it| module.terminator(module.block_of(it)) == inst) {
+            translator.add(seen, Action::Watch(seen, translator.homes[&seen.into()]));
+        }
         let action = translator.action(inst);
         translator.add(inst, action);
         if let Op::Invoke(_) = module[inst].op {
@@ -183,6 +189,7 @@ pub fn translate(module: &Module, addresses: &Addresses, func: Func) -> Code {
 struct Translator<'a> {
     module: &'a Module,
     addresses: &'a Addresses,
+    watched: &'a [Inst],
     code: Code,
     homes: FxHashMap<Value, Home>,
     /// Where each block's actions will start.
@@ -206,6 +213,7 @@ impl Translator<'_> {
             self.starts.insert(block, position);
             for inst in module.insts(block) {
                 self.give_slots(inst.into());
+                position += u32::from(self.watched.contains(&inst));
                 match module[inst].op {
                     Op::Phi => self
                         .phi_entries

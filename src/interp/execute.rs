@@ -37,6 +37,7 @@ impl Machine<'_> {
             match &code.actions[frame.next - 1] {
                 Action::Call(operands) => self.call(operands)?,
                 Action::General(operands) => self.general(operands)?,
+                Action::Watch(inst, home) => self.look_at(*inst, *home)?,
                 Action::Alloca { to, size } => slots[*to as usize] = self.memory.push(*size)?,
                 Action::Return(result) if self.frames.len() == depth => {
                     let result = self.read(*result).into();
@@ -136,6 +137,7 @@ fn run_quickly(
             | Action::Call(_)
             | Action::Return(_)
             | Action::General(_)
+            | Action::Watch(..)
             | Action::Refuse(_) => break Ok(Pause::Action),
         };
         slots[to as usize] = result;

@@ -18,6 +18,7 @@ mod memory;
 mod routines;
 mod runtime;
 mod vectors;
+mod watch;
 mod words;
 
 use std::io::{self, BufRead, Write};
@@ -29,6 +30,7 @@ use self::calls::Callee;
 use self::code::Code;
 use self::loader::Addresses;
 use self::memory::Memory;
+pub use self::watch::{Watch, watch};
 use crate::ir::{Func, Hooks, Module, Table, Type};
 use crate::runtime::TRAP_STATUS;
 use crate::source::{Diagnostic, Source, Span};
@@ -112,21 +114,7 @@ pub fn run<'a>(
     console: Console<'a>,
     max_steps: u64,
 ) -> Result<Outcome, Failure> {
-    let mut machine = Machine {
-        module,
-        source,
-        memory: Memory::with_junk(console.junk),
-        console,
-        addresses: Addresses::default(),
-        callees: Table::default(),
-        frames: Vec::new(),
-        slots: Vec::new(),
-        budget: Budget { limit: max_steps, granted: 0, left: 0, for_bytes: 0, free: FREE_WORK },
-        waiting: 0,
-        library: library::State::default(),
-        in_line: false,
-        source_instructions: 0,
-    };
+    let mut machine = Machine::new(module, source, console, max_steps);
     let stop = machine.run_program(main).map_or_else(|stop| stop, Stop::Exit);
 
     machine.console.output.flush().map_err(Failure::Stream)?;
@@ -198,9 +186,29 @@ struct Machine<'a> {
     /// Whether a `print` has begun a line.
     in_line: bool,
     source_instructions: u64,
+    watch: Watch,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(module: &'a Module, source: &'a Source, console: Console<'a>, max_steps: u64) -> Self {
+        Machine {
+            module,
+            source,
+            memory: Memory::with_junk(console.junk),
+            console,
+            addresses: Addresses::default(),
+            callees: Table::default(),
+            frames: Vec::new(),
+            slots: Vec::new(),
+            budget: Budget { limit: max_steps, granted: 0, left: 0, for_bytes: 0, free: FREE_WORK },
+            waiting: 0,
+            library: library::State::default(),
+            in_line: false,
+            source_instructions: 0,
+            watch: Watch::default(),
+        }
+    }
+
     /// Returns the exit status.
     fn run_program(&mut self, main: Func) -> Step<u8> {
         self.addresses = loader::load(self.module, &mut self.memory)?;

@@ -21,6 +21,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 pub use self::cursor::Cursor;
@@ -31,8 +32,10 @@ pub use self::summary::Summary;
 use crate::analysis::Cell;
 use crate::events::solver::{Item, Step};
 use crate::events::{Event, Log, Record, Weight};
+use crate::interp::{self, Watch};
 use crate::ir::printer::Subscripts;
-use crate::ir::{Edit, Func, Module, Spot};
+use crate::ir::{Block, Edit, Func, Inst, Module, Spot};
+use crate::passes::loops::vectorize::Lanes;
 use crate::pipeline::Compilation;
 use crate::runtime;
 use crate::settings::{Pass, Run, Settings};
@@ -65,6 +68,8 @@ pub struct Recording {
     inquiry: OnceCell<Inquiry>,
     remarks: OnceCell<Vec<Remark>>,
     subscripts: OnceCell<Subscripts>,
+    /// What the interpreter saw in each vector loop that has been on the screen.
+    watched: RefCell<FxHashMap<Block, Rc<Watch>>>,
     /// Why there is no assembly, if there is none.
     pub cut_short: Option<Diagnostic>,
 }
@@ -139,6 +144,7 @@ impl Recording {
             inquiry: OnceCell::new(),
             remarks: OnceCell::new(),
             subscripts: OnceCell::new(),
+            watched: RefCell::default(),
             cut_short,
         })
     }
@@ -182,6 +188,17 @@ impl Recording {
     /// The module as the back end gets it.
     pub fn optimized(self: &Rc<Self>) -> Module {
         Cursor::new(self).at(usize::MAX).state().settled().into_owned()
+    }
+
+    /// The values in a vector loop's lanes, the first time that `module` gets to it.
+    pub fn watch_lanes(&self, module: &Module, lanes: &Lanes) -> Rc<Watch> {
+        let run = || {
+            let mut insts = IndexSet::<Inst>::from_iter(lanes.vectors.iter().map(|it| it.0));
+            insts.extend(lanes.combined.iter().flat_map(|it| [it.lanes, it.reduced, it.result]));
+            interp::watch(module, &self.source, insts.into_iter().chain([lanes.end]).collect())
+                .into()
+        };
+        self.watched.borrow_mut().entry(lanes.body).or_insert_with(run).clone()
     }
 
     /// Does now what the first far seek, and the first look at a history, would have to wait for.

@@ -24,7 +24,7 @@ pub fn compare(
     demands: &Demands<'_>,
     judgement: &mut Judgement,
 ) {
-    let stated = [stated_input(before)];
+    let stated = [before.source.stated_input()];
     let inputs = if demands.inputs.is_empty() { &stated[..] } else { demands.inputs };
     let (given, result) = (Runnable::new(before), Runnable::new(after));
     for input in inputs {
@@ -107,15 +107,6 @@ fn difference(found: &Behaviour, right: &Behaviour, is_bril: bool) -> Option<Str
         }
         (text, _) => text,
     }
-}
-
-/// From the comments that begin with `stdin:`.
-fn stated_input(version: &Version) -> String {
-    let comments = version.source.text().lines().map(str::trim_start).filter_map(|line| {
-        let comment = line.strip_prefix("//").or(line.strip_prefix(';'))?;
-        Some(comment.trim_start().strip_prefix("stdin:")?.trim())
-    });
-    comments.collect::<Vec<_>>().join("\n")
 }
 
 struct Runnable<'a> {

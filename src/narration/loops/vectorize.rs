@@ -291,6 +291,14 @@ fn access(words: &Words<'_>, inst: Inst) -> String {
     }
 }
 
+fn is_stored_element(words: &Words<'_>, phi: Inst, user: Inst) -> bool {
+    let (module, entries) = (words.module, &words.module[phi].operands);
+    let is_load = |&value| module.definition(value).is_some_and(|it| matches!(it.op, Op::Load(_)));
+    matches!(module[user].op, Op::Store(_))
+        && entries.contains(&module[user].operands[0])
+        && entries.iter().any(is_load)
+}
+
 /// The reason, and what would change it.
 fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
     let (line, quote) = (words.on_line(blamed), || words.quote(blamed));
@@ -309,6 +317,10 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
         Reason::Uncounted => "its trips cannot be counted before it starts. End it by comparing a counter with something that the loop does not change.".into(),
         Reason::EarlyExit => format!("the test{line} can end it early, and lanes beyond that trip might touch memory that the loop never would. Let it run to its end, and only remember the match."),
         Reason::FloatOrder => format!("{} gathers floating-point numbers, and lanes would take them in another order, which can give another result. Integers would do.", name()),
+        // An earlier pass has made a phi of the load.
+        Reason::UsedOnTheWay { user } if is_stored_element(words, blamed, user) => {
+            format!("{}{} is read back by the next trip, which must wait for it. Write the results to another array.", access(words, user), words.on_line(user))
+        }
         Reason::UsedOnTheWay { user } => {
             let line = words.on_line(user);
             format!("{} is needed{line} while it is still being worked out, so each trip must wait for the one before. Use it only after the loop.", name())
@@ -318,7 +330,7 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
         Reason::SameAddress => format!("{}{line} is at the same address on every trip, and could not be moved out. Keep it in a local variable during the loop.", touch()),
         Reason::Strided { step, bytes } => format!("{}{line} moves by {step} bytes a trip, and a vector needs neighbours, {bytes} apart. Swap the loops, or give each field an array of its own.", touch()),
         Reason::Scattered => format!("{}{line} does not move by a constant from trip to trip, and a vector needs neighbouring elements. Index it by the counter itself.", touch()),
-        Reason::Dependence { later } => format!("{}{line} must come after {} of the trip before. Write the results to another array.", touch(), access(words, later)),
+        Reason::Dependence { later } => format!("{}{line} must come after {} of the trip before. Swap the two if that keeps the meaning, or write the results to another array.", touch(), access(words, later)),
         Reason::TooManyTests { limit } => format!("more than {limit} pairs of its accesses may overlap, which is too many to test. Declare the pointers restrict."),
         Reason::NoLanesForType => format!("{}{line} has a type that no lane holds. Lanes hold integers of 8, 16, 32 or 64 bits, pointers, floats and doubles.", quote()),
         Reason::NoVectorForm => format!("{}{line} cannot be done in lanes. Move it to a loop of its own.", quote()),
@@ -327,6 +339,6 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
             let remedy = if words.settings.cpu == Cpu::Baseline { "Try --target-cpu x86-64-v3, or force it with --vector-width." } else { "--vector-width would force it." };
             format!("at best, with {} lanes, it would cost {} for {}, and it must save a fifth. The dearest part is {}{line}. {remedy}", best.width, best.total, scalar.total, quote())
         }
-        Reason::TooFewTrips { trips } => format!("it makes only {}.", count(trips as usize, "trip")),
+        Reason::TooFewTrips { trips } => format!("it makes no more than {}.", count(trips as usize, "trip")),
     }
 }

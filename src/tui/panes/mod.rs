@@ -13,6 +13,7 @@ mod predicates;
 mod solver;
 mod ssa;
 mod statements;
+mod vectorizer;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -261,6 +262,7 @@ pub fn all(view: &View<'_>, roomy: bool) -> Vec<Pane> {
         }
         Pass::REGISTERS => machine::allocation(view),
         Pass::CODEGEN => vec![listing::pane(view), machine::selected(view)],
+        Pass::VECTORIZE => vectorizer::panes(view),
         pass if pass.is_classical()
             && let Some(func) = view.func =>
         {

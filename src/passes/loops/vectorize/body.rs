@@ -1,7 +1,7 @@
 //! The body of a loop as one list of instructions, and the checks that it can be read so.
 
 use super::{Reason, Refusal};
-use crate::analysis::induction::Prepared;
+use crate::analysis::induction::{Prepared, TripCount};
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::{Block, Inst, Intrinsic, Module, Op, Use, Value};
 
@@ -94,9 +94,9 @@ impl<'a> Body<'a> {
         self.always_passes(self.dominators, block)
     }
 
-    /// Beyond 2^32, one more makes no difference to what pays.
-    pub fn known_trips(&self) -> Option<u64> {
-        self.trip_count(self.module, self.dominators).map(|it| it.trips.min(1 << 32) as u64)
+    /// What a test of a counter against a constant says.
+    pub fn trip_count(&self) -> Option<TripCount> {
+        self.this.trip_count(self.module, self.dominators)
     }
 
     pub fn is_header_phi(&self, inst: Inst) -> bool {

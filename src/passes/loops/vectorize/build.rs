@@ -92,10 +92,11 @@ pub fn vectorize(
 
     let overlap_tests = plan.accesses.tests.len();
     builder.log.note(|| Event::Vectorized { end, body, price, overlap_tests });
+    let end = builder.module.terminator(finish);
     let (width, is_falling) = (price.width as usize, plan.accesses.are_falling());
-    builder
-        .log
-        .note(|| Event::LanesLaidOut(Lanes { body, width, is_falling, vectors, combined }.into()));
+    builder.log.note(|| {
+        Event::LanesLaidOut(Lanes { body, end, width, is_falling, vectors, combined }.into())
+    });
 }
 
 /// Gives the loop an exit of its own, with a phi for each value that is used after it.

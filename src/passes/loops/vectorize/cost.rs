@@ -6,7 +6,7 @@
 use super::recipe::{Action, Recipe, Step, StepId};
 use super::{Body, Event, PhiKind, Plan, Reason, Refusal};
 use crate::events::Log;
-use crate::ir::{BinaryOp, CastOp, Comparison, FloatOp, Op, Table, Type};
+use crate::ir::{BinaryOp, CastOp, Comparison, FloatOp, Inst, Op, Table, Type};
 use crate::settings::{Cpu, Settings};
 
 /// What a loop is taken to make if its trips cannot be counted.
@@ -47,7 +47,13 @@ pub fn choose(
     settings: &Settings,
     log: &mut Log,
 ) -> Result<Price, Refusal> {
-    let trips = body.known_trips().map_or(Trips::Guessed(GUESSED_TRIPS), Trips::Counted);
+    let trips = match body.trip_count() {
+        // Beyond 2^32, one more makes no difference to what pays.
+        Some(it) if it.branch == body.end() => Trips::Counted(it.trips.min(1 << 32) as u64),
+        // A check stops it, if nothing else does first.
+        Some(it) => Trips::Guessed((it.trips - 1).min(GUESSED_TRIPS.into()) as u64),
+        None => Trips::Guessed(GUESSED_TRIPS),
+    };
     let (Trips::Counted(count) | Trips::Guessed(count)) = trips;
     let (header, trip) = (body.header, scalar_cost(body));
     let scalar =
@@ -144,7 +150,7 @@ impl<'a> Pricer<'a> {
         8 + tests + combined * (4 + 2 * u64::from(width.ilog2()))
     }
 
-    fn dearest(&self, width: u64) -> Option<crate::ir::Inst> {
+    fn dearest(&self, width: u64) -> Option<Inst> {
         let dearest = self.recipe.steps.ids().max_by_key(|&id| self.step(id, width));
         dearest.map(|id| self.recipe.steps[id].origin)
     }

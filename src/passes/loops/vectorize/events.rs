@@ -60,6 +60,8 @@ pub enum Event {
 /// What is worth watching in a new loop.
 pub struct Lanes {
     pub body: Block,
+    /// The branch that follows the combining of the lanes.
+    pub end: Inst,
     pub width: usize,
     /// The first trip is in the last lane, so that the lanes are in the order of memory.
     pub is_falling: bool,

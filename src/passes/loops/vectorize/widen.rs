@@ -73,14 +73,10 @@ impl<'a, 'b> Widener<'a, 'b> {
             builder.span = builder.module[step.origin].span;
             let value = self.write(step, index.into());
             self.values.insert(id, value);
-            let is_own = self.scalars.builder.module[step.origin].ty != Type::Void
-                && !matches!(step.action, Action::Fixed(_) | Action::Number(_));
-            match (value.as_inst(), &step.action) {
-                (_, Action::Store(_)) => {
-                    shown.extend(self.values[&step.inputs[0]].as_inst().map(|it| (step.origin, it)))
-                }
-                (Some(inst), _) if is_own => _ = shown.insert(step.origin, inst),
-                _ => {}
+            if self.scalars.builder.module[step.origin].ty != Type::Void
+                && !matches!(step.action, Action::Fixed(_))
+            {
+                shown.extend(value.as_inst().map(|vector| (step.origin, vector)));
             }
         }
         self.scalars.builder.span = span;
