@@ -14,9 +14,10 @@ type Part = fn(&measure::Bench);
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("compiling", compiling::run),
         ("code", code::against_gcc),
+        ("vectors", code::vectors),
         ("specialization", code::specialization),
         ("interpreting", interpreting::run),
         ("stepping", stepping::run),

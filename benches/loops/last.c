@@ -1,0 +1,19 @@
+// Find-last from 0, which LLVM vectorizes too.
+#include "driver.h"
+
+int a[LENGTH];
+
+APART int search(const int *a, int x, int n) {
+    int at = -1;
+    for (int i = 0; i < n; i++)
+        if (a[i] == x) at = i;
+    return at;
+}
+
+int main(int one, char **unused) {
+    int n = LENGTH * one;
+    unsigned long sum = 0;
+    for (int i = 0; i < n; i++) a[i] = roll(1000);
+    for (int round = 0; round < 1000000; round++) sum += search(a, round % 1500, n);
+    printf("%lu\n", sum);
+}
