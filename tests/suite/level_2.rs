@@ -8,17 +8,18 @@ use crate::ir_generator::{self, Purpose};
 use crate::support::{
     ALL_ON_IR, PHISTEP, Program, check_all, phistep, quick_or_thorough, rung_programs, seeds, tool,
 };
+use crate::vectors::{AVX2, has_avx2};
 use crate::{csmith, kernel_generator};
 
 /// The steps in which a pass of `-O2` changes the code, by pass and kind.
 #[rustfmt::skip]
-const CHANGES: [&str; 17] = [
+const CHANGES: [&str; 18] = [
     "algebra simplified", "split-aggregates split", "redundant-loads reused", "redundant-loads joined",
     "jump-threading threaded", "if-conversion range-tested", "if-conversion flattened",
     "loop-rotation loop-rotated", "loop-unrolling unrolled", "loop-invariants hoisted",
     "loop-invariants promoted", "induction-variables widened", "induction-variables reduced",
     "induction-variables rebased", "tail-recursion recursion-removed", "base-addresses address-held",
-    "sinking sunk",
+    "sinking sunk", "vectorize vectorized",
 ];
 
 type Reached = BTreeSet<&'static str>;
@@ -107,9 +108,9 @@ fn check_against_gcc(program: &Program) -> Option<Reached> {
     let ir = Program::from_text(&program.name, "ll", &ir, "");
     let ([one, few], [other, _], order) =
         (allocator_for(turn), allocator_for(turn + 1), random_order(turn));
-    for flags in
-        [[one, few], [other, if turn.is_multiple_of(3) { &order } else { "--registers=14" }]]
-    {
+    let cpu = if has_avx2() { AVX2 } else { "--target-cpu=x86-64" };
+    let third = if turn.is_multiple_of(3) { &order } else { "--vector-width=4" };
+    for flags in [[one, few, "--target-cpu=x86-64"], [other, third, cpu]] {
         ir.ask(&[&["build", "-O2", "-o", &ours], &flags[..]].concat());
         assert_eq!(tool("timeout", &["20", &ours], ""), expected, "with {flags:?}");
     }

@@ -15,10 +15,12 @@ pub fn llvm_facts(ir: &str) -> String {
     tool("bash", &[in_project("tests/oracle/llvm-facts").to_str().unwrap(), "-"], ir).ok()
 }
 
-/// `ours` is a run of `facts` on this IR. If nothing in it is opaque, the facts must be LLVM's. Otherwise
-/// ours may say less, but nothing that LLVM's contradict. Returns how many there are, and how many differ.
+/// `ours` is a run of `facts` on this IR. If nothing in it is opaque or a vector, the facts must be LLVM's.
+/// Otherwise ours may say less, but nothing that LLVM's contradict. Returns how many there are, and how many differ.
 pub fn compare_facts(ir: &str, ours: &Ran) -> (usize, usize) {
-    let (theirs, is_exact) = (llvm_facts(ir), !ours.stderr.contains(" opaque"));
+    let has_vectors =
+        ir.split('<').skip(1).any(|it| it.trim_start_matches(char::is_numeric).starts_with(" x i"));
+    let (theirs, is_exact) = (llvm_facts(ir), !ours.stderr.contains(" opaque") && !has_vectors);
     let ours = ours.clone().ok();
     if is_exact {
         assert_same_text(&theirs, &ours, "LLVM's facts, then ours");

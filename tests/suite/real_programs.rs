@@ -127,12 +127,8 @@ fn filtered(ir: &str) -> String {
 #[test]
 #[ignore = "needs clang 15 and 22"]
 fn ir_is_read_as_each_clang_writes_it() {
-    let styles: [&[&str]; 4] = [
-        &["-O0"],
-        &["-O0", "-g", "-fno-discard-value-names"],
-        &["-O1", "-g"],
-        &["-O2", "-fno-vectorize", "-fno-slp-vectorize"],
-    ];
+    let styles: [&[&str]; 4] =
+        [&["-O0"], &["-O0", "-g", "-fno-discard-value-names"], &["-O1", "-g"], &["-O2"]];
     check_all(written(&["samples", "tests/c"], ".c"), |program| {
         let expected = by_gcc(program);
         for (clang, style) in ["clang-15", "clang-22"]
@@ -220,8 +216,8 @@ fn what_c_cannot_do_here_is_named_with_its_function_and_line() {
     let cases = [
         ("long double x = n; return x * 2;", "`long double` arithmetic (in @main)"),
         (
-            "typedef int four __attribute__((vector_size(16))); four w = { n }; return w[n];",
-            "vectors (in @main)",
+            "typedef __int128 two __attribute__((vector_size(32))); two w = { n }; return w[n];",
+            "vectors of this kind (in @main)",
         ),
         (
             "_BitInt(200) w = n; return w * w >> 170;",

@@ -1,12 +1,12 @@
 //! Vectorized loops give what the scalar ones do, and so do the vectors in clang's own IR.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::back_end::allocator_for;
 use crate::loop_generator;
-use crate::support::{Program, Ran, check_all, phistep, seeds, tool};
+use crate::support::{Program, Ran, check_all, files, in_project, phistep, seeds, tool};
 
-const AVX2: &str = "--target-cpu=x86-64-v3";
+pub const AVX2: &str = "--target-cpu=x86-64-v3";
 
 /// Parts of the sentences that show which ways through the pass a program took.
 #[rustfmt::skip]
@@ -16,7 +16,7 @@ const WAYS: [&str; 17] = [
     "will be compared", "no more lanes", "it is still first", "The addresses fall",
 ];
 
-fn has_avx2() -> bool {
+pub fn has_avx2() -> bool {
     std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|it| it.contains(" avx2"))
 }
 
@@ -104,4 +104,116 @@ fn what_clang_has_vectorized_runs_and_builds() {
         assert_builds_alike(&ir, &["-O1"], &expected);
         assert_builds_alike(&ir, &["-O2", AVX2], &expected);
     });
+}
+
+/// The body of a function in C, and what the report must say of its loop.
+#[rustfmt::skip]
+const VERDICTS: [(&str, &str); 33] = [
+    ("FOR a[i] += b[i];", "16 trips at a time, if a test finds"),
+    ("FOR table[i] = other[i] + x;", "16 trips at a time."),
+    ("FOR a[i] = a[i + 1] + x;", "16 trips at a time."),
+    ("FOR a[i + 5] = a[i] + x;", "4 trips at a time."),
+    ("FOR a[i] = b[n - i];", "trips at a time, if a test finds"),
+    ("FOR bytes[i] = (bytes[i] + 9) / 2;", "32 trips at a time."),
+    ("FOR if (a[i] > x) a[i] = 1; else a[i] = x * a[i];", "trips at a time."),
+    ("for (int i = n - 1; i >= 0; i--) if (a[i] == x) r = i;", "trips at a time."),
+    ("for (int i = x; i <= n; i++) if (a[i] == 7) r = i;", "trips at a time."),
+    ("for (unsigned i = x; i != n; i++) r += a[i];", "trips at a time."),
+    ("FOR for (int j = 0; j < x; j++) a[j] += i;", "it has another loop inside"),
+    ("FOR { TEN(TEN(r = r * r + a[i];)) }", "and 200 are allowed"),
+    ("FOR switch (a[i]) { case 1: b[i] = 1; break; case 4: a[i] = x; break; case 9: r++; }", "it has a switch"),
+    ("FOR { if (a[i]) goto two; one: b[i]++; two: if (--a[i] > x) goto one; }", "goes back from the middle"),
+    ("FOR a[i] = outside(i);", "it calls `outside`"),
+    ("FOR r += ((volatile int *)a)[i];", "is volatile or atomic"),
+    ("FOR ((four *)a)[i] += 1;", "it already works on vectors"),
+    ("for (int i = 0; a[i]; i++) r++;", "its trips cannot be counted"),
+    ("FOR { if (a[i] == x) break; b[i] = 0; }", "can end it early"),
+    ("float sum = 0; FOR sum += floats[i]; r = sum;", "`sum` gathers floating-point numbers"),
+    ("FOR r += a[i], b[i] = r * 2;", "`r` is needed on line"),
+    ("FOR a[i + 1] = a[i] * 3;", "is read back by the next trip"),
+    ("FOR r = r * 31 + a[i];", "each `r` is made from the one before"),
+    ("FOR if (a[i] > x) r = a[i] + 1;", "neither rise nor fall"),
+    ("FOR a[i] = *b;", "is at the same address on every trip"),
+    ("FOR r += a[2 * i];", "moves by 8 bytes a trip"),
+    ("FOR r += a[b[i]];", "does not move by a constant"),
+    ("FOR table[i] = x, table[i + 1] = a[i];", "must come after the store"),
+    ("FOR a[i] = b[i], a[i + x] = b[i + x], a[i + n] = b[i + n], a[i - x] = 1;", "too many to test"),
+    ("FOR ((__int128 *)a)[i] += x;", "has a type that no lane holds"),
+    ("FOR a[i] = __builtin_popcount(a[i]);", "cannot be done in lanes"),
+    ("FOR if (a[i]) r += x / a[i];", "could trap in a lane"),
+    ("FOR a[i] = x / a[i];", "it must save a fifth"),
+];
+
+#[test]
+#[ignore = "needs clang"]
+fn each_precondition_has_a_loop_that_is_refused_for_it() {
+    let prelude = "#define FOR for (int i = 0; i < n; i++)
+        #define TEN(x) x x x x x x x x x x
+        typedef int four __attribute__((vector_size(16))); int outside(int), table[9999], other[9999];
+        int f(int *a, int *b, float *floats, unsigned char *bytes, int n, int x) { int r = 0;";
+    let cases = VERDICTS.into_iter().map(|(body, words)| {
+        Program::from_text(body, "c", &format!("{prelude}\n{body}\nreturn r; }}"), words)
+    });
+    check_all(cases, |case| {
+        let answer = case.ask(&["why", "-O2", "--line", "5"]);
+        assert!(
+            Vec::from_iter(answer.split_whitespace()).join(" ").contains(&case.input),
+            "{answer}"
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn of_the_benchmarks_llvm_refuses_those_that_are_named_so_and_we_refuse_none() {
+    for path in files("benches/loops", ".c") {
+        let text = std::fs::read_to_string(in_project(&path)).unwrap();
+        let line = 1 + text.lines().position(|it| it.starts_with("    for")).unwrap();
+        let flags = ["-O2", "-march=x86-64-v3", "-Rpass=loop-vectorize", "-S", "-o", "-", &path];
+        let is_vectorized = tool("clang-22", &flags, "").stderr.contains(&format!(".c:{line}:"));
+        assert_eq!(is_vectorized, !path.contains("refused"), "{path}");
+        let answer = phistep(&["why", "-O2", AVX2, &path, "--line", &line.to_string()], "").ok();
+        assert!(answer.contains("Loop vectorized"), "{path}: {answer}");
+    }
+}
+
+#[test]
+fn a_bounds_check_fails_on_the_same_trip_as_before() {
+    let text = "fn main() {
+        let mut a: [int; 40] = [0; 40];
+        let mut b: [int; 30] = [0; 30];
+        let low = read();
+        let high = read();
+        for i in low..high {
+            a[i + 2] = i * i;
+            if i > 4 { b[i - 5] = a[i + 2] + 1; }
+        }
+        let mut at = -1;
+        let mut i = high;
+        while i >= low {
+            if a[i] > 50 { at = i; }
+            if b[high - i] == 37 { a[i] = 0; }
+            i -= 1;
+        }
+        let mut sum = 0;
+        for j in 0..30 { sum += a[j + 10] ^ b[j]; }
+        print(at, sum);
+    }";
+    let mut program = Program::from_text("checks", "rung", text, "");
+    let flags = ["-O2", "--vector-width=4"];
+    assert_eq!(
+        program.ask(&[&["trace"], &flags[..]].concat()).matches("The new loop at").count(),
+        3
+    );
+    let mut endings = BTreeSet::new();
+    for (low, high) in [-3, -2, 0, 6, 13]
+        .into_iter()
+        .flat_map(|low| [0, 9, 29, 30, 35, 36, 44].map(|high| (low, high)))
+    {
+        program.input = format!("{low} {high}");
+        let expected = program.interpret("lowered", &[]);
+        assert_eq!(program.interpret("opt", &flags), expected, "{low} {high}");
+        endings.insert(expected.stderr);
+    }
+    assert!(endings.len() >= 5, "{endings:?}");
 }
