@@ -9,6 +9,8 @@ define_ids!(CompositeId, ExpressionId);
 pub enum Constant {
     Int(Int),
     Float(Float),
+    /// The bits of a `<2 x float>`. clang passes small structs so, and unlike a composite, the solver can make one.
+    FloatPair(u64),
     Address(Address),
     /// A symbol's address as an `i64`, which only the loader knows.
     AddressBits(Address),
@@ -47,6 +49,7 @@ impl Constant {
             Type::Int(width) => Constant::Int(Int::new(width, bits)),
             Type::Float => Constant::Float(Float::Single(bits as u32)),
             Type::Double => Constant::Float(Float::Double(bits as u64)),
+            Type::FLOAT_PAIR => Constant::FloatPair(bits as u64),
             _ => Constant::Address(Address::new(None, bits as i64)),
         }
     }
@@ -56,6 +59,7 @@ impl Constant {
         match self {
             Constant::Int(int) => Some(int.unsigned()),
             Constant::Float(float) => Some(float.bits().into()),
+            Constant::FloatPair(bits) => Some(bits.into()),
             Constant::Address(Address { symbol: None, offset, .. }) => Some((offset as u64).into()),
             _ => None,
         }

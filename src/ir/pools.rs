@@ -38,7 +38,7 @@ impl Module {
     }
 
     pub fn zero(&mut self, ty: Type) -> Constant {
-        if ty.is_aggregate() {
+        if ty.is_aggregate() && ty != Type::FLOAT_PAIR {
             self.composite(ty, Contents::Zeros)
         } else {
             Constant::from_bits(ty, 0)
@@ -69,6 +69,10 @@ impl Module {
     /// A vector of these constants.
     pub fn vector(&mut self, lanes: Vec<Constant>) -> Constant {
         let ty = self.type_of_constant(lanes[0]).times(lanes.len());
+        if let (Type::FLOAT_PAIR, [Constant::Float(low), Constant::Float(high)]) = (ty, &lanes[..])
+        {
+            return Constant::FloatPair(high.bits() << 32 | low.bits());
+        }
         let is_zero = lanes.iter().all(|lane| lane.bits() == Some(0));
         self.composite(ty, if is_zero { Contents::Zeros } else { Contents::Members(lanes) })
     }
@@ -86,6 +90,7 @@ impl Module {
         match constant {
             Constant::Int(int) => Type::Int(int.width()),
             Constant::Float(float) => float.ty(),
+            Constant::FloatPair(_) => Type::FLOAT_PAIR,
             Constant::Address(_) => Type::Ptr,
             Constant::AddressBits(_) => Type::I64,
             Constant::Relative { .. } => Type::I32,

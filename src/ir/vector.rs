@@ -53,6 +53,8 @@ impl Vector {
 }
 
 impl Type {
+    pub const FLOAT_PAIR: Type = Type::Vector(Vector { element: Element::Float, lanes: 2 });
+
     pub fn as_vector(self) -> Option<Vector> {
         if let Type::Vector(vector) = self { Some(vector) } else { None }
     }

@@ -95,7 +95,8 @@ pub fn load(module: &Module, address: Address, ty: Type) -> Option<Constant> {
     let (types, address) = (module.types(), module.through_aliases(address));
     let Some(Symbol::Global(global)) = address.symbol else { return None };
     let variable = &module[global];
-    let contents = variable.first_value().filter(|_| variable.constant && !ty.is_aggregate())?;
+    let is_one_number = !ty.is_aggregate() || ty == Type::FLOAT_PAIR;
+    let contents = variable.first_value().filter(|_| variable.constant && is_one_number)?;
     let length = types.stored_bytes(ty);
     let start = i128::from(address.offset);
     if start >= i128::from(types.size(variable.ty)) || start + i128::from(length) <= 0 {
@@ -247,6 +248,7 @@ pub fn for_each_scalar(
             }
         },
         Constant::Undef(_) | Constant::Poison(_) => {}
+        Constant::FloatPair(bits) => found(offset, Constant::from_bits(Type::Double, bits.into())),
         Constant::Int(int) if int.width() > 64 => {
             found(offset, Constant::from_bits(Type::I64, int.unsigned()));
             found(

@@ -40,6 +40,7 @@ fn operation(module: &Module, op: &Op, ty: Type, operands: &[Constant]) -> Optio
         (&Op::FloatBinary(op), &[Constant::Float(left), Constant::Float(right)]) => {
             Some(Constant::Float(float_binary(op, left, right)))
         }
+        (Op::Vector(op), _) => vectors::on_pairs(module, op, ty, operands),
         (&Op::FloatCompare(test), &[Constant::Float(left), Constant::Float(right)]) => {
             Some(Constant::bool(float_compare(test, left, right)))
         }

@@ -44,6 +44,41 @@ pub fn compute(module: &Module, inst: Inst, inputs: &[&[u64]]) -> Option<Vec<u64
     Some(words(lane_type, &result))
 }
 
+/// Folds arithmetic on pairs of floats, and casts to and from them.
+pub fn on_pairs(
+    module: &Module,
+    op: &VectorOp,
+    ty: Type,
+    operands: &[Constant],
+) -> Option<Constant> {
+    let is_pair = ty == Type::FLOAT_PAIR;
+    match op {
+        VectorOp::Bitcast if is_pair || !ty.is_aggregate() => {
+            Some(Constant::from_bits(ty, operands[0].bits()?))
+        }
+        VectorOp::Each(op) if is_pair => {
+            let in_lane = |lane: usize| {
+                let pick = |&it| {
+                    if let Constant::FloatPair(bits) = it {
+                        Some(lanes(ty, &[bits])[lane])
+                    } else {
+                        None
+                    }
+                };
+                operation(
+                    module,
+                    op,
+                    Type::Float,
+                    &operands.iter().map(pick).collect::<Option<Vec<_>>>()?,
+                )?
+                .bits()
+            };
+            Some(Constant::from_bits(ty, in_lane(1)? << 32 | in_lane(0)?))
+        }
+        _ => None,
+    }
+}
+
 fn in_one_lane(module: &Module, inst: Inst, operands: &[Constant]) -> Option<Constant> {
     let (data, ty) = (&module[inst], module[inst].ty.lane());
     let Op::Vector(VectorOp::Each(op)) = &data.op else {

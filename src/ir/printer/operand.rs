@@ -130,6 +130,11 @@ impl Printer<'_> {
     pub fn constant(&self, constant: Constant) -> String {
         match constant {
             Constant::Int(int) => int.to_string(),
+            Constant::FloatPair(bits) => {
+                let lanes =
+                    [bits, bits >> 32].map(|it| Constant::from_bits(Type::Float, it.into()));
+                format!("<{}>", commas(lanes.map(|it| self.typed_constant(it))))
+            }
             Constant::Float(float) => self.float(float),
             Constant::Expression(id) => self.expression(&self.module[id]),
             Constant::Address(address) => self.address(address),

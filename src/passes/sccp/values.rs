@@ -10,7 +10,7 @@ use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Cause, Opaque, Stillness};
 use crate::ir::{
     Attributes, BinaryOp, CastOp, Constant, Flag, Flags, Func, FunctionFlag, Inst, Op, Type,
-    evaluate,
+    VectorOp, evaluate,
 };
 
 /// What a rule gives: a state for the result, or the reason why there is none yet.
@@ -34,6 +34,9 @@ impl Solver<'_> {
             Op::ElementPointer(_, flags) => self.element_pointer(inst, *flags)?,
             Op::FloatBinary(_) => self.float_binary(inst)?,
             Op::FloatNegate | Op::Freeze => self.constant_or_overdefined(inst)?,
+            Op::Vector(VectorOp::Each(_) | VectorOp::Bitcast) if self.is_on_float_pairs(inst) => {
+                self.constant_or_overdefined(inst)?
+            }
             Op::Alloca { .. } => return self.visit_alloca(inst),
             Op::Load(access) => return self.visit_load(inst, access),
             Op::ExtractValue(path) => return self.visit_extract(inst, path),
@@ -46,6 +49,13 @@ impl Solver<'_> {
             self.second_opinion(inst, result).unwrap_or((result, Cause::Computed));
         self.merge(Cell::of(inst), result, cause);
         Ok(())
+    }
+
+    /// No other vector is analysed.
+    fn is_on_float_pairs(&self, inst: Inst) -> bool {
+        [inst.into(), self.module[inst].operands[0]]
+            .iter()
+            .any(|&it| self.module.type_of(it) == Type::FLOAT_PAIR)
     }
 
     /// What the settings that go beyond LLVM make of a result, if that is any better.
