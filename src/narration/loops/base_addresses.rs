@@ -10,10 +10,10 @@ use crate::words::Words;
 pub static STORY: Story = Story {
     introduction: |_, _| {
         "To index a global array, x86 first needs its address in a register. For a small loop, this \
-         pass puts it there once, beforehand."
+         pass puts it there once, beforehand. It does the same for a constant vector."
     },
     summary: |_, tally| {
-        format!("The pass gave {} a register.", tally.of("address", |_: &Event| true))
+        format!("The pass gave {} a register.", tally.of("constant", |_: &Event| true))
     },
 };
 
@@ -23,16 +23,20 @@ impl Narrated for Event {
     }
 
     fn focus(&self) -> Spot {
-        let Event::AddressHeld { copy, header, .. } = *self;
+        let (Event::AddressHeld { copy, header, .. } | Event::VectorHeld { copy, header }) = *self;
         Spot::of(copy).unwrap_or(Spot::Block(header))
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
-        let Event::AddressHeld { address, copy, header } = *self;
+        let (header, copy, need) = match *self {
+            Event::AddressHeld { address, copy, header } => {
+                (header, copy, format!("indexes {}", words.name(address)))
+            }
+            Event::VectorHeld { copy, header } => (header, copy, "needs a constant vector".into()),
+        };
         format!(
-            "The {} indexes {}. It now uses the copy {}, which the back end will keep in a register.",
+            "The {} {need}. It now uses the copy {}, which the back end will keep in a register.",
             the_loop(words, header),
-            words.name(address),
             words.name(copy)
         )
     }

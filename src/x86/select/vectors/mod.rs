@@ -128,7 +128,12 @@ impl Selector<'_> {
 
     pub(super) fn define_packed(&mut self, value: Value, parts: &[Operand]) {
         let bytes = self.part_bytes(self.held_type(value));
-        let temps: Vec<Temp> = parts.iter().map(|&part| self.in_vector_temp(part, bytes)).collect();
+        // The same constant in each part needs only one register.
+        let temps: Vec<Temp> = if parts.iter().all(|&it| it == parts[0]) {
+            vec![self.in_vector_temp(parts[0], bytes); parts.len()]
+        } else {
+            parts.iter().map(|&part| self.in_vector_temp(part, bytes)).collect()
+        };
         for &temp in &temps {
             let info = &mut self.code.temps[temp];
             (info.bytes, info.value) = (info.bytes.max(bytes as u8), info.value.or(Some(value)));

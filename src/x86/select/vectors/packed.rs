@@ -24,6 +24,10 @@ impl Selector<'_> {
             }
             (Op::Vector(VectorOp::Shuffle(sources)), _) => self.shuffle(inst, sources),
             (Op::Vector(VectorOp::Each(op)), _) => match **op {
+                Op::Cast(CastOp::Trunc, flags) if can_be_packed(module.type_of(first)) => {
+                    let parts = self.held(first);
+                    Some(self.narrow(module.type_of(first), parts, ty.lane().bits(), flags))
+                }
                 Op::Cast(op, _) => self.convert_lanes(op, first, ty),
                 Op::Binary(op, _) if op.is_shift() => {
                     self.shift_lanes(op, ty, first, data.operands[1])
@@ -138,7 +142,7 @@ impl Selector<'_> {
         }
         let parts = can_be_packed(from).then(|| self.held(value))?;
         Some(match (op, from.lane(), to.lane()) {
-            (Trunc | ZExt | SExt | PtrToInt | IntToPtr, ..) => {
+            (ZExt | SExt | PtrToInt | IntToPtr, ..) => {
                 self.resize_lanes(from, parts, to.lane().bits(), op == SExt)
             }
             (FpExt, ..) => self.spread("cvtps2pd", from, &parts, to),

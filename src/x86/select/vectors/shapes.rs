@@ -5,7 +5,7 @@
 
 use super::register::{ZERO, letter};
 use super::{Parts, Selector, fills_registers};
-use crate::ir::{BinaryOp, Comparison, Inst, Int, Type};
+use crate::ir::{BinaryOp, Comparison, Flag, Flags, Inst, Int, Type};
 use crate::machine::{Form, Operand, Packed};
 use crate::settings::Cpu;
 
@@ -170,16 +170,41 @@ impl Selector<'_> {
         while ty.lane().bits() < bits {
             (ty, parts) = self.double(ty, parts, is_signed);
         }
+        self.narrow(ty, parts, bits, Flags::new())
+    }
+
+    /// x86 narrows by clamping, so unless the flags promise that each lane fits, it must be made to.
+    pub(super) fn narrow(
+        &mut self,
+        mut ty: Type,
+        mut parts: Parts,
+        bits: u8,
+        mut flags: Flags,
+    ) -> Parts {
+        let can_clamp_unsigned = bits == 8 || self.cpu == Cpu::Avx2;
         while ty.lane().bits() > bits {
-            parts = parts.into_iter().map(|part| self.fit_lower_half(ty, part)).collect();
-            (ty, parts) = self.halve(ty, &parts);
+            let (half, mut register) = (ty.lane().bits() / 2, self.register_for(ty));
+            let mut is_unsigned = false;
+            if half < 32 && !flags.contains(Flag::NoSignedWrap) {
+                for part in &mut parts {
+                    if !can_clamp_unsigned {
+                        let raised = register.shift(BinaryOp::Shl, *part, half);
+                        *part = register.shift(BinaryOp::AShr, raised, half);
+                    } else if !flags.contains(Flag::NoUnsignedWrap) {
+                        *part = register.and(*part, register.repeated(Int::mask(bits) as u64));
+                    }
+                }
+                flags |= Flag::NoUnsignedWrap;
+                is_unsigned = can_clamp_unsigned && half == bits;
+            }
+            (ty, parts) = self.halve(ty, &parts, if is_unsigned { "us" } else { "ss" });
         }
         parts
     }
 
     pub(super) fn resize_mask(&mut self, mut ty: Type, mut parts: Parts, bits: u8) -> Parts {
         while ty.lane().bits() > bits {
-            (ty, parts) = self.halve(ty, &parts);
+            (ty, parts) = self.halve(ty, &parts, "ss");
         }
         self.resize_lanes(ty, parts, bits, true)
     }
@@ -214,25 +239,15 @@ impl Selector<'_> {
         (Type::Int(2 * bits).times(ty.lanes()), results)
     }
 
-    /// x86 narrows by clamping, so each lane must first be a number that fits.
-    fn fit_lower_half(&mut self, ty: Type, part: Operand) -> Operand {
-        let (bits, mut register) = (ty.lane().bits(), self.register_for(ty));
-        if bits == 64 {
-            return part;
-        }
-        let raised = register.shift(BinaryOp::Shl, part, bits / 2);
-        register.shift(BinaryOp::AShr, raised, bits / 2)
-    }
-
-    fn halve(&mut self, ty: Type, parts: &[Operand]) -> (Type, Parts) {
+    fn halve(&mut self, ty: Type, parts: &[Operand], clamp: &str) -> (Type, Parts) {
         let (bits, is_wide) = (ty.lane().bits(), self.part_bytes(ty) == 32);
         let (mut register, mut results) = (self.register_for(ty), Vec::new());
         for pair in parts.chunks(2) {
             let pair = [pair[0], pair[pair.len() - 1]];
             let mut both = match bits {
                 64 => register.with("shufps", Form::Binary, 0b10_00_10_00, &pair),
-                32 => register.two("packssdw", Form::Binary, pair[0], pair[1]),
-                _ => register.two("packsswb", Form::Binary, pair[0], pair[1]),
+                32 => register.two(&format!("pack{clamp}dw"), Form::Binary, pair[0], pair[1]),
+                _ => register.two(&format!("pack{clamp}wb"), Form::Binary, pair[0], pair[1]),
             };
             if is_wide {
                 both = register.with("permq", Form::Unary, 0b11_01_10_00, &[both]);
