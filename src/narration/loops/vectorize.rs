@@ -37,7 +37,9 @@ impl Narrated for Event {
                 Spot::Inst(inst)
             }
             Event::PhiClassified { phi, .. } | Event::SentinelChosen { phi, .. } => Spot::Inst(phi),
-            Event::Vectorized { body, .. } => Spot::Block(body),
+            Event::Vectorized { body, .. } | Event::RestVectorized { body, .. } => {
+                Spot::Block(body)
+            }
             Event::LanesLaidOut(ref lanes) => Spot::Block(lanes.body),
             Event::NotVectorized { refusal, .. } => Spot::Inst(refusal.blamed),
         }
@@ -171,6 +173,10 @@ impl Narrated for Event {
                     price.width
                 )
             }
+            Event::RestVectorized { body, width } => format!(
+                "So many trips can be left over that a second loop pays for them: the one at {} does {width} at a time.",
+                words.block(body)
+            ),
             Event::LanesLaidOut(ref lanes) => laid_out(words, lanes),
             Event::NotVectorized { header, refusal, .. } => format!(
                 "The {} is not vectorized: {}",

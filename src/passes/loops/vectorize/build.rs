@@ -15,21 +15,21 @@ use indexmap::IndexMap;
 
 use super::scalars::Scalars;
 use super::widen::Widener;
-use super::{Event, Lanes, Plan, Price};
+use super::{Lanes, Plan};
 use crate::analysis::induction::Prepared;
 use crate::ir::{BinaryOp, Block, Comparison, Inst, Instruction, Op, Place, Type, Use, Value};
 use crate::passes::builder::Builder;
 use crate::source::Span;
 
-/// `after` are the uses of the loop's values that follow it.
+/// `after` are the uses of the loop's values that follow it. Returns also the old loop's new preheader.
 pub fn vectorize(
     builder: &mut Builder<'_>,
     this: &Prepared<'_>,
     plan: &Plan,
-    price: Price,
+    width: u64,
     after: &[Use],
-) {
-    let (latch, width) = (this.latches[0], price.width as i64);
+) -> (Lanes, Block) {
+    let (latch, width) = (this.latches[0], width as i64);
     let end = builder.module.terminator(latch);
     let span = builder.module[end].span;
     let (exit, leaving) = gather_results(builder, this, after);
@@ -58,7 +58,7 @@ pub fn vectorize(
     let finish = scalars.builder.block_after(body, "vector.end");
     let resume = scalars.builder.block_after(finish, "scalar.start");
 
-    let mut widener = Widener::new(scalars, plan, price.width as usize, [start, body, finish]);
+    let mut widener = Widener::new(scalars, plan, width as usize, [start, body, finish]);
     let vectors = widener.write_loop(trips, span);
     let (finals, combined) = widener.finish(trips);
     let mut scalars = widener.scalars;
@@ -90,13 +90,8 @@ pub fn vectorize(
     }
     builder.jump(this.header);
 
-    let overlap_tests = plan.accesses.tests.len();
-    builder.log.note(|| Event::Vectorized { end, body, price, overlap_tests });
-    let end = builder.module.terminator(finish);
-    let (width, is_falling) = (price.width as usize, plan.accesses.are_falling());
-    builder.log.note(|| {
-        Event::LanesLaidOut(Lanes { body, end, width, is_falling, vectors, combined }.into())
-    });
+    let (end, is_falling) = (builder.module.terminator(finish), plan.accesses.are_falling());
+    (Lanes { body, end, width: width as usize, is_falling, vectors, combined }, resume)
 }
 
 /// Gives the loop an exit of its own, with a phi for each value that is used after it.
@@ -106,7 +101,12 @@ fn gather_results(
     after: &[Use],
 ) -> (Block, IndexMap<Value, Inst>) {
     let latch = this.latches[0];
-    let &(_, target) = this.exits.iter().find(|it| it.0 == latch).expect("the latch tests");
+    let target = *builder
+        .module
+        .successors(latch)
+        .iter()
+        .find(|&&it| it != this.header)
+        .expect("the latch tests");
     let exit = builder.block_after(latch, "vector.exit");
     let mut phis = IndexMap::new();
     for &place in after {

@@ -44,16 +44,10 @@ pub struct Price {
 pub fn choose(
     body: &Body<'_>,
     plan: &Plan,
+    trips: Trips,
     settings: &Settings,
     log: &mut Log,
 ) -> Result<Price, Refusal> {
-    let trips = match body.trip_count() {
-        // Beyond 2^32, one more makes no difference to what pays.
-        Some(it) if it.branch == body.end() => Trips::Counted(it.trips.min(1 << 32) as u64),
-        // A check stops it, if nothing else does first.
-        Some(it) => Trips::Guessed((it.trips - 1).min(GUESSED_TRIPS.into()) as u64),
-        None => Trips::Guessed(GUESSED_TRIPS),
-    };
     let (Trips::Counted(count) | Trips::Guessed(count)) = trips;
     let (header, trip) = (body.header, scalar_cost(body));
     let scalar =
@@ -84,9 +78,28 @@ pub fn choose(
     }
 }
 
+impl Trips {
+    pub fn of(body: &Body<'_>) -> Trips {
+        match body.trip_count() {
+            // Beyond 2^32, one more makes no difference to what pays.
+            Some(it) if it.branch == body.end() => Trips::Counted(it.trips.min(1 << 32) as u64),
+            // A check stops it, if nothing else does first.
+            Some(it) => Trips::Guessed((it.trips - 1).min(GUESSED_TRIPS.into()) as u64),
+            None => Trips::Guessed(GUESSED_TRIPS),
+        }
+    }
+
+    pub fn left_by(self, price: Price) -> Trips {
+        match self {
+            Trips::Counted(_) => Trips::Counted(price.left_over),
+            Trips::Guessed(_) => Trips::Guessed(price.left_over),
+        }
+    }
+}
+
 impl Price {
     /// The prices are rough and the code grows, so it must save a fifth.
-    pub fn pays_against(self, scalar: Price) -> bool {
+    fn pays_against(self, scalar: Price) -> bool {
         5 * self.total <= 4 * scalar.total
     }
 }

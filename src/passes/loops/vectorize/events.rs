@@ -50,6 +50,11 @@ pub enum Event {
         overlap_tests: usize,
     },
     LanesLaidOut(Box<Lanes>),
+    /// A second, narrower loop takes most of the trips that the first leaves over.
+    RestVectorized {
+        body: Block,
+        width: u64,
+    },
     NotVectorized {
         header: Block,
         end: Inst,

@@ -31,11 +31,13 @@ pub use self::phis::{PhiKind, Proof};
 use self::recipe::Recipe;
 pub use self::trips::Cause;
 use self::trips::Limit;
-use super::with_loops;
+use super::{Nest, with_loops};
 use crate::analysis::alias::Aliases;
+use crate::analysis::induction::Prepared;
 use crate::events::Log;
 use crate::ir::Inst;
 use crate::passes::Context;
+use crate::settings::Settings;
 
 /// All that the checklist has found out about a loop.
 struct Plan {
@@ -55,23 +57,48 @@ pub fn run(context: &mut Context<'_>) {
     for func in context.definitions_without_setjmp() {
         with_loops(context, func, |nest, loops| {
             for this in loops {
-                let (module, log) = (&*nest.builder.module, &mut *nest.builder.log);
-                let (header, end) = (this.header, module.terminator(this.latches[0]));
-                log.note(|| Event::LoopConsidered { header });
-                let body = Body::new(module, this, &nest.dominators, &nest.cfg);
-                let chosen = check(&body, &mut aliases, log).and_then(|plan| {
-                    let price = cost::choose(&body, &plan, settings, log)?;
-                    Ok((plan, price))
-                });
-                match chosen {
-                    Ok((plan, price)) => {
-                        let outside = body.uses_after_loop();
-                        build::vectorize(&mut nest.builder, this, &plan, price, &outside);
-                    }
-                    Err(refusal) => log.note(|| Event::NotVectorized { header, end, refusal }),
-                }
+                consider(nest, this, settings, &mut aliases);
             }
         });
+    }
+}
+
+fn consider(
+    nest: &mut Nest<'_>,
+    this: &Prepared<'_>,
+    settings: &Settings,
+    aliases: &mut Option<Aliases>,
+) {
+    let (module, log) = (&*nest.builder.module, &mut *nest.builder.log);
+    let body = Body::new(module, this, &nest.dominators, &nest.cfg);
+    let (header, end) = (this.header, body.end());
+    log.note(|| Event::LoopConsidered { header });
+    let chosen = check(&body, aliases, log).and_then(|plan| {
+        let trips = Trips::of(&body);
+        Ok((cost::choose(&body, &plan, trips, settings, log)?, trips, plan))
+    });
+    let (price, trips, plan) = match chosen {
+        Ok(chosen) => chosen,
+        Err(refusal) => return log.note(|| Event::NotVectorized { header, end, refusal }),
+    };
+    let after = body.uses_after_loop();
+    let (lanes, preheader) = build::vectorize(&mut nest.builder, this, &plan, price.width, &after);
+    let overlap_tests = plan.accesses.tests.len();
+    nest.builder.log.note(|| Event::Vectorized { end, body: lanes.body, price, overlap_tests });
+    nest.builder.log.note(|| Event::LanesLaidOut(lanes.into()));
+    if price.is_forced {
+        return;
+    }
+
+    // Wide vectors leave many trips over, so the same is tried for those. Its steps would say nothing new.
+    let (this, quiet) = (&Prepared { preheader, ..*this }, &mut Log::default());
+    let body = Body::new(nest.builder.module, this, &nest.dominators, &nest.cfg);
+    if let Ok(plan) = check(&body, aliases, quiet)
+        && let Ok(price) = cost::choose(&body, &plan, trips.left_by(price), settings, quiet)
+    {
+        let after = body.uses_after_loop();
+        let (lanes, _) = build::vectorize(&mut nest.builder, this, &plan, price.width, &after);
+        nest.builder.log.note(|| Event::RestVectorized { body: lanes.body, width: price.width });
     }
 }
 

@@ -9,11 +9,11 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::memory::Accesses;
-use super::narrowing::{extreme, lane_for, lane_with};
+use super::narrowing::{extreme, lane_for, lane_for_shift, lane_with, promises};
 use super::{Body, PhiKind, Reason, Refusal};
 use crate::ir::ids::{Arena, define_ids};
 use crate::ir::{
-    BinaryOp, Block, CastOp, Comparison, Flags, Inst, Int, Intrinsic, Op, Type, Value,
+    BinaryOp, Block, CastOp, Comparison, Flags, Inst, Int, Intrinsic, Module, Op, Type, Value,
 };
 
 define_ids!(StepId);
@@ -118,6 +118,15 @@ impl Writer<'_> {
             std::cmp::Ordering::Greater => CastOp::Trunc,
         };
         self.add(Action::Each(Op::Cast(op, Flags::new())), lane, &[step], origin)
+    }
+
+    /// The same for lanes that hold all of the value `origin`.
+    fn fit(&mut self, step: StepId, lane: Type, origin: Inst) -> StepId {
+        if self.recipe.steps[step].lane.bits() <= lane.bits() {
+            return self.resize(step, lane, CastOp::SExt, origin);
+        }
+        let flags = promises(self.body.module, origin.into(), lane);
+        self.add(Action::Each(Op::Cast(CastOp::Trunc, flags)), lane, &[step], origin)
     }
 
     /// Loads and stores keep their order. All else is added when one of them, or a result, needs it.
@@ -243,7 +252,22 @@ impl Writer<'_> {
                 let own = lane_for(module, &operands);
                 let inputs = self.all(operands, own, inst)?;
                 let result = self.add(Action::Call(how.name()), own, &inputs, inst);
-                self.resize(result, lane, CastOp::SExt, inst)
+                self.fit(result, lane, inst)
+            }
+            // Arithmetic on narrow numbers is done before they are widened.
+            (Op::Binary(Add | Sub | Mul, _), _)
+                if lane_for(module, &[inst.into()]).bits() < lane.bits() =>
+            {
+                let result = self.lanes(inst.into(), lane_for(module, &[inst.into()]), inst)?;
+                self.fit(result, lane, inst)
+            }
+            // A mask is -1 where it holds, so counting is subtracting it.
+            (Op::Binary(Add, _), &[count, one])
+                if let Some(condition) = widened_condition(module, one) =>
+            {
+                let (count, mask) = (self.lanes(count, lane, inst)?, self.whole(condition, inst)?);
+                let mask = self.resize(mask, lane, CastOp::SExt, inst);
+                self.binary(Sub, [count, mask], inst)
             }
             (&Op::Compare(test), &[left, right]) => {
                 let inputs = self.all([left, right], lane_for(module, &[left, right]), inst)?;
@@ -257,6 +281,15 @@ impl Writer<'_> {
             {
                 let inputs = self.all([left, right], lane, inst)?;
                 self.binary(op, inputs, inst)
+            }
+            (&Op::Binary(op @ (LShr | AShr), _), &[left, right])
+                if let Some(own) =
+                    count.and_then(|count| lane_for_shift(module, op, left, count))
+                    && own.bits() <= lane_with(bits + count.unwrap_or(0)).bits() =>
+            {
+                let inputs = self.all([left, right], own, inst)?;
+                let result = self.binary(op, inputs, inst);
+                self.fit(result, lane, inst)
             }
             (&Op::Binary(op @ (LShr | AShr), _), &[left, right])
                 if let Some(count) = count
@@ -361,4 +394,9 @@ impl Writer<'_> {
 
 fn has_lanes(ty: Type) -> bool {
     matches!(ty, Type::Int(1 | 8 | 16 | 32 | 64) | Type::Ptr | Type::Float | Type::Double)
+}
+
+fn widened_condition(module: &Module, value: Value) -> Option<Value> {
+    let data = module.definition(value).filter(|it| matches!(it.op, Op::Cast(CastOp::ZExt, _)))?;
+    (module.type_of(data.operands[0]) == Type::BOOL).then(|| data.operands[0])
 }

@@ -44,8 +44,11 @@ pub fn at_exits(body: &Body<'_>, log: &mut Log) -> Result<Vec<Limit>, Refusal> {
         }
     }
     let uncounted = Reason::Uncounted.blame(body.end());
-    let &last = body.exits.iter().find(|it| it.0 == body.latch).ok_or(uncounted)?;
-    for &(from, exit) in [last].iter().chain(body.exits.iter().filter(|&&it| it != last)) {
+    let &exit =
+        module.successors(body.latch).iter().find(|&&it| it != body.header).ok_or(uncounted)?;
+    for &(from, exit) in
+        [(body.latch, exit)].iter().chain(body.exits.iter().filter(|it| it.0 != body.latch))
+    {
         let (inst, cause) =
             (module.terminator(from), if from == body.latch { Cause::End } else { Cause::Check });
         let (limit, linear) = at_exit(body, inst, exit, cause).ok_or(uncounted)?;

@@ -301,19 +301,11 @@ impl<'a, 'b> Widener<'a, 'b> {
             }
         }
         for (&value, step) in &recipe.results {
-            if !finals.contains_key(&value) {
+            finals.entry(value).or_insert_with(|| {
                 let (lanes, lane) = (self.values[step], self.trip_in(self.width - 1));
                 let (ty, lane) = (self.lane_of(lanes), self.scalars.number(Type::I64, lane as i64));
-                finals.insert(
-                    value,
-                    self.scalars.builder.emit(
-                        Op::Vector(VectorOp::Extract),
-                        ty,
-                        [lanes, lane],
-                        "last",
-                    ),
-                );
-            }
+                self.scalars.builder.emit(Op::Vector(VectorOp::Extract), ty, [lanes, lane], "last")
+            });
         }
         (finals, combined)
     }
