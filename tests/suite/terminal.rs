@@ -318,7 +318,7 @@ fn a_quiz_asks_about_any_file() {
     session.press("", "Quiz");
     session.press("\r", "mul 6, 7");
     session.press("0x2a\r", "1 of 1 right");
-    session.press("\rfalse\r", "No.");
+    session.press("\rfalse\r", "Not right.");
     session.press("1\r", "1 of 2 right");
     session.press("q", "You said false.");
     session.expect_clean_end();
