@@ -1,22 +1,23 @@
 // Four loops for the vectorizer: the distance between two accesses decides how many lanes fit.
 // stdout: 4950 100 23 99
 #include <stdio.h>
+#define APART __attribute__((noinline))
 
-int sum(const int *a, int n) {
+APART int sum(const int *a, int n) {
     int total = 0;
     for (int i = 0; i < n; i++) total += a[i];
     return total;
 }
 
-void add(int *to, const int *from, int n) {
+APART void add(int *to, const int *from, int n) {
     for (int i = 0; i < n; i++) to[i] = from[i] + 1;
 }
 
-void every_fourth(int *a, int n) {
+APART void every_fourth(int *a, int n) {
     for (int i = 4; i < n; i++) a[i] = a[i - 4] + 2;
 }
 
-void running(int *a, int n) {
+APART void running(int *a, int n) {
     for (int i = 1; i < n; i++) a[i] = a[i - 1] ^ a[i];
 }
 

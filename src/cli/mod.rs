@@ -38,7 +38,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// An optimizing compiler that you step through, forward and backward
 ///
-/// `phistep FILE` is short for `phistep step FILE`; with no file, it offers the lessons and samples.
+/// Start with `phistep` alone, which offers the lessons and samples. `phistep FILE` steps through a program.
 #[derive(Parser)]
 #[command(
     name = "phistep",

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Cursor, Recording};
 use crate::events::solver::Step;
 use crate::events::{Event, dataflow, specialize};
+use crate::passes::loops::vectorize;
 use crate::passes::specialize::ranges;
 use crate::settings::{Pass, Run};
 use crate::source::series;
@@ -23,6 +24,7 @@ pub struct Summary {
     /// By function and name. Predicate copies are left out.
     pub facts: BTreeMap<(String, String), String>,
     pub clones: Vec<String>,
+    vectorized: usize,
 }
 
 impl Summary {
@@ -49,6 +51,8 @@ impl Summary {
                 .insert((it.function, format!("{} {}", it.block, it.field)), it.members.join(", "));
         });
         for (index, event) in recording.events().iter().enumerate() {
+            summary.vectorized +=
+                usize::from(matches!(event.downcast(), Some(vectorize::Event::Vectorized { .. })));
             if let Event::Specialize(specialize::Event::Cloned { id, .. }) = *event {
                 cursor.seek(index);
                 summary.clones.push(cursor.narrator().candidate(id));
@@ -90,12 +94,10 @@ impl Summary {
 
     /// "2 more constants and 1 clone fewer"
     pub fn change_from(&self, earlier: &Summary) -> String {
-        let changes = self
-            .counts()
-            .into_iter()
-            .zip(earlier.counts())
-            .take(5)
-            .filter(|(now, then)| now != then);
+        let counts = |it: &Summary| {
+            it.counts().into_iter().take(5).chain([("vectorized loop", it.vectorized)])
+        };
+        let changes = counts(self).zip(counts(earlier)).filter(|(now, then)| now != then);
         let text = series(
             changes.map(|((noun, now), (_, then))| {
                 let (gap, plural) =

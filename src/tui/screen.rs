@@ -201,9 +201,10 @@ fn draw_panes(stepper: &Stepper, view: &View<'_>, area: Rect, buffer: &mut Buffe
         .split(side);
         [main].into_iter().chain(stacked.iter().copied()).chain([source]).collect()
     };
-    // Only the graph and the sets are laid out to fit, so only those must be made again.
+    // Only the graph, the sets and the lanes are laid out to fit, so only those must be made again.
     let room = (areas[0].width.saturating_sub(2).into(), areas[0].height.saturating_sub(2).into());
-    let is_fitted = stepper.main == Main::Graph || view.state.run.pass.is_classical();
+    let pass = view.state.run.pass;
+    let is_fitted = stepper.main == Main::Graph || pass.is_classical() || pass == Pass::VECTORIZE;
     if stepper.room.replace(room) != room && is_fitted {
         all = stepper.panes();
     }

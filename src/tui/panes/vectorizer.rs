@@ -34,6 +34,11 @@ pub fn panes(view: &View<'_>) -> Vec<Pane> {
 
 fn checklist(view: &View<'_>, events: &[&Event]) -> Pane {
     let (mut rows, mut is_reached) = (Vec::new(), true);
+    let passed = events.iter().filter(|it| matches!(it, Event::CheckPassed { .. })).count();
+    let in_hand = match events.last() {
+        Some(Event::CheckPassed { check, .. }) => Some(*check),
+        _ => Check::iter().nth(passed),
+    };
     for check in Check::iter().filter(|_| !events.is_empty()) {
         let verdict = events.iter().find_map(|event| match **event {
             Event::CheckPassed { check: it, .. } if it == check => Some(true),
@@ -46,9 +51,7 @@ fn checklist(view: &View<'_>, events: &[&Event]) -> Pane {
             Some(false) => ("FAIL", theme::BAD),
             None => ("", theme::FAINT),
         };
-        let row = Row::new(name_of(check))
-            .noted(note, style)
-            .current(is_reached && verdict != Some(true));
+        let row = Row::new(name_of(check)).noted(note, style).current(in_hand == Some(check));
         rows.push(if is_reached { row } else { row.styled(theme::FAINT) });
         is_reached = verdict == Some(true);
         for event in events {
@@ -68,7 +71,9 @@ fn checklist(view: &View<'_>, events: &[&Event]) -> Pane {
             );
         }
     }
-    Pane::new("Checklist", rows).or_else("no loop is being checked")
+    // The instruction to blame is in the row below the line that fails.
+    let anchor = rows.iter().rposition(|it| it.is_current || it.spot.is_some());
+    Pane::new("Checklist", rows).anchored(anchor).or_else("no loop is being checked")
 }
 
 fn name_of(check: Check) -> &'static str {
@@ -91,12 +96,18 @@ fn ledger(events: &[&Event]) -> Pane {
     let (mut title, mut rows) = ("Ledger".to_string(), Vec::new());
     for event in events {
         let Event::WidthPriced { price, trips, .. } = event else { continue };
-        title = match trips {
-            Trips::Counted(trips) => format!("Ledger: {trips} trips"),
-            Trips::Guessed(trips) => format!("Ledger: say {trips} trips"),
-        };
+        title = format!(
+            "Ledger: {}{} trips",
+            if let Trips::Counted(_) = trips { "" } else { "say " },
+            trips.count()
+        );
         let style = if chosen == Some(price) { theme::GOOD } else { theme::FACT };
-        let row = Row::new(format!("{}, {} each", count(price.width as usize, "lane"), price.trip));
+        let row = Row::new(format!(
+            "{}: {}×{}",
+            count(price.width as usize, "lane"),
+            price.rounds,
+            price.round
+        ));
         rows.push(row.noted(price.total.to_string(), style).current(chosen == Some(price)));
     }
     let anchor = rows.iter().position(|it| it.is_current).or(rows.len().checked_sub(1));
@@ -123,8 +134,13 @@ fn lanes(view: &View<'_>, lanes: &Lanes) -> Pane {
         times = seen.times;
     }
     let Some(kept) = during.first().map(|it| it.rounds.len()) else {
-        let nothing = "a run of main does not get here soon, with enough trips to fill a vector; a `// stdin:` comment gives it input";
-        return Pane::new("Lanes", []).or_else(nothing);
+        let nothing = [
+            "A run of main did not get to this loop.",
+            "It must be called, and not only inlined,",
+            "with enough trips to fill a vector.",
+            "A `// stdin:` comment gives main its input.",
+        ];
+        return Pane::new("Lanes", nothing.map(|it| Row::new(it).styled(theme::FAINT)));
     };
     let mut trips = Vec::from_iter((0..kept * lanes.width).map(|it| it.to_string()));
     trips.chunks_mut(lanes.width).filter(|_| lanes.is_falling).for_each(<[_]>::reverse);
@@ -144,7 +160,13 @@ fn lanes(view: &View<'_>, lanes: &Lanes) -> Pane {
 
     let mut rows = table(&during, view.width());
     if !after.is_empty() {
-        rows.push(Row::new(format!("after {} trips", times * lanes.width)).styled(theme::STRONG));
+        rows.push(
+            Row::new(format!(
+                "after {} trips; any more are left to the old loop",
+                times * lanes.width
+            ))
+            .styled(theme::STRONG),
+        );
         rows.extend(table(&after, view.width()));
     }
     Pane::new("Lanes, as the interpreter runs them", rows)
