@@ -16,7 +16,7 @@ use crate::ir::printer::{Detail, Printer};
 use crate::ir::{Func, Module, OpaqueThing};
 use crate::options::{RunParser, SettingsFlags};
 use crate::pipeline::{self, Compilation, Language, Stage};
-use crate::settings::{Run, Settings};
+use crate::settings::{Cpu, Level, Run, Settings};
 use crate::source::{Diagnostic, Source, Span, count, printable, series};
 use crate::trace::{Recording, Scope};
 use crate::{bril, rung};
@@ -131,7 +131,7 @@ impl Options {
         &self,
         source: Source,
         language: Language,
-        compiler: Compiler,
+        mut compiler: Compiler,
     ) -> Outcome<Program> {
         let mut base = Settings::classroom();
         if let Some(comment) = language.comment() {
@@ -140,10 +140,15 @@ impl Options {
         if let Some(number) = self.run_line {
             base = Settings::from_run_line(&source, number as usize).map_err(Failure::because)?;
         }
+        let settings = self.flags.applied_to(base).map_err(Failure::Usage)?;
+        // It decides how wide vectors are passed, and defines `__AVX2__`.
+        if settings.cpu == Cpu::Avx2 && matches!(language, Language::C | Language::Cpp) {
+            compiler.arguments.insert(0, "-march=x86-64-v3".into());
+        }
         Ok(Program {
             source,
             language,
-            settings: self.flags.applied_to(base).map_err(Failure::Usage)?,
+            settings,
             compiler,
             in_stepper: false,
             has_warned: Cell::new(false),
@@ -410,8 +415,13 @@ impl Selection {
     }
 
     pub fn events(&self, recording: &Rc<Recording>, scope: Option<&Scope>) -> Outcome<Vec<usize>> {
-        let skipped =
-            |pass| Failure::Usage(format!("the pass {pass} does not run with these settings"));
+        let skipped = |pass: Run| {
+            let sharper = Settings { level: Level::O2, ..recording.settings.clone() };
+            let needs_level_2 = pipeline::runs(&sharper, pass.pass)
+                && !pipeline::runs(&recording.settings, pass.pass);
+            let hint = if needs_level_2 { "; it needs -O2" } else { "" };
+            Failure::Usage(format!("the pass {pass} does not run with these settings{hint}"))
+        };
         let within = self.pass.map_or(Ok(0..recording.events().len()), |pass| {
             recording.events_of(pass).ok_or_else(|| skipped(pass))
         })?;

@@ -50,6 +50,10 @@ impl<I: Id> Links<I> {
         self.neighbours[item].1
     }
 
+    pub fn previous(&self, item: I) -> Option<I> {
+        self.neighbours[item].0
+    }
+
     pub fn iter(&self, chain: Chain<I>) -> impl Iterator<Item = I> + Clone {
         std::iter::successors(chain.first, |&item| self.neighbours[item].1)
     }

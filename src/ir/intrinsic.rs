@@ -185,8 +185,13 @@ impl Intrinsic {
             (Reduce(Combination::InOrder(_)), _, &[start, Type::Vector(vector)]) => {
                 result.is_float() && start == result && vector.element() == result
             }
-            (Reduce(how), Int(_), [Type::Vector(vector)]) => {
-                vector.element() == result && !matches!(how, Combination::InOrder(_))
+            (Reduce(how), _, [Type::Vector(vector)]) => {
+                let fits = if let Combination::Math(_) = how {
+                    result.is_float()
+                } else {
+                    result.int_width().is_some()
+                };
+                fits && vector.element() == result && !matches!(how, Combination::InOrder(_))
             }
             // Before LLVM 22, an alignment came before the mask.
             (MaskedLoad, _, &[address, mask, other] | &[address, Type::I32, mask, other]) => {

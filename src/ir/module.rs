@@ -143,6 +143,10 @@ impl Module {
         self.layout.inst_links.next(inst)
     }
 
+    pub fn previous_inst(&self, inst: Inst) -> Option<Inst> {
+        self.layout.inst_links.previous(inst)
+    }
+
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.layout.block_links.next(block)
     }

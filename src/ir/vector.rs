@@ -103,16 +103,19 @@ pub enum Combination {
     Max(Signedness),
     /// From a given start, and from the first lane to the last.
     InOrder(FloatOp),
+    /// By this function of the maths library.
+    Math(&'static str),
 }
 
 impl Combination {
     #[rustfmt::skip]
-    const NAMES: [(&str, Combination); 11] = {
+    const NAMES: [(&str, Combination); 13] = {
         use {BinaryOp::*, Combination::*, Signedness::*};
         [
             ("add", Binary(Add)), ("mul", Binary(Mul)), ("and", Binary(And)), ("or", Binary(Or)), ("xor", Binary(Xor)),
             ("smin", Min(Signed)), ("umin", Min(Unsigned)), ("smax", Max(Signed)), ("umax", Max(Unsigned)),
             ("fadd", InOrder(FloatOp::Add)), ("fmul", InOrder(FloatOp::Mul)),
+            ("fmin", Math("fmin")), ("fmax", Math("fmax")),
         ]
     };
 

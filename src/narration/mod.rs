@@ -4,6 +4,7 @@
 pub mod algebra;
 pub mod backend;
 pub mod block_layout;
+pub mod chosen_loads;
 pub mod cold;
 pub mod copy_forwarding;
 pub mod dataflow;

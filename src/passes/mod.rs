@@ -4,6 +4,7 @@
 pub mod algebra;
 pub mod block_layout;
 mod builder;
+pub mod chosen_loads;
 pub mod cold;
 mod context;
 mod copier;

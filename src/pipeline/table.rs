@@ -41,6 +41,8 @@ pub static ROWS: &[Row] = {
         row(Opt,        O1, Always, &pass("relative-tables", passes::relative_tables::run, &says::relative_tables::STORY)),
         row(Opt,        O1, Always, &VALUE_NUMBERING),
         row(Opt,        O1, Always, &DEAD_CODE),
+        row(Opt,        O2, Always, &pass(Pass::CHOSEN_LOADS.0, passes::chosen_loads::run, &says::chosen_loads::STORY)),
+        row(Opt,        O2, If(|it| it.was_changed_by(Pass::CHOSEN_LOADS)), &MEM2REG),
         row(Opt,        O2, Always, &REDUNDANT_LOADS),
         row(Opt,        O2, Always, &pass("loop-rotation", passes::loops::rotation::run, &says::loops::rotation::STORY)),
         row(Opt,        O2, Always, &pass(Pass::UNROLLING.0, passes::loops::unrolling::run, &says::loops::unrolling::STORY)),

@@ -18,6 +18,7 @@ impl Pass {
     pub const REWRITE: Pass = Pass("rewrite");
     pub const INLINE: Pass = Pass("inline");
     pub const SPLIT_AGGREGATES: Pass = Pass("split-aggregates");
+    pub const CHOSEN_LOADS: Pass = Pass("chosen-loads");
     pub const UNROLLING: Pass = Pass("loop-unrolling");
     pub const VECTORIZE: Pass = Pass("vectorize");
     pub const CODEGEN: Pass = Pass("codegen");

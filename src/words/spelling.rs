@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Words;
 use crate::analysis::guards::original;
-use crate::ir::{Aggregate, BinaryOp, Func, Inst, Int, Intrinsic, Name, Op, Value};
+use crate::ir::{Aggregate, BinaryOp, Func, Inst, Int, Intrinsic, Name, Op, Type, Value};
 use crate::source::{Source, printable};
 
 /// Operations deeper than this in an expression are left as "…".
@@ -231,6 +231,15 @@ impl Words<'_> {
                 .types()
                 .aggregate(whole)
                 .is_some_and(|it| !matches!(it, Aggregate::Array { .. }));
+        // A pass has taken the constant out of `a[i + 1]`, and added it in bytes.
+        if let (2, None, Some((array, _))) = (
+            data.operands.len(),
+            pointer,
+            base.strip_suffix(']').and_then(|it| it.rsplit_once('[')),
+        ) && whole == Type::I8
+        {
+            return format!("{array}[…]");
+        }
         if !is_field {
             let index = self.term(data.operands[data.operands.len() - 1], depth - 1, false);
             return format!("{}[{index}]", pointer.unwrap_or(&base));

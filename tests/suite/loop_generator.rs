@@ -15,6 +15,7 @@ typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; type
 static const int lengths[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 15, 16, 17, 24, 25, 31, 32, 33, 49, 64, 65, 97, 128, 193, 390};
 static u64 state = 1, sum;
 static char *pages[3];
+struct held { long n; void *b, *c; };
 static u32 roll(u32 sides) { state = state * 6364136223846793005 + 1442695040888963407; return (state >> 33) % sides; }
 APART static void *room(int which, long bytes) {
     int is_first = roll(2);
@@ -105,6 +106,8 @@ impl Generator {
             ("for (I i = low; i != high; i++)", "(i - low)", least),
             ("for (I i = high; i > low; i--)", "(i - low - 1)", least),
             ("for (I i = low + 1; i <= (I)(high - 1); i++)", "(i - low)", "1"),
+            ("for (I i = 0; i + 1 < n + 1; i++)", "i", "0"),
+            ("for (long i = 0; i < it->n; i++)", "i", "0"),
             ("for (I i = 0; i < n; i++, a++, b++, c++)", "0", "0"),
             ("for (I i = 0; 2 * n > i; i += 2, k++)", "k", "0"),
         ]);
@@ -122,7 +125,7 @@ impl Generator {
         let highest = if low == "1" { format!("{greatest} - 1") } else { greatest.into() };
         format!(
             "#define I {counter}
-APART void loop{number}({a} *a, {b} *b, {c} *c, I n, I low, I high, int x, long few) {{
+APART void loop{number}({a} *a, {b} *b, {c} *c, I n, I low, I high, int x, long few, struct held *it) {{
     long k = 0; {before}
     {head} {{\n{body}    }}
     {after}
@@ -137,7 +140,7 @@ APART static void try{number}(void) {{
         fill_{a}(whole, size / sizeof *a); fill_{b}(b, all); fill_{c}(c, all);
         if (shared) {{ int far = roll(2) ? 48 : 4; a += roll(far); b = ({b} *)whole + roll(far); }}
         I lows[] = {{{low}, 3, {highest} - n, {greatest} / 2 - n / 2}}, low = lows[roll(4)];
-        loop{number}(a, b, c, n, low, low + n, 5, roll(n + 1));
+        loop{number}(a, b, c, n, low, low + n, 5, roll(n + 1), &(struct held){{n, b, c}});
         mix(whole, size); mix(b, all * sizeof *b); mix(c, all * sizeof *c);
     }}
     printf(\"loop{number} %lx\\n\", sum);
@@ -157,6 +160,9 @@ APART static void try{number}(void) {{
         let guard =
             if self.random.u8(..3) == 0 { format!("if ({condition}) ") } else { String::new() };
         let statement = match self.random.u8(..16) {
+            0 if self.reach > 1 => {
+                format!("{guard}a[{0} + {1}] = a[{0}] / 2 + 1;", self.index, self.reach)
+            }
             0..=2 => format!("{guard}{place} = {stored};"),
             3 => format!(
                 "if ({condition}) {place} = {stored}; else {place} = {};",
@@ -204,6 +210,11 @@ APART static void try{number}(void) {{
     fn element(&mut self, array: usize) -> String {
         let (name, index, offset) =
             (["a", "b", "c"][array], self.index, self.random.usize(..=self.reach));
+        if index != "0" && array > 0 && self.random.u8(..8) == 0 {
+            // A pointer or an element that is read anew on each trip.
+            let at = self.pick(&[index, index, "(n - 1) / 2"]);
+            return format!("(({} *)it->{name})[{at}]", self.types[array]);
+        }
         if index != "0" && self.random.u8(..12) == 0 {
             return format!("{name}[n - 1 - {index}]");
         }
@@ -258,7 +269,11 @@ APART static void try{number}(void) {{
                 "(({one}){left} - ({other}){right} > 100 ? 100 : ({one}){left} - ({other}){right})"
             ),
             9 => format!("abs(({one}){left} - ({other}){right})"),
-            10 => format!("({left} {} {})", self.pick(&["/", "%"]), self.pick(&["3", "8", "x"])),
+            10 => format!(
+                "({left} {} {})",
+                self.pick(&["/", "%"]),
+                self.pick(&["3", "8", "255", "x"])
+            ),
             _ => format!("({} ? {left} : {right})", self.condition()),
         }
     }

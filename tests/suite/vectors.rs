@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::back_end::allocator_for;
+use crate::behaviour::CAN_BUILD;
 use crate::loop_generator;
 use crate::support::{Program, Ran, check_all, files, in_project, phistep, seeds, tool};
 
@@ -98,7 +99,7 @@ fn what_clang_has_vectorized_runs_and_builds() {
             &program.path,
         ];
         let text = tool("clang-22", &flags, "").ok();
-        assert!(text.contains("llvm.vector.reduce"));
+        assert!(text.contains("= load <"));
         let ir = Program::from_text(&program.name, "ll", &text, "");
         assert_eq!(ir.interpret("lowered", &[]), expected);
         assert_builds_alike(&ir, &["-O1"], &expected);
@@ -108,7 +109,7 @@ fn what_clang_has_vectorized_runs_and_builds() {
 
 /// The body of a function in C, and what the report must say of its loop.
 #[rustfmt::skip]
-const VERDICTS: [(&str, &str); 33] = [
+const VERDICTS: [(&str, &str); 41] = [
     ("FOR a[i] += b[i];", "16 trips at a time, if a test finds"),
     ("FOR table[i] = other[i] + x;", "16 trips at a time."),
     ("FOR a[i] = a[i + 1] + x;", "16 trips at a time."),
@@ -119,6 +120,10 @@ const VERDICTS: [(&str, &str); 33] = [
     ("for (int i = n - 1; i >= 0; i--) if (a[i] == x) r = i;", "trips at a time."),
     ("for (int i = x; i <= n; i++) if (a[i] == 7) r = i;", "trips at a time."),
     ("for (unsigned i = x; i != n; i++) r += a[i];", "trips at a time."),
+    ("for (int i = 0; i < *b; i++) a[i] = b[1];", "trips at a time, if a test finds"),
+    ("for (int i = 0; i + 1 < n; i++) r += a[i] ^ a[i + 1];", "trips at a time."),
+    ("FOR a[i] /= 255;", "trips at a time."),
+    ("unsigned char most = 0; FOR if (bytes[i] > most) most = bytes[i]; r = most;", "trips at a time."),
     ("FOR for (int j = 0; j < x; j++) a[j] += i;", "it has another loop inside"),
     ("FOR { TEN(TEN(r = r * r + a[i];)) }", "and 200 are allowed"),
     ("FOR switch (a[i]) { case 1: b[i] = 1; break; case 4: a[i] = x; break; case 9: r++; }", "it has a switch"),
@@ -133,7 +138,11 @@ const VERDICTS: [(&str, &str); 33] = [
     ("FOR a[i + 1] = a[i] * 3;", "is read back by the next trip"),
     ("FOR r = r * 31 + a[i];", "each `r` is made from the one before"),
     ("FOR if (a[i] > x) r = a[i] + 1;", "neither rise nor fall"),
-    ("FOR a[i] = *b;", "is at the same address on every trip"),
+    ("FOR *b += a[i];", "is at the same address on every trip"),
+    ("FOR if (a[i]) a[i] = *b;", "is at the same address on every trip"),
+    ("FOR { int own[4]; own[x] = a[i]; r += own[1]; }", "lives in memory"),
+    ("FOR floats[i] = __builtin_sqrtf(floats[i]);", "must set errno"),
+    ("float most = 0; FOR if (floats[i] > most) most = floats[i]; r = most;", "floating-point numbers"),
     ("FOR r += a[2 * i];", "moves by 8 bytes a trip"),
     ("FOR r += a[b[i]];", "does not move by a constant"),
     ("FOR table[i] = x, table[i + 1] = a[i];", "must come after the store"),
@@ -189,6 +198,7 @@ fn a_bounds_check_fails_on_the_same_trip_as_before() {
             if i > 4 { b[i - 5] = a[i + 2] + 1; }
         }
         let mut at = -1;
+        for k in 1..=high / 2 { b[k] += k; }
         let mut i = high;
         while i >= low {
             if a[i] > 50 { at = i; }
@@ -203,7 +213,7 @@ fn a_bounds_check_fails_on_the_same_trip_as_before() {
     let flags = ["-O2", "--vector-width=4"];
     assert_eq!(
         program.ask(&[&["trace"], &flags[..]].concat()).matches("The new loop at").count(),
-        3
+        4
     );
     let mut endings = BTreeSet::new();
     for (low, high) in [-3, -2, 0, 6, 13]
@@ -216,4 +226,108 @@ fn a_bounds_check_fails_on_the_same_trip_as_before() {
         endings.insert(expected.stderr);
     }
     assert!(endings.len() >= 5, "{endings:?}");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn loops_as_cpp_is_written_are_vectorized() {
+    let text = "#include <algorithm>\n#include <cstdio>\n#include <vector>\nusing Row = std::vector<int>;
+        [[gnu::noinline]] void add(Row &a, Row &b) { for (size_t i = 0; i < a.size(); i++) a[i] += b[i]; }
+        [[gnu::noinline]] void clamp(Row &a) { for (int &it : a) it = std::clamp(it * 3, -50, 255); }
+        [[gnu::noinline]] int most(Row &a) { int m = -99; for (int it : a) m = std::max(m, it ^ 77); return m; }
+        int main() {
+            for (int n = 0; n < 70; n++) {
+                Row a(n), b(n);
+                for (int i = 0; i < n; i++) a[i] = i * i % 91 - 40, b[i] = n - i;
+                add(a, b), add(b, b), clamp(a);
+                printf(\"%d %d\\n\", most(a), most(b));
+            }
+        }";
+    let program = Program::from_text("vectors", "cpp", text, "");
+    let report = program.ask(&["report", "-O2", "--format", "json"]);
+    assert!(program.ask(&["trace", "-O2", "--pass", "vectorize"]).contains("is a steady value"));
+    for line in 5..=7 {
+        let is_it =
+            |it: &str| it.contains(&format!("\"line\":{line},")) && it.contains("Loop vectorized");
+        assert!(report.lines().any(is_it), "line {line}: {report}");
+    }
+    tool("g++", &[&program.path, "-o", &program.scratch("gcc")], "").ok();
+    assert_eq!(program.run_natively(&["-O2"]), tool(&program.scratch("gcc"), &[], ""));
+}
+
+/// The generator's loops never store to what they take to be steady.
+#[test]
+#[ignore = "needs clang"]
+fn a_loop_that_changes_its_own_bound_or_pointer_does_so_as_before() {
+    let text = "#include <stdio.h>
+        long all[200], *other = all + 100;
+        __attribute__((noinline)) void fill(long *to, long *bound) { for (long i = 0; i < *bound; i++) to[i] = 30 + i / 2; }
+        __attribute__((noinline)) void add(long *to, long *by) { for (long i = 0; i < 64; i++) to[i] += *by; }
+        __attribute__((noinline)) void aim(long ***row) { for (long i = 0; i < 64; i++) (*row)[i] = other; }
+        int main(void) {
+            for (int at = 0; at < 80; at++) {
+                for (int i = 0; i < 200; i++) all[i] = 70;
+                fill(all + 4, all + at), add(all + 4, all + at);
+                long *slots[99] = { 0 }, sum = 0;
+                slots[at] = (long *)(slots + 4);
+                aim((long ***)(slots + at));
+                for (int i = 0; i < 200; i++) sum = sum * 3 % 1000003 + (all[i] == (long)other ? 5 : all[i]) + (slots[i % 99] == other);
+                printf(\"%ld\\n\", sum);
+            }
+        }";
+    let program = Program::from_text("unsteady", "c", text, "");
+    let steps = program.ask(&["trace", "-O2", "--vector-width=4", "--pass", "vectorize"]);
+    assert_eq!(steps.matches("if the arrays overlap").count(), 3, "{steps}");
+    assert_builds_alike(&program, &["-O2", "--vector-width=4"], &by_gcc(&program));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn vectors_are_passed_as_gcc_does_and_divided_exactly() {
+    let types = "typedef int v __attribute__((vector_size(BYTES))); typedef unsigned u __attribute__((vector_size(BYTES)));\n";
+    let (mut ours, mut theirs) = (String::new(), String::new());
+    for divisor in [2, 3, 7, 10, 64, 255, 641, 65_537, (1 << 30) + 1, i32::MAX] {
+        ours += &format!(
+            "u by{divisor}(v a, u b) {{ return (u)(a / {divisor}) + (u)(a % {divisor}) * 7 + b / {divisor} * 5 + b % {divisor}; }}\n"
+        );
+        theirs += &format!("{{ u by{divisor}(v, u); sum = sum * 3 + by{divisor}(a, (u)a); }}\n");
+    }
+    let theirs = format!(
+        "int printf(const char *, ...); int main(void) {{ u sum = {{ 0 }};
+        for (unsigned i = 0; i < 99999; i++) {{ v a = {{ i, -i, 0x80000000 - i, i * 2654435761 }}; a[BYTES / 4 - 1] ^= i; {theirs} }}
+        for (int i = 0; i < BYTES / 4; i++) printf(\"%u \", sum[i]); }}"
+    );
+    let [ours, theirs] =
+        [ours, theirs].map(|text| Program::from_text("half", "c", &format!("{types}{text}"), ""));
+    let (object, built) = (ours.scratch("theirs.o"), ours.scratch("built"));
+    for (cpu, bytes) in [("x86-64", "-DBYTES=16"), ("x86-64-v3", "-DBYTES=32")]
+        .into_iter()
+        .take(1 + usize::from(has_avx2()))
+    {
+        let march = format!("-march={cpu}");
+        tool("gcc", &[&march, bytes, "-c", &theirs.path, "-o", &object], "").ok();
+        tool("gcc", &[&march, bytes, &ours.path, &object, "-o", &built], "").ok();
+        let expected = tool(&built, &[], "");
+        phistep(
+            &["build", "--target-cpu", cpu, &ours.path, &object, "-o", &built, "--", bytes],
+            "",
+        )
+        .ok();
+        assert_eq!(tool(&built, &[], ""), expected, "{cpu}");
+    }
+}
+
+#[test]
+fn the_greatest_of_some_floats_passes_over_a_nan() {
+    let text = "declare float @llvm.vector.reduce.fmax.v4f32(<4 x float>)
+        @all = global <4 x float> <float 1.0, float 0x7FF8000000000000, float 7.0, float -9.0>
+        define i32 @main() {
+          %all = load <4 x float>, ptr @all
+          %most = call float @llvm.vector.reduce.fmax.v4f32(<4 x float> %all)
+          %status = fptosi float %most to i32
+          ret i32 %status
+        }";
+    let program = Program::from_text("greatest", "ll", text, "");
+    assert_eq!(program.interpret("opt", &[]).status, Some(7));
+    assert!(!CAN_BUILD || program.run_natively(&[]).status == Some(7));
 }

@@ -1,7 +1,7 @@
 //! What the operations on vectors compute. A vector comes as the words that it would fill in memory.
 
 use super::{binary, float_binary, intrinsic, operation};
-use crate::ir::{Combination, Constant, Inst, Int, Intrinsic, Module, Op, Type, VectorOp};
+use crate::ir::{Combination, Constant, Inst, Int, Intrinsic, Math, Module, Op, Type, VectorOp};
 
 /// The result, given the words of each operand. `None` for a division that has none.
 pub fn compute(module: &Module, inst: Inst, inputs: &[&[u64]]) -> Option<Vec<u64>> {
@@ -101,7 +101,10 @@ fn combine(how: Combination, left: Constant, right: Constant) -> Option<Constant
         (Combination::InOrder(op), Constant::Float(left), Constant::Float(right)) => {
             Some(Constant::Float(float_binary(op, left, right)))
         }
-        (Combination::InOrder(_), ..) => None,
+        (Combination::Math(name), Constant::Float(float), _) => {
+            intrinsic(Intrinsic::Math(Math::named(name)?), &[left, right], float.ty())
+        }
+        (Combination::InOrder(_) | Combination::Math(_), ..) => None,
     }
 }
 

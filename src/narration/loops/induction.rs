@@ -27,6 +27,7 @@ impl Narrated for Event {
 
     fn focus(&self) -> Spot {
         Spot::Inst(match *self {
+            Event::StepMoved { test } => test,
             Event::CounterFound(counter) => counter.phi,
             Event::TripsCounted(count) => count.branch,
             Event::Widened { new: inst, .. }
@@ -43,7 +44,10 @@ impl Narrated for Event {
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
-            Event::CounterFound(_) | Event::Widened { .. } | Event::Rebased { .. } => return None,
+            Event::CounterFound(_)
+            | Event::StepMoved { .. }
+            | Event::Widened { .. }
+            | Event::Rebased { .. } => return None,
             Event::TripsCounted(it) => {
                 (Fate::Needed, format!("The loop makes at most {} trips.", it.trips))
             }
@@ -67,6 +71,10 @@ impl Narrated for Event {
 
     fn tell(&self, words: &Words<'_>) -> String {
         match *self {
+            Event::StepMoved { test } => format!(
+                "Only counting came after the test{}. It now comes first, so that the loop can end with its test.",
+                words.on_line(test)
+            ),
             Event::CounterFound(counter) => format!(
                 "{} is a counter: it starts at {}, and each trip adds {}.",
                 words.name(counter.phi),

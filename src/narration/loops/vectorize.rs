@@ -2,7 +2,7 @@
 
 use super::the_loop;
 use crate::events::{Fate, Narrated, Weight};
-use crate::ir::{BinaryOp, Combination, Inst, Op, Spot};
+use crate::ir::{BinaryOp, Combination, Inst, Op, Spot, evaluate};
 use crate::narration::{Story, capitalized};
 use crate::passes::loops::vectorize::{
     Cause, Check, Dependence, Event, Lanes, PhiKind, Price, Proof, Reason, Refusal, Trips,
@@ -122,10 +122,10 @@ impl Narrated for Event {
                     (words.name(found), if sentinel.signed() < 0 { "least" } else { "greatest" });
                 let proof = match proof {
                     Proof::Constant(start) => format!(
-                        "{found} is never that: it starts at {start}, moves away, and cannot wrap round."
+                        "{found} is never that: it starts at {start}, moves away from the {end}, and cannot wrap round."
                     ),
                     Proof::Sum(start) => format!(
-                        "{found} is never that: it starts at {}, which cannot be the {end} without overflow, and moves away.",
+                        "{found} is never that: it starts at {}, which cannot be the {end} without overflow, and moves away from it.",
                         words.quote(start)
                     ),
                     Proof::Tested => format!(
@@ -158,8 +158,11 @@ impl Narrated for Event {
             }
             Event::WidthPriced { price, trips, .. } => priced(price, trips),
             Event::Vectorized { body, price, overlap_tests, .. } => {
-                let why =
-                    if price.is_forced { "as --vector-width asks" } else { "which is cheapest" };
+                let why = if price.is_forced {
+                    "as --vector-width asks"
+                } else {
+                    "which is cheapest, even if a vector takes several registers"
+                };
                 let tests = match overlap_tests {
                     0 => String::new(),
                     tests => format!(
@@ -190,10 +193,10 @@ impl Narrated for Event {
 fn passed(check: Check) -> &'static str {
     match check {
         Check::Shape => {
-            "It has no loop inside, and its branches only go forward, so masks can take their place."
+            "It has no loop inside. If it has an `if`, all lanes can do both sides, and each keep its own."
         }
         Check::Effects => "It makes no call, and has no effect but plain stores.",
-        Check::Trips => "It has no way out that cannot be foreseen.",
+        Check::Trips => "Nothing that it finds in the data can end it early.",
         Check::Phis => "No phi makes a trip wait for the one before.",
         Check::Addresses => {
             "Each load and store moves on to the next element on each trip, so one vector covers several trips."
@@ -221,11 +224,13 @@ pub fn phi_kind(kind: PhiKind) -> &'static str {
         PhiKind::Search { .. } => "find-first",
         PhiKind::Flag(_) => "flag",
         PhiKind::Previous => "previous value",
+        PhiKind::Steady => "steady value",
     }
 }
 
 fn classified(words: &Words<'_>, phi: Inst, kind: PhiKind) -> String {
     let how = match kind {
+        PhiKind::Steady => "it is loaded from one place on each trip, so it stays the same unless a store gets there".into(),
         PhiKind::Counter => "each lane can work out its own".into(),
         PhiKind::Reduction(_) => {
             "the order does not matter, so each lane can gather its own share".into()
@@ -250,16 +255,20 @@ fn classified(words: &Words<'_>, phi: Inst, kind: PhiKind) -> String {
 }
 
 fn priced(price: Price, trips: Trips) -> String {
-    let Price { width, trip, once, left_over, total, .. } = price;
+    let Price { width, rounds, round, once, left_over, total, .. } = price;
     match (width, trips) {
-        (1, Trips::Counted(trips)) => {
-            format!("As it is, a trip costs {trip}, so its {trips} trips cost {total}.")
+        (1, Trips::Counted(_)) => {
+            format!("As it is, a trip costs {round}, so its {rounds} trips cost {total}.")
         }
-        (1, Trips::Guessed(trips)) => format!(
-            "As it is, a trip costs {trip}. How many it makes is not known; {trips} would cost {total}."
+        (1, Trips::AtMost(_)) => format!(
+            "As it is, a trip costs {round}. A check in it allows at most {rounds} trips, which would cost {total}."
+        ),
+        (1, Trips::Guessed) => format!(
+            "As it is, a trip costs {round}. How many it makes is not known; {rounds} would cost {total}."
         ),
         _ => format!(
-            "With {width} lanes, {width} trips cost {trip}. Add {once} for getting in and out, and {} left over for the old loop: {total} in all.",
+            "With {width} lanes it goes round {}, for {round} each. Add {once} for the code before and after it, and {} of the old loop: {total} in all.",
+            count(rounds as usize, "time"),
             count(left_over as usize, "trip")
         ),
     }
@@ -314,36 +323,41 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
         Reason::TooLong { length, limit } => format!("it has {length} instructions, and {limit} are allowed. Split it into several loops."),
         Reason::Tangled if matches!(words.module[blamed].op, Op::Switch(_)) => format!("it has a switch{line}. Masks can only stand for plain ifs."),
         Reason::Tangled => format!("a jump{line} goes back from the middle of it. Let every trip run to the end of the body."),
+        Reason::LocalInMemory => format!("a variable{line} lives in memory, and all lanes would share it. Do without its address, or an index into it."),
+        Reason::Call if let Some(function) = evaluate::library_math(words.module, blamed) && function.names[0] == "sqrt" => {
+            format!("sqrt{line} must set errno for a negative number. Give clang -fno-math-errno, after a --.")
+        }
         Reason::Call => {
             let callee = words.module[blamed].named_callee().map_or("through a pointer".into(), |it| words.name(it));
-            format!("it calls {callee}{line}, which must happen one trip at a time. Move the call to a loop of its own, or let it be inlined.")
+            format!("it calls {callee}{line}, which must happen one trip at a time. It would have to be inlined; or any other work can get a loop of its own.")
         }
         Reason::Effect => format!("{}{line} is volatile or atomic, or has some other effect that must happen one trip at a time.", quote()),
         Reason::AlreadyVectors => "it already works on vectors.".into(),
         Reason::Uncounted => "its trips cannot be counted before it starts. End it by comparing a counter with something that the loop does not change.".into(),
-        Reason::EarlyExit => format!("the test{line} can end it early, and lanes beyond that trip might touch memory that the loop never would. Let it run to its end, and only remember the match."),
+        Reason::EarlyExit => format!("the test{line} can end it early, and lanes beyond that trip might touch memory that the loop never would. Let it run to its end; a search need only remember its match."),
         Reason::FloatOrder => format!("{} gathers floating-point numbers, and lanes would take them in another order, which can give another result. Integers would do.", name()),
         // An earlier pass has made a phi of the load.
         Reason::UsedOnTheWay { user } if is_stored_element(words, blamed, user) => {
-            format!("{}{} is read back by the next trip, which must wait for it. Write the results to another array.", access(words, user), words.on_line(user))
+            let phi = if words.spelling.is_some() { String::new() } else { format!(", as the phi {}", name()) };
+            format!("{}{} is read back by the next trip{phi}, which must wait for it. Write the results to another array.", access(words, user), words.on_line(user))
         }
         Reason::UsedOnTheWay { user } => {
             let line = words.on_line(user);
             format!("{} is needed{line} while it is still being worked out, so each trip must wait for the one before. Use it only after the loop.", name())
         }
-        Reason::Recurrence => format!("each {} is made from the one before, so each trip must wait. Only a sum, product, minimum, maximum, bitwise and, or or xor, or a search can be shared among lanes.", name()),
+        Reason::Recurrence => format!("each {} is made from the one before, so each trip must wait. Only a sum, product, minimum, maximum, bitwise and, or or xor, or a search whose test does not use its own result, can be shared among lanes.", name()),
         Reason::UnorderedSearch => format!("{} keeps the last of some values that neither rise nor fall, so no lane knows whether its own is the last. Keep the index, and look the value up afterwards.", name()),
-        Reason::SameAddress => format!("{}{line} is at the same address on every trip, and could not be moved out. Keep it in a local variable during the loop.", touch()),
-        Reason::Strided { step, bytes } => format!("{}{line} moves by {step} bytes a trip, and a vector needs neighbours, {bytes} apart. Swap the loops, or give each field an array of its own.", touch()),
+        Reason::SameAddress => format!("{}{line} is at the same address on every trip, and could not be moved out. Keep it in a local variable during the loop, or declare the pointers restrict.", touch()),
+        Reason::Strided { step, bytes } => format!("{}{line} moves by {step} bytes a trip, and a vector needs neighbours, {bytes} apart. Lay the data out so that the innermost loop goes from one element to the next.", touch()),
         Reason::Scattered => format!("{}{line} does not move by a constant from trip to trip, and a vector needs neighbouring elements. Index it by the counter itself.", touch()),
         Reason::Dependence { later } => format!("{}{line} must come after {} of the trip before. Swap the two if that keeps the meaning, or write the results to another array.", touch(), access(words, later)),
         Reason::TooManyTests { limit } => format!("more than {limit} pairs of its accesses may overlap, which is too many to test. Declare the pointers restrict."),
         Reason::NoLanesForType => format!("{}{line} has a type that no lane holds. Lanes hold integers of 8, 16, 32 or 64 bits, pointers, floats and doubles.", quote()),
-        Reason::NoVectorForm => format!("{}{line} cannot be done in lanes. Move it to a loop of its own.", quote()),
+        Reason::NoVectorForm => format!("{}{line} cannot be done in lanes. Any other work can get a loop of its own.", quote()),
         Reason::MayTrap => format!("{}{line} could trap in a lane whose trip would have skipped it. Divide on every trip, by something that is never 0.", quote()),
         Reason::TooCostly { best, scalar } => {
             let remedy = if words.settings.cpu == Cpu::Baseline { "Try --target-cpu x86-64-v3, or force it with --vector-width." } else { "--vector-width would force it." };
-            format!("at best, with {} lanes, it would cost {} for {}, and it must save a fifth. The dearest part is {}{line}. {remedy}", best.width, best.total, scalar.total, quote())
+            format!("at best, with {} lanes, it would take {} instructions where it now takes {}, and it must save a fifth. The costliest part is {}{line}. {remedy}", best.width, best.total, scalar.total, quote())
         }
         Reason::TooFewTrips { trips } => format!("it makes no more than {}.", count(trips as usize, "trip")),
     }

@@ -7,16 +7,17 @@
 mod reduction;
 mod widening;
 
-use super::with_loops;
-use crate::analysis::induction::{Counter, TripCount};
-use crate::ir::{Inst, Value};
-use crate::passes::Context;
+use super::{Nest, with_loops};
+use crate::analysis::induction::{Counter, Prepared, TripCount};
+use crate::ir::{Block, Inst, Op, Place, Value};
+use crate::passes::{Context, simplify_cfg};
 
 /// How far an expression is followed back to a counter.
 const MAX_DEPTH: u32 = 6;
 
 pub fn run(context: &mut Context<'_>) {
     for func in context.definitions_without_setjmp() {
+        let mut has_moved = false;
         with_loops(context, func, |nest, loops| {
             for this in loops {
                 let builder = &mut nest.builder;
@@ -33,10 +34,38 @@ pub fn run(context: &mut Context<'_>) {
                 // Around another loop, a new counter would hold a register for long, and save little.
                 if this.height == 0 {
                     reduction::reduce_all(nest, this);
+                    has_moved |= step_before_test(nest, this).is_some();
                 }
             }
         });
+        if has_moved {
+            simplify_cfg::tidy(context, func);
+        }
     }
+}
+
+/// If only the counters' steps follow a loop's test, they can come first, and then it ends with its test.
+fn step_before_test(nest: &mut Nest<'_>, this: &Prepared<'_>) -> Option<()> {
+    let (module, &[latch]) = (&*nest.builder.module, &this.latches[..]) else { return None };
+    let &[tester] = nest.cfg.predecessors(latch) else { return None };
+    let (test, mut steps) = (module.terminator(tester), Vec::from_iter(module.insts(latch)));
+    let is_way_out = |&next: &Block| {
+        !this.contains(next) && module[module.terminator(next)].op != Op::Unreachable
+    };
+    let is_step = |&inst: &Inst| {
+        module.is_harmless(inst) && module.users(inst).all(|user| module[user].is_phi())
+    };
+    if module[steps.pop()?].op != Op::Jump
+        || steps.is_empty()
+        || module[test].op != Op::Branch
+        || !steps.iter().all(is_step)
+        || !module[test].blocks.iter().any(is_way_out)
+    {
+        return None;
+    }
+    steps.into_iter().for_each(|step| nest.builder.edit().relocate(step, Place::Before(test)));
+    nest.builder.log.note(|| Event::StepMoved { test });
+    Some(())
 }
 
 #[derive(strum::IntoStaticStr)]
@@ -44,6 +73,9 @@ pub fn run(context: &mut Context<'_>) {
 pub enum Event {
     CounterFound(Counter),
     TripsCounted(TripCount),
+    StepMoved {
+        test: Inst,
+    },
     Widened {
         old: Inst,
         new: Inst,

@@ -1,5 +1,7 @@
 //! The body of a loop as one list of instructions, and the checks that it can be read so.
 
+use rustc_hash::FxHashSet;
+
 use super::{Reason, Refusal};
 use crate::analysis::induction::{Prepared, TripCount};
 use crate::analysis::{Cfg, Dominators};
@@ -15,6 +17,7 @@ pub struct Body<'a> {
     pub latch: Block,
     /// In an order in which each comes after all that a trip can run before it.
     pub insts: Vec<Inst>,
+    pub steady: FxHashSet<Inst>,
 }
 
 impl<'a> std::ops::Deref for Body<'a> {
@@ -34,7 +37,15 @@ impl<'a> Body<'a> {
     ) -> Body<'a> {
         let blocks = if this.height == 0 { &this.blocks[..] } else { &[] };
         let insts = blocks.iter().flat_map(|&block| module.insts(block)).collect();
-        Body { module, this, cfg, dominators, latch: this.latches[0], insts }
+        Body {
+            module,
+            this,
+            cfg,
+            dominators,
+            latch: this.latches[0],
+            insts,
+            steady: FxHashSet::default(),
+        }
     }
 
     /// Its branches must only go forward, so that masks can take their place.
@@ -70,6 +81,7 @@ impl<'a> Body<'a> {
                 Op::Jump | Op::Branch => continue,
                 Op::Call(_) | Op::Invoke(_) => match module.intrinsic_called(inst) {
                     Some(Intrinsic::Assume) => continue,
+                    Some(Intrinsic::Lifetime) => Reason::LocalInMemory,
                     Some(_) if module.cannot_fail(inst) => continue,
                     _ => Reason::Call,
                 },

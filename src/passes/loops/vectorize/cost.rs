@@ -4,7 +4,7 @@
 //! but needs more registers, and leaves more trips over for the old loop.
 
 use super::recipe::{Action, Recipe, Step, StepId};
-use super::{Body, Event, PhiKind, Plan, Reason, Refusal};
+use super::{Body, Event, Plan, Reason, Refusal};
 use crate::events::Log;
 use crate::ir::{BinaryOp, CastOp, Comparison, FloatOp, Inst, Op, Table, Type};
 use crate::settings::{Cpu, Settings};
@@ -25,14 +25,16 @@ const BRANCH: u64 = 2;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trips {
     Counted(u64),
-    Guessed(u64),
+    AtMost(u64),
+    Guessed,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Price {
     pub width: u64,
-    /// One trip at this width.
-    pub trip: u64,
+    /// How often the loop goes round at this width, and what that costs each time.
+    pub rounds: u64,
+    pub round: u64,
     /// The tests before the loop, and combining the lanes after it.
     pub once: u64,
     /// The trips that are left to the old loop.
@@ -48,10 +50,16 @@ pub fn choose(
     settings: &Settings,
     log: &mut Log,
 ) -> Result<Price, Refusal> {
-    let (Trips::Counted(count) | Trips::Guessed(count)) = trips;
-    let (header, trip) = (body.header, scalar_cost(body));
-    let scalar =
-        Price { width: 1, trip, once: 0, left_over: 0, total: count * trip, is_forced: false };
+    let (header, count, round) = (body.header, trips.count(), scalar_cost(body));
+    let scalar = Price {
+        width: 1,
+        rounds: count,
+        round,
+        once: 0,
+        left_over: 0,
+        total: count * round,
+        is_forced: false,
+    };
     log.note(|| Event::WidthPriced { header, price: scalar, trips });
 
     let (pricer, mut best) = (Pricer::new(&plan.recipe, settings.cpu), None::<Price>);
@@ -63,10 +71,11 @@ pub fn choose(
         if wanted.map_or(!fits, |it| it != width) {
             continue;
         }
-        let (trip, once) = (pricer.trip(width), pricer.once(plan, width));
-        let left_over = if trips == Trips::Counted(count) { count % width } else { width / 2 };
-        let total = once + (count - left_over) * trip / width + left_over * scalar.trip;
-        let price = Price { width, trip, once, left_over, total, is_forced: wanted.is_some() };
+        let (round, once) = (pricer.round(width), pricer.once(plan, width));
+        let (rounds, left_over) = (count / width, count % width);
+        let total = rounds * round + once + left_over * scalar.round;
+        let price =
+            Price { width, rounds, round, once, left_over, total, is_forced: wanted.is_some() };
         log.note(|| Event::WidthPriced { header, price, trips });
         best = best.filter(|it| it.total <= total).or(Some(price));
     }
@@ -84,16 +93,25 @@ impl Trips {
             // Beyond 2^32, one more makes no difference to what pays.
             Some(it) if it.branch == body.end() => Trips::Counted(it.trips.min(1 << 32) as u64),
             // A check stops it, if nothing else does first.
-            Some(it) => Trips::Guessed((it.trips - 1).min(GUESSED_TRIPS.into()) as u64),
-            None => Trips::Guessed(GUESSED_TRIPS),
+            Some(it) if it.trips <= u128::from(GUESSED_TRIPS) => Trips::AtMost(it.trips as u64 - 1),
+            _ => Trips::Guessed,
         }
     }
 
-    pub fn left_by(self, price: Price) -> Trips {
+    pub fn count(self) -> u64 {
         match self {
-            Trips::Counted(_) => Trips::Counted(price.left_over),
-            Trips::Guessed(_) => Trips::Guessed(price.left_over),
+            Trips::Counted(count) | Trips::AtMost(count) => count,
+            Trips::Guessed => GUESSED_TRIPS,
         }
+    }
+
+    /// If that is not known, an odd number from the middle of those that it can be.
+    pub fn left_by(self, price: Price) -> Trips {
+        Trips::Counted(if let Trips::Counted(_) = self {
+            price.left_over
+        } else {
+            (price.width / 2 + price.width / 8) | 1
+        })
     }
 }
 
@@ -151,14 +169,14 @@ impl<'a> Pricer<'a> {
         (bits * width).div_ceil(8 * self.cpu.vector_bytes() as u64)
     }
 
-    fn trip(&self, width: u64) -> u64 {
+    fn round(&self, width: u64) -> u64 {
         let work: u64 = self.recipe.steps.ids().map(|id| self.step(id, width)).sum();
         // What does not fit in the registers is stored and loaded again.
         OVERHEAD + work + 2 * self.most_live(width).saturating_sub(REGISTERS)
     }
 
     fn once(&self, plan: &Plan, width: u64) -> u64 {
-        let combined = plan.phis.iter().filter(|it| it.1 != PhiKind::Counter).count() as u64;
+        let combined = plan.phis.iter().filter(|it| it.1.is_combined()).count() as u64;
         let tests = 5 * (plan.limits.len() + plan.accesses.tests.len()) as u64;
         8 + tests + combined * (4 + 2 * u64::from(width.ilog2()))
     }
@@ -244,7 +262,13 @@ impl<'a> Pricer<'a> {
             {
                 return None;
             }
-            Action::Each(Op::Binary(op, _)) if op.is_division() => return None,
+            Action::Each(Op::Binary(op, _)) if op.is_division() => match input(1).action {
+                Action::Number(divisor) if bits == 32 && divisor.signed() > 1 => {
+                    let quotient = if divisor.unsigned().is_power_of_two() { 5 } else { 14 };
+                    quotient + if matches!(op, SRem | URem) { 2 * blend } else { 0 }
+                }
+                _ => return None,
+            },
             Action::Each(Op::Binary(Mul, _)) => match bits {
                 16 => 1,
                 32 if is_avx => 1,

@@ -116,6 +116,8 @@ pub enum Reason {
     Call,
     /// It is volatile or atomic, or has some other effect.
     Effect,
+    /// It marks the life of a local that `mem2reg` could not take.
+    LocalInMemory,
     AlreadyVectors,
     Uncounted,
     EarlyExit,
@@ -163,7 +165,7 @@ impl Reason {
         use Reason::*;
         match self {
             NotInnermost | TooLong { .. } | Tangled => Check::Shape,
-            Call | Effect | AlreadyVectors => Check::Effects,
+            Call | Effect | LocalInMemory | AlreadyVectors => Check::Effects,
             Uncounted | EarlyExit => Check::Trips,
             FloatOrder | UsedOnTheWay { .. } | Recurrence | UnorderedSearch => Check::Phis,
             SameAddress | Strided { .. } | Scattered => Check::Addresses,

@@ -67,7 +67,7 @@ impl Body<'_> {
         }
         let found =
             value.as_inst().filter(|_| depth > 0).and_then(|it| self.take_apart(it, depth - 1));
-        let mut linear = found.or_else(|| self.is_fixed(value).then(|| Linear::term(value)))?;
+        let mut linear = found.or_else(|| self.is_steady(value).then(|| Linear::term(value)))?;
         linear.step = Int::wrapping(ty.bits(), linear.step).signed() as i64;
         Some(linear)
     }
@@ -127,6 +127,16 @@ impl Body<'_> {
 
     /// For a phi that counts, or is a pointer that moves on.
     pub fn constant_step(&self, phi: Inst) -> Option<i64> {
+        self.own_step(phi).or_else(|| {
+            // Rotating `for (; i + 1 < n; i++)` leaves an `i` that is one step behind another counter.
+            let leader = self.next(phi).as_inst().filter(|&it| self.is_header_phi(it))?;
+            let [behind, ahead] = [phi, leader].map(|it| self.linear(self.start(it)));
+            let lead = ahead?.distance_from(&behind?)?;
+            self.own_step(leader).filter(|&step| step == lead)
+        })
+    }
+
+    fn own_step(&self, phi: Inst) -> Option<i64> {
         let (module, mut value, mut step) = (self.module, self.next(phi), 0_i64);
         for _ in 0..MAX_DEPTH {
             if value == phi.into() {

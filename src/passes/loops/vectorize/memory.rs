@@ -23,6 +23,7 @@ pub struct Access {
 }
 
 pub struct Accesses {
+    /// In the order of the body, but with the steady loads last.
     pub all: Vec<Access>,
     /// The pairs that must be found apart at run time, by their places in `all`.
     pub tests: Vec<(usize, usize)>,
@@ -57,14 +58,15 @@ impl Accesses {
             };
             let linear = body.linear(address).ok_or(Reason::Scattered.blame(inst))?;
             let (step, bytes) = (linear.step, module.types().size(ty) as i64);
-            if step == 0 {
+            if step == 0 && !body.is_steady(inst.into()) {
                 return Err(Reason::SameAddress.blame(inst));
-            } else if step != bytes && step != -bytes {
+            } else if ![0, bytes, -bytes].contains(&step) {
                 return Err(Reason::Strided { step, bytes }.blame(inst));
             }
             trips::forbid_wrapping(body, &linear, limits, log);
             all.push(Access { inst, address, linear, ty, is_store });
         }
+        all.sort_by_key(|it| it.linear.step == 0);
         Ok(Accesses { all, tests: Vec::new(), max_width: u64::MAX })
     }
 
@@ -106,6 +108,10 @@ impl Accesses {
             }
         }
         Ok(())
+    }
+
+    pub fn moving(&self) -> impl Iterator<Item = &Access> {
+        self.all.iter().filter(|it| it.linear.step != 0)
     }
 
     /// Whether most addresses fall. The lanes are then kept in the order of memory, which spares turning them round.
@@ -152,11 +158,14 @@ fn between(body: &Body<'_>, aliases: &mut Aliases, first: &Access, second: &Acce
     }
 }
 
-/// The pointer from before the loop that a linear address is an offset from.
+/// The pointer that a linear address is an offset from.
 fn origin(body: &Body<'_>, mut address: Value) -> Value {
     while let Some(inst) = address.as_inst().filter(|_| !body.is_fixed(address)) {
-        address =
-            if body.is_header_phi(inst) { body.start(inst) } else { body.module[inst].operands[0] };
+        address = match body.module[inst].op {
+            Op::Phi => body.start(inst),
+            Op::ElementPointer(..) => body.module[inst].operands[0],
+            _ => break,
+        };
     }
     address
 }

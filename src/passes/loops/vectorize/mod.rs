@@ -19,6 +19,7 @@ mod narrowing;
 mod phis;
 mod recipe;
 mod scalars;
+mod steady;
 mod trips;
 mod widen;
 
@@ -70,10 +71,10 @@ fn consider(
     aliases: &mut Option<Aliases>,
 ) {
     let (module, log) = (&*nest.builder.module, &mut *nest.builder.log);
-    let body = Body::new(module, this, &nest.dominators, &nest.cfg);
+    let mut body = Body::new(module, this, &nest.dominators, &nest.cfg);
     let (header, end) = (this.header, body.end());
     log.note(|| Event::LoopConsidered { header });
-    let chosen = check(&body, aliases, log).and_then(|plan| {
+    let chosen = check(&mut body, aliases, log).and_then(|plan| {
         let trips = Trips::of(&body);
         Ok((cost::choose(&body, &plan, trips, settings, log)?, trips, plan))
     });
@@ -92,8 +93,8 @@ fn consider(
 
     // Wide vectors leave many trips over, so the same is tried for those. Its steps would say nothing new.
     let (this, quiet) = (&Prepared { preheader, ..*this }, &mut Log::default());
-    let body = Body::new(nest.builder.module, this, &nest.dominators, &nest.cfg);
-    if let Ok(plan) = check(&body, aliases, quiet)
+    let mut body = Body::new(nest.builder.module, this, &nest.dominators, &nest.cfg);
+    if let Ok(plan) = check(&mut body, aliases, quiet)
         && let Ok(price) = cost::choose(&body, &plan, trips.left_by(price), settings, quiet)
     {
         let after = body.uses_after_loop();
@@ -103,13 +104,18 @@ fn consider(
 }
 
 /// The checklist. `aliases` is made for the first loop that gets far enough to need it.
-fn check(body: &Body<'_>, aliases: &mut Option<Aliases>, log: &mut Log) -> Result<Plan, Refusal> {
-    let passed =
-        |log: &mut Log, check| log.note(|| Event::CheckPassed { header: body.header, check });
+fn check(
+    body: &mut Body<'_>,
+    aliases: &mut Option<Aliases>,
+    log: &mut Log,
+) -> Result<Plan, Refusal> {
+    let header = body.header;
+    let passed = |log: &mut Log, check| log.note(|| Event::CheckPassed { header, check });
     body.check_shape()?;
     passed(log, Check::Shape);
     body.check_effects()?;
     passed(log, Check::Effects);
+    body.find_steady();
     let mut limits = trips::at_exits(body, log)?;
     passed(log, Check::Trips);
     let phis = phis::classify(body, &mut limits, log)?;

@@ -116,12 +116,29 @@ pub fn extreme(module: &Module, inst: Inst) -> Option<(Combination, [Value; 2])>
         return None;
     };
     let compare = module.definition(condition)?;
-    let test = match compare.op {
-        Op::Compare(test) if compare.operands[..] == [left, right] => test,
-        Op::Compare(test) if compare.operands[..] == [right, left] => test.mirrored(),
+    let (&Op::Compare(test), &[one, other]) = (&compare.op, &compare.operands[..]) else {
+        return None;
+    };
+    // C compares two `short`s as `int`s.
+    let extension = |value| {
+        module.definition(value).and_then(|it| {
+            if let Op::Cast(op, _) = it.op { Some((op, it.operands[0])) } else { None }
+        })
+    };
+    let (compared, is_signed) = match (extension(one), extension(other)) {
+        _ if module.type_of(one) == data.ty => ([one, other], test.is_signed()),
+        (Some((CastOp::SExt, one)), Some((CastOp::SExt, other))) => {
+            ([one, other], test.is_signed())
+        }
+        (Some((CastOp::ZExt, one)), Some((CastOp::ZExt, other))) => ([one, other], false),
         _ => return None,
     };
-    let reading = if test.is_signed() { Signedness::Signed } else { Signedness::Unsigned };
+    let test = if compared == [left, right] {
+        test
+    } else {
+        (compared == [right, left]).then(|| test.mirrored())?
+    };
+    let reading = if is_signed { Signedness::Signed } else { Signedness::Unsigned };
     match test {
         Slt | Sle | Ult | Ule => Some((Combination::Min(reading), [left, right])),
         Sgt | Sge | Ugt | Uge => Some((Combination::Max(reading), [left, right])),

@@ -12,8 +12,7 @@ use super::trips::{self, Bound, Limit};
 use super::{Body, Cause, Event, Reason, Refusal};
 use crate::events::Log;
 use crate::ir::{
-    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Intrinsic, Op, Signedness,
-    Value,
+    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Op, Signedness, Value,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +27,15 @@ pub enum PhiKind {
     Flag(Value),
     /// It is what some other value was on the trip before, which is in the next lane.
     Previous,
+    /// It is what a [steady](super::steady) load gave on the trip before.
+    Steady,
+}
+
+impl PhiKind {
+    /// Whether its lanes must be combined after the loop.
+    pub fn is_combined(self) -> bool {
+        !matches!(self, PhiKind::Counter | PhiKind::Previous | PhiKind::Steady)
+    }
 }
 
 /// Why a search never finds its sentinel.
@@ -48,7 +56,13 @@ pub fn classify(
 ) -> Result<Vec<(Inst, PhiKind)>, Refusal> {
     let mut phis = Vec::new();
     for phi in body.module.phis(body.header) {
-        let kind = kind_of(body, phi).map_err(|reason| reason.blame(phi))?;
+        let kind = kind_of(body, phi).map_err(|reason| match reason {
+            // It is a sum that is kept in memory.
+            Reason::UsedOnTheWay { user } if is_store_to_one_place(body, user) => {
+                Reason::SameAddress.blame(user)
+            }
+            _ => reason.blame(phi),
+        })?;
         log.note(|| Event::PhiClassified { phi, kind });
         if let PhiKind::Search { found, is_rising } = kind {
             let sentinel = sentinel(body.module[phi].ty.bits(), is_rising);
@@ -68,9 +82,23 @@ pub fn classify(
                 trips::forbid_wrapping(body, &linear, limits, log);
             }
         }
+        if kind == PhiKind::Steady {
+            let (value, bound) = (phi.into(), Bound::Value(body.next(phi)));
+            limits.push(Limit {
+                value,
+                step: 0,
+                test: Comparison::Eq,
+                bound,
+                cause: Cause::Steady,
+            });
+        }
         phis.push((phi, kind));
     }
     Ok(phis)
+}
+
+fn is_store_to_one_place(body: &Body<'_>, inst: Inst) -> bool {
+    matches!(body.module[inst].op, Op::Store(_)) && body.is_steady(body.module[inst].operands[1])
 }
 
 pub fn sentinel(width: u8, is_rising: bool) -> Int {
@@ -81,6 +109,9 @@ fn kind_of(body: &Body<'_>, phi: Inst) -> Result<PhiKind, Reason> {
     let module = body.module;
     if body.constant_step(phi).is_some() || body.counter(module, phi).is_some() {
         return Ok(PhiKind::Counter);
+    }
+    if body.is_steady(phi.into()) {
+        return Ok(PhiKind::Steady);
     }
     let mut chain = dependents(body, phi);
     let next = body.next(phi);
@@ -94,6 +125,9 @@ fn kind_of(body: &Body<'_>, phi: Inst) -> Result<PhiKind, Reason> {
         };
     }
     chain.shift_remove(&phi);
+    if chain.iter().any(|&it| matches!(module[it].op, Op::FloatCompare(_))) {
+        return Err(Reason::FloatOrder);
+    }
     // Only the whole result is right, and that is known only after the loop.
     for &inst in [phi].iter().chain(&chain) {
         let is_outside =
@@ -187,10 +221,11 @@ impl Chain<'_> {
                 Op::Binary(BinaryOp::Sub, _) if !self.has(data.operands[1]) => {
                     Combination::Binary(BinaryOp::Add)
                 }
-                Op::FloatBinary(FloatOp::Add | FloatOp::Sub | FloatOp::Mul)
-                | Op::FloatCompare(_) => return Err(Reason::FloatOrder),
+                Op::FloatBinary(FloatOp::Add | FloatOp::Sub | FloatOp::Mul) => {
+                    return Err(Reason::FloatOrder);
+                }
                 Op::Cast(CastOp::FpExt, _) => return Err(Reason::FloatOrder),
-                _ if module.intrinsic_called(inst) == Some(Intrinsic::MultiplyAdd) => {
+                _ if data.ty.is_float() && module.intrinsic_called(inst).is_some() => {
                     return Err(Reason::FloatOrder);
                 }
                 _ => return Err(Reason::Recurrence),

@@ -64,7 +64,7 @@ impl Recipe {
     ) -> Result<Recipe, Refusal> {
         let (recipe, made, masks) = Default::default();
         let mut writer = Writer { body, phis, accesses, recipe, made, masks };
-        for place in 0..accesses.all.len() {
+        for place in 0..accesses.moving().count() {
             writer.access(place)?;
         }
         let after =
@@ -73,8 +73,9 @@ impl Recipe {
             if let Some(step) = body.plain_step(value) {
                 writer.recipe.linear_results.insert(value, step);
             }
-            let is_carried =
-                phis.iter().any(|it| it.1 != PhiKind::Counter && body.next(it.0) == value);
+            let is_carried = phis.iter().any(|it| {
+                !matches!(it.1, PhiKind::Counter | PhiKind::Steady) && body.next(it.0) == value
+            });
             if is_carried || body.plain_step(value).is_none() {
                 let lanes = writer.whole(value, value.as_inst().unwrap_or(body.end()))?;
                 writer.recipe.results.insert(value, lanes);
@@ -211,7 +212,7 @@ impl Writer<'_> {
         if let Some(&step) = self.made.get(&(value, lane)) {
             return Ok(step);
         }
-        let step = match value.as_inst().filter(|_| !self.body.is_fixed(value)) {
+        let step = match value.as_inst().filter(|_| !self.body.is_steady(value)) {
             _ if !has_lanes(self.body.module.type_of(value)) => {
                 return Err(Reason::NoLanesForType.blame(user));
             }

@@ -59,7 +59,7 @@ impl<'a, 'b> Scalars<'a, 'b> {
         }
     }
 
-    /// What a linear value is on the first trip.
+    /// What a linear or a steady value is on the first trip.
     pub fn first(&mut self, value: Value) -> Value {
         let module = &*self.builder.module;
         let Some(inst) = value.as_inst().filter(|_| !self.this.is_invariant(module, value)) else {
@@ -129,7 +129,7 @@ impl<'a, 'b> Scalars<'a, 'b> {
 
     pub fn bound(&mut self, limit: Limit) -> Value {
         match limit.bound {
-            Bound::Value(value) => value,
+            Bound::Value(value) => self.first(value),
             Bound::Number(int) => self.builder.int(int),
         }
     }
@@ -202,6 +202,12 @@ impl<'a, 'b> Scalars<'a, 'b> {
     /// The lowest address that an access touches in so many trips, and how many bytes.
     fn stretch(&mut self, access: &Access, trips: Value) -> (Value, Value) {
         let (first, step) = (self.first(access.address), access.linear.step);
+        if step == 0 {
+            return (
+                self.tested(first),
+                self.number(Type::I64, self.builder.module.types().size(access.ty) as i64),
+            );
+        }
         let (first, length) =
             (self.tested(first), self.with_number(BinaryOp::Mul, trips, step.abs(), "length"));
         if step > 0 {

@@ -32,6 +32,8 @@ pub enum Cause {
     /// The value is extended, so it is linear only until it wraps round.
     Wrapping,
     Sentinel,
+    /// A steady phi must start at what it will be from then on.
+    Steady,
 }
 
 pub fn at_exits(body: &Body<'_>, log: &mut Log) -> Result<Vec<Limit>, Refusal> {
@@ -73,14 +75,14 @@ fn is_dead_end(body: &Body<'_>, exit: Block) -> bool {
 fn at_exit(body: &Body<'_>, branch: Inst, exit: Block, cause: Cause) -> Option<(Limit, Linear)> {
     let (module, data) = (body.module, &body.module[branch]);
     let condition = data.operands[0];
-    let (mut test, value, bound) = if body.is_fixed(condition) {
+    let (mut test, value, bound) = if body.is_steady(condition) {
         (Comparison::Ne, condition, Bound::Number(Int::from_bool(false)))
     } else {
         let compare = module.definition(condition)?;
         let (&Op::Compare(test), &[left, right]) = (&compare.op, &compare.operands[..]) else {
             return None;
         };
-        match (body.is_fixed(left), body.is_fixed(right)) {
+        match (body.is_steady(left), body.is_steady(right)) {
             (_, true) => (test, left, Bound::Value(right)),
             (true, _) => (test.mirrored(), right, Bound::Value(left)),
             _ => return None,

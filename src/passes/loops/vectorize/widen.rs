@@ -121,6 +121,7 @@ impl<'a, 'b> Widener<'a, 'b> {
         match step.action {
             Action::Number(int) => self.constant(vec![Constant::Int(int); width]),
             Action::Fixed(value) => self.before_loop(|this| {
+                let value = this.scalars.first(value);
                 let value = this.scalars.resize(value, step.lane);
                 let lanes = this.repeat(value);
                 this.as_lanes_of(lanes, step.lane)
@@ -288,7 +289,7 @@ impl<'a, 'b> Widener<'a, 'b> {
             finals.insert(value, self.scalars.on_trip(value, step, last));
         }
         for &(phi, kind) in &self.plan.phis {
-            if !matches!(kind, PhiKind::Counter | PhiKind::Previous) {
+            if kind.is_combined() {
                 let next = self.next_of(phi);
                 let lanes = self.values[&recipe.results[&next]];
                 let [reduced, result] = self.combine(phi, kind, lanes);
@@ -337,7 +338,7 @@ impl<'a, 'b> Widener<'a, 'b> {
                 let is_any = self.reduce(Combination::Binary(BinaryOp::Or), are_set);
                 [is_any, self.scalars.builder.select(is_any, set, start, "flag")]
             }
-            PhiKind::Counter | PhiKind::Previous => unreachable!("the last lane has its value"),
+            _ => unreachable!("the last lane has its value"),
         }
     }
 }

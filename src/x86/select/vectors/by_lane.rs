@@ -3,7 +3,7 @@
 use super::{Parts, Selector, can_be_packed};
 use crate::ir::evaluate::{self, vectors};
 use crate::ir::{
-    BinaryOp, Combination, Comparison, Inst, Int, Intrinsic, Op, Type, Value, VectorOp,
+    BinaryOp, Combination, Comparison, Inst, Int, Intrinsic, Math, Op, Type, Value, VectorOp,
 };
 use crate::machine::{Address, Base, Operand, SlotInfo};
 
@@ -131,6 +131,10 @@ impl Selector<'_> {
         match how {
             Combination::Binary(op) => self.binary(op, ty.bits(), left, right),
             Combination::InOrder(op) => self.float(op, ty, left, right),
+            Combination::Math(name) => {
+                let function = Math::named(name).expect("the library has it");
+                self.on_numbers(Intrinsic::Math(function), &[left, right], ty, ty)[0]
+            }
             Combination::Min(reading) => {
                 self.on_numbers(Intrinsic::Min(reading), &[left, right], ty, ty)[0]
             }

@@ -32,6 +32,17 @@ impl Selector<'_> {
                 Op::Binary(op, _) if op.is_shift() => {
                     self.shift_lanes(op, ty, first, data.operands[1])
                 }
+                Op::Binary(op, _) if op.is_division() => {
+                    let divisor = module.repeated_constant(data.operands[1])?.as_int()?;
+                    let parts = (divisor.width() == 32 && divisor.signed() > 1)
+                        .then(|| self.held(first))?;
+                    Some(
+                        parts
+                            .into_iter()
+                            .map(|it| self.register_for(ty).divide(op, it, divisor))
+                            .collect(),
+                    )
+                }
                 Op::ElementPointer(..) => None,
                 _ => self.part_by_part(inst, &data.operands),
             },
@@ -181,7 +192,7 @@ impl Selector<'_> {
     /// Combines the parts, and then one half of what is left with the other, down to one lane.
     fn reduce(&mut self, how: Combination, vector: Value) -> Option<Parts> {
         let (ty, width) = (self.held_type(vector), self.module.type_of(vector).lane().bits());
-        if !can_be_packed(ty) || matches!(how, Combination::InOrder(_)) {
+        if !can_be_packed(ty) || ty.lane().is_float() {
             return None;
         }
         let parts = self.held(vector);

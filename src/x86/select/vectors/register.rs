@@ -98,7 +98,7 @@ impl<'a> Register<'_, 'a> {
 
 /// Integers.
 impl Register<'_, '_> {
-    /// There is no division.
+    /// There is no division by a vector.
     pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Option<Operand> {
         Some(match op {
             BinaryOp::Add => self.add(left, right),
@@ -137,6 +137,48 @@ impl Register<'_, '_> {
                 wide.or(even, odd)
             }
         }
+    }
+
+    /// Of 32 bits, by a constant above 1. As for a scalar, it is a multiplication by the reciprocal.
+    ///
+    /// Granlund and Montgomery, "Division by Invariant Integers using Multiplication", 1994.
+    pub fn divide(&mut self, op: BinaryOp, value: Operand, divisor: Int) -> Operand {
+        let divisor = divisor.as_count();
+        let (bits, is_signed) = (
+            divisor.next_power_of_two().ilog2() as u8,
+            matches!(op, BinaryOp::SDiv | BinaryOp::SRem),
+        );
+        let size = if is_signed { self.absolute(value) } else { value };
+        let mut quotient = if divisor.is_power_of_two() {
+            self.shift(BinaryOp::LShr, size, bits)
+        } else {
+            let high = self.high_product(size, (((1 << bits) - divisor) << 32) / divisor + 1);
+            let rest = self.subtract(size, high);
+            let half = self.shift(BinaryOp::LShr, rest, 1);
+            let sum = self.add(high, half);
+            self.shift(BinaryOp::LShr, sum, bits - 1)
+        };
+        if is_signed {
+            let sign = self.shift(BinaryOp::AShr, value, 31);
+            let flipped = self.xor(quotient, sign);
+            quotient = self.subtract(flipped, sign);
+        }
+        if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv) {
+            return quotient;
+        }
+        let multiple = self.multiply(quotient, self.repeated(divisor));
+        self.subtract(value, multiple)
+    }
+
+    /// The upper 32 bits of each product. x86 multiplies only the even lanes so.
+    fn high_product(&mut self, value: Operand, factor: u64) -> Operand {
+        let mut wide = self.as_lanes_of(64);
+        let odd = wide.shift(BinaryOp::LShr, value, 32);
+        let [even, odd] = [value, odd]
+            .map(|it| wide.two("pmuludq", Form::Commutative, it, wide.repeated(factor)));
+        let (even, odd) =
+            (wide.shift(BinaryOp::LShr, even, 32), wide.and(odd, wide.repeated(!0 << 32)));
+        wide.or(even, odd)
     }
 
     pub fn has_shift(&self, op: BinaryOp) -> bool {
@@ -247,7 +289,7 @@ impl Register<'_, '_> {
     pub fn combine(&mut self, how: Combination, left: Operand, right: Operand) -> Option<Operand> {
         let (reading, is_least) = match how {
             Combination::Binary(op) => return self.binary(op, left, right),
-            Combination::InOrder(_) => return None,
+            Combination::InOrder(_) | Combination::Math(_) => return None,
             Combination::Min(reading) => (reading, true),
             Combination::Max(reading) => (reading, false),
         };
