@@ -1,4 +1,4 @@
-// Four loops for the vectorizer: the distance between two accesses decides how many lanes fit.
+// Four loops for the vectorizer of -O2: dependences decide how many lanes fit.
 // stdout: 4950 100 23 99
 #include <stdio.h>
 #define APART __attribute__((noinline))

@@ -1,9 +1,10 @@
 //! The loop vectorizer: does several trips of an inner loop at once, one in each *lane* of a vector.
 //!
 //! The loop must first get through a checklist: [`body`] looks at its shape, [`trips`] at its exits, [`phis`]
-//! at what one trip hands to the next, and [`memory`] at its loads and stores. Then a [`recipe`] says what
-//! becomes of each instruction, and [`cost`] prices that for each *width*, or number of lanes. If one pays,
-//! [`build`] puts a vector loop in front of the old one, which stays for the trips that are left over.
+//! at what one trip hands to the next, and [`memory`] at its loads and stores. They go by which values are
+//! [`linear`] or [`steady`]. Then a [`recipe`] says what becomes of each instruction, and [`cost`] prices
+//! that for each *width*, or number of lanes. If one pays, [`build`] puts a vector loop in front of the old
+//! one, which stays for the trips that are left over.
 //!
 //! Each loop is looked at once. Only its accesses are compared in pairs, and its length is limited.
 //!

@@ -1,17 +1,20 @@
-//! Writes the instructions on vectors: the recipe at one width, and what combines the lanes afterwards.
+//! Writes the instructions on vectors: the recipe at one width.
 
-use std::mem::{replace, take};
+mod phis;
+mod pieces;
+
+use std::mem::take;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::phis::sentinel;
+use self::pieces::suffix;
+use super::Plan;
 use super::recipe::{Action, Step, StepId};
 use super::scalars::Scalars;
-use super::{Combined, PhiKind, Plan};
 use crate::ir::{
-    Access, BinaryOp, Block, CastOp, Combination, Comparison, Constant, Flags, Inst, Instruction,
-    Int, Name, Op, Place, Signedness, Type, Value, VectorOp,
+    Access, BinaryOp, Block, CastOp, Comparison, Constant, Flags, Inst, Int, Name, Op, Place, Type,
+    Value, VectorOp,
 };
 use crate::source::Span;
 
@@ -196,21 +199,6 @@ impl<'a, 'b> Widener<'a, 'b> {
         phi.into()
     }
 
-    /// What a phi's lanes start with: something that will make no difference when they are combined.
-    fn first_lanes(&mut self, phi: Inst) -> Value {
-        let (start, ty) = (self.start_of(phi), self.scalars.builder.module[phi].ty);
-        let first = match self.kind_of(phi) {
-            PhiKind::Reduction(how) => self.scalars.builder.int(neutral(how, ty.bits())),
-            PhiKind::Search { is_rising, .. } => {
-                self.scalars.builder.int(sentinel(ty.bits(), is_rising))
-            }
-            // Anything but the value that it may be set to.
-            PhiKind::Flag(set) => self.scalars.with_number(BinaryOp::Xor, set, -1, "unset"),
-            _ => start,
-        };
-        self.repeat(first)
-    }
-
     fn access(
         &mut self,
         step: &Step,
@@ -277,211 +265,5 @@ impl<'a, 'b> Widener<'a, 'b> {
             "address",
         );
         builder.address(element, step.min(0) * (width - 1))
-    }
-
-    /// What each value that is still wanted is after so many trips.
-    pub fn finish(&mut self, trips: Value) -> (FxHashMap<Value, Value>, Vec<Combined>) {
-        let (recipe, mut finals, mut combined) =
-            (&self.plan.recipe, FxHashMap::default(), Vec::new());
-        self.scalars.builder.place = Place::End(self.finish);
-        let last = self.scalars.with_number(BinaryOp::Add, trips, -1, "last.trip");
-        for (&value, &step) in &recipe.linear_results {
-            finals.insert(value, self.scalars.on_trip(value, step, last));
-        }
-        for &(phi, kind) in &self.plan.phis {
-            if kind.is_combined() {
-                let next = self.next_of(phi);
-                let lanes = self.values[&recipe.results[&next]];
-                let [reduced, result] = self.combine(phi, kind, lanes);
-                finals.insert(next, result);
-                if let [Some(lanes), Some(reduced), Some(result)] =
-                    [lanes, reduced, result].map(Value::as_inst)
-                {
-                    combined.push(Combined { phi, kind, lanes, reduced, result });
-                }
-            }
-        }
-        for (&value, step) in &recipe.results {
-            finals.entry(value).or_insert_with(|| {
-                let (lanes, lane) = (self.values[step], self.trip_in(self.width - 1));
-                let (ty, lane) = (self.lane_of(lanes), self.scalars.number(Type::I64, lane as i64));
-                self.scalars.builder.emit(Op::Vector(VectorOp::Extract), ty, [lanes, lane], "last")
-            });
-        }
-        (finals, combined)
-    }
-
-    /// Makes one number of the lanes, and then takes the phi's start into account.
-    fn combine(&mut self, phi: Inst, kind: PhiKind, lanes: Value) -> [Value; 2] {
-        let (start, lane) = (self.start_of(phi), self.lane_of(lanes));
-        match kind {
-            PhiKind::Reduction(how) => {
-                let all = self.reduce(how, lanes);
-                let Combination::Binary(op) = how else {
-                    return [all, self.call(how.name(), lane, lane, &[start, all], "total")];
-                };
-                [all, self.scalars.builder.arithmetic(op, start, all, "total")]
-            }
-            PhiKind::Search { is_rising, .. } => {
-                let how = if is_rising { Combination::Max } else { Combination::Min };
-                let best = self.reduce(how(Signedness::Signed), lanes);
-                let builder = &mut *self.scalars.builder;
-                let has_none =
-                    builder.compare(Comparison::Eq, best, sentinel(lane.bits(), is_rising), "none");
-                [best, builder.select(has_none, start, best, "found")]
-            }
-            PhiKind::Flag(set) => {
-                let all = self.repeat(set);
-                let all = self.as_lanes_of(all, lane);
-                let are_set =
-                    self.each(Op::Compare(Comparison::Eq), Type::BOOL, &[lanes, all], "set");
-                let is_any = self.reduce(Combination::Binary(BinaryOp::Or), are_set);
-                [is_any, self.scalars.builder.select(is_any, set, start, "flag")]
-            }
-            _ => unreachable!("the last lane has its value"),
-        }
-    }
-}
-
-/// Small pieces.
-impl Widener<'_, '_> {
-    fn before_loop<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let (builder, span) = (&mut *self.scalars.builder, Span::NONE);
-        let inside =
-            (replace(&mut builder.place, Place::End(self.start)), replace(&mut builder.span, span));
-        let result = write(self);
-        (self.scalars.builder.place, self.scalars.builder.span) = inside;
-        result
-    }
-
-    /// Which of a vector's trips is in a lane, and the other way round.
-    fn trip_in(&self, lane: usize) -> usize {
-        if self.is_falling { self.width - 1 - lane } else { lane }
-    }
-
-    fn kind_of(&self, phi: Inst) -> PhiKind {
-        self.plan.phis.iter().find(|it| it.0 == phi).expect("each phi has a kind").1
-    }
-
-    fn start_of(&self, phi: Inst) -> Value {
-        self.scalars.builder.module[phi]
-            .incoming_from(self.scalars.this.preheader)
-            .expect("it leads to the header")
-    }
-
-    fn next_of(&self, phi: Inst) -> Value {
-        self.scalars.builder.module[phi]
-            .incoming_from(self.scalars.this.latches[0])
-            .expect("it leads to the header")
-    }
-
-    fn lane_of(&self, vector: Value) -> Type {
-        self.scalars.builder.module.type_of(vector).lane()
-    }
-
-    fn phi(&mut self, first: Value, name: &str) -> Inst {
-        let builder = &mut *self.scalars.builder;
-        let data = Instruction::new(Op::Phi, builder.module.type_of(first), [first], builder.span);
-        let data = data.with_blocks([self.start]).named(builder.names.fresh(name));
-        builder.edit().insert(data, Place::Start(self.body))
-    }
-
-    fn each(&mut self, op: Op, lane: Type, operands: &[Value], name: &str) -> Value {
-        self.scalars.builder.emit(
-            op.in_each_lane(),
-            lane.times(self.width),
-            operands.iter().copied(),
-            name,
-        )
-    }
-
-    fn constant(&mut self, lanes: Vec<Constant>) -> Value {
-        let constant = self.scalars.builder.module.vector(lanes);
-        self.scalars.builder.module.literal(constant)
-    }
-
-    /// A scalar in every lane.
-    fn repeat(&mut self, mut scalar: Value) -> Value {
-        let builder = &mut *self.scalars.builder;
-        if builder.module.type_of(scalar) == Type::BOOL {
-            scalar = builder.resize(scalar, MASK_LANE.bits(), (CastOp::SExt, Flags::new()), "mask");
-        }
-        if let Some(constant @ (Constant::Int(_) | Constant::Float(_))) =
-            builder.module.constant_of(scalar)
-        {
-            return self.constant(vec![constant; self.width]);
-        }
-        let ty = builder.module.type_of(scalar).times(self.width);
-        let (nothing, lane) =
-            (builder.module.literal(Constant::Poison(ty)), builder.int(Int::new(64, 0)));
-        let one = builder.emit(Op::Vector(VectorOp::Insert), ty, [nothing, scalar, lane], "one");
-        self.shuffle([one, nothing], vec![0; self.width], "all")
-    }
-
-    /// Turns what is kept in [`MASK_LANE`]s back into a mask.
-    fn as_lanes_of(&mut self, vector: Value, lane: Type) -> Value {
-        if lane != Type::BOOL {
-            return vector;
-        }
-        let zeros = self.constant(vec![Constant::Int(Int::new(MASK_LANE.bits(), 0)); self.width]);
-        self.each(Op::Compare(Comparison::Slt), lane, &[vector, zeros], "mask")
-    }
-
-    fn shuffle(
-        &mut self,
-        vectors: [Value; 2],
-        sources: impl IntoIterator<Item = usize>,
-        name: &str,
-    ) -> Value {
-        let op = Op::Vector(VectorOp::Shuffle(sources.into_iter().map(Some).collect()));
-        self.scalars.builder.emit(
-            op,
-            self.scalars.builder.module.type_of(vectors[0]),
-            vectors,
-            name,
-        )
-    }
-
-    fn reduce(&mut self, how: Combination, lanes: Value) -> Value {
-        let ty = self.scalars.builder.module.type_of(lanes);
-        self.call(&format!("vector.reduce.{}", how.name()), ty, ty.lane(), &[lanes], "reduced")
-    }
-
-    fn call(
-        &mut self,
-        callee: &str,
-        on: Type,
-        result: Type,
-        arguments: &[Value],
-        name: &str,
-    ) -> Value {
-        self.scalars.builder.intrinsic(
-            &format!("llvm.{callee}.{}", suffix(on)),
-            result,
-            arguments,
-            name,
-        )
-    }
-}
-
-/// The number that leaves any other as it is.
-fn neutral(how: Combination, width: u8) -> Int {
-    match how {
-        Combination::Binary(BinaryOp::Mul) => Int::new(width, 1),
-        Combination::Binary(BinaryOp::And) | Combination::Min(Signedness::Unsigned) => {
-            Int::wrapping(width, -1)
-        }
-        Combination::Min(Signedness::Signed) => Int::signed_max(width),
-        Combination::Max(Signedness::Signed) => Int::signed_min(width),
-        _ => Int::new(width, 0),
-    }
-}
-
-/// How the name of an intrinsic spells a type: `v8i32`.
-fn suffix(ty: Type) -> String {
-    match ty {
-        Type::Vector(vector) => format!("v{}{}", vector.lanes(), suffix(vector.element())),
-        Type::Ptr => "p0".into(),
-        _ => format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.bits()),
     }
 }
