@@ -257,7 +257,7 @@ fn saving_a_header_reloads() {
 #[test]
 fn without_a_file_it_offers_the_samples() {
     let mut session = Session::start(&[]);
-    session.press("", "The sieve of Eratosthenes");
+    session.press("", "Start here: a constant decides a branch");
     session.press("optim\r", "optimism.rung");
     session.press("q", "");
     session.expect_clean_end();
