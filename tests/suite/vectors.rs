@@ -255,6 +255,41 @@ fn loops_as_cpp_is_written_are_vectorized() {
     assert_eq!(program.run_natively(&["-O2"]), tool(&program.scratch("gcc"), &[], ""));
 }
 
+/// Random loops meet the very edge of a test too seldom.
+#[test]
+#[ignore = "needs clang"]
+fn the_tests_before_a_loop_are_right_at_every_distance_and_at_the_sentinel() {
+    let text = "#include <limits.h>\n#include <stdio.h>
+        #define APART __attribute__((noinline))
+        APART void up(int *a, int *b) { for (int i = 0; i < 64; i++) a[i] = b[i] + i + 1; }
+        APART void down(int *a, int *b) { for (int i = 63; i >= 0; i--) a[i] = b[i] + i + 1; }
+        APART void across(int *a, int *b) { for (int i = 0; i < 64; i++) a[i] = b[63 - i] + i + 1; }
+        APART void widen(int *a, int *b) { for (int i = 0; i < 64; i++) a[i] = ((char *)b)[i] + 1; }
+        APART int last(int *a, int low) { int at = 5; for (int i = low; i < low + 64; i++) if (a[i - low]) at = i; return at; }
+        APART int first(int *a, int high) { int at = 5; for (int i = high; i > high - 64; i--) if (a[high - i]) at = i; return at; }
+        void (*loops[])(int *, int *) = { up, down, across, widen };
+        int main(void) {
+            for (int distance = -66; distance <= 66; distance++) for (int which = 0; which < 4; which++) {
+                int all[200], only_first[64] = { 1 };
+                unsigned sum = 0;
+                for (int i = 0; i < 200; i++) all[i] = i % 2 ? -1 : 0;
+                loops[which](all + 66 + distance, all + 66);
+                for (int i = 0; i < 200; i++) sum = sum * 31 + all[i];
+                printf(\"%u %d %d\\n\", sum, last(only_first, INT_MIN + which), first(only_first, INT_MAX - which));
+            }
+        }";
+    let program = Program::from_text("edges", "c", text, "");
+    let (expected, steps) =
+        (by_gcc(&program), program.ask(&["trace", "-O2", "--pass", "vectorize"]));
+    assert_eq!(
+        ["if the arrays overlap", "so it is tested"].map(|it| steps.matches(it).count()),
+        [4, 2]
+    );
+    for flags in [&["-O2"][..], &["-O2", AVX2], &["-O2", "--vector-width=4"]] {
+        assert_builds_alike(&program, flags, &expected);
+    }
+}
+
 /// The generator's loops never store to what they take to be steady.
 #[test]
 #[ignore = "needs clang"]
