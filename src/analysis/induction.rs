@@ -61,6 +61,16 @@ impl Prepared<'_> {
         self.latches.iter().all(|&latch| dominators.dominates(block, latch))
     }
 
+    /// What a phi of the header is on the first trip.
+    pub fn start_of(&self, module: &Module, phi: Inst) -> Value {
+        module[phi].incoming_from(self.preheader).expect("the preheader leads to the header")
+    }
+
+    /// What it is on the next trip, by way of the first latch.
+    pub fn next_of(&self, module: &Module, phi: Inst) -> Value {
+        module[phi].incoming_from(self.latches[0]).expect("a latch leads to the header")
+    }
+
     pub fn counters(&self, module: &Module) -> Vec<Counter> {
         module.phis(self.header).filter_map(|phi| self.counter(module, phi)).collect()
     }

@@ -294,7 +294,7 @@ impl Types {
         match ty {
             _ if self.size(ty) == 0 => Vec::new(),
             // clang passes a struct of two floats as such a vector.
-            _ if ty == Type::Float.times(2) => vec![(0, Type::Double)],
+            Type::FLOAT_PAIR => vec![(0, Type::Double)],
             Type::Vector(vector) => words(vector.bits() as u32),
             _ if let Some(width) = self.wide_integer(ty) => words(width),
             Type::Aggregate(_) => (0..self.member_count(ty))

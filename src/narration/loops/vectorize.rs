@@ -111,7 +111,7 @@ impl Narrated for Event {
                     Cause::Check => format!(
                         "The check{line} tests {value}, which {moves}. The vector loop takes only trips that are sure to pass, so it needs no check."
                     ),
-                    _ => format!(
+                    Cause::Wrapping => format!(
                         "{value} {moves}, but it might wrap round. The vector loop takes only the trips before that."
                     ),
                 }

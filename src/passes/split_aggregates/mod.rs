@@ -113,7 +113,7 @@ fn access_by(module: &Module, local: Inst, place: Use) -> Result<(Kind, u64), Re
     let awkward = Refusal::Awkward(inst);
     if let Some(ty) = module.plain_access(place) {
         // clang passes a struct of two floats as a vector.
-        let is_scalar = |ty: &Type| !ty.is_aggregate() || *ty == Type::Float.times(2);
+        let is_scalar = |ty: &Type| !ty.is_aggregate() || *ty == Type::FLOAT_PAIR;
         let is_flat =
             is_scalar(&ty) || module.types().fields(ty).is_some_and(|it| it.iter().all(is_scalar));
         let kind = match &data.op {

@@ -117,11 +117,11 @@ impl<'a> Body<'a> {
 
     /// What a phi of the header is on the next trip.
     pub fn next(&self, phi: Inst) -> Value {
-        self.module[phi].incoming_from(self.latch).expect("the latch leads to the header")
+        self.next_of(self.module, phi)
     }
 
     pub fn start(&self, phi: Inst) -> Value {
-        self.module[phi].incoming_from(self.preheader).expect("the preheader leads to the header")
+        self.start_of(self.module, phi)
     }
 
     pub fn is_only_reached_from_loop(&self, block: Block) -> bool {

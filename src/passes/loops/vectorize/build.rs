@@ -80,9 +80,7 @@ pub fn vectorize(
     }
     builder.place = Place::End(resume);
     for &(phi, _) in &plan.phis {
-        let from =
-            |block| builder.module[phi].incoming_from(block).expect("it leads to the header");
-        let (first, next) = (from(this.preheader), from(latch));
+        let (first, next) = (this.start_of(builder.module, phi), this.next_of(builder.module, phi));
         let entries = tests.iter().map(|it| (first, it.0)).chain([(finals[&next], finish)]);
         let resumed = add_phi(builder, phi, entries.collect(), resume);
         builder.edit().retain_incoming(phi, |from| from == latch);

@@ -51,11 +51,10 @@ struct Plan {
 }
 
 pub fn run(context: &mut Context<'_>) {
-    let (settings, layout) = (context.settings, &context.module.types().layout);
-    if layout.is_big_endian || layout.pointer.bits != 64 {
+    if !context.module.types().layout.is_64_bit_little_endian() {
         return;
     }
-    let mut aliases = None;
+    let (settings, mut aliases) = (context.settings, None);
     for func in context.definitions_without_setjmp() {
         with_loops(context, func, |nest, loops| {
             for this in loops {

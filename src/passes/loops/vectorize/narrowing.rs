@@ -120,12 +120,7 @@ pub fn extreme(module: &Module, inst: Inst) -> Option<(Combination, [Value; 2])>
         return None;
     };
     // C compares two `short`s as `int`s.
-    let extension = |value| {
-        module.definition(value).and_then(|it| {
-            if let Op::Cast(op, _) = it.op { Some((op, it.operands[0])) } else { None }
-        })
-    };
-    let (compared, is_signed) = match (extension(one), extension(other)) {
+    let (compared, is_signed) = match (cast_of(module, one), cast_of(module, other)) {
         _ if module.type_of(one) == data.ty => ([one, other], test.is_signed()),
         (Some((CastOp::SExt, one)), Some((CastOp::SExt, other))) => {
             ([one, other], test.is_signed())
@@ -144,4 +139,10 @@ pub fn extreme(module: &Module, inst: Inst) -> Option<(Combination, [Value; 2])>
         Sgt | Sge | Ugt | Uge => Some((Combination::Max(reading), [left, right])),
         Eq | Ne => None,
     }
+}
+
+/// If a value is made by a cast: which, and from what.
+pub fn cast_of(module: &Module, value: Value) -> Option<(CastOp, Value)> {
+    let data = module.definition(value)?;
+    if let Op::Cast(op, _) = data.op { Some((op, data.operands[0])) } else { None }
 }

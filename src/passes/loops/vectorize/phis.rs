@@ -7,9 +7,9 @@
 
 use indexmap::IndexSet;
 
-use super::narrowing::extreme;
+use super::narrowing::{cast_of, extreme};
 use super::trips::{self, Bound, Limit};
-use super::{Body, Cause, Event, Reason, Refusal};
+use super::{Body, Event, Reason, Refusal};
 use crate::events::Log;
 use crate::ir::{
     BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Op, Signedness, Value,
@@ -72,25 +72,14 @@ pub fn classify(
                 let linear = body.linear(found).expect("it rises or falls");
                 let test = if is_rising { Comparison::Sgt } else { Comparison::Slt };
                 let bound = Bound::Number(sentinel);
-                limits.push(Limit {
-                    value: found,
-                    step: linear.step,
-                    test,
-                    bound,
-                    cause: Cause::Sentinel,
-                });
+                limits.push(Limit { value: found, step: linear.step, test, bound });
                 trips::forbid_wrapping(body, &linear, limits, log);
             }
         }
+        // A steady phi must start at what it will be from then on.
         if kind == PhiKind::Steady {
             let (value, bound) = (phi.into(), Bound::Value(body.next(phi)));
-            limits.push(Limit {
-                value,
-                step: 0,
-                test: Comparison::Eq,
-                bound,
-                cause: Cause::Steady,
-            });
+            limits.push(Limit { value, step: 0, test: Comparison::Eq, bound });
         }
         phis.push((phi, kind));
     }
@@ -247,15 +236,9 @@ impl Chain<'_> {
         if module[inst].ty == module[self.phi].ty {
             return Some(how);
         }
-        let extension = |value: Value| match module.definition(value)? {
-            data if module.type_of(*data.operands.first()?) != module[self.phi].ty => None,
-            data => {
-                if let Op::Cast(op, _) = data.op {
-                    Some(op)
-                } else {
-                    None
-                }
-            }
+        let extension = |value: Value| {
+            let (op, narrow) = cast_of(module, value)?;
+            (module.type_of(narrow) == module[self.phi].ty).then_some(op)
         };
         match (extension(operands[0])?, extension(operands[1])?, how) {
             (CastOp::SExt, CastOp::SExt, _) => Some(how),

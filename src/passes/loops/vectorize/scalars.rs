@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::memory::Access;
-use super::trips::{Bound, Cause, Limit};
+use super::trips::{Bound, Limit};
 use crate::analysis::induction::Prepared;
 use crate::ir::{BinaryOp, CastOp, Comparison, Flags, Int, Op, Signedness, Type, Value, evaluate};
 use crate::passes::builder::Builder;
@@ -70,9 +70,7 @@ impl<'a, 'b> Scalars<'a, 'b> {
         }
         let mut data = module[inst].clone();
         if data.is_phi() {
-            return data
-                .incoming_from(self.this.preheader)
-                .expect("the preheader leads to the header");
+            return self.this.start_of(module, inst);
         }
         data.op.keep_flags(Flags::new());
         let operands: Vec<Value> = data.operands.iter().map(|&it| self.first(it)).collect();
@@ -137,7 +135,6 @@ impl<'a, 'b> Scalars<'a, 'b> {
     /// How many trips are within all the limits, as an `i64`. A count that overflows is only too low.
     pub fn safe_trips(&mut self, limits: &[Limit]) -> Value {
         let passes = self.passes(limits[0]);
-        debug_assert!(limits[0].cause == Cause::End);
         let mut trips = self.with_number(BinaryOp::Add, passes, 1, "trips");
         for &limit in &limits[1..] {
             let passes = self.passes(limit);

@@ -14,7 +14,6 @@ pub struct Limit {
     pub step: i64,
     pub test: Comparison,
     pub bound: Bound,
-    pub cause: Cause,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,9 +30,6 @@ pub enum Cause {
     Check,
     /// The value is extended, so it is linear only until it wraps round.
     Wrapping,
-    Sentinel,
-    /// A steady phi must start at what it will be from then on.
-    Steady,
 }
 
 pub fn at_exits(body: &Body<'_>, log: &mut Log) -> Result<Vec<Limit>, Refusal> {
@@ -93,7 +89,7 @@ fn at_exit(body: &Body<'_>, branch: Inst, exit: Block, cause: Cause) -> Option<(
     }
     let linear = body.linear(value)?;
     let is_counting = if linear.step == 0 { cause == Cause::Check } else { test != Comparison::Eq };
-    is_counting.then_some((Limit { value, step: linear.step, test, bound, cause }, linear))
+    is_counting.then_some((Limit { value, step: linear.step, test, bound }, linear))
 }
 
 /// Adds the limits within which a value is indeed linear.
@@ -108,7 +104,7 @@ pub fn forbid_wrapping(body: &Body<'_>, linear: &Linear, limits: &mut Vec<Limit>
         };
         let bound = Bound::Number(Int::wrapping(body.module[inst].ty.bits(), end));
         let (value, cause) = (inst.into(), Cause::Wrapping);
-        let limit = Limit { value, step, test, bound, cause };
+        let limit = Limit { value, step, test, bound };
         if !limits.contains(&limit) {
             limits.push(limit);
             log.note(|| Event::TripsLimited { inst, value, step, cause });

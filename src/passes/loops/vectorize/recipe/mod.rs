@@ -8,11 +8,11 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::memory::Accesses;
-use super::narrowing::{extreme, lane_for, lane_for_shift, lane_with, promises};
+use super::narrowing::{cast_of, extreme, lane_for, lane_for_shift, lane_with, promises};
 use super::{Body, PhiKind, Reason, Refusal};
 use crate::ir::ids::{Arena, define_ids};
 use crate::ir::{
-    BinaryOp, Block, CastOp, Comparison, Flags, Inst, Int, Intrinsic, Module, Op, Type, Value,
+    BinaryOp, Block, CastOp, Comparison, Flags, Inst, Int, Intrinsic, Op, Type, Value,
 };
 
 define_ids!(StepId);
@@ -69,13 +69,14 @@ impl Recipe {
         let after =
             body.uses_after_loop().into_iter().map(|it| body.module[it.user].operands[it.slot()]);
         for value in phis.iter().map(|it| body.next(it.0)).chain(after) {
-            if let Some(step) = body.plain_step(value) {
+            let step = body.plain_step(value);
+            if let Some(step) = step {
                 writer.recipe.linear_results.insert(value, step);
             }
             let is_carried = phis.iter().any(|it| {
                 !matches!(it.1, PhiKind::Counter | PhiKind::Steady) && body.next(it.0) == value
             });
-            if is_carried || body.plain_step(value).is_none() {
+            if is_carried || step.is_none() {
                 let lanes = writer.whole(value, value.as_inst().unwrap_or(body.end()))?;
                 writer.recipe.results.insert(value, lanes);
             }
@@ -224,7 +225,8 @@ impl Writer<'_> {
             }
             // A mask is -1 where it holds, so counting is subtracting it.
             (Op::Binary(Add, _), &[count, one])
-                if let Some(condition) = widened_condition(module, one) =>
+                if let Some((CastOp::ZExt, condition)) = cast_of(module, one)
+                    && module.type_of(condition) == Type::BOOL =>
             {
                 let (count, mask) = (self.lanes(count, lane, inst)?, self.whole(condition, inst)?);
                 let mask = self.resize(mask, lane, CastOp::SExt, inst);
@@ -337,9 +339,4 @@ impl Writer<'_> {
 
 fn has_lanes(ty: Type) -> bool {
     matches!(ty, Type::Int(1 | 8 | 16 | 32 | 64) | Type::Ptr | Type::Float | Type::Double)
-}
-
-fn widened_condition(module: &Module, value: Value) -> Option<Value> {
-    let data = module.definition(value).filter(|it| matches!(it.op, Op::Cast(CastOp::ZExt, _)))?;
-    (module.type_of(data.operands[0]) == Type::BOOL).then(|| data.operands[0])
 }

@@ -30,15 +30,11 @@ impl Widener<'_, '_> {
     }
 
     pub(super) fn start_of(&self, phi: Inst) -> Value {
-        self.scalars.builder.module[phi]
-            .incoming_from(self.scalars.this.preheader)
-            .expect("it leads to the header")
+        self.scalars.this.start_of(self.scalars.builder.module, phi)
     }
 
     pub(super) fn next_of(&self, phi: Inst) -> Value {
-        self.scalars.builder.module[phi]
-            .incoming_from(self.scalars.this.latches[0])
-            .expect("it leads to the header")
+        self.scalars.this.next_of(self.scalars.builder.module, phi)
     }
 
     pub(super) fn lane_of(&self, vector: Value) -> Type {
