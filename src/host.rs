@@ -3,7 +3,8 @@
 //! Below `cli/` and `tui/terminal.rs`, nothing touches files, processes, the clock or the
 //! environment. What needs them is handed a [`Host`], so that it could as well run in a browser.
 
-use std::io;
+use std::any::Any;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use crate::source::{Diagnostic, Source};
@@ -28,7 +29,13 @@ pub trait Host {
     /// The start of a file, up to `limit` bytes.
     fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>>;
 
-    /// Writes a file that must not be there yet, and makes the folders above it.
+    /// For a file that is too large to read whole.
+    fn open(&self, file: &Path) -> io::Result<Box<dyn OpenFile>>;
+
+    /// Waits until nobody else holds the lock of this name. It is held until the result is dropped.
+    fn lock(&self, file: &Path) -> io::Result<Box<dyn Any>>;
+
+    /// Writes a file that must not be there yet, and makes the folders above it. It appears whole or not at all.
     fn create(&self, file: &Path, text: &str) -> io::Result<()>;
 
     /// The same for one that may be there. The old one stays until the new is whole.
@@ -38,6 +45,10 @@ pub trait Host {
         matches!(self.look_at(path), Some(Entry::File(_)))
     }
 }
+
+pub trait OpenFile: Read + Seek {}
+
+impl<T: Read + Seek> OpenFile for T {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Entry {

@@ -25,6 +25,7 @@ pub mod relations;
 pub mod slots;
 pub mod supposing;
 pub mod tail;
+pub mod unset;
 mod verifier;
 
 pub use cache::Analyses;

@@ -28,7 +28,12 @@ pub fn symbols(module: &Module) -> impl Iterator<Item = Symbol> {
 pub fn reachable(module: &Module) -> FxHashSet<Symbol> {
     let is_root =
         |&symbol: &Symbol| module.provides(symbol) && !module.linkage_of(symbol).is_local();
-    let mut pending: Vec<Symbol> = symbols(module).filter(is_root).collect();
+    reachable_from(module, symbols(module).filter(is_root).collect())
+}
+
+/// The symbols that can be reached from these, or from something that is not understood.
+pub fn reachable_from(module: &Module, roots: Vec<Symbol>) -> FxHashSet<Symbol> {
+    let mut pending = roots;
     pending.extend(&module.extras.pinned);
     let mut reached = FxHashSet::default();
     while let Some(symbol) = pending.pop() {

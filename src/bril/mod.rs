@@ -11,8 +11,9 @@ mod types;
 use rustc_hash::FxHashSet;
 
 pub use self::lower::{Rigour, SHADOW};
-use self::syntax::{Checked, Code, Function, Op};
+use self::syntax::{Checked, Code, Function, Op, Plain};
 use crate::ir::Module;
+use crate::runtime::Routine;
 use crate::source::{Diagnostic, Source, count};
 
 pub fn compile(source: &Source, rigour: Rigour) -> Checked<Module> {
@@ -82,6 +83,47 @@ pub fn loose_names(source: &Source) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+/// The first instruction whose type we can infer, but Bril's own interpreter must be told.
+pub fn missing_type(source: &Source) -> Option<Diagnostic> {
+    let program = read(source).ok()?;
+    for (function, variables) in program.iter().zip(checker::check(&program).ok()?) {
+        for instruction in function.instructions().filter(|it| it.ty.is_none()) {
+            let Some(dest) = &instruction.dest else { continue };
+            let is_float = variables[dest.text.as_str()] == Plain::Float.into();
+            if matches!(instruction.op, Op::Call | Op::Alloc)
+                || instruction.op == Op::Const && is_float
+            {
+                let message =
+                    format!("Bril's own interpreter needs the type of `{}` here", dest.text);
+                return Some(Diagnostic::new(instruction.span, message));
+            }
+        }
+    }
+    None
+}
+
+/// The first assignment to a variable that its function has assigned before, or has as a parameter.
+pub fn second_assignment(source: &Source) -> Option<Diagnostic> {
+    for function in &read(source).ok()? {
+        let mut assigned: FxHashSet<&str> =
+            function.params.iter().map(|(name, _)| name.text.as_str()).collect();
+        for instruction in function.instructions() {
+            if let Some(dest) = instruction.dest.as_ref().filter(|it| !assigned.insert(&it.text)) {
+                let message = format!("`{}` is assigned more than once", dest.text);
+                return Some(Diagnostic::new(instruction.span, message));
+            }
+        }
+    }
+    None
+}
+
+/// For each parameter of `main`, the routine that reads it.
+pub fn parameters_of_main(source: &Source) -> Vec<Routine> {
+    let program = read(source).unwrap_or_default();
+    let params = program.iter().filter(|it| it.name.text == "main").flat_map(|it| &it.params);
+    params.map(|&(_, ty)| lower::routine_for_argument(ty)).collect()
 }
 
 /// What a comment with `ARGS:` gives `main`.

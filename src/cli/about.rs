@@ -34,9 +34,12 @@ impl Sample {
         samples
     }
 
-    /// By its name without the ending, which no file of the user's is likely to be mistaken for.
+    /// By its name without the ending, or as `phistep samples` lists it.
     pub fn named(name: &Path) -> Option<Sample> {
-        Sample::all().into_iter().find(|it| it.path.file_stem() == Some(name.as_os_str()))
+        let is_it = |it: &Sample| {
+            it.path.file_stem() == Some(name.as_os_str()) || name == Path::new(&it.heading().0)
+        };
+        Sample::all().into_iter().find(is_it)
     }
 
     /// Its name, and its first line, which says what it shows.

@@ -35,6 +35,8 @@ impl Build {
         }
         let scratch = tempfile::tempdir()?;
         let (mut to_link, mut linker) = (Vec::<OsString>::new(), "cc");
+        let mut inputs = self.files.clone();
+        inputs.extend(self.options.sorted_arguments().1.into_iter().map(PathBuf::from));
         let is_alone = self.files.len() == 1;
         for (number, file) in self.files.iter().enumerate() {
             if input::is_for_linker(file) && !is_alone {
@@ -70,7 +72,8 @@ impl Build {
                     "warning: phistep has neither the passes nor the library of a sanitizer",
                 );
             }
-            let compilation = program.compile(Stage::Asm)?;
+            let compilation = program.compile_for_running(Stage::Asm)?;
+            inputs.extend(program.compiler.files_read());
             let module = &compilation.context.module;
             if is_alone && self.options.sorted_arguments().1.is_empty() {
                 program.main_of(module)?;
@@ -85,7 +88,6 @@ impl Build {
             std::fs::write(&assembly, &compilation.back_end.assembly)?;
             to_link.push(assembly.into());
         }
-        let inputs: Vec<&Path> = self.files.iter().map(PathBuf::as_path).collect();
         output::replace_file(&self.output, &inputs, |draft| self.link(linker, &to_link, draft))?;
         Ok(ExitCode::SUCCESS)
     }

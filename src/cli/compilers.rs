@@ -1,10 +1,12 @@
 //! Finds clang or rustc, and runs it.
 
+use std::cell::RefCell;
 use std::env;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 
 use super::output;
 use crate::imported::Translation;
@@ -24,7 +26,11 @@ const MAX_INCLUDED_BYTES: u64 = 64 << 20;
 pub struct Compiler {
     /// Where the source is. Without a file, the compiler is given the text.
     pub file: Option<Box<Path>>,
+    /// The text as it was saved, which need not be UTF-8.
+    pub bytes: Option<Rc<[u8]>>,
     pub arguments: Vec<OsString>,
+    /// The headers or modules that its runs have read.
+    pub dependencies: Rc<RefCell<Vec<PathBuf>>>,
     /// Its messages go into our diagnostic instead of to standard error.
     pub quiet: bool,
 }
@@ -38,21 +44,33 @@ impl Compiler {
         let scratch = tempfile::tempdir().map_err(|error| {
             failure(format!("cannot make a folder to compile in: {}", error.kind()))
         })?;
-        let mut command = if language == Language::Rust {
-            self.rustc(source, scratch.path())
+        let rules = scratch.path().join("dependencies");
+        let mut command;
+        if language == Language::Rust {
+            command = self.rustc(source, scratch.path());
+            command.arg(format!("--emit=dep-info={}", rules.display()));
         } else {
-            clang(language)?
-        };
+            command = clang(language)?;
+            command.args(["-MD", "-MP", "-MF"]).arg(&rules);
+        }
         let name = command.get_program().display().to_string();
         let cannot_run = |error| failure(format!("cannot run {name}: {error}"));
-        // The dot keeps a name that starts with a dash from being taken for a flag.
-        let file = self.file.as_deref().map(|file| {
-            if file.to_string_lossy().starts_with('-') {
+        // The dot keeps a name from being taken for a flag, or with `@` for a file of flags.
+        let mut file = self.file.as_deref().map(|file| {
+            if file.to_string_lossy().starts_with(['-', '@']) {
                 Path::new(".").join(file)
             } else {
                 file.into()
             }
         });
+        // clang passes the bare name on to itself, and then makes that mistake after all.
+        let is_misread = |file: &mut PathBuf| {
+            language != Language::Rust
+                && file.file_name().is_some_and(|it| it.to_string_lossy().starts_with('@'))
+        };
+        if let Some(file) = file.take_if(is_misread) {
+            command.arg("-iquote").arg(file.parent().unwrap_or(Path::new(".")));
+        }
         let mut child = command
             .args(&self.arguments)
             .arg(file.as_deref().unwrap_or(Path::new("-")))
@@ -63,7 +81,7 @@ impl Compiler {
             .map_err(cannot_run)?;
         if let Some(mut stdin) = child.stdin.take() {
             // If it stops reading, its exit status tells the rest.
-            _ = stdin.write_all(source.text().as_bytes());
+            _ = stdin.write_all(self.bytes.as_deref().unwrap_or(source.text().as_bytes()));
         }
         let result = child.wait_with_output().map_err(cannot_run)?;
 
@@ -75,11 +93,19 @@ impl Compiler {
             let failure = failure(format!("{name} could not compile {}", source.name()));
             return Err(if self.quiet { failure.help(messages) } else { failure });
         }
+        let rules = std::fs::read(rules).unwrap_or_default();
+        self.dependencies.borrow_mut().extend(files_in_rules(&String::from_utf8_lossy(&rules)));
         Ok(Translation {
             ir: String::from_utf8_lossy(&result.stdout).into_owned(),
             is_rust: language == Language::Rust,
             read: read_included,
         })
+    }
+
+    /// The files that the program is made of, as far as is known after a run.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let own = self.file.iter().map(|file| file.to_path_buf());
+        own.chain(self.dependencies.borrow().iter().cloned()).collect()
     }
 
     fn rustc(&self, source: &Source, scratch: &Path) -> Command {
@@ -100,6 +126,12 @@ impl Compiler {
         }
         command
     }
+}
+
+/// Both compilers write rules for `make`, with an empty rule for each file that they have read.
+fn files_in_rules(rules: &str) -> impl Iterator<Item = PathBuf> {
+    let targets = rules.lines().filter_map(|line| line.strip_suffix(':'));
+    targets.map(|it| it.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$").into())
 }
 
 fn chosen(variable: &str) -> Option<OsString> {

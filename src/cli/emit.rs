@@ -35,6 +35,7 @@ pub struct Emit {
 impl Emit {
     pub(super) fn run(self) -> Outcome {
         let program = self.input.read()?;
+        let compiler = program.compiler.clone();
         let text = match self.at {
             Some(step) if !matches!(self.stage, Stage::Ast | Stage::Asm) => {
                 let recording = program.record()?;
@@ -42,7 +43,7 @@ impl Emit {
             }
             _ => self.text(&program)?,
         };
-        output::write(self.output.as_deref(), &self.input.file, &text)?;
+        output::write(self.output.as_deref(), &compiler.files_read(), &text)?;
         Ok(ExitCode::SUCCESS)
     }
 

@@ -45,6 +45,7 @@ impl Export {
             return Err(Failure::Usage("the output's name must end in .html or .svg".into()));
         }
         let program = self.input.read()?;
+        let compiler = program.compiler.clone();
         let scope = self.selection.scope_to_show(program.language);
         let recording = program.record_through(self.selection.pass)?;
         let events = self.selection.events(&recording, scope.as_ref())?;
@@ -65,7 +66,7 @@ impl Export {
             }
             self.page(&mut app, &events)?
         };
-        output::write(Some(&self.output), &self.input.file, &text)?;
+        output::write(Some(&self.output), &compiler.files_read(), &text)?;
         Ok(ExitCode::SUCCESS)
     }
 

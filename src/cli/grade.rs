@@ -3,9 +3,9 @@
 //! Each task of each student is marked in a process of its own, so that nothing a submission does
 //! to the compiler can stop the rest of the class.
 
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -13,8 +13,9 @@ use wait_timeout::ChildExt;
 
 use super::homework::Class;
 use super::{Failure, Outcome, meter, output};
-use crate::course::homework::{Student, Submission, sort_out};
-use crate::source::printable;
+use crate::course::homework::{Student, Submission, Variant, sort_out};
+use crate::source::{Source, printable};
+use crate::words::list;
 
 /// Of the JSON format.
 const VERSION: u32 = 1;
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Mark a folder of submissions, with a reason for each mark lost
 #[derive(clap::Args)]
 pub struct Grade {
-    /// A folder with a folder or a zip for each student; or one student's own
+    /// A folder or a zip with the work of a class, as a course site gives it; or one student's own
     #[arg(value_name = "DIR")]
     submissions: PathBuf,
     /// [default: json if OUT ends in .json, and otherwise csv]
@@ -35,14 +36,12 @@ pub struct Grade {
     output: Option<PathBuf>,
     #[command(flatten)]
     class: Class,
-    /// Marks only this task of one submission. It is how the command calls itself.
+    /// Marks only this task, in the file on standard input. It is how the command calls itself.
     #[arg(long, hide = true)]
     only_task: Option<usize>,
-    /// Whose that submission is, and its folder if it is in a zip.
+    /// Whose that file is.
     #[arg(long, hide = true, default_value = "")]
     student: String,
-    #[arg(long, hide = true)]
-    inside: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -78,14 +77,21 @@ impl Grade {
         let (students, strays) =
             sort_out(&self.submissions, &variant, &roll).map_err(Failure::because)?;
         strays.iter().for_each(|warning| output::warn(warning));
-        if students.is_empty() {
-            let folder = self.submissions.display();
-            return Err(Failure::because(format!("{folder} has no student's folder or zip in it")));
+        if let Some(student) = students.first() {
+            let loopholes =
+                self.class.variant(&student.id)?.loopholes().map_err(Failure::because)?;
+            loopholes.iter().for_each(|warning| output::warn(warning));
         }
         let (total, mut reports) = (students.len(), Vec::new());
-        for student in students {
-            meter::show(format_args!("marking {} of {total}", reports.len() + 1));
-            reports.push(self.mark(student)?);
+        for (student, number) in students.into_iter().zip(1..) {
+            meter::show(format_args!("marking {number} of {total}"));
+            reports.extend(self.mark(student)?);
+        }
+        if reports.is_empty() {
+            let folder = self.submissions.display();
+            return Err(Failure::because(format!(
+                "{folder} has no student's work in it, so nothing was marked"
+            )));
         }
         let is_json =
             |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
@@ -99,58 +105,89 @@ impl Grade {
                 format!("{:#}\n", serde_json::json!({ "version": VERSION, "students": reports }))
             }
         };
-        output::write(
-            self.output.as_deref(),
-            self.class.students.as_deref().unwrap_or("".as_ref()),
-            &text,
-        )?;
+        let inputs = Vec::from_iter(self.class.students.iter().chain([&self.submissions]).cloned());
+        output::write(self.output.as_deref(), &inputs, &text)?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn mark(&self, student: Student) -> Outcome<Report> {
-        let (exercises, mut tasks) = (self.class.variant(&student.id)?.exercises, Vec::new());
-        for (position, exercise) in exercises.into_iter().enumerate() {
-            let (reasons, out_of) = (self.faults(&student, position)?, exercise.marks.into());
-            let marks = if reasons.is_empty() { out_of } else { 0 };
-            tasks.push(Mark { name: exercise.name, marks, out_of, reasons });
+    /// `None` if the work turns out not to be that student's.
+    fn mark(&self, student: Student) -> Outcome<Option<Report>> {
+        let Student { id, submissions, mut warnings, doubt, is_guessed, .. } = student;
+        let variant = self.class.variant(&id)?;
+        let total = |tasks: &[Mark]| tasks.iter().map(|it| it.marks).sum::<u32>();
+        let (mut tasks, mut best) =
+            (self.mark_tasks(&id, &variant, &submissions[0])?, &submissions[0]);
+        for submission in &submissions[1..] {
+            let other = self.mark_tasks(&id, &variant, submission)?;
+            if total(&other) > total(&tasks) {
+                (tasks, best) = (other, submission);
+            }
         }
-        let (marks, out_of) =
-            (tasks.iter().map(|it| it.marks).sum(), tasks.iter().map(|it| it.out_of).sum());
-        let Student { id, mut warnings, doubt, .. } = student;
+        if submissions.len() > 1 {
+            let all = list(submissions.iter().map(|it| it.place.clone()));
+            warnings.push(format!(
+                "of the submissions {all}, the best is marked, which is {}",
+                best.place
+            ));
+        }
+        let (marks, out_of) = (total(&tasks), tasks.iter().map(|it| it.out_of).sum());
+        if is_guessed && marks == 0 {
+            output::warn(&format!(
+                "{} is not marked: it has no sheet, and is not the variant of `{id}`. Check --seed, and give the class list with --students",
+                best.place
+            ));
+            return Ok(None);
+        }
         warnings.extend(doubt.filter(|_| marks < out_of));
         warnings.iter().for_each(|warning| output::warn(&format!("{id}: {warning}")));
-        Ok(Report { student: id, marks, out_of, tasks, warnings })
+        Ok(Some(Report { student: id, marks, out_of, tasks, warnings }))
+    }
+
+    fn mark_tasks(
+        &self,
+        id: &str,
+        variant: &Variant,
+        submission: &Submission,
+    ) -> Outcome<Vec<Mark>> {
+        let mut tasks = Vec::new();
+        for (position, exercise) in variant.exercises.iter().enumerate() {
+            let reasons = match variant.work_for(exercise, submission) {
+                Ok(work) => self.faults(id, position, work)?,
+                Err(why) => vec![why],
+            };
+            let out_of = exercise.marks.into();
+            let marks = if reasons.is_empty() { out_of } else { 0 };
+            tasks.push(Mark { name: exercise.name.clone(), marks, out_of, reasons });
+        }
+        Ok(tasks)
     }
 
     fn mark_one_task(self, task: usize) -> Outcome {
         let variant = self.class.variant(&self.student)?;
         let exercise =
             variant.exercises.get(task).ok_or(Failure::because("there is no such task"))?;
-        let submission = Submission { path: self.submissions, inside: self.inside };
-        let faults = variant.faults(exercise, &submission).map_err(Failure::because)?;
+        let work = Source::new(exercise.file(), io::read_to_string(io::stdin())?);
+        let faults = variant.faults(exercise, &work).map_err(Failure::because)?;
         output::print(&faults.iter().map(|fault| printable(fault) + "\n").collect::<String>())?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn faults(&self, student: &Student, task: usize) -> Outcome<Vec<String>> {
-        let (mut said, mut command) =
-            (tempfile::tempfile()?, Command::new(std::env::current_exe()?));
+    fn faults(&self, id: &str, task: usize, work: &Source) -> Outcome<Vec<String>> {
+        let (mut given, mut said) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        given.write_all(work.text().as_bytes()).and_then(|()| given.rewind())?;
+        let mut command = Command::new(std::env::current_exe()?);
         command.args([
             "grade",
+            ".",
             &format!("--only-task={task}"),
             &format!("--seed={}", self.class.seed),
-            &format!("--student={}", student.id),
         ]);
-        command.args(student.submission.inside.iter().map(|it| format!("--inside={it}")));
+        // An argument cannot hold every character that a name in a zip can.
+        command.arg(format!("--student={}", id.replace('\0', "")));
         if let Some(folder) = &self.class.assignment {
             command.arg("--assignment").arg(std::path::absolute(folder)?);
         }
-        command
-            .arg("--")
-            .arg(&student.submission.path)
-            .stdin(Stdio::null())
-            .stdout(said.try_clone()?)
-            .stderr(said.try_clone()?);
+        command.stdin(given).stdout(said.try_clone()?).stderr(said.try_clone()?);
         let mut child = command.spawn()?;
         let Some(status) = child.wait_timeout(PATIENCE)? else {
             child.kill().and_then(|()| child.wait())?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Failure, Outcome, System, meter, output};
-use crate::course::homework::{Roll, Variant, plain_word};
+use crate::course::homework::{Roll, Variant, plain_word, student_id};
 use crate::course::{self, Folder};
 use crate::source::{Source, count};
 
@@ -49,37 +49,34 @@ impl Class {
         Variant::new(&folder, &self.seed, student).map_err(Failure::because)
     }
 
-    pub fn roll(&self) -> Outcome<Vec<String>> {
-        let Some(file) = &self.students else { return Ok(Vec::new()) };
+    pub fn roll(&self) -> Outcome<Roll> {
+        let Some(file) = &self.students else { return Ok(Roll::default()) };
         let bytes = course::read_bytes(&System, file, MAX_ROLL_BYTES)
             .map_err(|why| Failure::because(format!("cannot read {}: {why}", file.display())))?;
         let source = Source::new("", encoding_rs::UTF_8.decode(&bytes).0);
         let at_line = |(line, text)| format!("{}:{line}: {text}", file.display());
         let roll = Roll::parse(source.text(), self.column.as_deref())
             .map_err(|problem| Failure::because(at_line(problem)))?;
-        roll.notes.into_iter().for_each(|note| output::warn(&at_line(note)));
-        Ok(roll.ids)
+        roll.notes.iter().for_each(|note| output::warn(&at_line(note.clone())));
+        Ok(roll)
     }
 }
 
 impl Homework {
     pub(super) fn run(self) -> Outcome {
-        let named = self.ids.iter().map(|id| match plain_word(id) {
+        let named = self.ids.iter().map(|id| match student_id(id) {
             Ok(id) if id.is_empty() => Err(Failure::because("an id cannot be empty")),
             checked => checked.map_err(|why| Failure::because(format!("`{id}` is no id: {why}"))),
         });
-        let ids = [named.collect::<Outcome<Vec<_>>>()?, self.class.roll()?].concat();
+        let ids = [named.collect::<Outcome<Vec<_>>>()?, self.class.roll()?.ids].concat();
         let (mut handouts, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
-        let mut warnings = indexmap::IndexSet::new();
         for (id, number) in ids.iter().zip(1..) {
             meter::show(format_args!("checking variant {number} of {}", ids.len()));
             let folder = self.output.join(id);
             if !seen.insert(id.to_lowercase()) {
                 return Err(Failure::because(format!("the id {id} is given twice")));
             }
-            let variant = self.class.variant(id)?;
-            let files = variant.handout(&self.check_command()).map_err(Failure::because)?;
-            warnings.extend(variant.warnings().map_err(Failure::because)?);
+            let files = self.class.variant(id)?.handout().map_err(Failure::because)?;
             // Someone may have begun to work on it.
             let is_changed = |(name, text): (&String, &String)| {
                 std::fs::read(folder.join(name)).is_ok_and(|it| it != text.as_bytes())
@@ -92,13 +89,14 @@ impl Homework {
             }
             handouts.push((folder, files));
         }
-        warnings.iter().for_each(|warning| output::warn(warning));
         for (folder, files) in handouts {
-            std::fs::create_dir_all(&folder).map_err(|why| {
-                Failure::because(format!("cannot make {}: {why}", folder.display()))
-            })?;
             for (name, text) in files {
-                output::write(Some(&folder.join(name)), "".as_ref(), &text)?;
+                let file = folder.join(name);
+                let parent = file.parent().unwrap_or(&folder);
+                std::fs::create_dir_all(parent).map_err(|why| {
+                    Failure::because(format!("cannot make {}: {why}", parent.display()))
+                })?;
+                output::write(Some(&file), &[], &text)?;
             }
         }
         output::complain(&format!(
@@ -107,15 +105,5 @@ impl Homework {
             self.output.display()
         ));
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn check_command(&self) -> String {
-        let seed = if self.class.seed.is_empty() {
-            String::new()
-        } else {
-            format!(" --seed {}", self.class.seed)
-        };
-        let assignment = if self.class.assignment.is_some() { " --assignment DIR" } else { "" };
-        format!("phistep grade .{seed}{assignment}")
     }
 }

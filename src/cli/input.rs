@@ -95,14 +95,13 @@ impl Options {
     /// The same for one of several files, for which the arguments after `--` need not be meant.
     pub fn read_among_others(&self, path: &Path) -> Outcome<Program> {
         if let Some(sample) = Sample::named(path).filter(|_| !path.exists()) {
-            let source = Source::new(sample.path.display().to_string(), sample.text);
-            let arguments =
-                if sample.language == Language::Bril { self.passed_on.clone() } else { Vec::new() };
-            return self.program(
-                source,
-                sample.language,
-                Compiler { arguments, ..Compiler::default() },
-            );
+            if path.extension().is_some() {
+                output::warn(&format!(
+                    "there is no file {} here, so this is the sample of that name",
+                    path.display()
+                ));
+            }
+            return self.of_sample(&sample);
         }
         let is_stdin = path == Path::new("-");
         let language = match self.language.or_else(|| Language::of(path)) {
@@ -114,20 +113,36 @@ impl Options {
                 )));
             }
         };
-        let source = read_text(path, size_limit(language))?;
-        let compiler = Compiler {
+        let (name, bytes) = read_bytes(path, size_limit(language))?;
+        let mut compiler = Compiler {
             file: path.is_file().then(|| path.into()).filter(|_| !is_stdin),
-            arguments: if matches!(language, Language::Rust | Language::Bril) {
-                self.passed_on.clone()
-            } else {
-                self.sorted_arguments().0
-            },
-            quiet: false,
+            arguments: self.arguments_for(language),
+            ..Compiler::default()
         };
-        self.program(source, language, compiler)
+        if matches!(language, Language::C | Language::Cpp) {
+            // clang gets the bytes themselves, so this text is only for showing.
+            let source = Source::new(name, String::from_utf8_lossy(&bytes));
+            compiler.bytes = Some(bytes.into());
+            return self.program(source, language, compiler);
+        }
+        self.program(as_text(name, bytes)?, language, compiler)
     }
 
-    pub fn program(
+    pub fn of_sample(&self, sample: &Sample) -> Outcome<Program> {
+        let source = Source::new(sample.path.display().to_string(), sample.text);
+        let compiler =
+            Compiler { arguments: self.arguments_for(sample.language), ..Compiler::default() };
+        self.program(source, sample.language, compiler)
+    }
+
+    fn arguments_for(&self, language: Language) -> Vec<OsString> {
+        match language {
+            Language::Rust | Language::Bril => self.passed_on.clone(),
+            _ => self.sorted_arguments().0,
+        }
+    }
+
+    fn program(
         &self,
         source: Source,
         language: Language,
@@ -164,6 +179,10 @@ impl Options {
                 "-l" | "-L" | "-Xlinker" => {
                     linker.extend([argument.clone()].into_iter().chain(rest.next()))
                 }
+                // These come with a command that was copied from a build. We choose what clang writes, and where.
+                "-c" | "-S" => {}
+                "-o" => _ = rest.next(),
+                text if text.starts_with("-o") => {}
                 // The word after these is no option, whatever it looks like.
                 "-Xclang" | "-mllvm" | "-include" | "-I" | "-D" => {
                     compiler.extend([argument.clone()].into_iter().chain(rest.next()))
@@ -198,8 +217,8 @@ fn open(path: &Path) -> Outcome<(String, Box<dyn Read>)> {
     }
 }
 
-/// From a file, or from standard input for `-`.
-pub fn read_text(path: &Path, mebibytes: u64) -> Outcome<Source> {
+/// From a file, or from standard input for `-`. Also gives the name that messages call it by.
+pub fn read_bytes(path: &Path, mebibytes: u64) -> Outcome<(String, Vec<u8>)> {
     let ((name, file), limit) = (open(path)?, mebibytes << 20);
     if path == Path::new("-") && !io::stdin().is_terminal() {
         meter::show("waiting for the program on standard input");
@@ -210,6 +229,10 @@ pub fn read_text(path: &Path, mebibytes: u64) -> Outcome<Source> {
     if file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > limit {
         return Err(Failure::because(format!("{name} is larger than {mebibytes} MiB")));
     }
+    Ok((name, bytes))
+}
+
+fn as_text(name: String, bytes: Vec<u8>) -> Outcome<Source> {
     let text = String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
@@ -316,8 +339,19 @@ impl Program {
     }
 
     pub fn compile(&self, stage: Stage) -> Outcome<Compilation<'_>> {
+        self.compile_module(self.lower()?, stage)
+    }
+
+    pub fn compile_for_running(&self, stage: Stage) -> Outcome<Compilation<'_>> {
+        self.compile_module(
+            pipeline::for_running(self.lower()?, &self.source, self.language),
+            stage,
+        )
+    }
+
+    fn compile_module(&self, lowered: Module, stage: Stage) -> Outcome<Compilation<'_>> {
         let mut compilation =
-            Compilation::new(self.lower()?, &self.source, &self.settings, Log::default());
+            Compilation::new(lowered, &self.source, &self.settings, Log::default());
         let progress = |run| self.show(format_args!("running the pass {run}"));
         compilation.advance_to(stage, &progress).map_err(|mistake| self.report([mistake]))?;
         Ok(compilation)

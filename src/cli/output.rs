@@ -1,7 +1,7 @@
 //! Writes results and complaints.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::system::without_path;
 use super::{Failure, Outcome, meter};
@@ -40,9 +40,9 @@ pub fn print(text: &str) -> Outcome<()> {
 }
 
 /// Writes to a file, or to standard output if none is named, or `-` is.
-pub fn write(path: Option<&Path>, input: &Path, text: &str) -> Outcome<()> {
+pub fn write(path: Option<&Path>, inputs: &[PathBuf], text: &str) -> Outcome<()> {
     match path.filter(|path| path.as_os_str() != "-") {
-        Some(path) => replace_file(path, &[input], |draft| {
+        Some(path) => replace_file(path, inputs, |draft| {
             std::fs::write(draft, text).map_err(|error| unwritable(path, error))
         }),
         None => print(text),
@@ -59,7 +59,7 @@ fn unwritable(path: &Path, error: io::Error) -> Failure {
 /// Has `make` write a new file, which takes the place of `path` only once it is whole.
 pub fn replace_file(
     path: &Path,
-    inputs: &[&Path],
+    inputs: &[PathBuf],
     make: impl FnOnce(&Path) -> Outcome<()>,
 ) -> Outcome<()> {
     let unwritable = |error| unwritable(path, error);

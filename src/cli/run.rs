@@ -38,7 +38,7 @@ impl Run {
                 "the interpreter lacks Rust's standard library; the program can still be stepped and asked about",
             ));
         }
-        let module = program.compile(self.stage)?.context.module;
+        let module = program.compile_for_running(self.stage)?.context.module;
         let main = program.main_of(&module)?;
         let arguments = program.arguments_for_main();
         if program.language == Language::Bril {
@@ -69,6 +69,7 @@ impl Run {
             output: &mut stdout,
             errors: &mut Watched(io::stderr(), is_in_line),
             progress: &progress,
+            coverage: None,
         };
         let outcome = interp::run(&module, main, &program.source, console, self.max_steps)
             .map_err(|failure| match failure {

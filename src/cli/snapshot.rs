@@ -119,6 +119,7 @@ impl Snapshot {
 
     fn check(&self, file: &Path, tally: &mut Tally) -> Outcome<()> {
         let program = self.options.read(file)?;
+        let mut to_write = Vec::new();
         for pinned in self.wanted(file, program.language) {
             let golden = pinned.file_for(file);
             if self.strict && !golden.exists() {
@@ -148,12 +149,11 @@ impl Snapshot {
                     output::print(&self.difference(&golden, kept.text(), &text))?;
                     tally.changed += 1;
                 }
-                _ => {
-                    output::write(Some(&golden), file, &text)?;
-                    tally.written += 1;
-                }
+                _ => to_write.push((golden, text)),
             }
         }
+        write_all(&to_write)?;
+        tally.written += to_write.len();
         Ok(())
     }
 
@@ -191,6 +191,20 @@ impl Snapshot {
         }
         text
     }
+}
+
+/// A later run checks only the stages that have a golden file, so a failure must not leave some new ones behind.
+fn write_all(files: &[(PathBuf, String)]) -> Outcome<()> {
+    let new: Vec<&PathBuf> =
+        files.iter().map(|(golden, _)| golden).filter(|it| !it.exists()).collect();
+    let written =
+        files.iter().try_for_each(|(golden, text)| output::write(Some(golden), &[], text));
+    if written.is_err() {
+        for golden in new {
+            _ = std::fs::remove_file(golden);
+        }
+    }
+    written
 }
 
 impl Pinned {

@@ -8,7 +8,6 @@ use super::about::Sample;
 use super::input::{self, Options, Program, Selection};
 use super::{Failure, Outcome, System, learn, meter, output};
 use crate::settings::Settings;
-use crate::source::Source;
 use crate::tui::course::Quiz;
 use crate::tui::{self, App, Look, Menu, Origin};
 
@@ -86,8 +85,7 @@ impl Step {
         else {
             return Ok(None);
         };
-        let source = Source::new(sample.path.display().to_string(), sample.text);
-        self.options.program(source, sample.language, Default::default()).map(Some)
+        self.options.of_sample(sample).map(Some)
     }
 }
 

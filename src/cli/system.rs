@@ -1,12 +1,15 @@
 //! The real machine, as the [`Host`] of the course and the stepper.
 
+use std::any::Any;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use tempfile::NamedTempFile;
+
 use super::compilers::Compiler;
-use crate::host::{Entry, Host, Stamp};
+use crate::host::{Entry, Host, OpenFile, Stamp};
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source};
 
@@ -64,19 +67,34 @@ impl Host for System {
         Ok(bytes)
     }
 
-    fn create(&self, file: &Path, text: &str) -> io::Result<()> {
+    fn open(&self, file: &Path) -> io::Result<Box<dyn OpenFile>> {
+        Ok(Box::new(BufReader::new(File::open(file)?)))
+    }
+
+    fn lock(&self, file: &Path) -> io::Result<Box<dyn Any>> {
         make_folder_of(file)?;
-        File::create_new(file)?.write_all(text.as_bytes())
+        let lock = File::create(file)?;
+        lock.lock()?;
+        Ok(Box::new(lock))
+    }
+
+    fn create(&self, file: &Path, text: &str) -> io::Result<()> {
+        draft_for(file, text)?.persist_noclobber(file)?;
+        Ok(())
     }
 
     fn replace(&self, file: &Path, text: &str) -> io::Result<()> {
-        let mut draft =
-            tempfile::NamedTempFile::new_in(make_folder_of(file)?).map_err(without_path)?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(file)?;
+        draft_for(file, text)?.persist(file)?;
         Ok(())
     }
+}
+
+/// A file beside `file` that holds the text. It is removed unless it is given a lasting name.
+fn draft_for(file: &Path, text: &str) -> io::Result<NamedTempFile> {
+    let draft = NamedTempFile::new_in(make_folder_of(file)?).map_err(without_path)?;
+    draft.as_file().write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
 }
 
 /// An error from `tempfile` names a file that the user has never heard of.

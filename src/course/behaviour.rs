@@ -1,11 +1,11 @@
 //! Runs a program, and compares what it does with what another did.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use super::Checked;
-use crate::bril;
-use crate::interp::{self, Console, Failure, Outcome};
-use crate::ir::Module;
+use crate::bril::{self, Rigour};
+use crate::interp::{self, Console, Coverage, Failure, Outcome};
+use crate::ir::{Constant, Inst, Module, Type, Use};
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source, Span, printable};
 
@@ -13,69 +13,173 @@ use crate::source::{Diagnostic, Source, Span, printable};
 const MAX_OUTPUT: usize = 1 << 20;
 /// How many characters of a line are quoted.
 const QUOTED: usize = 40;
+/// What memory holds in a strict run, before anything is stored in it.
+const JUNK: u8 = 0x41;
 
 /// What can be seen of a run.
 pub struct Behaviour {
     pub output: Vec<u8>,
     pub errors: Vec<u8>,
     pub outcome: Outcome,
+    /// How many bytes of its input it took, or `None` if it never looked at that.
+    pub input_read: Option<usize>,
 }
 
-/// One run, and its limits.
 #[derive(Clone, Copy)]
-pub struct Trial<'a> {
-    /// Bril has arguments where other programs read.
-    pub input: &'a str,
-    pub is_bril: bool,
-    /// What memory holds before anything is stored in it.
-    pub junk: u8,
-    pub max_steps: u64,
-    pub max_output: usize,
+pub struct Limits {
+    pub steps: u64,
+    pub output: usize,
 }
 
-/// A run of one of the course's programs.
+impl Limits {
+    pub const fn of_steps(steps: u64) -> Limits {
+        Limits { steps, output: MAX_OUTPUT }
+    }
+}
+
+/// A program that is ready to run.
+pub struct Runnable {
+    pub module: Module,
+    pub source: Source,
+    /// Bril has arguments where other programs read.
+    pub is_bril: bool,
+    junk: u8,
+}
+
+/// One run of one of the course's programs.
 pub fn behaviour(
     module: &Module,
     source: &Source,
     input: &str,
     max_steps: u64,
 ) -> Checked<Behaviour> {
-    let is_bril = super::language_of(source) == Language::Bril;
-    let stated = bril::stated_arguments(source).filter(|_| is_bril && input.is_empty());
-    let trial = Trial {
-        input: stated.unwrap_or(input),
-        is_bril,
-        junk: 0,
-        max_steps,
-        max_output: MAX_OUTPUT,
-    };
-    trial.run(module, source).map_err(|failure| failure.into_diagnostic().message)
+    Runnable::plain(module.clone(), source, super::language_of(source)).behaviour(input, max_steps)
 }
 
-impl Trial<'_> {
-    pub fn run(self, module: &Module, source: &Source) -> Result<Behaviour, Failure> {
+impl Runnable {
+    pub fn plain(module: Module, source: &Source, language: Language) -> Runnable {
+        Runnable { module, source: source.clone(), is_bril: language == Language::Bril, junk: 0 }
+    }
+
+    /// What has no value holds junk here, and not zeros; otherwise nobody would notice that `sum = 0` is
+    /// gone. Bril is lowered again, with all the checks of its own interpreter.
+    pub fn strict(lowered: &Module, source: &Source, language: Language) -> Runnable {
+        let module = match language {
+            Language::Bril => {
+                bril::compile(source, Rigour::Watchful).expect("it has been lowered once")
+            }
+            _ => with_junk_for_undef(lowered.clone()),
+        };
+        Runnable { junk: JUNK, ..Runnable::plain(module, source, language) }
+    }
+
+    /// The same as [`run`](Self::run), with a failure put into words.
+    pub fn behaviour(&self, input: &str, max_steps: u64) -> Checked<Behaviour> {
+        let run = self.run(input, Limits::of_steps(max_steps), None);
+        run.map_err(|failure| failure.into_diagnostic().message)
+    }
+
+    /// Whether it tries to read standard input. The run stops there.
+    pub fn looks_at_input(&self, limits: Limits) -> bool {
+        let mut stream = Input { rest: None, was_looked_at: false };
+        _ = self.run_on(&[], &mut stream, limits, None);
+        stream.was_looked_at
+    }
+
+    /// With no input, Bril gets the arguments that its comment states.
+    pub fn run(
+        &self,
+        input: &str,
+        limits: Limits,
+        coverage: Option<&mut Coverage>,
+    ) -> Result<Behaviour, Failure> {
+        let stated = || bril::stated_arguments(&self.source).unwrap_or_default();
+        let command_line = match input {
+            _ if !self.is_bril => "",
+            "" => stated(),
+            _ => input,
+        };
+        let arguments: Vec<String> = command_line.split_whitespace().map(String::from).collect();
+        let mut stream = Input { rest: Some(input.as_bytes()), was_looked_at: false };
+        let run = self.run_on(&arguments, &mut stream, limits, coverage)?;
+        let unread = stream.rest.filter(|_| stream.was_looked_at);
+        Ok(Behaviour { input_read: unread.map(|it| input.len() - it.len()), ..run })
+    }
+
+    fn run_on(
+        &self,
+        arguments: &[String],
+        input: &mut Input<'_>,
+        limits: Limits,
+        coverage: Option<&mut Coverage>,
+    ) -> Result<Behaviour, Failure> {
         let fault = |message: &str| Failure::Program(Diagnostic::new(Span::NONE, message));
-        let main = module.main().ok_or(fault("there is no `main` to run"))?;
-        let words = self.input.split_whitespace().filter(|_| self.is_bril);
-        let arguments: Vec<String> = words.map(String::from).collect();
+        let main = self.module.main().ok_or(fault("there is no `main` to run"))?;
         let [mut output, mut errors] =
-            [(); 2].map(|()| Capped { bytes: Vec::new(), limit: self.max_output });
+            [(); 2].map(|()| Capped { bytes: Vec::new(), limit: limits.output });
         let console = Console {
-            arguments: &arguments,
+            arguments,
             junk: self.junk,
-            input: &mut self.input.as_bytes(),
+            input,
             output: &mut output,
             errors: &mut errors,
             progress: &|_| {},
+            coverage,
         };
-        match interp::run(module, main, source, console, self.max_steps) {
-            Ok(outcome) => Ok(Behaviour { output: output.bytes, errors: errors.bytes, outcome }),
+        match interp::run(&self.module, main, &self.source, console, limits.steps) {
+            Ok(outcome) => Ok(Behaviour {
+                output: output.bytes,
+                errors: errors.bytes,
+                outcome,
+                input_read: None,
+            }),
             Err(Failure::Stream(_)) => Err(fault(&format!(
                 "the program was stopped after printing {} bytes",
-                self.max_output
+                limits.output
             ))),
             Err(failure) => Err(failure),
         }
+    }
+}
+
+/// `undef` and `poison` may be any value, so this is one of the program's meanings.
+fn with_junk_for_undef(mut module: Module) -> Module {
+    let insts: Vec<Inst> = module.definitions().flat_map(|func| module.insts_of(func)).collect();
+    for inst in insts {
+        for (slot, operand) in module[inst].operands.clone().into_iter().enumerate() {
+            let ty = module.type_of(operand);
+            let is_number = matches!(ty, Type::Int(_) | Type::Float | Type::Double);
+            if is_number && module.constant_of(operand).is_some_and(Constant::is_undefined) {
+                let junk = module.literal(Constant::from_bits(ty, u128::from_le_bytes([JUNK; 16])));
+                module.edit().set_operand(Use::new(inst, slot), junk);
+            }
+        }
+    }
+    module
+}
+
+struct Input<'a> {
+    /// With `None`, to read is an error.
+    rest: Option<&'a [u8]>,
+    was_looked_at: bool,
+}
+
+impl Read for Input<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+impl BufRead for Input<'_> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.was_looked_at = true;
+        self.rest.ok_or(io::ErrorKind::UnexpectedEof.into())
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.rest = self.rest.map(|rest| &rest[amount..]);
     }
 }
 

@@ -53,11 +53,7 @@ fn check_page(lesson: &Lesson, page: &Page, problems: &mut Vec<String>) -> Check
     }
     match (page.dialogue(&recording)?, &page.task) {
         (Some(dialogue), _) => play(dialogue),
-        (_, Some(Task::Construct(task))) => {
-            let solution =
-                task.solution.as_ref().map(|file| lesson.folder.read(file)).transpose()?;
-            task.check(lesson.folder.host, &recording, solution)
-        }
+        (_, Some(Task::Construct(task))) => lesson.examiner(task, &recording).check(),
         _ => Ok(()),
     }
 }

@@ -29,13 +29,13 @@ const OPCODES: &str = "icmp fcmp fneg select freeze phi alloca load store gep ex
 #[serde(try_from = "String")]
 pub struct Figure {
     text: String,
-    measure: Measure,
+    pub(super) measure: Measure,
     /// Flags for a run of its own.
     with: Option<String>,
 }
 
 #[derive(Clone)]
-enum Measure {
+pub(super) enum Measure {
     /// One of the counts that `compare` prints.
     Summary(usize),
     Executed,
@@ -123,8 +123,10 @@ impl Figure {
     }
 
     pub fn question(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
-        let Some(flags) = &self.with else { return self.measure(recording, input) };
-        let other = recording.again(recording.settings.with_flags(flags)?);
+        if self.with.is_none() {
+            return self.measure(recording, input);
+        }
+        let other = self.run_of(recording)?;
         // Its steps are those of another run, and mean nothing in this one.
         Ok(Question {
             stands_at: 0,
@@ -133,6 +135,14 @@ impl Figure {
             evidence: Vec::new(),
             ..self.measure(&other, input)?
         })
+    }
+
+    /// The run that this figure is about.
+    pub(super) fn run_of(&self, recording: &Rc<Recording>) -> Checked<Rc<Recording>> {
+        match &self.with {
+            Some(flags) => Ok(recording.again(recording.settings.with_flags(flags)?)),
+            None => Ok(recording.clone()),
+        }
     }
 
     fn measure(&self, recording: &Rc<Recording>, input: &str) -> Checked<Question> {
@@ -172,7 +182,7 @@ impl Figure {
             },
             Measure::Count(pointer) => pointer.all(recording).len() as i64,
             Measure::Left { what, function } => {
-                left(&recording.optimized(), what, function.as_deref()) as i64
+                left(&recording.optimized(), what, function.as_deref()).len() as i64
             }
             Measure::Value(pointer) => sides(&recording.events()[pointer.find(recording)?])?.0,
             Measure::Threshold(pointer) => sides(&recording.events()[pointer.find(recording)?])?.1,
@@ -188,7 +198,8 @@ fn is_opcode(word: &str) -> bool {
         || OPCODES.split(' ').any(|it| it == word)
 }
 
-fn left(module: &Module, what: &str, function: Option<&str>) -> usize {
+/// The instructions that have an opcode or a callee.
+pub(super) fn left(module: &Module, what: &str, function: Option<&str>) -> Vec<Inst> {
     let printer = Printer::new(module, Detail::Brief);
     let is_it = |&inst: &Inst| match module[inst].callee() {
         Some(callee) if what == "indirect-call" => callee.is_local(),
@@ -203,7 +214,7 @@ fn left(module: &Module, what: &str, function: Option<&str>) -> usize {
     let functions = module
         .definitions()
         .filter(|&func| function.is_none_or(|name| printer.value(func).to_string() == name));
-    functions.flat_map(|func| module.insts_of(func)).filter(is_it).count()
+    functions.flat_map(|func| module.insts_of(func)).filter(is_it).collect()
 }
 
 fn final_state(recording: &Rc<Recording>, name: &str, function: Option<&str>) -> Checked<Question> {
@@ -258,7 +269,7 @@ fn sides(event: &Event) -> Checked<(i64, i64)> {
 #[serde(try_from = "String")]
 pub struct Claim {
     pub text: String,
-    figure: Figure,
+    pub(super) figure: Figure,
     bound: Bound,
 }
 
@@ -300,12 +311,32 @@ impl Claim {
     /// Whether it holds, and what the figure is.
     pub fn test(&self, recording: &Rc<Recording>, input: &str) -> Checked<(bool, String)> {
         let found = self.figure.of(recording, input)?;
-        let holds = match self.bound {
-            Bound::Exactly(ref wanted) => *wanted == found,
+        Ok((self.accepts(&found), found))
+    }
+
+    pub(super) fn accepts(&self, found: &str) -> bool {
+        match self.bound {
+            Bound::Exactly(ref wanted) => wanted == found,
             Bound::AtMost(most) => found.parse().is_ok_and(|it: i64| it <= most),
             Bound::AtLeast(least) => found.parse().is_ok_and(|it: i64| it >= least),
-        };
-        Ok((holds, found))
+        }
+    }
+
+    /// The least number that it accepts, if there is a least.
+    pub(super) fn least(&self) -> Option<i64> {
+        match &self.bound {
+            Bound::Exactly(wanted) => wanted.parse().ok(),
+            Bound::AtLeast(least) => Some(*least),
+            Bound::AtMost(_) => None,
+        }
+    }
+
+    pub(super) fn most(&self) -> Option<i64> {
+        match &self.bound {
+            Bound::Exactly(wanted) => wanted.parse().ok(),
+            Bound::AtMost(most) => Some(*most),
+            Bound::AtLeast(_) => None,
+        }
     }
 
     /// A count of something misspelt is 0, and so a claim about it may hold for the wrong reason.

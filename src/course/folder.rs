@@ -51,11 +51,21 @@ impl Folder {
         let text = if self.is_built_in {
             let text = LESSONS.get_file(&path).and_then(|it| it.contents_utf8());
             text.map(String::from).ok_or("there is no such file".into())
+        } else if self.is_outside(&path) {
+            Err("it is a link that leads out of its folder".into())
         } else {
             read_text(self.host, &path)
         };
         let text = text.map_err(|why| format!("cannot read {}: {why}", path.display()))?;
         Ok(Source::new(file, &text))
+    }
+
+    /// A lesson may come from anyone, and must not show or hand out another of the user's files.
+    fn is_outside(&self, path: &Path) -> bool {
+        let target = self.host.resolve(path).filter(|_| self.host.is_link(path));
+        target.is_some_and(|it| {
+            self.host.resolve(&self.path).is_none_or(|folder| !it.starts_with(folder))
+        })
     }
 
     /// In the order of their names.

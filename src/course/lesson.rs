@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::figure::{Claim, Figure};
 use super::markdown::{self, Section, names_in};
 use super::pointer::{Pointer, split_function, value_named};
-use super::{Checked, Construct, Dialogue, Folder, Paragraph, Question};
+use super::{Checked, Construct, Dialogue, Examiner, Folder, Paragraph, Question};
 use crate::host::Host;
 use crate::ir::Spot;
 use crate::settings::Settings;
@@ -124,6 +124,11 @@ impl Lesson {
         Ok(Lesson { id, title, folder, pages })
     }
 
+    /// `given` is the program of the task's page.
+    pub fn examiner<'a>(&self, task: &'a Construct, given: &Rc<Recording>) -> Examiner<'a> {
+        task.examiner(self.folder.host, given, |file| self.folder.read(file))
+    }
+
     pub fn tasks(&self) -> impl Iterator<Item = &Page> {
         self.pages.iter().filter(|page| page.task.is_some())
     }
@@ -158,10 +163,7 @@ impl Page {
             (None, false, None) => None,
             (Some(predict), false, None) => Some(Task::Predict(Box::new(predict))),
             (None, true, None) => Some(Task::Solve),
-            (None, false, Some(mut construct)) => {
-                construct.study_solution(folder.host, |file| folder.read(file));
-                Some(Task::Construct(construct))
-            }
+            (None, false, Some(construct)) => Some(Task::Construct(construct)),
             _ => return Err("a page can have only one task".into()),
         };
         Ok(Page {

@@ -15,6 +15,7 @@ mod markdown;
 mod pointer;
 mod progress;
 mod question;
+mod search;
 #[cfg(test)]
 mod tests;
 
@@ -23,7 +24,7 @@ use std::rc::Rc;
 
 #[cfg(any(test, fuzzing))]
 pub use self::behaviour::behaviour;
-pub use self::construct::{Construct, Finding};
+pub use self::construct::{Construct, Examiner, Finding};
 pub use self::dialogue::{Dialogue, Feedback};
 pub use self::folder::{Folder, read_bytes, read_text};
 pub use self::lesson::{Lesson, Page, Task};

@@ -118,6 +118,11 @@ impl Pointer {
         parts.into_iter().find_map(|(word, known)| slip_for(word.as_ref()?, &known))
     }
 
+    /// The same in any function, if it names one.
+    pub fn anywhere(&self) -> Option<Pointer> {
+        self.function.as_ref().map(|_| Pointer { function: None, ..self.clone() })
+    }
+
     pub fn question(&self, recording: &Rc<Recording>) -> Checked<Question> {
         Question::about(Cursor::new(recording).at(self.find(recording)?))
             .ok_or_else(|| format!("there is nothing to predict about \"{}\"", self.text))

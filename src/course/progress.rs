@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Checked, Lesson, Page};
-use crate::host::Host;
+use crate::host::{Entry, Host};
 
 const VERSION: u32 = 1;
 
@@ -71,7 +71,10 @@ impl Progress {
 
     /// Notes the page that the student is on, and whether its task has just been done.
     pub fn note(&mut self, lesson: &Lesson, page: &Page, done: bool) -> Checked<()> {
-        // Another window may have saved since.
+        // Another window may have saved since, and must not do so between our reading and our writing. If
+        // the lock cannot be had, to save without it loses less than not to save.
+        let _lock =
+            self.folder().ok().and_then(|it| self.host.lock(&it.join("progress.lock")).ok());
         self.trouble = self.reload().err();
         let marks = self.saved.lessons.entry(lesson.id.clone()).or_default();
         marks.page = page.title.clone();
@@ -120,8 +123,16 @@ impl Progress {
     pub fn working_copy(&self, lesson: &Lesson, page: &Page) -> Checked<PathBuf> {
         let name = lesson.id.replace(|it: char| !it.is_alphanumeric(), "-");
         let file = self.folder()?.join("work").join(name).join(page.program.name());
-        match self.host.create(&file, page.program.text()) {
-            Err(why) if !self.host.is_file(&file) => {
+        let written = match self.host.look_at(&file) {
+            // An empty copy holds no work.
+            Some(Entry::File(stamp)) if stamp.bytes == 0 => {
+                self.host.replace(&file, page.program.text())
+            }
+            Some(Entry::File(_)) => Ok(()),
+            _ => self.host.create(&file, page.program.text()),
+        };
+        match written {
+            Err(why) if why.kind() != io::ErrorKind::AlreadyExists || !self.host.is_file(&file) => {
                 Err(format!("cannot write {}: {why}", file.display()))
             }
             _ => Ok(file),

@@ -112,7 +112,14 @@ impl Machine<'_> {
         let callee = match Outside::of(module, func).filter(|_| !module.provides(symbol)) {
             Some(outside) => Callee::Outside(outside),
             None if module.is_defined(func) => Callee::Code(
-                code::translate(module, &self.addresses, func, &self.watch.insts).into(),
+                code::translate(
+                    module,
+                    &self.addresses,
+                    func,
+                    &self.watch.insts,
+                    self.console.coverage.is_some(),
+                )
+                .into(),
             ),
             None => return Err(self.cannot_call(func)),
         };

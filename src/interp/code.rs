@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::coverage;
 use super::loader::Addresses;
 use super::words::Test;
 use crate::ir::{
@@ -137,6 +138,8 @@ pub enum Action {
     Refuse(Construct),
     /// Somebody wants to see this value.
     Watch(Inst, Home),
+    /// Records the coverage of the instruction that comes next.
+    Observe(Box<Operands>),
 }
 
 pub struct Switch {
@@ -152,11 +155,18 @@ pub struct Operands {
     pub inputs: Vec<Home>,
 }
 
-pub fn translate(module: &Module, addresses: &Addresses, func: Func, watched: &[Inst]) -> Code {
+pub fn translate(
+    module: &Module,
+    addresses: &Addresses,
+    func: Func,
+    watched: &[Inst],
+    records_coverage: bool,
+) -> Code {
     let mut translator = Translator {
         module,
         addresses,
         watched,
+        records_coverage,
         code: Code {
             func,
             actions: Vec::new(),
@@ -176,6 +186,10 @@ pub fn translate(module: &Module, addresses: &Addresses, func: Func, watched: &[
         for &seen in watched.iter().filter(|&&it| module.terminator(module.block_of(it)) == inst) {
             translator.add(seen, Action::Watch(seen, translator.homes[&seen.into()]));
         }
+        if translator.is_observed(inst) {
+            let operands = translator.tested_operands(inst);
+            translator.add(inst, Action::Observe(operands.into()));
+        }
         let action = translator.action(inst);
         translator.add(inst, action);
         if let Op::Invoke(_) = module[inst].op {
@@ -190,6 +204,7 @@ struct Translator<'a> {
     module: &'a Module,
     addresses: &'a Addresses,
     watched: &'a [Inst],
+    records_coverage: bool,
     code: Code,
     homes: FxHashMap<Value, Home>,
     /// Where each block's actions will start.
@@ -214,6 +229,7 @@ impl Translator<'_> {
             for inst in module.insts(block) {
                 self.give_slots(inst.into());
                 position += u32::from(self.watched.contains(&inst));
+                position += u32::from(self.is_observed(inst));
                 match module[inst].op {
                     Op::Phi => self
                         .phi_entries
@@ -223,6 +239,18 @@ impl Translator<'_> {
                 }
             }
         }
+    }
+
+    fn is_observed(&self, inst: Inst) -> bool {
+        self.records_coverage && coverage::is_observed(self.module, inst)
+    }
+
+    fn tested_operands(&mut self, inst: Inst) -> Operands {
+        let (module, mut inputs) = (self.module, Vec::new());
+        if coverage::width_tested(module, inst).is_some() {
+            inputs.extend(module[inst].operands.iter().map(|&value| self.home(value)));
+        }
+        Operands { inst, result: Home::default(), inputs }
     }
 
     fn give_slots(&mut self, value: Value) {

@@ -38,6 +38,7 @@ impl Machine<'_> {
                 Action::Call(operands) => self.call(operands)?,
                 Action::General(operands) => self.general(operands)?,
                 Action::Watch(inst, home) => self.look_at(*inst, *home)?,
+                Action::Observe(operands) => self.observe(operands),
                 Action::Alloca { to, size } => slots[*to as usize] = self.memory.push(*size)?,
                 Action::Return(result) if self.frames.len() == depth => {
                     let result = self.read(*result).into();
@@ -138,6 +139,7 @@ fn run_quickly(
             | Action::Return(_)
             | Action::General(_)
             | Action::Watch(..)
+            | Action::Observe(_)
             | Action::Refuse(_) => break Ok(Pause::Action),
         };
         slots[to as usize] = result;

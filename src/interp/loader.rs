@@ -163,9 +163,7 @@ impl Loader<'_> {
             }
             _ if is_absent => 0,
             Symbol::Func(func) => self.memory.add(Kind::Code(func)),
-            Symbol::Global(global) => {
-                self.memory.add(Kind::Foreign(self.why_missing(global).into()))
-            }
+            Symbol::Global(global) => self.memory.add_foreign(self.why_missing(global)),
         })
     }
 

@@ -13,8 +13,12 @@ use crate::ir::{Func, Type, Types};
 pub const MAX_STACK: usize = 1 << 28;
 /// Bytes for everything.
 const MAX_TOTAL: usize = 1 << 29;
-/// What an object counts as besides its bytes, so that no loop can make empty ones for ever.
-const OVERHEAD: usize = 16;
+/// What it takes to keep track of an object, besides its bytes.
+const OVERHEAD: usize = 64;
+/// What an object takes of the stack besides its bytes, so that no loop can make empty ones for ever.
+const STACK_OVERHEAD: usize = 16;
+/// No real machine grants a request of this size either, so `malloc` gives null for it.
+const IMPOSSIBLE: u64 = 1 << 46;
 /// A freed object's number rests until this many more are freed, so a late access is caught.
 const RESTING: usize = 1 << 22;
 /// Going through this many bytes takes about as long as an instruction.
@@ -33,12 +37,16 @@ pub enum Kind {
     Code(Func),
     /// What a computed `goto` jumps into.
     Blocks,
-    /// A variable that the interpreter lacks, with what to say about that.
-    Foreign(Box<str>),
+    /// A variable that the interpreter lacks.
+    Foreign(Foreign),
     Constant,
     Variable,
     Heap,
 }
+
+/// A position in `Memory::refusals`. The text itself would make every object larger.
+#[derive(PartialEq)]
+pub struct Foreign(u32);
 
 struct Object {
     kind: Kind,
@@ -57,6 +65,8 @@ pub struct Memory {
     /// The work on bytes that has not been charged for yet.
     work: Cell<u64>,
     junk: u8,
+    /// What to say about each foreign variable.
+    refusals: Vec<String>,
 }
 
 /// The object's number, and the offset in it. One before the start comes out huge.
@@ -87,6 +97,11 @@ impl Memory {
         (number as u64) << 32 | u64::from(ORIGIN)
     }
 
+    pub fn add_foreign(&mut self, refusal: String) -> u64 {
+        self.refusals.push(refusal);
+        self.add(Kind::Foreign(Foreign(self.refusals.len() as u32 - 1)))
+    }
+
     /// A new object, full of zeros.
     pub fn allocate(&mut self, size: u64) -> Step<u64> {
         if size.saturating_add(OVERHEAD as u64) > (MAX_TOTAL - self.total) as u64 {
@@ -108,11 +123,14 @@ impl Memory {
         self.objects[halves(address).0].kind = Kind::Constant;
     }
 
-    /// Null if there is no room.
-    pub fn allocate_on_heap(&mut self, size: u64) -> u64 {
-        let Ok(address) = self.allocate(size) else { return 0 };
+    /// Our own limit stops the program. To give null for it would change what the program does.
+    pub fn allocate_on_heap(&mut self, size: u64) -> Step<u64> {
+        if size >= IMPOSSIBLE {
+            return Ok(0);
+        }
+        let address = self.allocate(size)?;
         self.objects[halves(address).0].kind = Kind::Heap;
-        address
+        Ok(address)
     }
 
     pub fn objects_on_heap(&self) -> usize {
@@ -141,7 +159,7 @@ impl Memory {
     }
 
     pub fn reallocate(&mut self, old: u64, size: u64) -> Step<u64> {
-        let new = self.allocate_on_heap(size);
+        let new = self.allocate_on_heap(size)?;
         if new != 0 && old != 0 {
             self.copy(new, old, size.min(self.size_on_heap(old)? as u64))?;
             self.free(old)?;
@@ -152,7 +170,7 @@ impl Memory {
     /// A new object on the stack. Every object starts on a multiple of any alignment.
     pub fn push(&mut self, size: u64) -> Step<u64> {
         let below = self.stack.last().map_or(0, |&(_, height)| height);
-        let height = below.saturating_add(size as usize).saturating_add(OVERHEAD);
+        let height = below.saturating_add(size as usize).saturating_add(STACK_OVERHEAD);
         if height > MAX_STACK {
             return Err(stack_overflow());
         }
@@ -222,7 +240,9 @@ impl Memory {
         let (number, offset) = (halves(address).0, i64::from(address as u32) - i64::from(ORIGIN));
         let problem =
             match self.objects.get(number).map(|object| (&object.kind, object.bytes.len())) {
-                Some((Kind::Foreign(message), _)) => return Stop::Unsupported(message.to_string()),
+                Some((&Kind::Foreign(Foreign(position)), _)) => {
+                    return Stop::Unsupported(self.refusals[position as usize].clone());
+                }
                 _ if self.rest(address).is_some_and(|rest| rest.len() as u64 >= length.max(1)) => {
                     "this writes to a constant".into()
                 }

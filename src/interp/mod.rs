@@ -9,6 +9,7 @@
 
 mod calls;
 mod code;
+mod coverage;
 mod execute;
 mod formats;
 mod general;
@@ -28,6 +29,7 @@ use smallvec::SmallVec;
 
 use self::calls::Callee;
 use self::code::Code;
+pub use self::coverage::{Coverage, Test};
 use self::loader::Addresses;
 use self::memory::Memory;
 pub use self::watch::{Watch, watch};
@@ -50,10 +52,14 @@ pub struct Console<'a> {
     pub errors: &'a mut dyn Write,
     /// It is told now and then how many instructions have run.
     pub progress: &'a dyn Fn(u64),
+    /// Where to record the paths that the run takes, if they are wanted.
+    pub coverage: Option<&'a mut Coverage>,
 }
 
 pub struct Outcome {
     pub status: u8,
+    /// A check or an assertion stopped it, or it aborted.
+    pub has_trapped: bool,
     pub instructions: u64,
     /// Bril's own, if the program was lowered so as to count them.
     pub source_instructions: u64,
@@ -118,6 +124,7 @@ pub fn run<'a>(
     let stop = machine.run_program(main).map_or_else(|stop| stop, Stop::Exit);
 
     machine.console.output.flush().map_err(Failure::Stream)?;
+    let has_trapped = matches!(stop, Stop::Trap { .. } | Stop::Exit(library::ABORTED));
     let status = match stop {
         Stop::Exit(status) => status,
         Stop::Trap { reason, line } => {
@@ -136,6 +143,7 @@ pub fn run<'a>(
     };
     Ok(Outcome {
         status,
+        has_trapped,
         instructions: machine.budget.instructions(),
         source_instructions: machine.source_instructions,
         unfreed: machine.memory.objects_on_heap(),

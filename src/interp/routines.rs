@@ -22,10 +22,7 @@ impl Machine<'_> {
                 self.source_instructions = self.source_instructions.saturating_add(first);
                 return Ok(0);
             }
-            Routine::Unassigned => {
-                let variable = String::from_utf8_lossy(self.memory.string(first)?);
-                return fault(format!("{variable} is used, but has no value"));
-            }
+            Routine::Stop => return fault(String::from_utf8_lossy(self.memory.string(first)?)),
             _ if routine.gives_argument() => {
                 let text = self
                     .memory

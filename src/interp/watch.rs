@@ -37,7 +37,15 @@ pub fn watch(module: &Module, source: &Source, insts: Vec<Inst>) -> Watch {
     };
     let input = source.stated_input();
     let (input, output, errors) = (&mut input.as_bytes(), &mut io::sink(), &mut io::sink());
-    let console = Console { arguments: &[], junk: 0, input, output, errors, progress: &|_| {} };
+    let console = Console {
+        arguments: &[],
+        junk: 0,
+        input,
+        output,
+        errors,
+        progress: &|_| {},
+        coverage: None,
+    };
     let mut machine = Machine::new(module, source, console, MAX_WORK);
     machine.watch.insts = insts;
     _ = machine.run_program(main);

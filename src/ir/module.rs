@@ -18,6 +18,8 @@ use crate::source::Span;
 pub struct Module {
     pub target: Target,
     pub extras: Rc<Extras>,
+    /// The user gave us this IR. Otherwise a front end made it, and its values are only temporaries.
+    pub is_users_own: bool,
     pub(super) pools: Rc<Pools>,
     pub(super) functions: Arena<Func, Function>,
     pub(super) globals: Arena<Global, GlobalVariable>,

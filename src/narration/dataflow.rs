@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::sets::braced;
 use super::{Narrator, Story, agree, list};
-use crate::analysis::dataflow::{Analysis, Direction, GenKill, Meet, Node, Order, Visit};
+use crate::analysis::dataflow::{Analysis, Direction, GenKill, Meet, Node, Order, Set, Visit};
 use crate::events::dataflow::{Event, Fact, Topic};
 use crate::source::count;
 use crate::state::{Flowing, Side};
@@ -220,6 +220,12 @@ impl Narrator<'_> {
             sources.iter().take(MAX_SOURCES).map(|&it| format!("{far}[{}]", self.node(posed, it))),
         );
         terms.extend((sources.len() > MAX_SOURCES).then(|| "…".into()));
+        let reads = &posed.actions.read_by_phis[node];
+        if posed.topic == Topic::Liveness && !reads.is_empty() {
+            let variables = Set::of(posed.size(), reads.iter().map(|&(_, variable)| variable));
+            terms
+                .push(format!("{} (which phis take from this block)", self.set(posed, &variables)));
+        }
         Some(terms.join(match posed.meet {
             Some(Meet::Union) => " ∪ ",
             Some(Meet::Intersection) => " ∩ ",

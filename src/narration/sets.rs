@@ -4,7 +4,6 @@ use rustc_hash::FxHashSet;
 
 use super::Narrator;
 use crate::analysis::dataflow::{Flat, Member, Node, Set};
-use crate::analysis::slots;
 use crate::events::dataflow::{Fact, Posed, Topic};
 use crate::ir::Constant;
 use crate::ir::ids::Id;
@@ -42,13 +41,13 @@ impl Narrator<'_> {
 
     /// "x = 5"
     pub fn flat(&self, posed: &Posed, variable: Member, state: Flat) -> String {
-        let (&slot, name) = posed.flow.variables.get_index(variable.index()).expect("it is one");
-        match (state, slots::scalar_in(self.module, slot)) {
-            (Flat::Constant(bits), Some(ty)) => {
+        let (name, ty) = (posed.flow.name_of(variable), posed.flow.type_of(self.module, variable));
+        match state {
+            Flat::Constant(bits) => {
                 format!("{name} = {}", self.printer.constant(Constant::from_bits(ty, bits.into())))
             }
-            (Flat::Unknown, _) => format!("{name} = ⊤"),
-            _ => format!("{name} = ⊥"),
+            Flat::Unknown => format!("{name} = ⊤"),
+            Flat::Overdefined => format!("{name} = ⊥"),
         }
     }
 

@@ -7,18 +7,15 @@ use std::rc::Rc;
 
 use super::Context;
 use crate::analysis::dataflow::{
-    self, Actions, Analysis, Facts, Flow, Meet, Node, Problem, Propagation, Set, SetProblem, Visit,
-    Worklist, problems,
+    self, Actions, Analysis, Facts, Flow, MAX_TABLE, Meet, Node, Problem, Propagation, Set,
+    SetProblem, Visit, Worklist, problems,
 };
 use crate::events::Log;
 use crate::events::dataflow::{Event, Fact, Posed, Topic};
 use crate::events::solver::Item;
-use crate::ir::Func;
 use crate::ir::ids::Arena;
 use crate::source::{Diagnostic, printable};
 
-/// A function's blocks times the members of its sets. Dense analyses are quadratic by nature.
-const MAX_TABLE: usize = 10_000_000;
 /// Of all the facts that one run of a pass works out.
 const MAX_MEGABYTES: usize = 400;
 /// What a visit is counted as, beside its facts.
@@ -32,7 +29,8 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
     let mut spent = 0;
     for func in context.definitions() {
         if !context.source.is_in_library(context.module[func].span) {
-            Study::new(context, func, &mut spent).analyse(analysis)?;
+            let flow = Flow::with_values(&context.module, func);
+            Study::new(context, flow, &mut spent).analyse(analysis)?;
         }
     }
     Ok(())
@@ -50,8 +48,8 @@ pub struct Study<'a, 'c> {
 pub type Sets = Arena<Node, Facts<Set>>;
 
 impl<'a, 'c> Study<'a, 'c> {
-    pub fn new(context: &'a mut Context<'c>, func: Func, spent: &'a mut usize) -> Self {
-        let flow = Rc::new(Flow::new(&context.module, func));
+    pub fn new(context: &'a mut Context<'c>, flow: Flow, spent: &'a mut usize) -> Self {
+        let flow = Rc::new(flow);
         let actions = Rc::new(Actions::new(&context.module, &flow, context.source));
         Study { context, flow, actions, spent }
     }

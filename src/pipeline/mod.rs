@@ -12,7 +12,7 @@ use std::path::Path;
 
 pub use self::plan::{Planned, every_run, info, order, orderable, plan, run_named, runs, turn_of};
 use self::table::{Algorithm, When};
-use crate::analysis::verify;
+use crate::analysis::{unset, verify};
 use crate::events::{Event, Log};
 use crate::ir::{Module, printer, reader};
 use crate::passes::Context;
@@ -86,12 +86,27 @@ pub fn front_end(
     let read = match language {
         Language::Rung => return rung::compile(source),
         Language::Bril => bril::compile(source, bril::Rigour::Plain),
-        Language::Ll => reader::read_translated(source, &settings.target, &|span| span),
+        Language::Ll => {
+            reader::read_translated(source, &settings.target, &|span| span).map(|mut module| {
+                module.is_users_own = true;
+                module
+            })
+        }
         Language::C | Language::Cpp | Language::Rust => {
             imported::compile(source, &settings.target, compiler)
         }
     };
     read.and_then(|module| verify(&module).map(|()| module)).map_err(|mistake| vec![mistake])
+}
+
+/// The same for a program that is about to run. In Bril it is an error to read a variable that has no value,
+/// so a program that may do so gets checks.
+pub fn for_running(lowered: Module, source: &Source, language: Language) -> Module {
+    let may_fail = |func| unset::may_read_unset_variable(&lowered, func, source);
+    if language == Language::Bril && lowered.definitions().any(may_fail) {
+        return bril::compile(source, bril::Rigour::Guarded).expect("it has been lowered once");
+    }
+    lowered
 }
 
 /// A module on its way through the passes.

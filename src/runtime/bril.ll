@@ -208,3 +208,9 @@ entry:
   call void @rung.trap(ptr @bril.result, i64 %line)
   unreachable
 }
+
+define internal void @bril.stop(ptr %reason, i64 %line) cold noreturn {
+entry:
+  call void @rung.trap(ptr %reason, i64 %line)
+  unreachable
+}

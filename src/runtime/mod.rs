@@ -39,10 +39,10 @@ pub enum Routine {
     BoolArgument,
     FloatArgument,
     CharArgument,
-    /// Only the interpreter has these two, for `phistep check`. The first counts some of Bril's
-    /// instructions, and the second stops at a variable that has no value.
+    /// Stops a program that breaks one of Bril's rules. It takes the message first.
+    Stop,
+    /// Counts some of Bril's instructions, for `phistep check`. Only the interpreter has it.
     Executed,
-    Unassigned,
 }
 
 /// The exit status after a trap.
@@ -75,7 +75,8 @@ impl Routine {
         let params = match self {
             EndLine => vec![],
             PrintBool => vec![Type::BOOL],
-            PrintStr | Unassigned => vec![Type::Ptr],
+            PrintStr => vec![Type::Ptr],
+            Stop => vec![Type::Ptr, Type::I64],
             PrintFloat => vec![Type::Double],
             PrintChar => vec![Type::I32],
             CountArguments => vec![Type::I32, Type::I32, Type::I64],
@@ -96,7 +97,7 @@ impl Routine {
     pub fn heading(self) -> Function {
         let name = Name::text(&self.symbol());
         let mut heading = Function::new(name, Linkage::External, self.signature(), Span::NONE);
-        if self.trap_reason().is_some() {
+        if self.trap_reason().is_some() || self == Routine::Stop {
             heading.flags = FunctionFlag::Cold | FunctionFlag::NoReturn;
         }
         heading
@@ -106,6 +107,11 @@ impl Routine {
     pub fn prints_item(self) -> bool {
         use Routine::*;
         matches!(self, PrintInt | PrintBool | PrintStr | PrintFloat | PrintChar)
+    }
+
+    /// Whether its last argument is a line of the source, for a message.
+    pub fn takes_line(self) -> bool {
+        !self.prints_item() && !matches!(self, Routine::EndLine | Routine::Executed)
     }
 
     /// Whether it gives one of `main`'s arguments.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Cursor, Recording};
 use crate::analysis::dataflow::Node;
 use crate::events::dataflow::{Event, Fact, Topic};
-use crate::ir::{Block, Inst, Name, Type};
+use crate::ir::{Block, Inst, Name, Type, Value};
 use crate::settings::Pass;
 use crate::source::printable;
 use crate::state::Side;
@@ -79,8 +79,9 @@ impl Recording {
                 }
                 Some(event) if let (Some(visit), Some(posed)) = (event.visit(), latest) => {
                     let is_evaluated = |&inst: &Inst| {
-                        !posed.flow.variables.contains_key(&inst)
-                            && posed.flow.variable_accessed(module, inst).is_none()
+                        let is_slot = posed.flow.variables.contains_key(&Value::from(inst))
+                            && posed.flow.variable_of(inst).is_none();
+                        !is_slot && posed.flow.variable_accessed(module, inst).is_none()
                     };
                     effort.evaluated +=
                         posed.flow.insts(module, visit.node).filter(is_evaluated).count();

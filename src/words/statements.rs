@@ -33,6 +33,9 @@ impl Words<'_> {
             let mut term = writer.term(inst);
             if Routine::called_by(self.module, inst).is_some_and(Routine::prints_item) {
                 writer.printed.push(term);
+            } else if let Some(variable) = flow.variable_of(inst) {
+                let text = format!("{} = {}", flow.name_of(variable), term.text);
+                statements.push(Statement { insts: term.insts, text });
             } else if can_wait(inst) && term.text.len() <= MAX_TERM {
                 writer.terms.insert(inst, term);
             } else {
@@ -147,6 +150,14 @@ impl Writer<'_> {
             (Op::Call(_) | Op::Invoke(_), [arguments @ .., callee]) => {
                 format!("{callee}({})", commas(arguments))
             }
+            (Op::Phi, _) => {
+                let entries = data
+                    .blocks
+                    .iter()
+                    .zip(parts)
+                    .map(|(from, it)| format!("{}: {it}", target(from)));
+                format!("phi({})", commas(entries))
+            }
             (Op::Jump, _) => format!("goto {}", target(&data.blocks[0])),
             (Op::Branch, [condition]) => {
                 format!(
@@ -182,7 +193,10 @@ impl Writer<'_> {
         }
         let (words, module) = (self.words, self.words.module);
         let text = match value {
-            Value::Inst(slot) if let Some(variable) = self.flow.variables.get(&slot) => {
+            _ if let Some(variable) = self.flow.variable_of(value) => {
+                self.flow.name_of(variable).into()
+            }
+            _ if let Some(variable) = self.flow.variables.get(&value) => {
                 format!("&{variable}")
             }
             Value::Inst(slot) if matches!(module[slot].op, Op::Alloca { .. }) => {

@@ -2,13 +2,14 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::{Direction, Flow, Member, Node};
 use crate::ir::ids::{Arena, Id};
 use crate::ir::printer::{Detail, Printer, formula};
 use crate::ir::{Inst, Intrinsic, Module, Op, Value};
 use crate::runtime::Routine;
-use crate::source::Source;
+use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -29,6 +30,8 @@ pub struct Actions {
     pub expressions: Arena<Member, Expression>,
     /// The definitions that are made before the first block.
     pub parameters: Vec<Member>,
+    /// For each block, the phis of its successors that take a variable from it, each with that variable.
+    pub read_by_phis: Arena<Node, Vec<(Inst, Member)>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -42,7 +45,6 @@ pub struct Variable {
 pub struct Definition {
     /// `x@12` for the one on line 12, and `x@12.2` for a second there.
     pub name: String,
-    pub store: Inst,
 }
 
 /// One operation on variables and constants, such as `a + 1`.
@@ -63,9 +65,14 @@ pub enum Operand {
 impl Actions {
     pub fn new(module: &Module, flow: &Flow, source: &Source) -> Actions {
         let variables = flow.variables.iter().map(|_| Variable::default()).collect();
-        let actions = Actions { variables, ..Actions::default() };
+        let read_by_phis = flow.graph.table(Vec::new());
+        let actions = Actions { variables, read_by_phis, ..Actions::default() };
         let (on_line, known, loaded, latest) = Default::default();
         let mut reader = Reader { module, flow, source, actions, on_line, known, loaded, latest };
+        for variable in module.params(flow.func).iter().filter_map(|&it| flow.variable_of(it)) {
+            let definition = reader.define(variable, module[flow.func].span);
+            reader.actions.parameters.push(definition);
+        }
         for store in module.insts(module.entry(flow.func)).filter(|it| flow.parameters.contains(it))
         {
             if let Some(Action::Write(_, definition)) = reader.action_of(store) {
@@ -74,8 +81,10 @@ impl Actions {
         }
         for node in flow.graph.nodes() {
             (reader.loaded, reader.latest) = Default::default();
-            let found = flow.insts(module, node).filter_map(|it| Some((it, reader.action_of(it)?)));
-            let found = found.collect();
+            let mut found = Vec::new();
+            for inst in flow.insts(module, node) {
+                found.extend(reader.actions_of(inst).into_iter().map(|action| (inst, action)));
+            }
             reader.actions.blocks.push(found);
         }
         reader.actions
@@ -105,11 +114,34 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// An instruction reads its operands, does its work, and then sets its own value.
+    fn actions_of(&mut self, inst: Inst) -> SmallVec<[Action; 4]> {
+        let (flow, data, mut actions) = (self.flow, &self.module[inst], SmallVec::new());
+        if data.is_phi() {
+            // A phi reads each operand on the edge from one predecessor.
+            for (value, from) in data.incoming() {
+                if let (Some(variable), Some(from)) = (flow.variable_of(value), flow.node_of(from))
+                {
+                    self.actions.read_by_phis[from].push((inst, variable));
+                }
+            }
+        } else {
+            actions.extend(
+                data.operands.iter().filter_map(|&it| flow.variable_of(it)).map(Action::Read),
+            );
+            actions.extend(self.action_of(inst));
+        }
+        if let Some(variable) = flow.variable_of(inst) {
+            actions.push(Action::Write(variable, self.define(variable, data.span)));
+        }
+        actions
+    }
+
     fn action_of(&mut self, inst: Inst) -> Option<Action> {
         match (self.flow.variable_accessed(self.module, inst), &self.module[inst].op) {
             (Some(variable), Op::Store(_)) => {
                 self.latest.insert(variable, inst);
-                Some(Action::Write(variable, self.define(variable, inst)))
+                Some(Action::Write(variable, self.define(variable, self.module[inst].span)))
             }
             (Some(variable), _) => {
                 self.loaded.insert(inst, (variable, self.latest.get(&variable).copied()));
@@ -124,13 +156,13 @@ impl Reader<'_> {
         }
     }
 
-    fn define(&mut self, variable: Member, store: Inst) -> Member {
-        let line = self.source.place_of(self.module[store].span).map_or(0, |line| line.number);
+    fn define(&mut self, variable: Member, span: Span) -> Member {
+        let line = self.source.place_of(span).map_or(0, |line| line.number);
         let number = self.on_line.entry((variable, line)).or_default();
         *number += 1;
         let ending = if *number > 1 { format!(".{number}") } else { String::new() };
         let name = format!("{}@{line}{ending}", self.flow.name_of(variable));
-        let definition = self.actions.definitions.push(Definition { name, store });
+        let definition = self.actions.definitions.push(Definition { name });
         self.actions.variables[variable].definitions.push(definition);
         definition
     }
@@ -162,6 +194,9 @@ impl Reader<'_> {
     fn operand(&self, value: Value) -> Option<Operand> {
         if !value.is_local() {
             return Some(Operand::Constant(value));
+        }
+        if let Some(variable) = self.flow.variable_of(value) {
+            return Some(Operand::Variable(variable));
         }
         let &(variable, store) = self.loaded.get(&value.as_inst()?)?;
         (self.latest.get(&variable).copied() == store).then_some(Operand::Variable(variable))

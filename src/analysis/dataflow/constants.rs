@@ -41,10 +41,8 @@ impl Problem for Propagation<'_> {
 
     fn boundary(&self) -> Constants {
         let mut states = self.start();
-        for &store in &self.flow.parameters {
-            if let Some(variable) = self.flow.variable_accessed(self.module, store) {
-                states.set(variable, Flat::Overdefined);
-            }
+        for variable in self.flow.parameter_variables(self.module) {
+            states.set(variable, Flat::Overdefined);
         }
         states
     }
@@ -54,12 +52,7 @@ impl Problem for Propagation<'_> {
     }
 
     fn meet(&self, fact: &mut Constants, other: &Constants) {
-        let meet = |(&own, &other): (&Flat, &Flat)| match (own, other) {
-            (Flat::Unknown, state) | (state, Flat::Unknown) => state,
-            _ if own == other => own,
-            _ => Flat::Overdefined,
-        };
-        fact.0 = fact.0.iter().zip(&*other.0).map(meet).collect();
+        fact.0 = fact.0.iter().zip(&*other.0).map(|(own, &other)| own.meet(other)).collect();
     }
 
     fn transfer(&self, node: Node, before: &Constants) -> Constants {
@@ -68,10 +61,21 @@ impl Problem for Propagation<'_> {
             let data = &self.module[inst];
             match (self.flow.variable_accessed(self.module, inst), &data.op) {
                 (Some(variable), Op::Store(_)) => {
-                    states.set(variable, self.state_of(data.operands[0], &values))
+                    states.set(variable, self.state_of(data.operands[0], &values, before))
                 }
                 (Some(variable), _) => _ = values.insert(inst, states.0[variable.index()]),
-                (None, _) => _ = values.insert(inst, self.evaluate(inst, &values)),
+                (None, Op::Phi) if self.flow.variable_of(inst).is_some() => {
+                    // Its operands come from the predecessors, and not from this block.
+                    let incoming = data
+                        .operands
+                        .iter()
+                        .map(|&it| self.state_of(it, &FxHashMap::default(), before));
+                    values.insert(inst, incoming.fold(Flat::Unknown, Flat::meet));
+                }
+                (None, _) => _ = values.insert(inst, self.evaluate(inst, &values, before)),
+            }
+            if let Some(variable) = self.flow.variable_of(inst) {
+                states.set(variable, values[&inst]);
             }
         }
         states
@@ -80,14 +84,17 @@ impl Problem for Propagation<'_> {
 
 impl Propagation<'_> {
     /// `values` has what this block has computed so far. Only variables carry a fact between blocks.
-    fn state_of(&self, value: Value, values: &FxHashMap<Inst, Flat>) -> Flat {
-        match value {
-            Value::Inst(inst) => values.get(&inst).copied().unwrap_or(Flat::Overdefined),
-            _ => Flat::of(self.module.constant_of(value)),
+    fn state_of(&self, value: Value, values: &FxHashMap<Inst, Flat>, before: &Constants) -> Flat {
+        if let Some(&state) = value.as_inst().and_then(|inst| values.get(&inst)) {
+            return state;
+        }
+        match self.flow.variable_of(value) {
+            Some(variable) => before.0[variable.index()],
+            None => Flat::of(self.module.constant_of(value)),
         }
     }
 
-    fn evaluate(&self, inst: Inst, values: &FxHashMap<Inst, Flat>) -> Flat {
+    fn evaluate(&self, inst: Inst, values: &FxHashMap<Inst, Flat>, before: &Constants) -> Flat {
         use Op::*;
         let data = &self.module[inst];
         let computes = matches!(data.op, Binary(..) | Compare(_) | Cast(..) | Select)
@@ -97,7 +104,7 @@ impl Propagation<'_> {
         }
         let mut operands = Vec::new();
         for &operand in &data.operands {
-            match self.state_of(operand, values) {
+            match self.state_of(operand, values, before) {
                 Flat::Overdefined => return Flat::Overdefined,
                 Flat::Unknown => {}
                 Flat::Constant(bits) => {
@@ -113,6 +120,14 @@ impl Propagation<'_> {
 }
 
 impl Flat {
+    fn meet(self, other: Flat) -> Flat {
+        match (self, other) {
+            (Flat::Unknown, state) | (state, Flat::Unknown) => state,
+            _ if self == other => self,
+            _ => Flat::Overdefined,
+        }
+    }
+
     fn of(constant: Option<Constant>) -> Flat {
         match constant {
             Some(Constant::Undef(_)) => Flat::Unknown,

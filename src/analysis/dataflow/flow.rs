@@ -3,6 +3,8 @@
 //! Lowering adds things that nobody wrote: a slot for each variable, a store for each parameter, and
 //! checks, which cut a block in two. Here those are *hidden*, and the pieces of a block are one node
 //! again. A block that nothing leads to is left out.
+//!
+//! In IR that the user wrote, an SSA value is a variable too: one that is assigned once.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -10,9 +12,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::{Graph, Member, Node};
 use crate::analysis::{Cfg, slots};
 use crate::ir::ids::{Arena, Id};
-use crate::ir::{BinaryOp, Block, Func, Inst, Module, Op, Value};
+use crate::ir::{BinaryOp, Block, Func, Inst, Module, Name, Op, Type, Value};
 use crate::runtime::Routine;
-use crate::source::Span;
+use crate::source::{Span, printable};
 
 #[derive(Debug)]
 pub struct Flow {
@@ -21,14 +23,17 @@ pub struct Flow {
     /// The blocks of the IR that each node is made of. The first gives it its name.
     pub pieces: Arena<Node, Vec<Block>>,
     nodes: FxHashMap<Block, Node>,
-    /// Each one's slot and name, in the order of the names.
-    pub variables: IndexMap<Inst, String, FxBuildHasher>,
+    /// Each one's slot or SSA value, and its name, in the order of the names.
+    pub variables: IndexMap<Value, String, FxBuildHasher>,
+    /// Those that are SSA values.
+    values: FxHashSet<Value>,
     /// The stores that give the parameters their values. They count as made before the first block.
     pub parameters: FxHashSet<Inst>,
     hidden: FxHashSet<Inst>,
 }
 
 impl Flow {
+    /// Its variables are those in slots.
     pub fn new(module: &Module, func: Func) -> Flow {
         let pieces = pieces_of(module, func);
         let mut nodes = FxHashMap::default();
@@ -41,11 +46,60 @@ impl Flow {
             targets.map(|target| nodes[target]).filter(|&target| seen.insert(target)).collect()
         });
         let graph = Graph::new(successors.collect());
-        let (variables, (parameters, hidden)) = (variables_of(module, func), Default::default());
-        let mut flow = Flow { func, graph, pieces, nodes, variables, parameters, hidden };
+        let (variables, values, parameters, hidden) = Default::default();
+        let mut flow = Flow { func, graph, pieces, nodes, variables, values, parameters, hidden };
+        let slots = slots::sort(module, func).0.into_iter();
+        flow.add_variables(slots.map(|slot| (slot.into(), slots::variable_name(module, slot))));
         flow.find_parameters(module);
         flow.hide(module);
         flow
+    }
+
+    /// The same, with the SSA values of the user's own IR. Beside variables in slots, a value that lives
+    /// within one block is only a temporary.
+    pub fn with_values(module: &Module, func: Func) -> Flow {
+        let mut flow = Flow::new(module, func);
+        if !module.is_users_own {
+            return flow;
+        }
+        let (has_slots, mut values) = (!flow.variables.is_empty(), Vec::<Value>::new());
+        for &param in module.params(func) {
+            if !has_slots || module.users(param).any(|user| !flow.parameters.contains(&user)) {
+                values.push(param.into());
+            }
+        }
+        for node in flow.graph.nodes() {
+            for inst in flow.insts(module, node).filter(|&it| module[it].ty != Type::Void) {
+                let is_elsewhere = |user: Inst| {
+                    module[user].is_phi() || flow.node_of(module.block_of(user)) != Some(node)
+                };
+                let is_memory = matches!(module[inst].op, Op::Alloca { .. });
+                if !has_slots || !is_memory && module.users(inst).any(is_elsewhere) {
+                    values.push(inst.into());
+                }
+            }
+        }
+        for inst in values.iter().filter_map(|value| value.as_inst()) {
+            flow.hidden.remove(&inst);
+        }
+        flow.values.extend(&values);
+        flow.add_variables(values.into_iter().map(|value| match module.name_of(value) {
+            Name::Text(text) => (value, printable(text)),
+            number => (value, format!("%{number}")),
+        }));
+        flow
+    }
+
+    fn add_variables(&mut self, variables: impl Iterator<Item = (Value, String)>) {
+        let mut taken: FxHashSet<String> = self.variables.values().cloned().collect();
+        for (variable, mut name) in variables {
+            // IR may have both `%x` and `%x.addr`.
+            while !taken.insert(name.clone()) {
+                name.push('\'');
+            }
+            self.variables.insert(variable, name);
+        }
+        self.variables.sort_by(|_, one, _, other| one.cmp(other));
     }
 
     pub fn block(&self, node: Node) -> Block {
@@ -68,7 +122,27 @@ impl Flow {
 
     /// The variable that an instruction loads or stores, if it does.
     pub fn variable_accessed(&self, module: &Module, inst: Inst) -> Option<Member> {
-        self.variables.get_index_of(&slots::accessed_by(module, inst)?).map(Member::new)
+        let slot = Value::from(slots::accessed_by(module, inst)?);
+        self.variables.get_index_of(&slot).filter(|_| !self.values.contains(&slot)).map(Member::new)
+    }
+
+    /// The variable that an SSA value is, if it is one.
+    pub fn variable_of(&self, value: impl Into<Value>) -> Option<Member> {
+        self.variables.get_index_of(self.values.get(&value.into())?).map(Member::new)
+    }
+
+    /// The variables that have a value before the first block, in the order of the text.
+    pub fn parameter_variables(&self, module: &Module) -> Vec<Member> {
+        let values = module.params(self.func).iter().filter_map(|&param| self.variable_of(param));
+        let stores =
+            module.insts(module.entry(self.func)).filter(|it| self.parameters.contains(it));
+        values.chain(stores.filter_map(|store| self.variable_accessed(module, store))).collect()
+    }
+
+    pub fn type_of(&self, module: &Module, variable: Member) -> Type {
+        let (&value, _) = self.variables.get_index(variable.index()).expect("it is one");
+        let slot = value.as_inst().filter(|_| !self.values.contains(&value));
+        slot.and_then(|slot| slots::scalar_in(module, slot)).unwrap_or(module.type_of(value))
     }
 
     pub fn name_of(&self, variable: Member) -> &str {
@@ -128,20 +202,6 @@ impl Flow {
             }
         }
     }
-}
-
-fn variables_of(module: &Module, func: Func) -> IndexMap<Inst, String, FxBuildHasher> {
-    let (mut variables, mut taken) = (IndexMap::default(), FxHashSet::default());
-    for slot in slots::sort(module, func).0 {
-        let mut name = slots::variable_name(module, slot);
-        // IR may have both `%x` and `%x.addr`.
-        while !taken.insert(name.clone()) {
-            name.push('\'');
-        }
-        variables.insert(slot, name);
-    }
-    variables.sort_by(|_, one: &String, _, other| one.cmp(other));
-    variables
 }
 
 fn pieces_of(module: &Module, func: Func) -> Arena<Node, Vec<Block>> {

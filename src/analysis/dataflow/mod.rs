@@ -25,6 +25,9 @@ pub use self::set::{Member, Set};
 pub use self::solver::{Facts, Problem, Visit, solve};
 pub use self::worklist::{Order, Turn, Worklist};
 
+/// The most that a function's blocks times the members of its sets may be. Dense analyses are quadratic by nature.
+pub const MAX_TABLE: usize = 10_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Analysis {
     /// The variables that may be read before they are set again

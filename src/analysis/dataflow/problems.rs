@@ -3,7 +3,7 @@
 //!
 //! Aho, Lam, Sethi and Ullman, "Compilers: Principles, Techniques, and Tools", 2nd edition, chapter 9.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Direction::{self, Backward, Forward};
 use super::{Action, Actions, Facts, Graph, Member, Node, Problem, Set};
@@ -13,7 +13,12 @@ use crate::ir::ids::Arena;
 pub fn liveness(actions: &Actions) -> SetProblem {
     let read = |action| if let Action::Read(variable) = action { Some(variable) } else { None };
     let problem = SetProblem::new(Backward, Meet::Union, actions.variables.len());
-    problem.over(actions, read, |variable| vec![variable])
+    let mut problem = problem.over(actions, read, |variable| vec![variable]);
+    for (node, reads) in actions.read_by_phis.iter().filter(|(_, reads)| !reads.is_empty()) {
+        let variables = Set::of(problem.size, reads.iter().map(|&(_, variable)| variable));
+        problem.read_by_phis.insert(node, variables);
+    }
+    problem
 }
 
 /// A definition *reaches* as far as some path from it does not set its variable again.
@@ -80,6 +85,7 @@ pub struct SetProblem {
     pub size: usize,
     pub boundary: Set,
     pub blocks: Arena<Node, GenKill>,
+    read_by_phis: FxHashMap<Node, Set>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,6 +128,12 @@ impl Problem for SetProblem {
         }
     }
 
+    fn add_from_phis(&self, node: Node, fact: &mut Set) {
+        if let Some(variables) = self.read_by_phis.get(&node) {
+            *fact = fact.union(variables);
+        }
+    }
+
     fn transfer(&self, node: Node, before: &Set) -> Set {
         self.blocks[node].generate.union(&before.without(&self.blocks[node].kill))
     }
@@ -130,7 +142,14 @@ impl Problem for SetProblem {
 impl SetProblem {
     /// It has no blocks yet, and nothing holds at the boundary.
     pub fn new(direction: Direction, meet: Meet, size: usize) -> SetProblem {
-        SetProblem { direction, meet, size, boundary: Set::empty(size), blocks: Arena::default() }
+        SetProblem {
+            direction,
+            meet,
+            size,
+            boundary: Set::empty(size),
+            blocks: Arena::default(),
+            read_by_phis: FxHashMap::default(),
+        }
     }
 
     /// Works out each block's gen and kill from what an action generates, and from what is killed when a

@@ -22,6 +22,7 @@ pub fn solve<P: Problem, Stop>(
         for &source in graph.sources(node, direction) {
             problem.meet(&mut before, &all[source].after);
         }
+        problem.add_from_phis(node, &mut before);
         let after = problem.transfer(node, &before);
         let has_changed = after != all[node].after;
         let targets = graph.targets(node, direction);
@@ -45,6 +46,9 @@ pub trait Problem {
 
     /// Makes `fact` what holds where its path and the other's come together.
     fn meet(&self, fact: &mut Self::Fact, other: &Self::Fact);
+
+    /// In SSA form, what a phi takes from a block is live where that block ends. Only liveness has such facts.
+    fn add_from_phis(&self, _node: Node, _fact: &mut Self::Fact) {}
 
     /// What holds on the far side of a block.
     fn transfer(&self, node: Node, before: &Self::Fact) -> Self::Fact;

@@ -11,7 +11,7 @@ use crate::ir::{
     Names, Op, Place, Type, Value,
 };
 use crate::runtime::Routine;
-use crate::source::Span;
+use crate::source::{Span, printable};
 
 pub struct Body<'a, 'p> {
     pub(super) shared: &'a mut Lowering<'p>,
@@ -172,6 +172,13 @@ impl<'a, 'p> Body<'a, 'p> {
     pub(super) fn trap(&mut self, routine: Routine) {
         let line = self.line();
         self.call_routine(routine, &[line], "");
+        self.terminate(Op::Unreachable, None, []);
+    }
+
+    /// Ends the program, because it has broken one of Bril's rules.
+    pub(super) fn stop(&mut self, message: &str) {
+        let (message, line) = (self.string(&printable(message)), self.line());
+        self.call_routine(Routine::Stop, &[message, line], "");
         self.terminate(Op::Unreachable, None, []);
     }
 

@@ -2,6 +2,7 @@
 //! A label becomes a block of that name.
 
 mod body;
+mod memory;
 mod operations;
 mod variables;
 
@@ -17,11 +18,14 @@ use crate::ir::{
 use crate::runtime::{self, Routine};
 use crate::source::{Source, Span};
 
+/// How many of the checks that Bril's own interpreter makes are built into the code.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rigour {
+    /// Only those on division and on characters.
     Plain,
-    /// For judging a pass. The code also counts Bril's instructions as they run, and stops at a
-    /// variable that has no value.
+    /// It also stops at a variable that has no value.
+    Guarded,
+    /// For judging a pass: all of them. The code also counts Bril's instructions as they run.
     Watchful,
 }
 

@@ -34,14 +34,8 @@ impl Body<'_, '_> {
                 self.terminate(op, operands.first().copied(), Vec::from_iter(targets));
             }
             Ret => self.give_back(operands.first().copied()),
-            Call => {
-                _ = self.call(
-                    self.shared.functions[instruction.funcs[0].text.as_str()],
-                    operands,
-                    "call",
-                )
-            }
-            Store => self.store(operands[1], operands[0]),
+            Call => self.call_without_result(&instruction.funcs[0], operands),
+            Store => self.store_element(operands[1], operands[0]),
             Free => _ = self.call_library("free", Type::Void, operands, ""),
             Print => {
                 for (arg, &value) in instruction.args.iter().zip(operands) {
@@ -50,6 +44,18 @@ impl Body<'_, '_> {
                 self.call_routine(Routine::EndLine, &[], "");
             }
             _ => {}
+        }
+    }
+
+    fn call_without_result(&mut self, callee: &Word, arguments: &[Value]) {
+        let result = self.call(self.shared.functions[callee.text.as_str()], arguments, "call");
+        if self.shared.rigour == Rigour::Watchful
+            && self.shared.module.type_of(result) != Type::Void
+        {
+            let message =
+                format!("`@{}` returns a value, but this call has no variable for it", callee.text);
+            let always = self.int(Type::BOOL, 1);
+            self.stop_if(always, "result", |body| body.stop(&message));
         }
     }
 
@@ -85,17 +91,9 @@ impl Body<'_, '_> {
             }
             Div => self.divide(operands[0], operands[1], name),
             Int2Char => self.character(operands[0], name),
-            Alloc => {
-                let size = self.int(Type::I64, self.shared.module.types().size(element) as i64);
-                if self.shared.rigour == Rigour::Watchful {
-                    // No zeros, so that a store which a pass has lost will show.
-                    let bytes = self.binary(BinaryOp::Mul, operands[0], size, "bytes");
-                    return self.call_library("malloc", ty, &[bytes], name);
-                }
-                self.call_library("calloc", ty, &[operands[0], size], name)
-            }
-            Load => self.load(operands[0], ty, name),
-            PtrAdd => self.emit(Op::ElementPointer(element, Flags::new()), ty, operands, name),
+            Alloc => self.allocate(operands[0], element, name),
+            Load => self.load_element(operands[0], ty, name),
+            PtrAdd => self.add_to_pointer(operands, element, name),
             _ => self.shared.module.literal(Constant::Undef(ty)),
         }
     }
@@ -134,12 +132,18 @@ impl Body<'_, '_> {
         )
     }
 
-    fn compare(&mut self, test: Comparison, left: Value, right: i64, name: &str) -> Value {
+    pub(super) fn compare(
+        &mut self,
+        test: Comparison,
+        left: Value,
+        right: i64,
+        name: &str,
+    ) -> Value {
         let right = self.int(Type::I64, right);
         self.emit(Op::Compare(test), Type::BOOL, &[left, right], name)
     }
 
-    fn call_library(
+    pub(super) fn call_library(
         &mut self,
         callee: &str,
         result: Type,

@@ -6,7 +6,6 @@ use super::body::Body;
 use super::{Rigour, lowered};
 use crate::bril::syntax::{self, Word};
 use crate::ir::{Comparison, Constant, Inst, Instruction, Op, Place, Type, Value};
-use crate::runtime::Routine;
 
 /// How the name of a hidden variable ends.
 pub const SHADOW: &str = ".shadow";
@@ -30,7 +29,7 @@ enum Role {
 struct Slot {
     address: Value,
     ty: Type,
-    /// Where watchful code keeps its [`Holds`].
+    /// Where code that checks it keeps its [`Holds`].
     holds: Option<Value>,
 }
 
@@ -118,11 +117,9 @@ impl Body<'_, '_> {
         let (holds, least) =
             (self.load(holds, Type::I8, "holds"), self.int(Type::I8, least as i64));
         let failed = self.emit(Op::Compare(Comparison::Ult), Type::BOOL, &[holds, least], "lacks");
-        self.stop_if(failed, "value", |body| {
-            let name = body.string(&format!("`{name}` in `@{}`", body.function.name.text));
-            body.call_routine(Routine::Unassigned, &[name], "");
-            body.terminate(Op::Unreachable, None, []);
-        });
+        let message =
+            format!("`{name}` in `@{}` is used, but has no value", self.function.name.text);
+        self.stop_if(failed, "value", |body| body.stop(&message));
     }
 
     pub(super) fn load(&mut self, address: Value, ty: Type, name: &str) -> Value {
@@ -142,7 +139,7 @@ impl Body<'_, '_> {
         let ty = lowered(self.variables[variable]);
         let address = self.reserve(&format!("{variable}{ending}.addr"), ty);
         let mut slot = Slot { address: address.into(), ty, holds: None };
-        if self.shared.rigour == Rigour::Watchful {
+        if self.shared.rigour != Rigour::Plain {
             let (holds, nothing) =
                 (self.reserve("holds", Type::I8), self.int(Type::I8, Holds::Nothing as i64));
             let store = Instruction::new(

@@ -14,12 +14,20 @@ use crate::cli::output::printable_lines;
 
 const MAX_MEBIBYTES: usize = 32;
 /// Of its standard error, the end is kept: that is where a crash is told.
-const MAX_COMPLAINT: usize = 2000;
+const MAX_COMPLAINT: usize = 64 << 10;
+/// How many of its last lines go into the verdict on a filter that has failed.
 const COMPLAINT_LINES: usize = 6;
+const MAX_QUOTED: usize = 400;
 const POLL: Duration = Duration::from_millis(50);
 
-/// What it printed, or else what went wrong with it.
-pub fn run(command: &str, input: &str, patience: Duration) -> io::Result<Result<String, String>> {
+pub struct Ran {
+    /// What it printed, or else what went wrong with it.
+    pub result: Result<String, String>,
+    /// What it wrote to standard error, apart from the lines that `result` quotes.
+    pub messages: String,
+}
+
+pub fn run(command: &str, input: &str, patience: Duration) -> io::Result<Ran> {
     // From a file, it can read as little as it likes.
     let mut given = tempfile::tempfile()?;
     given.write_all(input.as_bytes())?;
@@ -43,20 +51,22 @@ pub fn run(command: &str, input: &str, patience: Duration) -> io::Result<Result<
     // Something that has left the group may still hold a pipe open.
     let [printed, complaint] =
         [printed, complaint].map(|it| it.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
+    let complaint = printable_lines(&complaint);
     let problem = match status? {
         _ if printed.len() > limit => format!("printed more than {MAX_MEBIBYTES} MiB"),
         None => format!("was stopped after {} s", patience.as_secs()),
         Some(status) if !status.success() => format!("failed ({status})"),
         Some(_) if printed.trim_ascii().is_empty() => "printed nothing".into(),
         Some(_) => match String::from_utf8(printed) {
-            Ok(text) => return Ok(Ok(text)),
+            Ok(text) => return Ok(Ran { result: Ok(text), messages: complaint }),
             Err(_) => "printed something that is not UTF-8 text".into(),
         },
     };
-    let complaint = printable_lines(&complaint);
     let lines: Vec<&str> = complaint.lines().collect();
-    let said = lines[lines.len().saturating_sub(COMPLAINT_LINES)..].join("\n");
-    Ok(Err(format!("the filter {problem}\n{said}").trim_end().into()))
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(COMPLAINT_LINES));
+    let last = last.iter().map(|line| &line[..line.floor_char_boundary(MAX_QUOTED)]);
+    let problem = format!("the filter {problem}\n{}", Vec::from_iter(last).join("\n"));
+    Ok(Ran { result: Err(problem.trim_end().into()), messages: earlier.join("\n") })
 }
 
 fn in_background(

@@ -37,14 +37,17 @@ pub struct Check {
     /// The pass, as a shell command. It reads and prints Bril as JSON, and anything else as LLVM IR
     #[arg(long, value_name = "COMMAND")]
     filter: Option<String>,
-    /// What the program reads, or the arguments of Bril's main; may be repeated [default: the file's stdin: or ARGS: comment]
+    /// What the program reads, or the arguments of Bril's main; may be repeated [default: the file's stdin: or ARGS: comment, or seeded inputs]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     input: Vec<String>,
     /// The result must be in SSA form
     #[arg(long)]
     ssa: bool,
-    /// Count it as wrong if the behaviour cannot be judged
+    /// Let a result pass if it is well formed, but its behaviour cannot be judged
     #[arg(long)]
+    allow_not_run: bool,
+    /// Do not let such a result pass, which is the default
+    #[arg(long, conflicts_with = "allow_not_run")]
     strict: bool,
     /// Save each result of the filter in this folder, to read or to step through
     #[arg(long, value_name = "FOLDER", requires = "filter")]
@@ -90,8 +93,10 @@ impl Check {
     pub(super) fn run(self) -> Outcome {
         let options = Options::plain(self.language, self.passed_on.clone());
         let mut all = Vec::new();
-        match (&self.files[..], &self.filter, &self.sets) {
-            ([file], _, Some(sets)) => return self.compare_sets(options.read(file)?, sets),
+        match (&self.files[..], &self.filter, self.analysis.zip(self.sets.as_ref())) {
+            ([file], _, Some((analysis, sets))) => {
+                return self.compare_sets(options.read(file)?, analysis, sets);
+            }
             ([before, after], None, None) => {
                 let (before, after) =
                     (options.read_among_others(before)?, options.read_among_others(after)?);
@@ -115,12 +120,14 @@ impl Check {
                 return Err(Failure::Usage(usage.into()));
             }
         }
-        let verdicts = Vec::from_iter(all.iter().map(|it| it.judgement.verdict));
-        let passes =
-            verdicts.iter().all(|&it| if self.strict { it == Verdict::Right } else { it.passes() });
+        let passes = all.iter().all(|it| match it.judgement.verdict {
+            Verdict::Right => true,
+            Verdict::NotRun => self.allow_not_run,
+            _ => false,
+        });
         self.print_last(
             match self.format {
-                Format::Text => text::summary(&all),
+                Format::Text => text::summary(&all, self.allow_not_run),
                 Format::Json => {
                     format!("{:#}\n", json!({ "version": VERSION, "passed": passes, "files": all }))
                 }
@@ -177,14 +184,22 @@ impl Check {
             _ => (Language::Ll, "ll", printer::print(&before.module, |_, _| None)),
         };
         meter::show(format_args!("running the filter on {name}"));
-        let mut text = match filter::run(command, &given, Duration::from_secs(self.timeout.into()))?
-        {
+        let ran = filter::run(command, &given, Duration::from_secs(self.timeout.into()))?;
+        if !ran.messages.is_empty() {
+            output::complain(&format!("On {name}, the filter says:\n{}", ran.messages));
+        }
+        let mut text = match ran.result {
             Ok(text) => text,
             Err(problem) => return Ok(failed(Verdict::FilterFailed, problem)),
         };
-        // With an instruction on each line, a line's number means something.
-        if language == Language::Bril && text.trim_start().starts_with('{') {
-            text = bril::as_json(&Source::new("", &text)).unwrap_or(text);
+        // With an instruction on each line, a line's number means something. But that form states
+        // every type, and would hide one that the filter has left out.
+        let printed = Source::new("", &text);
+        if language == Language::Bril
+            && text.trim_start().starts_with('{')
+            && bril::missing_type(&printed).is_none()
+        {
+            text = bril::as_json(&printed).unwrap_or(text);
         }
         let mut result = None;
         if let Some(folder) = &self.keep {
@@ -199,7 +214,7 @@ impl Check {
             std::fs::create_dir_all(folder).map_err(|error| {
                 Failure::because(format!("cannot make {}: {error}", folder.display()))
             })?;
-            output::write(Some(&path), file, &text)?;
+            output::write(Some(&path), &self.files, &text)?;
             result = Some(path.display().to_string());
         }
         let source = Source::new(result.clone().unwrap_or(format!("result.{extension}")), text);
@@ -225,7 +240,7 @@ impl Check {
             }
         };
         let mut inputs = self.input.clone();
-        if inputs.is_empty() && before.language == Language::Bril {
+        if inputs.is_empty() && before.language == Language::Bril && !self.passed_on.is_empty() {
             inputs.push(program.arguments_for_main().join(" "));
         }
         let demands = Demands { inputs: &inputs, wants_ssa: self.ssa, max_steps: self.max_steps };
@@ -236,17 +251,18 @@ impl Check {
         )
     }
 
-    fn compare_sets(&self, mut program: Program, sets: &Path) -> Outcome {
-        program.settings.analysis = self.analysis;
-        let theirs = input::read_text(sets, MAX_SETS_MEBIBYTES)?;
+    fn compare_sets(&self, mut program: Program, analysis: Analysis, sets: &Path) -> Outcome {
+        program.settings.analysis = Some(analysis);
+        let (name, bytes) = input::read_bytes(sets, MAX_SETS_MEBIBYTES)?;
+        let theirs = Source::new(name, encoding_rs::UTF_8.decode(&bytes).0);
         let recording = program.record()?;
-        let comparison = judge::sets::compare(&recording, &theirs).map_err(Failure::because)?;
+        let comparison =
+            judge::sets::compare(&recording, analysis, &theirs).map_err(Failure::because)?;
         let passes = comparison.wrong == 0;
         let text = match self.format {
             Format::Text => text::of_sets(theirs.name(), &comparison),
             Format::Json => {
-                let (file, analysis) =
-                    (recording.source.name(), self.analysis.as_ref().map(name_of));
+                let (file, analysis) = (recording.source.name(), name_of(&analysis));
                 let mut object = json!({ "version": VERSION, "passed": passes, "file": file, "analysis": analysis });
                 object["comparison"] = json!(comparison);
                 format!("{object:#}\n")

@@ -3,13 +3,14 @@
 use std::fmt::Write;
 
 use super::Judged;
-use crate::course::judge::Verdict;
 use crate::course::judge::sets::Comparison;
+use crate::course::judge::{Run, Verdict};
 use crate::source::{count, printable, series};
 use crate::words::list;
 
 /// The rest are only counted. JSON has them all.
 const MAX_MISSED: usize = 8;
+const MAX_SEEDED: usize = 6;
 
 pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
     let form = if judgement.ssa == Some(true) { "well formed, in SSA form" } else { "well formed" };
@@ -27,7 +28,10 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
     for line in judgement.problem.iter().flat_map(|it| it.lines()) {
         _ = writeln!(text, "  {}", printable(line));
     }
-    for run in judgement.runs.iter().filter(|it| it.same) {
+    let is_seeded = |run: &&Run| judgement.seeded_inputs.contains(&run.input);
+    let (seeded, stated): (Vec<&Run>, Vec<&Run>) =
+        judgement.runs.iter().filter(|it| it.same).partition(is_seeded);
+    for run in stated {
         let on = if run.input.is_empty() {
             String::new()
         } else {
@@ -38,6 +42,9 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
             "  Instructions executed{on}: {}.",
             change(run.before, run.after.unwrap_or(0))
         );
+    }
+    if judgement.verdict == Verdict::Right && !judgement.seeded_inputs.is_empty() {
+        text += &of_seeded(&judgement.seeded_inputs, &seeded);
     }
     if let Some(first) = judgement.missed.first() {
         _ = writeln!(
@@ -69,6 +76,32 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
     text
 }
 
+/// `runs` are those that count, which they do if the program has no input of its own.
+fn of_seeded(inputs: &[String], runs: &[&Run]) -> String {
+    let mut named: Vec<String> =
+        inputs.iter().take(MAX_SEEDED).map(|it| format!("`{it}`")).collect();
+    if inputs.len() > MAX_SEEDED {
+        named.push(format!("{} more, which --format json lists", inputs.len() - MAX_SEEDED));
+    }
+    let inputs = format!("{}: {}", count(inputs.len(), "seeded input"), series(named, "and"));
+    if runs.is_empty() {
+        return format!("  It was also run on {inputs}.\n");
+    }
+    format!(
+        "  The program has no input of its own, so it was run on {inputs}.\n  Instructions executed on those: {}.\n",
+        total_change(runs.iter().copied())
+    )
+}
+
+fn total_change<'a>(runs: impl Iterator<Item = &'a Run>) -> String {
+    let (mut before, mut after) = (0, 0);
+    for run in runs {
+        before += run.before;
+        after += run.after.unwrap_or(0);
+    }
+    change(before, after)
+}
+
 fn shell_word(name: &str) -> String {
     let is_plain = name.chars().all(|it| it.is_alphanumeric() || "._/-+".contains(it));
     printable(&if is_plain { name.into() } else { format!("'{}'", name.replace('\'', r"'\''")) })
@@ -82,7 +115,7 @@ fn change(before: u64, after: u64) -> String {
     format!("{before} before, {after} after ({share})")
 }
 
-pub fn summary(all: &[Judged]) -> String {
+pub fn summary(all: &[Judged], allows_not_run: bool) -> String {
     let mut text = String::new();
     if all.len() > 1 {
         let number = |verdict| all.iter().filter(|it| it.judgement.verdict == verdict).count();
@@ -103,15 +136,16 @@ pub fn summary(all: &[Judged]) -> String {
             .iter()
             .filter(|it| it.judgement.verdict == Verdict::Right)
             .flat_map(|it| &it.judgement.runs);
-        let (before, after) =
-            runs.fold((0, 0), |sum, run| (sum.0 + run.before, sum.1 + run.after.unwrap_or(0)));
         if right > 0 {
             _ = writeln!(
                 text,
                 "Instructions executed by those that are right: {}.",
-                change(before, after)
+                total_change(runs)
             );
         }
+    }
+    if !allows_not_run && all.iter().any(|it| it.judgement.verdict == Verdict::NotRun) {
+        text += "What was not run does not pass. --allow-not-run lets it.\n";
     }
     let wants_files = |it: &Judged| {
         let is_about_lines =
@@ -135,6 +169,9 @@ pub fn of_sets(file: &str, comparison: &Comparison) -> String {
     ];
     let (place, faults) = match first.line {
         Some(line) => (format!("{file}:{line}"), series(faults.into_iter().flatten(), "and")),
+        None if first.missing.is_empty() => {
+            (file.into(), format!("is left out, as is every other set `{}`", first.set))
+        }
         None => (file.into(), format!("is left out, and should have {}", quoted(&first.missing))),
     };
     let mut text = format!(

@@ -2,27 +2,28 @@
 //!
 //! Nothing that a student hands in is trusted: the variant is made again from the student's id.
 
+mod download;
+mod names;
 mod pile;
 mod roll;
+mod sheet;
 mod submission;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::Write;
-use std::path::Path;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub use self::pile::{Student, sort_out};
-pub use self::roll::{Roll, plain_word};
+pub use self::roll::{Roll, plain_word, student_id};
 pub use self::submission::Submission;
 use super::dice::Dice;
 use super::lesson::Predict;
-use super::{Checked, Construct, Feedback, Folder};
+use super::{Checked, Construct, Examiner, Feedback, Folder};
 use crate::settings::Settings;
-use crate::source::{Source, count, series};
+use crate::source::Source;
 use crate::trace::Recording;
 
 const FILE: &str = "homework.toml";
@@ -101,7 +102,7 @@ impl Variant {
             ))
         };
         let values: Vec<_> = head.vary.iter().map(draw).collect::<Checked<_>>()?;
-        let mut body: Body = super::from_toml(fill(&source, &values).text(), 1).map_err(at_line)?;
+        let body: Body = super::from_toml(fill(&source, &values).text(), 1).map_err(at_line)?;
         for (position, exercise) in body.task.iter().enumerate() {
             let clashes = |other: &Exercise| {
                 other.name == exercise.name
@@ -120,9 +121,6 @@ impl Variant {
                     exercise.name
                 )));
             }
-        }
-        for task in body.task.iter_mut().filter_map(|it| it.construct.as_mut()) {
-            task.study_solution(folder.host, |file| Ok(fill(&folder.read(file)?, &values)));
         }
         Ok(Variant {
             folder: folder.clone(),
@@ -143,118 +141,47 @@ impl Variant {
         super::compile(self.folder.host, &self.program(&exercise.program)?, &settings)
     }
 
-    /// The files to hand out, by name. Each task is first shown to be open, and possible.
-    pub fn handout(&self, check_command: &str) -> Checked<IndexMap<String, String>> {
-        let mut files = IndexMap::new();
-        let mut sheet = format!(
-            "# {}\n\nFor `{}`. Hand in this folder, under the same name.\n",
-            self.title, self.student
-        );
-        for exercise in &self.exercises {
-            _ = write!(
-                sheet,
-                "\n## {} ({})\n\n{}\n\n",
-                exercise.name,
-                count(exercise.marks.into(), "mark"),
-                exercise.text.trim()
-            );
-            sheet += &self
-                .set(exercise, &mut files)
-                .map_err(|why| format!("the task {} for {}: {why}", exercise.name, self.student))?;
-        }
-        _ = writeln!(
-            sheet,
-            "\n## Checking your work\n\nIn this folder, `{check_command}` marks it as your teacher will."
-        );
-        files.insert(SHEET.into(), sheet);
-        Ok(files)
+    fn examiner<'a>(&self, task: &'a Construct, given: &Rc<Recording>) -> Examiner<'a> {
+        task.examiner(self.folder.host, given, |file| self.program(file))
     }
 
-    /// What its author should know before it is handed out.
-    pub fn warnings(&self) -> Checked<Vec<String>> {
-        let mut warnings = Vec::new();
+    /// The tasks that can be passed without doing the work, each with the way.
+    pub fn loopholes(&self) -> Checked<Vec<String>> {
+        let mut loopholes = Vec::new();
         for exercise in &self.exercises {
-            if let Some(task) = &exercise.construct
-                && task.is_met_by_constants(self.folder.host, &self.given(exercise)?)
-            {
-                warnings.push(format!(
-                    "the task {} can be met by printing constants. Give it `inputs` with a range, \
-                     such as \"0..=99\", on which its output depends",
-                    exercise.name
-                ));
+            if let Some(task) = &exercise.construct {
+                let loophole =
+                    self.examiner(task, &self.given(exercise)?).loophole(self.folder.host);
+                loopholes.extend(loophole.map(|why| {
+                    format!("the marks for the task {} cannot be trusted: {why}", exercise.name)
+                }));
             }
         }
-        Ok(warnings)
+        Ok(loopholes)
     }
 
-    /// Adds an exercise's files, and returns its instructions.
-    fn set(&self, exercise: &Exercise, files: &mut IndexMap<String, String>) -> Checked<String> {
-        let (given, file) = (self.given(exercise)?, &exercise.program);
-        let mut program = given.source.text().to_string();
-        let mut text = format!(
-            "Step through it with `{}`.\n\n",
-            format!("phistep {file} {}", exercise.settings).trim_end()
-        );
-        if let Some(predict) = &exercise.predict {
-            _ = writeln!(
-                text,
-                "{} Answer in `{ANSWERS}`, after the colon, for the program as it was given.",
-                predict.question(&given, "")?.prompt
-            );
-            _ = writeln!(files.entry(ANSWERS.into()).or_default(), "{}: ", exercise.name);
-        }
-        if let Some(task) = &exercise.construct {
-            task.check(
-                self.folder.host,
-                &given,
-                task.solution.as_ref().map(|file| self.program(file)).transpose()?,
-            )?;
-            task.goals
-                .iter()
-                .for_each(|(words, claim)| _ = writeln!(text, "- {words}: {}", claim.wanted()));
-            text += "- what it prints stays the same\n";
-            text += if task.may_edit() { "" } else { "- the program stays as it is\n" };
-            let flags = series(task.settings_allowed().map(|name| format!("`--{name}`")), "and");
-            if !flags.is_empty() {
-                let comment = super::comment_in(&given.source);
-                _ = writeln!(
-                    text,
-                    "\nYou may set {flags}, on the line `{comment} settings:` at the top of the file."
-                );
-                program = format!("{comment} settings:\n{program}");
-            }
-            files.shift_remove(file);
-        }
-        files.entry(file.clone()).or_insert(program);
-        Ok(text)
-    }
-
-    /// Why an exercise gets no marks; nothing if it gets them all. An error is the assignment's fault.
-    pub fn faults(&self, exercise: &Exercise, submission: &Submission) -> Checked<Vec<String>> {
+    /// Why an exercise gets no marks; nothing if it gets them all. `work` is the student's copy of its
+    /// [file](Exercise::file). An error is the assignment's fault.
+    pub fn faults(&self, exercise: &Exercise, work: &Source) -> Checked<Vec<String>> {
         let (given, host) = (self.given(exercise)?, self.folder.host);
         let faults = match (&exercise.construct, &exercise.predict) {
-            (Some(task), _) => submission.read(host, &exercise.program).and_then(|source| {
-                let attempt = super::compile(
-                    host,
-                    &source,
-                    &given.settings.as_stated_in(&source, super::comment_in(&source))?,
-                )?;
-                let unmet = task.judge(&given, &attempt).into_iter().filter(|it| !it.holds);
-                Ok(unmet.map(|it| it.text).collect())
-            }),
+            (Some(task), _) => {
+                let settings = given.settings.as_stated_in(work, super::comment_in(work));
+                settings.and_then(|it| super::compile(host, work, &it)).map(|attempt| {
+                    let findings = self.examiner(task, &given).judge(&attempt);
+                    findings.into_iter().filter(|it| !it.holds).map(|it| it.text).collect()
+                })
+            }
             (_, Some(predict)) => {
                 let question = predict.question(&given, "")?;
-                submission.read(host, ANSWERS).and_then(|answers| {
-                    let typed = answer(&answers, &exercise.name)?;
-                    Ok(match question.judge(&typed) {
-                        Feedback::Wrong { reason, .. } => {
-                            vec![format!("the answer \"{typed}\" is wrong. {reason}")]
-                        }
-                        Feedback::Unreadable(advice) => {
-                            vec![format!("the answer \"{typed}\" cannot be read. {advice}")]
-                        }
-                        _ => Vec::new(),
-                    })
+                answer(work, &exercise.name).map(|typed| match question.judge(&typed) {
+                    Feedback::Wrong { reason, .. } => {
+                        vec![format!("the answer \"{typed}\" is wrong. {reason}")]
+                    }
+                    Feedback::Unreadable(advice) => {
+                        vec![format!("the answer \"{typed}\" cannot be read. {advice}")]
+                    }
+                    _ => Vec::new(),
                 })
             }
             _ => Ok(Vec::new()),
@@ -262,17 +189,40 @@ impl Variant {
         Ok(faults.unwrap_or_else(|why| vec![why]))
     }
 
-    /// Whether a folder holds this homework itself, and not a class's folders.
-    fn is_in(&self, folder: &Path) -> bool {
-        self.exercises
-            .iter()
-            .any(|exercise| self.folder.host.is_file(&folder.join(&exercise.program)))
+    /// The files that a student is to hand in.
+    fn files(&self) -> Vec<String> {
+        let programs = self.exercises.iter().map(|it| it.program.clone());
+        let files: indexmap::IndexSet<String> =
+            programs.chain([ANSWERS.into(), SHEET.into()]).collect();
+        files.into_iter().collect()
     }
 
-    fn asks_for(&self, file: &str) -> bool {
-        let mut files = self.exercises.iter().map(|it| &*it.program).chain([ANSWERS]);
-        files.any(|it| it.eq_ignore_ascii_case(file))
+    /// The student's copy of the file that an exercise is done in. Of several, one that has been worked on.
+    pub fn work_for<'a>(
+        &self,
+        exercise: &Exercise,
+        submission: &'a Submission,
+    ) -> Checked<&'a Source> {
+        let handed_out = self.program(&exercise.program).map(|it| words_of(&it));
+        let is_worked_on = |copy: &Source| match exercise.construct {
+            Some(_) => handed_out.as_ref().is_ok_and(|it| *it != words_of(copy)),
+            None => answer(copy, &exercise.name).is_ok(),
+        };
+        submission.choose(exercise.file(), is_worked_on)
     }
+}
+
+impl Exercise {
+    /// The file in which the student does it.
+    pub fn file(&self) -> &str {
+        if self.construct.is_some() { &self.program } else { ANSWERS }
+    }
+}
+
+/// A program's words, without an empty line for settings.
+fn words_of(source: &Source) -> String {
+    let lines = source.text().lines().filter(|line| !line.trim_end().ends_with(" settings:"));
+    lines.flat_map(str::split_whitespace).collect()
 }
 
 fn fill(source: &Source, values: &[(String, String)]) -> Source {

@@ -1,5 +1,7 @@
 //! Reads a class list: one id on each line, or a table as course sites and spreadsheets export it.
 
+use rustc_hash::FxHashMap;
+
 use crate::course::Checked;
 use crate::source::{closest, series};
 
@@ -27,14 +29,20 @@ pub struct Roll {
     pub ids: Vec<String>,
     /// What was left out or guessed, with its line.
     pub notes: Vec<(usize, String)>,
+    /// The position of each id, by its lower case.
+    positions: FxHashMap<String, usize>,
+    /// The other ways in which a row names its student, each with that position. `None` if two rows share it.
+    aliases: FxHashMap<String, Option<usize>>,
 }
 
 struct Row {
     line: usize,
     cells: Vec<String>,
+    /// The mark between them.
+    delimiter: char,
 }
 
-/// An id must do as the name of a folder, and as a word in a command.
+/// It must do as a word in a command.
 pub fn plain_word(word: &str) -> Checked<String> {
     let is_plain = |it: char| it.is_alphanumeric() || "._-@+".contains(it);
     if word.chars().all(is_plain) && !word.starts_with(['.', '-']) {
@@ -43,13 +51,40 @@ pub fn plain_word(word: &str) -> Checked<String> {
     Err("use letters, digits and . _ - @ +, and start with neither . nor -".into())
 }
 
+/// An id must do as the name of a folder. An address may have an apostrophe in it.
+pub fn student_id(word: &str) -> Checked<String> {
+    plain_word(&word.replace(['\'', '’'], "_")).map(|_| word.into())
+}
+
 impl Roll {
+    /// The id as the list has it. Upper and lower case are the same.
+    pub fn with_id(&self, id: &str) -> Option<&String> {
+        Some(&self.ids[*self.positions.get(&id.to_lowercase())?])
+    }
+
+    /// The id in the one row that has this name or number, however it is punctuated.
+    pub fn known_as(&self, name: &str) -> Option<&String> {
+        Some(&self.ids[(*self.aliases.get(&letters_of(name))?)?])
+    }
+
     /// `column` is the heading over the ids. An error comes with its line.
     pub fn parse(text: &str, column: Option<&str>) -> Result<Roll, (usize, String)> {
         if text.contains('\0') {
             return Err((1, "this is not text; save the list as CSV".into()));
         }
-        let (rows, mut roll) = (rows_of(text), Roll::default());
+        Roll::of_rows(rows_of(text, column), column).map_err(|(line, why)| match why.contains('\u{fffd}') {
+            true => (line, format!("{why}. The file is not UTF-8, and may be in Excel's Windows-1252: save it as \"CSV UTF-8\"")),
+            false => (line, why),
+        })
+    }
+
+    fn of_rows(rows: Vec<Row>, column: Option<&str>) -> Result<Roll, (usize, String)> {
+        let mut roll = Roll::default();
+        for row in &rows {
+            roll.notes.extend(
+                row.check_quotes().map_err(|why| (row.line, why))?.map(|note| (row.line, note)),
+            );
+        }
         let heading = find_heading(&rows, column)?;
         let mut body = &rows[..];
         if let Some((row, position)) = heading {
@@ -68,8 +103,14 @@ impl Roll {
         for row in body {
             let id = row.id(heading.map(|(at, position)| (&rows[at], position)));
             match id.map_err(|why| (row.line, why))? {
+                Some(id) if roll.with_id(&id).is_some() => {
+                    roll.notes.push((
+                        row.line,
+                        format!("the id {id} is on an earlier line too, and counts once"),
+                    ));
+                }
                 Some(id) => {
-                    roll.ids.push(id);
+                    roll.add(id, row);
                     lines.push(row.line);
                 }
                 None => roll
@@ -85,6 +126,24 @@ impl Roll {
             return Err((rows[0].line, "there is no id under this heading".into()));
         }
         Ok(roll)
+    }
+
+    fn add(&mut self, id: String, row: &Row) {
+        let position = self.ids.len();
+        let mut aliases = vec![id.split('@').next().unwrap_or_default().to_string()];
+        // Sites put the family name first or last, and a table may have it in a cell of its own.
+        let pairs = row.cells.windows(2).map(|pair| pair.join(","));
+        for name in row.cells.iter().cloned().chain(pairs) {
+            let halves = name.split_once(',').or(name.rsplit_once(' '));
+            aliases.extend(halves.map(|(first, second)| format!("{second}{first}")));
+            aliases.push(name);
+        }
+        for alias in aliases.iter().map(|it| letters_of(it)).filter(|it| !it.is_empty()) {
+            let owner = self.aliases.entry(alias).or_insert(Some(position));
+            *owner = owner.filter(|&it| it == position);
+        }
+        self.positions.insert(id.to_lowercase(), position);
+        self.ids.push(id);
     }
 
     /// One bare word among numbers or addresses is more likely a heading or a total than a student.
@@ -110,6 +169,23 @@ impl Row {
         self.cells.iter().map(String::as_str).enumerate().filter(|it| !it.1.is_empty())
     }
 
+    /// A cell in quotes may have line breaks in it, and gets a note. But a quote that is never closed swallows
+    /// the rows after it, which then show as lines that have cells of their own.
+    fn check_quotes(&self) -> Checked<Option<String>> {
+        let Some(cell) = self.cells.iter().find(|cell| cell.contains('\n')) else {
+            return Ok(None);
+        };
+        let last = self.line + self.text().matches('\n').count();
+        let is_like_row =
+            |line: &str| line.split(self.delimiter).count() >= self.cells.len().max(2);
+        if self.cells.len() == 1 || cell.lines().skip(1).any(is_like_row) {
+            return Err(format!(
+                "a quote on this line is not closed before line {last}, so the rows between would be lost"
+            ));
+        }
+        Ok(Some(format!("a cell in quotes goes on to line {last}, so those lines are one row")))
+    }
+
     /// `heading` is a row, and the position of the ids in it.
     fn id(&self, heading: Option<(&Row, usize)>) -> Checked<Option<String>> {
         let cell = match heading {
@@ -127,35 +203,54 @@ impl Row {
                 "a spreadsheet has rewritten the id `{cell}` as a number; format the column as text"
             ));
         }
-        let id = plain_word(cell).map_err(|why| format!("`{cell}` is no id: {why}"))?;
+        let id = student_id(cell).map_err(|why| format!("`{cell}` is no id: {why}"))?;
         Ok(Some(id).filter(|it| !it.is_empty()))
     }
 }
 
-/// The rows that have something in them, split by whichever mark gives the most cells.
-fn rows_of(text: &str) -> Vec<Row> {
-    let split = |delimiter: u8| {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(delimiter);
-        let mut rows = Vec::new();
-        for record in builder.from_reader(text.as_bytes()).records().flatten() {
-            // The reader's own position is before any empty lines.
-            let start = record.position().map_or(0, |it| it.byte() as usize);
-            let start = text.len() - text[start..].trim_start_matches('\n').len();
-            let line = 1 + text[..start].matches('\n').count();
-            let cells = record.iter().map(|it| it.trim().trim_matches('"').into()).collect();
-            rows.push(Row { line, cells });
-        }
-        rows
+fn letters_of(name: &str) -> String {
+    name.to_lowercase().chars().filter(|it| it.is_alphanumeric()).collect()
+}
+
+/// The mark between cells is the one that makes a table with a heading over the ids, or else the one that
+/// splits the most rows. A comma comes last, since cells often have one in them.
+fn rows_of(text: &str, column: Option<&str>) -> Vec<Row> {
+    let merit = |rows: &Vec<Row>| {
+        let has_heading =
+            matches!(find_heading(rows, column), Ok(Some((row, _))) if rows[row].cells.len() > 1);
+        (has_heading, rows.iter().filter(|row| row.cells.len() > 1).count())
     };
-    let cells = |rows: &Vec<Row>| rows.iter().map(|row| row.cells.len()).sum::<usize>();
-    let mut rows =
-        [b'|', b'\t', b';', b','].map(split).into_iter().max_by_key(cells).unwrap_or_default();
-    for row in &mut rows {
+    let tables = [b',', b'|', b';', b'\t'].map(|delimiter| split(text, delimiter));
+    let is_table = tables.iter().any(|rows| merit(rows).1 > 0);
+    // A single column may still end in commas.
+    let length = |rows: &Vec<Row>| rows.iter().map(|row| row.text().len()).sum::<usize>();
+    let best = if is_table {
+        tables.into_iter().max_by_key(merit)
+    } else {
+        tables.into_iter().min_by_key(length)
+    };
+    best.unwrap_or_default()
+}
+
+/// The rows that have something in them.
+fn split(text: &str, delimiter: u8) -> Vec<Row> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter);
+    let (mut rows, mut line, mut counted) = (Vec::new(), 1, 0);
+    for record in builder.from_reader(text.as_bytes()).records().flatten() {
+        // The reader's own position is before any empty lines.
+        let start = record.position().map_or(0, |it| it.byte() as usize);
+        let start = text.len() - text[start..].trim_start_matches('\n').len();
+        line += text[counted..start].matches('\n').count();
+        counted = start;
+        let cells = record.iter().map(|it| it.trim().trim_matches('"').into()).collect();
+        let mut row = Row { line, cells, delimiter: delimiter.into() };
         row.cells.truncate(row.filled().last().map_or(0, |it| it.0 + 1));
+        // Excel may name its mark on a first line.
+        if row.cells.first().is_some_and(|first| !first.starts_with("sep=")) {
+            rows.push(row);
+        }
     }
-    // Excel may name its mark on a first line.
-    rows.retain(|row| !row.cells.is_empty() && row.cells[0] != "sep=");
     rows
 }
 
@@ -190,7 +285,7 @@ fn find_heading(
                 return Err((row.line, format!("say with --column which holds the ids: {names}")));
             }
             // In a plain list, a heading comes before the first id.
-            _ if !is_table && column.is_none() && plain_word(&row.text()).is_ok() => break,
+            _ if !is_table && column.is_none() && student_id(&row.text()).is_ok() => break,
             _ => {}
         }
     }

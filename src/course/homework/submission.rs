@@ -1,171 +1,138 @@
-//! The files that a student has handed in: in a folder, or in a zip, which is never unpacked to disk.
+//! The files that one student has handed in, wherever they are among the folders and zips.
 
-use std::fmt;
-use std::io::{Cursor, Read};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, VecDeque};
 
-use zip::ZipArchive;
-
+use super::SHEET;
+use super::download::Item;
+use super::names::file_meant;
+use super::sheet::Sheet;
 use crate::course::Checked;
-use crate::course::folder::{MAX_BYTES, read_bytes, too_large};
-use crate::host::{Entry, Host};
+use crate::course::folder::MAX_BYTES;
 use crate::source::Source;
+use crate::words::list;
 
-const MAX_ZIP_BYTES: u64 = 16 << 20;
-/// In one student's folder or zip.
+/// These limits hold for each student.
 const MAX_FILES: usize = 2000;
-const MAX_DEPTH: usize = 5;
+const MAX_DEPTH: usize = 8;
+const MAX_ZIP_MEBIBYTES: u64 = 256;
+/// Of one file.
+const MAX_COPIES: usize = 4;
 
-/// One folder, without those below it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Submission {
-    pub path: PathBuf,
-    /// If `path` is a zip, the folder in it: empty, or with a `/` at its end.
-    pub inside: Option<String>,
-}
-
-/// All that is in a folder or a zip.
 #[derive(Default)]
-pub struct Contents {
-    pub files: Vec<(Submission, String)>,
-    /// What could not be looked into, and why.
-    pub troubles: Vec<String>,
+pub struct Submission {
+    pub place: String,
+    /// Each file that is asked for, with its copies, the most likely first.
+    files: BTreeMap<String, Vec<Found>>,
+    pub warnings: Vec<String>,
 }
 
-pub fn is_zip(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip"))
-}
-
-/// What an operating system or a tool leaves about.
-pub fn is_litter(name: &str) -> bool {
-    name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&name)
-}
-
-impl Contents {
-    pub fn of(host: &dyn Host, path: &Path) -> Contents {
-        let mut contents = Contents::default();
-        contents.add(host, path, MAX_DEPTH);
-        contents
-    }
-
-    fn add(&mut self, host: &dyn Host, path: &Path, depth: usize) {
-        let added = match host.look_at(path) {
-            _ if depth == 0 || self.files.len() > MAX_FILES => {
-                Err(format!("it is past the limits of {MAX_DEPTH} levels and {MAX_FILES} files"))
-            }
-            Some(Entry::Folder) => self.add_folder(host, path, depth),
-            _ => self.add_zip(host, path),
-        };
-        if let Err(why) = added {
-            self.troubles.push(format!("{} is not read: {why}", path.display()));
-        }
-    }
-
-    fn add_folder(&mut self, host: &dyn Host, folder: &Path, depth: usize) -> Checked<()> {
-        let mut paths = host.list(folder).map_err(|why| why.to_string())?;
-        paths.sort();
-        for path in paths {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().to_string();
-            let holds_more = match host.look_at(&path) {
-                _ if is_litter(&name) => continue,
-                _ if host.is_link(&path) => false,
-                Some(Entry::File(_)) => is_zip(&path),
-                entry => entry == Some(Entry::Folder),
-            };
-            if holds_more {
-                self.add(host, &path, depth - 1);
-            } else {
-                self.files.push((Submission::folder(folder), name));
-            }
-        }
-        Ok(())
-    }
-
-    fn add_zip(&mut self, host: &dyn Host, path: &Path) -> Checked<()> {
-        for whole in names_in(&open_zip(host, path)?)? {
-            let (inside, name) = whole.split_at(whole.rfind('/').map_or(0, |slash| slash + 1));
-            // The folder's name is passed on as an argument, which cannot hold every character.
-            if whole.contains('\0') {
-                return Err("a name in it is damaged".into());
-            }
-            if !name.is_empty() && !whole.split('/').any(|part| part != "." && is_litter(part)) {
-                let folder = Submission { path: path.into(), inside: Some(inside.into()) };
-                self.files.push((folder, name.into()));
-            }
-        }
-        Ok(())
-    }
-}
-
-fn open_zip(host: &dyn Host, path: &Path) -> Checked<ZipArchive<Cursor<Vec<u8>>>> {
-    let bytes = read_bytes(host, path, MAX_ZIP_BYTES)?;
-    let archive = ZipArchive::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
-    if archive.len() > MAX_FILES {
-        return Err(format!("it has more than {MAX_FILES} files"));
-    }
-    Ok(archive)
-}
-
-/// In the zip's own order. Some tools on Windows write `\` for `/`.
-fn names_in(archive: &ZipArchive<Cursor<Vec<u8>>>) -> Checked<Vec<String>> {
-    let names = archive.file_names().map(|name| Ok(name?.replace('\\', "/")));
-    names.collect::<zip::result::ZipResult<_>>().map_err(|why| why.to_string())
+struct Found {
+    place: String,
+    text: Checked<Source>,
 }
 
 impl Submission {
-    pub fn folder(path: &Path) -> Submission {
-        Submission { path: path.into(), inside: None }
-    }
-
-    /// How far down it is, for choosing the outermost of several.
-    pub fn depth(&self) -> usize {
-        self.path.iter().count() + self.inside.as_ref().map_or(0, |it| it.matches('/').count())
-    }
-
-    pub fn read(&self, host: &dyn Host, file: &str) -> Checked<Source> {
-        let bytes = match &self.inside {
-            Some(inside) => self.read_zipped(host, &format!("{inside}{file}")),
-            None => self.read_loose(host, file),
-        };
-        let bytes = bytes.map_err(|why| format!("{file}: {why}"))?;
-        let bytes = bytes.ok_or(format!("{file} was not handed in"))?;
-        Ok(Source::new(file, encoding_rs::UTF_8.decode(&bytes).0))
-    }
-
-    fn read_loose(&self, host: &dyn Host, file: &str) -> Checked<Option<Vec<u8>>> {
-        let mut paths = host.list(&self.path).unwrap_or_default();
-        paths.sort();
-        let names = paths.iter().map(|it| it.file_name().unwrap_or_default().to_string_lossy());
-        let names: Vec<String> = names.map(String::from).collect();
-        let Some(path) = position_of(file, &names).map(|it| &paths[it]) else { return Ok(None) };
-        // A link could lead to another student's file, and a pipe would never end.
-        if host.is_link(path) || !host.is_file(path) {
-            return Err("it is not a plain file".into());
+    /// Looks for the `wanted` files in some items and below them, a level at a time.
+    pub(super) fn gather(place: String, items: Vec<Item>, wanted: &[String]) -> Submission {
+        let mut submission = Submission { place, ..Submission::default() };
+        let (mut level, mut others) = (items, Vec::new());
+        let (mut files_left, mut bytes_left) = (MAX_FILES, MAX_ZIP_MEBIBYTES << 20);
+        for depth in 0.. {
+            // An exact name comes first, and then the last by name, which is a site's latest attempt.
+            level.reverse();
+            level.sort_by_cached_key(|item| {
+                file_meant(&item.name, wanted).map_or(2, |it| u8::from(!it.is_exact))
+            });
+            let mut below = VecDeque::new();
+            for item in level {
+                if files_left == 0 || depth > MAX_DEPTH {
+                    submission.warnings.push(format!(
+                        "not all of {} is read: it is past the limits of {MAX_DEPTH} levels and {MAX_FILES} files",
+                        submission.place
+                    ));
+                    below.clear();
+                    break;
+                }
+                files_left -= 1;
+                match file_meant(&item.name, wanted) {
+                    _ if item.holds_more() => match open(&item, &mut bytes_left) {
+                        Ok(children) => {
+                            children.into_iter().rev().for_each(|it| below.push_front(it))
+                        }
+                        Err(why) => {
+                            submission.warnings.push(format!("{} is not read: {why}", item.place))
+                        }
+                    },
+                    Some(found) => submission.add(found.file, &item),
+                    None => others.push(item.place),
+                }
+            }
+            if below.is_empty() {
+                break;
+            }
+            level = below.into();
         }
-        read_bytes(host, path, MAX_BYTES).map(Some)
+        if !others.is_empty() {
+            submission
+                .warnings
+                .push(format!("not marked, as no task asks for it: {}", list(others)));
+        }
+        submission.note_copies();
+        submission
     }
 
-    fn read_zipped(&self, host: &dyn Host, file: &str) -> Checked<Option<Vec<u8>>> {
-        let (mut archive, mut bytes) = (open_zip(host, &self.path)?, Vec::new());
-        let Some(index) = position_of(file, &names_in(&archive)?) else { return Ok(None) };
-        let entry = archive.by_index(index).map_err(|why| why.to_string())?;
-        // The size that a zip states may be a lie.
-        entry.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|why| why.to_string())?;
-        if bytes.len() as u64 > MAX_BYTES { Err(too_large(MAX_BYTES)) } else { Ok(Some(bytes)) }
+    fn add(&mut self, file: &str, item: &Item) {
+        let copies = self.files.entry(file.into()).or_default();
+        if copies.len() < MAX_COPIES {
+            let text = item
+                .read(MAX_BYTES)
+                .map(|bytes| Source::new(file, encoding_rs::UTF_8.decode(&bytes).0));
+            copies.push(Found {
+                place: item.place.clone(),
+                text: text.map_err(|why| format!("{file}: {why}")),
+            });
+        }
+    }
+
+    fn note_copies(&mut self) {
+        for (file, copies) in self.files.iter().filter(|(file, _)| *file != SHEET) {
+            let text = |copy: &Found| copy.text.as_ref().ok().map(|it| it.text().to_string());
+            if copies.iter().any(|copy| text(copy) != text(&copies[0])) {
+                let places = list(copies.iter().map(|copy| copy.place.clone()));
+                self.warnings.push(format!("of the different copies of {file}, the first that has been worked on is marked: {places}"));
+            }
+        }
+    }
+
+    /// Whether it has any file that a task asks for.
+    pub fn has_work(&self) -> bool {
+        self.files.keys().any(|file| file != SHEET)
+    }
+
+    pub(super) fn sheet(&self) -> Option<Sheet> {
+        self.texts_of(SHEET).find_map(Sheet::read)
+    }
+
+    pub(super) fn texts_of(&self, file: &str) -> impl Iterator<Item = &Source> {
+        self.files.get(file).into_iter().flatten().filter_map(|copy| copy.text.as_ref().ok())
+    }
+
+    /// The first copy of a file that `is_wanted`, or else the very first.
+    pub(super) fn choose(
+        &self,
+        file: &str,
+        is_wanted: impl Fn(&Source) -> bool,
+    ) -> Checked<&Source> {
+        match (self.texts_of(file).find(|it| is_wanted(it)), self.files.get(file)) {
+            (Some(text), _) => Ok(text),
+            (None, Some(copies)) => copies[0].text.as_ref().map_err(String::clone),
+            (None, None) => Err(format!("{file} was not handed in")),
+        }
     }
 }
 
-/// On many disks, `Answers.txt` is `answers.txt`.
-fn position_of(file: &str, names: &[String]) -> Option<usize> {
-    let exact = names.iter().position(|it| it == file);
-    exact.or_else(|| names.iter().position(|it| it.eq_ignore_ascii_case(file)))
-}
-
-impl fmt::Display for Submission {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.inside.as_deref().map(|it| it.trim_end_matches('/')) {
-            None | Some("") => self.path.display().fmt(out),
-            Some(inside) => write!(out, "{}/{inside}", self.path.display()),
-        }
-    }
+fn open(item: &Item, bytes_left: &mut u64) -> Checked<Vec<Item>> {
+    let too_large = || format!("one student's zips may hold {MAX_ZIP_MEBIBYTES} MiB in all");
+    *bytes_left = bytes_left.checked_sub(item.bytes_to_open()).ok_or_else(too_large)?;
+    item.children()
 }

@@ -1,30 +1,48 @@
-//! What a pass can get wrong without the reader noticing: a lost name, and SSA form.
+//! What a pass can get wrong without the reader noticing: a lost name or type, and SSA form.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Version;
 use crate::analysis::{Cfg, Dominators, slots};
 use crate::bril::{self, SHADOW};
-use crate::ir::{Func, Inst, Module, Op};
+use crate::ir::{Func, Inst, Linkage, Module, Name, Op};
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Span};
 
-/// `main`, or a variable or label that Bril's code still names. The given program may lack as many.
-pub fn lost_name(before: &Version, after: &Version) -> Option<Diagnostic> {
-    if before.module.main().is_some() && after.module.main().is_none() {
-        return Some(Diagnostic::new(Span::NONE, "`main` is gone"));
+pub fn fault(before: &Version, after: &Version) -> Option<Diagnostic> {
+    if let Some(name) = lost_function(&before.module, &after.module) {
+        return Some(Diagnostic::new(Span::NONE, format!("`{name}` is gone")));
     }
     if after.language != Language::Bril {
         return None;
     }
+    // The given program may lack as many names.
     let excused = bril::loose_names(&before.source).len();
-    bril::loose_names(&after.source).into_iter().nth(excused)
+    let lost_name = bril::loose_names(&after.source).into_iter().nth(excused);
+    lost_name.or_else(|| bril::missing_type(&after.source))
+}
+
+/// `main` must stay. In a library, so must each function that other files can call.
+fn lost_function(before: &Module, after: &Module) -> Option<String> {
+    let defined: FxHashSet<&Name> =
+        after.functions().filter(|&it| after.has_body(it)).map(|it| &after[it].name).collect();
+    let needed = match before.main() {
+        Some(main) => vec![main],
+        None => {
+            before.definitions().filter(|&it| before[it].linkage == Linkage::External).collect()
+        }
+    };
+    needed
+        .into_iter()
+        .find(|&it| !defined.contains(&before[it].name))
+        .map(|it| before.plain_name(it))
 }
 
 pub fn breach_of_ssa(after: &Version) -> Option<Diagnostic> {
     let module = &after.module;
     if after.language == Language::Bril {
-        return module.definitions().find_map(|func| breach_in_bril(module, func));
+        let undominated = || module.definitions().find_map(|func| undominated_use(module, func));
+        return bril::second_assignment(&after.source).or_else(undominated);
     }
     // The verifier has seen to the values. A variable in memory is how IR gets round that.
     let slot =
@@ -34,8 +52,8 @@ pub fn breach_of_ssa(after: &Version) -> Option<Diagnostic> {
     Some(Diagnostic::new(module[slot].span, message))
 }
 
-/// Each variable is assigned once, and that dominates its uses. A phi's use is at the end of its label's block.
-fn breach_in_bril(module: &Module, func: Func) -> Option<Diagnostic> {
+/// A variable's one assignment must dominate its uses. A phi's use is at the end of its label's block.
+fn undominated_use(module: &Module, func: Func) -> Option<Diagnostic> {
     let dominators = Dominators::new(&Cfg::new(module, func));
     let positions: FxHashMap<Inst, usize> = module.insts_of(func).zip(0..).collect();
     let is_shadow = |slot: Inst| module[slot].name.as_text().contains(&format!("{SHADOW}.addr"));
@@ -45,16 +63,7 @@ fn breach_in_bril(module: &Module, func: Func) -> Option<Diagnostic> {
         accesses.sort_by_key(|inst| positions[inst]);
         let (stores, loads): (Vec<Inst>, Vec<Inst>) =
             accesses.into_iter().partition(|&it| matches!(module[it].op, Op::Store(_)));
-        let store = match stores[..] {
-            [] => continue,
-            [store] => store,
-            [_, second, ..] => {
-                return Some(Diagnostic::new(
-                    module[second].span,
-                    format!("`{name}` is assigned more than once"),
-                ));
-            }
-        };
+        let Some(&store) = stores.first() else { continue };
         for load in loads {
             let (from, to) = (module.block_of(store), module.block_of(load));
             let is_dominated = if from == to {

@@ -86,6 +86,7 @@ impl Search<'_> {
                         // A call has to stay, whatever becomes of its result.
                         Action::Write(variable, _)
                             if !live.remove(&variable)
+                                && matches!(module[inst].op, Op::Store(_))
                                 && !posed.flow.name_of(variable).contains(bril::SHADOW)
                                 && module[inst].operands[0]
                                     .as_inst()

@@ -2,6 +2,7 @@
 //! formed, whether it does the same, and how good it is. [`sets`] judges someone else's analysis.
 
 mod form;
+mod inputs;
 mod missed;
 mod runs;
 pub mod sets;
@@ -21,7 +22,7 @@ pub struct Version {
 }
 
 pub struct Demands<'a> {
-    /// If there is none, the program's own comment gives one.
+    /// If there is none, the program's own comment gives one, or else some are made up.
     pub inputs: &'a [String],
     pub wants_ssa: bool,
     pub max_steps: u64,
@@ -36,6 +37,8 @@ pub struct Judgement {
     pub well_formed: Option<bool>,
     pub ssa: Option<bool>,
     pub runs: Vec<Run>,
+    /// The inputs that we made up, and that both versions were run on.
+    pub seeded_inputs: Vec<String>,
     pub missed: Vec<Missed>,
 }
 
@@ -65,7 +68,8 @@ pub struct Run {
 }
 
 impl Verdict {
-    pub fn passes(self) -> bool {
+    /// Whether nothing has been found wrong with the result.
+    fn is_unrefuted(self) -> bool {
         matches!(self, Verdict::Right | Verdict::NotRun)
     }
 }
@@ -78,18 +82,18 @@ impl Judgement {
 }
 
 pub fn judge(before: &Version, after: &Version, demands: &Demands<'_>) -> Judgement {
-    if let Some(fault) = form::lost_name(before, after) {
+    if let Some(fault) = form::fault(before, after) {
         return Judgement::failed(Verdict::Malformed, located(&after.source, &fault));
     }
     let mut judgement = Judgement { well_formed: Some(true), ..Judgement::default() };
     let not_ssa = demands.wants_ssa.then(|| form::breach_of_ssa(after));
     judgement.ssa = not_ssa.as_ref().map(Option::is_none);
     runs::compare(before, after, demands, &mut judgement);
-    if let Some(breach) = not_ssa.flatten().filter(|_| judgement.verdict.passes()) {
+    if let Some(breach) = not_ssa.flatten().filter(|_| judgement.verdict.is_unrefuted()) {
         (judgement.verdict, judgement.problem) =
             (Verdict::NotSsa, Some(located(&after.source, &breach)));
     }
-    if judgement.verdict.passes() {
+    if judgement.verdict.is_unrefuted() {
         judgement.missed = missed::in_result(after);
     }
     judgement

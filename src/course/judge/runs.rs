@@ -1,22 +1,21 @@
 //! Runs a program before and after a pass, and compares what the two do.
-//!
-//! What has no value holds junk here, and not zeros. Otherwise a pass could remove `sum = 0` unnoticed.
 
-use super::{Demands, Judgement, Run, Verdict, Version, located};
-use crate::bril::{self, Rigour};
-use crate::course::behaviour::{Behaviour, Trial};
+use super::{Demands, Judgement, Run, Verdict, Version, inputs, located};
+use crate::bril;
+use crate::course::behaviour::{Behaviour, Limits, Runnable};
 use crate::interp::Failure;
-use crate::ir::{Constant, Inst, Module, Type, Use};
 use crate::pipeline::Language;
-use crate::runtime::TRAP_STATUS;
-use crate::source::{Diagnostic, Span, count};
+use crate::source::count;
 
-const JUNK: u8 = 0x41;
 /// Of the program as it was given.
 const MAX_OUTPUT: usize = 64 << 20;
 /// A pass may make a program this many times slower before that counts as an endless loop.
 const PATIENCE: u64 = 20;
 const LEAST_STEPS: u64 = 10_000_000;
+/// On an input that we made up, a longer run may well be endless.
+const MAX_SEEDED_STEPS: u64 = 50_000_000;
+/// On such an input, if the program also has one of its own.
+const MAX_FURTHER_STEPS: u64 = 2_000_000;
 
 pub fn compare(
     before: &Version,
@@ -24,73 +23,146 @@ pub fn compare(
     demands: &Demands<'_>,
     judgement: &mut Judgement,
 ) {
-    let stated = [before.source.stated_input()];
-    let inputs = if demands.inputs.is_empty() { &stated[..] } else { demands.inputs };
-    let (given, result) = (Runnable::new(before), Runnable::new(after));
-    for input in inputs {
-        let on = if input.is_empty() {
-            "with no input".into()
-        } else {
-            format!("on the input `{input}`")
-        };
-        if let Err((verdict, why)) =
-            compare_on(&given, &result, input, demands, &mut judgement.runs)
-        {
-            (judgement.verdict, judgement.problem) = (verdict, Some(format!("{on}, {why}")));
-            if verdict == Verdict::Differs {
-                return;
+    let [given, result] =
+        [before, after].map(|it| Runnable::strict(&it.module, &it.source, it.language));
+    let pair = Pair {
+        before,
+        given,
+        result,
+        limits: Limits { steps: demands.max_steps, output: MAX_OUTPUT },
+    };
+    let stated = [match before.language {
+        Language::Bril => bril::stated_arguments(&before.source).unwrap_or_default().into(),
+        _ => before.source.stated_input(),
+    }];
+    let is_chosen = demands.inputs.iter().any(|it| !it.trim().is_empty());
+    if !is_chosen && stated[0].trim().is_empty() && pair.needs_input() {
+        return pair.compare_on_seeded(judgement);
+    }
+    for input in if is_chosen { demands.inputs } else { &stated } {
+        match pair.compare_on(input) {
+            Ok((run, None)) => judgement.runs.push(run),
+            Ok((run, Some(difference))) => return judgement.note_difference(run, &difference),
+            Err(why) => {
+                (judgement.verdict, judgement.problem) =
+                    (Verdict::NotRun, Some(format!("{}, {why}", on(input))));
             }
         }
     }
+    // A result could be written to fit the one input that its file states. In C and in IR, another
+    // input may bring undefined behaviour, which a pass is free to change.
+    let is_defined = matches!(before.language, Language::Rung | Language::Bril);
+    if !is_chosen && is_defined && !stated[0].is_empty() && judgement.verdict == Verdict::Right {
+        pair.try_seeded(&stated, MAX_FURTHER_STEPS, judgement);
+    }
 }
 
-fn compare_on(
-    given: &Runnable<'_>,
-    result: &Runnable<'_>,
-    input: &str,
-    demands: &Demands<'_>,
-    runs: &mut Vec<Run>,
-) -> Result<(), (Verdict, String)> {
-    let trial = Trial {
-        input,
-        is_bril: false,
-        junk: JUNK,
-        max_steps: demands.max_steps,
-        max_output: MAX_OUTPUT,
-    };
-    let right = given.run(&given.module, trial).map_err(|failure| {
-        (Verdict::NotRun, format!("the program fails before the pass: {}", given.tell(failure)))
-    })?;
-    let max_steps = right.outcome.instructions.saturating_mul(PATIENCE).max(LEAST_STEPS);
-    let max_output = 2 * right.output.len().max(right.errors.len()) + (1 << 20);
-    let (after, difference) = match result
-        .run(&result.module, Trial { max_steps, max_output, ..trial })
-    {
-        Ok(found) => (Some(result.executed(&found)), difference(&found, &right, result.is_bril())),
-        Err(failure @ Failure::Unsupported(_)) => {
-            return Err((
-                Verdict::NotRun,
-                format!("the result cannot be run here: {}", result.tell(failure)),
-            ));
+struct Pair<'a> {
+    before: &'a Version,
+    given: Runnable,
+    result: Runnable,
+    limits: Limits,
+}
+
+impl Pair<'_> {
+    fn needs_input(&self) -> bool {
+        if self.given.is_bril {
+            return !bril::parameters_of_main(&self.given.source).is_empty();
         }
-        Err(failure) => (None, Some(format!("it fails: {}", result.tell(failure)))),
-    };
-    if difference.is_some() {
-        let with_zeros = given.run(&given.version.module, Trial { junk: 0, ..trial });
-        if with_zeros.is_ok_and(|it| it.difference_from(&right).is_some()) {
-            return Err((
-                Verdict::NotRun,
-                "the program depends on something that it never sets, before the pass".into(),
-            ));
+        self.given.looks_at_input(self.limits)
+    }
+
+    fn compare_on_seeded(&self, judgement: &mut Judgement) {
+        let runs = self.try_seeded(&[], MAX_SEEDED_STEPS, judgement);
+        judgement.runs.splice(0..0, runs);
+        if judgement.runs.is_empty() {
+            let problem = "the program needs input, and it fails on each that phistep made up; give it one with --input";
+            (judgement.verdict, judgement.problem) = (Verdict::NotRun, Some(problem.into()));
         }
     }
-    runs.push(Run {
-        input: input.into(),
-        same: difference.is_none(),
-        before: given.executed(&right),
-        after,
-    });
-    difference.map_or(Ok(()), |text| Err((Verdict::Differs, text)))
+
+    /// Returns the runs before the first that differs.
+    fn try_seeded(&self, known: &[String], max_steps: u64, judgement: &mut Judgement) -> Vec<Run> {
+        let limits = Limits::of_steps(self.limits.steps.min(max_steps));
+        let mut runs = Vec::new();
+        for input in inputs::seeded(&self.given, &self.result, known, limits) {
+            let Ok((run, difference)) = self.compare_on(&input) else { continue };
+            judgement.seeded_inputs.push(input);
+            if let Some(difference) = difference {
+                judgement.note_difference(run, &difference);
+                break;
+            }
+            runs.push(run);
+        }
+        runs
+    }
+
+    /// The run, and how the result differs if it does. An error says why the input cannot be judged.
+    fn compare_on(&self, input: &str) -> Result<(Run, Option<String>), String> {
+        let fails = |why| format!("the program fails before the pass: {why}");
+        let right = run(&self.given, input, self.limits).map_err(fails)?;
+        let limits = Limits {
+            steps: right.outcome.instructions.saturating_mul(PATIENCE).max(LEAST_STEPS),
+            output: 2 * right.output.len().max(right.errors.len()) + (1 << 20),
+        };
+        let (after, difference) = match run(&self.result, input, limits) {
+            Ok(found) => (
+                Some(executed(&self.result, &found)),
+                difference(&found, &right, self.result.is_bril),
+            ),
+            Err(why) => (None, Some(format!("it fails: {why}"))),
+        };
+        // A `scanf` that finds too little leaves its variable unset.
+        let is_in_doubt = difference.is_some() || right.input_read.is_some();
+        if is_in_doubt && self.depends_on_junk(input, &right) {
+            return Err(
+                "the program depends on something that it never sets, before the pass".into()
+            );
+        }
+        let (same, before) = (difference.is_none(), executed(&self.given, &right));
+        Ok((Run { input: input.into(), same, before, after }, difference))
+    }
+
+    fn depends_on_junk(&self, input: &str, with_junk: &Behaviour) -> bool {
+        let Version { module, source, language } = self.before;
+        if matches!(language, Language::Rung | Language::Bril) {
+            return false;
+        }
+        let with_zeros =
+            Runnable::plain(module.clone(), source, *language).run(input, self.limits, None);
+        with_zeros.is_ok_and(|it| it.difference_from(with_junk).is_some())
+    }
+}
+
+impl Judgement {
+    fn note_difference(&mut self, run: Run, difference: &str) {
+        (self.verdict, self.problem) =
+            (Verdict::Differs, Some(format!("{}, {difference}", on(&run.input))));
+        self.runs.push(run);
+    }
+}
+
+fn on(input: &str) -> String {
+    if input.is_empty() { "with no input".into() } else { format!("on the input `{input}`") }
+}
+
+fn run(program: &Runnable, input: &str, limits: Limits) -> Result<Behaviour, String> {
+    if program.is_bril {
+        let arguments: Vec<String> = input.split_whitespace().map(String::from).collect();
+        bril::check_arguments(&program.source, &arguments)?;
+    }
+    program.run(input, limits, None).map_err(|failure| match failure {
+        // Its advice is for whoever wants to run the program.
+        Failure::Unsupported(mut mistake) => {
+            mistake.message.truncate(mistake.message.find(';').unwrap_or(usize::MAX));
+            located(&program.source, &mistake)
+        }
+        _ => located(&program.source, &failure.into_diagnostic()),
+    })
+}
+
+fn executed(program: &Runnable, run: &Behaviour) -> u64 {
+    if program.is_bril { run.outcome.source_instructions } else { run.outcome.instructions }
 }
 
 fn difference(found: &Behaviour, right: &Behaviour, is_bril: bool) -> Option<String> {
@@ -98,7 +170,7 @@ fn difference(found: &Behaviour, right: &Behaviour, is_bril: bool) -> Option<Str
     match (found.difference_from(right), found.line_differing_from(right)) {
         (Some(text), Some(line)) => Some(format!("{text}, in line {line} of the output")),
         // A trap's message has a line, which a pass may move.
-        (None, _) if found.errors != right.errors && right.outcome.status != TRAP_STATUS => {
+        (None, _) if found.errors != right.errors && !right.outcome.has_trapped => {
             Some("it prints something else on standard error".into())
         }
         // Bril counts that as an error.
@@ -107,59 +179,4 @@ fn difference(found: &Behaviour, right: &Behaviour, is_bril: bool) -> Option<Str
         }
         (text, _) => text,
     }
-}
-
-struct Runnable<'a> {
-    version: &'a Version,
-    module: Module,
-}
-
-impl<'a> Runnable<'a> {
-    /// Bril is lowered again, so as to count its instructions and to notice a variable with no value.
-    fn new(version: &'a Version) -> Runnable<'a> {
-        let module = match version.language {
-            Language::Bril => {
-                bril::compile(&version.source, Rigour::Watchful).expect("it has been lowered once")
-            }
-            _ => with_junk_for_undef(version.module.clone()),
-        };
-        Runnable { version, module }
-    }
-
-    fn is_bril(&self) -> bool {
-        self.version.language == Language::Bril
-    }
-
-    fn run(&self, module: &Module, trial: Trial<'_>) -> Result<Behaviour, Failure> {
-        if self.is_bril() {
-            let arguments: Vec<String> = trial.input.split_whitespace().map(String::from).collect();
-            bril::check_arguments(&self.version.source, &arguments)
-                .map_err(|why| Failure::Program(Diagnostic::new(Span::NONE, why)))?;
-        }
-        Trial { is_bril: self.is_bril(), ..trial }.run(module, &self.version.source)
-    }
-
-    fn executed(&self, run: &Behaviour) -> u64 {
-        if self.is_bril() { run.outcome.source_instructions } else { run.outcome.instructions }
-    }
-
-    fn tell(&self, failure: Failure) -> String {
-        located(&self.version.source, &failure.into_diagnostic())
-    }
-}
-
-/// `undef` and `poison` may be any value, so this is one of the program's meanings.
-fn with_junk_for_undef(mut module: Module) -> Module {
-    let insts: Vec<Inst> = module.definitions().flat_map(|func| module.insts_of(func)).collect();
-    for inst in insts {
-        for (slot, operand) in module[inst].operands.clone().into_iter().enumerate() {
-            let ty = module.type_of(operand);
-            let is_number = matches!(ty, Type::Int(_) | Type::Float | Type::Double);
-            if is_number && module.constant_of(operand).is_some_and(Constant::is_undefined) {
-                let junk = module.literal(Constant::from_bits(ty, u128::from_le_bytes([JUNK; 16])));
-                module.edit().set_operand(Use::new(inst, slot), junk);
-            }
-        }
-    }
-    module
 }

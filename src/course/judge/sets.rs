@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::analysis::dataflow::Analysis;
 use crate::course::Checked;
+use crate::course::question::SetReader;
 use crate::source::{Source, printable, suggestion};
 use crate::state::Side;
 use crate::trace::{Cursor, Entry, Field, Recording, why};
@@ -33,51 +35,140 @@ pub struct WrongSet {
     pub reason: Option<String>,
 }
 
-type Key = (String, String, Field);
+/// Which set a line is about. The names are [bare].
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    function: String,
+    block: String,
+    field: Field,
+}
 
-/// A kind of set that they give for no block is not asked for.
-pub fn compare(recording: &Rc<Recording>, theirs: &Source) -> Checked<Comparison> {
-    let mut ours: IndexMap<Key, Entry> = IndexMap::new();
-    recording
-        .for_each_set(|it| _ = ours.insert((bare(&it.function), bare(&it.block), it.field), it));
+/// The sets that the analysis works out for each block are required. Any other kind is compared if they
+/// give it for some block.
+pub fn compare(
+    recording: &Rc<Recording>,
+    analysis: Analysis,
+    theirs: &Source,
+) -> Checked<Comparison> {
+    let ours = Answer::of(recording, analysis);
     let mut comparison = Comparison { sets: 0, wrong: 0, first: None };
     let mut given: FxHashSet<Key> = FxHashSet::default();
     for (text, line) in theirs.text().lines().zip(1..).filter(|it| !it.0.trim().is_empty()) {
         let at_line = |why: String| format!("{}:{line}: {}", theirs.name(), printable(&why));
         let (key, members) = parse(text).map_err(at_line)?;
-        let Some(entry) = ours.get(&key) else {
-            unknown(recording, &ours, &key).map_err(at_line)?;
+        let Some(entry) = ours.sets.get(&key) else {
+            unknown(recording, &ours.sets, &key).map_err(at_line)?;
             continue;
         };
-        // Books differ on whether what a block generates can be in its kill too. It makes no difference.
-        let generated =
-            ours.get(&(key.0.clone(), key.1.clone(), Field::Gen)).filter(|_| key.2 == Field::Kill);
-        let either: BTreeSet<String> =
-            generated.iter().flat_map(|it| &it.members).map(|it| bare(it)).collect();
+        let members = read_members(&ours.readers[&entry.index], &members).map_err(at_line)?;
+        let optional = ours.optional_members(&key);
         let only = |own: &[String], other: &[String]| -> Vec<String> {
             let other: BTreeSet<String> = other.iter().map(|it| bare(it)).collect();
-            own.iter()
-                .filter(|it| !other.contains(&bare(it)) && !either.contains(&bare(it)))
-                .cloned()
-                .collect()
+            let is_absent =
+                |it: &&String| !other.contains(&bare(it)) && !optional.contains(&bare(it));
+            own.iter().filter(is_absent).map(|it| printable(it)).collect()
         };
         let (missing, extra) = (only(&entry.members, &members), only(&members, &entry.members));
-        comparison.sets += 1;
         if !missing.is_empty() || !extra.is_empty() {
             comparison.note(recording, entry, Some(line), missing, extra);
         }
         given.insert(key);
     }
-    if given.is_empty() && !ours.is_empty() {
+    if ours.sets.is_empty() {
+        return Err(format!("{} has no function to analyse", recording.source.name()));
+    } else if given.is_empty() {
         return Err(format!("{} has no set in it", theirs.name()));
     }
-    let fields: FxHashSet<Field> = given.iter().map(|it| it.2).collect();
-    for (key, entry) in &ours {
-        if fields.contains(&key.2) && !given.contains(key) && !entry.members.is_empty() {
+    comparison.sets = given.len();
+    let fields: FxHashSet<Field> = given.iter().map(|key| key.field).collect();
+    let required = result_of(analysis);
+    for (key, entry) in ours.sets.iter().filter(|(key, _)| !given.contains(key)) {
+        let is_wrong = match fields.contains(&key.field) {
+            true => !entry.members.is_empty(),
+            false => key.field == required,
+        };
+        if is_wrong {
             comparison.note(recording, entry, None, entry.members.clone(), Vec::new());
         }
     }
     Ok(comparison)
+}
+
+/// The set that a block's transfer function gives.
+fn result_of(analysis: Analysis) -> Field {
+    match analysis {
+        Analysis::Liveness | Analysis::Busy => Field::In,
+        Analysis::Reaching | Analysis::Available | Analysis::Constants => Field::Out,
+        Analysis::Dominators => Field::Dominators,
+    }
+}
+
+/// Our own sets.
+#[derive(Default)]
+struct Answer {
+    sets: IndexMap<Key, Entry>,
+    /// For each function, under the index that its entries have.
+    readers: FxHashMap<usize, SetReader>,
+    /// With each set `in` of liveness, the values that the block's phis define.
+    phis: FxHashMap<Key, Vec<String>>,
+}
+
+impl Answer {
+    fn of(recording: &Rc<Recording>, analysis: Analysis) -> Answer {
+        let (mut answer, mut cursor) = (Answer::default(), Cursor::new(recording));
+        recording.for_each_set(|entry| {
+            cursor.seek(entry.index);
+            let Some(flowing) = &cursor.state().flowing else { return };
+            let (posed, words) = (&flowing.posed, cursor.narrator());
+            let possible = posed.all_members().map(|member| words.member(posed, member));
+            answer.readers.entry(entry.index).or_insert_with(|| SetReader::new(possible));
+            let key = Key {
+                function: bare(&entry.function),
+                block: bare(&entry.block),
+                field: entry.field,
+            };
+            if analysis == Analysis::Liveness && entry.field == Field::In {
+                let phis = words.module.phis(posed.flow.block(entry.node));
+                let variables = phis.filter_map(|phi| posed.flow.variable_of(phi));
+                answer
+                    .phis
+                    .insert(key.clone(), variables.map(|it| words.member(posed, it)).collect());
+            }
+            answer.sets.insert(key, entry);
+        });
+        answer
+    }
+
+    /// Books differ on whether a block's kill has what the block generates, and on whether a phi's value is
+    /// live where its block begins.
+    fn optional_members(&self, key: &Key) -> BTreeSet<String> {
+        let members = match key.field {
+            Field::Kill => {
+                self.sets.get(&Key { field: Field::Gen, ..key.clone() }).map(|it| &it.members)
+            }
+            _ => self.phis.get(key),
+        };
+        members.into_iter().flatten().map(|it| bare(it)).collect()
+    }
+}
+
+/// A name that no set can have is a wrong answer. Anything else that is unknown is a fault of the format.
+fn read_members(reader: &SetReader, text: &str) -> Checked<Vec<String>> {
+    let mut set = reader.read(text);
+    for piece in set.unknown {
+        let is_in_names = |character: char| {
+            character.is_alphanumeric()
+                || "_.%".contains(character)
+                || reader.possible().any(|it| it.contains(character))
+        };
+        if !piece.chars().all(is_in_names) {
+            return Err(format!(
+                "`{piece}` cannot be read as members of a set; write them as in `a, b`"
+            ));
+        }
+        set.members.push(piece);
+    }
+    Ok(set.members)
 }
 
 impl Comparison {
@@ -107,42 +198,43 @@ impl Comparison {
     }
 }
 
-fn parse(line: &str) -> Checked<(Key, Vec<String>)> {
-    let fields: Vec<&str> = line.splitn(4, '\t').map(str::trim).collect();
-    let [function, block, field, members @ ..] = &fields[..] else {
+/// The set that a line is about, and the text of its members.
+fn parse(line: &str) -> Checked<(Key, String)> {
+    let cells: Vec<&str> = line.split('\t').map(|cell| cell.trim().trim_matches('"')).collect();
+    let [function, block, field, members @ ..] = &cells[..] else {
         return Err(
             "a line needs a function, a block, a kind of set and the members, with tabs between"
                 .into(),
         );
     };
-    let field = field.parse().map_err(|_| {
+    let field = field.trim_matches('\'').parse().map_err(|_| {
         format!("`{field}` is not one of in, out, gen, kill, dominators and frontier")
     })?;
-    let members =
-        members.iter().flat_map(|it| it.split(',')).map(str::trim).filter(|it| !it.is_empty());
-    Ok(((bare(function), bare(block), field), members.map(printable).collect()))
+    let [function, block] =
+        [function, block].map(|name| bare(name.trim_matches('\'').trim_end_matches(':')));
+    Ok((Key { function, block, field }, members.join(",")))
 }
 
 /// Why we have no such set. A block that nothing leads to has none, and that is no mistake of theirs.
 fn unknown(
     recording: &Recording,
     ours: &IndexMap<Key, Entry>,
-    (function, block, field): &Key,
+    Key { function, block, field }: &Key,
 ) -> Checked<()> {
     let module = recording.lowered();
     let Some(func) =
         module.definitions().find(|&it| bare(&recording.written_name(it)) == *function)
     else {
-        let meant = suggestion(function, ours.keys().map(|it| it.0.as_str()));
+        let meant = suggestion(function, ours.keys().map(|it| it.function.as_str()));
         return Err(format!("there is no function @{function}{meant}"));
     };
-    if !ours.keys().any(|it| it.2 == *field) {
+    if !ours.keys().any(|it| it.field == *field) {
         return Err(format!("this analysis has no set `{field}`"));
     }
     if module.blocks(func).any(|it| bare(&module.block_name(it).as_text()) == *block) {
         return Ok(());
     }
-    let blocks = ours.keys().filter(|it| it.0 == *function).map(|it| it.1.as_str());
+    let blocks = ours.keys().filter(|it| it.function == *function).map(|it| it.block.as_str());
     let first = blocks.clone().next().unwrap_or_default();
     let meant = suggestion(block, blocks);
     let advice = if meant.is_empty() { format!("; its first is called %{first}") } else { meant };

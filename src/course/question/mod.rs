@@ -10,6 +10,7 @@ use indexmap::IndexSet;
 
 use self::mistakes::Expected;
 use self::renaming::{of_promotion, of_renaming};
+pub use self::spelling::SetReader;
 use super::Feedback;
 use crate::analysis::{Cell, Lattice};
 use crate::events::predicates::{Bound, Constraint};

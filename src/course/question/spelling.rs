@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
+
 use crate::analysis::{Lattice, Range};
 use crate::course::Checked;
 use crate::ir::printer::SUBSCRIPTS;
@@ -256,45 +258,83 @@ pub fn blocks(typed: &str, known: &BTreeSet<String>, own: &str) -> Checked<BTree
     if is_answer { Ok(found) } else { Err("Name the blocks, or type none.".into()) }
 }
 
+/// Reads dataflow sets, given the members that they could have.
+pub struct SetReader {
+    /// Each member, under its name without spaces.
+    possible: IndexMap<String, String>,
+}
+
+#[derive(Default)]
+pub struct ReadSet {
+    pub members: Vec<String>,
+    /// What was typed, but is no member of any set.
+    pub unknown: Vec<String>,
+}
+
+impl SetReader {
+    /// Of constants, the variables are enough.
+    pub fn new(possible: impl IntoIterator<Item = String>) -> SetReader {
+        SetReader { possible: possible.into_iter().map(|name| (tight(&name), name)).collect() }
+    }
+
+    pub fn possible(&self) -> impl Iterator<Item = &str> {
+        self.possible.values().map(String::as_str)
+    }
+
+    /// The members may come in any order.
+    pub fn read(&self, typed: &str) -> ReadSet {
+        let (text, mut set) = (tidy(typed), ReadSet::default());
+        let pieces = text.split([',', ';', '{', '}', '[', ']']).flat_map(|it| it.split(" and "));
+        for piece in pieces.map(str::trim).filter(|it| !tidy(it).is_empty()) {
+            let words: Option<Vec<String>> =
+                piece.split_whitespace().map(|it| self.member(it)).collect();
+            match (self.member(piece), words, &*tidy(piece).to_lowercase()) {
+                (Some(member), ..) => set.members.push(member),
+                (_, Some(members), _) => set.members.extend(members),
+                (.., "all" | "everything") => set.members.extend(self.possible().map(String::from)),
+                (.., "none" | "nothing" | "empty" | "∅" | "ø" | "set()" | "-") => {}
+                _ => set.unknown.push(tidy(piece)),
+            }
+        }
+        // To say that a variable is not constant adds nothing.
+        set.members.retain(|it| !it.ends_with(['⊥', '⊤']));
+        set
+    }
+
+    fn member(&self, piece: &str) -> Option<String> {
+        if let Some(member) = self.possible.get(&tight(piece)) {
+            return Some(member.clone());
+        }
+        let piece = tidy(piece);
+        let (variable, value) = piece.split_once('=')?;
+        let value = tidy(value);
+        let is_one_value = !value.is_empty() && !value.contains(['=', ' ']);
+        Some(format!("{} = {value}", self.possible.get(&tight(variable)).filter(|_| is_one_value)?))
+    }
+}
+
+fn tight(name: &str) -> String {
+    // A prime at the end is part of the name.
+    let is_quoted = name.trim_start().starts_with(['\'', '‘']);
+    let primes = if is_quoted { 0 } else { name.len() - name.trim_end_matches('\'').len() };
+    tidy(name).replace(' ', "").trim_start_matches(['%', '.']).to_string() + &"'".repeat(primes)
+}
+
 /// Some of the members that a dataflow set has, or that it could have, in any order.
 pub fn members_of_set<T>(
     typed: &str,
     right: &[String],
     possible: &BTreeMap<String, T>,
 ) -> Checked<Vec<String>> {
-    let tight = |text: &str| tidy(text).replace(' ', "").trim_start_matches(['%', '.']).to_string();
-    let known = |piece: &str| {
-        let mut all = right.iter().chain(possible.keys());
-        all.find(|it| tight(it) == tight(piece)).cloned().or_else(|| {
-            let (variable, value) = piece.split_once('=').filter(|it| !it.1.contains('='))?;
-            possible
-                .contains_key(variable.trim())
-                .then(|| format!("{} = {}", variable.trim(), tidy(value)))
-        })
-    };
-    let (text, mut found) = (tidy(typed), Vec::new());
-    let pieces = text.split([',', ';', '{', '}', '[', ']']).flat_map(|it| it.split(" and "));
-    for piece in pieces.map(str::trim).filter(|it| !it.is_empty()) {
-        let words: Option<Vec<String>> = piece.split_whitespace().map(known).collect();
-        match (known(piece), words, &*piece.to_lowercase()) {
-            (Some(member), ..) => found.push(member),
-            (_, Some(members), _) => found.extend(members),
-            (.., "all" | "everything") => found.extend(possible.keys().cloned()),
-            (.., "none" | "nothing" | "empty" | "∅" | "ø") => {}
-            _ => {
-                let meant = suggestion(piece, possible.keys().map(String::as_str));
-                let advice = if meant.is_empty() {
-                    ". List the members with commas, or type none."
-                } else {
-                    &meant
-                };
-                return Err(format!("No set here can have `{piece}`{advice}"));
-            }
-        }
-    }
-    // To say that a variable is not constant adds nothing.
-    found.retain(|it| !it.ends_with(['⊥', '⊤']));
-    Ok(found)
+    let is_listed =
+        |member: &&String| !possible.contains_key(member.split(" = ").next().unwrap_or_default());
+    let set =
+        SetReader::new(possible.keys().chain(right.iter().filter(is_listed)).cloned()).read(typed);
+    let Some(piece) = set.unknown.first() else { return Ok(set.members) };
+    let meant = suggestion(piece, possible.keys().map(String::as_str));
+    let advice =
+        if meant.is_empty() { ". List the members with commas, or type none." } else { &meant };
+    Err(format!("No set here can have `{piece}`{advice}"))
 }
 
 /// The textbook's word for an end of the lattice, as LLVM's.

@@ -62,7 +62,7 @@ pub const FUNCTIONS: &[Function] = &[
 
 impl Machine<'_> {
     pub(super) fn allocate(&mut self, size: u64) -> Step<u64> {
-        let address = self.memory.allocate_on_heap(size);
+        let address = self.memory.allocate_on_heap(size)?;
         if address == 0 {
             self.set_error(NO_MEMORY)?;
         }

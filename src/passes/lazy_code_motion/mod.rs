@@ -20,7 +20,7 @@ use std::rc::Rc;
 use super::Context;
 use super::dataflow::{Sets, Study};
 use crate::analysis::dataflow::{
-    Action, Actions, Direction, GenKill, Graph, Meet, Member, Node, Set, SetProblem, problems,
+    Action, Actions, Direction, Flow, GenKill, Graph, Meet, Member, Node, Set, SetProblem, problems,
 };
 use crate::events::dataflow::Topic;
 use crate::ir::ids::Arena;
@@ -34,7 +34,8 @@ pub fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
             context.log.note(|| Event::NotMoved { inst });
             continue;
         }
-        let mut study = Study::new(context, func, &mut spent);
+        let flow = Flow::new(&context.module, func);
+        let mut study = Study::new(context, flow, &mut spent);
         if study.actions.expressions.len() > 0 {
             let plan = plan(&mut study)?;
             rewrite::carry_out(&mut study, &plan);

@@ -134,7 +134,7 @@ impl Motion<'_> {
                 Operand::Variable(variable) => {
                     let (&slot, name) =
                         flow.variables.get_index(variable.index()).expect("it is one");
-                    builder.load(builder.module.type_of(like), slot.into(), name).into()
+                    builder.load(builder.module.type_of(like), slot, name).into()
                 }
             });
         }

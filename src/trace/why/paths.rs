@@ -123,6 +123,8 @@ struct Paths<'a> {
 struct Path {
     nodes: Vec<Node>,
     ends_at_boundary: bool,
+    /// The phi that reads the member, on an edge out of the last block.
+    phi: Option<Inst>,
 }
 
 impl<'a> Paths<'a> {
@@ -206,11 +208,15 @@ impl<'a> Paths<'a> {
                 format!("{origin}nothing on the path {} {undoes}", self.spell(&path))
             }
             Some(path) => {
-                let inst = self.decider(last, member);
+                let inst = path.phi.or_else(|| self.decider(last, member));
                 spot = inst.map_or(spot, Spot::Inst);
                 let cause = inst
                     .map_or(words.node(posed, last), |it| words.statement_with(&posed.flow, it));
-                let way = if path.nodes.len() > 1 { "on the path" } else { "in" };
+                let way = match path.phi {
+                    _ if path.nodes.len() > 1 => "on the path",
+                    Some(_) => "on the edge from",
+                    None => "in",
+                };
                 format!(
                     "{way} {}, {cause} {decides}, and nothing in between {undoes}",
                     self.spell(&path)
@@ -228,8 +234,10 @@ impl<'a> Paths<'a> {
         let is_near_side = side == Side::along(posed.direction)[0];
         if !is_near_side {
             queue.push_back((start, None));
+        } else if let phi @ Some(_) = self.phi_reading(start, member) {
+            return Some(Path { nodes: vec![start], ends_at_boundary: false, phi });
         } else if graph.is_boundary(start, posed.direction) && boundary_decides {
-            return Some(Path { nodes: vec![start], ends_at_boundary: true });
+            return Some(Path { nodes: vec![start], ends_at_boundary: true, phi: None });
         } else {
             queue.extend(graph.sources(start, posed.direction).iter().map(|&it| (it, None)));
         }
@@ -238,7 +246,10 @@ impl<'a> Paths<'a> {
                 continue;
             }
             came_from.insert(node, previous);
-            let ends_at_boundary = match self.leaves_with(node, member) {
+            let leaves_with = self.leaves_with(node, member);
+            let phi = self.phi_reading(node, member).filter(|_| leaves_with.is_none());
+            let ends_at_boundary = match leaves_with {
+                None if phi.is_some() => false,
                 Some(has) if has == self.is_union() => false,
                 Some(_) => continue,
                 None if graph.is_boundary(node, posed.direction) && boundary_decides => true,
@@ -253,9 +264,16 @@ impl<'a> Paths<'a> {
                 std::iter::successors(Some(node), |it| came_from[it]).collect();
             nodes.extend(is_near_side.then_some(start));
             nodes.reverse();
-            return Some(Path { nodes, ends_at_boundary });
+            return Some(Path { nodes, ends_at_boundary, phi });
         }
         None
+    }
+
+    /// A phi that keeps a variable live where a block ends.
+    fn phi_reading(&self, node: Node, member: Member) -> Option<Inst> {
+        let posed = &self.flowing.posed;
+        let mut reads = posed.actions.read_by_phis[node].iter();
+        reads.find(|read| posed.topic == Topic::Liveness && read.1 == member).map(|read| read.0)
     }
 
     /// Whether the member is on a block's far side, unless the block just passes on what it is given.

@@ -11,7 +11,9 @@ use ratatui::style::Style;
 use super::asking::Asking;
 use super::evidence::spots_named;
 use super::panel::Panel;
-use crate::course::{self, Checked, Construct, Finding, Lesson, Page, Paragraph, Progress, Task};
+use crate::course::{
+    self, Checked, Construct, Examiner, Finding, Lesson, Page, Paragraph, Progress, Task,
+};
 use crate::host::Host;
 use crate::ir::Spot;
 use crate::options::KNOBS;
@@ -48,7 +50,7 @@ enum Activity<'a> {
 
 struct Building<'a> {
     task: &'a Construct,
-    given: Rc<Recording>,
+    examiner: Box<Examiner<'a>>,
     /// The run that the findings are about.
     judged: Option<Rc<Recording>>,
     findings: Vec<Finding>,
@@ -171,7 +173,7 @@ impl<'a> Study<'a> {
             .replace(attempt.clone())
             .is_none_or(|judged| !Rc::ptr_eq(&judged, attempt))
         {
-            building.findings = building.task.judge(&building.given, attempt);
+            building.findings = building.examiner.judge(attempt);
             let unmet = building.findings.iter().find(|finding| !finding.holds);
             let (is_done, verdict) = (
                 unmet.is_none(),
@@ -254,7 +256,7 @@ fn open<'a>(
             }
             Activity::Building(Building {
                 task,
-                given,
+                examiner: lesson.examiner(task, &given).into(),
                 judged: None,
                 findings: Vec::new(),
                 wants_hint: false,

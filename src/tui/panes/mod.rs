@@ -175,7 +175,16 @@ impl<'a> View<'a> {
 
     fn flow(&self, func: Func) -> Rc<Flow> {
         let posed = self.flowing().map(|it| &it.posed.flow).filter(|flow| flow.func == func);
-        posed.map_or_else(|| Rc::new(Flow::new(self.module, func)), Rc::clone)
+        posed.map_or_else(
+            || {
+                Rc::new(if self.state.run.pass == Pass::DATAFLOW {
+                    Flow::with_values(self.module, func)
+                } else {
+                    Flow::new(self.module, func)
+                })
+            },
+            Rc::clone,
+        )
     }
 
     fn shows_states(&self) -> bool {

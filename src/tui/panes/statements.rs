@@ -48,9 +48,7 @@ pub fn pane(view: &View<'_>, func: Func) -> Pane {
         let row = row.noted(line.map_or(String::new(), |it| it.to_string()), theme::FAINT);
         row.marked(Some(mark)).current(pointed.is_some()).about(pointed.unwrap_or(own))
     };
-    let stores =
-        view.module.insts(view.module.entry(func)).filter(|it| flow.parameters.contains(it));
-    let parameters = stores.filter_map(|store| flow.variable_accessed(view.module, store));
+    let parameters = flow.parameter_variables(view.module).into_iter();
     let title =
         format!("{}({}){part}", words.name(func), commas(parameters.map(|it| flow.name_of(it))));
     Pane::new(title, rows.into_iter().map(finish))

@@ -1,0 +1,27 @@
+//! Tells whether a function may read a variable that has no value. It may, if a variable other than a
+//! parameter is live where the function begins.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+
+use super::dataflow::{self, Actions, Direction, Flow, MAX_TABLE, Order, Worklist, problems};
+use crate::ir::{Constant, Func, Module};
+use crate::source::Source;
+
+/// The answer is yes for a function that is too large to analyse.
+pub fn may_read_unset_variable(module: &Module, func: Func, source: &Source) -> bool {
+    let mut operands = module.insts_of(func).flat_map(|inst| &module[inst].operands);
+    if operands.any(|&it| module.constant_of(it).is_some_and(Constant::is_undefined)) {
+        return true;
+    }
+    let flow = Flow::new(module, func);
+    if flow.graph.len().saturating_mul(flow.variables.len()) > MAX_TABLE {
+        return true;
+    }
+    let problem = problems::liveness(&Actions::new(module, &flow, source));
+    let worklist =
+        Worklist::new(&flow.graph, Direction::Backward, Order::ReversePostorder, VecDeque::new());
+    let Ok(sets) = dataflow::solve(&flow.graph, &problem, worklist, |_| Ok::<(), Infallible>(()));
+    let parameters = flow.parameter_variables(module);
+    sets[flow.graph.entry()].after.members().any(|variable| !parameters.contains(&variable))
+}
