@@ -7,6 +7,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::debug_info::{DebugInfo, field};
 use crate::ir::reader::unescape;
 use crate::source::{Included, Source, Span};
 
@@ -22,15 +23,14 @@ const LIBRARY_FOLDERS: [&str; 8] = [
     "Program Files",
 ];
 
-pub struct Lines<'a> {
-    ir: &'a Source,
+pub struct Lines {
     /// For each line of the IR.
-    origins: Vec<Span>,
+    pub origins: Vec<Span>,
 }
 
 /// The debug information, and the files that it has led to so far.
 struct Finder<'a> {
-    nodes: FxHashMap<&'a str, &'a str>,
+    info: &'a DebugInfo<'a>,
     source: &'a Source,
     main_path: Option<String>,
     read: fn(&str) -> Option<String>,
@@ -47,17 +47,14 @@ enum File {
 }
 
 impl<'a> Finder<'a> {
-    fn follow(&self, node: &str, name: &str) -> Option<&'a str> {
-        self.nodes.get(field(node, name)?).copied()
-    }
-
     /// Of a location or a function. One in a file that cannot be read goes by where it was inlined.
     fn span_of(&mut self, node: &'a str) -> Option<Span> {
         let mut node = node;
-        for _ in 0..self.nodes.len() {
+        for _ in 0..self.info.node_count() {
             let file = self
+                .info
                 .follow(node, "file")
-                .or_else(|| self.follow(self.follow(node, "scope")?, "file"))?;
+                .or_else(|| self.info.follow(self.info.follow(node, "scope")?, "file"))?;
             let (line, column) = (
                 field(node, "line")?.parse().ok()?,
                 field(node, "column").and_then(|it| it.parse().ok()),
@@ -69,7 +66,7 @@ impl<'a> Finder<'a> {
                     return span_at(source, line, column)
                         .map(|it| Span::new(start + it.start()..start + it.end()));
                 }
-                File::Unreadable => node = self.follow(node, "inlinedAt")?,
+                File::Unreadable => node = self.info.follow(node, "inlinedAt")?,
             }
         }
         None
@@ -122,52 +119,42 @@ fn path_in(file: &str) -> Option<String> {
     Some(Path::new(&folder).join(name).components().as_path().to_string_lossy().into_owned())
 }
 
-impl<'a> Lines<'a> {
-    pub fn new(ir: &'a Source, source: &Source, read: fn(&str) -> Option<String>) -> Lines<'a> {
-        let definitions = ir.text().lines().filter(|line| line.starts_with('!'));
-        let nodes: FxHashMap<&str, &str> =
-            definitions.filter_map(|line| line.split_once(" = ")).collect();
-        let unit =
-            nodes.values().copied().find(|node| node.starts_with("distinct !DICompileUnit("));
+impl Lines {
+    pub fn new(
+        ir: &str,
+        info: &DebugInfo<'_>,
+        source: &Source,
+        read: fn(&str) -> Option<String>,
+    ) -> Lines {
         let mut finder = Finder {
-            nodes,
+            info,
             source,
             main_path: None,
             read,
             included: Vec::new(),
             files: FxHashMap::default(),
         };
-        finder.main_path = unit.and_then(|unit| path_in(finder.follow(unit, "file")?));
+        finder.main_path = info.unit().and_then(|unit| path_in(info.follow(unit, "file")?));
 
         // An instruction that has no place of its own, such as an `alloca`, gets its function's.
         let (mut origins, mut function) = (Vec::new(), Span::NONE);
-        for line in ir.text().lines() {
-            let name =
-                line.rsplit_once("!dbg ").and_then(|(_, rest)| rest.split([' ', ',']).next());
-            let own = name
-                .and_then(|name| finder.nodes.get(name).copied())
-                .and_then(|node| finder.span_of(node));
+        for line in ir.lines() {
+            let own = info.attached_to(line).and_then(|node| finder.span_of(node));
             if line.starts_with("define ") || line == "}" {
                 function = own.unwrap_or(Span::NONE);
             }
             origins.push(own.unwrap_or(function));
         }
         source.include(finder.included);
-        Lines { ir, origins }
+        Lines { origins }
     }
 
     /// A `switch` takes several lines, and has its `!dbg` on the last.
-    pub fn origin(&self, span: Span) -> Span {
-        self.ir
-            .line_of(Span::at(span.end()))
+    pub fn origin(&self, ir: &Source, span: Span) -> Span {
+        ir.line_of(Span::at(span.end()))
             .and_then(|line| self.origins.get(line - 1))
             .map_or(Span::NONE, |&it| it)
     }
-}
-
-fn field<'n>(node: &'n str, name: &str) -> Option<&'n str> {
-    node.split(['(', ',', ')'])
-        .find_map(|part| part.trim_start().strip_prefix(name)?.strip_prefix(": "))
 }
 
 /// The word or symbol at a column, or without a column the whole line.

@@ -90,6 +90,11 @@ impl Cursor {
             .with_subscripts(self.recording.subscripts())
     }
 
+    /// For an answer, which is read away from the listing: its numbers have the source's signedness.
+    pub fn narrator_for_answers(&self) -> Narrator<'_> {
+        self.narrator().with_source_types(&self.recording.inquiry().types)
+    }
+
     /// What the event says, in a sentence or two.
     pub fn sentence(&self) -> String {
         let (recording, narrator) = (&*self.recording, self.narrator());

@@ -1,10 +1,11 @@
 //! What questions about a recording have in common, worked out when the first is asked.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
 use super::Recording;
+use super::observations::Observations;
 use super::outcome::Outcome;
 use crate::analysis::Analyses;
 use crate::analysis::checks::{self, Check};
@@ -14,13 +15,16 @@ use crate::narration::Narrator;
 use crate::pipeline::{self, Language};
 use crate::settings::{Pass, Settings};
 use crate::state::State;
-use crate::words::{Dialect, Spelling};
+use crate::words::{Dialect, SourceTypes, Spelling};
 
 pub struct Inquiry {
     pub own: Outcome,
     pub spelling: Spelling,
+    pub types: SourceTypes,
     /// For each run of the solver.
     pub analyses: Vec<Analyses>,
+    /// For each run of the solver: what its program did when it was run.
+    pub observations: Vec<OnceCell<Observations>>,
     /// The other settings that have been tried.
     trials: RefCell<Vec<(Settings, Rc<Outcome>)>>,
 }
@@ -30,7 +34,9 @@ impl Recording {
         self.inquiry.get_or_init(|| {
             let own = Outcome::of(self);
             let analyses = own.solved.iter().map(|_| Analyses::default()).collect();
-            Inquiry { spelling: self.spelling(&own), own, analyses, trials: RefCell::default() }
+            let observations = own.solved.iter().map(|_| OnceCell::new()).collect();
+            let (spelling, types) = self.source_terms(&own);
+            Inquiry { spelling, types, own, analyses, observations, trials: RefCell::default() }
         })
     }
 
@@ -51,7 +57,10 @@ impl Recording {
 
     /// Sentences about some state of this recording, with the source's names.
     pub fn words<'a>(self: &'a Rc<Self>, state: &'a State) -> Narrator<'a> {
-        Narrator::new(&self.source, &self.settings, state).in_source_terms(&self.inquiry().spelling)
+        let Inquiry { spelling, types, .. } = self.inquiry();
+        Narrator::new(&self.source, &self.settings, state)
+            .in_source_terms(spelling)
+            .with_source_types(types)
     }
 
     /// A branch whose one way has come to stop the program only by being optimized is no check.
@@ -75,7 +84,7 @@ impl Recording {
         self.source.line_of(self.foci()[index].0?.span(&self.inquiry().own.last))
     }
 
-    fn spelling(&self, own: &Outcome) -> Spelling {
+    fn source_terms(&self, own: &Outcome) -> (Spelling, SourceTypes) {
         let dialect = match Language::of(Path::new(self.source.name())) {
             Some(Language::Ll) => Dialect::Ir,
             Some(Language::Rung) => Dialect::Rung,
@@ -84,20 +93,30 @@ impl Recording {
             _ => Dialect::C,
         };
         let mut spelling = Spelling::new(&self.source, dialect);
+        let mut types = SourceTypes::new(self.lowered(), dialect);
         for (index, event) in self.events().iter().enumerate() {
-            if let Event::Ssa(
-                ssa::Event::StoreRemoved { variable, value: Value::Inst(value), .. }
-                | ssa::Event::PhiPlaced { variable, phi: value, .. },
-            ) = *event
-            {
-                spelling.learn(value, &own.last[variable].name);
+            let assignment = match *event {
+                Event::Ssa(ssa::Event::StoreRemoved { variable, value, .. }) => {
+                    Some((variable, value))
+                }
+                Event::Ssa(ssa::Event::PhiPlaced { variable, phi, .. }) => {
+                    Some((variable, phi.into()))
+                }
+                _ => None,
+            };
+            if let Some((variable, value)) = assignment {
+                types.learn(value, variable);
+                if let Value::Inst(inst) = value {
+                    spelling.learn(inst, &own.last[variable].name);
+                }
             }
             for edit in self.edits(index) {
                 if let Edit::Descends(new, old) = *edit {
                     spelling.inherit(new, old);
+                    types.inherit(new, old);
                 }
             }
         }
-        spelling
+        (spelling, types)
     }
 }

@@ -7,6 +7,7 @@
 mod cursor;
 mod descent;
 mod inquiry;
+mod observations;
 mod outcome;
 pub mod report;
 mod sets;
@@ -72,6 +73,7 @@ pub struct Recording {
     watched: RefCell<FxHashMap<Block, Rc<Watch>>>,
     /// Why there is no assembly, if there is none.
     pub cut_short: Option<Diagnostic>,
+    pub warnings: Vec<String>,
 }
 
 impl Recording {
@@ -117,6 +119,7 @@ impl Recording {
             }
         }
         start.share_pools_with(&compilation.context.module);
+        let warnings = std::mem::take(&mut compilation.context.log.warnings);
         let record = std::mem::take(&mut compilation.context.log).into_record();
         drop(compilation);
         let mut runs: Vec<(Run, Range<usize>)> = Vec::new();
@@ -146,6 +149,7 @@ impl Recording {
             subscripts: OnceCell::new(),
             watched: RefCell::default(),
             cut_short,
+            warnings,
         })
     }
 

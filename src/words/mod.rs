@@ -1,8 +1,10 @@
 //! How a sentence names the parts of a program.
 
+mod signedness;
 mod spelling;
 mod statements;
 
+pub use self::signedness::SourceTypes;
 pub use self::spelling::{Dialect, Spelling};
 use crate::analysis::{Cell, Cells, Lattice};
 use crate::ir::printer::Printer;
@@ -20,6 +22,8 @@ pub struct Words<'a> {
     pub printer: Printer<'a>,
     /// With this, things are called as in the source, and not as in the IR.
     pub spelling: Option<&'a Spelling>,
+    /// With this, numbers are signed or unsigned as in the source.
+    pub types: Option<&'a SourceTypes>,
 }
 
 /// A longer list is cut short.
@@ -124,11 +128,7 @@ impl Words<'_> {
     pub fn operand_states(&self, operands: &[Value]) -> String {
         let mut locals: Vec<Value> = operands.iter().copied().filter(|it| it.is_local()).collect();
         locals.dedup();
-        list(
-            locals
-                .into_iter()
-                .map(|it| format!("{} is {}", self.name(it), self.lattice(self.state_of(it)))),
-        )
+        list(locals.into_iter().map(|it| format!("{} is {}", self.name(it), self.known_of(it))))
     }
 
     pub fn cell(&self, cell: Cell) -> String {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Words;
 use crate::analysis::guards::original;
-use crate::ir::{Aggregate, BinaryOp, Func, Inst, Int, Intrinsic, Name, Op, Type, Value};
+use crate::ir::{Aggregate, BinaryOp, Constant, Func, Inst, Int, Intrinsic, Name, Op, Type, Value};
 use crate::source::{Source, printable};
 
 /// Operations deeper than this in an expression are left as "…".
@@ -160,8 +160,12 @@ impl Words<'_> {
     fn expression(&self, inst: Inst, depth: u32, is_nested: bool) -> Option<String> {
         self.spelling.filter(|it| it.dialect != Dialect::Ir)?;
         let data = &self.module[inst];
+        let operand = |value: Value, is_nested| match self.module.constant_of(value) {
+            Some(constant @ Constant::Int(_)) => self.operand_of(inst, constant),
+            _ => self.term(value, depth - 1, is_nested),
+        };
         let infix = |symbol: &str, operands: &[Value]| {
-            let [left, right] = [0, 1].map(|slot| self.term(operands[slot], depth - 1, true));
+            let [left, right] = [0, 1].map(|slot| operand(operands[slot], true));
             if is_nested {
                 format!("({left} {symbol} {right})")
             } else {
@@ -182,8 +186,7 @@ impl Words<'_> {
             }
             Op::Binary(op, _) => infix(symbol_of(op), &data.operands),
             Op::Compare(test) => {
-                let [left, right] =
-                    [0, 1].map(|slot| self.term(data.operands[slot], depth - 1, false));
+                let [left, right] = [0, 1].map(|slot| operand(data.operands[slot], false));
                 let text = format!("{left} {} {right}", test.symbol().trim_end_matches('u'));
                 if is_nested { format!("({text})") } else { text }
             }

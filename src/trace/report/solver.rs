@@ -37,7 +37,11 @@ impl Reporter<'_> {
 
     fn folded(&self, scene: &Scene<'_>, index: usize, value: Value) -> Option<Remark> {
         let (module, words) = (scene.module, &scene.words);
-        let constant = words.printer.constant(scene.solved.state_of(value).as_constant()?);
+        let constant = scene.solved.state_of(value).as_constant()?;
+        let constant = match value {
+            Value::Inst(inst) => words.result_for(inst, constant),
+            _ => words.constant_for(value, constant),
+        };
         let spot = Spot::of(value)?;
         let spelt = match value {
             // The remark on the call says what a clone was made for.
@@ -185,9 +189,9 @@ fn dead_code(scene: &Scene<'_>, starts: &[Block], seen: &mut FxHashSet<Block>) -
 
 /// "`DEBUG` is false"
 fn is(scene: &Scene<'_>, branch: Inst) -> String {
-    let state = scene.solved.state_of(scene.module[branch].operands[0]);
+    let state = scene.words.known_of(scene.module[branch].operands[0]);
     let condition = in_quotes(&scene.words.spell_condition(branch));
-    format!("{condition} is {}", scene.words.lattice(state))
+    format!("{condition} is {state}")
 }
 
 /// Why a check cannot fail. `None` if that is plain from the text, as for a division by 2.
@@ -211,11 +215,7 @@ fn evidence(scene: &Scene<'_>, condition: Value) -> Option<String> {
                 .find_map(|&it| evidence(scene, it));
         }
         _ => {
-            return Some(format!(
-                "{} is {}",
-                words.name(condition),
-                words.lattice(scene.solved.state_of(condition))
-            ));
+            return Some(format!("{} is {}", words.name(condition), words.known_of(condition)));
         }
     };
     Some(words.operand_states(operands)).filter(|text| !text.is_empty())

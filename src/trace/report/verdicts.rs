@@ -78,11 +78,9 @@ impl Reporter<'_> {
             event if let Some(ranges::Event::Cloned { clone, ranges, .. }) = event.downcast() => {
                 let calls: Vec<Inst> = state.module.calls_of(*clone).collect();
                 self.clone_calls.insert(*clone, calls.clone());
-                let pairs = list(
-                    ranges
-                        .iter()
-                        .map(|(param, range)| format!("{} in {range}", words.name(*param))),
-                );
+                let pairs = list(ranges.iter().map(|&(param, range)| {
+                    format!("{} in {}", words.name(param), words.range_for(param.into(), range))
+                }));
                 self.draft(
                     Spot::Inst(*calls.first()?),
                     index,

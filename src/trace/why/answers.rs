@@ -11,6 +11,7 @@ use crate::analysis::Cell;
 use crate::events::Fate;
 use crate::ir::{Exact, Func, Inst, Op, Spot, Value};
 use crate::narration::capitalized;
+use crate::trace::observations::Run;
 use crate::trace::report::{Remark, Subject};
 use crate::trace::{Cursor, Recording};
 
@@ -77,6 +78,7 @@ impl Scene<'_> {
         match diagnosis.loss {
             Loss::Callers(func) if let Some(text) = self.by_copying(func, &question) => vec![text],
             Loss::FoundLater | Loss::Undefined => Vec::new(),
+            Loss::Varies if let Some(runs) = self.seen_to_vary(value) => vec![evidence(runs)],
             _ => vec![format!(
                 "Neither --preset sharp nor another run of the solver decides it{}.",
                 self.at_best(value)
@@ -91,7 +93,7 @@ impl Scene<'_> {
         let outcome = match known.state.range() {
             _ if is_check => "the check goes".into(),
             _ if known.size == 0 => "this code goes".into(),
-            Some(range) => format!("it is {range}"),
+            Some(range) => format!("it is {}", self.words.range_for(value, range)),
             None => "it is known".into(),
         };
         let usual = question.settings_with(remedy.helps & Help::UsualSolver);
@@ -148,12 +150,30 @@ impl Scene<'_> {
             if let Some(range) = known.and_then(|it| it.state.range()) {
                 let bound = self.solved.state_of(other).as_constant();
                 let bound =
-                    bound.map_or(self.words.name(other), |it| self.words.printer.constant(it));
-                let name = self.words.name(operand);
+                    bound.map_or(self.words.name(other), |it| self.words.constant_for(operand, it));
+                let (name, range) =
+                    (self.words.name(operand), self.words.range_for(operand, range));
                 return format!("; at best, {name} is {range}, and it is compared with {bound}");
             }
         }
         String::new()
+    }
+}
+
+/// What was seen of a condition that varies.
+fn evidence([if_true, if_false]: [Run; 2]) -> String {
+    let described = |run| match run {
+        Run::AsStated => "a run of the program as it stands".into(),
+        Run::Reading(number) => format!("a run where each number read was {number}"),
+    };
+    if if_true == if_false {
+        format!("It went both ways in {}.", described(if_true))
+    } else {
+        format!(
+            "It went one way in {}, and the other in {}.",
+            described(if_true),
+            described(if_false)
+        )
     }
 }
 

@@ -3,13 +3,14 @@
 //! The solver's own chain of causes shows where vagueness came in, which is mostly the program's input. That
 //! is seldom the answer: `lo < len` is true after `lo <= hi && hi < len`, whatever the input. So we first ask
 //! for a [second opinion](super::remedies). If that finds more, a [chance was missed](super::missed). If not,
-//! the nearest thing that no solver of this kind can see is to blame, or else the value really varies.
+//! the nearest thing that no solver of this kind can see is named. We say that a condition really varies only if
+//! we have [seen it do so](crate::trace::observations).
 
 use super::remedies::{Help, Question, Remedy};
 use super::scene::{Follow, Scene};
 use crate::analysis::guards;
 use crate::events::solver::{Cause, Opaque};
-use crate::ir::{Func, Inst, Op, Param, Value};
+use crate::ir::{Constant, Func, Inst, Op, Param, Value};
 
 /// How many of the nearest comparisons are tried for a proof through memory.
 const MAX_COMPARED: usize = 2;
@@ -33,7 +34,10 @@ pub enum Loss {
     Undefined,
     /// Cloning or inlining this function may tell its calls apart.
     Callers(Func),
+    /// The program has been run, and the condition was both true and false.
     Varies,
+    /// Nothing decides it, and nothing shows that it varies.
+    Unproved,
     /// A later run of the solver knows more.
     FoundLater,
 }
@@ -79,14 +83,28 @@ impl Scene<'_> {
             let text = if run == self.solved.run {
                 "the calls disagree, but it is known in each clone of this function".into()
             } else if state.range().is_some() {
-                let found = self.words.lattice(state);
+                let found = self.words.state_for(value, state);
                 format!("this run of the solver cannot tell, but {run} finds that it is {found}")
             } else {
                 format!("this run of the solver cannot tell, but {run} decides it")
             };
             return Some(Diagnosis::of(Loss::FoundLater, text));
         }
-        self.missed_chance(value, &question).or_else(|| Some(self.without_remedy(value)))
+        if let Some(missed) = self.missed_chance(value, &question) {
+            return Some(missed);
+        }
+        let diagnosis = self.without_remedy(value);
+        let is_condition = self.module.type_of(value).int_width() == Some(1);
+        Some(match diagnosis.loss {
+            Loss::Unproved if is_condition && self.seen_to_vary(value).is_some() => {
+                Diagnosis::of(Loss::Varies, format!("it really varies: {}", diagnosis.text))
+            }
+            Loss::Unproved if is_condition => Diagnosis::of(
+                Loss::Unproved,
+                format!("phistep could not prove its outcome: {}", diagnosis.text),
+            ),
+            _ => diagnosis,
+        })
     }
 
     fn without_remedy(&self, value: Value) -> Diagnosis {
@@ -109,15 +127,15 @@ impl Scene<'_> {
             self.module.definition(*it).is_some_and(|data| data.is_phi() || data.op == Op::Select)
         };
         let Some(merge) = slice.into_iter().find(is_merge) else {
-            return Diagnosis::of(Loss::Varies, "the solver has no rule that decides it".into());
+            return Diagnosis::of(Loss::Unproved, "the solver has no rule that decides it".into());
         };
         let (name, place) = (self.words.name(merge), self.where_made(merge));
         let text = if self.goes_round(merge) {
-            format!("{name} really varies, from one trip of the loop{place} to the next")
+            format!("{name} is carried from one iteration of the loop{place} to the next")
         } else {
-            format!("{name} really varies: it depends on the way that is taken{place}")
+            format!("{name} is merged from the paths that part{place}")
         };
-        Diagnosis::of(Loss::Varies, text)
+        Diagnosis::of(Loss::Unproved, text)
     }
 
     /// If the way to a comparison is chosen by a flag, which was set by a test of one of its `sources`.
@@ -174,29 +192,29 @@ impl Scene<'_> {
             Opaque::Memory => return Some(Diagnosis::of(Loss::Memory, self.about_load(inst))),
             Opaque::UnseenBody if super::values::reads_input(self.module, inst) => {
                 let (name, line) = (self.words.name(inst), self.on_line(inst));
-                format!("it really varies: {name} is the program's input{line}")
+                format!("{name} is the program's input{line}")
             }
             Opaque::UnseenBody => {
-                format!("it really varies: {what} may give anything, as its body cannot be seen")
+                format!("{what} is taken to give anything, as its body cannot be seen")
             }
             Opaque::IndirectCall => {
-                format!("{what} goes through a pointer, so it may give anything")
+                format!("{what} goes through a pointer, so it is taken to give anything")
             }
             Opaque::Unmodelled | Opaque::WidePhi => format!("the solver has no rule for {what}"),
             _ => return None,
         };
-        Some(Diagnosis::of(Loss::Varies, text))
+        Some(Diagnosis::of(Loss::Unproved, text))
     }
 
     fn about_unseen_callers(&self, param: Param) -> Diagnosis {
         let (func, name) = (self.module.place_of(param).0, self.words.name(param));
         if self.module.main() == Some(func) {
-            let text = format!("it really varies: {name} is the program's input");
-            return Diagnosis::of(Loss::Varies, text);
+            let text = format!("{name} is the program's input");
+            return Diagnosis::of(Loss::Unproved, text);
         }
         let is_private = self.module[func].linkage.is_local();
         let who = if is_private { "a call through a pointer" } else { "other files" };
-        let text = format!("it really varies: {who} may give {} any {name}", self.words.name(func));
+        let text = format!("{who} may give {} any {name}", self.words.name(func));
         Diagnosis::of(Loss::Callers(func), text)
     }
 
@@ -218,12 +236,19 @@ impl Scene<'_> {
             "the calls of {} disagree on {}: {}{}, and {}{}",
             self.words.name(func),
             self.words.name(param),
-            self.words.name(first),
+            self.argument(param, first),
             self.on_line(calls[0]),
-            self.words.name(passed(other)),
+            self.argument(param, passed(other)),
             self.on_line(other)
         );
         Some(Diagnosis::of(Loss::Callers(func), text))
+    }
+
+    fn argument(&self, param: Param, passed: Value) -> String {
+        match self.module.constant_of(passed) {
+            Some(constant @ Constant::Int(_)) => self.words.constant_for(param.into(), constant),
+            _ => self.words.name(passed),
+        }
     }
 
     pub(super) fn is_unseen_load(&self, inst: Inst) -> bool {

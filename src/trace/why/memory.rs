@@ -26,7 +26,9 @@ impl Scene<'_> {
             _ if let Some(writer) = self.last_writer(load) => {
                 format!("{} may have written there", self.quote_with_line(writer))
             }
-            pointer => format!("it really varies with what {} points to", self.words.name(pointer)),
+            pointer => {
+                format!("the solver does not know what {} points to", self.words.name(pointer))
+            }
         };
         format!("`{place}` is read from memory, and {reason}")
     }
@@ -141,7 +143,10 @@ impl Scene<'_> {
             |store: &&Inst| self.solved.state_of(self.module[**store].operands[0]).varies();
         match stores.iter().filter(can_run).max_by_key(is_vague) {
             Some(&store) if !self.module.types().has_members(variable.ty) => {
-                format!("it really varies with what is stored there, as{}", self.on_line(store))
+                format!(
+                    "it has the merged state of all that is stored there, as{}",
+                    self.on_line(store)
+                )
             }
             _ => {
                 format!("the solver follows only a global that is one number, which {name} is not")

@@ -7,7 +7,7 @@ use super::causes::{Diagnosis, Loss};
 use super::remedies::{Help, Question, Remedy};
 use super::scene::{Follow, Scene};
 use crate::analysis::{Analyses, Lattice};
-use crate::ir::{BinaryOp, Inst, Op, Value};
+use crate::ir::{BinaryOp, Constant, Inst, Op, Value};
 use crate::words::list;
 
 /// A place where the remedy knew more than the usual solver.
@@ -46,8 +46,11 @@ impl Scene<'_> {
     fn about_coarse_range(&self, value: Value) -> Option<String> {
         let (coarse, members) = self.possible(value).filter(|it| it.members.len() == 1)?.coarse?;
         let (name, line) = (self.words.name(coarse), self.on_line(coarse));
-        let range = self.words.lattice(self.solved.state_of(coarse.into()));
-        let members = list(members.iter().map(ToString::to_string)).replace(" and ", " or ");
+        let range = self.words.known_of(coarse.into());
+        let members = list(
+            members.iter().map(|&it| self.words.constant_for(coarse.into(), Constant::Int(it))),
+        )
+        .replace(" and ", " or ");
         Some(format!(
             "a range is too coarse for {name}{line}: it can only be {members}, \
              but is taken to be {range}"

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Answer, Link, Root, Scene, about_cell, about_function};
 use crate::analysis::{Cell, Lattice};
 use crate::events::{Event, ssa};
-use crate::ir::{Func, Inst, Module, Op, Spot, Value};
+use crate::ir::{Constant, Func, Inst, Module, Op, Spot, Value};
 use crate::settings::Pass;
 use crate::source::{closest, printable};
 use crate::trace::outcome::Solved;
@@ -105,6 +105,7 @@ fn about_spot(scene: &Scene<'_>, spot: Spot) -> Vec<Answer> {
 /// One event of `mem2reg` about a variable.
 struct Given {
     name: String,
+    slot: Inst,
     index: usize,
     /// The store or the phi that gives it a value; or its slot, if it stays in memory.
     at: Inst,
@@ -139,7 +140,7 @@ fn about_variable(scene: &Scene<'_>, name: &str, given: &[&Given]) -> Vec<Answer
         if whole.as_constant().is_some() {
             first.title = format!(
                 "`{name}` is always {}",
-                scene.words.lattice(whole).trim_end_matches(" or undef")
+                scene.words.state_for(given[0].slot.into(), whole).trim_end_matches(" or undef")
             );
         }
         if first.cause.is_none() && !dead.is_empty() {
@@ -181,11 +182,19 @@ fn about_given(scene: &Scene<'_>, name: &str, given: &Given) -> Vec<Answer> {
         Some(value) if let Some(spot) = Spot::of(value).filter(|_| value.is_local()) => {
             about_spot(scene, spot).into_iter().map(titled).collect()
         }
-        Some(constant) => vec![Answer {
-            links: vec![Link::here(&then, "The constant is written in the program.".into())],
-            root: Some(Root::Constant),
-            ..Answer::titled(format!("`{name}` is set to {}", then.narrator().name(constant)))
-        }],
+        Some(value) => {
+            let shown = match scene.module.constant_of(value) {
+                Some(constant @ Constant::Int(_)) => {
+                    scene.words.constant_for(given.slot.into(), constant)
+                }
+                _ => then.narrator().name(value),
+            };
+            vec![Answer {
+                links: vec![Link::here(&then, "The constant is written in the program.".into())],
+                root: Some(Root::Constant),
+                ..Answer::titled(format!("`{name}` is set to {shown}"))
+            }]
+        }
     }
 }
 
@@ -224,7 +233,7 @@ fn variables(scene: &Scene<'_>, func: Func) -> Vec<Given> {
         let name = name.unwrap_or_else(|| {
             scene.words.variable(slot).split('.').next().unwrap_or_default().into()
         });
-        Some(Given { name, index, at, value })
+        Some(Given { name, slot, index, at, value })
     });
     found.collect()
 }

@@ -1,5 +1,6 @@
 //! One run of the solver at its end, and the values there that a given one depends on.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
@@ -12,6 +13,7 @@ use crate::ir::{Block, Inst, Module, Op, Value};
 use crate::narration::Narrator;
 use crate::source::series;
 use crate::trace::Recording;
+use crate::trace::observations::{Observations, Run};
 use crate::trace::outcome::Solved;
 
 /// A cause that is further back than this would mean little to the asker.
@@ -22,6 +24,7 @@ pub struct Scene<'a> {
     pub solved: &'a Solved,
     pub module: &'a Module,
     pub analyses: &'a Analyses,
+    observations: &'a OnceCell<Observations>,
     /// With the source's names.
     pub words: Narrator<'a>,
 }
@@ -41,7 +44,15 @@ impl<'a> Scene<'a> {
         let inquiry = recording.inquiry();
         let position = inquiry.own.solved.iter().position(|it| it.run == solved.run).unwrap_or(0);
         let (module, words) = (&solved.state.module, recording.words(&solved.state));
-        Scene { recording, solved, module, analyses: &inquiry.analyses[position], words }
+        let (analyses, observations) =
+            (&inquiry.analyses[position], &inquiry.observations[position]);
+        Scene { recording, solved, module, analyses, observations, words }
+    }
+
+    /// Two runs of the program in which a condition had different values, if there have been such.
+    pub fn seen_to_vary(&self, condition: Value) -> Option<[Run; 2]> {
+        let observe = || Observations::of(self.module, &self.recording.source);
+        self.observations.get_or_init(observe).both_outcomes(self.module, condition)
     }
 
     /// A value, and all that it is computed from; the nearest first.

@@ -21,7 +21,7 @@ impl Scene<'_> {
                 let is_passed = matches!(merge, Value::Param(_))
                     && self.sources(merge).into_iter().any(|it| !self.is_undef(it));
                 let whose = if is_passed { "another call's" } else { "the other way's" };
-                format!(", so it merges with {whose} {}", self.words.printer.constant(constant))
+                format!(", so it merges with {whose} {}", self.words.constant_for(merge, constant))
             }
             None if state.varies() => ", so no range holds".into(),
             None => String::new(),

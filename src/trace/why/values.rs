@@ -18,13 +18,17 @@ use crate::trace::{Cursor, Recording};
 
 /// As things stand at the cursor.
 pub fn about_cell(now: &Cursor, cell: Cell) -> Answer {
-    let (state, words) = (now.state(), now.narrator());
+    let (state, words) = (now.state(), now.narrator_for_answers());
     if let Value::Inst(inst) = cell.owner
         && !state.solving.executable[state.module.block_of(inst)]
     {
         return about_block(now, state.module.block_of(inst));
     }
-    let title = format!("{} is {}", words.cell(cell), words.lattice(state.solving.cells.get(cell)));
+    let title = format!(
+        "{} is {}",
+        words.cell(cell),
+        words.state_for(cell.owner, state.solving.cells.get(cell))
+    );
     let mut links = Vec::new();
     let root = follow(now, cell, &mut links);
     // While the solver is at work, what it has not reached it may yet reach.
@@ -62,7 +66,10 @@ fn follow(now: &Cursor, mut cell: Cell, links: &mut Vec<Link>) -> Root {
         cursor.seek(index);
         let before =
             last_change(recording, cell, index).map(|(_, change, visited)| (change, visited));
-        links.push(Link::here(&cursor, cursor.narrator().reason(change, visited, before)));
+        links.push(Link::here(
+            &cursor,
+            cursor.narrator_for_answers().reason(change, visited, before),
+        ));
         match blame(&cursor, change, visited) {
             Ok(next) => (cell, end) = (next, index),
             Err(root) => return root,
@@ -137,7 +144,7 @@ pub(super) fn reads_input(module: &Module, call: Inst) -> bool {
 }
 
 pub fn about_block(now: &Cursor, block: Block) -> Answer {
-    let (state, words) = (now.state(), now.narrator());
+    let (state, words) = (now.state(), now.narrator_for_answers());
     let (module, solving) = (state.settled(), &state.solving);
     let events = &now.recording().events()[..=now.index()];
     let last_step = |wanted: &dyn Fn(&Step, Option<Inst>) -> bool| {
