@@ -1,6 +1,6 @@
 //! Finds what a function does last. A call is in *tail position* if all that follows it is to return its result.
 
-use crate::ir::{Block, Inst, Module, Op, Value};
+use crate::ir::{Block, Inst, Module, Op, Tail, Value};
 
 /// Returns are often gathered in one block, and seldom by way of more than these.
 const MAX_JUMPS: usize = 4;
@@ -43,4 +43,11 @@ pub fn is_in_tail_position(module: &Module, call: Inst) -> bool {
     module.next_inst(call) == Some(module.terminator(block))
         && returned_after(module, block)
             .is_some_and(|it| it == Returned::Nothing || it == Returned::Value(call.into()))
+}
+
+/// Whether the program has asked that the caller's frame stay on the stack during a call.
+pub fn is_forbidden(module: &Module, call: Inst) -> bool {
+    let attributes = &module[module.function_around(call)].kept.attributes;
+    module[call].call().is_some_and(|it| it.tail == Tail::Forbidden)
+        || attributes.iter().any(|it| it.starts_with("\"disable-tail-calls\""))
 }

@@ -14,8 +14,9 @@ use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source, Span, printable};
 
 /// `-O0` would mark every function as not to be optimized. `-O1` with the passes switched off gives
-/// the same plain code without that mark.
-const CLANG_FLAGS: &str = "-S -emit-llvm -O1 -Xclang -disable-llvm-passes -gline-tables-only -fno-discard-value-names -o - -x";
+/// the same plain code without that mark. `-g` gives the lines, and says which variables are unsigned.
+const CLANG_FLAGS: &str =
+    "-S -emit-llvm -O1 -Xclang -disable-llvm-passes -g -fno-discard-value-names -o - -x";
 /// `link-dead-code` keeps the functions that nothing calls.
 const RUSTC_FLAGS: &str = "--emit=llvm-ir=- -Copt-level=0 -Cno-prepopulate-passes -Cdebuginfo=line-tables-only -Ccodegen-units=1 -Clink-dead-code";
 /// A larger header gets no lines.

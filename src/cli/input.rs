@@ -354,7 +354,14 @@ impl Program {
             Compilation::new(lowered, &self.source, &self.settings, Log::default());
         let progress = |run| self.show(format_args!("running the pass {run}"));
         compilation.advance_to(stage, &progress).map_err(|mistake| self.report([mistake]))?;
+        self.warn(&compilation.context.log.warnings);
         Ok(compilation)
+    }
+
+    fn warn(&self, warnings: &[String]) {
+        if !self.in_stepper {
+            warnings.iter().for_each(|warning| output::warn(warning));
+        }
     }
 
     /// For a command that is about what the passes did.
@@ -374,6 +381,7 @@ impl Program {
             |pass, steps| self.show(format_args!("recording {pass}, after {steps} steps"));
         let recording =
             Recording::watched(module, self.source.clone(), self.settings.clone(), &progress);
+        self.warn(&recording.warnings);
         match &recording.cut_short {
             _ if let Some(refusal) = recording.refusal() => Err(self.report([refusal.clone()])),
             Some(reason)

@@ -16,7 +16,7 @@ use super::behaviour::{Limits, Runnable};
 use crate::interp::{Coverage, Test};
 use crate::ir::{Block, Module, Op};
 
-const MAX_RUNS: usize = 2000;
+const MAX_RUNS: usize = 1000;
 /// In instructions: of all the runs, of one that the search starts from, and of one that it has made up.
 const MAX_WORK: u64 = 10_000_000;
 const MAX_STEPS: u64 = 2_000_000;
@@ -243,13 +243,14 @@ impl Search<'_> {
                 let offset = -distance * i128::from(step) / change;
                 let is_seen =
                     |difference| self.seen.contains(&(number, Feature::Boundary(test, difference)));
-                if is_for_overflow(&self.programs[number].module, test) {
+                let module = &self.programs[number].module;
+                if is_for_overflow(module, test) {
                     continue;
-                } else if [-1, 0, 1].into_iter().all(is_seen) {
-                    offsets.push((offset, Aim::Combination));
-                } else {
+                } else if ![-1, 0, 1].into_iter().all(is_seen) {
                     offsets
                         .extend([offset, offset - 1, offset + 1].map(|it| (it, Aim::NewBoundary)));
+                } else if is_equality(module, test) {
+                    offsets.push((offset, Aim::Combination));
                 }
             }
         }
@@ -262,6 +263,10 @@ impl Search<'_> {
             self.waiting.insert(Turn { aim, domain, number: self.proposed.len() }, input);
         }
     }
+}
+
+fn is_equality(module: &Module, test: Test) -> bool {
+    !matches!(module[test.inst].op, Op::Compare(comparison) if !comparison.is_equality())
 }
 
 fn is_with_constant(module: &Module, test: Test) -> bool {

@@ -174,6 +174,8 @@ events_from!(Dataflow: dataflow, Ssa: ssa, Predicates: predicates, Solver: solve
 #[derive(Default)]
 pub struct Log {
     record: Option<Record>,
+    /// What the user must be told, whether or not the events are kept.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Default)]
@@ -189,7 +191,7 @@ impl Log {
     pub const MAX_EVENTS: usize = 3_000_000;
 
     pub fn recording() -> Log {
-        Log { record: Some(Record::default()) }
+        Log { record: Some(Record::default()), warnings: Vec::new() }
     }
 
     /// Reports an event. The edits made since the last one belong to it, so edit first.

@@ -130,6 +130,7 @@ pub enum FunctionRefusal {
     /// The linker may put another body in its place.
     Replaceable,
     IsClone,
+    TooManyClones,
     OptimizedForSize,
     NeverCalled,
     AlwaysInlined,

@@ -6,7 +6,7 @@ use super::code::Operands;
 use super::execute::BAD_DIVISION;
 use super::{Machine, Parts, Step, fault, words};
 use crate::ir::{
-    AtomicOp, BinaryOp, CastOp, Comparison, Constant, FloatOp, Inst, Op, Type, evaluate,
+    AtomicOp, Behaviour, BinaryOp, CastOp, Comparison, Constant, FloatOp, Inst, Op, Type, evaluate,
 };
 
 /// The integer that one or two words make.
@@ -34,6 +34,9 @@ impl Machine<'_> {
                 return fault("the interpreter throws no exceptions");
             }
             Op::Fence(_) => Parts::new(),
+            Op::Opaque(opaque) if let Behaviour::Barrier { result } = opaque.behaviour => {
+                result.map_or(Parts::new(), input)
+            }
             Op::Alloca { ty, .. } => {
                 let size = types.size(*ty).saturating_mul(input(0)[0]);
                 Parts::from_slice(&[self.memory.push(size)?])

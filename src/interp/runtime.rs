@@ -69,7 +69,11 @@ impl Machine<'_> {
             Intrinsic::Expect | Intrinsic::Launder | Intrinsic::ThreadLocal => {
                 result.extend_from_slice(arguments)
             }
-            Intrinsic::IsConstant | Intrinsic::Hint | Intrinsic::ExceptionType => result.push(0),
+            Intrinsic::IsConstant => {
+                let argument = self.module.constant_of(data.operands[0]);
+                result.push(matches!(argument, Some(Constant::Int(_) | Constant::Float(_))).into())
+            }
+            Intrinsic::Hint | Intrinsic::ExceptionType => result.push(0),
             Intrinsic::ObjectSize => {
                 result = split(
                     Some(Constant::int(data.ty.bits(), -i64::from(arguments[1] == 0))),

@@ -389,9 +389,18 @@ pub struct Call {
     pub result: Attributes,
     pub arguments: Vec<Attributes>,
     pub flags: EnumSet<FunctionFlag>,
-    /// `musttail`: the callee takes over the caller's frame, and a return of its result follows.
-    pub is_tail: bool,
+    pub tail: Tail,
     pub kept: Kept,
+}
+
+/// Whether the callee takes over the caller's frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tail {
+    Allowed,
+    /// `musttail`. A return of its result follows.
+    Required,
+    /// `notail`
+    Forbidden,
 }
 
 impl Call {
@@ -402,7 +411,7 @@ impl Call {
             signature,
             result: Attributes::default(),
             flags: EnumSet::new(),
-            is_tail: false,
+            tail: Tail::Allowed,
             kept: Kept::default(),
         }
     }
@@ -441,7 +450,7 @@ impl Instruction {
     }
 
     pub fn is_tail_call(&self) -> bool {
-        self.call().is_some_and(|call| call.is_tail)
+        self.call().is_some_and(|call| call.tail == Tail::Required)
     }
 
     pub fn is_phi(&self) -> bool {

@@ -93,6 +93,13 @@ impl Int {
     }
 }
 
+/// An integer type of a source language. The IR's own have only a width.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct IntegerType {
+    pub width: u8,
+    pub signedness: Signedness,
+}
+
 impl fmt::Display for Int {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.width == 1 { (self.bits == 1).fmt(out) } else { self.signed().fmt(out) }

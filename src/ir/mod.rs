@@ -36,9 +36,9 @@ pub use headings::{Function, GlobalKind, GlobalVariable, Linking, Parameter};
 pub use ids::{Block, Func, Global, Inst, Param, Table, Value, ValueTable};
 pub use instruction::{
     Access, Atomic, AtomicOp, BinaryOp, Call, CastOp, Comparison, Flag, Flags, FloatComparison,
-    FloatOp, Instruction, Op, Ordering,
+    FloatOp, Instruction, Op, Ordering, Tail,
 };
-pub use integer::{Exact, Int};
+pub use integer::{Exact, Int, IntegerType};
 pub use intrinsic::{Intrinsic, Math, Signedness, float_classes};
 pub use module::Module;
 pub use names::{Name, Names};

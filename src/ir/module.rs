@@ -3,9 +3,12 @@
 use std::ops::Index;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::chain::{Chain, Links};
 use super::constant::{CompositeId, ExpressionId};
 use super::ids::{Arena, Literal, Pool};
+use super::integer::IntegerType;
 use super::uses::UseLists;
 use super::{
     Attributes, Block, CastOp, Composite, Constant, Construct, Expression, Extras, Func, Function,
@@ -20,6 +23,9 @@ pub struct Module {
     pub extras: Rc<Extras>,
     /// The user gave us this IR. Otherwise a front end made it, and its values are only temporaries.
     pub is_users_own: bool,
+    /// The source's types, where they are known: of a variable by its memory, and of a function's result.
+    /// For an array or a pointer, it is the type of the elements. No pass looks at these.
+    pub declared_types: Rc<FxHashMap<Value, IntegerType>>,
     pub(super) pools: Rc<Pools>,
     pub(super) functions: Arena<Func, Function>,
     pub(super) globals: Arena<Global, GlobalVariable>,

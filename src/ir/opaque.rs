@@ -41,6 +41,10 @@ impl Text {
         }
     }
 
+    pub fn contains(&self, part: &str) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Plain(text) if text.contains(part)))
+    }
+
     pub fn starts_with(&self, start: &str) -> bool {
         matches!(self.0.first(), Some(Piece::Plain(text)) if text.starts_with(start))
     }
@@ -60,7 +64,10 @@ pub enum Behaviour {
     Computes,
     /// It may read and write any memory whose address has got out.
     Anything,
-    /// It may do that too, and go to any of its blocks.
+    /// An `asm` with no instructions in it. The passes must take it to do anything, but it does nothing. If it
+    /// has a result, that is the operand at this position.
+    Barrier { result: Option<usize> },
+    /// It may do anything, and go to any of its blocks.
     EndsBlock,
 }
 
@@ -205,7 +212,9 @@ impl Module {
     fn opaque_instructions(&self, func: Func) -> impl Iterator<Item = OpaqueThing> {
         self.insts_of(func).filter_map(move |inst| {
             let construct = match &self[inst].op {
-                Op::Opaque(opaque) => opaque.construct.clone(),
+                Op::Opaque(opaque) if !matches!(opaque.behaviour, Behaviour::Barrier { .. }) => {
+                    opaque.construct.clone()
+                }
                 Op::Wide(_) => OpaqueType::Integer(0).construct().into(),
                 _ => return None,
             };
@@ -222,7 +231,9 @@ impl Module {
     pub fn lacking_in(&self, inst: Inst) -> Option<Construct> {
         let data = &self[inst];
         match &data.op {
-            Op::Opaque(opaque) => return Some(opaque.construct.clone()),
+            Op::Opaque(opaque) if !matches!(opaque.behaviour, Behaviour::Barrier { .. }) => {
+                return Some(opaque.construct.clone());
+            }
             Op::Alloca { ty, .. } if !self.types().is_sized(*ty) => {
                 return Some("scalable vectors".into());
             }

@@ -99,6 +99,10 @@ pub(super) fn obstacle(words: &Words<'_>, obstacle: Obstacle) -> String {
         Obstacle::Alignment => {
             "the memory that would stay may be less aligned than the local".into()
         }
+        Obstacle::OverBudget(base) => format!(
+            "{} has many uses, and the pass has spent its budget for such objects in this function",
+            words.name(base)
+        ),
         Obstacle::ReturnsTwice => {
             "a call in this function can return twice, by ways that the graph does not show".into()
         }

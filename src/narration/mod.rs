@@ -6,6 +6,7 @@ pub mod backend;
 pub mod block_layout;
 pub mod chosen_loads;
 pub mod cold;
+pub mod constant_tests;
 pub mod copy_forwarding;
 pub mod dataflow;
 pub mod dead_code;
@@ -40,7 +41,7 @@ use crate::ir::printer::{Detail, Printer, Subscripts};
 use crate::settings::Settings;
 use crate::source::{Source, count};
 use crate::state::State;
-use crate::words::{Spelling, Words, list};
+use crate::words::{SourceTypes, Spelling, Words, list};
 
 /// What is said at the first step of a pass, and at the last.
 pub struct Story {
@@ -93,7 +94,7 @@ impl<'a> Narrator<'a> {
         let (module, cells) = (&state.module, &state.solving.cells);
         let printer = Printer::new(module, Detail::Brief);
         Narrator {
-            words: Words { module, source, settings, cells, printer, spelling: None },
+            words: Words { module, source, settings, cells, printer, spelling: None, types: None },
             state,
         }
     }
@@ -105,6 +106,11 @@ impl<'a> Narrator<'a> {
 
     pub fn in_source_terms(mut self, spelling: &'a Spelling) -> Self {
         self.words.spelling = Some(spelling);
+        self
+    }
+
+    pub fn with_source_types(mut self, types: &'a SourceTypes) -> Self {
+        self.words.types = Some(types);
         self
     }
 

@@ -80,6 +80,10 @@ pub fn candidate(words: &Words<'_>, ranges: &Ranges) -> String {
     let func = ranges.first().map_or(String::new(), |it| words.name(words.module.place_of(it.0).0));
     format!(
         "{func} with {}",
-        list(ranges.iter().map(|&(param, range)| format!("{} in {range}", words.name(param))))
+        list(ranges.iter().map(|&(param, range)| format!(
+            "{} in {}",
+            words.name(param),
+            words.range_for(param.into(), range)
+        )))
     )
 }

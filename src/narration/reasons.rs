@@ -2,13 +2,13 @@
 
 use super::{Narrator, capitalized};
 use crate::events::solver::{Cause, Change};
-use crate::ir::{Inst, Value};
+use crate::ir::{Constant, Inst, Value};
 
 impl Narrator<'_> {
     /// "%x is 0..=9"
     pub fn is(&self, value: Value) -> String {
         if value.is_local() {
-            format!("{} is {}", self.name(value), self.lattice(self.state_of(value)))
+            format!("{} is {}", self.name(value), self.known_of(value))
         } else {
             format!("The test is on {}", self.name(value))
         }
@@ -35,7 +35,11 @@ impl Narrator<'_> {
             (_, Some(now)) => now,
             _ => self.cause(visited, change.cell, change.cause, change.incoming),
         };
-        capitalized(&format!("{} is {}: {why}.", self.cell(change.cell), self.lattice(change.new)))
+        capitalized(&format!(
+            "{} is {}: {why}.",
+            self.cell(change.cell),
+            self.state_for(change.cell.owner, change.new)
+        ))
     }
 
     /// What one call, return, store or edge brought to a cell that merges several.
@@ -54,7 +58,10 @@ impl Narrator<'_> {
                 (value, format!("the store{} writes", self.on_line(visited?)))
             }
             (Cause::Initializer, _) => {
-                return Some(format!("it starts as {}", self.lattice(change.new)));
+                return Some(format!(
+                    "it starts as {}",
+                    self.state_for(change.cell.owner, change.new)
+                ));
             }
             _ => return None,
         };
@@ -63,6 +70,9 @@ impl Narrator<'_> {
                 "{bringer} the result of `{}()`",
                 self.module.plain_name(callee).trim_start_matches("rung.").escape_debug()
             ),
+            None if let Some(constant @ Constant::Int(_)) = self.module.constant_of(value) => {
+                format!("{bringer} {}", self.constant_for(change.cell.owner, constant))
+            }
             None => format!("{bringer} {}", self.name(value)),
         })
     }

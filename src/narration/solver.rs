@@ -205,7 +205,7 @@ impl Narrator<'_> {
             }
             _ => self.cell(cell),
         };
-        let (before, after) = (self.lattice(old), self.lattice(new));
+        let (before, after) = (self.state_for(cell.owner, old), self.state_for(cell.owner, new));
         let outcome = match (old, new) {
             _ if let (Some(range), Some(limit)) = (widened, limit) => {
                 let is_phi = self.module.definition(cell.owner).is_some_and(|it| it.is_phi());
@@ -251,7 +251,7 @@ impl Narrator<'_> {
     /// A value with its state, unless that is plain to see.
     fn with_state(&self, value: Value) -> String {
         if value.is_local() {
-            format!("{} ({})", self.name(value), self.lattice(self.state_of(value)))
+            format!("{} ({})", self.name(value), self.known_of(value))
         } else {
             self.name(value)
         }
@@ -321,7 +321,9 @@ impl Narrator<'_> {
                 Value::Func(_) => format!("this returns {}", self.with_state(value)),
                 _ => format!("this stores {}", self.with_state(value)),
             },
-            Cause::Taken(source) => format!("{} is {}", self.cell(source), self.lattice(incoming)),
+            Cause::Taken(source) => {
+                format!("{} is {}", self.cell(source), self.state_for(source.owner, incoming))
+            }
             Cause::Opaque(why) => self.opaque(visited, why),
             Cause::Initializer => {
                 "every load and store of it is in sight, and it starts with its initial value"
@@ -393,13 +395,10 @@ impl Narrator<'_> {
             }
             (_, Op::Phi) => format!(
                 "the open edges bring nothing new, so {name} stays {}.",
-                self.lattice(self.state_of(inst.into()))
+                self.known_of(inst.into())
             ),
             _ if data.ty.is_aggregate() => format!("nothing new comes of {name}."),
-            _ => format!(
-                "{name} is worked out again, and stays {}.",
-                self.lattice(self.state_of(inst.into()))
-            ),
+            _ => format!("{name} is worked out again, and stays {}.", self.known_of(inst.into())),
         }
     }
 }

@@ -27,7 +27,7 @@ impl Narrator<'_> {
     pub fn signature(&self, id: CandidateId) -> String {
         let pairs = self.state.specializing.candidates[&id].signature.iter();
         crate::ir::printer::commas(pairs.map(|&(param, constant)| {
-            format!("{} = {}", self.name(param), self.printer.constant(constant))
+            format!("{} = {}", self.name(param), self.constant_for(param.into(), constant))
         }))
     }
 
@@ -61,10 +61,8 @@ impl Narrator<'_> {
                         "clones are not made for values of its type".into(),
                     ParameterRefusal::CopiedOnStack =>
                         "the function gets a copy of the memory, not the address passed".into(),
-                    ParameterRefusal::AlreadyKnown => format!(
-                        "SCCP already knows that it is {}",
-                        self.lattice(self.state_of(param.into()))
-                    ),
+                    ParameterRefusal::AlreadyKnown =>
+                        format!("SCCP already knows that it is {}", self.known_of(param.into())),
                 }
             ),
             Event::CallIgnored { call, reason } => format!(
@@ -260,6 +258,9 @@ fn function_refusal(reason: FunctionRefusal) -> &'static str {
         FunctionRefusal::NoParameters => "it has no parameters",
         FunctionRefusal::CannotDuplicate => "it must not be duplicated",
         FunctionRefusal::Replaceable => "the linker may put another definition in its place",
+        FunctionRefusal::TooManyClones => {
+            "it has a thousand clones already, and no setting allows more"
+        }
         FunctionRefusal::IsClone => "it is a clone itself",
         FunctionRefusal::OptimizedForSize => "it is to be kept small",
         FunctionRefusal::NeverCalled => "no call of it can run",

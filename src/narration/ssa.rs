@@ -3,7 +3,7 @@
 use super::{Narrator, Story, Turn, agree, list};
 use crate::analysis::slots;
 use crate::events::ssa::Event;
-use crate::ir::Inst;
+use crate::ir::{FunctionFlag, Inst};
 use crate::settings::SsaForm;
 use crate::source::count;
 
@@ -66,6 +66,15 @@ impl Narrator<'_> {
                     "In the tree, a block dominates those below it: every path to them goes through it."
                 ),
             ),
+            Event::StaysInMemory { slot, user }
+                if self.module.call_has(user, FunctionFlag::ReturnsTwice) =>
+            {
+                format!(
+                    "{} stays in memory: {} is in a loop and may return a second time, after a later iteration has computed other values.",
+                    self.variables(&[slot]),
+                    self.quote(user),
+                )
+            }
             Event::StaysInMemory { slot, user } => format!(
                 "{} stays in memory: {} uses its address, so it could be read or changed out of sight.",
                 self.variables(&[slot]),

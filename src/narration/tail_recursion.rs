@@ -79,6 +79,7 @@ fn refusal(words: &Words<'_>, reason: Refusal) -> String {
             format!("{} has still to be done afterwards", words.quote(inst))
         }
         Refusal::Memory(memory) => format!("each call needs its own {}", words.name(memory)),
+        Refusal::Forbidden => "an attribute forbids a tail call here".into(),
         Refusal::UnusualFunction => {
             "the function is variadic, may be replaced by the linker, or has a `musttail` call"
                 .into()

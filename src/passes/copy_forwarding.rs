@@ -7,10 +7,12 @@
 //! - *backward*, the value is built in the destination in the first place.
 //!
 //! Either way, nothing may need the two to be apart, and no hidden pointer may reach them. Each copy
-//! is looked at once.
+//! is looked at once. That takes as long as its two sides have uses, so objects with many uses have a budget.
 //!
 //! This follows Swift's pass of the same name. The test for a conflict is that of Chaitin and
 //! others, "Register Allocation via Coloring", 1981, for memory in place of registers.
+
+use std::cell::Cell;
 
 use super::Context;
 use super::obstacle::Obstacle;
@@ -18,6 +20,12 @@ use crate::analysis::alias;
 use crate::analysis::objects::{self, Kind, Liveness, Object, Order, Summaries};
 use crate::events::Log;
 use crate::ir::{Inst, Intrinsic, Module, Op, Place, Reads, Value, ValueFlag};
+
+/// How many uses of objects may be gone through in a function: so many, and more for each instruction.
+const BUDGET: usize = 20_000;
+const BUDGET_FOR_INSTRUCTION: usize = 4;
+/// Once that is spent, an object with more uses than this is left alone.
+const FEW_USES: usize = 32;
 
 pub fn run(context: &mut Context<'_>) {
     let summaries = Summaries::new(&context.module);
@@ -33,7 +41,8 @@ pub fn run(context: &mut Context<'_>) {
         }
         let (order, returns_twice) =
             (Order::new(module, analyses, func), module.may_return_twice_in(func));
-        let mut forwarder = Forwarder { module, log, summaries: &summaries, order: &order };
+        let budget = Cell::new(BUDGET + BUDGET_FOR_INSTRUCTION * module.insts_of(func).count());
+        let mut forwarder = Forwarder { module, log, summaries: &summaries, order: &order, budget };
         for copy in copies {
             // An earlier move may have taken it along.
             if forwarder.module.contains_inst(copy) {
@@ -55,6 +64,7 @@ struct Forwarder<'a> {
     log: &'a mut Log,
     summaries: &'a Summaries,
     order: &'a Order,
+    budget: Cell<usize>,
 }
 
 impl Forwarder<'_> {
@@ -110,6 +120,9 @@ impl Forwarder<'_> {
     /// The object that a pointer points into, if all that can touch it is in sight.
     fn private(&self, pointer: Value) -> Result<Object, Obstacle> {
         let base = alias::base_of(self.module, pointer);
+        if self.budget.get() == 0 && has_many_uses(self.module, base) {
+            return Err(Obstacle::OverBudget(base));
+        }
         let is_read_only = match base {
             Value::Param(param) => {
                 let (func, _) = self.module.place_of(param);
@@ -121,6 +134,9 @@ impl Forwarder<'_> {
         let object = Object::at(self.module, self.summaries, base)
             .filter(|_| !is_read_only)
             .ok_or(Obstacle::Foreign(base))?;
+        if object.accesses.len() > FEW_USES {
+            self.budget.update(|left| left.saturating_sub(object.accesses.len()));
+        }
         match object.escape {
             Some(at) => Err(Obstacle::Escapes { object: base, at }),
             None if object.is_private() => Ok(object),
@@ -253,6 +269,22 @@ impl Forwarder<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// It counts the uses of addresses within the object too, but no further than it must.
+fn has_many_uses(module: &Module, base: Value) -> bool {
+    let (mut pending, mut count) = (vec![base], 0);
+    while let Some(pointer) = pending.pop() {
+        for user in module.users(pointer) {
+            count += 1;
+            if count > FEW_USES {
+                return true;
+            } else if let Op::ElementPointer(..) = module[user].op {
+                pending.push(user.into());
+            }
+        }
+    }
+    false
 }
 
 /// The alignment of the side of a copy that is to stay. The accesses of the other side say how aligned

@@ -21,6 +21,11 @@ pub fn run(context: &mut Context<'_>) {
             log.note(|| Event::UnusedInstruction(inst));
         }
     }
+    remove_unused_symbols(context);
+}
+
+pub fn remove_unused_symbols(context: &mut Context<'_>) {
+    let Context { module, log, .. } = context;
     let reachable = references::reachable(module);
     let mut unreachable: Vec<Symbol> = references::symbols(module).collect();
     unreachable.retain(|symbol| !reachable.contains(symbol));

@@ -6,6 +6,7 @@ pub mod block_layout;
 mod builder;
 pub mod chosen_loads;
 pub mod cold;
+pub mod constant_tests;
 mod context;
 mod copier;
 pub mod copy_forwarding;

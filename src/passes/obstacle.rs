@@ -20,4 +20,6 @@ pub enum Obstacle {
     LateAddress,
     Alignment,
     ReturnsTwice,
+    /// The object has many uses, and the pass has spent its budget on such objects.
+    OverBudget(Value),
 }

@@ -65,6 +65,9 @@ struct Pending {
 impl Site {
     /// A function has one accumulator, so all its sites must have the same `operation`.
     fn at(module: &Module, call: Inst, operation: Option<BinaryOp>) -> Result<Site, Refusal> {
+        if tail::is_forbidden(module, call) {
+            return Err(Refusal::Forbidden);
+        }
         let block = module.block_of(call);
         let end = module.terminator(block);
         let (mut result, mut pending) = (Value::from(call), None);
@@ -220,4 +223,6 @@ pub enum Refusal {
     /// Each call needs its own.
     Memory(Value),
     UnusualFunction,
+    /// By `notail` or `disable-tail-calls`.
+    Forbidden,
 }

@@ -7,7 +7,7 @@
 //!
 //! Briggs, Cooper and Simpson, "Value Numbering", 1997.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Context;
@@ -21,6 +21,7 @@ use crate::settings::Level;
 const REMEMBERED: usize = 16;
 
 pub fn run(context: &mut Context<'_>) {
+    let compared = alias::compared_globals(&context.module);
     for func in context.definitions() {
         let Context { module, log, analyses, settings, .. } = context;
         let key = if settings.level == Level::O2 { loose_key } else { key };
@@ -41,7 +42,7 @@ pub fn run(context: &mut Context<'_>) {
                             None
                         }
                     },
-                    None => memory.pass(module, inst),
+                    None => memory.pass(module, inst, &compared),
                 };
                 if let Some(value) = known {
                     log.edit(module).replace(inst, value);
@@ -121,7 +122,7 @@ struct Memory(Vec<(Value, Value)>);
 
 impl Memory {
     /// Takes note of what an instruction does. For a load, returns its result if that is known.
-    fn pass(&mut self, module: &Module, inst: Inst) -> Option<Value> {
+    fn pass(&mut self, module: &Module, inst: Inst, compared: &FxHashSet<Value>) -> Option<Value> {
         let data = &module[inst];
         let learnt = match (&data.op, &data.operands[..]) {
             (Op::Load(access), &[address]) if access.is_simple() => {
@@ -135,7 +136,12 @@ impl Memory {
                 (address, inst.into())
             }
             (Op::Store(access), &[value, address]) if access.is_simple() => {
-                self.0.retain(|&(other, _)| alias::between(module, address, other) == Alias::Apart);
+                let is_trusted = |pointer| !compared.contains(&alias::base_of(module, pointer));
+                self.0.retain(|&(other, _)| {
+                    alias::between(module, address, other) == Alias::Apart
+                        && is_trusted(address)
+                        && is_trusted(other)
+                });
                 (address, value)
             }
             _ => {

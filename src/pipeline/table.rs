@@ -71,6 +71,7 @@ pub static ROWS: &[Row] = {
         row(Opt,        O2, Always, &pass("sinking", passes::sinking::run, &says::sinking::STORY)),
         row(Opt,        O2, Always, &SIMPLIFY_CFG),
         row(Opt,        O1, Always, &pass("block-layout", passes::block_layout::run, &says::block_layout::STORY)),
+        row(Asm,        O0, If(has_constant_tests), &pass("constant-tests", passes::constant_tests::run, &says::constant_tests::STORY).essential()),
         row(Asm,        O0, Always, &back_end(Pass::CODEGEN.0, x86::codegen, &says::backend::CODEGEN).essential()),
         row(Asm,        O0, If(|it| it.context.settings.line_tables), &back_end("line-tables", x86::line_tables, &says::line_tables::STORY)),
         row(Asm,        O0, Always, &back_end(Pass::REGISTERS.0, x86::registers, &says::backend::REGISTERS).essential()),
@@ -108,6 +109,10 @@ fn has_new_code(compilation: &Compilation<'_>) -> bool {
     compilation.was_changed_by(Pass::INLINE)
         || compilation.was_changed_by(Pass::SPLIT_AGGREGATES)
         || compilation.context.settings.specialize_ranges
+}
+
+fn has_constant_tests(compilation: &Compilation<'_>) -> bool {
+    passes::constant_tests::has_work(&compilation.context.module)
 }
 
 #[derive(Clone, Copy)]

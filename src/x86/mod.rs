@@ -43,7 +43,7 @@ impl BackEnd {
 
 /// The pass `codegen`.
 pub fn codegen(context: &mut Context<'_>, back_end: &mut BackEnd) -> Result<(), Diagnostic> {
-    support::check(&context.module, context.source)?;
+    support::check(&context.module, context.source, context.settings.cpu)?;
     back_end.code = select(&context.module, &context.analyses, context.settings, &mut context.log)?;
     Ok(())
 }

@@ -1,18 +1,21 @@
 //! What the back end refuses, and why. It looks only at what has survived optimization.
 //!
-//! No code is made for landing pads, so a program that throws is refused. One that only calls a
-//! library which *may* throw is built, and stops with a message if an exception ever reaches a handler.
+//! No code is made for landing pads, so a program that throws or catches is refused. One that only calls a
+//! library which *may* throw is built. Nothing of its own would catch that, and it aborts with a message.
 
 use rustc_hash::FxHashSet;
 
+use super::select::can_be_packed;
 use super::symbols::is_emitted;
 use crate::analysis::references;
 use crate::ir::{
-    BinaryOp, Block, Constant, Construct, Form, Func, Global, Inst, Module, Op, Symbol, Types,
+    Aggregate, BinaryOp, Block, Constant, Construct, Form, Func, Global, Inst, Module, Op, Symbol,
+    Type, Types,
 };
+use crate::settings::Cpu;
 use crate::source::{Diagnostic, Source, Span};
 
-pub fn check(module: &Module, source: &Source) -> Result<(), Diagnostic> {
+pub fn check(module: &Module, source: &Source, cpu: Cpu) -> Result<(), Diagnostic> {
     let is_ours = |triple: &&String| module.target.is_x86_64() && !triple.contains("apple");
     let other_machine = match module.target.triple.as_ref().filter(|triple| !is_ours(triple)) {
         Some(triple) => Some(triple.as_str()),
@@ -32,6 +35,7 @@ pub fn check(module: &Module, source: &Source) -> Result<(), Diagnostic> {
         ));
     }
 
+    let in_constants = references::inside_constants(module);
     for symbol in references::symbols(module).filter(|&symbol| is_emitted(module, symbol)) {
         let (support, span) = module.support_of(symbol);
         let lacking = match symbol {
@@ -44,14 +48,94 @@ pub fn check(module: &Module, source: &Source) -> Result<(), Diagnostic> {
             return Err(module.refuse(construct, symbol, span));
         }
         let Symbol::Func(func) = symbol else { continue };
+        if let Some(catch) =
+            module.insts_of(func).find(|&inst| is_users_catch(module, source, inst))
+        {
+            return Err(module.refuse("`catch`", symbol, module[catch].span));
+        }
+        if is_called_from_outside(module, func, &in_constants) {
+            check_vectors(
+                module,
+                func,
+                &module[func].signature.params,
+                module[func].signature.result,
+                cpu,
+            )
+            .map_err(|construct| module.refuse(&construct, symbol, span))?;
+        }
         let blocks = blocks_without_exceptions(module, func);
         for inst in module.insts_of(func).filter(|&inst| blocks.contains(&module.block_of(inst))) {
             if let Some(construct) = lacking_in_instruction(module, source, inst) {
                 return Err(module.refuse(&construct, symbol, module[inst].span));
             }
+            if may_call_outside(module, inst) {
+                let arguments =
+                    Vec::from_iter(module[inst].arguments().iter().map(|&it| module.type_of(it)));
+                check_vectors(module, func, &arguments, module[inst].ty, cpu)
+                    .map_err(|construct| module.refuse(&construct, symbol, module[inst].span))?;
+            }
         }
     }
     Ok(())
+}
+
+/// The library's own handlers only clean up and throw again, or end the program.
+fn is_users_catch(module: &Module, source: &Source, inst: Inst) -> bool {
+    let is_named = |func: Func, name| module[func].name.as_text() == name;
+    module[inst].named_callee().is_some_and(|callee| is_named(callee, "__cxa_begin_catch"))
+        && !is_named(module.function_around(inst), "__clang_call_terminate")
+        && !source.is_in_library(module[inst].span)
+}
+
+fn is_called_from_outside(module: &Module, func: Func, in_constants: &FxHashSet<Symbol>) -> bool {
+    !module[func].linkage.is_local()
+        || in_constants.contains(&Symbol::Func(func))
+        || module.uses(func).count() != module.calls_of(func).count()
+}
+
+/// A function that takes `...` counts, since it looks for its arguments where the convention puts them.
+fn may_call_outside(module: &Module, inst: Inst) -> bool {
+    let is_ours =
+        |callee: Func| module[callee].linkage.is_local() && !module[callee].signature.variadic;
+    module.is_real_call(inst) && !module.direct_callee(inst).is_some_and(is_ours)
+}
+
+/// Within one file, any way of passing a vector will do. Other compilers' code expects the convention's.
+fn check_vectors(
+    module: &Module,
+    func: Func,
+    arguments: &[Type],
+    result: Type,
+    cpu: Cpu,
+) -> Result<(), String> {
+    let has_feature =
+        |feature: &str| module[func].kept.attributes.iter().any(|it| it.contains(feature));
+    let register_bytes = match () {
+        _ if has_feature("+avx512f") => 64,
+        _ if has_feature("+avx") => 32,
+        _ => cpu.vector_bytes(),
+    };
+    for &ty in arguments.iter().chain([&result]) {
+        let is_vector = ty.as_vector().is_some();
+        if is_vector && !can_be_packed(ty) || !is_vector && holds_vector(module.types(), ty) {
+            return Err("passing a vector of this shape to or from another file".into());
+        }
+        let bytes = if is_vector { ty.stored_bytes().min(register_bytes) } else { 0 };
+        if bytes > cpu.vector_bytes() {
+            let remedy = if bytes == 32 { " without `--target-cpu x86-64-v3`" } else { "" };
+            return Err(format!("passing a vector in a register of {bytes} bytes{remedy}"));
+        }
+    }
+    Ok(())
+}
+
+/// A pair of floats does not count: it is passed as a `double` is.
+fn holds_vector(types: &Types, ty: Type) -> bool {
+    match types.aggregate(ty) {
+        Some(Aggregate::Struct { fields, .. }) => fields.iter().any(|&it| holds_vector(types, it)),
+        Some(&Aggregate::Array { element, .. }) => holds_vector(types, element),
+        _ => ty.as_vector().is_some() && ty != Type::FLOAT_PAIR,
+    }
 }
 
 /// The blocks that can run as long as nothing is thrown.

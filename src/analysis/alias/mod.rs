@@ -6,6 +6,8 @@
 
 mod locations;
 
+use rustc_hash::FxHashSet;
+
 pub use self::locations::{Aliases, Location};
 use crate::ir::{GlobalKind, Module, Op, Value};
 
@@ -31,6 +33,21 @@ pub fn between(module: &Module, one: Value, other: Value) -> Alias {
     } else {
         Alias::Unknown
     }
+}
+
+/// The globals that some pointer is tested for being equal to. Where it is, LLVM's solver puts the global in
+/// that pointer's place, although the pointer may be to the end of the variable before it. So an address
+/// that has such a global for its base may be in another variable.
+pub fn compared_globals(module: &Module) -> FxHashSet<Value> {
+    let mut compared = FxHashSet::default();
+    for inst in module.definitions().flat_map(|func| module.insts_of(func)) {
+        if matches!(module[inst].op, Op::Compare(test) if test.is_equality()) {
+            let symbols =
+                module[inst].operands.iter().filter_map(|&it| module.constant_of(it)?.relocation());
+            compared.extend(symbols.map(|(symbol, _)| Value::from(symbol)));
+        }
+    }
+    compared
 }
 
 impl Alias {

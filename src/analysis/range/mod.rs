@@ -263,25 +263,33 @@ impl Range {
 }
 
 /// As the stepper shows it: `5`, `0..=9`, `MIN..=9`, `not 0`.
-impl fmt::Display for Range {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (least, greatest) = Int::limits(self.width, Signedness::Signed);
+impl Range {
+    /// As a person would write it. MIN and MAX are the limits of the type.
+    pub fn read(self, reading: Signedness) -> String {
+        let (least, greatest) = Int::limits(self.width, reading);
         let bound = |number: Exact| match (number - least, greatest - number) {
-            _ if self.width < 16 => number.to_string(),
+            _ if self.width < 16 || (number >= 0 && number < 1000) => number.to_string(),
             (Exact::ZERO, _) => "MIN".into(),
             (_, Exact::ZERO) => "MAX".into(),
             (above, _) if above < 1000 => format!("MIN+{above}"),
             (_, below) if below < 1000 => format!("MAX-{below}"),
             _ => number.to_string(),
         };
-        let (low, high) = self.signed();
+        let (low, high) = self.extremes(reading);
         match self.as_single() {
-            _ if self.is_empty() => out.write_str("nothing"),
-            _ if self.is_full() => out.write_str("anything"),
-            Some(only) if self.width == 1 => write!(out, "{only}"),
-            Some(_) => out.write_str(&bound(low)),
-            None if self.wraps(Signedness::Signed) => write!(out, "not {}", self.complement()),
-            None => write!(out, "{}..={}", bound(low), bound(high)),
+            _ if self.is_empty() => "nothing".into(),
+            _ if self.is_full() => "anything".into(),
+            Some(only) if self.width == 1 => only.to_string(),
+            Some(_) => bound(low),
+            None if self.wraps(reading) => format!("not {}", self.complement().read(reading)),
+            None => format!("{}..={}", bound(low), bound(high)),
         }
+    }
+}
+
+/// It is read as signed, as LLVM prints its constants.
+impl fmt::Display for Range {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.read(Signedness::Signed))
     }
 }

@@ -139,7 +139,10 @@ impl Examiner<'_> {
     }
 
     fn accepts(&self, attempt: &Rc<Recording>) -> bool {
-        self.judge(attempt).iter().all(|finding| finding.holds)
+        // Most are refuted by the first few inputs, which saves a search.
+        let is_refuted =
+            self.trials.differences(attempt, &self.task.inputs.draw("")).next().is_some();
+        !is_refuted && self.judge(attempt).iter().all(|finding| finding.holds)
     }
 
     fn broken_rules(&self, attempt: &Recording) -> Vec<String> {

@@ -17,6 +17,7 @@ const MAX_STRICT_STEPS: u64 = 5 * MAX_STEPS;
 pub struct Trials<'a> {
     written: &'a Inputs,
     given: Runnable,
+    given_text: String,
     /// Whether what has no value is told from zero. It is, unless the given program relies on that zero.
     is_strict: bool,
     /// The inputs that every attempt gets.
@@ -42,6 +43,7 @@ impl<'a> Trials<'a> {
         let ends_well = |input: &String| run(input).is_some_and(|it| !it.outcome.has_trapped);
         seeds.extend(inputs::variations(written).into_iter().filter(ends_well));
 
+        let given_text = code::text_of(given);
         let given = if is_strict { strict } else { plain };
         let domain =
             |input: &str| if written.allow(input) { Domain::Inside } else { Domain::Outside };
@@ -50,7 +52,7 @@ impl<'a> Trials<'a> {
             seeds.extend(found.is_new.then(|| found.input.clone()));
             common.insert(found.input);
         }
-        Trials { written, given, is_strict, common, seeds }
+        Trials { written, given, given_text, is_strict, common, seeds }
     }
 
     /// The common inputs, and more that follow from an attempt's code, so that it cannot be written to fit them.
@@ -60,12 +62,25 @@ impl<'a> Trials<'a> {
             false if allowance.has(Liberty::DifferOutsideInputs) => Domain::Forbidden,
             false => Domain::Outside,
         };
+        let text = code::text_of(attempt);
+        if text == self.given_text {
+            return self.common_inputs(allowance);
+        }
         let mut inputs = self.common.clone();
-        inputs.extend(self.written.draw(&code::text_of(attempt)));
+        inputs.extend(self.written.draw(&text));
         let programs = [&self.given, &lowered(attempt, self.is_strict)];
         let found = search::find_inputs(&programs, &self.seeds, &domain);
         inputs.extend(found.into_iter().map(|it| it.input));
         inputs.into_iter().filter(|input| !allowance.unfit_inputs.contains(input)).collect()
+    }
+
+    /// Those that need no search of an attempt's code.
+    pub fn common_inputs(&self, allowance: &Allowance) -> Vec<String> {
+        self.common
+            .iter()
+            .filter(|input| !allowance.unfit_inputs.contains(input))
+            .cloned()
+            .collect()
     }
 
     pub fn is_common(&self, input: &str) -> bool {

@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use super::{Detail, Printer, commas, listed};
 use crate::ir::{
-    Access, Atomic, Block, Call, Flags, Inst, Instruction, Op, Type, Value, ValueFlag, VectorOp,
+    Access, Atomic, Block, Call, Flags, Inst, Instruction, Op, Tail, Type, Value, ValueFlag,
+    VectorOp,
 };
 
 impl Printer<'_> {
@@ -88,7 +89,12 @@ impl Printer<'_> {
             }
             Op::ExtractValue(path) => write!(out, "extractvalue {}, {}", all(), commas(path)),
             Op::InsertValue(path) => write!(out, "insertvalue {}, {}", all(), commas(path)),
-            Op::Call(call) if call.is_tail => self.call(out, "musttail call", data, call),
+            Op::Call(call) if call.tail == Tail::Required => {
+                self.call(out, "musttail call", data, call)
+            }
+            Op::Call(call) if call.tail == Tail::Forbidden => {
+                self.call(out, "notail call", data, call)
+            }
             Op::Call(call) => self.call(out, "call", data, call),
             Op::Invoke(call) => {
                 self.call(out, "invoke", data, call)?;

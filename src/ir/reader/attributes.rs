@@ -16,7 +16,7 @@ pub struct FunctionAttributes {
     pub flags: EnumSet<FunctionFlag>,
     pub alignment: Option<u64>,
     pub kept: Vec<Text>,
-    unoptimized: bool,
+    pub unoptimized: bool,
 }
 
 impl Reader<'_> {
@@ -142,10 +142,6 @@ impl Reader<'_> {
                 Kind::Word | Kind::String if !ends(self) => self.function_attribute(&mut found)?,
                 _ => break,
             }
-        }
-        // clang -O0 writes this beside `optnone`, and for the same purpose.
-        if found.unoptimized {
-            found.flags.remove(NoInline);
         }
         // These two matter only together, where nothing is written.
         if !found.flags.is_superset(NoUnwind | WillReturn)

@@ -8,14 +8,16 @@ use super::keywords::{Place, fate};
 use super::tokens::{Kind, Token};
 use super::{Read, Reader};
 use crate::ir::{
-    Attributes, Behaviour, Call, FunctionFlag, Intrinsic, Kept, Op, Signature, Support, Type, Value,
+    Attributes, Behaviour, Call, FunctionFlag, Intrinsic, Kept, Op, Signature, Support, Tail, Type,
+    Value,
 };
 
 enum Callee<'a> {
     Operand(Operand<'a>),
     /// An intrinsic, whose type is not known until the arguments have been read.
     Undeclared(Token<'a>),
-    Assembly,
+    /// The quoted text of its instructions, and of its constraints.
+    Assembly(Vec<&'a str>),
 }
 
 impl<'a> Parts<'_, '_, 'a> {
@@ -37,12 +39,16 @@ impl<'a> Parts<'_, '_, 'a> {
         let (params, arguments) = self.arguments()?;
         let attributes = self.reader().function_attributes(after_call)?;
         let signature = written.unwrap_or(Signature { result, params, variadic: false });
+        let barrier = match &callee {
+            Callee::Assembly(strings) => as_barrier(strings, &signature),
+            _ => None,
+        };
         let callee = match callee {
             Callee::Operand(operand) => Some(operand),
             Callee::Undeclared(name) => {
                 Some(Operand::Known(self.reader().declare_intrinsic(name, &signature).into()))
             }
-            Callee::Assembly => None,
+            Callee::Assembly(_) => None,
         };
         let func =
             if let Some(Operand::Known(Value::Func(func))) = callee { Some(func) } else { None };
@@ -57,7 +63,7 @@ impl<'a> Parts<'_, '_, 'a> {
         let mut behaviour = if opcode == "invoke" || opcode == "callbr" {
             Behaviour::EndsBlock
         } else {
-            Behaviour::Anything
+            barrier.unwrap_or(Behaviour::Anything)
         };
         if let Some(function) = func.map(|func| &reader.module[func])
             && function.is_unknown_intrinsic()
@@ -76,13 +82,17 @@ impl<'a> Parts<'_, '_, 'a> {
                 _ => take(&mut reader.support),
             };
             let kept = Kept { leading, attributes: attributes.kept, trailing: Vec::new(), support };
-            let is_tail = opcode == "musttail";
+            let tail = match opcode {
+                "musttail" => Tail::Required,
+                "notail" => Tail::Forbidden,
+                _ => Tail::Allowed,
+            };
             let call = Call {
                 signature,
                 result: result_attributes,
                 arguments,
                 flags: attributes.flags,
-                is_tail,
+                tail,
                 kept,
             };
             let op =
@@ -95,12 +105,17 @@ impl<'a> Parts<'_, '_, 'a> {
     fn callee(&mut self, pointer: Type) -> Read<Callee<'a>> {
         let reader = self.reader();
         let name = reader.tokens.peek();
+        if name.text.starts_with("@llvm.experimental.constrained.") {
+            reader.give_up("strict floating point, as with `-frounding-math` or `FENV_ACCESS`");
+        }
         if reader.tokens.eat("asm") {
+            let mut strings = Vec::new();
             while !matches!(reader.tokens.kind(), Kind::Opening | Kind::End) {
-                reader.tokens.advance();
+                let is_string = reader.tokens.kind() == Kind::String;
+                strings.extend(Some(reader.tokens.advance().text).filter(|_| is_string));
             }
             reader.give_up("inline assembly");
-            Ok(Callee::Assembly)
+            Ok(Callee::Assembly(strings))
         } else if name.text.starts_with("@llvm.") && !reader.symbols.contains_key(&name.name()) {
             Ok(Callee::Undeclared(reader.tokens.advance()))
         } else {
@@ -173,6 +188,23 @@ impl<'a> Parts<'_, '_, 'a> {
         }
         Ok(())
     }
+}
+
+/// `None` unless an `asm` is empty, and each of its outputs is in memory or is tied to an input.
+fn as_barrier(strings: &[&str], signature: &Signature) -> Option<Behaviour> {
+    let &[instructions, constraints] = strings else { return None };
+    if !instructions.trim_matches('"').replace("\\0A", "").replace("\\09", "").trim().is_empty() {
+        return None;
+    } else if signature.result == Type::Void {
+        return Some(Behaviour::Barrier { result: None });
+    }
+    // There is an operand for each input, and for each output that is given by its address.
+    let constraints = Vec::from_iter(constraints.trim_matches('"').split(','));
+    let is_result = |it: &&str| it.starts_with('=') && !it.contains('*');
+    let output = constraints.iter().position(is_result)?.to_string();
+    let tied = constraints.iter().filter(|it| !is_result(it)).position(|&it| it == output)?;
+    (signature.params.get(tied) == Some(&signature.result))
+        .then_some(Behaviour::Barrier { result: Some(tied) })
 }
 
 /// Whether a word after a call is the start of something else.

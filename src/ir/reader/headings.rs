@@ -279,6 +279,9 @@ impl Reader<'_> {
         let mut kept_attributes: Vec<Text> = self.other_space()?.into_iter().collect();
         let attributes = self.function_attributes(Self::at_trailer)?;
         kept_attributes.extend(attributes.kept);
+        if attributes.unoptimized {
+            self.unoptimized.insert(name.name());
+        }
         while matches!(self.tokens.kind(), Kind::Word | Kind::Metadata) && !self.at_entity() {
             self.trailing_word(name, &mut opening.linking, &mut trailer)?;
         }

@@ -122,6 +122,7 @@ pub const TABLE: &[(Place, Fate, &[&str])] = &[
         "\"instrument-function-entry\"=\"f\"", "\"instrument-function-exit\"=\"f\"",
         "\"instrument-function-entry-inlined\"=\"f\"", "\"sample-profile-suffix-elision-policy\"=\"selected\"",
         "\"dontcall-error\"=\"no\"", "\"dontcall-warn\"=\"no\"", "\"uniform-work-group-size\"=\"true\"",
+        "\"disable-tail-calls\"=\"true\"",
     ]),
     (Function, NoAssembly("functions that set up their own stack"), &["alignstack(16)", "\"stackrealign\""]),
     (Function, FOREIGN, &["\"no_caller_saved_registers\"", "\"no_callee_saved_registers\""]),
@@ -140,15 +141,15 @@ pub const TABLE: &[(Place, Fate, &[&str])] = &[
         "\"no-trapping-math\"=\"true\"", "\"no-infs-fp-math\"=\"true\"", "\"no-nans-fp-math\"=\"true\"",
         "\"no-signed-zeros-fp-math\"=\"true\"", "\"unsafe-fp-math\"=\"true\"", "\"approx-func-fp-math\"=\"true\"",
         "\"less-precise-fpmad\"=\"true\"", "\"correctly-rounded-divide-sqrt-fp-math\"=\"false\"",
-        "\"disable-tail-calls\"=\"false\"", "\"no-frame-pointer-elim\"=\"true\"",
+        "\"no-frame-pointer-elim\"=\"true\"",
         "\"no-frame-pointer-elim-non-leaf\"", "\"no-inline-line-tables\"", "\"profile-sample-accurate\"",
         "\"use-sample-profile\"", "\"vector-function-abi-variant\"=\"v\"", "\"modular-format\"=\"f\"",
         "\"zero-call-used-regs\"=\"skip\"", "\"darwin-stkchk-strong-link\"",
     ]),
 
-    (Flag, Kept, &["nuw", "nsw", "exact", "disjoint", "nneg", "inbounds", "nusw", "musttail"]),
+    (Flag, Kept, &["nuw", "nsw", "exact", "disjoint", "nneg", "inbounds", "nusw", "musttail", "notail"]),
     (Flag, Harmless, &[
-        "fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "samesign", "tail", "notail",
+        "fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "samesign", "tail",
     ]),
 
     (Attachment, Kept, &[

@@ -28,14 +28,15 @@ use std::mem::take;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::attributes::FunctionAttributes;
 pub use self::tokens::unescape;
 use self::tokens::{Kind, Position, Token, Tokens};
 use super::ids::Id;
 use super::{
-    Block, Extras, Func, Global, Module, Name, Support, Symbol, TargetOptions, Text, Type,
+    Block, Extras, Func, FunctionFlag, Global, Module, Name, Support, Symbol, TargetOptions, Text,
+    Type,
 };
 use crate::source::{Diagnostic, Source, Span};
 
@@ -65,6 +66,7 @@ pub fn read_translated(
         block_mentions: Vec::new(),
         kept_nodes: IndexSet::default(),
         interposes: false,
+        unoptimized: FxHashSet::default(),
         support: Support::Full,
         depth: 0,
     };
@@ -76,9 +78,25 @@ pub fn read_translated(
         return Err(mistake
             .moved_to(&|span| Some(origin(span)).filter(|&it| it != Span::NONE).unwrap_or(near)));
     }
+    allow_inlining_after_level_0(&mut reader.module, &reader.unoptimized);
     reader.module.extras = Rc::new(reader.extras);
     reader.module.reset_use_lists();
     Ok(reader.module)
+}
+
+/// `clang -O0` marks each function as `noinline`, and the program's own also as `optnone`, only to switch LLVM's
+/// passes off. Where just some functions are marked so, the programmer has asked for it.
+fn allow_inlining_after_level_0(module: &mut Module, unoptimized: &FxHashSet<Name>) {
+    let has_say_on_inlining = |func: Func| {
+        !module[func].flags.is_disjoint(FunctionFlag::NoInline | FunctionFlag::AlwaysInline)
+    };
+    if module.definitions().all(has_say_on_inlining) {
+        for func in Vec::from_iter(module.functions()) {
+            if unoptimized.contains(&module[func].name) {
+                module.functions[func].flags.remove(FunctionFlag::NoInline);
+            }
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -92,6 +110,8 @@ struct Reader<'a> {
     /// The groups of attributes that have been read, and how much was understood of each.
     groups: FxHashMap<Position, (FunctionAttributes, Support)>,
     symbols: FxHashMap<Name, Symbol>,
+    /// The functions that are `optnone`.
+    unoptimized: FxHashSet<Name>,
     /// A block is made when it is first named, which a `blockaddress` can do from anywhere.
     blocks: FxHashMap<(Func, Name), Block>,
     block_mentions: Vec<(Block, Span)>,

@@ -12,37 +12,40 @@ use super::builder::Builder;
 use super::{Context, simplify_cfg};
 use crate::analysis::algebra::{self, Rule, Term};
 use crate::ir::{
-    BinaryOp, Block, Constant, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place, Value,
-    evaluate,
+    BinaryOp, Block, Constant, Func, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place,
+    Value, evaluate,
 };
 
 const MAX_REWRITES: usize = 16;
 
 pub fn run(context: &mut Context<'_>) {
     for func in context.definitions_without_setjmp() {
-        let Context { module, log, analyses, .. } = context;
-        let cfg = analyses.cfg(module, func);
-        let insts: Vec<Inst> =
-            cfg.reverse_postorder.iter().flat_map(|&it| module.insts(it)).collect();
-        let names = &mut Names::in_function(module, func);
-        for inst in insts {
-            let (mut pending, mut rewrites) = (vec![inst], 0);
-            while let Some(inst) = pending.pop().filter(|_| rewrites < MAX_REWRITES) {
-                if module.contains_inst(inst) {
-                    let (place, span) = (Place::Before(inst), module[inst].span);
-                    let made = rewrite(&mut Builder { module, log, names, place, span }, inst);
-                    rewrites += made.len();
-                    pending.extend(made.into_iter().rev());
-                }
+        simplify_function(context, func);
+    }
+}
+
+pub fn simplify_function(context: &mut Context<'_>, func: Func) {
+    let Context { module, log, analyses, .. } = context;
+    let cfg = analyses.cfg(module, func);
+    let insts: Vec<Inst> = cfg.reverse_postorder.iter().flat_map(|&it| module.insts(it)).collect();
+    let names = &mut Names::in_function(module, func);
+    for inst in insts {
+        let (mut pending, mut rewrites) = (vec![inst], 0);
+        while let Some(inst) = pending.pop().filter(|_| rewrites < MAX_REWRITES) {
+            if module.contains_inst(inst) {
+                let (place, span) = (Place::Before(inst), module[inst].span);
+                let made = rewrite(&mut Builder { module, log, names, place, span }, inst);
+                rewrites += made.len();
+                pending.extend(made.into_iter().rev());
             }
         }
-        let is_decided = |block: Block| {
-            let end = &module[module.terminator(block)];
-            matches!(end.op, Op::Branch | Op::Switch(_)) && module.int_of(end.operands[0]).is_some()
-        };
-        if module.blocks(func).any(is_decided) {
-            simplify_cfg::tidy(context, func);
-        }
+    }
+    let is_decided = |block: Block| {
+        let end = &module[module.terminator(block)];
+        matches!(end.op, Op::Branch | Op::Switch(_)) && module.int_of(end.operands[0]).is_some()
+    };
+    if module.blocks(func).any(is_decided) {
+        simplify_cfg::tidy(context, func);
     }
 }
 

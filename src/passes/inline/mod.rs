@@ -19,7 +19,7 @@ use super::Context;
 use crate::analysis::inline_cost::{self, Estimate};
 use crate::analysis::{Analyses, CallGraph, Frequencies, cost, references};
 use crate::events::Log;
-use crate::ir::{Behaviour, Func, Function, FunctionFlag, Inst, Module, Names, Op, Symbol};
+use crate::ir::{Behaviour, Func, Function, FunctionFlag, Inst, Module, Names, Op, Symbol, Tail};
 use crate::settings::Settings;
 
 /// In a chain of functions that each call the next once, every link would be copied again for each
@@ -248,7 +248,7 @@ impl Profile {
             Op::Invoke(_) | Op::LandingPad { .. } | Op::Resume => Some(Refusal::Exceptions),
             Op::IndirectJump => Some(Refusal::ComputedGoto),
             Op::Opaque(opaque) if opaque.behaviour != Behaviour::Computes => Some(Refusal::Opaque),
-            Op::Call(call) if call.is_tail => Some(Refusal::TailCall),
+            Op::Call(call) if call.tail == Tail::Required => Some(Refusal::TailCall),
             Op::Alloca { .. } if module.fixed_alloca_size(inst).is_none() => {
                 Some(Refusal::GrowsStack)
             }

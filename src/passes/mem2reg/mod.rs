@@ -14,13 +14,13 @@ mod place;
 mod prune;
 mod rename;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
 use crate::analysis::{Cfg, Dominators, slots};
 use crate::events::ssa::Event;
 use crate::events::{self, Log};
-use crate::ir::{Block, Constant, Func, Inst, Module, Value};
+use crate::ir::{Block, Constant, Func, FunctionFlag, Inst, Module, Value};
 use crate::settings::SsaForm;
 
 pub fn run(context: &mut Context<'_>) {
@@ -28,7 +28,10 @@ pub fn run(context: &mut Context<'_>) {
         let Context { module, log, analyses, settings, .. } = context;
         let cfg = &*analyses.cfg(module, func);
         let dominators = &*analyses.dominators(module, func);
-        let (slots, staying) = slots::sort(module, func);
+        let (mut slots, mut staying) = slots::sort(module, func);
+        if let Some(setjmp) = setjmp_in_cycle(module, func) {
+            staying.extend(slots.drain(..).map(|slot| (slot, setjmp)));
+        }
         log.note(|| Event::Function {
             func,
             variables: slots.as_slice().into(),
@@ -48,6 +51,23 @@ pub fn run(context: &mut Context<'_>) {
         promotion.rename();
         promotion.remove_slots(&slots);
     }
+}
+
+/// After a `longjmp`, a variable that has not been set since `setjmp` must have the value that it had there.
+/// An SSA value cannot stand for it, if a later iteration may have computed that value again. LLVM overlooks this.
+fn setjmp_in_cycle(module: &Module, func: Func) -> Option<Inst> {
+    let is_in_cycle = |start: Block| {
+        let (mut seen, mut pending) = (FxHashSet::default(), module.successors(start).to_vec());
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) {
+                pending.extend(module.successors(block));
+            }
+        }
+        seen.contains(&start)
+    };
+    module.insts_of(func).find(|&it| {
+        module.call_has(it, FunctionFlag::ReturnsTwice) && is_in_cycle(module.block_of(it))
+    })
 }
 
 /// The work on one function. A variable is known by its *slot*: the `alloca` that makes room for it.

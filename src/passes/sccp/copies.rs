@@ -9,7 +9,8 @@ use super::{Solver, Visited};
 use crate::analysis::{Cell, Lattice, Range};
 use crate::events::predicates::{Bound, Constraint};
 use crate::events::solver::{Cause, Stillness};
-use crate::ir::{Comparison, Constant, Inst};
+use crate::ir::{Comparison, Constant, Inst, Symbol};
+use crate::settings::Level;
 
 impl Solver<'_> {
     pub(super) fn visit_copy(&mut self, copy: Inst) -> Visited {
@@ -37,6 +38,16 @@ impl Solver<'_> {
         if other_state == Lattice::Unknown {
             self.solution.add_extra_user(other_side, copy);
             return Err(Stillness::Waiting(Cell::of(other_side)));
+        }
+        // The end of one array can have the address of another. It is still a pointer into the first, and the
+        // passes on memory go by that. LLVM's solver takes the two for one.
+        let is_data_address = other_state
+            .as_constant()
+            .is_some_and(|it| matches!(it.relocation(), Some((Symbol::Global(_), _))));
+        if self.settings.level == Level::O2 && constraint.test == Comparison::Eq && is_data_address
+        {
+            self.solution.add_extra_user(other_side, copy);
+            return Ok(original);
         }
         let Some(left) = passing(original, constraint.test, other_state, width) else {
             return Ok(original);

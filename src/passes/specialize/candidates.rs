@@ -52,6 +52,9 @@ impl Specializer<'_> {
         if self.clones.contains(&func) {
             return Err(FunctionRefusal::IsClone);
         }
+        if self.clone_counts.get(&func).is_some_and(|&count| count >= super::MAX_CLONES) {
+            return Err(FunctionRefusal::TooManyClones);
+        }
         if has(FunctionFlag::OptSize) || has(FunctionFlag::MinSize) {
             return Err(FunctionRefusal::OptimizedForSize);
         }

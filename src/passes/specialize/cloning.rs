@@ -17,6 +17,7 @@ impl Specializer<'_> {
     /// rewrite that puts them in.
     pub(super) fn make_clone(&mut self, candidate: &Candidate) -> Func {
         let original = candidate.func;
+        *self.clone_counts.entry(original).or_default() += 1;
         let growth = self.growth.entry(original).or_default();
         *growth = growth.wrapping_add(candidate.size);
 

@@ -35,6 +35,9 @@ use crate::events::specialize::{CandidateId, Event, Signature};
 use crate::ir::{Func, Inst, Module, Names};
 use crate::settings::Settings;
 
+/// A function with so many clones gets no more. A recursive one could otherwise double them in every round.
+const MAX_CLONES: usize = 1000;
+
 pub fn run(context: &mut Context<'_>) {
     let Context { module, solution, settings, log, analyses, .. } = context;
     let mut specializer = Specializer {
@@ -47,6 +50,7 @@ pub fn run(context: &mut Context<'_>) {
         sizes: FxHashMap::default(),
         frequencies: FxHashMap::default(),
         growth: FxHashMap::default(),
+        clone_counts: FxHashMap::default(),
         clones: FxHashSet::default(),
         candidates_seen: 0,
         stack_values_promoted: 0,
@@ -79,6 +83,7 @@ struct Specializer<'a> {
     frequencies: FxHashMap<Func, Frequencies>,
     /// The estimated size of each function's clones so far.
     growth: FxHashMap<Func, u32>,
+    clone_counts: FxHashMap<Func, usize>,
     clones: FxHashSet<Func>,
     // These two only number things.
     candidates_seen: usize,

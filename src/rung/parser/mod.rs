@@ -19,16 +19,56 @@ struct Grammar;
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 type Parsed<T> = Result<T, Diagnostic>;
 
-/// Enough for a sum of 5,000 terms, or for blocks nested 2,000 deep.
+/// Inside a function's body.
+const MAX_BLOCK_DEPTH: usize = 2000;
+const MAX_OPERATORS: usize = 5000;
+/// For all other nesting. It is enough for a sum of 5,000 terms, or for blocks nested 2,000 deep.
 const MAX_HEIGHT: usize = 10_100;
 const TOO_DEEP: &str = "this is nested too deeply, or is too long an expression";
 
 pub fn parse(text: &str) -> Parsed<Vec<Item>> {
     let program =
         Grammar::parse(Rule::program, text).map_err(|error| mistakes::explain(text, &error))?;
+    check_stated_limits(program.clone())?;
     check_height(program.clone())?;
     let items = program.flat_map(|program| all(&program, Rule::item));
     items.map(|it| item(&first(&it))).collect()
+}
+
+fn check_stated_limits(program: Pairs<'_, Rule>) -> Parsed<()> {
+    // How many blocks are open, and how many operators each open expression has had.
+    let (mut depth, mut operators) = (0, Vec::new());
+    for token in program.tokens() {
+        let (Token::Start { pos, .. } | Token::End { pos, .. }) = &token;
+        let place = Span::at(pos.pos());
+        match token {
+            Token::Start { rule: Rule::block, .. } => depth += 1,
+            Token::End { rule: Rule::block, .. } => depth -= 1,
+            Token::Start { rule: Rule::expression | Rule::head, .. } => operators.push(0),
+            Token::End { rule: Rule::expression | Rule::head, .. } => _ = operators.pop(),
+            Token::Start { rule, .. } if is_infix(rule) => {
+                operators.last_mut().into_iter().for_each(|it| *it += 1)
+            }
+            _ => {}
+        }
+        if depth > MAX_BLOCK_DEPTH + 1 {
+            return Err(Diagnostic::new(
+                place,
+                format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep"),
+            ));
+        } else if operators.last().is_some_and(|&count| count > MAX_OPERATORS) {
+            let message = format!(
+                "this expression is too deep a tree: it has more than {MAX_OPERATORS} operators"
+            );
+            return Err(Diagnostic::new(place, message).help("split it up with `let`"));
+        }
+    }
+    Ok(())
+}
+
+fn is_infix(rule: Rule) -> bool {
+    use Rule::*;
+    matches!(rule, or | and | shift | comparison | bit_or | bit_xor | bit_and | sum | product)
 }
 
 /// Every later walk recurses on the tree, so its height is checked first, without recursion.

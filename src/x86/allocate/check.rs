@@ -23,7 +23,14 @@ const BUDGET: usize = 500_000;
 
 type Claim = (Place, Temp);
 
-pub fn run(code: &Code, layout: &Layout, allocation: &Allocation) -> Result<(), String> {
+/// How far a check that found no fault has got.
+#[derive(Debug, PartialEq)]
+pub enum Extent {
+    Whole,
+    Part,
+}
+
+pub fn run(code: &Code, layout: &Layout, allocation: &Allocation) -> Result<Extent, String> {
     let mut at_start: Table<Label, BTreeSet<Claim>> = Table::default();
     // By the start of a block: the claims that have newly reached its end. The last block goes first.
     let mut pending: BTreeMap<usize, Vec<Claim>> =
@@ -49,7 +56,7 @@ pub fn run(code: &Code, layout: &Layout, allocation: &Allocation) -> Result<(), 
             }
         }
     }
-    Ok(())
+    Ok(if pending.is_empty() { Extent::Whole } else { Extent::Part })
 }
 
 fn describe((place, temp): Claim, fault: &str) -> String {

@@ -52,15 +52,31 @@ pub fn run(
             })?
         }
     };
-    if settings.verify_each
-        && let Err(fault) = check::run(code, &layout, &allocation)
-    {
-        let message = format!("the registers of this function are given out wrongly: {fault}");
-        return Err(
-            Diagnostic::new(module[func].span, message).help("this is a fault of phistep's")
-        );
+    if settings.verify_each {
+        verify(module, func, code, &layout, &allocation, log)?;
     }
     Ok(allocation)
+}
+
+fn verify(
+    module: &Module,
+    func: Func,
+    code: &Code,
+    layout: &Layout,
+    allocation: &Allocation,
+    log: &mut Log,
+) -> Result<(), Diagnostic> {
+    let extent = check::run(code, layout, allocation).map_err(|fault| {
+        let message = format!("the registers of this function are given out wrongly: {fault}");
+        Diagnostic::new(module[func].span, message).help("this is a fault of phistep's")
+    })?;
+    if extent == check::Extent::Part {
+        let name = module.plain_name(func);
+        log.warnings.push(format!(
+            "`{name}` is too large for --verify-each, so its registers are only partly checked"
+        ));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

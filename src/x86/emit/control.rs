@@ -65,8 +65,7 @@ impl Writer<'_> {
             }
             Operation::TailCall(call) => {
                 let callee = self.prepare_call(call);
-                self.epilogue();
-                asm!(self, "jmp {callee}");
+                self.epilogue(&format!("jmp {callee}"));
             }
             Operation::JumpTo(_) => asm!(self, "jmp *{}", self.readable(inputs[0], 8, Rax)),
             Operation::Jump(target) => self.jump(*target),
@@ -81,10 +80,7 @@ impl Writer<'_> {
                 self.jump(*near);
             }
             Operation::JumpTable(targets) => self.jump_table(inputs[0], targets),
-            Operation::Return(_) => {
-                self.epilogue();
-                asm!(self, "ret");
-            }
+            Operation::Return(_) => self.epilogue("ret"),
             Operation::RestoreStack => {
                 asm!(self, "movq {}, %rsp", self.readable(inputs[0], 8, Rax))
             }

@@ -102,12 +102,20 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn epilogue(&mut self) {
+    /// Takes the frame down, and leaves the function by the instruction `exit`.
+    pub(super) fn epilogue(&mut self, exit: &str) {
         for (register, position) in self.frame.saved.clone().into_iter().zip(1..) {
             asm!(self, "movq {}(%rbp), %{register}", -8 * position);
         }
-        if self.frame.is_needed {
-            asm!(self, "leave");
+        if !self.frame.is_needed {
+            asm!(self, "{exit}");
+            return;
         }
+        // A signal can come between any two instructions. The code that follows these has its frame again.
+        asm!(self, ".cfi_remember_state");
+        asm!(self, "leave");
+        asm!(self, ".cfi_def_cfa %rsp, 8");
+        asm!(self, "{exit}");
+        asm!(self, ".cfi_restore_state");
     }
 }

@@ -160,10 +160,7 @@ impl Selector<'_> {
         for (position, &value) in data.arguments().iter().enumerate() {
             let attributes = &module.argument_attributes(inst, position);
             if let Some((size, alignment)) = self.copied_memory(attributes) {
-                if alignment > 16 {
-                    self.code.outgoing_alignment =
-                        self.code.outgoing_alignment.max(Some(alignment));
-                }
+                self.align_arguments(alignment);
                 let (destination, source) = (
                     self.displaced(area, places.stack(size, alignment) as i64),
                     self.operand(value),
@@ -181,6 +178,7 @@ impl Selector<'_> {
             for ((part, ty), passed) in parts.zip(passed) {
                 match passed {
                     Passed::OnStack(offset) if ty.as_vector().is_some() => {
+                        self.align_arguments(ty.stored_bytes() as u64);
                         self.store(area, offset, ty, part)
                     }
                     Passed::OnStack(offset) => self.store(area, offset, Type::I64, part),
@@ -206,7 +204,7 @@ impl Selector<'_> {
             variadic: call.signature.variadic,
             returns_twice,
         };
-        if call.is_tail || (places.stack_bytes == 0 && self.can_jump(inst, call)) {
+        if data.is_tail_call() || (places.stack_bytes == 0 && self.can_jump(inst, call)) {
             // The callee has our own type, so its arguments fit where ours came. They were gathered
             // elsewhere first, since they may be made of ours.
             let (ours, length) =
@@ -228,12 +226,20 @@ impl Selector<'_> {
         Ok(Selection::Plain)
     }
 
+    /// The stack is aligned to 16 bytes at every call, and to more if an argument on it needs that.
+    fn align_arguments(&mut self, alignment: u64) {
+        if alignment > 16 {
+            self.code.outgoing_alignment = self.code.outgoing_alignment.max(Some(alignment));
+        }
+    }
+
     /// Our caller may count on a narrow result being extended, and must then get that from the callee.
     fn can_jump(&self, inst: Inst, call: &Call) -> bool {
         let extension =
             |result: &Attributes| result.flags & (ValueFlag::SignExt | ValueFlag::ZeroExt);
         self.can_give_up_frame
             && matches!(self.module[inst].op, Op::Call(_))
+            && !tail::is_forbidden(self.module, inst)
             && tail::is_in_tail_position(self.module, inst)
             && extension(&self.module[self.func].result).is_subset(extension(&call.result))
     }

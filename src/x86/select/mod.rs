@@ -22,12 +22,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::patterns::{Patterns, Tree};
+pub use self::vectors::can_be_packed;
 use crate::analysis::{Analyses, Loops};
 use crate::events::Log;
 use crate::events::backend::{Event, Selection};
 use crate::ir::{
-    BinaryOp, Block, Call, Constant, Form, Func, Inst, Module, Op, Ordering, Symbol, SymbolFlag,
-    Type, Types, Value, evaluate,
+    Behaviour, BinaryOp, Block, Call, Constant, Form, Func, Inst, Module, Op, Ordering, Symbol,
+    SymbolFlag, Type, Types, Value, evaluate,
 };
 use crate::machine::{
     Addition, Address, Base, Class, Code, Extent, Label, LabelInfo, MachineInst, Nest, Operand,
@@ -184,6 +185,15 @@ impl Selector<'_> {
             }
             Op::Store(_) => self.store_value(data.operands[0], data.operands[1]),
             Op::Call(call) => how = self.any_call(inst, call)?,
+            Op::Opaque(opaque) if let Behaviour::Barrier { result } = opaque.behaviour => {
+                match result {
+                    Some(position) => {
+                        let parts = self.parts(data.operands[position]);
+                        self.define(inst.into(), &parts);
+                    }
+                    None => how = Selection::NoCode,
+                }
+            }
             Op::NextArgument | Op::Opaque(_) | Op::LandingPad { .. } | Op::Resume => {
                 unreachable!("it has been refused")
             }
@@ -213,7 +223,7 @@ impl Selector<'_> {
             Some(intrinsic) => self.intrinsic(inst, intrinsic),
             None if evaluate::library_math(self.module, inst)
                 .is_some_and(|it| it.names[0] == "sqrt")
-                && !call.is_tail =>
+                && !self.module[inst].is_tail_call() =>
             {
                 self.checked_square_root(inst);
                 Ok(Selection::Plain)

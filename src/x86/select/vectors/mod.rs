@@ -22,7 +22,7 @@ use crate::machine::{Class, Operand, Operation, Temp};
 
 type Parts = Vec<Operand>;
 
-fn can_be_packed(ty: Type) -> bool {
+pub fn can_be_packed(ty: Type) -> bool {
     matches!(ty.lane().bits(), 8 | 16 | 32 | 64)
         && ty.lanes() > 1
         && ty.lanes().is_power_of_two()
