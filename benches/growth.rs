@@ -21,6 +21,51 @@ pub fn run(bench: &Bench) {
     }
 }
 
+/// Copies of structs in C, and the commands that explain a program of many functions.
+pub fn of_copies_and_answers(bench: &Bench) {
+    let measure =
+        |name: &str, command: &[&str], extension: &str, size: usize, make: fn(usize) -> String| {
+            let [large, small] = ["large", "small"].map(|stem| format!("{stem}.{extension}"));
+            std::fs::write(bench.folder.join(&large), make(size)).unwrap();
+            std::fs::write(bench.folder.join(&small), make(size / 10)).unwrap();
+            let [large, small] =
+                [&large, &small].map(|file| [&[PHISTEP], command, &[file.as_str()]].concat());
+            let [large, small] = bench.costs([&large, &small]);
+            report(&format!("{name}, {size}"), large.seconds, small.seconds, "s", 15.0);
+        };
+    measure("copies of structs", &["emit", "asm", "-o", "out.s"], "c", 3_000, struct_copies);
+    measure("report, functions", &["report"], "rung", 3_000, functions_with_checks);
+    measure("why, functions", &["why", "--line", "5"], "rung", 3_000, functions_with_checks);
+    measure("export, functions", &["export", "-o", "out.html"], "rung", 150, functions_with_checks);
+}
+
+/// Each statement copies to and from one variable, which so has very many uses.
+fn struct_copies(size: usize) -> String {
+    let statement = "{ V step = {n, 1, 2}, twice = sum(step, step), kept = twice; total = sum(total, kept); }\n";
+    format!(
+        "typedef struct {{ long x, y, z; }} V;\n\
+         static V sum(V p, V q) {{ V r = {{p.x + q.x, p.y + q.y, p.z + q.z}}; return r; }}\n\
+         long run(long n) {{\nV total = {{0}};\n{}return total.x + total.z;\n}}\n",
+        statement.repeat(size)
+    )
+}
+
+/// Each function keeps a check that a sharper solver removes, and one that nothing can.
+fn functions_with_checks(size: usize) -> String {
+    let mut text = String::from("const ODDS: [int; 8] = [1, 3, 5, 7, 9, 11, 13, 15];\n");
+    for number in 0..size {
+        text += &format!(
+            "#[noinline]\nfn share{number}(parts: int) -> int {{\nlet mut sum = {number};\n\
+             for i in 0..8 {{ sum += ODDS[i]; }}\nsum / parts\n}}\n"
+        );
+    }
+    text += "fn main() {\nlet parts = read();\n";
+    for number in 0..size {
+        text += &format!("print(share{number}(parts));\n");
+    }
+    text + "}\n"
+}
+
 /// Each analysis near its limit, with ten times the blocks, and with ten times the variables.
 pub fn of_dataflow(bench: &Bench) {
     let all = ["liveness", "available", "busy", "constants", "reaching", "dominators", "motion"];

@@ -14,7 +14,7 @@ type Part = fn(&measure::Bench);
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 9] = [
         ("compiling", compiling::run),
         ("code", code::against_gcc),
         ("vectors", code::vectors),
@@ -22,6 +22,7 @@ fn main() {
         ("interpreting", interpreting::run),
         ("stepping", stepping::run),
         ("growth", growth::run),
+        ("answers", growth::of_copies_and_answers),
         ("dataflow", growth::of_dataflow),
     ];
     let bench = measure::Bench::new();

@@ -50,7 +50,7 @@ pub struct Page {
 pub enum Task {
     Predict(Box<Predict>),
     Solve,
-    Construct(Construct),
+    Construct(Box<Construct>),
 }
 
 /// One of `event` and `figure` says what is asked.
@@ -163,7 +163,7 @@ impl Page {
             (None, false, None) => None,
             (Some(predict), false, None) => Some(Task::Predict(Box::new(predict))),
             (None, true, None) => Some(Task::Solve),
-            (None, false, Some(construct)) => Some(Task::Construct(construct)),
+            (None, false, Some(construct)) => Some(Task::Construct(construct.into())),
             _ => return Err("a page can have only one task".into()),
         };
         Ok(Page {

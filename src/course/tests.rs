@@ -420,7 +420,7 @@ fn a_construction_cannot_be_won_by_changing_what_the_program_does() {
         let source = Source::new("task.rung", given.source.text().replace(old, new));
         let attempt =
             compile(&System, &source, &given.settings.with_flags(flags).unwrap()).unwrap();
-        let findings = task.judge(&given, &attempt);
+        let findings = lessons[8].examiner(task, &given).judge(&attempt);
         assert!(findings.iter().any(|it| !it.holds && it.text.contains(expected)), "{new}");
     }
 }
@@ -433,7 +433,9 @@ fn a_construction_that_fills_memory_for_ever_is_stopped_soon() {
         panic!()
     };
     let source = Source::new("task.rung", include_str!("../../tests/real/large-fill.rung"));
-    let findings = task.judge(&given, &compile(&System, &source, &given.settings).unwrap());
+    let findings = lessons[8]
+        .examiner(task, &given)
+        .judge(&compile(&System, &source, &given.settings).unwrap());
     assert!(findings.iter().any(|it| !it.holds && it.text.contains("as much work as")));
 }
 
@@ -452,7 +454,40 @@ fn progress_of_version_1_opens_and_two_windows_lose_nothing() {
     other.note(&lessons[1], &lessons[1].pages[2], true).unwrap();
     let described = [0, 1, 2].map(|index| progress_in(folder.path()).describe(&lessons[index]));
     assert_eq!(described, ["2 of 4 tasks", "1 of 6 tasks", "not started"]);
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2, "the progress and its lock");
+}
+
+#[test]
+fn learners_who_save_at_once_lose_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    std::thread::scope(|scope| {
+        for number in 0..4 {
+            let folder = folder.path();
+            scope.spawn(move || {
+                let (lesson, mut progress) = (&built_in()[number], progress_in(folder));
+                for _ in 0..20 {
+                    lesson.tasks().for_each(|page| progress.note(lesson, page, true).unwrap());
+                }
+            });
+        }
+    });
+    let saved = std::fs::read_to_string(folder.path().join("progress.json")).unwrap();
+    let saved: serde_json::Value = serde_json::from_str(&saved).unwrap();
+    for lesson in &built_in()[..4] {
+        let done = saved["lessons"][&lesson.id]["done"].as_array().unwrap();
+        assert_eq!(done.len(), lesson.tasks().count());
+    }
+}
+
+#[test]
+fn an_empty_working_copy_is_made_again_and_work_is_kept() {
+    let (folder, lessons) = (tempfile::tempdir().unwrap(), built_in());
+    let page = lessons[8].tasks().last().unwrap();
+    let copy = || progress_in(folder.path()).working_copy(&lessons[8], page).unwrap();
+    for (left, expected) in [("", page.program.text()), ("// mine", "// mine")] {
+        std::fs::write(copy(), left).unwrap();
+        assert_eq!(std::fs::read_to_string(copy()).unwrap(), expected);
+    }
 }
 
 #[test]
@@ -472,9 +507,8 @@ fn progress_that_cannot_be_read_is_reported_and_kept() {
 
 #[test]
 fn each_student_has_a_variant_of_their_own_which_never_changes() {
-    let handout = |id: &str| {
-        Variant::new(&Folder::of_homework(&System), "", id).unwrap().handout("").unwrap()
-    };
+    let handout =
+        |id: &str| Variant::new(&Folder::of_homework(&System), "", id).unwrap().handout().unwrap();
     let programs: std::collections::BTreeSet<String> =
         (0..40).map(|id| handout(&id.to_string())["division.rung"].clone()).collect();
     assert_eq!(programs.len(), 40);

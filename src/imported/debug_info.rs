@@ -38,6 +38,8 @@ impl<'a> DebugInfo<'a> {
 }
 
 pub fn field<'n>(node: &'n str, name: &str) -> Option<&'n str> {
-    node.split(['(', ',', ')'])
-        .find_map(|part| part.trim_start().strip_prefix(name)?.strip_prefix(": "))
+    node.match_indices(name).find_map(|(start, _)| {
+        let value = node[start + name.len()..].strip_prefix(": ")?;
+        node[..start].ends_with(['(', ' ']).then(|| value.split([',', ')']).next())?
+    })
 }

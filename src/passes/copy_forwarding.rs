@@ -21,9 +21,8 @@ use crate::analysis::objects::{self, Kind, Liveness, Object, Order, Summaries};
 use crate::events::Log;
 use crate::ir::{Inst, Intrinsic, Module, Op, Place, Reads, Value, ValueFlag};
 
-/// How many uses of objects may be gone through in a function: so many, and more for each instruction.
+/// How many uses of objects may be gone through in a function: so many, and one more for each instruction.
 const BUDGET: usize = 20_000;
-const BUDGET_FOR_INSTRUCTION: usize = 4;
 /// Once that is spent, an object with more uses than this is left alone.
 const FEW_USES: usize = 32;
 
@@ -41,7 +40,7 @@ pub fn run(context: &mut Context<'_>) {
         }
         let (order, returns_twice) =
             (Order::new(module, analyses, func), module.may_return_twice_in(func));
-        let budget = Cell::new(BUDGET + BUDGET_FOR_INSTRUCTION * module.insts_of(func).count());
+        let budget = Cell::new(BUDGET + module.insts_of(func).count());
         let mut forwarder = Forwarder { module, log, summaries: &summaries, order: &order, budget };
         for copy in copies {
             // An earlier move may have taken it along.

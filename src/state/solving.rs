@@ -25,7 +25,9 @@ impl Solving {
             self.visits += 1;
             self.walking = self.walking.filter(|_| visit.occasion != Occasion::Queued);
         }
-        if let Some(position) = self.pending.iter().rposition(|&item| Some(item) == event.taken()) {
+        if let Some(taken) = event.taken()
+            && let Some(position) = self.pending.iter().rposition(|&item| item == taken)
+        {
             self.pending.remove(position);
         }
         self.pending.extend(&event.queued);
@@ -41,8 +43,12 @@ impl Solving {
                 cells.iter().for_each(|&cell| self.cells.set(cell, Lattice::Unknown))
             }
             Step::Retired(func) => {
-                module.blocks(func).for_each(|block| self.executable[block] = false);
-                self.feasible.retain(|&(from, _)| module.function_of(from) != func);
+                for from in module.blocks(func) {
+                    self.executable[from] = false;
+                    for &to in module.successors(from) {
+                        self.feasible.remove(&(from, to));
+                    }
+                }
             }
             Step::Settled | Step::Taken { .. } => self.walking = None,
             Step::Tracked(_) | Step::Unchanged(_) | Step::BitsKnown(_) => {}

@@ -25,6 +25,8 @@ pub struct Inquiry {
     pub analyses: Vec<Analyses>,
     /// For each run of the solver: what its program did when it was run.
     pub observations: Vec<OnceCell<Observations>>,
+    /// The passes that changed the code, and each run of the solver. This list is short enough to type.
+    pub passes_that_mattered: Vec<Pass>,
     /// The other settings that have been tried.
     trials: RefCell<Vec<(Settings, Rc<Outcome>)>>,
 }
@@ -36,7 +38,15 @@ impl Recording {
             let analyses = own.solved.iter().map(|_| Analyses::default()).collect();
             let observations = own.solved.iter().map(|_| OnceCell::new()).collect();
             let (spelling, types) = self.source_terms(&own);
-            Inquiry { spelling, types, own, analyses, observations, trials: RefCell::default() }
+            Inquiry {
+                passes_that_mattered: self.passes_that_mattered(),
+                spelling,
+                types,
+                own,
+                analyses,
+                observations,
+                trials: RefCell::default(),
+            }
         })
     }
 
@@ -82,6 +92,19 @@ impl Recording {
     /// The line of the file that an event is about.
     pub fn line_of_event(self: &Rc<Self>, index: usize) -> Option<usize> {
         self.source.line_of(self.foci()[index].0?.span(&self.inquiry().own.last))
+    }
+
+    fn passes_that_mattered(&self) -> Vec<Pass> {
+        let mut passes = Vec::new();
+        for turn in pipeline::order(&self.settings, |run| self.events_of(run).is_some()) {
+            let (pass, mut events) = (turn.run.pass, self.events_of(turn.run).unwrap_or_default());
+            let is_idle = events.is_empty() || pass.0 == "block-layout";
+            if !is_idle && (pass == Pass::SCCP || events.any(|index| !self.edits(index).is_empty()))
+            {
+                passes.push(pass);
+            }
+        }
+        passes
     }
 
     fn source_terms(&self, own: &Outcome) -> (Spelling, SourceTypes) {

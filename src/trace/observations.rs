@@ -25,7 +25,8 @@ pub struct Observations {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Run {
-    /// With the input that the program states, or with none.
+    WithNoInput,
+    /// With the input or the arguments that its comment states.
     AsStated,
     Reading(i64),
 }
@@ -36,9 +37,14 @@ impl Observations {
         let Some(main) = module.main() else { return observations };
         let stated = bril::stated_arguments(source).unwrap_or_default();
         let arguments: Vec<String> = stated.split_whitespace().map(String::from).collect();
-        for run in [Run::AsStated].into_iter().chain(NUMBERS.map(Run::Reading)) {
+        let first = if stated.is_empty() && source.stated_input().is_empty() {
+            Run::WithNoInput
+        } else {
+            Run::AsStated
+        };
+        for run in [first].into_iter().chain(NUMBERS.map(Run::Reading)) {
             let text = match run {
-                Run::AsStated => source.stated_input().to_string(),
+                Run::WithNoInput | Run::AsStated => source.stated_input().to_string(),
                 Run::Reading(number) => format!("{number}\n").repeat(MAX_READS),
             };
             let (mut unread, mut coverage) = (text.as_bytes(), Coverage::default());
@@ -56,7 +62,7 @@ impl Observations {
             for edge in coverage.edges {
                 observations.edges.entry(edge).or_insert(run);
             }
-            let reads_nothing = run != Run::AsStated && unread.len() == text.len();
+            let reads_nothing = run != first && unread.len() == text.len();
             if reads_nothing {
                 break;
             }

@@ -8,11 +8,12 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use ratatui::style::{Color, Modifier, Style};
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::App;
 use super::glossary::GLOSSARY;
-use super::panes::{self, Main, Pane, Row, View};
+use super::panes::{self, Main, Medium, Pane, Row, View};
 use super::picture::Background;
 use crate::source::printable;
 use crate::trace::report::tally;
@@ -31,6 +32,8 @@ struct Tables {
     rows: IndexSet<String>,
     stretches: IndexSet<String>,
     panes: IndexSet<String>,
+    /// The number of each row that has been met, which saves turning it into JSON again.
+    row_numbers: FxHashMap<Row, usize>,
 }
 
 /// What keys have left in the stepper that a page cannot show. It is taken away.
@@ -52,13 +55,14 @@ pub fn page(
 ) -> String {
     let stepper = &mut app.stepper;
     let (recording, start) = (stepper.cursor.recording().clone(), stepper.cursor.index());
-    let [styles, rows, stretches, panes] = Default::default();
-    let mut tables = Tables { background, styles, rows, stretches, panes };
+    let ([styles, rows, stretches, panes], row_numbers) = Default::default();
+    let mut tables = Tables { background, styles, rows, stretches, panes, row_numbers };
     let opens_on_graph = stepper.main == Main::Graph;
     if opens_on_graph {
         stepper.main = Main::Code;
     }
     stepper.is_wide.set(false);
+    stepper.medium = Medium::Page;
     let (mut steps, mut drawn) = (Vec::new(), None);
     for &index in events {
         progress(format_args!("drawing step {} of {}", steps.len() + 1, events.len()));
@@ -159,13 +163,19 @@ impl Tables {
     }
 
     fn row(&mut self, row: &Row) -> usize {
+        if let Some(&number) = self.row_numbers.get(row) {
+            return number;
+        }
         let parts = row.whole().map(|runs| {
             let filled = runs.into_iter().filter(|(text, _)| !text.is_empty());
             Vec::from_iter(filled.map(|(text, style)| {
                 (self.styles.insert_full(css(style, self.background)).0, text)
             }))
         });
-        self.rows.insert_full(json!([u8::from(row.is_current), parts]).to_string()).0
+        let (number, _) =
+            self.rows.insert_full(json!([u8::from(row.is_current), parts]).to_string());
+        self.row_numbers.insert(row.clone(), number);
+        number
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Stepper {
     pub drawn: RefCell<Vec<Drawn>>,
     /// The same for each pass in the header, with its first event.
     pub drawn_passes: RefCell<Vec<(Rect, usize)>>,
+    drawings: Rc<panes::Drawings>,
+    pub medium: panes::Medium,
     pub is_wide: Cell<bool>,
     /// The columns and rows inside the main pane, when it was last drawn.
     pub room: Cell<(usize, usize)>,
@@ -81,6 +83,8 @@ impl Stepper {
             playing: false,
             drawn: RefCell::default(),
             drawn_passes: RefCell::default(),
+            drawings: Rc::default(),
+            medium: panes::Medium::Terminal,
             is_wide: Cell::new(false),
             room: Cell::new((0, 0)),
             asked: None,
@@ -233,6 +237,8 @@ impl Stepper {
             evidence: &self.browsing.evidence,
             asked: asked.map(|index| &self.cursor.recording().events()[index]),
             numbered: &self.numbered,
+            medium: self.medium,
+            drawings: self.drawings.clone(),
             ..View::new(&self.cursor)
         }
     }

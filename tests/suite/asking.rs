@@ -187,3 +187,61 @@ fn a_format_in_a_print_gets_a_warning_and_still_runs() {
     assert!(ran.stderr.starts_with("warning: ") && ran.stderr.contains("{}"), "{ran:?}");
     assert_eq!(ran.ok(), "{} 3\n");
 }
+
+#[test]
+fn only_what_was_seen_to_vary_is_said_to() {
+    let report = |test: &str| {
+        let text = format!("fn main() {{\nlet a = read();\nlet b = read();\nassert({test});\n}}");
+        Program::from_text("", "rung", &text, "").ask(&["why", "--line", "4"])
+    };
+    for always in ["(a * a - a) % 2 == 0", "(a ^ b) + 2 * (a & b) == a + b", "a * 2 == a + a"] {
+        let said = report(always);
+        assert!(said.contains("could not prove") && !said.contains("varies"), "{said}");
+    }
+    let said = report("a > 0");
+    assert!(said.contains("really varies") && said.contains("each number read was 1"), "{said}");
+
+    let counting = "fn main() {\nlet n = read();\nlet mut k = 0;\nwhile k < n { k += 1; }\nif k < 0 { print(k); }\n}";
+    let said = Program::from_text("", "rung", counting, "").ask(&["why", "--line", "5"]);
+    assert!(!said.contains("varies") && !said.contains("not to blame"), "{said}");
+}
+
+#[test]
+#[ignore = "needs clang and rustc"]
+fn numbers_are_signed_or_unsigned_as_in_the_source() {
+    let c = "#include <stdint.h>\nvoid show(long);\n\
+             static uint32_t twice(uint32_t wide) { return wide * 2; }\n\
+             static int as_int(unsigned bits) { return bits; }\n\
+             static void bytes(uint8_t high, int8_t low) { show(high); show(low); }\n\
+             void run(void) { show(twice(2000000000)); show(as_int(4294967291u)); bytes(250, -7); }\n";
+    let program = Program::from_text("", "c", c, "");
+    let report = program.ask(&["report"]);
+    for remark in [
+        "4000000000: `wide * 2`",
+        "4000000000: `twice(…)`",
+        "4294967291: `bits`",
+        "-5: `as_int(…)`",
+        "250: `high`",
+        "-7: `low`",
+    ] {
+        assert!(report.contains(&format!("Folded to {remark}")), "no {remark} in {report}");
+    }
+    let answer = phistep(&["why", &program.path, "bytes", "high"], "").ok();
+    assert!(answer.contains("250") && !answer.contains("-6"), "{answer}");
+
+    let rust = "fn flip(x: u8) -> u8 { x ^ 1 }\npub fn run() -> u8 { flip(201) }\n";
+    let report = Program::from_text("", "rs", rust, "").ask(&["report"]);
+    assert!(report.contains("Folded to -56 (200 if unsigned)"), "{report}");
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_public_rust_function_is_not_taken_for_unused() {
+    let text = "pub fn half(x: i32) -> i32 { x / 2 }\n#[inline]\npub fn next(x: u8) -> u8 { x ^ 1 }\nfn hidden() -> i32 { 4 }\n";
+    let program = Program::from_text("", "rs", text, "");
+    for flags in [&[][..], &["--", "-O"]] {
+        let report = phistep(&[&["report", &program.path], flags].concat(), "").ok();
+        let unused: Vec<&str> = report.lines().filter(|it| it.contains("no call of")).collect();
+        assert!(matches!(unused[..], [only] if only.contains("hidden")), "{report}");
+    }
+}

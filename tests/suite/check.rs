@@ -275,15 +275,65 @@ fn what_has_lost_its_value_does_not_pass_for_zero_or_for_the_last_one() {
     let complains = "@stderr = external global ptr\n declare i32 @fputc(i32, ptr)\n define i32 @main() { \
                      %e = load ptr, ptr @stderr\n call i32 @fputc(i32 33, ptr %e)\n ret i32 0 }";
     assert_eq!(verdict("ll", complains, "i32 33", "i32 34"), "differs");
-    // That the interpreter lacks a function is no fault of the pass.
-    assert_eq!(verdict("ll", complains, "@fputc", "@fputc_unlocked"), "not-run");
+    // The given program ran, so the result must.
+    assert_eq!(verdict("ll", complains, "@fputc", "@some_other_function"), "differs");
 }
 
 #[test]
-fn a_grader_can_insist_that_the_program_runs() {
+fn what_has_not_run_passes_only_if_that_is_allowed() {
     let arguments = ["samples/dataflow.bril", "--filter", "cat", "--input", "six four"];
-    assert_eq!(check(&arguments).status, Some(0));
-    assert_eq!(check(&[&arguments[..], &["--strict"]].concat()).status, Some(1));
+    for (flags, status) in [(&[][..], 1), (&["--strict"], 1), (&["--allow-not-run"], 0)] {
+        assert_eq!(check(&[&arguments[..], flags].concat()).status, Some(status), "{flags:?}");
+    }
+}
+
+#[test]
+fn a_program_with_no_input_of_its_own_is_given_some() {
+    let squares = "fn main() { let mut s = 0; for i in 0..read() { s += i * i; } print(s); }";
+    let scanning = "@f = constant [3 x i8] c\"%d\\00\"\ndeclare i32 @scanf(ptr, ...)\n\
+                    define i32 @main() { %p = alloca i32\n call i32 (ptr, ...) @scanf(ptr @f, ptr %p)\n \
+                    %n = load i32, ptr %p\n %r = mul i32 %n, 2\n ret i32 %r }";
+    let cases = [
+        ("rung", squares, "s += i * i;", ""),
+        ("rung", "fn main() { print(read() < 4711); }", "<", "<="),
+        ("ll", scanning, "mul", "shl"),
+        ("bril", "@main(n: int, b: bool) { br b .y .n; .y: print n; .n: }", "print n;", ""),
+    ];
+    for (language, text, old, new) in cases {
+        let [given, wrong] =
+            [text, &text.replace(old, new)].map(|it| Program::from_text("", language, it, ""));
+        let same = as_json(&[&given.path, &given.path])["files"][0].take();
+        let first = same["seeded_inputs"][0].as_str().unwrap();
+        assert!(
+            same["verdict"] == "right" && check(&[&given.path, &given.path]).ok().contains(first)
+        );
+        assert_eq!(
+            as_json(&[&given.path, &wrong.path])["files"][0]["verdict"],
+            "differs",
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn bril_is_held_to_the_rules_of_its_own_interpreter() {
+    let given = "@main { n: int = const 1; r: int = call @f; print n; }\n@f: int { v: int = const 3; ret v; }";
+    let changes = [
+        ("r: int = call", "call"),
+        ("r: int = call", "r = call"),
+        ("print n;", "p: ptr<int> = alloc n; x: int = load p; free p; print n;"),
+        ("print n;", "z: int = const 0; p: ptr<int> = alloc z; free p; print n;"),
+    ];
+    for (old, new) in changes {
+        let verdict = judged(given, &given.replace(old, new), &[])["verdict"].take();
+        assert!(verdict == "differs" || verdict == "malformed", "{new}: {verdict}");
+    }
+}
+
+#[test]
+fn what_a_filter_says_is_shown() {
+    let ran = check(&["samples/dataflow.bril", "--filter", "echo 3 blocks seen >&2; cat"]);
+    assert!(ran.status == Some(0) && ran.stderr.contains("3 blocks seen"), "{ran:?}");
 }
 
 #[test]
@@ -395,6 +445,36 @@ fn sets_are_compared_and_the_first_wrong_one_is_named() {
     let sets = "main\tentry\tout\ta = 1, b = 1e-05, c = True";
     phistep(&["check", &floats.path, "--analysis", "constants", "--sets", "-"], sets).ok();
     assert!(changed("\t", " ").1.contains("<stdin>:1: a line needs"));
+
+    let spellings: [fn(&str) -> String; 5] = [
+        |set| format!("{{{set}}}"),
+        |set| if set.is_empty() { "∅".into() } else { set.into() },
+        |set| format!("\"{set}\""),
+        |set| set.replace(',', ""),
+        |set| format!("{set}\t"),
+    ];
+    for spell in spellings {
+        let respelt = |line: &str| {
+            let (start, set) = line.rsplit_once('\t').unwrap();
+            format!("{start}\t{}\n", spell(set))
+        };
+        let (status, said) = compare("liveness", &|sets| sets.lines().map(respelt).collect());
+        assert_eq!(status, 0, "{said}");
+    }
+    let only_gen =
+        |sets: String| sets.split_inclusive('\n').filter(|it| it.contains("\tgen\t")).collect();
+    assert_eq!(compare("liveness", &only_gen).0, 1);
+}
+
+#[test]
+fn the_values_of_ir_are_live_as_variables_are() {
+    let ir = "define i32 @f(i32 %x, i32 %y) {\nstart:\n %d = sub i32 %x, %y\n br label %end\nend:\n %q = add i32 %d, %y\n ret i32 %q\n}";
+    let program = Program::from_text("", "ll", ir, "");
+    let status = |sets| {
+        phistep(&["check", &program.path, "--analysis", "liveness", "--sets", "-"], sets).status
+    };
+    assert_eq!(status("f\tstart\tin\tx, y\nf\tend\tin\td, y\n"), Some(0));
+    assert_eq!(status("f\tstart\tin\t\nf\tend\tin\t\n"), Some(1));
 }
 
 #[test]

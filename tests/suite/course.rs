@@ -6,12 +6,12 @@ use std::process::Command;
 
 use crate::support::{PHISTEP, Ran, execute};
 
-fn run_in(folder: &Path, arguments: &str) -> Ran {
+pub fn run_in(folder: &Path, arguments: &str) -> Ran {
     let mut command = Command::new(PHISTEP);
     execute(command.args(arguments.split(' ')).current_dir(folder).env("XDG_DATA_HOME", folder), "")
 }
 
-fn edit(file: &Path, change: impl FnOnce(String) -> String) {
+pub fn edit(file: &Path, change: impl FnOnce(String) -> String) {
     fs::write(file, change(fs::read_to_string(file).unwrap())).unwrap();
 }
 
@@ -31,7 +31,7 @@ fn the_lessons_are_listed_and_checked_from_anywhere() {
 }
 
 /// Does the built-in homework as a student would, from the sheet and the tool.
-fn do_homework(folder: &Path) {
+pub fn do_homework(folder: &Path) {
     edit(&folder.join("bounds.rung"), |text| {
         text.replace("cells[i]", "cells[i & size - 1]")
             .replace("wanted - wanted / size * size", "wanted & size - 1")
@@ -110,7 +110,7 @@ fn homework_goes_from_handing_out_to_marks() {
     }
 }
 
-fn zip_of(folder: &Path, inside: &str, archive: &Path) {
+pub fn zip_of(folder: &Path, inside: &str, archive: &Path) {
     let mut writer = zip::ZipWriter::new(fs::File::create(archive).unwrap());
     for file in folder.read_dir().unwrap().map(Result::unwrap) {
         let name = format!("{inside}{}", file.file_name().display());
@@ -176,13 +176,15 @@ fn work_is_found_however_it_comes_and_nothing_is_passed_over_in_silence() {
     fs::remove_dir_all(class.join("ann")).unwrap();
     assert!(run_in(top, "grade in --students roll.csv --seed y1").ok().contains("is nobody's"));
 
-    for flags in ["", " --seed y2"] {
-        let ran = run_in(top, &format!("grade in/late.ZIP{flags}"));
-        let warning =
-            "THIS MARK IS LIKELY WRONG: the sheet in in/late.ZIP was handed out with --seed y1";
-        assert!(ran.stderr.contains(warning) && ran.stdout.contains(warning), "{ran:?}");
-        assert!(ran.stdout.contains("\nbob,") && !ran.stdout.contains("bob,10,"));
+    for arguments in ["in/late.ZIP", "in", "in --seed y2"] {
+        let ran = run_in(top, &format!("grade {arguments}"));
+        assert!(ran.status == Some(1) && ran.stdout.is_empty(), "{ran:?}");
+        assert!(ran.stderr.contains("was handed out with --seed y1"), "{ran:?}");
     }
+    // One student cannot choose a variant by editing the sheet.
+    let ran = run_in(top, "grade in/late.ZIP --seed y2");
+    assert!(ran.stdout.contains("was handed out with --seed y1"), "{ran:?}");
+    assert!(ran.stdout.contains("\nbob,") && !ran.stdout.contains("bob,10,"));
 }
 
 #[test]
@@ -193,29 +195,6 @@ fn a_file_that_swells_in_a_zip_is_refused() {
     fs::write(top.join("out/ann/bounds.rung"), " ".repeat(300 << 10)).unwrap();
     zip_of(&top.join("out/ann"), "", &top.join("ann.zip"));
     assert!(run_in(top, "grade ann.zip").ok().contains("bounds.rung: it is larger than 256 KiB"));
-}
-
-#[test]
-fn an_author_is_warned_of_a_task_that_constants_meet() {
-    let scratch = tempfile::tempdir().unwrap();
-    let top = scratch.path();
-    fs::write(top.join("a.rung"), "fn main() { print(100 / read()); }").unwrap();
-    fs::write(top.join("b.rung"), "fn main() { let n = read(); if n > 0 { print(100 / n); } }")
-        .unwrap();
-    for (input, is_warned) in [("5", true), ("500..=900", true), ("1..=90", false)] {
-        let assignment = format!(
-            "version = 1\ntitle = 'T ${{n}}'\nvary = {{ n = '1..=999' }}\n[[task]]\nname = 't'\nmarks = 1\ntext = ''\nprogram = 'a.rung'\n\
-             [task.construct]\ngoals = {{ checks = 'left @rung.trap_divide = 0' }}\n\
-             inputs = ['{input}']\nsolution = 'b.rung'"
-        );
-        fs::write(top.join("homework.toml"), assignment).unwrap();
-        let ran = run_in(top, "homework ann bob --assignment .");
-        assert_eq!(ran.status, Some(0), "{ran:?}");
-        assert_eq!(ran.stderr.matches("by printing constants").count(), usize::from(is_warned));
-    }
-    assert_eq!(run_in(top, "grade homework --assignment .").stderr, "");
-    assert!(run_in(top, "grade homework").stderr.contains("(see --assignment)"));
-    assert!(!run_in(top, "homework cat").stderr.contains("warning"));
 }
 
 #[test]
@@ -257,6 +236,32 @@ fn golden_files_are_kept_compared_and_updated() {
     fs::write(top.join("broken.rung"), "fn").unwrap();
     assert_eq!(run_in(top, "snapshot broken.rung b.rung --stage ssa").status, Some(1));
     assert!(run_in(top, "snapshot b.rung").stderr.contains("1 stage the same, 0 written"));
+}
+
+#[test]
+fn a_first_snapshot_that_fails_half_way_leaves_nothing_to_pass_later() {
+    let scratch = tempfile::tempdir().unwrap();
+    let program = "define i32 @f() {\n%x = call i32 asm \"rdtsc\", \"={ax}\"()\nret i32 %x\n}";
+    fs::write(scratch.path().join("a.ll"), program).unwrap();
+    assert_eq!(run_in(scratch.path(), "snapshot a.ll").status, Some(1));
+    assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
+    assert_eq!(run_in(scratch.path(), "snapshot a.ll --strict").status, Some(1));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_assignment_cannot_hand_out_a_file_from_outside_its_folder() {
+    let scratch = tempfile::tempdir().unwrap();
+    let top = scratch.path();
+    fs::create_dir(top.join("set")).unwrap();
+    fs::write(top.join("private.rung"), "fn main() { let n = read() & 3; print(n); }").unwrap();
+    std::os::unix::fs::symlink("../private.rung", top.join("set/a.rung")).unwrap();
+    let task =
+        "[[task]]\nname = 't'\nmarks = 1\ntext = ''\nprogram = 'a.rung'\npredict.figure = 'visits'";
+    fs::write(top.join("set/homework.toml"), format!("version = 1\ntitle = 'T'\n{task}")).unwrap();
+    assert!(
+        run_in(top, "homework ann --assignment set").stderr.contains("leads out of its folder")
+    );
 }
 
 #[test]

@@ -162,3 +162,31 @@ fn programs_of_awkward_shapes_compile_and_behave() {
         );
     }
 }
+
+#[test]
+fn the_limits_on_nesting_are_the_stated_ones() {
+    let blocks = |depth| format!("fn main() {{ {}{} }}", "{".repeat(depth), "}".repeat(depth));
+    assert_refused(&["run"], "rung", &blocks(2100), "deep");
+    confined(5, &["run"], &Program::from_text("", "rung", &blocks(1990), "")).ok();
+}
+
+#[test]
+fn the_heap_is_limited_however_it_is_asked_for() {
+    let allocating = |size: u64| {
+        format!(
+            "declare ptr @malloc(i64)\ndefine i32 @main() {{\nentry: br label %again\n\
+             again: %p = call ptr @malloc(i64 {size})\nstore volatile i8 1, ptr %p\nbr label %again\n}}"
+        )
+    };
+    for size in [1, 1 << 30] {
+        let ran = confined(30, &["run"], &Program::from_text("", "ll", &allocating(size), ""));
+        assert!(ran.status == Some(1) && ran.stderr.contains("512 MiB"), "{ran:?}");
+    }
+}
+
+#[test]
+fn cloning_ends_whatever_the_settings() {
+    let text = "fn up(n: int) -> int { if n > 1000000000 { 0 } else { 1 + up(n + 1) } }\nfn main() { print(up(0)); }";
+    let flags = "emit sccp --force-specialization --funcspec-max-iters 1000000 --funcspec-max-clones 1000000";
+    confined(20, &Vec::from_iter(flags.split(' ')), &Program::from_text("", "rung", text, "")).ok();
+}

@@ -268,7 +268,9 @@ impl Range {
     pub fn read(self, reading: Signedness) -> String {
         let (least, greatest) = Int::limits(self.width, reading);
         let bound = |number: Exact| match (number - least, greatest - number) {
-            _ if self.width < 16 || (number >= 0 && number < 1000) => number.to_string(),
+            _ if self.width < 16 || (Exact::ZERO..Exact::new(1000)).contains(&number) => {
+                number.to_string()
+            }
             (Exact::ZERO, _) => "MIN".into(),
             (_, Exact::ZERO) => "MAX".into(),
             (above, _) if above < 1000 => format!("MIN+{above}"),

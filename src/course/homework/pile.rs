@@ -61,8 +61,9 @@ pub fn sort_out(
 ) -> Checked<(Vec<Student>, Vec<String>)> {
     let top = Item::at(variant.folder.host, top);
     let children = top.children().map_err(|why| format!("cannot read {}: {why}", top.place))?;
-    let (students, strays, programs) = Default::default();
-    let mut pile = Pile { variant, roll, wanted: variant.files(), students, strays, programs };
+    let (students, strays, programs, mismatches) = Default::default();
+    let mut pile =
+        Pile { variant, roll, wanted: variant.files(), students, strays, programs, mismatches };
     let has_own_files = children.iter().any(|child| pile.is_plain_work(child));
     let bundles = pile.bundles_in(&top, children, MAX_WRAPPINGS);
     if pile.is_one_students(&top, has_own_files, &bundles) {
@@ -73,7 +74,7 @@ pub fn sort_out(
         let mut pile =
             Pile { roll: if is_known { roll } else { &no_roll }, strays: Vec::new(), ..pile };
         pile.add(whole);
-        return Ok(pile.finish());
+        return pile.finish();
     }
     for bundle in bundles {
         pile.add(bundle);
@@ -85,7 +86,7 @@ pub fn sort_out(
         let students = std::mem::take(&mut pile.students).into_values();
         pile.strays.extend(students.flat_map(|student| student.warnings));
     }
-    Ok(pile.finish())
+    pile.finish()
 }
 
 struct Pile<'a> {
@@ -95,6 +96,8 @@ struct Pile<'a> {
     /// By their ids in lower case.
     students: BTreeMap<String, Student>,
     strays: Vec<String>,
+    /// For each sheet, how it disagrees with the seed or the assignment that is being marked.
+    mismatches: Vec<Option<String>>,
     /// The students on the roll who were given each program.
     programs: OnceCell<FxHashMap<String, Vec<String>>>,
 }
@@ -252,7 +255,11 @@ impl Pile<'_> {
                 warnings.push(format!("{place} goes by the name {name}, but its sheet is for {stated}; it is marked as {id}'s"));
             }
         }
-        warnings.extend(sheet.as_ref().and_then(|sheet| sheet.mismatch(self.variant, &place)));
+        if let Some(sheet) = &sheet {
+            let mismatch = sheet.mismatch(self.variant, &place);
+            warnings.extend(mismatch.clone());
+            self.mismatches.push(mismatch);
+        }
         let doubt = sheet
             .is_none()
             .then(|| format!("{place} has no sheet to confirm its id and its seed, so check both"));
@@ -363,10 +370,20 @@ impl Pile<'_> {
         }
     }
 
-    fn finish(self) -> (Vec<Student>, Vec<String>) {
+    /// One sheet that disagrees may have been edited. If all do, the mistake is the marker's.
+    fn finish(self) -> Checked<(Vec<Student>, Vec<String>)> {
+        let is_one_against_a_seed = self.mismatches.len() == 1 && !self.variant.seed.is_empty();
+        if let Some(Some(first)) = self.mismatches.first()
+            && self.mismatches.iter().all(Option::is_some)
+            && !is_one_against_a_seed
+        {
+            return Err(format!(
+                "nothing is marked, since no sheet agrees with this command: {first}"
+            ));
+        }
         let mut students: Vec<Student> = self.students.into_values().collect();
         students.sort_by(|one, other| one.id.cmp(&other.id));
-        (students, self.strays)
+        Ok((students, self.strays))
     }
 }
 

@@ -138,7 +138,7 @@ impl Sheet {
         Some(Sheet { id, title, seed })
     }
 
-    /// Work is marked against the marker's variant, whatever its sheet says. `place` is where it came in.
+    /// If it was not handed out as it is being marked. `place` is where it came in.
     pub fn mismatch(&self, variant: &Variant, place: &str) -> Option<String> {
         let with = |seed: &str| match seed {
             "" => "with no --seed".into(),
@@ -154,8 +154,6 @@ impl Sheet {
             }
             _ => return None,
         };
-        Some(format!(
-            "THIS MARK IS LIKELY WRONG: the sheet in {place} was handed out {handed_out}, but it is marked {marked}"
-        ))
+        Some(format!("the sheet in {place} was handed out {handed_out}, but marking is {marked}"))
     }
 }

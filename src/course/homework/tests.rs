@@ -4,7 +4,7 @@ use crate::course::compile;
 
 fn ids(text: &str, column: Option<&str>) -> String {
     match Roll::parse(text, column) {
-        Ok(Roll { ids, notes }) => {
+        Ok(Roll { ids, notes, .. }) => {
             let notes = notes.iter().map(|(line, note)| format!(" [{line}: {note}]"));
             ids.join(" ") + &notes.collect::<String>()
         }
@@ -43,6 +43,14 @@ fn a_class_list_is_read_as_it_is_exported_or_refused_with_the_cause() {
         ("id\n2.02601E+11\n", None, "refused at 2: a spreadsheet has rewritten"),
         ("id,id\n1,2\n", Some("id"), "refused at 1: two columns"),
         ("email\n", None, "refused at 1: there is no id"),
+        ("email\npat.o'hara@u.edu\nal@u.edu\n", None, "pat.o'hara@u.edu al@u.edu [1: "),
+        (
+            "name,id\nAl,71\n\"Bo,72\nCy,73\nDi,74\n",
+            None,
+            "refused at 3: a quote on this line is not closed",
+        ),
+        ("Name\tGroups\tID\nNg, Al\ta, b, c\t71\nLi, Bo\ta, b\t72\n", None, "71 72 [1: "),
+        ("id\n71\n72\n71\n", Some("id"), "71 72 [4: the id 71 is on an earlier line too"),
         ("PK\x03\x04\0", None, "refused at 1: this is not text"),
     ];
     for (text, column, expected) in cases {
@@ -52,6 +60,11 @@ fn a_class_list_is_read_as_it_is_exported_or_refused_with_the_cause() {
             "{text:?}: {found}"
         );
     }
+}
+
+#[test]
+fn a_list_in_another_encoding_is_refused_by_name() {
+    assert!(ids("id\nren\u{fffd}e\n", None).contains("Windows-1252"));
 }
 
 #[test]
@@ -72,39 +85,79 @@ fn an_answer_is_found_as_people_write_it() {
     assert_eq!(read("range:\nother: 3..=5"), "");
 }
 
-#[test]
-fn an_added_assume_earns_nothing_and_costs_nothing() {
-    let variant = Variant::new(&Folder::of_homework(&System), "", "ann").unwrap();
-    let exercise = &variant.exercises[1];
-    let (given, task) = (variant.given(exercise).unwrap(), exercise.construct.as_ref().unwrap());
-    let assuming = |source: &Source| {
-        Source::new(
-            "division.rung",
-            source.text().replace("{ print(total", "{ assume(parts > 0); print(total"),
-        )
-    };
-    let unmet = |task: &Construct, source: &Source| -> Vec<String> {
-        let findings = task.judge(&given, &compile(&System, source, &given.settings).unwrap());
-        findings.into_iter().filter(|it| !it.holds).map(|it| it.text).collect()
-    };
-    let cheat = assuming(&given.source);
-    assert!(matches!(&unmet(task, &cheat)[..], [it] if it.contains("`assume` does not count")));
-    let solution = variant.program("division-solution.rung").unwrap();
-    assert_eq!(unmet(task, &assuming(&solution)), [""; 0]);
-
-    let mut lenient = task.clone();
-    lenient.study_solution(&System, |_| Ok(cheat.clone()));
-    assert_eq!(unmet(&lenient, &cheat), [""; 0]);
+/// Why a student's edit of one of the built-in programs, or of its solution, loses its marks.
+fn faults(student: &str, task: usize, file: &str, edit: impl Fn(&str) -> String) -> String {
+    let variant = Variant::new(&Folder::of_homework(&System), "", student).unwrap();
+    let (exercise, original) = (&variant.exercises[task], variant.program(file).unwrap());
+    let work = Source::new(exercise.file(), edit(original.text()));
+    assert_ne!(work.text(), original.text());
+    variant.faults(exercise, &work).unwrap().join("; ")
 }
 
 #[test]
-fn a_program_that_is_wrong_only_at_the_end_of_a_range_is_caught() {
+fn an_added_assumption_or_check_earns_nothing_and_costs_nothing() {
+    let additions = [
+        "assume(parts > 0);",
+        "assert(parts > 0);",
+        "if parts < 1 { assert(false); }",
+        "let one = [0]; let unused = one[if parts > 0 { 0 } else { 1 }];",
+    ];
+    for addition in additions {
+        let add = |text: &str| text.replace("{ print(total", &format!("{{ {addition} print(total"));
+        assert!(faults("ann", 1, "division.rung", add).contains("zero left: 1"), "{addition}");
+        assert_eq!(faults("ann", 1, "division-solution.rung", add), "", "{addition}");
+    }
+}
+
+#[test]
+fn what_the_authors_solution_needs_is_allowed() {
     let variant = Variant::new(&Folder::of_homework(&System), "", "ann").unwrap();
-    let (exercise, solution) =
-        (&variant.exercises[0], variant.program("bounds-solution.rung").unwrap());
-    let given = variant.given(exercise).unwrap();
-    let source = Source::new("bounds.rung", solution.text().replace("wanted >= 0", "wanted > 0"));
-    let attempt = compile(&System, &source, &given.settings).unwrap();
-    let findings = exercise.construct.as_ref().unwrap().judge(&given, &attempt);
-    assert!(findings.iter().any(|it| !it.holds && it.text.contains(" 0, it prints nothing")));
+    let exercise = &variant.exercises[1];
+    let (given, task) = (variant.given(exercise).unwrap(), exercise.construct.as_ref().unwrap());
+    let text = given.source.text().replace("{ print(total", "{ assume(parts > 0); print(total");
+    let assuming = Source::new("division.rung", text);
+    let examiner = task.examiner(&System, &given, |_| Ok(assuming.clone()));
+    let findings = examiner.judge(&compile(&System, &assuming, &given.settings).unwrap());
+    assert!(findings.iter().all(|it| it.holds));
+}
+
+#[test]
+fn a_bound_that_is_off_by_one_is_caught_for_every_student_whatever_the_comments() {
+    for (number, old, new) in (0..12)
+        .zip([(">=", ">"), ("<=", "<"), ("<= ", "<= 1 + "), (">= ", ">= -1 + ")].iter().cycle())
+        .map(|(number, it)| (number, it.0, it.1))
+    {
+        let [plain, commented] = ["", "// another try\n"].map(|comment| {
+            faults(&format!("s{number}"), 1, "division-solution.rung", |text| {
+                comment.to_string() + &text.replace(old, new)
+            })
+        });
+        assert!(plain.contains("where it should print"), "{number}: {plain}");
+        assert_eq!(plain, commented);
+    }
+    let at_zero =
+        faults("ann", 0, "bounds-solution.rung", |it| it.replace("wanted >= 0", "wanted > 0"));
+    assert!(at_zero.contains(" 0, it prints nothing"), "{at_zero}");
+}
+
+#[test]
+fn code_that_never_runs_does_not_meet_a_goal() {
+    let variant = Variant::new(&Folder::of_homework(&System), "", "ann").unwrap();
+    let value =
+        |name: &str| &variant.values.iter().find(|it| it.0 == format!("${{{name}}}")).unwrap().1;
+    let formula =
+        format!("{} + start + (wanted & {}) * {}", value("fill"), value("mask"), value("step"));
+    for (outside, inside) in [
+        ("pub fn first(cells: &[int; 2]) -> int { cells[0] }", ""),
+        (
+            "static KEPT: [int; 2] = [1, 2];",
+            "if start * start == 2 { KEPT[start & 1] = 5; print(KEPT[wanted & 1]); }",
+        ),
+    ] {
+        let program = format!(
+            "{outside}\nfn main() {{ let start = read(); let wanted = read(); {inside} if wanted >= 0 {{ print({formula}); }} }}"
+        );
+        let said = faults("ann", 0, "bounds.rung", |_| program.clone());
+        assert!(said.starts_with("loads left") && !said.contains("should print"), "{said}");
+    }
 }

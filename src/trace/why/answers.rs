@@ -163,7 +163,8 @@ impl Scene<'_> {
 /// What was seen of a condition that varies.
 fn evidence([if_true, if_false]: [Run; 2]) -> String {
     let described = |run| match run {
-        Run::AsStated => "a run of the program as it stands".into(),
+        Run::WithNoInput => "a run with no input".into(),
+        Run::AsStated => "a run with the input that the program states".into(),
         Run::Reading(number) => format!("a run where each number read was {number}"),
     };
     if if_true == if_false {

@@ -190,6 +190,7 @@ impl Scene<'_> {
         let what = self.quote_with_line(inst);
         let text = match opaque {
             Opaque::Memory => return Some(Diagnosis::of(Loss::Memory, self.about_load(inst))),
+            Opaque::UnseenBody if self.module.intrinsic_called(inst).is_some() => return None,
             Opaque::UnseenBody if super::values::reads_input(self.module, inst) => {
                 let (name, line) = (self.words.name(inst), self.on_line(inst));
                 format!("{name} is the program's input{line}")

@@ -8,7 +8,6 @@ use std::rc::Rc;
 use enumset::{EnumSet, EnumSetType};
 
 use crate::ir::Exact;
-use crate::pipeline;
 use crate::settings::{LatticeKind, Pass, Settings};
 use crate::trace::Recording;
 use crate::trace::outcome::{Identity, Knowledge, Outcome};
@@ -116,26 +115,17 @@ impl Question<'_> {
             settings.no_predicates = false;
         }
         if helps.contains(Help::AnotherRun) {
-            settings.passes = Some(self.passes_that_mattered().chain([Pass::SCCP]).collect());
+            settings.passes = Some(
+                self.recording
+                    .inquiry()
+                    .passes_that_mattered
+                    .iter()
+                    .copied()
+                    .chain([Pass::SCCP])
+                    .collect(),
+            );
             settings.skipped.retain(|run| run.number == 1);
         }
         settings
-    }
-
-    /// Those that changed this program's code, so that the list is short enough to type.
-    fn passes_that_mattered(&self) -> impl Iterator<Item = Pass> {
-        let recording = self.recording;
-        let order = pipeline::order(&recording.settings, |run| recording.events_of(run).is_some());
-        order
-            .into_iter()
-            .map(|it| it.run)
-            .filter(|&run| {
-                let mut events = recording.events_of(run).unwrap_or_default();
-                let is_idle = events.is_empty() || run.pass.0 == "block-layout";
-                !is_idle
-                    && (run.pass == Pass::SCCP
-                        || events.any(|index| !recording.edits(index).is_empty()))
-            })
-            .map(|run| run.pass)
     }
 }

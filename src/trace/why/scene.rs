@@ -84,6 +84,9 @@ impl<'a> Scene<'a> {
         let live = |inst: &Inst| self.solved.can_run((*inst).into());
         let cause = self.last_change(value).map(|(_, change)| change.cause);
         match (value, cause) {
+            (Value::Inst(call), _) if module.intrinsic_called(call).is_some() => {
+                module[call].arguments().to_vec()
+            }
             (_, Some(Cause::Opaque(_))) => Vec::new(),
             (Value::Param(param), _) => {
                 let (func, position) = module.place_of(param);

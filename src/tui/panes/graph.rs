@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
-use super::layout::{self, Drawing, Edge};
+use super::layout::{Drawing, Edge};
 use super::{Pane, Row, View, cut, solver};
 use crate::analysis::dataflow::{Flow, Node};
 use crate::analysis::{Cfg, Dominators};
@@ -113,7 +113,7 @@ impl Graph {
         let boxes: Vec<Vec<String>> =
             (0..self.blocks.len()).map(|it| self.lines_of(view, it, is_boxed)).collect();
         let widths: Vec<usize> = boxes.iter().map(|lines| lines[0].chars().count()).collect();
-        let Drawing { mut cells, boxes: places, ports } = layout::draw(
+        let Drawing { mut cells, boxes: places, ports } = view.drawings.draw(
             &widths,
             boxes.first()?.len(),
             &self.edges,

@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Pane, Row, View, ledger, solver};
+use super::{Medium, Pane, Row, View, ledger, solver};
 use crate::analysis::Cell;
 use crate::ir::printer::{Detail, Printer};
 use crate::ir::{Edit, Func, Global, Spot, Symbol, Value};
@@ -65,8 +65,10 @@ pub fn pane(view: &View<'_>) -> Pane {
         };
         let style =
             if view.selection.spot == Some(spot) { style.patch(theme::SELECTED) } else { style };
-        let row =
-            Row::new(text(view, &view.words.printer, spot)).or_longer(text(view, &typed, spot));
+        let mut row = Row::new(text(view, &view.words.printer, spot));
+        if view.medium == Medium::Terminal {
+            row = row.or_longer(text(view, &typed, spot));
+        }
         row.styled(style)
             .marked(Some(mark))
             .noted(note, note_style)

@@ -22,6 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::context::{history, source, source_line};
 pub use self::graph::control_flow;
+pub use self::layout::Cache as Drawings;
 pub use self::pane::{Drawn, Pane, Row, cut};
 use super::theme;
 use crate::analysis::dataflow::Flow;
@@ -65,6 +66,16 @@ pub struct View<'a> {
     pub asked: Option<&'a Event>,
     /// What the student may pick, by the numbers that it has.
     pub numbered: &'a [Item],
+    pub drawings: Rc<Drawings>,
+    pub medium: Medium,
+}
+
+/// Where the panes will be shown. A page holds them for every step, so it gets no more than it needs.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Medium {
+    #[default]
+    Terminal,
+    Page,
 }
 
 /// It stays while stepping. The line ties the source, the IR and the assembly together.
@@ -121,6 +132,8 @@ impl<'a> View<'a> {
             evidence: &[],
             asked: None,
             numbered: &[],
+            drawings: Rc::default(),
+            medium: Medium::Terminal,
         }
     }
 

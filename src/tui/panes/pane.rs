@@ -39,7 +39,7 @@ pub struct Drawn {
     pub rows: Vec<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Row {
     text: String,
     /// Shown instead in a wide pane.

@@ -3,7 +3,7 @@
 use ratatui::style::{Modifier, Style};
 use ratatui::text::Span;
 
-use super::{Pane, Row, View, listing};
+use super::{Medium, Pane, Row, View, listing};
 use crate::analysis::{Cell, Lattice};
 use crate::events::solver::{Item, Step};
 use crate::events::{Event, specialize};
@@ -13,6 +13,7 @@ use crate::settings::{LatticeKind, Notation, Pass};
 use crate::tui::theme;
 
 const PLOT_WIDTH: usize = 20;
+const MAX_ITEMS_ON_PAGE: usize = 40;
 
 pub fn panes(view: &View<'_>) -> Vec<Pane> {
     let walking = view.state.solving.walking.map(|block| {
@@ -22,17 +23,24 @@ pub fn panes(view: &View<'_>) -> Vec<Pane> {
             .noted(format!("walking{place}"), theme::FAINT)
             .current(true)
     });
-    let blocks = view
-        .cursor
-        .waiting()
-        .into_iter()
-        .filter(|item| item.is_for_control())
-        .map(|item| item_row(view, item));
+    let (blocks, left_out) = waiting(view, Item::is_for_control);
+    let blocks = blocks.into_iter().map(|item| item_row(view, item)).chain(left_out);
     vec![
         worklist(view),
         Pane::new("Blocks to walk", walking.into_iter().chain(blocks)).or_else("empty"),
         subject(view).map_or_else(|| legend(view), |cell| history(view, cell)),
     ]
+}
+
+/// The items of one worklist that get a row, and a row that counts the rest if there are any.
+fn waiting(view: &View<'_>, is_wanted: fn(Item) -> bool) -> (Vec<Item>, Option<Row>) {
+    let mut items = view.cursor.waiting();
+    items.retain(|&item| is_wanted(item));
+    if view.medium == Medium::Terminal || items.len() <= MAX_ITEMS_ON_PAGE {
+        return (items, None);
+    }
+    let rest = items.drain(MAX_ITEMS_ON_PAGE..).count();
+    (items, Some(Row::new(format!("({rest} more)")).styled(theme::FAINT)))
 }
 
 fn item_row(view: &View<'_>, item: Item) -> Row {
@@ -68,11 +76,11 @@ fn item_row(view: &View<'_>, item: Item) -> Row {
 /// With a plot of how long the lists are over the whole pass, in which the part to come is faint.
 pub fn worklist(view: &View<'_>) -> Pane {
     let just_queued = if let Event::Solver(event) = view.event { &event.queued[..] } else { &[] };
-    let rows =
-        view.cursor.waiting().into_iter().filter(|item| !item.is_for_control()).map(|item| {
-            item_row(view, item)
-                .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
-        });
+    let (items, left_out) = waiting(view, |item| !item.is_for_control());
+    let rows = items.into_iter().map(|item| {
+        item_row(view, item)
+            .marked(Some((if just_queued.contains(&item) { '+' } else { ' ' }, theme::GOOD)))
+    });
     let (recording, pass) = (view.cursor.recording(), view.state.run);
     let (bars, events) =
         (recording.backlog_plot(pass, PLOT_WIDTH).0, recording.events_of(pass).unwrap_or_default());
@@ -85,7 +93,7 @@ pub fn worklist(view: &View<'_>) -> Pane {
         Span::styled(past, theme::FACT.remove_modifier(Modifier::DIM)),
         Span::raw(format!("│{future} ")),
     ];
-    Pane::new("Worklist (next first)", rows).or_else("empty").with_footer(plot)
+    Pane::new("Worklist (next first)", rows.chain(left_out)).or_else("empty").with_footer(plot)
 }
 
 pub fn watches(view: &View<'_>) -> Pane {

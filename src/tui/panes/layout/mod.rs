@@ -12,13 +12,16 @@ mod layers;
 mod tests;
 mod wires;
 
+use std::cell::RefCell;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use self::layers::{place, ranks};
 use self::wires::route;
 
 /// The boxes are numbered so that only a back edge leads to a lower number, or to the same.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Edge {
     pub from: usize,
     pub to: usize,
@@ -26,6 +29,7 @@ pub struct Edge {
     pub is_reached: bool,
 }
 
+#[derive(Clone)]
 pub struct Drawing {
     /// The edges, with room left for the boxes.
     pub cells: Vec<Vec<char>>,
@@ -48,6 +52,32 @@ pub fn draw(widths: &[usize], height: usize, edges: &[Edge], room: usize) -> Opt
         let layers = place(widths, edges, &ranks, limit as isize);
         route(&layers, edges, &ranks, height).filter(|it| it.cells[0].len() <= room)
     })
+}
+
+/// The drawings that were made lately. Laying out is slow, and most steps leave the graph as it was.
+#[derive(Default)]
+pub struct Cache(RefCell<FxHashMap<Request, Option<Drawing>>>);
+
+/// The arguments of [`draw`].
+type Request = (Vec<usize>, usize, Vec<Edge>, usize);
+
+impl Cache {
+    const MAX_DRAWINGS: usize = 256;
+
+    pub fn draw(
+        &self,
+        widths: &[usize],
+        height: usize,
+        edges: &[Edge],
+        room: usize,
+    ) -> Option<Drawing> {
+        let mut drawings = self.0.borrow_mut();
+        if drawings.len() == Cache::MAX_DRAWINGS {
+            drawings.clear();
+        }
+        let request = (widths.to_vec(), height, edges.to_vec(), room);
+        drawings.entry(request).or_insert_with(|| draw(widths, height, edges, room)).clone()
+    }
 }
 
 impl Edge {
