@@ -18,7 +18,7 @@ fn the_rows_are_in_the_order_of_their_stages_and_a_name_means_one_pass() {
 
 #[test]
 fn runs_are_numbered_as_they_come() {
-    let back_end = "codegen line-tables registers";
+    let back_end = "constant-tests codegen line-tables registers";
     assert_eq!(names("-O0"), back_end);
     assert_eq!(
         names("-O0 --passes cold,sccp,cold,cold"),

@@ -153,7 +153,7 @@ fn work_is_found_however_it_comes_and_nothing_is_passed_over_in_silence() {
         ("bob,10,", ",3,3,3,1,"),
         ("cat,10,", ",3,3,3,1,"),
         ("dan,", "its sheet is for eve; it is marked as dan's"),
-        ("eve,10,", "in/eve.zip/eve is marked, and in/second.zip is not"),
+        ("eve,10,", "in/eve.zip is marked, and in/second.zip is not"),
         ("fay,0,", "in/fay.zip is not read"),
     ];
     assert_eq!(rows.len(), expected.len(), "{ran:?}");

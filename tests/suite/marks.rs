@@ -101,7 +101,7 @@ fn a_task_that_constants_meet_is_not_handed_out() {
     set_task(
         top,
         given,
-        &given.replace("xs[i]", "xs[if i >= 0 { i } else { 0 }]"),
+        &given.replace("xs[i]", "xs[(i & 7) % 6]"),
         "checks = 'left @rung.trap_bounds = 0'",
         "",
     );
