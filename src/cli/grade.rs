@@ -152,7 +152,7 @@ impl Grade {
         let mut tasks = Vec::new();
         for (position, exercise) in variant.exercises.iter().enumerate() {
             let reasons = match variant.work_for(exercise, submission) {
-                Ok(work) => self.faults(id, position, work)?,
+                Ok(copies) => self.faults_of_best(id, position, &copies)?,
                 Err(why) => vec![why],
             };
             let out_of = exercise.marks.into();
@@ -170,6 +170,19 @@ impl Grade {
         let faults = variant.faults(exercise, &work).map_err(Failure::because)?;
         output::print(&faults.iter().map(|fault| printable(fault) + "\n").collect::<String>())?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// Those of the first copy, unless another has none.
+    fn faults_of_best(&self, id: &str, task: usize, copies: &[&Source]) -> Outcome<Vec<String>> {
+        let mut first = None;
+        for copy in copies {
+            let faults = self.faults(id, task, copy)?;
+            if faults.is_empty() {
+                return Ok(faults);
+            }
+            first.get_or_insert(faults);
+        }
+        Ok(first.unwrap_or_default())
     }
 
     fn faults(&self, id: &str, task: usize, work: &Source) -> Outcome<Vec<String>> {

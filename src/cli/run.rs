@@ -65,6 +65,7 @@ impl Run {
         let console = Console {
             arguments: &arguments,
             junk: 0,
+            poison: interp::Poison::Ignored,
             input: &mut BufReader::new(Watched(io::stdin().lock(), is_in_line)),
             output: &mut stdout,
             errors: &mut Watched(io::stderr(), is_in_line),

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use super::Checked;
 use crate::bril::{self, Rigour};
-use crate::interp::{self, Console, Coverage, Failure, Outcome};
+use crate::interp::{self, Console, Coverage, Failure, Outcome, Poison};
 use crate::ir::{Constant, Inst, Module, Type, Use};
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source, Span, printable};
@@ -38,12 +38,14 @@ impl Limits {
 }
 
 /// A program that is ready to run.
+#[derive(Clone)]
 pub struct Runnable {
     pub module: Module,
     pub source: Source,
     /// Bril has arguments where other programs read.
     pub is_bril: bool,
     junk: u8,
+    poison: Poison,
 }
 
 /// One run of one of the course's programs.
@@ -58,7 +60,13 @@ pub fn behaviour(
 
 impl Runnable {
     pub fn plain(module: Module, source: &Source, language: Language) -> Runnable {
-        Runnable { module, source: source.clone(), is_bril: language == Language::Bril, junk: 0 }
+        Runnable {
+            module,
+            source: source.clone(),
+            is_bril: language == Language::Bril,
+            junk: 0,
+            poison: Poison::Ignored,
+        }
     }
 
     /// What has no value holds junk here, and not zeros; otherwise nobody would notice that `sum = 0` is
@@ -71,6 +79,10 @@ impl Runnable {
             _ => with_junk_for_undef(lowered.clone()),
         };
         Runnable { junk: JUNK, ..Runnable::plain(module, source, language) }
+    }
+
+    pub fn with_poison(self, poison: Poison) -> Runnable {
+        Runnable { poison, ..self }
     }
 
     /// The same as [`run`](Self::run), with a failure put into words.
@@ -120,6 +132,7 @@ impl Runnable {
         let console = Console {
             arguments,
             junk: self.junk,
+            poison: self.poison,
             input,
             output: &mut output,
             errors: &mut errors,

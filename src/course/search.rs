@@ -2,19 +2,22 @@
 //! two sides of each comparison to equality, and to one on either side of that.
 //!
 //! It changes one number of an input, and sees how the difference between a comparison's two sides changes
-//! with it. A straight line through the two points says where the difference would be zero. An input that
-//! shows something new is explored in turn. This ends at a limit on the runs and on their work. Nothing is
-//! random, and a program's comments and layout play no part.
+//! with it. A straight line through the two points says where the difference would be zero. The programs' own
+//! characters and floats are tried as words too. An input that shows something new is explored in turn.
+//! This ends at a limit on the runs and on their work. Nothing is random, and a program's comments and layout
+//! play no part.
 //!
 //! The idea is from Korel, "Automated Software Test Data Generation", 1990.
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::behaviour::{Limits, Runnable};
+use super::behaviour::{Behaviour, Limits, Runnable};
+use crate::analysis::slots;
 use crate::interp::{Coverage, Test};
-use crate::ir::{Block, Module, Op};
+use crate::ir::{Block, Constant, Inst, Module, Op, Value};
 
 const MAX_RUNS: usize = 1000;
 /// In instructions: of all the runs, of one that the search starts from, and of one that it has made up.
@@ -23,6 +26,8 @@ const MAX_STEPS: u64 = 2_000_000;
 const USUAL_STEPS: u64 = 200_000;
 /// Only so many of an input's first words are changed.
 const MAX_WORDS: usize = 8;
+/// Only so many constants are tried as words.
+const MAX_CONSTANTS: usize = 24;
 /// What is added to a number to see its effect. A division hides the effect of the first.
 const PROBES: [i64; 2] = [1, 64];
 
@@ -36,6 +41,7 @@ pub fn find_inputs(
     let mut search = Search {
         programs,
         domain,
+        constants: constants_as_words(programs),
         waiting: BTreeMap::new(),
         proposed: seeds.iter().cloned().collect(),
         seen: FxHashSet::default(),
@@ -74,11 +80,14 @@ pub struct Found {
     pub input: String,
     /// It showed something that no earlier input had.
     pub is_new: bool,
+    /// The two programs seemed to behave differently on it.
+    pub shows_difference: bool,
 }
 
 struct Search<'a> {
     programs: &'a [&'a Runnable],
     domain: &'a dyn Fn(&str) -> Domain,
+    constants: Vec<String>,
     waiting: BTreeMap<Turn, String>,
     proposed: FxHashSet<String>,
     seen: FxHashSet<(ProgramNumber, Feature)>,
@@ -106,6 +115,8 @@ enum Aim {
     NewBoundary,
     /// An equality that has held before, but perhaps not together with those that hold now.
     Combination,
+    /// Whatever one of the programs' constants may lead to.
+    Constant,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -132,6 +143,7 @@ struct Run {
     /// Of the given program.
     steps: u64,
     has_trapped: bool,
+    shows_difference: bool,
 }
 
 impl Search<'_> {
@@ -148,7 +160,11 @@ impl Search<'_> {
                 self.explore(&input, &run);
             }
             if turn.domain == Domain::Inside || gain == Gain::Coverage {
-                found.push(Found { input, is_new: gain == Gain::Coverage });
+                found.push(Found {
+                    input,
+                    is_new: gain == Gain::Coverage,
+                    shows_difference: run.shows_difference,
+                });
             }
         }
         found
@@ -160,18 +176,26 @@ impl Search<'_> {
             return None;
         }
         self.runs += 1;
-        let mut run = Run { coverage: Vec::new(), steps: 0, has_trapped: false };
-        for (number, program) in self.programs.iter().enumerate() {
-            let mut coverage = Coverage::default();
-            let ended = program.run(input, Limits::of_steps(self.max_steps), Some(&mut coverage));
+        let (mut coverage, mut endings) = (Vec::new(), Vec::new());
+        for program in self.programs {
+            let mut covered = Coverage::default();
+            let ended =
+                program.run(input, Limits::of_steps(self.max_steps), Some(&mut covered)).ok();
             self.work += ended.as_ref().map_or(self.max_steps, |it| it.outcome.instructions);
-            if number == GIVEN {
-                let outcome = ended.ok()?.outcome;
-                (run.steps, run.has_trapped) = (outcome.instructions, outcome.has_trapped);
-            }
-            run.coverage.push(coverage);
+            coverage.push(covered);
+            endings.push(ended);
+            endings[GIVEN].as_ref()?;
         }
-        Some(run)
+        let given = endings[GIVEN].as_ref()?;
+        let differs = |other: &Option<Behaviour>| {
+            other.as_ref().is_none_or(|it| it.difference_from(given).is_some())
+        };
+        Some(Run {
+            coverage,
+            steps: given.outcome.instructions,
+            has_trapped: given.outcome.has_trapped,
+            shows_difference: endings.iter().any(differs),
+        })
     }
 
     fn take_in(&mut self, run: &Run) -> Gain {
@@ -216,6 +240,9 @@ impl Search<'_> {
                 words[position] = &new;
                 words.join(" ")
             };
+            for constant in self.constants.clone() {
+                self.propose(with(&constant), Aim::Constant);
+            }
             if let Ok(truth) = word.parse::<bool>() {
                 self.propose(with(&!truth), Aim::NewBoundary);
             }
@@ -269,9 +296,54 @@ fn is_equality(module: &Module, test: Test) -> bool {
     !matches!(module[test.inst].op, Op::Compare(comparison) if !comparison.is_equality())
 }
 
+/// A variable that is only ever given constants counts as one. Bril has no others.
 fn is_with_constant(module: &Module, test: Test) -> bool {
+    let is_constant = |value: &Value| {
+        let Value::Inst(inst) = *value else { return !value.is_local() };
+        let stores_variable = |user: Inst| {
+            matches!(module[user].op, Op::Store(_)) && module[user].operands[0].is_local()
+        };
+        slots::accessed_by(module, inst).is_some_and(|slot| {
+            slots::scalar_in(module, slot).is_some() && !module.users(slot).any(stores_variable)
+        })
+    };
     let data = &module[test.inst];
-    matches!(data.op, Op::Switch(_)) || data.operands.iter().any(|it| !it.is_local())
+    matches!(data.op, Op::Switch(_)) || data.operands.iter().any(is_constant)
+}
+
+/// No line through two points leads to a character or a float, so those in the programs are tried as they are.
+fn constants_as_words(programs: &[&Runnable]) -> Vec<String> {
+    let mut words = IndexSet::new();
+    for Runnable { module, is_bril, .. } in programs {
+        for inst in module.definitions().flat_map(|func| module.insts_of(func)) {
+            let data = &module[inst];
+            if !(*is_bril
+                || matches!(data.op, Op::Compare(_) | Op::FloatCompare(..) | Op::Switch(_)))
+            {
+                continue;
+            }
+            let cases =
+                matches!(data.op, Op::Switch(_)).then(|| data.cases()).into_iter().flatten();
+            let operands = data.operands.iter().filter_map(|&it| module.constant_of(it));
+            for constant in operands.chain(cases.map(|(case, _)| Constant::Int(case))) {
+                match constant {
+                    Constant::Float(float) => {
+                        words.extend([0.0, 0.5, -0.5].map(|it| (float.number() + it).to_string()))
+                    }
+                    Constant::Int(int)
+                        if int.width() <= 32 && (34..126).contains(&int.unsigned()) =>
+                    {
+                        let code = int.unsigned() as u8;
+                        words.extend(
+                            [code, code - 1, code + 1].map(|it| char::from(it).to_string()),
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    words.into_iter().take(MAX_CONSTANTS).collect()
 }
 
 /// Lowering compares each dividend with the least integer. Nobody wrote that constant.

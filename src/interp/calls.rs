@@ -118,6 +118,7 @@ impl Machine<'_> {
                     func,
                     &self.watch.insts,
                     self.console.coverage.is_some(),
+                    self.console.poison,
                 )
                 .into(),
             ),

@@ -8,11 +8,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::coverage;
 use super::loader::Addresses;
 use super::words::Test;
+use super::{Poison, coverage};
 use crate::ir::{
-    BinaryOp, Block, CastOp, Construct, FloatOp, Func, Inst, Module, Op, Type, Value, evaluate,
+    BinaryOp, Block, CastOp, Construct, Flags, FloatOp, Func, Inst, Module, Op, Type, Value,
+    evaluate,
 };
 
 pub type Slot = u32;
@@ -69,6 +70,15 @@ pub enum Action {
     },
     Binary {
         op: BinaryOp,
+        width: u8,
+        to: Slot,
+        left: Slot,
+        right: Slot,
+    },
+    /// The same, but it also looks whether the result is poison.
+    CheckedBinary {
+        op: BinaryOp,
+        flags: Flags,
         width: u8,
         to: Slot,
         left: Slot,
@@ -161,12 +171,14 @@ pub fn translate(
     func: Func,
     watched: &[Inst],
     records_coverage: bool,
+    poison: Poison,
 ) -> Code {
     let mut translator = Translator {
         module,
         addresses,
         watched,
         records_coverage,
+        poison,
         code: Code {
             func,
             actions: Vec::new(),
@@ -205,6 +217,7 @@ struct Translator<'a> {
     addresses: &'a Addresses,
     watched: &'a [Inst],
     records_coverage: bool,
+    poison: Poison,
     code: Code,
     homes: FxHashMap<Value, Home>,
     /// Where each block's actions will start.
@@ -339,6 +352,11 @@ impl Translator<'_> {
         let first_width =
             data.operands.first().map_or(0, |&value| self.module.type_of(value).bits());
         Some(match data.op {
+            Op::Binary(op, flags)
+                if self.poison != Poison::Ignored && (op.is_shift() || !flags.is_empty()) =>
+            {
+                Action::CheckedBinary { op, flags, width, to, left: slot(0), right: slot(1) }
+            }
             Op::Binary(BinaryOp::Add, _) => {
                 Action::Add { width, to, left: slot(0), right: slot(1) }
             }

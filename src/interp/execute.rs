@@ -2,7 +2,7 @@
 
 use super::code::{Action, Code, Edge, Switch};
 use super::memory::Memory;
-use super::{Machine, Parts, Step, Stop, fault, words};
+use super::{Machine, Parts, Poison, Step, Stop, fault, words};
 use crate::ir::{Float, Symbol, evaluate};
 
 /// Why the quick loop hands back.
@@ -39,6 +39,13 @@ impl Machine<'_> {
                 Action::General(operands) => self.general(operands)?,
                 Action::Watch(inst, home) => self.look_at(*inst, *home)?,
                 Action::Observe(operands) => self.observe(operands),
+                Action::CheckedBinary { width, to, .. } => {
+                    self.has_made_poison = true;
+                    if self.console.poison == Poison::Junk {
+                        slots[*to as usize] =
+                            words::cut(u64::from_le_bytes([self.console.junk; 8]), *width);
+                    }
+                }
                 Action::Alloca { to, size } => slots[*to as usize] = self.memory.push(*size)?,
                 Action::Return(result) if self.frames.len() == depth => {
                     let result = self.read(*result).into();
@@ -84,6 +91,16 @@ fn run_quickly(
                     Some(result) => (to, result),
                     None => break fault(BAD_DIVISION),
                 }
+            }
+            Action::CheckedBinary { op, flags, width, to, left, right } => {
+                let Some(result) = words::binary(op, width, get(left), get(right)) else {
+                    break fault(BAD_DIVISION);
+                };
+                if words::is_poison(op, flags, width, get(left), get(right), result) {
+                    slots[to as usize] = result;
+                    break Ok(Pause::Action);
+                }
+                (to, result)
             }
             Action::Compare { ref test, to, left, right } => {
                 (to, test.holds(get(left), get(right)).into())

@@ -47,6 +47,7 @@ pub struct Console<'a> {
     pub arguments: &'a [String],
     /// The byte that memory holds before anything is stored in it.
     pub junk: u8,
+    pub poison: Poison,
     pub input: &'a mut dyn BufRead,
     pub output: &'a mut dyn Write,
     pub errors: &'a mut dyn Write,
@@ -56,10 +57,22 @@ pub struct Console<'a> {
     pub coverage: Option<&'a mut Coverage>,
 }
 
+/// What becomes of an operation that breaks a promise such as `nsw`, or shifts too far.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Poison {
+    /// It wraps round, as the processor's does.
+    Ignored,
+    /// The same, and the outcome says that it happened.
+    Noted,
+    /// It gives junk.
+    Junk,
+}
+
 pub struct Outcome {
     pub status: u8,
     /// A check or an assertion stopped it, or it aborted.
     pub has_trapped: bool,
+    pub has_made_poison: bool,
     pub instructions: u64,
     /// Bril's own, if the program was lowered so as to count them.
     pub source_instructions: u64,
@@ -144,6 +157,7 @@ pub fn run<'a>(
     Ok(Outcome {
         status,
         has_trapped,
+        has_made_poison: machine.has_made_poison,
         instructions: machine.budget.instructions(),
         source_instructions: machine.source_instructions,
         unfreed: machine.memory.objects_on_heap(),
@@ -193,6 +207,7 @@ struct Machine<'a> {
     library: library::State,
     /// Whether a `print` has begun a line.
     in_line: bool,
+    has_made_poison: bool,
     source_instructions: u64,
     watch: Watch,
 }
@@ -212,6 +227,7 @@ impl<'a> Machine<'a> {
             waiting: 0,
             library: library::State::default(),
             in_line: false,
+            has_made_poison: false,
             source_instructions: 0,
             watch: Watch::default(),
         }

@@ -40,6 +40,7 @@ pub fn watch(module: &Module, source: &Source, insts: Vec<Inst>) -> Watch {
     let console = Console {
         arguments: &[],
         junk: 0,
+        poison: super::Poison::Ignored,
         input,
         output,
         errors,

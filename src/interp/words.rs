@@ -3,7 +3,7 @@
 //! A word has zeros above its width. These give what [the evaluator](crate::ir::evaluate) gives, and a
 //! test says so; they are only faster, for not having to allow for 128 bits.
 
-use crate::ir::{BinaryOp, Comparison};
+use crate::ir::{BinaryOp, Comparison, Flag, Flags};
 
 #[inline(always)]
 pub fn cut(word: u64, width: u8) -> u64 {
@@ -37,6 +37,38 @@ pub fn binary(op: BinaryOp, width: u8, left: u64, right: u64) -> Option<u64> {
         BinaryOp::SRem => signed(left, width).checked_rem(signed(right, width))? as u64,
     };
     Some(cut(result, width))
+}
+
+/// Whether an operation that gave `result` has shifted too far, or broken the promise of a flag.
+pub fn is_poison(
+    op: BinaryOp,
+    flags: Flags,
+    width: u8,
+    left: u64,
+    right: u64,
+    result: u64,
+) -> bool {
+    if op.is_shift() && right >= u64::from(width) {
+        return true;
+    }
+    let overflows = |read: &dyn Fn(u64) -> i128| {
+        let exact = match op {
+            BinaryOp::Add => read(left).checked_add(read(right)),
+            BinaryOp::Sub => read(left).checked_sub(read(right)),
+            BinaryOp::Mul => read(left).checked_mul(read(right)),
+            BinaryOp::Shl => read(left).checked_mul(1 << right),
+            _ => return false,
+        };
+        exact != Some(read(result))
+    };
+    let is_inexact = || match op {
+        BinaryOp::LShr | BinaryOp::AShr => left & ((1 << right) - 1) != 0,
+        _ => cut(result.wrapping_mul(right), width) != left,
+    };
+    flags.contains(Flag::NoSignedWrap) && overflows(&|word| signed(word, width).into())
+        || flags.contains(Flag::NoUnsignedWrap) && overflows(&i128::from)
+        || flags.contains(Flag::Exact) && is_inexact()
+        || flags.contains(Flag::Disjoint) && left & right != 0
 }
 
 /// A comparison, in a form that takes no branch to work out.

@@ -51,6 +51,7 @@ impl Observations {
             let console = Console {
                 arguments: &arguments,
                 junk: 0,
+                poison: interp::Poison::Ignored,
                 input: &mut unread,
                 output: &mut io::sink(),
                 errors: &mut io::sink(),

@@ -296,6 +296,23 @@ fn a_program_with_no_input_of_its_own_is_given_some() {
     let cases = [
         ("rung", squares, "s += i * i;", ""),
         ("rung", "fn main() { print(read() < 4711); }", "<", "<="),
+        ("rung", "fn main() { print(read() + 40 < read()); }", "<", "<="),
+        ("rung", "fn main() { print(read() / 4); }", "/ 4", ">> 2"),
+        ("rung", "fn main() { let n = read(); assert(n > 0); print(n); }", "assert(n > 0);", ""),
+        ("bril", "@main(n: int) { k: int = const 70; b: bool = lt n k; print b; }", "lt", "le"),
+        (
+            "bril",
+            "@main(x: float) { k: float = const 2.25; b: bool = flt x k; print b; }",
+            "flt",
+            "fle",
+        ),
+        (
+            "bril",
+            "@main(x: char) { k: char = const 'M'; b: bool = clt x k; print b; }",
+            "clt",
+            "cle",
+        ),
+        ("bril", "@main(a: bool, b: bool) { c: bool = and a b; print c; }", "and a b", "id a"),
         ("ll", scanning, "mul", "shl"),
         ("bril", "@main(n: int, b: bool) { br b .y .n; .y: print n; .n: }", "print n;", ""),
     ];
@@ -313,6 +330,62 @@ fn a_program_with_no_input_of_its_own_is_given_some() {
             "{text}"
         );
     }
+}
+
+fn verdict_on_ir(text: &str, old: &str, new: &str, flags: &[&str]) -> Value {
+    let [given, result] =
+        [text, &text.replace(old, new)].map(|it| Program::from_text("", "ll", it, ""));
+    as_json(&[&[&*given.path, &result.path], flags].concat())["files"][0]["verdict"].take()
+}
+
+#[test]
+fn a_program_that_turns_every_input_away_is_not_judged() {
+    let pair = "@f = constant [6 x i8] c\"%d;%d\\00\"\ndeclare i32 @scanf(ptr, ...)\n\
+                define i32 @main() { %p = alloca i32\n %n = call i32 (ptr, ...) @scanf(ptr @f, ptr %p, ptr %p)\n\
+                %ok = icmp eq i32 %n, 2\n br i1 %ok, label %work, label %usage\nwork: ret i32 0\nusage: ret i32 1 }";
+    assert_eq!(verdict_on_ir(pair, "ret i32 0", "ret i32 9", &[]), "not-run");
+    assert_eq!(verdict_on_ir(pair, "ret i32 0", "ret i32 9", &["--input", "1;2"]), "differs");
+    let command = "define i32 @main(i32 %argc, ptr %argv) { %few = icmp slt i32 %argc, 2\n br i1 %few, label %usage, label %work\n\
+                   work: %name = load ptr, ptr %argv\n ret i32 0\nusage: ret i32 1 }";
+    assert_eq!(verdict_on_ir(command, "ret i32 0", "ret i32 9", &[]), "not-run");
+}
+
+#[test]
+fn undefined_behaviour_counts_against_whichever_version_has_it() {
+    let wraps = "define i32 @next(i32 %x) { %y = add i32 %x, 1\n ret i32 %y }\n\
+                 define i32 @main() { %n = call i32 @next(i32 2147483647)\n %r = lshr i32 %n, 28\n ret i32 %r }";
+    assert_eq!(verdict_on_ir(wraps, "add", "add nuw", &[]), "right");
+    assert_eq!(verdict_on_ir(wraps, "add", "add nsw", &[]), "differs");
+    assert_eq!(verdict_on_ir(wraps, "2147483647)", "2147483647, i32 0)", &[]), "malformed");
+    assert_eq!(
+        verdict_on_ir(wraps, "define i32 @main", "define internal i32 @main", &[]),
+        "malformed"
+    );
+    let overflows = wraps.replace("add", "add nsw");
+    assert_eq!(verdict_on_ir(&overflows, "%r", "%s", &[]), "right");
+    assert_eq!(verdict_on_ir(&overflows, "ret i32 %r", "ret i32 0", &[]), "not-run");
+}
+
+#[test]
+fn a_variable_in_disguise_is_still_in_memory() {
+    let flag = "define i32 @main() { %f = alloca i1\n store i1 true, ptr %f\n %b = load i1, ptr %f\n %r = zext i1 %b to i32\n ret i32 %r }";
+    for (old, new) in [
+        ("load", "load volatile"),
+        ("alloca i1", "alloca i1, i32 2"),
+        ("alloca i1", "alloca [1 x i1]"),
+    ] {
+        assert_eq!(verdict_on_ir(flag, old, new, &["--ssa"]), "not-ssa", "{new}");
+    }
+    assert_eq!(
+        verdict_on_ir(&flag.replace("load", "load volatile"), "%r", "%s", &["--ssa"]),
+        "right"
+    );
+    // Junk would pass for true.
+    assert_eq!(verdict_on_ir(flag, "store i1 true, ptr %f", "", &[]), "differs");
+    let given = "@main { n: int = const 1; print n; }";
+    let on_heap = given
+        .replace("print n;", "p: ptr<int> = alloc n; store p n; m: int = load p; print m; free p;");
+    assert_eq!(judged(given, &on_heap, &["--ssa"])["verdict"], "not-ssa");
 }
 
 #[test]
@@ -460,6 +533,9 @@ fn sets_are_compared_and_the_first_wrong_one_is_named() {
         };
         let (status, said) = compare("liveness", &|sets| sets.lines().map(respelt).collect());
         assert_eq!(status, 0, "{said}");
+    }
+    for analysis in ["available", "constants"] {
+        assert_eq!(compare(analysis, &|sets| sets.replace(", ", " ")).0, 0, "{analysis}");
     }
     let only_gen =
         |sets: String| sets.split_inclusive('\n').filter(|it| it.contains("\tgen\t")).collect();

@@ -74,6 +74,25 @@ fn code_is_counted_wherever_it_has_been_moved() {
     };
     assert!(reasons_against(top, &moved("a * b + a * a")).contains("moved to another function"));
     assert_eq!(reasons_against(top, &moved("a * (a + b)")), "");
+    let twice = moved("a * b")
+        .replace("print(f(read(), read()));", "let a = read(); print(f(a, read()) + f(a, a));");
+    assert!(reasons_against(top, &twice).contains("moved to another function"));
+}
+
+#[test]
+fn a_formula_must_be_quick_and_right_away_from_the_shown_input() {
+    let scratch = tempfile::tempdir().unwrap();
+    let top = scratch.path();
+    let program =
+        |work: &str| format!("fn main() {{ let n = read(); let mut s = 0; {work} print(s); }}");
+    let (sum, formula) = ("for i in 0..n { s += i; }", "s = n * (n - 1) / 2;");
+    let solution = program(&format!("if n > 0 {{ {formula} }}"));
+    set_task(top, &program(sum), &solution, "work = 'executed <= 40'", "100");
+    run_in(top, "homework ann --assignment set").ok();
+    assert!(reasons_against(top, &program(formula)).contains("should print"));
+    let head_start =
+        format!("if n >= 100 {{ s = 4950; for i in 100..n {{ s += i; }} }} else {{ {sum} }}");
+    assert!(reasons_against(top, &program(&head_start)).contains("on others like it"));
 }
 
 #[test]
@@ -210,4 +229,10 @@ fn nobodys_file_displaces_anothers_own() {
     let ran = run_in(top, "grade in");
     assert!(ran.stderr.contains("aaa.zip") && ran.stderr.contains("zed.zip"), "{ran:?}");
     assert_eq!(marks_in(&ran.ok()), ["ann 10"]);
+
+    // A later attempt that is broken, or a stray copy, takes nothing away.
+    fs::write(folder.join("bounds (2).rung"), fs::read(folder.join("bounds.rung")).unwrap())
+        .unwrap();
+    fs::write(folder.join("bounds.rung"), "fn main() {}").unwrap();
+    assert_eq!(marks_in(&run_in(&folder, "grade .").ok()), ["ann 10"]);
 }

@@ -193,8 +193,8 @@ fn what_cannot_be_built_is_refused_only_if_it_survives() {
         build(&throws).stderr.contains("throwing exceptions (in @main)")
             && build(&throws).stderr.contains("cpp:2:")
     );
-    let text = "#include <vector>\nint main() { try { return std::vector<int>().at(1); } catch (...) { return 7; } }\n";
-    let ran = Program::from_text("catches", "cpp", text, "").run_natively(&[]);
+    let text = "#include <vector>\nint main() { std::vector<int> one(1); return one.at(1); }\n";
+    let ran = Program::from_text("uncaught", "cpp", text, "").run_natively(&[]);
     assert!(ran.status.is_none() && ran.stderr.contains("an exception was thrown"), "{ran:?}");
 }
 

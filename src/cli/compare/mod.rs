@@ -157,6 +157,7 @@ fn executed(module: &Module, source: &Source, arguments: &[String], input: &mut 
     let console = Console {
         arguments,
         junk: 0,
+        poison: interp::Poison::Ignored,
         coverage: None,
         input: &mut io::BufReader::new(SharedInput(input, 0)),
         output: &mut io::sink(),

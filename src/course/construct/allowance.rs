@@ -47,8 +47,8 @@ impl Allowance {
     ) -> Allowance {
         let mut allowance = Allowance::default();
         let mut inputs = trials.inputs_for(solved, &allowance);
-        for (input, _) in
-            trials.differences(solved, &inputs).filter(|(it, _)| !task.inputs.allow(it))
+        let all = trials.with_swept(&inputs, &allowance);
+        for (input, _) in trials.differences(solved, &all).filter(|(it, _)| !task.inputs.allow(it))
         {
             allowance.liberties.insert(Liberty::DifferOutsideInputs);
             allowance.unfit_inputs.extend(trials.is_common(input).then(|| input.clone()));

@@ -15,7 +15,7 @@ use crate::course::behaviour::{Limits, Runnable};
 use crate::course::figure::{self, Claim, Measure};
 use crate::course::{Checked, language_of};
 use crate::interp::Coverage;
-use crate::ir::{Inst, Module, Name, Symbol};
+use crate::ir::{Func, Inst, Module, Name, Symbol};
 use crate::trace::Recording;
 
 pub struct Goals<'a> {
@@ -137,6 +137,9 @@ impl<'a> Goals<'a> {
         let [before, now] = [&given, &attempt]
             .map(|it| Tally { named: find(it, function).len(), all: find(it, None).len() });
         let mut moved = now.others().saturating_sub(before.others());
+        if claim.least().is_none_or(|least| least == 0) {
+            moved += self.repeats_by_calls(&attempt, &find(&attempt, None));
+        }
         let is_own_function = |name| {
             self.given
                 .lowered()
@@ -165,14 +168,30 @@ impl<'a> Goals<'a> {
         insts
     }
 
+    /// Whether a function is the student's own.
+    fn is_new(&self, module: &Module, func: Func) -> bool {
+        let name = module[module.lineage(func).last().unwrap_or(func)].name.as_text();
+        module.has_body(func) && self.given.lowered().function_named(&name).is_none()
+    }
+
+    /// What stands in a new function counts again for each further place that calls it.
+    fn repeats_by_calls(&self, module: &Module, insts: &[Inst]) -> usize {
+        let homes = insts.iter().map(|&inst| module.function_around(inst));
+        let further_calls = |func| {
+            module
+                .calls_of(func)
+                .filter(|&call| module.function_around(call) != func)
+                .count()
+                .saturating_sub(1)
+        };
+        homes.filter(|&func| self.is_new(module, func)).map(further_calls).sum()
+    }
+
     /// The calls that may be of a given function under another name: those of new functions, and indirect ones.
     fn unknown_calls(&self, module: &Module) -> usize {
-        let is_new = |func| {
-            let name = module[module.lineage(func).last().unwrap_or(func)].name.as_text();
-            module.has_body(func) && self.given.lowered().function_named(&name).is_none()
-        };
         let is_unknown = |&inst: &Inst| {
-            module[inst].call().is_some() && module[inst].named_callee().is_none_or(is_new)
+            module[inst].call().is_some()
+                && module[inst].named_callee().is_none_or(|it| self.is_new(module, it))
         };
         let calls = module.definitions().flat_map(|func| module.insts_of(func)).filter(is_unknown);
         self.only_reached(module, calls.collect()).len()
@@ -189,7 +208,8 @@ impl<'a> Goals<'a> {
     }
 
     /// For a limit on `executed`: the most by which another input exceeds it. An input counts if it takes the
-    /// given program along the same edges as the first. If it makes that run longer, the limit rises by as much.
+    /// given program along the same edges as the first. If it makes that run longer, the limit rises by as much,
+    /// but at most twice as fast in proportion.
     pub fn overshoot(&self, claim: &Claim) -> Checked<u64> {
         let (Measure::Executed, Some(most)) = (&claim.figure.measure, claim.most()) else {
             return Ok(0);
@@ -217,7 +237,10 @@ impl<'a> Goals<'a> {
             others.retain(|it| executed(&given, it) >= usual);
         }
         let overshoot = |input: &String| {
-            let limit = executed(&given, input).saturating_sub(usual).saturating_add_signed(most);
+            let longer = executed(&given, input).saturating_sub(usual);
+            let in_proportion =
+                longer.saturating_mul(2 * most.unsigned_abs()).div_ceil(usual.max(1));
+            let limit = longer.min(in_proportion).saturating_add_signed(most);
             executed(&attempt, input).saturating_sub(limit)
         };
         Ok(others.into_iter().map(overshoot).max().unwrap_or(0))

@@ -1,11 +1,19 @@
 //! The inputs that a task's author has written. A word such as `0..=9` stands for any number in that range.
 
+use std::ops::RangeInclusive;
+
 use crate::course::dice::Dice;
 
 /// How often an input with ranges in it is drawn.
 const DRAWS: usize = 12;
 /// How many variations an input without ranges gets, besides one for each of its numbers.
 const VARIATIONS: usize = 4;
+/// A sweep changes only so many of an input's first numbers.
+const SWEPT_WORDS: usize = 4;
+/// It gives each of those these values, which are enough for the indices of a small table.
+const SMALL_NUMBERS: RangeInclusive<i64> = -3..=66;
+/// It also adds and subtracts 2 to these powers, which shows a mask or a narrower type.
+const POWERS: [u32; 6] = [8, 10, 16, 31, 32, 40];
 
 #[derive(Clone, Default, serde::Deserialize)]
 #[serde(transparent)]
@@ -88,6 +96,29 @@ pub fn variations(inputs: &Inputs) -> Vec<String> {
                 });
             }
             found.push(varied.join(" "));
+        }
+    }
+    found
+}
+
+/// An input with all of its numbers multiplied, and with each in turn made very large, negative, or small.
+pub fn sweep(input: &str) -> Vec<String> {
+    let words: Vec<&str> = input.split_whitespace().collect();
+    let changed = |change: &dyn Fn(usize, i64) -> i64| {
+        let word = |(position, word): (usize, &&str)| {
+            word.parse().map_or(word.to_string(), |it| change(position, it).to_string())
+        };
+        words.iter().enumerate().map(word).collect::<Vec<_>>().join(" ")
+    };
+    let mut found =
+        Vec::from([10, 1000, -1].map(|factor| changed(&|_, it| it.wrapping_mul(factor))));
+    for swept in 0..words.len().min(SWEPT_WORDS) {
+        let Ok(number) = words[swept].parse::<i64>() else { continue };
+        let far = POWERS
+            .iter()
+            .flat_map(|power| [number.wrapping_add(1 << power), number.wrapping_sub(1 << power)]);
+        for new in far.chain(SMALL_NUMBERS) {
+            found.push(changed(&|position, old| if position == swept { new } else { old }));
         }
     }
     found

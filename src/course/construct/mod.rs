@@ -131,6 +131,7 @@ impl Examiner<'_> {
             broken.map(|text| Finding { holds: false, text }).collect();
         let inputs = self.trials.inputs_for(attempt, &self.allowance);
         findings.extend(self.task.goal_findings(&self.given, attempt, &self.allowance, &inputs));
+        let inputs = self.trials.with_swept(&inputs, &self.allowance);
         findings.push(match self.trials.differences(attempt, &inputs).next() {
             None => Finding { holds: true, text: "the output is still right".into() },
             Some((_, text)) => Finding { holds: false, text },

@@ -6,13 +6,20 @@ use indexmap::IndexSet;
 
 use super::inputs::{self, Inputs};
 use super::{Allowance, Liberty, MAX_STEPS, code};
-use crate::course::behaviour::{Behaviour, Runnable};
+use crate::bril;
+use crate::course::behaviour::{Behaviour, Limits, Runnable};
 use crate::course::search::{self, Domain};
 use crate::course::{Checked, language_of};
+use crate::interp::Coverage;
+use crate::pipeline::Language;
 use crate::trace::Recording;
 
 /// Bril's checks take some instructions for each of the program's own.
 const MAX_STRICT_STEPS: u64 = 5 * MAX_STEPS;
+/// How many inputs are swept, and how many instructions the given program may take for one swept input, and for all.
+const MAX_SWEEPS: usize = 3;
+const MAX_SWEPT_STEPS: u64 = 50_000;
+const MAX_SWEEP_WORK: u64 = 3_000_000;
 
 pub struct Trials<'a> {
     written: &'a Inputs,
@@ -24,6 +31,8 @@ pub struct Trials<'a> {
     common: IndexSet<String>,
     /// Those of them that a search starts from.
     seeds: Vec<String>,
+    /// These show only whether an attempt behaves the same. No goal is measured on them.
+    swept: Vec<String>,
 }
 
 impl<'a> Trials<'a> {
@@ -43,6 +52,7 @@ impl<'a> Trials<'a> {
         let ends_well = |input: &String| run(input).is_some_and(|it| !it.outcome.has_trapped);
         seeds.extend(inputs::variations(written).into_iter().filter(ends_well));
 
+        let swept = swept(&plain, &seeds);
         let given_text = code::text_of(given);
         let given = if is_strict { strict } else { plain };
         let domain =
@@ -52,7 +62,7 @@ impl<'a> Trials<'a> {
             seeds.extend(found.is_new.then(|| found.input.clone()));
             common.insert(found.input);
         }
-        Trials { written, given, given_text, is_strict, common, seeds }
+        Trials { written, given, given_text, is_strict, common, seeds, swept }
     }
 
     /// The common inputs, and more that follow from an attempt's code, so that it cannot be written to fit them.
@@ -74,8 +84,16 @@ impl<'a> Trials<'a> {
         inputs.into_iter().filter(|input| !allowance.unfit_inputs.contains(input)).collect()
     }
 
+    /// The swept ones too. Outside the author's inputs, they count only if the author's solution passes all.
+    pub fn with_swept(&self, inputs: &[String], allowance: &Allowance) -> Vec<String> {
+        let is_fit = |input: &&String| {
+            self.written.allow(input) || !allowance.has(Liberty::DifferOutsideInputs)
+        };
+        inputs.iter().chain(self.swept.iter().filter(is_fit)).cloned().collect()
+    }
+
     /// Those that need no search of an attempt's code.
-    pub fn common_inputs(&self, allowance: &Allowance) -> Vec<String> {
+    fn common_inputs(&self, allowance: &Allowance) -> Vec<String> {
         self.common
             .iter()
             .filter(|input| !allowance.unfit_inputs.contains(input))
@@ -124,6 +142,35 @@ impl<'a> Trials<'a> {
             if self.is_strict && program.is_bril { MAX_STRICT_STEPS } else { MAX_STEPS },
         )
     }
+}
+
+/// Sweeps the first few seeds that take different paths, and keeps the inputs on which the program ends well.
+fn swept(given: &Runnable, seeds: &[String]) -> Vec<String> {
+    // In C and in IR, such an input may bring undefined behaviour, which an attempt is free to change.
+    if !matches!(language_of(&given.source), Language::Rung | Language::Bril) {
+        return Vec::new();
+    }
+    let (mut coverage, mut candidates, mut sweeps) = (Coverage::default(), IndexSet::new(), 0);
+    for seed in seeds {
+        let known = coverage.blocks.len();
+        _ = given.run(seed, Limits::of_steps(MAX_STEPS), Some(&mut coverage));
+        if coverage.blocks.len() > known && sweeps < MAX_SWEEPS {
+            let stated =
+                bril::stated_arguments(&given.source).filter(|_| given.is_bril && seed.is_empty());
+            candidates.extend(inputs::sweep(stated.unwrap_or(seed)));
+            sweeps += 1;
+        }
+    }
+    let (mut kept, mut work) = (Vec::new(), 0);
+    for input in candidates {
+        let run = given.behaviour(&input, MAX_SWEPT_STEPS).ok();
+        work += run.as_ref().map_or(MAX_SWEPT_STEPS, |it| it.outcome.instructions);
+        if work > MAX_SWEEP_WORK {
+            break;
+        }
+        kept.extend(run.filter(|it| !it.outcome.has_trapped).map(|_| input));
+    }
+    kept
 }
 
 fn lowered(recording: &Recording, is_strict: bool) -> Runnable {

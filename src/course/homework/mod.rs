@@ -197,18 +197,23 @@ impl Variant {
         files.into_iter().collect()
     }
 
-    /// The student's copy of the file that an exercise is done in. Of several, one that has been worked on.
+    /// The student's copies of the file that an exercise is done in. The exercise is done if it is in any of them.
+    /// Of a prediction's there is only one, since more would be more guesses.
     pub fn work_for<'a>(
         &self,
         exercise: &Exercise,
         submission: &'a Submission,
-    ) -> Checked<&'a Source> {
+    ) -> Checked<Vec<&'a Source>> {
         let handed_out = self.program(&exercise.program).map(|it| words_of(&it));
         let is_worked_on = |copy: &Source| match exercise.construct {
             Some(_) => handed_out.as_ref().is_ok_and(|it| *it != words_of(copy)),
             None => answer(copy, &exercise.name).is_ok(),
         };
-        submission.choose(exercise.file(), is_worked_on)
+        let mut copies = submission.choose(exercise.file(), is_worked_on)?;
+        if exercise.predict.is_some() {
+            copies.truncate(1);
+        }
+        Ok(copies)
     }
 }
 

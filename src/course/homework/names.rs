@@ -4,41 +4,59 @@
 pub struct Label {
     /// It is the same for all of one student's files.
     pub key: String,
+    /// How much of the name it takes up.
+    length: usize,
     /// The ways in which it may name the student, the most likely first.
     pub owners: Vec<String>,
 }
 
+/// The rest of a name is the student's to choose, and may look like any site's label. So the shortest label counts.
 pub fn label_of(name: &str) -> Option<Label> {
-    let label = |key: &str, owners: &[&str]| {
-        Some(Label { key: key.into(), owners: owners.iter().map(|&it| it.into()).collect() })
-    };
-    let is_number =
-        |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit() || it == b'-');
-    // Moodle: `Ann Lee_12_assignsubmission_file_bounds.rung`. The number is of no use outside the assignment.
-    if let Some((key, _)) = name.split_once("_assignsubmission_") {
-        return label(key, &[key.rsplit_once('_').map_or(key, |(student, _)| student)]);
-    }
-    // Blackboard: `Homework 1_ann_attempt_2027-01-04-10-00-00_bounds.rung`. An id may have a `_` in it.
-    if let Some((key, _)) = name
+    let labels = [moodle, blackboard, brightspace, canvas].map(|site| site(name));
+    labels.into_iter().flatten().min_by_key(|label| label.length)
+}
+
+fn label(key: &str, length: usize, owners: &[&str]) -> Option<Label> {
+    Some(Label { key: key.into(), length, owners: owners.iter().map(|&it| it.into()).collect() })
+}
+
+/// `Ann Lee_12_assignsubmission_file_bounds.rung`. The number is of no use outside the assignment.
+fn moodle(name: &str) -> Option<Label> {
+    let (key, _) = name.split_once("_assignsubmission_")?;
+    label(key, key.len(), &[key.rsplit_once('_').map_or(key, |(student, _)| student)])
+}
+
+/// `Homework 1_ann_attempt_2027-01-04-10-00-00_bounds.rung`. An id may have a `_` in it.
+fn blackboard(name: &str) -> Option<Label> {
+    let (key, _) = name
         .split_once("_attempt_")
-        .filter(|(_, rest)| rest.starts_with(|it: char| it.is_ascii_digit()))
-    {
-        let endings: Vec<&str> = key.rmatch_indices('_').map(|(at, _)| &key[at + 1..]).collect();
-        return label(key, if endings.is_empty() { std::slice::from_ref(&key) } else { &endings });
-    }
-    // Brightspace: `123-456 - Ann Lee - Jan 4, 2027 1000 AM - bounds.rung`
-    if let [numbers, student, _, ..] = name.split(" - ").collect::<Vec<_>>()[..]
-        && is_number(numbers)
-    {
-        return label(&format!("{numbers} - {student}"), &[student]);
-    }
-    // Canvas: `leeann_101_900_bounds.rung`, or `leeann_LATE_101_900_bounds.rung`. The second number is the file's.
+        .filter(|(_, rest)| rest.starts_with(|it: char| it.is_ascii_digit()))?;
+    let endings: Vec<&str> = key.rmatch_indices('_').map(|(at, _)| &key[at + 1..]).collect();
+    label(key, key.len(), if endings.is_empty() { std::slice::from_ref(&key) } else { &endings })
+}
+
+/// `123-456 - Ann Lee - Jan 4, 2027 1000 AM - bounds.rung`
+fn brightspace(name: &str) -> Option<Label> {
+    let [numbers, student, _, ..] = name.split(" - ").collect::<Vec<_>>()[..] else { return None };
+    let key = format!("{numbers} - {student}");
+    label(&key, key.len(), &[student]).filter(|_| is_number(numbers))
+}
+
+/// `leeann_101_900_bounds.rung`, or `leeann_LATE_101_900_bounds.rung`. The second number is the file's.
+fn canvas(name: &str) -> Option<Label> {
     let parts: Vec<&str> = name.split('_').collect();
     let user = (1..parts.len().saturating_sub(1))
         .find(|&it| is_number(parts[it]) && is_number(parts[it + 1]))?;
     let student = parts[..user].join("_");
     let student = student.trim_end_matches("_LATE").trim_end_matches("_late");
-    label(&format!("{student}_{}", parts[user]), &[student, parts[user]])
+    // The title of an assignment may have two numbers in it, but has a space or a capital as a rule.
+    let is_like_title = student.contains(|it: char| it == ' ' || it.is_uppercase());
+    let length = if is_like_title { name.len() } else { parts[..user + 2].join("_").len() };
+    label(&format!("{student}_{}", parts[user]), length, &[student, parts[user]])
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit() || it == b'-')
 }
 
 /// A file that is asked for, under the name that it came with.

@@ -61,9 +61,17 @@ pub fn sort_out(
 ) -> Checked<(Vec<Student>, Vec<String>)> {
     let top = Item::at(variant.folder.host, top);
     let children = top.children().map_err(|why| format!("cannot read {}: {why}", top.place))?;
-    let (students, strays, programs, mismatches) = Default::default();
-    let mut pile =
-        Pile { variant, roll, wanted: variant.files(), students, strays, programs, mismatches };
+    let (students, strays, programs, mismatches, has_surplus) = Default::default();
+    let mut pile = Pile {
+        variant,
+        roll,
+        wanted: variant.files(),
+        students,
+        strays,
+        programs,
+        mismatches,
+        has_surplus,
+    };
     let has_own_files = children.iter().any(|child| pile.is_plain_work(child));
     let bundles = pile.bundles_in(&top, children, MAX_WRAPPINGS);
     if pile.is_one_students(&top, has_own_files, &bundles) {
@@ -98,6 +106,8 @@ struct Pile<'a> {
     strays: Vec<String>,
     /// For each sheet, how it disagrees with the seed or the assignment that is being marked.
     mismatches: Vec<Option<String>>,
+    /// Some student has more than one submission, and so perhaps another's.
+    has_surplus: bool,
     /// The students on the roll who were given each program.
     programs: OnceCell<FxHashMap<String, Vec<String>>>,
 }
@@ -340,6 +350,7 @@ impl Pile<'_> {
                 std::mem::swap(&mut student, &mut other);
             }
             student.warnings.append(&mut other.warnings);
+            self.has_surplus |= other.claim > Claim::NoWork;
             if other.claim == student.claim && other.claim > Claim::NoWork {
                 student.submissions.append(&mut other.submissions);
             }
@@ -355,8 +366,8 @@ impl Pile<'_> {
 
     fn add_the_absent(&mut self) {
         for id in &self.roll.ids {
-            let doubt = "nothing was found for this id, but some of what was handed in is nobody's";
-            let doubt = (!self.strays.is_empty()).then(|| doubt.into());
+            let doubt = "nothing was found for this id, but some of what was handed in is nobody's, or somebody's second";
+            let doubt = (self.has_surplus || !self.strays.is_empty()).then(|| doubt.into());
             let (submissions, warnings) = (vec![Submission::default()], Vec::new());
             let absent = Student {
                 id: id.clone(),

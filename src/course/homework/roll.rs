@@ -23,6 +23,11 @@ const ID_WORDS: [&str; 12] = [
 /// Over the only column, so may these.
 const OTHER_HEADINGS: [&str; 6] =
     ["student", "students", "name", "names", "user", "student number"];
+/// A heading of nothing but these and the words for ids stands over something that names the student, and not a tutor.
+const NAME_WORDS: [&str; 13] = [
+    "student", "name", "first", "last", "full", "given", "family", "surname", "sortable", "user",
+    "number", "address", "sis",
+];
 
 #[derive(Default)]
 pub struct Roll {
@@ -99,7 +104,8 @@ impl Roll {
             }
             body = &rows[row + 1..];
         }
-        let mut lines = Vec::new();
+        let (mut lines, naming) =
+            (Vec::new(), heading.map_or(Vec::new(), |(at, _)| rows[at].naming_columns()));
         for row in body {
             let id = row.id(heading.map(|(at, position)| (&rows[at], position)));
             match id.map_err(|why| (row.line, why))? {
@@ -110,7 +116,10 @@ impl Roll {
                     ));
                 }
                 Some(id) => {
-                    roll.add(id, row);
+                    roll.add(
+                        id,
+                        naming.iter().filter_map(|&it| row.cells.get(it).cloned()).collect(),
+                    );
                     lines.push(row.line);
                 }
                 None => roll
@@ -128,12 +137,12 @@ impl Roll {
         Ok(roll)
     }
 
-    fn add(&mut self, id: String, row: &Row) {
+    fn add(&mut self, id: String, names: Vec<String>) {
         let position = self.ids.len();
         let mut aliases = vec![id.split('@').next().unwrap_or_default().to_string()];
         // Sites put the family name first or last, and a table may have it in a cell of its own.
-        let pairs = row.cells.windows(2).map(|pair| pair.join(","));
-        for name in row.cells.iter().cloned().chain(pairs) {
+        let pairs = names.windows(2).map(|pair| pair.join(","));
+        for name in names.iter().cloned().chain(pairs) {
             let halves = name.split_once(',').or(name.rsplit_once(' '));
             aliases.extend(halves.map(|(first, second)| format!("{second}{first}")));
             aliases.push(name);
@@ -167,6 +176,18 @@ impl Row {
 
     fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
         self.cells.iter().map(String::as_str).enumerate().filter(|it| !it.1.is_empty())
+    }
+
+    /// Of a heading: the columns that name the student. If they are headed in another language, it is all of them.
+    fn naming_columns(&self) -> Vec<usize> {
+        let is_naming = |&column: &usize| {
+            let heading = self.cells[column].to_lowercase();
+            heading
+                .split([' ', '-', '_'])
+                .all(|word| NAME_WORDS.contains(&word) || ID_WORDS.contains(&word))
+        };
+        let columns: Vec<usize> = (0..self.cells.len()).filter(is_naming).collect();
+        if columns.len() > 1 { columns } else { (0..self.cells.len()).collect() }
     }
 
     /// A cell in quotes may have line breaks in it, and gets a note. But a quote that is never closed swallows

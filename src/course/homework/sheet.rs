@@ -81,7 +81,9 @@ impl Variant {
                 false => "- the program stays as it is\n",
             };
             let flags = series(task.settings_allowed().map(|name| format!("`--{name}`")), "and");
-            if !flags.is_empty() {
+            if flags.is_empty() {
+                text += "- the settings stay as they are\n";
+            } else {
                 let comment = comment_in(&source);
                 _ = writeln!(
                     text,

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::SHEET;
 use super::download::Item;
 use super::names::file_meant;
 use super::sheet::Sheet;
+use super::{ANSWERS, SHEET};
 use crate::course::Checked;
 use crate::course::folder::MAX_BYTES;
 use crate::source::Source;
@@ -99,7 +99,10 @@ impl Submission {
             let text = |copy: &Found| copy.text.as_ref().ok().map(|it| it.text().to_string());
             if copies.iter().any(|copy| text(copy) != text(&copies[0])) {
                 let places = list(copies.iter().map(|copy| copy.place.clone()));
-                self.warnings.push(format!("of the different copies of {file}, the first that has been worked on is marked: {places}"));
+                let which = if file == ANSWERS { "first with an answer" } else { "best" };
+                self.warnings.push(format!(
+                    "of the different copies of {file}, the {which} is marked: {places}"
+                ));
             }
         }
     }
@@ -117,17 +120,19 @@ impl Submission {
         self.files.get(file).into_iter().flatten().filter_map(|copy| copy.text.as_ref().ok())
     }
 
-    /// The first copy of a file that `is_wanted`, or else the very first.
+    /// The copies of a file that are `is_wanted`, or else the very first.
     pub(super) fn choose(
         &self,
         file: &str,
         is_wanted: impl Fn(&Source) -> bool,
-    ) -> Checked<&Source> {
-        match (self.texts_of(file).find(|it| is_wanted(it)), self.files.get(file)) {
-            (Some(text), _) => Ok(text),
-            (None, Some(copies)) => copies[0].text.as_ref().map_err(String::clone),
-            (None, None) => Err(format!("{file} was not handed in")),
+    ) -> Checked<Vec<&Source>> {
+        let copies = self.files.get(file).ok_or(format!("{file} was not handed in"))?;
+        let mut chosen: Vec<&Source> = self.texts_of(file).filter(|it| is_wanted(it)).collect();
+        chosen.dedup_by_key(|it| it.text());
+        if chosen.is_empty() {
+            chosen.push(copies[0].text.as_ref().map_err(String::clone)?);
         }
+        Ok(chosen)
     }
 }
 

@@ -141,6 +141,40 @@ fn a_bound_that_is_off_by_one_is_caught_for_every_student_whatever_the_comments(
 }
 
 #[test]
+fn a_program_that_is_wrong_for_one_index_or_for_large_numbers_is_caught() {
+    let edits = [
+        (0, "let wanted", "cells[5] = 0; let wanted"),
+        (1, "let parts = read();", "let parts = read() & 1023;"),
+        (1, "let total = read();", "let total = read() << 32 >> 32;"),
+    ];
+    for (task, old, new) in edits {
+        let file = ["bounds-solution.rung", "division-solution.rung"][task];
+        assert!(
+            faults("ann", task, file, |it| it.replace(old, new)).contains("should print"),
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn a_students_own_part_of_a_name_cannot_pass_for_the_sites() {
+    for (name, owner) in [
+        ("raybob_12_70_cy_attempt_2027-01-01_a.rung", "raybob"),
+        ("Bob_12_assignsubmission_file_cy_attempt_2027_a.rung", "Bob"),
+        ("Work_1_2_bob_attempt_2027-01-01_Cy_3_assignsubmission_file_a.rung", "bob"),
+    ] {
+        assert_eq!(names::label_of(name).unwrap().owners[0], owner);
+    }
+    let roll =
+        Roll::parse("Name,Email,Tutor\nAnn Lee,ann@u.edu,Bob Ray\nBob Ray,bob@u.edu,Eve\n", None)
+            .unwrap();
+    assert_eq!(
+        (roll.known_as("raybob").unwrap().as_str(), roll.known_as("Eve")),
+        ("bob@u.edu", None)
+    );
+}
+
+#[test]
 fn code_that_never_runs_does_not_meet_a_goal() {
     let variant = Variant::new(&Folder::of_homework(&System), "", "ann").unwrap();
     let value =

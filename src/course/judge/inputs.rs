@@ -9,13 +9,14 @@ use crate::course::search::{self, Domain};
 use crate::runtime::Routine;
 
 /// One input is drawn from each. Small numbers come first, since a program often takes one for a size.
-const RANGES: [&str; 6] = ["2..=4", "5..=9", "1..=12", "0..=30", "10..=99", "-9..=9"];
+const RANGES: [&str; 9] =
+    ["2..=4", "5..=9", "1..=12", "0..=30", "10..=99", "-9..=9", "-7..=-7", "0..=0", "1000..=9999"];
 /// How many numbers a program is offered to read.
 const LENGTH: usize = 32;
 /// How many of the search's inputs are kept.
 const MAX_FOUND: usize = 24;
 
-/// Those on which the given program fails or traps are left out, since it was not meant for them.
+/// Those on which the given program fails are left out, since it was not meant for them.
 /// `known` are inputs that it came with, which the search starts from too.
 pub fn seeded(
     given: &Runnable,
@@ -36,8 +37,9 @@ pub fn seeded(
         inputs.extend(part_used(given, &words.join(" "), limits));
     }
     let seeds: Vec<String> = known.iter().chain(&inputs).cloned().collect();
-    let found = search::find_inputs(&[given, result], &seeds, &|_| Domain::Inside);
-    let new = found.into_iter().filter(|it| it.is_new);
+    let mut found = search::find_inputs(&[given, result], &seeds, &|_| Domain::Inside);
+    found.sort_by_key(|it| !it.shows_difference);
+    let new = found.into_iter().filter(|it| it.is_new || it.shows_difference);
     inputs.extend(new.filter_map(|it| part_used(given, &it.input, limits)).take(MAX_FOUND));
     inputs.into_iter().filter(|input| !known.contains(input)).collect()
 }
@@ -51,9 +53,13 @@ fn argument(routine: Routine, number: i64) -> String {
     }
 }
 
-/// As much of an input as the program takes, if it takes any and runs to its end.
+/// As much of an input as the program takes, if it takes any and does not fail. In Bril a trap is a failure,
+/// since a pass there may remove a division whose result is not used.
 fn part_used(program: &Runnable, input: &str, limits: Limits) -> Option<String> {
-    let run = program.run(input, limits, None).ok().filter(|it| !it.outcome.has_trapped)?;
+    let run = program
+        .run(input, limits, None)
+        .ok()
+        .filter(|it| !(it.outcome.has_trapped && program.is_bril))?;
     let length = if program.is_bril { input.len() } else { run.input_read? };
     let end = input.get(length..)?.find(' ').map_or(input.len(), |space| length + space);
     Some(input[..end].to_string()).filter(|it| !it.is_empty())

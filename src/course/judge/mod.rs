@@ -86,7 +86,7 @@ pub fn judge(before: &Version, after: &Version, demands: &Demands<'_>) -> Judgem
         return Judgement::failed(Verdict::Malformed, located(&after.source, &fault));
     }
     let mut judgement = Judgement { well_formed: Some(true), ..Judgement::default() };
-    let not_ssa = demands.wants_ssa.then(|| form::breach_of_ssa(after));
+    let not_ssa = demands.wants_ssa.then(|| form::breach_of_ssa(before, after));
     judgement.ssa = not_ssa.as_ref().map(Option::is_none);
     runs::compare(before, after, demands, &mut judgement);
     if let Some(breach) = not_ssa.flatten().filter(|_| judgement.verdict.is_unrefuted()) {

@@ -1,9 +1,11 @@
 //! Runs a program before and after a pass, and compares what the two do.
 
 use super::{Demands, Judgement, Run, Verdict, Version, inputs, located};
+use crate::analysis::{Cfg, checks};
 use crate::bril;
 use crate::course::behaviour::{Behaviour, Limits, Runnable};
-use crate::interp::Failure;
+use crate::interp::{Coverage, Failure, Poison};
+use crate::ir::{Func, Inst, Module, Op};
 use crate::pipeline::Language;
 use crate::source::count;
 
@@ -14,7 +16,7 @@ const PATIENCE: u64 = 20;
 const LEAST_STEPS: u64 = 10_000_000;
 /// On an input that we made up, a longer run may well be endless.
 const MAX_SEEDED_STEPS: u64 = 50_000_000;
-/// On such an input, if the program also has one of its own.
+/// On such an input, if the program also has one of its own and that takes less than half as many.
 const MAX_FURTHER_STEPS: u64 = 2_000_000;
 
 pub fn compare(
@@ -27,8 +29,10 @@ pub fn compare(
         [before, after].map(|it| Runnable::strict(&it.module, &it.source, it.language));
     let pair = Pair {
         before,
-        given,
-        result,
+        given: given.with_poison(Poison::Noted),
+        result: result.clone().with_poison(Poison::Junk),
+        wrapping_result: result,
+        zeroed_result: Runnable::plain(after.module.clone(), &after.source, after.language),
         limits: Limits { steps: demands.max_steps, output: MAX_OUTPUT },
     };
     let stated = [match before.language {
@@ -49,11 +53,11 @@ pub fn compare(
             }
         }
     }
-    // A result could be written to fit the one input that its file states. In C and in IR, another
-    // input may bring undefined behaviour, which a pass is free to change.
-    let is_defined = matches!(before.language, Language::Rung | Language::Bril);
-    if !is_chosen && is_defined && !stated[0].is_empty() && judgement.verdict == Verdict::Right {
-        pair.try_seeded(&stated, MAX_FURTHER_STEPS, judgement);
+    // A result could be written to fit the one input that its file states.
+    if !is_chosen && !stated[0].is_empty() && judgement.verdict == Verdict::Right {
+        let usual = pair.given.run(&stated[0], Limits::of_steps(MAX_SEEDED_STEPS / 2), None);
+        let steps = usual.map_or(MAX_SEEDED_STEPS, |it| 2 * it.outcome.instructions);
+        pair.try_seeded(&stated, steps.max(MAX_FURTHER_STEPS), judgement);
     }
 }
 
@@ -61,6 +65,10 @@ struct Pair<'a> {
     before: &'a Version,
     given: Runnable,
     result: Runnable,
+    /// For a run in which the given program itself overflows.
+    wrapping_result: Runnable,
+    /// Junk is true and large, so a lost `found = true` or `least = 1000` shows only with zeros.
+    zeroed_result: Runnable,
     limits: Limits,
 }
 
@@ -75,10 +83,25 @@ impl Pair<'_> {
     fn compare_on_seeded(&self, judgement: &mut Judgement) {
         let runs = self.try_seeded(&[], MAX_SEEDED_STEPS, judgement);
         judgement.runs.splice(0..0, runs);
-        if judgement.runs.is_empty() {
-            let problem = "the program needs input, and it fails on each that phistep made up; give it one with --input";
+        if judgement.verdict == Verdict::Right && self.turns_all_away(&judgement.seeded_inputs) {
+            let problem = "the program needs input, and accepts none that phistep made up; give it one with --input";
             (judgement.verdict, judgement.problem) = (Verdict::NotRun, Some(problem.into()));
         }
+    }
+
+    /// Whether the given program does the same on every input, and leaves some of its `main` unused.
+    fn turns_all_away(&self, inputs: &[String]) -> bool {
+        let (mut coverage, mut first) = (Coverage::default(), None::<Behaviour>);
+        for input in inputs {
+            let Ok(run) = self.given.run(input, self.limits, Some(&mut coverage)) else { continue };
+            match &first {
+                Some(first) if run.difference_from(first).is_some() => return false,
+                _ => first = Some(run),
+            }
+        }
+        let module = &self.given.module;
+        first.is_none_or(|run| run.outcome.has_trapped)
+            || module.main().is_some_and(|main| has_unused_block(module, main, &coverage))
     }
 
     /// Returns the runs before the first that differs.
@@ -105,13 +128,26 @@ impl Pair<'_> {
             steps: right.outcome.instructions.saturating_mul(PATIENCE).max(LEAST_STEPS),
             output: 2 * right.output.len().max(right.errors.len()) + (1 << 20),
         };
-        let (after, difference) = match run(&self.result, input, limits) {
-            Ok(found) => (
-                Some(executed(&self.result, &found)),
-                difference(&found, &right, self.result.is_bril),
-            ),
+        let result =
+            if right.outcome.has_made_poison { &self.wrapping_result } else { &self.result };
+        let compared = |result: &Runnable| match run(result, input, limits) {
+            Ok(found) => {
+                (Some(executed(result, &found)), difference(&found, &right, result.is_bril))
+            }
             Err(why) => (None, Some(format!("it fails: {why}"))),
         };
+        let (after, mut difference) = compared(result);
+        if difference.is_none() && !result.is_bril {
+            difference = compared(&self.zeroed_result).1;
+        }
+        if difference.is_some() && right.outcome.has_made_poison {
+            return Err("the result differs, but the program overflows or shifts too far before the pass, which is undefined".into());
+        }
+        if right.outcome.status != 0 && self.wants_arguments() {
+            return Err(
+                "the program looks at its command line, gets none, and exits with an error".into(),
+            );
+        }
         // A `scanf` that finds too little leaves its variable unset.
         let is_in_doubt = difference.is_some() || right.input_read.is_some();
         if is_in_doubt && self.depends_on_junk(input, &right) {
@@ -123,6 +159,17 @@ impl Pair<'_> {
         Ok((Run { input: input.into(), same, before, after }, difference))
     }
 
+    /// Whether a C program uses `argv`.
+    fn wants_arguments(&self) -> bool {
+        let module = &self.before.module;
+        let argv = module.main().and_then(|main| module.params(main).get(1).copied());
+        let is_read = |user: Inst| match module[user].op {
+            Op::Store(_) => module.users(module[user].operands[1]).count() > 1,
+            _ => true,
+        };
+        !self.given.is_bril && argv.is_some_and(|argv| module.users(argv).any(is_read))
+    }
+
     fn depends_on_junk(&self, input: &str, with_junk: &Behaviour) -> bool {
         let Version { module, source, language } = self.before;
         if matches!(language, Language::Rung | Language::Bril) {
@@ -132,6 +179,16 @@ impl Pair<'_> {
             Runnable::plain(module.clone(), source, *language).run(input, self.limits, None);
         with_zeros.is_ok_and(|it| it.difference_from(with_junk).is_some())
     }
+}
+
+/// The block where a check stops the program does not count.
+fn has_unused_block(module: &Module, func: Func, coverage: &Coverage) -> bool {
+    let stops: Vec<_> = module
+        .blocks(func)
+        .filter_map(|it| Some(checks::at(module, module.terminator(it))?.stop))
+        .collect();
+    let blocks = Cfg::new(module, func).reverse_postorder;
+    blocks.iter().any(|block| !coverage.blocks.contains(block) && !stops.contains(block))
 }
 
 impl Judgement {

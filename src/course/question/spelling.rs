@@ -286,8 +286,7 @@ impl SetReader {
         let (text, mut set) = (tidy(typed), ReadSet::default());
         let pieces = text.split([',', ';', '{', '}', '[', ']']).flat_map(|it| it.split(" and "));
         for piece in pieces.map(str::trim).filter(|it| !tidy(it).is_empty()) {
-            let words: Option<Vec<String>> =
-                piece.split_whitespace().map(|it| self.member(it)).collect();
+            let words = self.members_between_spaces(piece);
             match (self.member(piece), words, &*tidy(piece).to_lowercase()) {
                 (Some(member), ..) => set.members.push(member),
                 (_, Some(members), _) => set.members.extend(members),
@@ -299,6 +298,23 @@ impl SetReader {
         // To say that a variable is not constant adds nothing.
         set.members.retain(|it| !it.ends_with(['⊥', '⊤']));
         set
+    }
+
+    /// A member such as `a + b` or `x = 5` is up to three words, and the longest is taken.
+    fn members_between_spaces(&self, piece: &str) -> Option<Vec<String>> {
+        let (words, mut members) = (Vec::from_iter(piece.split_whitespace()), Vec::new());
+        let mut rest = &words[..];
+        while !rest.is_empty() {
+            let of_length =
+                |length: usize| Some((self.member(&rest.get(..length)?.join(" "))?, length));
+            // Without its spaces, `a b c` would be the variable `abc`.
+            let has_operator = rest.get(1).is_some_and(|it| !it.starts_with(char::is_alphanumeric));
+            let (member, length) =
+                of_length(3).filter(|_| has_operator).or_else(|| of_length(1))?;
+            members.push(member);
+            rest = &rest[length..];
+        }
+        Some(members)
     }
 
     fn member(&self, piece: &str) -> Option<String> {

@@ -6,7 +6,7 @@
 use super::causes::{Diagnosis, Loss};
 use super::remedies::{Help, Question, Remedy};
 use super::scene::{Follow, Scene};
-use crate::analysis::{Analyses, Lattice};
+use crate::analysis::{Analyses, Lattice, guards};
 use crate::ir::{BinaryOp, Constant, Inst, Op, Value};
 use crate::words::list;
 
@@ -166,8 +166,14 @@ impl Scene<'_> {
             |it: &Inst| module.contains_inst(*it) && module[*it].operands.iter().all(is_variable);
         let tests: Vec<Inst> =
             tests.iter().copied().filter(|&it| lowered.contains_inst(it)).collect();
-        if tests.is_empty() {
-            let quoted = self.words.quote(compare);
+        let [left, right] =
+            [0, 1].map(|side| guards::original(module, module[compare].operands[side]));
+        let comes_from =
+            |one, other| is_variable(&other) && self.slice(one, Follow::All).contains(&other);
+        let quoted = self.words.quote(compare);
+        if tests.is_empty() && !comes_from(left, right) && !comes_from(right, left) {
+            format!("ranges alone do not decide {quoted}, but it follows from the code before it")
+        } else if tests.is_empty() {
             format!(
                 "ranges cannot relate two variables: one side of {quoted} is computed from the other"
             )
