@@ -1,10 +1,11 @@
 //! Runs a program, and compares what it does with what another did.
 
+use std::cell::RefCell;
 use std::io::{self, BufRead, Read, Write};
 
 use super::Checked;
 use crate::bril::{self, Rigour};
-use crate::interp::{self, Console, Coverage, Failure, Outcome, Poison};
+use crate::interp::{self, Console, Coverage, Failure, Outcome, Poison, Translations};
 use crate::ir::{Constant, Inst, Module, Type, Use};
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Source, Span, printable};
@@ -46,6 +47,8 @@ pub struct Runnable {
     pub is_bril: bool,
     junk: u8,
     poison: Poison,
+    /// For runs without coverage, and for those with.
+    translations: RefCell<[Translations; 2]>,
 }
 
 /// One run of one of the course's programs.
@@ -66,6 +69,7 @@ impl Runnable {
             is_bril: language == Language::Bril,
             junk: 0,
             poison: Poison::Ignored,
+            translations: RefCell::default(),
         }
     }
 
@@ -82,7 +86,7 @@ impl Runnable {
     }
 
     pub fn with_poison(self, poison: Poison) -> Runnable {
-        Runnable { poison, ..self }
+        Runnable { poison, translations: RefCell::default(), ..self }
     }
 
     /// The same as [`run`](Self::run), with a failure put into words.
@@ -129,6 +133,7 @@ impl Runnable {
         let main = self.module.main().ok_or(fault("there is no `main` to run"))?;
         let [mut output, mut errors] =
             [(); 2].map(|()| Capped { bytes: Vec::new(), limit: limits.output });
+        let translations = &mut self.translations.borrow_mut()[usize::from(coverage.is_some())];
         let console = Console {
             arguments,
             junk: self.junk,
@@ -139,7 +144,14 @@ impl Runnable {
             progress: &|_| {},
             coverage,
         };
-        match interp::run(&self.module, main, &self.source, console, limits.steps) {
+        match interp::run_again(
+            &self.module,
+            main,
+            &self.source,
+            console,
+            limits.steps,
+            translations,
+        ) {
             Ok(outcome) => Ok(Behaviour {
                 output: output.bytes,
                 errors: errors.bytes,

@@ -54,7 +54,9 @@ pub fn find_inputs(
     for seed in seeds {
         if let Some(run) = search.run(seed) {
             costliest = costliest.max(run.steps);
-            if search.take_in(&run) > Gain::Nothing {
+            // `and` and `or` have no branch or comparison to show progress by.
+            let has_truth_value = seed.contains("true") || seed.contains("false");
+            if search.take_in(&run) > Gain::Nothing || has_truth_value {
                 starts.push((seed, run));
             }
         }

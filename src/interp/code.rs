@@ -12,8 +12,8 @@ use super::loader::Addresses;
 use super::words::Test;
 use super::{Poison, coverage};
 use crate::ir::{
-    BinaryOp, Block, CastOp, Construct, Flags, FloatOp, Func, Inst, Module, Op, Type, Value,
-    evaluate,
+    BinaryOp, Block, CastOp, Construct, Flags, FloatOp, Func, FunctionFlag, Inst, Module, Op, Type,
+    Value, evaluate,
 };
 
 pub type Slot = u32;
@@ -318,6 +318,9 @@ impl Translator<'_> {
             },
             Op::Switch(_) | Op::IndirectJump => {
                 Action::Switch(self.switch(inst, operands.inputs[0]).into())
+            }
+            Op::Return if module[self.code.func].flags.contains(FunctionFlag::NoReturn) => {
+                Action::General(operands.into())
             }
             Op::Return => Action::Return(operands.inputs.first().copied().unwrap_or_default()),
             Op::Call(_) | Op::Invoke(_) => Action::Call(operands.into()),

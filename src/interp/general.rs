@@ -30,6 +30,7 @@ impl Machine<'_> {
             Op::Unreachable => {
                 return fault("the program reached code that was promised to be unreachable");
             }
+            Op::Return => return fault("this returns from a function that is marked `noreturn`"),
             Op::Resume | Op::LandingPad { .. } => {
                 return fault("the interpreter throws no exceptions");
             }

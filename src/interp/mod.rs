@@ -133,8 +133,26 @@ pub fn run<'a>(
     console: Console<'a>,
     max_steps: u64,
 ) -> Result<Outcome, Failure> {
+    run_again(module, main, source, console, max_steps, &mut Translations::default())
+}
+
+/// The functions that earlier runs have translated. For a short run, translating is most of the work.
+#[derive(Clone, Default)]
+pub struct Translations(Table<Func, Option<Callee>>);
+
+/// The earlier runs must be of the same module, and have recorded coverage and treated poison as this one does.
+pub fn run_again<'a>(
+    module: &'a Module,
+    main: Func,
+    source: &'a Source,
+    console: Console<'a>,
+    max_steps: u64,
+    translations: &mut Translations,
+) -> Result<Outcome, Failure> {
     let mut machine = Machine::new(module, source, console, max_steps);
+    machine.callees = std::mem::take(&mut translations.0);
     let stop = machine.run_program(main).map_or_else(|stop| stop, Stop::Exit);
+    translations.0 = std::mem::take(&mut machine.callees);
 
     machine.console.output.flush().map_err(Failure::Stream)?;
     let has_trapped = matches!(stop, Stop::Trap { .. } | Stop::Exit(library::ABORTED));

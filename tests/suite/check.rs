@@ -312,7 +312,12 @@ fn a_program_with_no_input_of_its_own_is_given_some() {
             "clt",
             "cle",
         ),
-        ("bril", "@main(a: bool, b: bool) { c: bool = and a b; print c; }", "and a b", "id a"),
+        (
+            "bril",
+            "@main(a: bool, b: bool, c: bool, d: bool) { x: bool = or a b; y: bool = and c d; z: bool = or x y; print z; }",
+            "and c d",
+            "id c",
+        ),
         ("ll", scanning, "mul", "shl"),
         ("bril", "@main(n: int, b: bool) { br b .y .n; .y: print n; .n: }", "print n;", ""),
     ];
@@ -361,6 +366,8 @@ fn undefined_behaviour_counts_against_whichever_version_has_it() {
         verdict_on_ir(wraps, "define i32 @main", "define internal i32 @main", &[]),
         "malformed"
     );
+    assert_eq!(verdict_on_ir(wraps, "(i32 %x)", "(i32 %x) noreturn", &[]), "differs");
+    assert_eq!(verdict_on_ir(wraps, "call i32", "call fastcc i32", &[]), "malformed");
     let overflows = wraps.replace("add", "add nsw");
     assert_eq!(verdict_on_ir(&overflows, "%r", "%s", &[]), "right");
     assert_eq!(verdict_on_ir(&overflows, "ret i32 %r", "ret i32 0", &[]), "not-run");

@@ -112,8 +112,8 @@ pub fn sweep(input: &str) -> Vec<String> {
     };
     let mut found =
         Vec::from([10, 1000, -1].map(|factor| changed(&|_, it| it.wrapping_mul(factor))));
-    for swept in 0..words.len().min(SWEPT_WORDS) {
-        let Ok(number) = words[swept].parse::<i64>() else { continue };
+    for (swept, word) in words.iter().enumerate().take(SWEPT_WORDS) {
+        let Ok(number) = word.parse::<i64>() else { continue };
         let far = POWERS
             .iter()
             .flat_map(|power| [number.wrapping_add(1 << power), number.wrapping_sub(1 << power)]);

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Version;
 use crate::analysis::{Cfg, Dominators, slots};
 use crate::bril::{self, SHADOW};
-use crate::ir::{Func, Inst, Int, Linkage, Module, Name, Op, Value};
+use crate::ir::{Func, Inst, Int, Kept, Linkage, Module, Name, Op, Value};
 use crate::pipeline::Language;
 use crate::source::{Diagnostic, Span};
 
@@ -27,10 +27,16 @@ pub fn fault(before: &Version, after: &Version) -> Option<Diagnostic> {
 fn mismatched_call(module: &Module) -> Option<Diagnostic> {
     module.definitions().flat_map(|func| module.insts_of(func)).find_map(|inst| {
         let (call, callee) = (module[inst].call()?, module[inst].named_callee()?);
-        let message =
-            || format!("this call does not fit the type of `{}`", module.plain_name(callee));
-        (call.signature != module[callee].signature)
-            .then(|| Diagnostic::new(module[inst].span, message()))
+        let message = || {
+            format!(
+                "this call does not fit the type or the convention of `{}`",
+                module.plain_name(callee)
+            )
+        };
+        let is_fast = |kept: &Kept| kept.leading.iter().any(|it| it.contains("fastcc"));
+        (call.signature != module[callee].signature
+            || is_fast(&call.kept) != is_fast(&module[callee].kept))
+        .then(|| Diagnostic::new(module[inst].span, message()))
     })
 }
 
