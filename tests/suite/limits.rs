@@ -190,3 +190,30 @@ fn cloning_ends_whatever_the_settings() {
     let flags = "emit sccp --force-specialization --funcspec-max-iters 1000000 --funcspec-max-clones 1000000";
     confined(20, &Vec::from_iter(flags.split(' ')), &Program::from_text("", "rung", text, "")).ok();
 }
+
+#[test]
+fn a_register_check_that_stops_short_says_so() {
+    let lines = |line: &dyn Fn(usize) -> String| String::from_iter((0..800).map(line));
+    let text = format!(
+        "fn main() {{ {} {} {} }}",
+        lines(&|it| format!("let v{it} = read();\n")),
+        lines(&|it| format!("if v0 == {it} {{ print({it}); }}\n")),
+        lines(&|it| format!("print(v{it});\n"))
+    );
+    let ran =
+        confined(20, &["emit", "asm", "--verify-each"], &Program::from_text("", "rung", &text, ""));
+    assert!(ran.status == Some(0) && ran.stderr.contains("only partly checked"), "{}", ran.stderr);
+}
+
+#[test]
+fn copies_past_the_budget_stay_and_the_program_is_still_right() {
+    let step =
+        "{ let extra = [n, 1, 2]; let kept = extra; total = sum(total, kept); }\n".repeat(400);
+    let text = format!(
+        "fn sum(p: [int; 3], q: [int; 3]) -> [int; 3] {{ [p[0] + q[0], p[1] + q[1], p[2] + q[2]] }}\n\
+         fn main() {{ let n = read(); let mut total = [0; 3];\n{step}print(total[0], total[1], total[2]); }}"
+    );
+    let program = Program::from_text("", "rung", &text, "5");
+    assert!(program.ask(&["trace", "--pass", "copy-forwarding"]).contains("spent its budget"));
+    assert_eq!(program.interpret("opt", &[]).ok(), "2000 400 800\n");
+}

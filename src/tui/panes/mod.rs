@@ -37,6 +37,8 @@ use crate::trace::Cursor;
 
 /// More rows than any terminal has.
 const REACH: usize = 250;
+/// A page holds these for every step.
+const REACH_ON_PAGE: usize = 100;
 /// Deeper than this, a tree shows only the last of its lines.
 const MAX_TREE_DEPTH: usize = 6;
 /// What a pane at the side has at 80 columns.
@@ -162,10 +164,11 @@ impl<'a> View<'a> {
             .or(anchor)
             .unwrap_or(0)
             .min(total);
-        if total <= 4 * REACH {
+        let reach = if self.medium == Medium::Page { REACH_ON_PAGE } else { REACH };
+        if total <= 4 * reach {
             0..total
         } else {
-            centre.saturating_sub(REACH)..total.min(centre + REACH)
+            centre.saturating_sub(reach)..total.min(centre + reach)
         }
     }
 
