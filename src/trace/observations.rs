@@ -14,7 +14,7 @@ use crate::source::Source;
 /// After the input that the program states, it is given each of these whenever it reads a number.
 const NUMBERS: [i64; 6] = [1, 0, -1, 2, 7, 1000];
 /// How many numbers it may read in a run, and how many instructions it may execute.
-const MAX_READS: usize = 64;
+const MAX_READS: usize = 10_000;
 const MAX_STEPS: u64 = 200_000;
 
 #[derive(Default)]

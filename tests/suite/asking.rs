@@ -201,6 +201,11 @@ fn only_what_was_seen_to_vary_is_said_to() {
     let said = report("a > 0");
     assert!(said.contains("really varies") && said.contains("each number read was 1"), "{said}");
 
+    // The lesson on asking why says this of a program that reads 101 numbers.
+    assert!(
+        phistep(&["report", "lessons/19-asking/tally.rung"], "").ok().contains("really varies")
+    );
+
     let counting = "fn main() {\nlet n = read();\nlet mut k = 0;\nwhile k < n { k += 1; }\nif k < 0 { print(k); }\n}";
     let said = Program::from_text("", "rung", counting, "").ask(&["why", "--line", "5"]);
     assert!(!said.contains("varies") && !said.contains("not to blame"), "{said}");
