@@ -69,17 +69,10 @@ impl Machine<'_> {
             Intrinsic::Expect | Intrinsic::Launder | Intrinsic::ThreadLocal => {
                 result.extend_from_slice(arguments)
             }
-            Intrinsic::IsConstant => {
-                let argument = self.module.constant_of(data.operands[0]);
-                result.push(matches!(argument, Some(Constant::Int(_) | Constant::Float(_))).into())
+            Intrinsic::IsConstant | Intrinsic::ObjectSize => {
+                result = split(evaluate::constant_test(self.module, site.inst), data.ty)
             }
             Intrinsic::Hint | Intrinsic::ExceptionType => result.push(0),
-            Intrinsic::ObjectSize => {
-                result = split(
-                    Some(Constant::int(data.ty.bits(), -i64::from(arguments[1] == 0))),
-                    data.ty,
-                )
-            }
             Intrinsic::EachLane | Intrinsic::Reduce(_) => result = self.on_vectors(site)?,
             Intrinsic::MaskedLoad => result = self.masked_load(site)?,
             Intrinsic::MaskedStore => self.masked_store(site)?,

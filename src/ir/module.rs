@@ -105,6 +105,11 @@ impl Module {
         std::iter::successors(Some(func), |&func| self[func].cloned_from)
     }
 
+    /// The program's own function that a clone goes back to. Any other is its own original.
+    pub fn original_of(&self, func: Func) -> Func {
+        self.lineage(func).last().unwrap_or(func)
+    }
+
     pub fn globals(&self) -> impl Iterator<Item = Global> {
         self.globals.ids().filter(|&global| !self.layout.removed_globals[global])
     }

@@ -31,7 +31,7 @@ impl Module {
         let Symbol::Func(func) = symbol else {
             return Some(self.source_names().get(&symbol)?.shown.clone());
         };
-        let original = self.lineage(func).last()?;
+        let original = self.original_of(func);
         let shown = &self.source_names().get(&Symbol::Func(original))?.shown;
         let name = self[func].name.as_text();
         Some(format!(

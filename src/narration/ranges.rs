@@ -78,12 +78,12 @@ impl Narrated for Event {
 /// "@f with %x in 0..=9"
 pub fn candidate(words: &Words<'_>, ranges: &Ranges) -> String {
     let func = ranges.first().map_or(String::new(), |it| words.name(words.module.place_of(it.0).0));
-    format!(
-        "{func} with {}",
-        list(ranges.iter().map(|&(param, range)| format!(
-            "{} in {}",
-            words.name(param),
-            words.range_for(param.into(), range)
-        )))
-    )
+    format!("{func} with {}", parameters(words, ranges))
+}
+
+/// "%x in 0..=9 and %y in 1..=2"
+pub fn parameters(words: &Words<'_>, ranges: &Ranges) -> String {
+    list(ranges.iter().map(|&(param, range)| {
+        format!("{} in {}", words.name(param), words.range_for(param.into(), range))
+    }))
 }

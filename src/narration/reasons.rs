@@ -2,7 +2,7 @@
 
 use super::{Narrator, capitalized};
 use crate::events::solver::{Cause, Change};
-use crate::ir::{Constant, Inst, Value};
+use crate::ir::{Inst, Value};
 
 impl Narrator<'_> {
     /// "%x is 0..=9"
@@ -70,10 +70,7 @@ impl Narrator<'_> {
                 "{bringer} the result of `{}()`",
                 self.module.plain_name(callee).trim_start_matches("rung.").escape_debug()
             ),
-            None if let Some(constant @ Constant::Int(_)) = self.module.constant_of(value) => {
-                format!("{bringer} {}", self.constant_for(change.cell.owner, constant))
-            }
-            None => format!("{bringer} {}", self.name(value)),
+            None => format!("{bringer} {}", self.name_for(change.cell.owner, value)),
         })
     }
 }

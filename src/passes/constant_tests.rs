@@ -7,13 +7,14 @@
 //! LLVM's `lower-constant-intrinsics` does the same.
 
 use super::{Context, algebra, dead_code, simplify_cfg};
-use crate::ir::{Constant, Func, Inst, Intrinsic, Module};
+use crate::ir::{Constant, Func, Inst, Intrinsic, Module, evaluate};
 
 pub fn run(context: &mut Context<'_>) {
     for func in context.definitions() {
         let Context { module, log, .. } = context;
+        let calls = module.insts_of(func).filter(|&it| !module[it].is_terminator());
         let answers =
-            Vec::from_iter(module.insts_of(func).filter_map(|it| Some((it, answer(module, it)?))));
+            Vec::from_iter(calls.filter_map(|it| Some((it, evaluate::constant_test(module, it)?))));
         if answers.is_empty() {
             continue;
         }
@@ -40,21 +41,6 @@ pub fn has_work(module: &Module) -> bool {
         matches!(module[func].intrinsic, Some(Intrinsic::IsConstant | Intrinsic::ObjectSize))
     };
     module.functions().any(|func| is_test(func) && module.is_used(func))
-}
-
-fn answer(module: &Module, call: Inst) -> Option<Constant> {
-    let data = &module[call];
-    match module.intrinsic_called(call).filter(|_| !data.is_terminator())? {
-        Intrinsic::IsConstant => {
-            let argument = module.constant_of(data.operands[0]);
-            Some(Constant::bool(matches!(argument, Some(Constant::Int(_) | Constant::Float(_)))))
-        }
-        Intrinsic::ObjectSize => {
-            let wants_least = module.int_of(data.operands[1]).is_some_and(|it| !it.is_zero());
-            Some(Constant::int(data.ty.bits(), if wants_least { 0 } else { -1 }))
-        }
-        _ => None,
-    }
 }
 
 #[derive(strum::IntoStaticStr)]

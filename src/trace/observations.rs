@@ -1,4 +1,4 @@
-//! Runs a program on a few inputs, to see which of its branches go both ways.
+//! Runs a program on a few inputs, to see which of its branches take both of their edges.
 //!
 //! A test that no solver decides may still always be true. Only two runs that disagree show that it varies.
 
@@ -42,6 +42,7 @@ impl Observations {
         } else {
             Run::AsStated
         };
+        let mut translations = interp::Translations::default();
         for run in [first].into_iter().chain(NUMBERS.map(Run::Reading)) {
             let text = match run {
                 Run::WithNoInput | Run::AsStated => source.stated_input().to_string(),
@@ -59,7 +60,7 @@ impl Observations {
                 coverage: Some(&mut coverage),
             };
             // However the run ends, it has taken these edges.
-            _ = interp::run(module, main, source, console, MAX_STEPS);
+            _ = interp::run_again(module, main, source, console, MAX_STEPS, &mut translations);
             for edge in coverage.edges {
                 observations.edges.entry(edge).or_insert(run);
             }

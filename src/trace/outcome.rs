@@ -90,7 +90,7 @@ impl Outcome {
             },
             Value::Param(param) => {
                 let (func, position) = module.place_of(param);
-                let original = module.lineage(func).last().unwrap_or(func);
+                let original = module.original_of(func);
                 Identity {
                     origin: module.params(original)[position].into(),
                     span: Span::NONE,

@@ -116,10 +116,7 @@ fn in_the_end(stepper: &Stepper, spot: Spot) -> Option<Answer> {
     let is_test = matches!(spot, Spot::Inst(inst) if module[inst].op == Op::Branch);
     match spot {
         Spot::Func(func) => {
-            return Some(Answer::joined(why::about_function(
-                recording,
-                module.lineage(func).last()?,
-            )));
+            return Some(Answer::joined(why::about_function(recording, module.original_of(func))));
         }
         Spot::Inst(call) if matches!(module[call].op, Op::Call(_) | Op::Invoke(_)) => {
             let answers = why::about_call(recording, call);

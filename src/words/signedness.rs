@@ -66,6 +66,14 @@ impl Words<'_> {
         self.constant_as(constant, |width| self.signedness(owner, width, MAX_DEPTH))
     }
 
+    /// A value that is given to `owner`: its name, or a number as `owner` reads it.
+    pub fn name_for(&self, owner: Value, given: Value) -> String {
+        match self.module.constant_of(given) {
+            Some(constant @ Constant::Int(_)) => self.constant_for(owner, constant),
+            _ => self.name(given),
+        }
+    }
+
     /// The value of an expression, whatever variable it is then given to.
     pub fn result_for(&self, inst: Inst, constant: Constant) -> String {
         self.constant_as(constant, |width| {
@@ -117,12 +125,11 @@ impl Words<'_> {
         let Some(types) = self.types.filter(|_| self.has_unsigned_types() && width > 1) else {
             return Some(Signed);
         };
-        let first_of = |func| self.module.lineage(func).last().unwrap_or(func);
         let value = match original(self.module, value) {
-            Value::Func(func) => first_of(func).into(),
+            Value::Func(func) => self.module.original_of(func).into(),
             Value::Param(param) => {
                 let (func, position) = self.module.place_of(param);
-                self.module.params(first_of(func))[position].into()
+                self.module.params(self.module.original_of(func))[position].into()
             }
             other => other,
         };

@@ -100,7 +100,7 @@ impl Words<'_> {
     }
 
     pub fn spell_function(&self, func: Func) -> String {
-        let original = self.module.lineage(func).last().unwrap_or(func);
+        let original = self.module.original_of(func);
         let name = self.module.plain_name(original);
         // The GNU C library's headers give some functions another name.
         let bare = ["rung.", "bril.", "__isoc99_", "__isoc23_"]

@@ -127,6 +127,7 @@ fn a_task_that_constants_meet_is_not_handed_out() {
     let ran = run_in(top, "homework ann --assignment set");
     assert!(ran.status == Some(1) && ran.stderr.contains("by printing constants"), "{ran:?}");
     assert!(!top.join("homework").exists());
+    assert!(!run_in(top, "homework cat").stderr.contains("warning"));
 }
 
 type Files = Vec<(String, Vec<u8>)>;

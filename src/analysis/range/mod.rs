@@ -262,9 +262,8 @@ impl Range {
     }
 }
 
-/// As the stepper shows it: `5`, `0..=9`, `MIN..=9`, `not 0`.
 impl Range {
-    /// As a person would write it. MIN and MAX are the limits of the type.
+    /// As the stepper shows it: `5`, `0..=9`, `MIN..=9`, `not 0`. MIN and MAX are the limits of the type.
     pub fn read(self, reading: Signedness) -> String {
         let (least, greatest) = Int::limits(self.width, reading);
         let bound = |number: Exact| match (number - least, greatest - number) {

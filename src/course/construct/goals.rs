@@ -170,7 +170,7 @@ impl<'a> Goals<'a> {
 
     /// Whether a function is the student's own.
     fn is_new(&self, module: &Module, func: Func) -> bool {
-        let name = module[module.lineage(func).last().unwrap_or(func)].name.as_text();
+        let name = module[module.original_of(func)].name.as_text();
         module.has_body(func) && self.given.lowered().function_named(&name).is_none()
     }
 

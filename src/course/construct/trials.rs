@@ -72,15 +72,13 @@ impl<'a> Trials<'a> {
             false if allowance.has(Liberty::DifferOutsideInputs) => Domain::Forbidden,
             false => Domain::Outside,
         };
-        let text = code::text_of(attempt);
-        if text == self.given_text {
-            return self.common_inputs(allowance);
+        let (text, mut inputs) = (code::text_of(attempt), self.common.clone());
+        if text != self.given_text {
+            inputs.extend(self.written.draw(&text));
+            let programs = [&self.given, &lowered(attempt, self.is_strict)];
+            let found = search::find_inputs(&programs, &self.seeds, &domain);
+            inputs.extend(found.into_iter().map(|it| it.input));
         }
-        let mut inputs = self.common.clone();
-        inputs.extend(self.written.draw(&text));
-        let programs = [&self.given, &lowered(attempt, self.is_strict)];
-        let found = search::find_inputs(&programs, &self.seeds, &domain);
-        inputs.extend(found.into_iter().map(|it| it.input));
         inputs.into_iter().filter(|input| !allowance.unfit_inputs.contains(input)).collect()
     }
 
@@ -90,15 +88,6 @@ impl<'a> Trials<'a> {
             self.written.allow(input) || !allowance.has(Liberty::DifferOutsideInputs)
         };
         inputs.iter().chain(self.swept.iter().filter(is_fit)).cloned().collect()
-    }
-
-    /// Those that need no search of an attempt's code.
-    fn common_inputs(&self, allowance: &Allowance) -> Vec<String> {
-        self.common
-            .iter()
-            .filter(|input| !allowance.unfit_inputs.contains(input))
-            .cloned()
-            .collect()
     }
 
     pub fn is_common(&self, input: &str) -> bool {
@@ -152,9 +141,12 @@ fn swept(given: &Runnable, seeds: &[String]) -> Vec<String> {
     }
     let (mut coverage, mut candidates, mut sweeps) = (Coverage::default(), IndexSet::new(), 0);
     for seed in seeds {
+        if sweeps == MAX_SWEEPS {
+            break;
+        }
         let known = coverage.blocks.len();
         _ = given.run(seed, Limits::of_steps(MAX_STEPS), Some(&mut coverage));
-        if coverage.blocks.len() > known && sweeps < MAX_SWEEPS {
+        if coverage.blocks.len() > known {
             let stated =
                 bril::stated_arguments(&given.source).filter(|_| given.is_bril && seed.is_empty());
             candidates.extend(inputs::sweep(stated.unwrap_or(seed)));

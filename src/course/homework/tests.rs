@@ -104,7 +104,9 @@ fn an_added_assumption_or_check_earns_nothing_and_costs_nothing() {
     ];
     for addition in additions {
         let add = |text: &str| text.replace("{ print(total", &format!("{{ {addition} print(total"));
-        assert!(faults("ann", 1, "division.rung", add).contains("zero left: 1"), "{addition}");
+        let said = faults("ann", 1, "division.rung", add);
+        assert!(said.contains("zero left: 1") && !said.contains("; "), "{addition}: {said}");
+        assert_eq!(said.contains("`assume` does not count"), addition.starts_with("assume"));
         assert_eq!(faults("ann", 1, "division-solution.rung", add), "", "{addition}");
     }
 }

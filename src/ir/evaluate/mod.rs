@@ -77,6 +77,22 @@ fn fold_call(module: &Module, inst: Inst, arguments: &[Constant]) -> Option<Cons
     }
 }
 
+/// The answer to `llvm.is.constant` or `llvm.objectsize`, for the code as it stands. No object's size is known.
+pub fn constant_test(module: &Module, call: Inst) -> Option<Constant> {
+    let data = &module[call];
+    match module.intrinsic_called(call)? {
+        Intrinsic::IsConstant => {
+            let argument = module.constant_of(data.operands[0]);
+            Some(Constant::bool(matches!(argument, Some(Constant::Int(_) | Constant::Float(_)))))
+        }
+        Intrinsic::ObjectSize => {
+            let wants_least = module.int_of(data.operands[1]).is_some_and(|it| !it.is_zero());
+            Some(Constant::int(data.ty.bits(), if wants_least { 0 } else { -1 }))
+        }
+        _ => None,
+    }
+}
+
 /// The function of the maths library that a call names.
 pub fn library_math(module: &Module, call: Inst) -> Option<&'static Math> {
     let callee = module.direct_callee(call).filter(|&func| !module.is_defined(func))?;

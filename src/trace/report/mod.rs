@@ -160,7 +160,7 @@ impl<'a> Reporter<'a> {
         Remark {
             line,
             also: BTreeSet::new(),
-            function: function.and_then(|func| module.lineage(func).last()),
+            function: function.map(|func| module.original_of(func)),
             run: runs[runs.partition_point(|(_, events)| events.start <= index) - 1].0,
             fate,
             index,

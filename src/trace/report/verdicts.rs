@@ -78,9 +78,7 @@ impl Reporter<'_> {
             event if let Some(ranges::Event::Cloned { clone, ranges, .. }) = event.downcast() => {
                 let calls: Vec<Inst> = state.module.calls_of(*clone).collect();
                 self.clone_calls.insert(*clone, calls.clone());
-                let pairs = list(ranges.iter().map(|&(param, range)| {
-                    format!("{} in {}", words.name(param), words.range_for(param.into(), range))
-                }));
+                let pairs = crate::narration::ranges::parameters(&words, ranges);
                 self.draft(
                     Spot::Inst(*calls.first()?),
                     index,

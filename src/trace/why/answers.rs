@@ -168,10 +168,10 @@ fn evidence([if_true, if_false]: [Run; 2]) -> String {
         Run::Reading(number) => format!("a run where each number read was {number}"),
     };
     if if_true == if_false {
-        format!("It went both ways in {}.", described(if_true))
+        format!("Its branch took both edges in {}.", described(if_true))
     } else {
         format!(
-            "It went one way in {}, and the other in {}.",
+            "Its branch took one edge in {}, and the other in {}.",
             described(if_true),
             described(if_false)
         )

@@ -21,7 +21,7 @@ pub fn about_call(recording: &Rc<Recording>, call: Inst) -> Vec<Answer> {
     let is_it = |other: Inst| own.descent.ancestors(call).any(|it| it == other);
     let mut answers = about_inlining(recording, verdicts(recording, is_it));
     let offered = own.descent.ancestors(call).find(|&it| was_offered(recording, it));
-    if let Some(callee) = own.last[call].named_callee().and_then(|it| own.last.lineage(it).last())
+    if let Some(callee) = own.last[call].named_callee().map(|it| own.last.original_of(it))
         && (offered.is_some() || answers.is_empty())
     {
         let name = own.last[callee].name.as_text();

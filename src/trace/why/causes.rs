@@ -10,7 +10,7 @@ use super::remedies::{Help, Question, Remedy};
 use super::scene::{Follow, Scene};
 use crate::analysis::guards;
 use crate::events::solver::{Cause, Opaque};
-use crate::ir::{Constant, Func, Inst, Op, Param, Value};
+use crate::ir::{Func, Inst, Op, Param, Value};
 
 /// How many of the nearest comparisons are tried for a proof through memory.
 const MAX_COMPARED: usize = 2;
@@ -237,19 +237,12 @@ impl Scene<'_> {
             "the calls of {} disagree on {}: {}{}, and {}{}",
             self.words.name(func),
             self.words.name(param),
-            self.argument(param, first),
+            self.words.name_for(param.into(), first),
             self.on_line(calls[0]),
-            self.argument(param, passed(other)),
+            self.words.name_for(param.into(), passed(other)),
             self.on_line(other)
         );
         Some(Diagnosis::of(Loss::Callers(func), text))
-    }
-
-    fn argument(&self, param: Param, passed: Value) -> String {
-        match self.module.constant_of(passed) {
-            Some(constant @ Constant::Int(_)) => self.words.constant_for(param.into(), constant),
-            _ => self.words.name(passed),
-        }
     }
 
     pub(super) fn is_unseen_load(&self, inst: Inst) -> bool {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Answer, Link, Root, Scene, about_cell, about_function};
 use crate::analysis::{Cell, Lattice};
 use crate::events::{Event, ssa};
-use crate::ir::{Constant, Func, Inst, Module, Op, Spot, Value};
+use crate::ir::{Func, Inst, Module, Op, Spot, Value};
 use crate::settings::Pass;
 use crate::source::{closest, printable};
 use crate::trace::outcome::Solved;
@@ -183,12 +183,7 @@ fn about_given(scene: &Scene<'_>, name: &str, given: &Given) -> Vec<Answer> {
             about_spot(scene, spot).into_iter().map(titled).collect()
         }
         Some(value) => {
-            let shown = match scene.module.constant_of(value) {
-                Some(constant @ Constant::Int(_)) => {
-                    scene.words.constant_for(given.slot.into(), constant)
-                }
-                _ => then.narrator().name(value),
-            };
+            let shown = then.narrator_for_answers().name_for(given.slot.into(), value);
             vec![Answer {
                 links: vec![Link::here(&then, "The constant is written in the program.".into())],
                 root: Some(Root::Constant),
