@@ -1,55 +1,18 @@
 //! phistep is an optimizing compiler that can be stopped at every decision and run backward.
 //!
-//! The product is the `phistep` command, and [`main`] is all that this library exports. To read the
-//! source, start with `pipeline/table.rs`; docs/architecture.md has the map.
-
-// Each module uses only those above it.
-mod source;
-
-mod host;
-mod ir;
-
-mod runtime;
-
-mod bril;
-mod imported;
-mod rung;
-
-mod analysis;
-
-mod machine;
-mod settings;
-
-mod words;
-
-mod events;
-
-mod passes;
-
-mod interp;
-mod x86;
-
-mod state;
-
-mod narration;
-
-mod pipeline;
-
-mod options;
-
-mod trace;
-
-mod course;
-
-mod tui;
+//! The product is the `phistep` command. This package has all that touches the operating system: the command
+//! line, the terminal and the exported page. The compiler is in `crates/`; docs/architecture.md has the map.
 
 mod cli;
-
+mod page;
 #[cfg(any(test, fuzzing))]
 mod robustness;
-#[cfg(test)]
-mod testing;
+mod terminal;
 
-pub use cli::main;
+pub use cli::{System, main};
+use include_dir::{Dir, include_dir};
 #[cfg(fuzzing)]
 pub use robustness::exercise;
+
+/// The built-in lessons and homework.
+pub static LESSONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/lessons");

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 use include_dir::{Dir, include_dir};
+use phistep_driver::Language;
+use phistep_ir::source::printable;
 
 use super::{Arguments, Failure, Outcome, output};
-use crate::pipeline::Language;
-use crate::source::printable;
 
 static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");
 

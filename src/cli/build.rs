@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use super::input::{self, Options};
-use super::{Failure, Outcome, meter, output};
-use crate::analysis::references;
-use crate::ir::Module;
-use crate::pipeline::{Language, Stage};
+use phistep_analysis::references;
+use phistep_driver::{Language, Stage};
+use phistep_ir::Module;
+
+use super::input::Options;
+use super::{Failure, Outcome, input, meter, output};
 
 /// Compile a program to an x86-64 Linux executable, with cc to assemble and link it
 #[derive(clap::Args)]
@@ -85,7 +86,7 @@ impl Build {
             let assembly = scratch
                 .path()
                 .join(format!("{number}-{}.s", file.file_stem().unwrap_or_default().display()));
-            std::fs::write(&assembly, &compilation.back_end.assembly)?;
+            std::fs::write(&assembly, &compilation.assembly())?;
             to_link.push(assembly.into());
         }
         output::replace_file(&self.output, &inputs, |draft| self.link(linker, &to_link, draft))?;

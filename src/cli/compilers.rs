@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
+use phistep_driver::Language;
+use phistep_frontend::imported::Translation;
+use phistep_ir::source::{Diagnostic, Source, Span, printable};
+
 use super::output;
-use crate::imported::Translation;
-use crate::pipeline::Language;
-use crate::source::{Diagnostic, Source, Span, printable};
 
 /// `-O0` would mark every function as not to be optimized. `-O1` with the passes switched off gives
 /// the same plain code without that mark. `-g` gives the lines, and says which variables are unsigned.

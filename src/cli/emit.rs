@@ -4,13 +4,14 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use phistep_driver::{Compilation, Language, Stage};
+use phistep_frontend::{bril, rung};
+use phistep_ir::{printer, runtime};
+use phistep_steps::Cursor;
+use phistep_steps::pane::{Room, Scene};
+
 use super::input::{Input, Program, index_of_step};
 use super::{Failure, Outcome, output};
-use crate::ir::printer;
-use crate::pipeline::{Compilation, Language, Stage};
-use crate::trace::Cursor;
-use crate::tui::picture;
-use crate::{bril, rung, runtime};
 
 /// Print a stage of the compilation
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ impl Emit {
         let text = match self.at {
             Some(step) if !matches!(self.stage, Stage::Ast | Stage::Asm) => {
                 let recording = program.record()?;
-                picture::dot(Cursor::new(&recording).at(index_of_step(&recording, step)?))
+                dot_at(Cursor::new(&recording).at(index_of_step(&recording, step)?))
             }
             _ => self.text(&program)?,
         };
@@ -84,9 +85,10 @@ pub(super) fn stage_text(program: &Program, stage: Stage) -> Outcome<String> {
 }
 
 fn text_of(compilation: &mut Compilation<'_>, stage: Stage) -> String {
-    if stage == Stage::Asm {
-        std::mem::take(&mut compilation.back_end.assembly)
-    } else {
-        compilation.print()
-    }
+    if stage == Stage::Asm { compilation.assembly().into() } else { compilation.print() }
+}
+
+/// The graphs for Graphviz, as they are at a step, with the solver's states if it has any.
+fn dot_at(cursor: &Cursor) -> String {
+    phistep_ir::printer::dot(&cursor.state().settled(), Some(&Scene::new(cursor, Room::SMALL)))
 }

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::{self, Input, Selection};
-use super::{Failure, Outcome, meter, output};
-use crate::trace::Scope;
-use crate::tui::picture::{self, Background};
-use crate::tui::{App, Look, replay};
+use phistep_app::Session;
+use phistep_steps::Scope;
+
+use super::input::{Input, Selection};
+use super::{Failure, Outcome, input, meter, output};
+use crate::page;
+use crate::terminal::picture::Background;
+use crate::terminal::{Look, picture};
 
 /// A page of this many steps is some tens of megabytes.
 const MAX_PAGE_STEPS: usize = 50_000;
@@ -51,39 +54,39 @@ impl Export {
         let events = self.selection.events(&recording, scope.as_ref())?;
         let first = *events.first().ok_or(Failure::because("no step is about that"))?;
         let start = self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?;
-        let mut app = App::new(&recording, start);
+        let mut session = Session::new(&recording, start);
         if scope == Some(Scope::Own) {
-            app.stepper.keep_to(scope);
+            session.stepper.keep_to(scope);
         }
-        let scope = app.stepper.only.clone();
+        let scope = session.stepper.scope().cloned();
         let size = (self.columns.unwrap_or(80), self.rows.unwrap_or(24));
-        let still = picture::capture(&mut app, &self.keys, size, Look::default());
+        let still = picture::capture(&mut session, &self.keys, size, Look::default());
         let text = if extension == "svg" {
             picture::svg(&still, self.background)
         } else {
-            if app.stepper.only != scope {
+            if session.stepper.scope() != scope.as_ref() {
                 output::warn("the key F does not narrow a page; --function does");
             }
-            self.page(&mut app, &events)?
+            self.page(&mut session, &events)?
         };
         output::write(Some(&self.output), &compiler.files_read(), &text)?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn page(&self, app: &mut App, events: &[usize]) -> Outcome<String> {
-        let (steps, start) = (events.len(), app.stepper.cursor.index());
+    fn page(&self, session: &mut Session, events: &[usize]) -> Outcome<String> {
+        let (steps, start) = (events.len(), session.stepper.cursor.index());
         if steps > MAX_PAGE_STEPS {
             return Err(Failure::because(format!(
                 "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; \
                  narrow them with --pass or --function"
             )));
         }
-        if let Some(notice) = app.stepper.browsing.notice.take() {
+        if let Some(notice) = session.stepper.take_notice() {
             output::warn(&format!(
                 "the page does not show the reply to the last of --keys: {notice}"
             ));
         }
-        for what in replay::drop_what_cannot_be_shown(app) {
+        for what in session.close_live_parts() {
             output::warn(&format!("--keys leads to {what}, which only a picture (.svg) can show"));
         }
         if self.columns.or(self.rows).is_some() {
@@ -95,15 +98,12 @@ impl Export {
             output::warn(&format!(
                 "step {wanted} is not among the page's, so it opens at step {opened}"
             ));
-            app.stepper.seek(nearest);
+            session.stepper.seek(nearest);
         }
-        let page = replay::page(app, events, self.background, &|doing| meter::show(doing));
-        if replay::remarks_among(app.stepper.cursor.recording(), events).len() > replay::MAX_ANSWERS
+        let page = page::page(session, events, self.background, &|doing| meter::show(doing));
+        if page::remarks_among(session.stepper.cursor.recording(), events).len() > page::MAX_ANSWERS
         {
-            output::warn(&format!(
-                "only the {} most telling remarks get a why",
-                replay::MAX_ANSWERS
-            ));
+            output::warn(&format!("only the {} most telling remarks get a why", page::MAX_ANSWERS));
         }
         Ok(page)
     }

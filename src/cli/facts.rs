@@ -4,12 +4,15 @@ use std::fmt::Write;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use phistep_driver::Stage;
+use phistep_explain::sets::{self, Entry};
+use phistep_passes::sccp::{Solution, facts};
+use phistep_passes::{predicates, sccp};
+use phistep_steps::Run;
+use phistep_steps::settings::Level;
+
 use super::input::{Input, Program};
 use super::{Failure, Outcome, output};
-use crate::passes::sccp::facts;
-use crate::pipeline::{self, Stage};
-use crate::settings::{Level, Pass};
-use crate::trace::Entry;
 
 /// Print what SCCP knows about each value, before any specialization; or the sets of --analysis
 #[derive(clap::Args)]
@@ -27,13 +30,13 @@ impl Facts {
         if program.settings.analysis.is_some() {
             return self.print_sets(program);
         }
-        if !pipeline::runs(&program.settings, Pass::SCCP) {
+        if !phistep_driver::runs(&program.settings, &sccp::PASS) {
             return Err(Failure::Usage("there are no facts without the pass sccp, and -O0 or --skip leaves its first run out".into()));
         }
         let mut compilation = program.compile(Stage::Ssa)?;
         let failed = |mistake| program.report([mistake]);
         // With -O0 and --passes, other passes can come before the solver.
-        while compilation.next_run() != Some(Pass::PREDICATES.into()) {
+        while compilation.next_run() != Some(Run::from(&predicates::PASS)) {
             compilation.advance().map_err(failed)?;
         }
         // Reading the stage ssa back would put its use lists in order; that is no part of the time.
@@ -49,7 +52,7 @@ impl Facts {
         output::print(&if self.time {
             format!("predicate-info {predicates:.6}\nsolve {solving:.6}\n")
         } else {
-            facts::print(&without_copies, &compilation.context.solution)
+            facts::print(&without_copies, &compilation.context.results.get::<Solution>())
         })?;
         Ok(ExitCode::SUCCESS)
     }
@@ -61,10 +64,13 @@ impl Facts {
             ));
         }
         let mut text = String::new();
-        program.record()?.for_each_set(|Entry { function, block, field, mut members, .. }| {
-            members.sort();
-            _ = writeln!(text, "{function}\t{block}\t{field}\t{}", members.join(", "));
-        });
+        sets::for_each_set(
+            &program.record()?,
+            |Entry { function, block, field, mut members, .. }| {
+                members.sort();
+                _ = writeln!(text, "{function}\t{block}\t{field}\t{}", members.join(", "));
+            },
+        );
         output::print(&text)?;
         Ok(ExitCode::SUCCESS)
     }

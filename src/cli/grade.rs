@@ -8,14 +8,14 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
+use phistep_course::homework::{Student, Submission, Variant, sort_out};
+use phistep_ir::source::{Source, printable};
+use phistep_steps::words::list;
 use serde::Serialize;
 use wait_timeout::ChildExt;
 
 use super::homework::Class;
 use super::{Failure, Outcome, meter, output};
-use crate::course::homework::{Student, Submission, Variant, sort_out};
-use crate::source::{Source, printable};
-use crate::words::list;
 
 /// Of the JSON format.
 const VERSION: u32 = 1;

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use phistep_course::Folder;
+use phistep_course::homework::{Roll, Variant, plain_word, student_id};
+use phistep_ir::source::{Source, count};
+
 use super::{Failure, Outcome, System, meter, output};
-use crate::course::homework::{Roll, Variant, plain_word, student_id};
-use crate::course::{self, Folder};
-use crate::source::{Source, count};
 
 const MAX_ROLL_BYTES: u64 = 4 << 20;
 
@@ -44,14 +45,14 @@ impl Class {
     pub fn variant(&self, student: &str) -> Outcome<Variant> {
         let folder = match &self.assignment {
             Some(path) => Folder::on_disk(&System, path.clone()),
-            None => Folder::of_homework(&System),
+            None => Folder::of_homework(&System, &crate::LESSONS),
         };
         Variant::new(&folder, &self.seed, student).map_err(Failure::because)
     }
 
     pub fn roll(&self) -> Outcome<Roll> {
         let Some(file) = &self.students else { return Ok(Roll::default()) };
-        let bytes = course::read_bytes(&System, file, MAX_ROLL_BYTES)
+        let bytes = phistep_course::read_bytes(&System, file, MAX_ROLL_BYTES)
             .map_err(|why| Failure::because(format!("cannot read {}: {why}", file.display())))?;
         let source = Source::new("", encoding_rs::UTF_8.decode(&bytes).0);
         let at_line = |(line, text)| format!("{}:{line}: {text}", file.display());

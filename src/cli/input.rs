@@ -7,19 +7,18 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use phistep_driver::options::{RunParser, SettingsFlags};
+use phistep_driver::{Compilation, Language, Stage, options, recorder};
+use phistep_frontend::{bril, rung};
+use phistep_ir::printer::{Detail, Printer};
+use phistep_ir::source::{Diagnostic, Source, Span, count, printable, series};
+use phistep_ir::{Func, Module, OpaqueThing};
+use phistep_steps::settings::{Cpu, Level, Settings};
+use phistep_steps::{Log, Recording, Run, Scope};
 
 use super::about::Sample;
 use super::compilers::Compiler;
 use super::{Failure, Outcome, meter, output};
-use crate::events::Log;
-use crate::ir::printer::{Detail, Printer};
-use crate::ir::{Func, Module, OpaqueThing};
-use crate::options::{RunParser, SettingsFlags};
-use crate::pipeline::{self, Compilation, Language, Stage};
-use crate::settings::{Cpu, Level, Run, Settings};
-use crate::source::{Diagnostic, Source, Span, count, printable, series};
-use crate::trace::{Recording, Scope};
-use crate::{bril, rung};
 
 /// Of opaque things, for the warning to name.
 const MAX_KINDS: usize = 6;
@@ -150,10 +149,10 @@ impl Options {
     ) -> Outcome<Program> {
         let mut base = Settings::classroom();
         if let Some(comment) = language.comment() {
-            base = base.as_stated_in(&source, comment).map_err(Failure::because)?;
+            base = options::as_stated_in(&base, &source, comment).map_err(Failure::because)?;
         }
         if let Some(number) = self.run_line {
-            base = Settings::from_run_line(&source, number as usize).map_err(Failure::because)?;
+            base = options::from_run_line(&source, number as usize).map_err(Failure::because)?;
         }
         let settings = self.flags.applied_to(base).map_err(Failure::Usage)?;
         // It decides how wide vectors are passed, and defines `__AVX2__`.
@@ -277,8 +276,9 @@ impl Program {
     pub fn lower(&self) -> Outcome<Module> {
         self.show(format_args!("reading {}", self.source.short_name()));
         let compiler = |source: &Source| self.compiler.run(source, self.language);
-        let module = pipeline::front_end(&self.source, self.language, &self.settings, &compiler)
-            .map_err(|mistakes| self.report(mistakes))?;
+        let module =
+            phistep_driver::front_end(&self.source, self.language, &self.settings, &compiler)
+                .map_err(|mistakes| self.report(mistakes))?;
         if !self.in_stepper && !self.has_warned.replace(true) {
             let ignored = series(self.settings.ignored.iter().map(|it| format!("`{it}`")), "and");
             let about_flags = (!ignored.is_empty())
@@ -344,7 +344,7 @@ impl Program {
 
     pub fn compile_for_running(&self, stage: Stage) -> Outcome<Compilation<'_>> {
         self.compile_module(
-            pipeline::for_running(self.lower()?, &self.source, self.language),
+            phistep_driver::for_running(self.lower()?, &self.source, self.language),
             stage,
         )
     }
@@ -379,8 +379,12 @@ impl Program {
         let module = self.lower()?;
         let progress =
             |pass, steps| self.show(format_args!("recording {pass}, after {steps} steps"));
-        let recording =
-            Recording::watched(module, self.source.clone(), self.settings.clone(), &progress);
+        let recording = recorder::record(
+            module,
+            self.source.clone(),
+            self.settings.clone(),
+            recorder::Options { progress: Some(&progress), ..Default::default() },
+        );
         self.warn(&recording.warnings);
         match &recording.cut_short {
             _ if let Some(refusal) = recording.refusal() => Err(self.report([refusal.clone()])),
@@ -459,8 +463,8 @@ impl Selection {
     pub fn events(&self, recording: &Rc<Recording>, scope: Option<&Scope>) -> Outcome<Vec<usize>> {
         let skipped = |pass: Run| {
             let sharper = Settings { level: Level::O2, ..recording.settings.clone() };
-            let needs_level_2 = pipeline::runs(&sharper, pass.pass)
-                && !pipeline::runs(&recording.settings, pass.pass);
+            let needs_level_2 = phistep_driver::runs(&sharper, pass.pass)
+                && !phistep_driver::runs(&recording.settings, pass.pass);
             let hint = if needs_level_2 { "; it needs -O2" } else { "" };
             Failure::Usage(format!("the pass {pass} does not run with these settings{hint}"))
         };
@@ -468,7 +472,7 @@ impl Selection {
             recording.events_of(pass).ok_or_else(|| skipped(pass))
         })?;
         let Some(scope) = scope else { return Ok(within.collect()) };
-        let (mut events, lowered) = (recording.events_about(scope), recording.lowered());
+        let (mut events, lowered) = (recording.events_about(scope), &recording.lowered);
         if let Scope::Function(name) = scope
             && events.is_empty()
             && lowered.functions_called(name, lowered.definitions()).is_empty()

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use phistep_app::Menu;
+use phistep_app::course::Study;
+use phistep_course::{Checked, Folder, Lesson, Progress, check};
+use phistep_ir::source::{count, printable};
+
 use super::{Failure, Outcome, System, output};
-use crate::course::{Checked, Folder, Lesson, Progress, check};
-use crate::source::{count, printable};
-use crate::tui::course::Study;
-use crate::tui::{self, Look, Menu};
+use crate::terminal::{self, Look};
 
 /// Take the course: lessons beside the live stepper
 #[derive(clap::Args)]
@@ -32,7 +34,7 @@ impl Learn {
     pub(super) fn run(self) -> Outcome {
         let folder = match self.lessons {
             Some(path) => Folder::on_disk(&System, path),
-            None => Folder::of_lessons(&System),
+            None => Folder::of_lessons(&System, &crate::LESSONS),
         };
         if self.check && self.lesson.is_none() {
             return check_all(Lesson::all_in(&folder).map_err(Failure::because)?);
@@ -53,7 +55,7 @@ impl Learn {
 }
 
 pub(super) fn offer_built_in(look: Look) -> Outcome<()> {
-    offer(&load(&Folder::of_lessons(&System))?, None, look)
+    offer(&load(&Folder::of_lessons(&System, &crate::LESSONS))?, None, look)
 }
 
 fn load(folder: &Folder) -> Outcome<Vec<Lesson>> {
@@ -105,12 +107,12 @@ fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<(
     loop {
         if chosen.is_none() {
             let mut menu = Menu::new("Lessons", rows(lessons, &progress)).starting_at(suggested);
-            tui::run(&mut menu, look)?;
+            terminal::run(&mut menu, look)?;
             chosen = menu.chosen();
         }
         let Some(index) = chosen.take() else { break };
         let mut study = Study::new(&lessons[index], &mut progress).map_err(Failure::because)?;
-        tui::run(&mut study, look)?;
+        terminal::run(&mut study, look)?;
         if !study.was_read_to_the_end() {
             break;
         }
@@ -127,8 +129,8 @@ fn check_all(lessons: Vec<Checked<Lesson>>) -> Outcome {
         let mut problems = lesson.as_ref().map_or_else(|why| vec![why.clone()], check::problems);
         if let Ok(lesson) = &lesson {
             // Another author's lesson must go on passing a check that it has passed.
-            let doubts = [check::doubts(lesson), tui::course::unseen(lesson)].concat();
-            if lesson.folder.is_built_in {
+            let doubts = [check::doubts(lesson), terminal::evidence::unseen(lesson)].concat();
+            if lesson.folder.is_built_in() {
                 problems.extend(doubts);
             } else {
                 doubts.iter().for_each(|doubt| output::warn(doubt));

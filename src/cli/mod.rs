@@ -29,9 +29,9 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use phistep_driver::options;
 
 pub use self::system::System;
-use crate::options;
 
 /// The front ends recurse on how deeply a program nests, within limits that this is enough for.
 const STACK_BYTES: usize = 256 << 20;
@@ -91,7 +91,7 @@ impl Failure {
     }
 
     fn because(message: impl std::fmt::Display) -> Failure {
-        Failure::Report(format!("error: {}", crate::source::printable(&message.to_string())))
+        Failure::Report(format!("error: {}", phistep_ir::source::printable(&message.to_string())))
     }
 }
 

@@ -3,9 +3,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use phistep_ir::source::printable;
+
 use super::system::without_path;
 use super::{Failure, Outcome, meter};
-use crate::source::printable;
 
 pub fn wants_colour() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())

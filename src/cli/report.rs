@@ -4,13 +4,14 @@ use std::fmt::Write;
 use std::process::ExitCode;
 use std::rc::Rc;
 
+use phistep_explain::{Inquiry, report};
+use phistep_ir::source::{printable, wrapping};
+use phistep_steps::Recording;
 use serde_json::json;
 
 use super::input::Input;
 use super::trace::Format;
 use super::{Outcome, meter, output};
-use crate::source::{printable, wrapping};
-use crate::trace::{Recording, report};
 
 /// Of the JSON format. Adding a field or a kind does not change it.
 const VERSION: u32 = 1;
@@ -39,7 +40,8 @@ impl Report {
 }
 
 fn as_text(recording: &Rc<Recording>) -> String {
-    let (source, remarks, mut text) = (&recording.source, recording.remarks(), String::new());
+    let (source, remarks, mut text) =
+        (&recording.source, report::remarks(recording), String::new());
     let digits = source.line_count().to_string().len();
     let indent = |mark: char| format!("{:digits$} {mark}   ", "");
     let mut rest = remarks.iter().peekable();
@@ -56,7 +58,7 @@ fn as_text(recording: &Rc<Recording>) -> String {
 }
 
 fn as_json(recording: &Rc<Recording>) -> String {
-    let (module, remarks) = (&recording.inquiry().own.last, recording.remarks());
+    let (module, remarks) = (&Inquiry::of(recording).own.last, report::remarks(recording));
     let file = recording.source.name();
     let mut text =
         format!("{}\n", json!({ "version": VERSION, "file": file, "remarks": remarks.len() }));

@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Read, Write};
 
+use phistep_driver::{Language, Stage};
+use phistep_frontend::bril;
+use phistep_interp::Console;
+
 use super::input::Input;
 use super::{Failure, Outcome, meter, output};
-use crate::bril;
-use crate::interp::{self, Console};
-use crate::pipeline::{Language, Stage};
 
 /// Run a program in the interpreter, and exit as it does
 #[derive(clap::Args)]
@@ -65,19 +66,18 @@ impl Run {
         let console = Console {
             arguments: &arguments,
             junk: 0,
-            poison: interp::Poison::Ignored,
+            poison: phistep_interp::Poison::Ignored,
             input: &mut BufReader::new(Watched(io::stdin().lock(), is_in_line)),
             output: &mut stdout,
             errors: &mut Watched(io::stderr(), is_in_line),
             progress: &progress,
             coverage: None,
         };
-        let outcome = interp::run(&module, main, &program.source, console, self.max_steps)
+        let outcome = phistep_interp::run(&module, main, &program.source, console, self.max_steps)
             .map_err(|failure| match failure {
-                interp::Failure::Program(mistake) | interp::Failure::Unsupported(mistake) => {
-                    program.report([mistake])
-                }
-                interp::Failure::Stream(error) => error.into(),
+                phistep_interp::Failure::Program(mistake)
+                | phistep_interp::Failure::Unsupported(mistake) => program.report([mistake]),
+                phistep_interp::Failure::Stream(error) => error.into(),
             })?;
         if self.count {
             output::complain(&format!("{} instructions executed", outcome.instructions));

@@ -8,14 +8,14 @@ use std::rc::Rc;
 
 use clap::ValueEnum;
 use crossterm::style::Stylize;
+use phistep_driver::{Language, Stage};
+use phistep_ir::source::{Source, count, printable};
+use phistep_steps::settings::name_of;
+use phistep_steps::{Cursor, Recording};
 use walkdir::WalkDir;
 
 use super::input::Options;
 use super::{Failure, Outcome, emit, output};
-use crate::pipeline::{Language, Stage};
-use crate::settings::name_of;
-use crate::source::{Source, count, printable};
-use crate::trace::{Cursor, Recording};
 
 /// Keep the stages of your own files as golden text beside them, and show what changes
 #[derive(clap::Args)]
@@ -232,7 +232,7 @@ fn steps_text(recording: &Rc<Recording>) -> String {
     let (mut cursor, mut text) = (Cursor::new(recording), String::new());
     for index in 0..recording.events().len() {
         cursor.seek(index);
-        let (state, words) = (cursor.state(), cursor.narrator());
+        let (state, words) = (cursor.state(), cursor.words());
         let mut parts = vec![state.run.to_string(), cursor.event().kind().into()];
         if let Some(spot) = state.focus {
             parts.extend(spot.function(&state.module).map(|func| words.name(func)));

@@ -4,12 +4,16 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use phistep_app::course::Quiz;
+use phistep_app::{Menu, Origin, Session};
+use phistep_passes::sccp::history::History;
+use phistep_steps::Cursor;
+use phistep_steps::settings::Settings;
+
 use super::about::Sample;
-use super::input::{self, Options, Program, Selection};
-use super::{Failure, Outcome, System, learn, meter, output};
-use crate::settings::Settings;
-use crate::tui::course::Quiz;
-use crate::tui::{self, App, Look, Menu, Origin};
+use super::input::{Options, Program, Selection};
+use super::{Failure, Outcome, System, input, learn, meter, output};
+use crate::terminal::{self, Look};
 
 /// Step through the compiler's work on a program
 #[derive(clap::Args)]
@@ -52,20 +56,22 @@ impl Step {
             None => selected.first().copied().unwrap_or(0),
         };
         require_terminal()?;
-        recording.prepare(&|step| {
+        Cursor::new(&recording).make_checkpoints(&|step| {
             meter::show(format_args!("indexing step {step} of {}", recording.events().len()))
         });
-        let mut app = App::new(&recording, start);
-        app.stepper.keep_to(scope);
+        // The first look at a value's history would have to wait for this.
+        History::of(&recording);
+        let mut session = Session::new(&recording, start);
+        session.stepper.keep_to(scope);
         meter::rest();
-        app.origin =
+        session.origin =
             self.file.filter(|file| file.is_file()).map(|file| origin(file, self.options, as_read));
         if self.quiz {
-            let mut quiz = Quiz::new(app);
-            tui::run(&mut quiz, look)?;
+            let mut quiz = Quiz::new(session);
+            terminal::run(&mut quiz, look)?;
             output::print(&quiz.summary())?;
         } else {
-            tui::run(&mut app, look)?;
+            terminal::run(&mut session, look)?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -77,7 +83,7 @@ impl Step {
         let course = ("lessons".into(), "The course: read a little, then be the compiler.".into());
         let mut menu =
             Menu::new("Lessons and samples", [course].into_iter().chain(items).collect());
-        tui::run(&mut menu, look)?;
+        terminal::run(&mut menu, look)?;
         if menu.chosen() == Some(0) {
             learn::offer_built_in(look)?;
         }

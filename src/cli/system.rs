@@ -6,12 +6,12 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use phistep_driver::Language;
+use phistep_driver::host::{Entry, Host, OpenFile, Stamp};
+use phistep_ir::source::{Diagnostic, Source};
 use tempfile::NamedTempFile;
 
 use super::compilers::Compiler;
-use crate::host::{Entry, Host, OpenFile, Stamp};
-use crate::pipeline::Language;
-use crate::source::{Diagnostic, Source};
 
 pub struct System;
 

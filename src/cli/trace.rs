@@ -3,11 +3,12 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+use phistep_explain::report;
+use phistep_steps::Cursor;
 use serde_json::json;
 
 use super::input::{Input, Selection};
 use super::{Outcome, meter, output};
-use crate::trace::Cursor;
 
 /// Of the JSON format. Adding a field or a kind does not change it.
 const VERSION: u32 = 1;
@@ -40,7 +41,7 @@ impl Trace {
         let recording = self.input.read()?.record_through(last)?;
         let mut events = self.selection.events(&recording, self.selection.scope().as_ref())?;
         if self.highlights {
-            let highlights = recording.highlights();
+            let highlights = report::highlights(&recording);
             events.retain(|index| highlights.binary_search(index).is_ok());
         }
         meter::rest();

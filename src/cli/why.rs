@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use phistep_explain::why::{self, Answer};
+
 use super::input::Options;
 use super::{Failure, Outcome, meter, output};
-use crate::trace::why::{self, Answer};
 
 /// Of a longer chain, only both ends are printed.
 const MAX_LINKS: usize = 16;

@@ -6,17 +6,19 @@ use std::hash::BuildHasher;
 use std::path::Path;
 
 use clap::ValueEnum;
+use phistep_analysis::dataflow::Analysis;
+use phistep_analysis::verify;
+use phistep_course::behaviour;
+use phistep_driver::{Language, recorder};
+use phistep_explain::{report, why};
+use phistep_frontend::bril::{self, Rigour};
+use phistep_ir::source::Source;
+use phistep_ir::{Module, Spot, printer, reader};
+use phistep_steps::settings::{Level, Settings};
+use phistep_steps::{Cursor, Recording};
+use phistep_testing as testing;
+use phistep_x86::select;
 use rustc_hash::FxBuildHasher;
-
-use crate::analysis::dataflow::Analysis;
-use crate::analysis::verify;
-use crate::bril::{self, Rigour};
-use crate::course::behaviour;
-use crate::ir::{Module, Spot, printer, reader};
-use crate::pipeline::{self, Language};
-use crate::settings::{Level, Pass, Settings};
-use crate::source::Source;
-use crate::trace::{Cursor, Recording, why};
 
 const INPUT: &str = "3 -7 12";
 /// A program that runs longer is not compared.
@@ -35,15 +37,16 @@ pub enum Reached {
 pub fn exercise(text: &str, extension: &str) -> Reached {
     let source = Source::new(format!("input.{extension}"), text);
     let language = Language::of(Path::new(source.name())).expect("it is one of ours");
-    let lowered = match pipeline::front_end(&source, language, &Settings::classroom(), &|_| {
-        unreachable!("it is not C")
-    }) {
-        Ok(module) => module,
-        Err(mistakes) => {
-            assert!(mistakes.iter().all(|it| it.render(&source, false).starts_with("error")));
-            return Reached::Refused;
-        }
-    };
+    let lowered =
+        match phistep_driver::front_end(&source, language, &Settings::classroom(), &|_| {
+            unreachable!("it is not C")
+        }) {
+            Ok(module) => module,
+            Err(mistakes) => {
+                assert!(mistakes.iter().all(|it| it.render(&source, false).starts_with("error")));
+                return Reached::Refused;
+            }
+        };
     analyse(&lowered, &source);
     // Rung defines all that it does, but for a false `assume`. IR can break many promises, and Bril
     // can read a variable that has no value.
@@ -86,7 +89,8 @@ fn analyse(lowered: &Module, source: &Source) {
         (Analysis::value_variants(), FxBuildHasher.hash_one(source.text()) as usize);
     let Some(&analysis) = all.get(number / 8 % (4 * all.len())) else { return };
     let settings = Settings { analysis: Some(analysis), ..Settings::classroom() };
-    let recording = Recording::new(lowered.clone(), source.clone(), settings);
+    let recording =
+        recorder::record(lowered.clone(), source.clone(), settings, recorder::Options::default());
     let mut cursor = Cursor::new(&recording);
     for index in (0..recording.events().len()).step_by(recording.events().len() / 20 + 1) {
         assert!(!cursor.at(index).sentence().is_empty());
@@ -105,7 +109,7 @@ fn settings_for(text: &str) -> [Settings; 2] {
         verify_each: true,
         ..Settings::classroom()
     };
-    let all = pipeline::orderable();
+    let all = phistep_driver::orderable();
     let digits = FxBuildHasher.hash_one(text).to_le_bytes();
     let passes = digits.map(|digit| all[usize::from(digit) % all.len()]);
     [
@@ -123,9 +127,10 @@ fn settings_for(text: &str) -> [Settings; 2] {
 /// Records every pass, tells some of the steps, and reads the result back. Returns that result.
 fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
     assert_eq!(verify(&lowered), Ok(()));
-    let recording = Recording::new(lowered, source.clone(), settings);
+    let recording =
+        recorder::record(lowered, source.clone(), settings, recorder::Options::default());
     // The back end may refuse what it cannot compile, but nothing before it may fail.
-    let got_to_back_end = recording.events_of(Pass::CODEGEN).is_some();
+    let got_to_back_end = recording.events_of(&select::PASS).is_some();
     assert!(
         got_to_back_end || recording.is_too_long() || recording.refusal().is_some(),
         "{:?}",
@@ -137,7 +142,7 @@ fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
     }
     // Asking takes several more compilations, so only one text in eight is asked about.
     if FxBuildHasher.hash_one(source.text()).is_multiple_of(8) {
-        for remark in recording.remarks().iter().take(2) {
+        for remark in report::remarks(&recording).iter().take(2) {
             assert!(!why::about_line(&recording, remark.line)[0].headline().is_empty());
         }
     }
@@ -165,7 +170,6 @@ mod tests {
     use std::rc::Rc;
 
     use super::*;
-    use crate::testing;
 
     /// Drops, doubles or swaps words and lines, or puts in a character that is likely to be awkward.
     fn mutated(text: &str, random: &mut fastrand::Rng) -> String {
@@ -234,7 +238,7 @@ mod tests {
 
     #[test]
     fn nor_does_one_of_its_ir_before_the_passes() {
-        check_mutations(10, |recording| as_ir(recording.lowered()));
+        check_mutations(10, |recording| as_ir(&recording.lowered));
     }
 
     #[test]

@@ -4,7 +4,7 @@
 //! optimizer may then do anything. So the promises are taken out, and what is undefined is made zero,
 //! as the interpreter has it. The interpreter itself stops at a wild access or a bad division.
 
-use crate::ir::{
+use phistep_ir::{
     Attributes, BinaryOp, CastOp, Constant, Flags, Func, FunctionFlag, Inst, Instruction,
     Intrinsic, Module, Names, Op, Place, Type, Use,
 };

@@ -1,20 +1,15 @@
 //! The programs to test, and ways to run things on them.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex};
 
+use phistep_testing::generator;
+pub use phistep_testing::{in_project, quick_or_thorough};
 use tempfile::TempDir;
-
-use crate::generator;
 
 pub const PHISTEP: &str = env!("CARGO_BIN_EXE_phistep");
 pub const IR_STAGES: [&str; 5] = ["lowered", "ssa", "predicates", "sccp", "opt"];
-
-pub fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
 
 /// All that can be seen of a run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -147,11 +142,6 @@ pub fn files(folder: &str, extension: &str) -> Vec<String> {
     paths.sort();
     assert!(!paths.is_empty(), "no {extension} file in {folder}");
     paths
-}
-
-/// How much of a long check to do. CI sets `PHISTEP_THOROUGH`.
-pub fn quick_or_thorough<T>(quick: T, thorough: T) -> T {
-    if std::env::var_os("PHISTEP_THOROUGH").is_some() { thorough } else { quick }
 }
 
 /// `PHISTEP_SEEDS=100..200` overrides the default.

@@ -8,18 +8,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use phistep_analysis::dataflow::Analysis;
+use phistep_course::judge::{self, Demands, Judgement, Verdict, Version};
+use phistep_driver::Language;
+use phistep_frontend::bril;
+use phistep_ir::printer;
+use phistep_ir::source::{Source, printable};
+use phistep_steps::settings::{Settings, name_of};
 use serde::Serialize;
 use serde_json::json;
 
-use super::input::{self, Options, Program};
-use super::{Failure, Outcome, meter, output};
-use crate::analysis::dataflow::Analysis;
-use crate::bril;
-use crate::course::judge::{self, Demands, Judgement, Verdict, Version};
-use crate::ir::printer;
-use crate::pipeline::{self, Language};
-use crate::settings::{Settings, name_of};
-use crate::source::{Source, printable};
+use super::input::{Options, Program};
+use super::{Failure, Outcome, input, meter, output};
 
 /// Of the JSON format. Adding a field does not change it.
 const VERSION: u32 = 1;
@@ -225,7 +225,7 @@ impl Check {
     fn judge(&self, program: &Program, before: &Version, after: Program) -> Judgement {
         meter::show(format_args!("judging the result for {}", before.source.short_name()));
         let compiler = |source: &Source| after.compiler.run(source, after.language);
-        let module = match pipeline::front_end(
+        let module = match phistep_driver::front_end(
             &after.source,
             after.language,
             &Settings::classroom(),

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
+use phistep_course::judge::sets::Comparison;
+use phistep_course::judge::{Run, Verdict};
+use phistep_ir::source::{count, printable, series};
+use phistep_steps::words::list;
+
 use super::Judged;
-use crate::course::judge::sets::Comparison;
-use crate::course::judge::{Run, Verdict};
-use crate::source::{count, printable, series};
-use crate::words::list;
 
 /// The rest are only counted. JSON has them all.
 const MAX_MISSED: usize = 8;

@@ -8,15 +8,20 @@ use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 use std::rc::Rc;
 
+use phistep_analysis::cost;
+use phistep_driver::{options, recorder};
+use phistep_explain::Summary;
+use phistep_interp::Console;
+use phistep_ir::Module;
+use phistep_ir::source::Source;
+use phistep_passes::sccp;
+use phistep_passes::sccp::history::backlog;
+use phistep_steps::{Cursor, Recording, Run};
+use phistep_x86::allocate;
+
 use super::input::Input;
 use super::{Failure, Outcome, meter, output};
-use crate::analysis::cost;
-use crate::events::{Event, backend};
-use crate::interp::{self, Console};
-use crate::ir::Module;
-use crate::settings::Pass;
-use crate::source::Source;
-use crate::trace::{Cursor, Recording, Summary};
+use crate::terminal::bars;
 
 /// The rest of the facts that differ are only counted.
 const MAX_FACTS: usize = 40;
@@ -46,9 +51,7 @@ impl Compare {
             output::print(&visits::of_each_order(program)?)?;
             return Ok(ExitCode::SUCCESS);
         };
-        let changed = program
-            .settings
-            .with_flags(with)
+        let changed = options::with_flags(&program.settings, with)
             .map_err(|why| Failure::Usage(format!("in --with: {why}")))?;
         let arguments = program.arguments_for_main();
         if program.settings.analysis.or(changed.analysis).is_some() {
@@ -59,7 +62,7 @@ impl Compare {
         }
         let first = program.record()?;
         meter::show("compiling again, with the change");
-        let second = first.again(changed);
+        let second = recorder::again(&first, changed);
         output::print(&report([&first, &second], with, &arguments))?;
         Ok(ExitCode::SUCCESS)
     }
@@ -85,9 +88,11 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str, arguments: &[String]) -> Str
         [0, 1].map(|run| executed(&modules[run], &runs[run].source, arguments, &mut input));
     meter::show("comparing the two runs");
     row("instructions executed", &left, &right);
-    let [left, right] = runs.map(|run| run.backlog_plot(Pass::SCCP.into(), PLOT_WIDTH));
-    row("worklist, over the run", &left.0, &right.0);
-    row("worklist, at its longest", &left.1.to_string(), &right.1.to_string());
+    let [left, right] = runs.map(|run| backlog(run, Run::from(&sccp::PASS), PLOT_WIDTH));
+    row("worklist, over the run", &bars(&left), &bars(&right));
+    let [left, right] =
+        [left, right].map(|lengths| lengths.into_iter().fold(0, u32::max).to_string());
+    row("worklist, at its longest", &left, &right);
 
     let names: BTreeSet<_> = first.facts.keys().chain(second.facts.keys()).collect();
     let differing: Vec<_> =
@@ -110,7 +115,7 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str, arguments: &[String]) -> Str
     }
 
     let [mut left, mut right] = runs.map(Cursor::new);
-    if left.seek_parting(&mut right) {
+    if phistep_explain::seek_parting(&mut left, &mut right) {
         _ = writeln!(text, "\nThey first part at step {}.", left.index() + 1);
         _ = writeln!(
             text,
@@ -126,8 +131,8 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str, arguments: &[String]) -> Str
 
 /// Without Rung's runtime.
 fn machine_instructions(run: &Recording) -> String {
-    let texts = run.events().iter().filter_map(|event| match event {
-        Event::Backend(backend::Event::Written { text, .. }) => Some(text),
+    let texts = run.events().iter().filter_map(|event| match event.downcast()? {
+        allocate::Event::Written { text, .. } => Some(text),
         _ => None,
     });
     let is_instruction =
@@ -157,7 +162,7 @@ fn executed(module: &Module, source: &Source, arguments: &[String], input: &mut 
     let console = Console {
         arguments,
         junk: 0,
-        poison: interp::Poison::Ignored,
+        poison: phistep_interp::Poison::Ignored,
         coverage: None,
         input: &mut io::BufReader::new(SharedInput(input, 0)),
         output: &mut io::sink(),
@@ -166,6 +171,6 @@ fn executed(module: &Module, source: &Source, arguments: &[String], input: &mut 
             meter::show(format_args!("running the program, after {instructions} instructions"))
         },
     };
-    interp::run(module, main, source, console, MAX_STEPS)
+    phistep_interp::run(module, main, source, console, MAX_STEPS)
         .map_or("- (did not finish)".into(), |outcome| outcome.instructions.to_string())
 }

@@ -3,12 +3,15 @@
 use std::fmt::Write;
 
 use clap::ValueEnum;
+use phistep_analysis::dataflow::{Analysis, Order};
+use phistep_driver::{options, recorder};
+use phistep_explain::{Summary, sets};
+use phistep_passes::sccp;
+use phistep_steps::Run;
+use phistep_steps::settings::{Settings, name_of};
 
-use crate::analysis::dataflow::{Analysis, Order};
 use crate::cli::Outcome;
 use crate::cli::input::Program;
-use crate::settings::{Pass, Settings, name_of};
-use crate::trace::{Recording, Summary};
 
 const MIN_COLUMN: usize = 12;
 
@@ -20,7 +23,7 @@ pub fn of_each_order(program: Program) -> Outcome<String> {
     }
     if program.settings.analysis == Some(Analysis::Constants) {
         let target = program.settings.target.clone();
-        columns.push(("sparse".into(), Settings { target, ..Settings::textbook() }));
+        columns.push(("sparse".into(), Settings { target, ..options::textbook() }));
     }
     table(&program, columns)
 }
@@ -39,11 +42,13 @@ pub fn table(program: &Program, columns: Vec<(String, Settings)>) -> Outcome<Str
     let (module, mut results) = (program.lower()?, Vec::new());
     for (heading, settings) in columns {
         let (analysis, source) = (settings.analysis, program.source.clone());
-        let recording = Recording::through(module.clone(), source, settings, Pass::SCCP);
+        let options =
+            recorder::Options { last: Some(Run::from(&sccp::PASS)), ..Default::default() };
+        let recording = recorder::record(module.clone(), source, settings, options);
         if let Some(refusal) = recording.refusal() {
             return Err(program.report([refusal.clone()]));
         }
-        let (summary, effort) = (Summary::of(&recording), recording.effort());
+        let (summary, effort) = (Summary::of(&recording), sets::effort(&recording));
         let width = heading.chars().count().max(MIN_COLUMN) + 2;
         let cells = [
             heading,

@@ -1,0 +1,348 @@
+//! Whether an instruction may touch certain bytes.
+//!
+//! Two accesses are apart if they are at different offsets from one pointer, or in different *objects*:
+//! variables, fresh memory from an allocator, and `noalias` parameters. An object is *hidden* if no copy
+//! of its address ever gets away; then no unknown pointer leads into it, and no call that is not given it.
+//!
+//! These are the rules of LLVM's BasicAA. The types of C play no part.
+
+use std::ops::Range;
+
+use phistep_ir::runtime::Routine;
+use phistep_ir::{
+    Constant, Func, FunctionFlag, Inst, Intrinsic, Module, Op, Reads, Symbol, Type, Value,
+    ValueFlag,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{base_of, is_in_local, is_variable};
+use crate::objects::Summaries;
+use crate::{CallGraph, KnownBits, objects, references};
+
+/// A longer chain of offsets is not added up.
+const MAX_OFFSETS: usize = 16;
+/// No object is larger, and sums of a few such numbers cannot overflow.
+const FAR: i64 = 1 << 48;
+
+/// The bytes that one access touches.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Location {
+    /// The address, less the constants at its end.
+    pub pointer: Value,
+    pub offset: i64,
+    pub bytes: i64,
+    pub base: Value,
+    /// The least and the greatest distance of the address from the base.
+    reach: (i64, i64),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Object {
+    Unknown,
+    /// It points to something that was there before the function started.
+    Argument,
+    Global {
+        is_hidden: bool,
+    },
+    /// A local, fresh memory, or a parameter that is this function's alone.
+    Own {
+        is_hidden: bool,
+    },
+}
+
+/// It stays right while loads and stores come, go and move.
+pub struct Aliases {
+    summaries: Summaries,
+    inside_constants: FxHashSet<Symbol>,
+    /// The functions that write to nothing but their own locals.
+    only_read: FxHashSet<Func>,
+    objects: FxHashMap<Value, Object>,
+    addresses: FxHashMap<Value, Location>,
+}
+
+impl Aliases {
+    pub fn new(module: &Module) -> Aliases {
+        let mut aliases = Aliases {
+            summaries: Summaries::new(module),
+            inside_constants: references::inside_constants(module),
+            only_read: FxHashSet::default(),
+            objects: FxHashMap::default(),
+            addresses: FxHashMap::default(),
+        };
+        for func in CallGraph::new(module).callees_first {
+            let is_quiet = |inst: Inst| match aliases.writes(module, inst) {
+                Writes::Nothing => true,
+                Writes::Through(address) => is_in_local(module, address),
+                Writes::Anything => module.direct_callee(inst) == Some(func),
+            };
+            if module[func].linkage.is_exact() && module.insts_of(func).all(is_quiet) {
+                aliases.only_read.insert(func);
+            }
+        }
+        aliases
+    }
+
+    /// What a load or store touches, unless it is volatile or atomic.
+    pub fn location(&mut self, module: &Module, inst: Inst) -> Option<Location> {
+        let data = &module[inst];
+        let (address, ty) = match &data.op {
+            Op::Load(access) if access.is_simple() => (data.operands[0], data.ty),
+            Op::Store(access) if access.is_simple() => {
+                (data.operands[1], module.type_of(data.operands[0]))
+            }
+            _ => return None,
+        };
+        let bytes = module.types().is_sized(ty).then(|| module.types().stored_bytes(ty));
+        Some(self.at(module, address, bytes))
+    }
+
+    /// As many bytes as `like` has, at an offset from a pointer.
+    pub fn beside(
+        &mut self,
+        module: &Module,
+        pointer: Value,
+        offset: i32,
+        like: Location,
+    ) -> Location {
+        let (mut location, offset) = (self.at(module, pointer, None), i64::from(offset));
+        location.offset += offset;
+        location.reach = (location.reach.0 + offset, location.reach.1 + offset);
+        Location { bytes: like.bytes, ..location }
+    }
+
+    pub fn writes_nothing(&self, module: &Module, inst: Inst) -> bool {
+        matches!(self.writes(module, inst), Writes::Nothing)
+    }
+
+    pub fn may_write(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
+        match self.writes(module, inst) {
+            Writes::Nothing => false,
+            _ if matches!(location.base, Value::Global(global) if module[global].constant) => false,
+            Writes::Through(address) => self.touches(module, inst, address, location),
+            Writes::Anything => self.can_reach(module, inst, location),
+        }
+    }
+
+    pub fn may_read(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
+        match module.reads(inst) {
+            Reads::Nothing => false,
+            Reads::Through(address) => self.touches(module, inst, address, location),
+            Reads::Anything => self.can_reach(module, inst, location),
+        }
+    }
+
+    /// Whether it is in a local that no other function or thread can see.
+    pub fn is_private(&mut self, module: &Module, location: Location) -> bool {
+        is_in_local(module, location.base)
+            && self.object(module, location.base) == Object::Own { is_hidden: true }
+    }
+
+    fn writes(&self, module: &Module, inst: Inst) -> Writes {
+        let data = &module[inst];
+        match &data.op {
+            Op::Store(access) if access.is_simple() => Writes::Through(data.operands[1]),
+            Op::Return | Op::Unreachable => Writes::Nothing,
+            _ if data.is_plain_branch() || !module.has_effect(inst) => Writes::Nothing,
+            _ if objects::bulk_length(module, inst).is_some() => Writes::Through(data.operands[0]),
+            _ => match module.intrinsic_called(inst) {
+                // What was there is lost.
+                Some(Intrinsic::Lifetime) => {
+                    Writes::Through(data.operands[data.operands.len() - 2])
+                }
+                Some(Intrinsic::Assume | Intrinsic::Hint) => Writes::Nothing,
+                _ if module.call_has(inst, FunctionFlag::OnlyReads)
+                    || module.call_has(inst, FunctionFlag::NoMemory)
+                    || module
+                        .direct_callee(inst)
+                        .is_some_and(|it| self.only_read.contains(&it)) =>
+                {
+                    Writes::Nothing
+                }
+                _ => Writes::Anything,
+            },
+        }
+    }
+
+    fn touches(&mut self, module: &Module, inst: Inst, address: Value, other: Location) -> bool {
+        let own = self.location(module, inst).unwrap_or_else(|| {
+            let length = objects::bulk_length(module, inst).and_then(|it| module.int_of(it));
+            self.at(module, address, length.map(|it| it.as_count()))
+        });
+        let meet =
+            |one: Range<i64>, other: Range<i64>| one.start < other.end && other.start < one.end;
+        if own.pointer == other.pointer {
+            return meet(
+                own.offset..own.offset + own.bytes,
+                other.offset..other.offset + other.bytes,
+            );
+        }
+        if own.base == other.base {
+            return meet(
+                own.reach.0..own.reach.1 + own.bytes,
+                other.reach.0..other.reach.1 + other.bytes,
+            );
+        }
+        !self.are_in_different_objects(module, own.base, other.base)
+    }
+
+    /// Whether no offset from one pointer can meet any offset from the other.
+    pub fn are_in_different_objects(&mut self, module: &Module, one: Value, other: Value) -> bool {
+        let bases = [one, other].map(|it| base_of(module, it));
+        let objects = bases.map(|it| self.object(module, it));
+        bases[0] != bases[1] && (objects[0].excludes(objects[1]) || objects[1].excludes(objects[0]))
+    }
+
+    /// For a call, or something else that may do anything.
+    fn can_reach(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
+        let is_given = |&operand: &Value| base_of(module, operand) == location.base;
+        // The runtime knows nothing of the program's memory, but for a string that it is given.
+        let is_blind = Routine::called_by(module, inst).is_some()
+            && module[inst]
+                .arguments()
+                .iter()
+                .all(|&it| module.type_of(it) != Type::Ptr || matches!(it, Value::Global(_)));
+        (!is_blind && self.object(module, location.base) != Object::Own { is_hidden: true })
+            || module[inst].operands.iter().any(is_given)
+    }
+
+    fn at(&mut self, module: &Module, address: Value, bytes: Option<u64>) -> Location {
+        let exists = |value: Value| value.as_inst().is_none_or(|it| module.contains_inst(it));
+        let known = self.addresses.get(&address).filter(|it| exists(it.pointer) && exists(it.base));
+        let location = known.copied().unwrap_or_else(|| Location::of(module, address));
+        self.addresses.insert(address, location);
+        Location { bytes: bytes.map_or(4 * FAR, |bytes| bytes.min(FAR as u64) as i64), ..location }
+    }
+
+    fn object(&mut self, module: &Module, base: Value) -> Object {
+        if let Some(&object) = self.objects.get(&base) {
+            return object;
+        }
+        let is_own = match base {
+            Value::Param(param) => {
+                let attributes = &module[param].attributes;
+                attributes.by_value.is_some() || attributes.flags.contains(ValueFlag::NoAlias)
+            }
+            Value::Inst(inst) => is_in_local(module, base) || is_allocation(module, inst),
+            _ => false,
+        };
+        let object = match base {
+            _ if is_own => Object::Own { is_hidden: !self.summaries.escapes(module, base) },
+            Value::Global(global) if is_variable(module, base) => Object::Global {
+                is_hidden: module[global].linkage.is_local()
+                    && !self.inside_constants.contains(&Symbol::Global(global))
+                    && is_only_accessed(module, base),
+            },
+            Value::Param(_) => Object::Argument,
+            _ => Object::Unknown,
+        };
+        self.objects.insert(base, object);
+        object
+    }
+}
+
+enum Writes {
+    Nothing,
+    Through(Value),
+    Anything,
+}
+
+impl Object {
+    /// Whether a different base surely leads somewhere else.
+    fn excludes(self, other: Object) -> bool {
+        use Object::*;
+        matches!(
+            (self, other),
+            (Own { is_hidden: true } | Global { is_hidden: true }, _)
+                | (Own { .. }, Own { .. } | Global { .. } | Argument)
+                | (Global { .. }, Global { .. })
+        )
+    }
+}
+
+impl Location {
+    fn of(module: &Module, address: Value) -> Location {
+        let (mut pointer, mut offset) = (address, 0);
+        let (mut current, mut reach) = (address, (0, 0));
+        for _ in 0..MAX_OFFSETS {
+            let (next, bytes, terms) =
+                match (module.address_sum(current), module.constant_of(current)) {
+                    (Some(sum), _) => (
+                        module.definition(current).map_or(current, |it| it.operands[0]),
+                        sum.offset,
+                        sum.terms,
+                    ),
+                    (_, Some(Constant::Address(address)))
+                        if let Some(symbol) = address.symbol
+                            && current != symbol.into() =>
+                    {
+                        (symbol.into(), address.offset, Vec::new())
+                    }
+                    _ => break,
+                };
+            if bytes.unsigned_abs() > 1 << 30 {
+                break;
+            }
+            if current == pointer && terms.is_empty() {
+                (pointer, offset) = (next, offset + bytes);
+            }
+            reach = (reach.0 + bytes, reach.1 + bytes);
+            for (index, scale) in terms {
+                match greatest(module, index) {
+                    Some(most) if (0..1 << 15).contains(&scale) => reach.1 += most * scale,
+                    _ => reach = (-FAR, FAR),
+                }
+            }
+            current = next;
+        }
+        let base = base_of(module, current);
+        let symbol = module.constant_of(base).and_then(Constant::relocation);
+        let base = symbol.map_or(base, |(symbol, _)| symbol.into());
+        let reach = if base == current { reach } else { (-FAR, FAR) };
+        Location { pointer, offset, bytes: 0, base, reach }
+    }
+
+    pub fn is_same_as(self, other: Location) -> bool {
+        (self.pointer, self.offset, self.bytes) == (other.pointer, other.offset, other.bytes)
+    }
+
+    /// Whether a load from it can never fail, since it lies inside a variable.
+    pub fn is_always_there(self, module: &Module) -> bool {
+        let size = match self.base {
+            Value::Inst(inst) => module.fixed_alloca_size(inst),
+            Value::Global(global) if module[global].first_value().is_some() => {
+                Some(module.types().size(module[global].ty))
+            }
+            _ => None,
+        };
+        self.pointer == self.base
+            && self.offset >= 0
+            && size.is_some_and(|size| (self.offset + self.bytes) as u64 <= size)
+    }
+}
+
+/// The most that an index can be, if it is small and never negative.
+fn greatest(module: &Module, index: Value) -> Option<i64> {
+    let (known, width) = (KnownBits::of(module, index), module.type_of(index).int_width()?);
+    (known.significant() < u32::from(width).min(33)).then_some(!known.zeros as i64)
+}
+
+fn is_allocation(module: &Module, inst: Inst) -> bool {
+    let callee = module.direct_callee(inst).map(|func| &module[func].result);
+    let mut results = module[inst].call().map(|call| &call.result).into_iter().chain(callee);
+    results.any(|result| result.flags.contains(ValueFlag::NoAlias))
+}
+
+/// Whether nothing is done with an address but to load and store there, or at an offset.
+fn is_only_accessed(module: &Module, base: Value) -> bool {
+    let mut pending = vec![base];
+    while let Some(pointer) = pending.pop() {
+        for place in module.uses(pointer) {
+            if let Op::ElementPointer(..) = module[place.user].op {
+                pending.push(place.user.into());
+            } else if module.plain_access(place).is_none() {
+                return false;
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,83 @@
+//! The places where the solver keeps what it knows: Wegman and Zadeck's LatticeCells.
+
+use phistep_ir::{Func, Global, Module, Type, Value, ValueTable};
+use rustc_hash::FxHashMap;
+
+use crate::Lattice;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    /// An instruction or parameter stands for its value, a function for all that it returns, and a
+    /// global variable for all that it holds.
+    pub owner: Value,
+    /// A struct has a cell for each field.
+    pub field: Option<u32>,
+}
+
+impl Cell {
+    pub fn of(value: impl Into<Value>) -> Cell {
+        Cell { owner: value.into(), field: None }
+    }
+
+    pub fn returned_by(func: Func) -> Cell {
+        Cell::of(func)
+    }
+
+    pub fn held_by(global: Global) -> Cell {
+        Cell::of(global)
+    }
+
+    pub fn at(self, field: Option<u32>) -> Cell {
+        Cell { field, ..self }
+    }
+
+    /// The cells that its owner has, if that is of type `ty`: one for each field of a struct, none
+    /// for `void`, and otherwise just this one.
+    pub fn split(self, module: &Module, ty: Type) -> impl Iterator<Item = Cell> + use<> {
+        let (whole, fields) = match module.types().fields(ty) {
+            Some(fields) => (None, fields.len() as u32),
+            None if ty == Type::Void => (None, 0),
+            None => (Some(self), 0),
+        };
+        whole.into_iter().chain((0..fields).map(move |field| self.at(Some(field))))
+    }
+}
+
+/// Every cell starts out `unknown`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cells {
+    whole: ValueTable<Lattice>,
+    fields: FxHashMap<Cell, Lattice>,
+}
+
+impl Cells {
+    pub fn get(&self, cell: Cell) -> Lattice {
+        match cell.field {
+            None => self.whole[cell.owner],
+            Some(_) => self.fields.get(&cell).copied().unwrap_or_default(),
+        }
+    }
+
+    pub fn set(&mut self, cell: Cell, state: Lattice) {
+        match cell.field {
+            None => self.whole[cell.owner] = state,
+            Some(_) => _ = self.fields.insert(cell, state),
+        }
+    }
+
+    /// What is known of an operand, which may be a constant.
+    pub fn state(&self, module: &Module, operand: Value) -> Lattice {
+        match module.constant_of(operand) {
+            Some(constant) => constant.into(),
+            None => self.whole[operand],
+        }
+    }
+
+    /// The same for one field of a struct, or for the whole if `field` is `None`.
+    pub fn field_state(&self, module: &Module, operand: Value, field: Option<u32>) -> Lattice {
+        match module.constant_of(operand) {
+            Some(constant) => Lattice::of_field(module, constant, field),
+            None => self.get(Cell::of(operand).at(field)),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Tells a *check* from other branches: one of its ways does nothing but stop the program.
+
+use phistep_ir::{Block, Inst, Module, Op};
+
+/// A block that does more than this before it stops is doing work of its own.
+const MAX_INSTRUCTIONS: usize = 24;
+
+/// Parts of the names of the functions that Rung, Rust, C and C++ stop with. The first that fits counts.
+const KINDS: [(&str, &str); 10] = [
+    ("bounds", "Bounds check"),
+    ("out_of_range", "Bounds check"),
+    ("index_fail", "Bounds check"),
+    ("by_zero", "Check for a zero divisor"),
+    ("trap_divide", "Check for a zero divisor"),
+    ("trap_character", "Check for a character"),
+    ("overflow", "Overflow check"),
+    ("assert", "Assertion"),
+    ("null_pointer", "Check for null"),
+    ("misaligned", "Alignment check"),
+];
+
+pub struct Check {
+    /// Such as "Bounds check".
+    pub noun: &'static str,
+    /// Where it goes if it fails.
+    pub stop: Block,
+}
+
+pub fn at(module: &Module, branch: Inst) -> Option<Check> {
+    if module[branch].op != Op::Branch {
+        return None;
+    }
+    module[branch]
+        .blocks
+        .iter()
+        .find_map(|&stop| Some(Check { noun: stops_with(module, stop)?, stop }))
+}
+
+fn stops_with(module: &Module, block: Block) -> Option<&'static str> {
+    let insts: Vec<Inst> = module.insts(block).take(MAX_INSTRUCTIONS).collect();
+    let call = match (&insts[..], &module[*insts.last()?].op) {
+        (&[.., call, _], Op::Unreachable) => call,
+        // Rust's panics unwind, so they may have a landing pad.
+        (&[.., call], Op::Invoke(_))
+            if module.insts(module[call].blocks[0]).all(|it| module[it].op == Op::Unreachable) =>
+        {
+            call
+        }
+        _ => return None,
+    };
+    let name = module[module[call].named_callee()?].name.as_text();
+    Some(KINDS.iter().find(|(part, _)| name.contains(part)).map_or("Check", |kind| kind.1))
+}

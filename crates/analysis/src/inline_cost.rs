@@ -1,0 +1,136 @@
+//! How much code inlining a call would add, as LLVM counts it.
+//!
+//! It walks the callee's blocks that stay reachable given the call's constant arguments, and
+//! charges for each instruction that would not fold away. Each block is walked once.
+
+use indexmap::IndexSet;
+use phistep_ir::{Block, Constant, Exact, Func, Inst, Instruction, Module, Op, Value, evaluate};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::cost;
+
+const INSTRUCTION: i64 = 5;
+const CALL_PENALTY: i64 = 25;
+
+pub struct Estimate {
+    /// The call and its arguments go away.
+    pub saved: i64,
+    pub body: i64,
+    /// No branch is left undecided.
+    pub is_straight: bool,
+    /// The callee's blocks that can still run, each after those that dominate it.
+    pub blocks: IndexSet<Block, FxBuildHasher>,
+    /// Where the blocks go whose branches the arguments decide.
+    pub decided: FxHashMap<Block, Block>,
+}
+
+/// `assumed` is what [`cost::only_assumed`] gives for the callee.
+pub fn estimate(module: &Module, call: Inst, callee: Func, assumed: &FxHashSet<Inst>) -> Estimate {
+    let mut pricer = Pricer { module, known: FxHashMap::default(), returned: false };
+    for (&param, &argument) in module.params(callee).iter().zip(module[call].arguments()) {
+        let constant =
+            module.constant_of(argument).filter(|_| module[param].attributes.by_value.is_none());
+        pricer.known.extend(constant.map(|constant| (param.into(), constant)));
+    }
+    let blocks = [module.entry(callee)].into_iter().collect();
+    let mut estimate = Estimate {
+        saved: call_cost(&module[call]),
+        body: 0,
+        is_straight: true,
+        blocks,
+        decided: FxHashMap::default(),
+    };
+    let mut walked = 0;
+    while let Some(&block) = estimate.blocks.get_index(walked) {
+        walked += 1;
+        let insts = module.insts(block).filter(|inst| !assumed.contains(inst));
+        estimate.body += insts.map(|inst| pricer.charge(inst)).sum::<i64>();
+        if let Some(target) = pricer.decided(module.terminator(block)) {
+            estimate.blocks.insert(target);
+            estimate.decided.insert(block, target);
+        } else {
+            estimate.is_straight &= module.successors(block).len() <= 1;
+            estimate.blocks.extend(module.successors(block));
+        }
+    }
+    estimate
+}
+
+fn call_cost(call: &Instruction) -> i64 {
+    INSTRUCTION * call.operands.len() as i64 + CALL_PENALTY
+}
+
+struct Pricer<'a> {
+    module: &'a Module,
+    known: FxHashMap<Value, Constant>,
+    returned: bool,
+}
+
+impl Pricer<'_> {
+    fn look_up(&self, value: Value) -> Option<Constant> {
+        self.module.constant_of(value).or_else(|| self.known.get(&value).copied())
+    }
+
+    fn decided(&self, terminator: Inst) -> Option<Block> {
+        let data = &self.module[terminator];
+        let condition = data.operands.first().filter(|_| data.is_plain_branch())?;
+        Some(data.successor_for(self.look_up(*condition)?.as_int()?))
+    }
+
+    fn folded(&self, inst: Inst) -> Option<Constant> {
+        let data = &self.module[inst];
+        let int = |slot: usize| self.look_up(data.operands[slot])?.as_int();
+        match (
+            data.operands.iter().map(|&operand| self.look_up(operand)).collect::<Option<Vec<_>>>(),
+            &data.op,
+        ) {
+            (Some(operands), _) => evaluate::fold(self.module, inst, &operands),
+            (None, Op::Binary(op, _)) => evaluate::absorb(*op, int(0), int(1)),
+            _ => None,
+        }
+    }
+
+    fn charge(&mut self, inst: Inst) -> i64 {
+        let data = &self.module[inst];
+        if let Some(constant) = self.folded(inst) {
+            self.known.insert(inst.into(), constant);
+            return 0;
+        }
+        match data.op {
+            Op::Jump | Op::Unreachable => 0,
+            Op::Branch | Op::Switch(_) if self.decided(inst).is_some() => 0,
+            Op::Switch(_) => INSTRUCTION * switch_instructions(data),
+            // The first return becomes falling out of the inlined body.
+            Op::Return if !std::mem::replace(&mut self.returned, true) => 0,
+            Op::Call(_) if self.module.intrinsic_called(inst).is_none() => call_cost(data),
+            _ if self.is_needless(data) => 0,
+            _ => INSTRUCTION * i64::from(cost::of(self.module, inst).size.min(1)),
+        }
+    }
+
+    /// An operation that gives back one of its operands, such as `x + 0`.
+    fn is_needless(&self, data: &Instruction) -> bool {
+        let Op::Binary(op, _) = data.op else { return false };
+        let is_neutral = |slot: usize| {
+            self.look_up(data.operands[slot])
+                .and_then(Constant::as_int)
+                .is_some_and(|it| evaluate::is_neutral(op, it))
+        };
+        is_neutral(1) || (op.is_commutative() && is_neutral(0))
+    }
+}
+
+/// Roughly how many instructions a switch becomes: bit tests, a jump table, or a tree of tests.
+fn switch_instructions(switch: &Instruction) -> i64 {
+    let values = || switch.cases().map(|(value, _)| Exact::from(value.signed()));
+    let cases = values().count() as i64;
+    let span = values().max().zip(values().min()).map_or(Exact::ZERO, |(high, low)| high - low + 1);
+    let targets = switch.cases().map(|(_, target)| target).collect::<FxHashSet<_>>().len();
+    let bit_tests = span <= 64 && matches!((targets, cases), (1, 3..) | (2, 5..) | (3, 6..));
+    1 + match cases {
+        _ if bit_tests => 2,
+        ..=3 => 2 * cases,
+        _ if span <= i128::from(cases) * 10 => span.as_i64() + 4,
+        _ => 2 * (3 * cases / 2 - 1),
+    }
+}

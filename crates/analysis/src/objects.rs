@@ -1,0 +1,305 @@
+//! Pieces of memory that die with a function, and everything that reads or writes them.
+//!
+//! An *object* is a local, or memory that a parameter hands over for good. Following the uses of
+//! its address finds all of its accesses, unless the address *escapes* to where it cannot be
+//! followed. An object is cut into 64 parts, so that a set of its bytes is one word.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use phistep_ir::{
+    Block, Func, Inst, Intrinsic, Module, Op, Param, Table, Type, Use, Value, ValueFlag,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{Analyses, CallGraph, Cfg};
+
+pub type Parts = u64;
+const ALL: Parts = Parts::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Local,
+    /// A copy that the caller made, and that nothing else points to.
+    Owned,
+    /// It is dead on return, but until then other pointers may reach it.
+    Shared,
+    /// Where the function's result goes. Each return reads it.
+    Result,
+}
+
+pub struct Object {
+    pub base: Value,
+    pub kind: Kind,
+    pub size: Option<u64>,
+    pub accesses: IndexMap<Inst, Access, FxBuildHasher>,
+    /// Calls of `llvm.lifetime`.
+    pub markers: Vec<Inst>,
+    pub escape: Option<Inst>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Access {
+    /// What it may read, what it may write, and what it surely overwrites.
+    pub reads: Parts,
+    pub writes: Parts,
+    kills: Parts,
+}
+
+/// What something does with a pointer that it is given.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Effects {
+    reads: bool,
+    writes: bool,
+    keeps: bool,
+}
+
+/// What each function does through each of its pointer parameters.
+#[derive(Default)]
+pub struct Summaries(Table<Param, Effects>);
+
+/// One use of an address: the effects, and on which bytes if that is known.
+struct Touch {
+    user: Inst,
+    effects: Effects,
+    bytes: Option<(u64, u64)>,
+}
+
+impl Summaries {
+    /// It starts from "nothing", and only adds effects, so it ends.
+    pub fn new(module: &Module) -> Summaries {
+        let (mut summaries, graph) = (Summaries::default(), CallGraph::new(module));
+        let params = graph.callees_first.iter().flat_map(|&func| module.params(func));
+        let pointers: Vec<Param> =
+            params.copied().filter(|&it| module[it].ty == Type::Ptr).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &param in &pointers {
+                let all = summaries.touches(module, param.into());
+                let any = |has: fn(Effects) -> bool| {
+                    all.iter().any(|touch| has(touch.effects) || touch.effects.keeps)
+                };
+                let effects = Effects {
+                    reads: any(|it| it.reads),
+                    writes: any(|it| it.writes),
+                    keeps: any(|it| it.keeps),
+                };
+                changed |= std::mem::replace(&mut summaries.0[param], effects) != effects
+                    && !graph.recursive.is_empty();
+            }
+        }
+        summaries
+    }
+
+    /// Whether a copy of a pointer may get to where it cannot be followed.
+    pub fn escapes(&self, module: &Module, base: Value) -> bool {
+        self.touches(module, base).iter().any(|touch| touch.effects.keeps)
+    }
+
+    fn touches(&self, module: &Module, base: Value) -> Vec<Touch> {
+        let (mut touches, mut pending) = (Vec::new(), vec![(base, Some(0))]);
+        while let Some((pointer, offset)) = pending.pop() {
+            for place in module.uses(pointer) {
+                if let Op::ElementPointer(..) = module[place.user].op {
+                    let step =
+                        module.address_sum(place.user.into()).filter(|sum| sum.terms.is_empty());
+                    pending.push((
+                        place.user.into(),
+                        offset
+                            .zip(step)
+                            .and_then(|(at, sum): (u64, _)| at.checked_add_signed(sum.offset)),
+                    ));
+                    continue;
+                }
+                let (effects, length) = self.effects_of(module, place);
+                let bytes = offset
+                    .zip(length)
+                    .and_then(|(start, length)| Some((start, start.checked_add(length)?)));
+                touches.push(Touch { user: place.user, effects, bytes });
+            }
+        }
+        touches
+    }
+
+    /// A write that comes with a length is sure to happen.
+    fn effects_of(&self, module: &Module, place: Use) -> (Effects, Option<u64>) {
+        let (data, slot, none) = (&module[place.user], place.slot(), Effects::default());
+        let (read, write, unknown) = (
+            Effects { reads: true, ..none },
+            Effects { writes: true, ..none },
+            Effects { reads: true, writes: true, keeps: true },
+        );
+        if let Some(ty) = module.plain_access(place) {
+            let length = module.types().is_sized(ty).then(|| module.types().stored_bytes(ty));
+            return (if slot == 0 { read } else { write }, length);
+        }
+        match module.intrinsic_called(place.user) {
+            Some(Intrinsic::Lifetime) => (none, None),
+            _ if let Some(length) = bulk_length(module, place.user) => (
+                if slot == 0 { write } else { read },
+                module.int_of(length).map(|it| it.as_count()),
+            ),
+            None if data.call().is_some() && slot < data.arguments().len() => {
+                let attributes = module.argument_attributes(place.user, slot);
+                let has = |flag| attributes.flags.contains(flag);
+                let callee = module
+                    .direct_callee(place.user)
+                    .filter(|&it| module.is_defined(it) && module[it].linkage.is_exact());
+                let seen = callee
+                    .and_then(|it| module.params(it).get(slot))
+                    .map_or(unknown, |&param| self.0[param]);
+                let effects = Effects {
+                    writes: seen.writes && !has(ValueFlag::ReadOnly)
+                        || has(ValueFlag::DeadOnReturn),
+                    keeps: seen.keeps && !has(ValueFlag::NoCapture),
+                    ..seen
+                };
+                (if attributes.by_value.is_some() { read } else { effects }, None)
+            }
+            _ => (unknown, None),
+        }
+    }
+}
+
+/// The length, if this is a `memcpy`, `memmove` or `memset` that is not volatile.
+pub fn bulk_length(module: &Module, inst: Inst) -> Option<Value> {
+    use Intrinsic::*;
+    let (Some(MemoryCopy | MemoryMove | MemorySet), operands) =
+        (module.intrinsic_called(inst), &module[inst].operands)
+    else {
+        return None;
+    };
+    module.int_of(operands[3])?.is_zero().then_some(operands[2])
+}
+
+impl Object {
+    pub fn at(module: &Module, summaries: &Summaries, base: Value) -> Option<Object> {
+        let (kind, size) = match base {
+            Value::Inst(inst) => (Kind::Local, Some(module.fixed_alloca_size(inst)?)),
+            Value::Param(param) => {
+                let attributes = &module[param].attributes;
+                let is_alone = attributes.flags.contains(ValueFlag::NoAlias);
+                let kind = match attributes.flags.contains(ValueFlag::DeadOnReturn) {
+                    _ if attributes.by_value.is_some() => Kind::Owned,
+                    _ if attributes.struct_return.is_some() && is_alone => Kind::Result,
+                    true if is_alone => Kind::Owned,
+                    true => Kind::Shared,
+                    false => return None,
+                };
+                (
+                    kind,
+                    attributes
+                        .by_value
+                        .or(attributes.struct_return)
+                        .map(|ty| module.types().size(ty)),
+                )
+            }
+            _ => return None,
+        };
+        let touches = summaries.touches(module, base);
+        let extent = size.or(touches.iter().filter_map(|it| Some(it.bytes?.1)).max()).unwrap_or(0);
+        // The last part is kept for all that lies beyond.
+        let part = extent.div_ceil(63).next_power_of_two();
+        let from = |first: u64| ALL.unbounded_shl(first.min(63) as u32);
+        let mut object = Object {
+            base,
+            kind,
+            size,
+            accesses: IndexMap::default(),
+            markers: Vec::new(),
+            escape: None,
+        };
+        for Touch { user, effects, bytes } in touches {
+            let bytes = bytes.filter(|&(_, end)| end <= extent);
+            let touched =
+                bytes.map_or(ALL, |(start, end)| from(start / part) & !from(end.div_ceil(part)));
+            let covered = bytes.map_or(0, |(start, end)| {
+                from(start.div_ceil(part)) & if Some(end) == size { ALL } else { !from(end / part) }
+            });
+            let access = object.accesses.entry(user).or_default();
+            access.reads |= if effects.reads { touched } else { 0 };
+            access.writes |= if effects.writes { touched } else { 0 };
+            access.kills |= if effects.writes { covered } else { 0 };
+            object.escape = object.escape.or(effects.keeps.then_some(user));
+            if module.marks_lifetime(user) {
+                access.kills = if module[user].operands.contains(&base) { ALL } else { 0 };
+                object.markers.push(user);
+            }
+        }
+        if let (Kind::Result, Value::Param(param)) = (kind, base) {
+            let ends =
+                module.blocks(module.place_of(param).0).map(|block| module.terminator(block));
+            ends.filter(|&end| module[end].op == Op::Return)
+                .for_each(|end| object.accesses.entry(end).or_default().reads = ALL);
+        }
+        Some(object)
+    }
+
+    /// Whether its accesses are all that can touch it.
+    pub fn is_private(&self) -> bool {
+        self.escape.is_none() && self.kind != Kind::Shared
+    }
+}
+
+/// The order of a function's instructions and blocks, which holds for as long as none is added.
+pub struct Order {
+    pub cfg: Rc<Cfg>,
+    positions: FxHashMap<Inst, usize>,
+}
+
+impl Order {
+    pub fn new(module: &Module, analyses: &Analyses, func: Func) -> Order {
+        Order {
+            cfg: analyses.cfg(module, func),
+            positions: module.insts_of(func).zip(0..).collect(),
+        }
+    }
+
+    pub fn position(&self, inst: Inst) -> usize {
+        self.positions[&inst]
+    }
+}
+
+/// Which parts of an object may still be read, at each point. A part is *live* before a read, and
+/// from there backward until something overwrites it. Parts are only added, so this ends.
+pub struct Liveness<'a> {
+    order: &'a Order,
+    /// Each block's accesses in order, with what is live before them.
+    within: FxHashMap<Block, Vec<(Inst, Parts)>>,
+    at_end: FxHashMap<Block, Parts>,
+}
+
+impl<'a> Liveness<'a> {
+    pub fn new(module: &Module, order: &'a Order, object: &Object) -> Liveness<'a> {
+        let mut insts: Vec<Inst> = object.accesses.keys().copied().collect();
+        insts.sort_unstable_by_key(|&inst| order.position(inst));
+        let (mut within, mut at_end) =
+            (FxHashMap::<Block, Vec<_>>::default(), FxHashMap::default());
+        insts
+            .iter()
+            .for_each(|&inst| within.entry(module.block_of(inst)).or_default().push((inst, 0)));
+        let mut pending: Vec<Block> = insts.iter().map(|&inst| module.block_of(inst)).collect();
+        pending.dedup();
+        while let Some(block) = pending.pop() {
+            let mut live = at_end.get(&block).copied().unwrap_or(0);
+            for (inst, before) in within.get_mut(&block).into_iter().flatten().rev() {
+                live = live & !object.accesses[&*inst].kills | object.accesses[&*inst].reads;
+                *before = live;
+            }
+            for &predecessor in order.cfg.predecessors(block).iter().filter(|_| live != 0) {
+                let known: &mut Parts = at_end.entry(predecessor).or_default();
+                pending.extend((live & !*known != 0).then_some(predecessor));
+                *known |= live;
+            }
+        }
+        Liveness { order, within, at_end }
+    }
+
+    pub fn after(&self, module: &Module, inst: Inst) -> Parts {
+        let block = module.block_of(inst);
+        let accesses = self.within.get(&block).map_or(&[][..], Vec::as_slice);
+        let next =
+            accesses.partition_point(|it| self.order.position(it.0) <= self.order.position(inst));
+        accesses.get(next).map(|it| it.1).or(self.at_end.get(&block).copied()).unwrap_or(0)
+    }
+}

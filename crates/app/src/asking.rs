@@ -1,0 +1,168 @@
+//! What `w` is about, at any step of any pass.
+
+use phistep_analysis::Cell;
+use phistep_explain::why::{Answer, Scene};
+use phistep_explain::{Inquiry, report, why};
+use phistep_ir::{Module, Op, Spot, Type, Value};
+use phistep_passes::dataflow;
+use phistep_steps::{Cursor, Fate, SolverRole};
+
+use crate::stepper::Stepper;
+
+/// If there is nothing to say, the stepper is told why not.
+pub fn why(stepper: &mut Stepper) -> Option<Answer> {
+    if let Some(remark) = &stepper.browsing.remark
+        && stepper.browsing.row.is_none()
+    {
+        return Some(why::about_remark(stepper.cursor.recording(), remark));
+    }
+    let is_analysing = stepper.cursor.recording().settings.analysis.is_some();
+    if is_analysing || stepper.cursor.event().is::<dataflow::Event>() {
+        return about_sets(stepper);
+    }
+    let (cursor, subject) =
+        (&stepper.cursor, stepper.subject().filter(|_| stepper.selected_line().is_none()));
+    // While the solver is at work, the question is about its states as they are now.
+    let is_solving = is_solving(cursor);
+    if let Some(spot) = subject.filter(|&it| is_solving && !is_about_clones(cursor, it)) {
+        let answer = as_things_stand(cursor, with_a_state(&cursor.state().module, spot));
+        return Some(Answer { title: format!("Why {}", answer.title), ..answer });
+    }
+    if !(is_solving && subject.is_some()) && stepper.refuses_to_look_ahead() {
+        return None;
+    }
+    let answer = match (stepper.selected_line(), subject) {
+        (Some(line), _) => Some(Answer::joined(why::about_line(stepper.cursor.recording(), line))),
+        (_, Some(spot)) => in_the_end(stepper, spot),
+        _ => None,
+    };
+    if answer.is_none() {
+        stepper.notify("Select a line first, with ↑ and ↓. r shows what became of each.");
+    }
+    answer
+}
+
+fn about_sets(stepper: &mut Stepper) -> Option<Answer> {
+    let block = stepper.subject().and_then(|spot| spot.block(&stepper.cursor.state().module));
+    let answer = block.and_then(|block| why::about_flow(&stepper.cursor, block));
+    if answer.is_none() {
+        stepper.notify("Select a block of the function that is being analysed, with ↑ and ↓.");
+    }
+    answer
+}
+
+fn is_solving(cursor: &Cursor) -> bool {
+    matches!(cursor.state().run.pass.solver_role, SolverRole::Solves | SolverRole::Refines)
+}
+
+fn is_about_clones(cursor: &Cursor, spot: Spot) -> bool {
+    let (module, is_late) =
+        (&cursor.state().module, cursor.state().run.pass.solver_role != SolverRole::Solves);
+    match spot {
+        Spot::Func(func) => is_late || module[func].signature.result == Type::Void,
+        Spot::Inst(call) => {
+            is_late && module.direct_callee(call).is_some_and(|it| module.is_defined(it))
+        }
+        _ => false,
+    }
+}
+
+fn as_things_stand(cursor: &Cursor, spot: Spot) -> Answer {
+    let module = &cursor.state().module;
+    let first_cell = |value: Value| {
+        Cell::of(value).split(module, module.type_of(value)).next().unwrap_or(Cell::of(value))
+    };
+    let cell = match spot {
+        Spot::Block(block) => return why::about_block(cursor, block),
+        Spot::Inst(inst) => first_cell(inst.into()),
+        Spot::Param(param) => first_cell(param.into()),
+        Spot::Func(func) => Cell::returned_by(func),
+        Spot::Global(global) => Cell::held_by(global),
+    };
+    let answer = why::about_cell(cursor, cell);
+    // Once the solver has ended, it can be asked where the fact was lost.
+    let (recording, run) = (cursor.recording(), cursor.state().run);
+    if run.pass.solver_role == SolverRole::Solves
+        && recording.events_of(run).is_some_and(|events| cursor.index() + 1 < events.end)
+    {
+        return answer;
+    }
+    let mut runs = Inquiry::of(recording).own.solved.iter();
+    match runs
+        .find(|it| it.index > cursor.index())
+        .filter(|it| spot.value().is_some_and(|value| value.is_local() && it.can_run(value)))
+    {
+        Some(solved) => {
+            let Answer { cause, remedies, .. } = Scene::new(recording, solved).answer(spot);
+            Answer { cause, remedies, ..answer }
+        }
+        None => answer,
+    }
+}
+
+/// Before and after the solver, the question is what was made of a thing in the end.
+fn in_the_end(stepper: &Stepper, spot: Spot) -> Option<Answer> {
+    let (cursor, recording) = (&stepper.cursor, stepper.cursor.recording());
+    let (module, own) = (&cursor.state().module, &Inquiry::of(recording).own);
+    if stepper.selection.spot.is_none()
+        && !is_solving(cursor)
+        && let Some(remark) =
+            report::all_remarks(recording).iter().find(|it| it.index == cursor.index())
+    {
+        return Some(why::about_remark(recording, remark));
+    }
+    // Of a test that stays, people want to know why it was not decided, more than why it is no select.
+    let is_test = matches!(spot, Spot::Inst(inst) if module[inst].op == Op::Branch);
+    match spot {
+        Spot::Func(func) => {
+            return Some(Answer::joined(why::about_function(recording, module.original_of(func))));
+        }
+        Spot::Inst(call) if matches!(module[call].op, Op::Call(_) | Op::Invoke(_)) => {
+            let answers = why::about_call(recording, call);
+            if !answers.is_empty() {
+                return Some(Answer::joined(answers));
+            }
+        }
+        Spot::Inst(inst)
+            if let Some(remark) = report::all_remarks(recording).iter().find(|it| {
+                it.fate.stays() && !(is_test && it.fate == Fate::Needed) && it.insts.contains(&inst)
+            }) =>
+        {
+            return Some(why::about_remark(recording, remark));
+        }
+        _ => {}
+    }
+    let wanted = with_a_state(module, spot);
+    let solved = match wanted {
+        Spot::Block(block) => own
+            .solved
+            .iter()
+            .rfind(|it| it.state.module.contains_block(block))
+            .map(|it| (it, wanted)),
+        Spot::Global(_) => {
+            own.solved.iter().rfind(|it| wanted.exists(&it.state.module)).map(|it| (it, wanted))
+        }
+        _ => own
+            .last_solved(wanted.value()?)
+            .and_then(|(solved, value)| Some((solved, Spot::of(value)?))),
+    };
+    Some(match solved {
+        Some((solved, spot)) => {
+            let answer = Scene::new(recording, solved).answer(spot);
+            Answer { title: format!("Why {}", answer.title), ..answer }
+        }
+        None => {
+            Answer::joined(why::about_line(recording, recording.source.line_of(spot.span(module))?))
+        }
+    })
+}
+
+/// An instruction without a result stands for its first operand, or else for its block.
+fn with_a_state(module: &Module, spot: Spot) -> Spot {
+    let Spot::Inst(inst) = spot else { return spot };
+    if module[inst].ty != Type::Void {
+        return spot;
+    }
+    let operand = module[inst].operands.iter().find(|it| it.is_local());
+    operand.and_then(|&it| Spot::of(it)).unwrap_or(Spot::Block(module.block_of(inst)))
+}

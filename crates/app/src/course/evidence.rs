@@ -1,0 +1,68 @@
+//! Keeps in sight what a page or a question names.
+
+use phistep_ir::Spot;
+use phistep_steps::pane::Room;
+
+use crate::Main;
+use crate::stepper::Stepper;
+
+/// Something that must be on the screen. The renderer can check that it is.
+pub struct Evidence {
+    pub name: String,
+    /// Its row in the main pane, if it has one. Otherwise its name will do, in any pane.
+    pub row: Option<usize>,
+}
+
+/// What the stepper is keeping in sight, and those of `names` that are values of other functions.
+pub fn required(stepper: &Stepper, names: &[&str]) -> Vec<Evidence> {
+    if stepper.main == Main::Source {
+        return Vec::new();
+    }
+    let (panes, words, mut all) = (stepper.panes(Room::SMALL), stepper.cursor.words(), Vec::new());
+    for &spot in &stepper.browsing.evidence {
+        all.push(Evidence { name: name_of(stepper, spot), row: panes[0].find(spot) });
+    }
+    for &name in names {
+        let mut insts = words.module.definitions().flat_map(|func| words.module.insts_of(func));
+        if spots_named(stepper, &[name]).is_empty() && insts.any(|it| words.name(it) == name) {
+            all.push(Evidence { name: name.into(), row: None });
+        }
+    }
+    all
+}
+
+/// The values and blocks of the function on view.
+pub fn spots_on_view(stepper: &Stepper) -> Vec<Spot> {
+    let scene = stepper.scene(Room::SMALL);
+    let Some(func) = scene.func.filter(|&it| scene.module.is_defined(it)) else {
+        return Vec::new();
+    };
+    let mut all: Vec<Spot> = scene.module.params(func).iter().map(|&it| Spot::Param(it)).collect();
+    all.extend(scene.module.blocks(func).map(Spot::Block));
+    all.extend(scene.module.insts_of(func).map(Spot::Inst));
+    all
+}
+
+/// The name of an intrinsic, such as `llvm.memcpy`, stands for its calls.
+pub fn spots_named(stepper: &Stepper, names: &[&str]) -> Vec<Spot> {
+    let (all, module) = (spots_on_view(stepper), &stepper.cursor.state().module);
+    let mut named = Vec::new();
+    for name in names {
+        let calls_it = |spot: Spot| {
+            let Spot::Inst(inst) = spot else { return false };
+            let callee = module.direct_callee(inst).filter(|_| name.starts_with("llvm."));
+            callee.is_some_and(|it| module[it].name.as_text().starts_with(name))
+        };
+        named.extend(all.iter().filter(|&&it| name_of(stepper, it) == *name || calls_it(it)));
+    }
+    named
+}
+
+pub fn name_of(stepper: &Stepper, spot: Spot) -> String {
+    let words = stepper.cursor.words();
+    match spot {
+        Spot::Block(block) => words.block(block),
+        Spot::Inst(inst) => words.mention(inst),
+        _ => spot.value().map_or(String::new(), |value| words.name(value)),
+    }
+}

@@ -1,0 +1,201 @@
+//! The one table of keys, from which come the dispatch and the help, and the few that are offered under the panes.
+
+use std::fmt;
+
+use crate::view::{Offer, offer};
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub enum Key {
+    Char(char),
+    Left,
+    Right,
+    Up,
+    Down,
+    PageUp,
+    PageDown,
+    Home,
+    End,
+    Tab,
+    Enter,
+    Backspace,
+    Escape,
+    Interrupt,
+}
+
+impl Key {
+    /// The key that gives a character, control characters included.
+    pub fn typed(character: char) -> Key {
+        match character {
+            '\t' => Key::Tab,
+            '\n' => Key::Enter,
+            '\x1b' => Key::Escape,
+            other => Key::Char(other),
+        }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Key::Char(' ') => out.write_str("Space"),
+            Key::Char(character) => character.fmt(out),
+            Key::Left => out.write_str("←"),
+            Key::Right => out.write_str("→"),
+            Key::Up => out.write_str("↑"),
+            Key::Down => out.write_str("↓"),
+            Key::PageUp => out.write_str("PgUp"),
+            Key::PageDown => out.write_str("PgDn"),
+            Key::Backspace => out.write_str("Bksp"),
+            Key::Escape => out.write_str("Esc"),
+            Key::Interrupt => out.write_str("Ctrl-C"),
+            named => write!(out, "{named:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    Step(Direction),
+    Change(Direction),
+    Highlight(Direction),
+    Pass(Direction),
+    Outline,
+    Report,
+    End(Direction),
+    GoTo,
+    Play,
+    Speed(Direction),
+    /// By this many lines.
+    Select(isize),
+    NextPane,
+    ChooseFunction,
+    KeepToFunction,
+    View,
+    Search,
+    Why,
+    Uses,
+    Break,
+    BreakOnKind,
+    Watch,
+    Continue(Direction),
+    Tune,
+    Twin,
+    Edit,
+    Help,
+    Close,
+    Quit,
+}
+
+/// A line of the help: one command, or one and its opposite.
+pub struct Binding {
+    pub commands: &'static [(&'static [Key], Command)],
+    pub help: &'static str,
+}
+
+use Direction::{Backward, Forward};
+use Key::*;
+
+#[rustfmt::skip]
+pub const BINDINGS: &[Binding] = &[
+    Binding {
+        commands: &[(&[Right, Char('l'), Char(' ')], Command::Step(Forward)), (&[Left, Char('h')], Command::Step(Backward))],
+        help: "one event forward, back",
+    },
+    Binding {
+        commands: &[(&[Char('n')], Command::Change(Forward)), (&[Char('N')], Command::Change(Backward))],
+        help: "next, previous change or verdict",
+    },
+    Binding {
+        commands: &[(&[Char('.')], Command::Highlight(Forward)), (&[Char(',')], Command::Highlight(Backward))],
+        help: "next, previous highlight: a step that decided something",
+    },
+    Binding { commands: &[(&[Char('r'), Char('R')], Command::Report)], help: "the report: what became of each line" },
+    Binding { commands: &[(&[Char('o')], Command::Outline)], help: "outline of the passes, to jump to one" },
+    Binding {
+        commands: &[(&[Char(']')], Command::Pass(Forward)), (&[Char('[')], Command::Pass(Backward))],
+        help: "next, previous pass",
+    },
+    Binding {
+        commands: &[(&[Char('g'), Home], Command::End(Backward)), (&[Char('G'), End], Command::End(Forward))],
+        help: "first, last event",
+    },
+    Binding { commands: &[(&[Char(':')], Command::GoTo)], help: "go to a step by its number" },
+    Binding { commands: &[(&[Char('p')], Command::Play)], help: "play, or pause" },
+    Binding {
+        commands: &[(&[Char('+'), Char('=')], Command::Speed(Forward)), (&[Char('-')], Command::Speed(Backward))],
+        help: "play faster, slower",
+    },
+    Binding {
+        commands: &[(&[Down, Char('j')], Command::Select(1)), (&[Up, Char('k')], Command::Select(-1))],
+        help: "select a line, to see its source and history",
+    },
+    Binding {
+        commands: &[(&[PageDown], Command::Select(12)), (&[PageUp], Command::Select(-12))],
+        help: "the same, a page at a time",
+    },
+    Binding { commands: &[(&[Tab], Command::NextPane)], help: "next pane, to see more of it and scroll it" },
+    Binding { commands: &[(&[Char('f')], Command::ChooseFunction)], help: "look at another function" },
+    Binding {
+        commands: &[(&[Char('F')], Command::KeepToFunction)],
+        help: "step only through this function, or all again",
+    },
+    Binding { commands: &[(&[Char('v')], Command::View)], help: "view: code, graph, dominators, calls, source" },
+    Binding { commands: &[(&[Char('w')], Command::Why)], help: "why? of a value, a block, a call or a source line" },
+    Binding { commands: &[(&[Char('u')], Command::Uses)], help: "a value's definition, uses and history" },
+    Binding { commands: &[(&[Char('/')], Command::Search)], help: "find a pass, line 7, a name, or a step's words" },
+    Binding {
+        commands: &[(&[Char('b')], Command::Break), (&[Char('B')], Command::BreakOnKind)],
+        help: "breakpoint on the selection, on a kind of step",
+    },
+    Binding {
+        commands: &[(&[Char('c')], Command::Continue(Forward)), (&[Char('C')], Command::Continue(Backward))],
+        help: "continue to a breakpoint: forward, back",
+    },
+    Binding { commands: &[(&[Char('W')], Command::Watch)], help: "watch the selection" },
+    Binding { commands: &[(&[Char('t')], Command::Tune)], help: "tune the settings, and compile again" },
+    Binding { commands: &[(&[Char('s')], Command::Twin)], help: "step another worklist side by side" },
+    Binding { commands: &[(&[Char('e')], Command::Edit)], help: "edit the source; saving it reloads" },
+    Binding { commands: &[(&[Escape], Command::Close)], help: "close, or drop the selection" },
+    Binding { commands: &[(&[Char('?')], Command::Help)], help: "this help" },
+    Binding { commands: &[(&[Char('q'), Interrupt], Command::Quit)], help: "quit" },
+];
+
+pub fn command_for(key: Key) -> Option<Command> {
+    let mut commands = BINDINGS.iter().flat_map(|binding| binding.commands);
+    commands.find(|(keys, _)| keys.contains(&key)).map(|&(_, command)| command)
+}
+
+pub const STEP: Offer = offer(&[Left, Right], "step");
+pub const HELP: Offer = offer(&[Char('?')], "help");
+pub const QUIT: Offer = offer(&[Char('q')], "quit");
+pub const VIEW: Offer = offer(&[Char('v')], "view");
+pub const TUNE: Offer = offer(&[Char('t')], "tune");
+const WHY: Offer = offer(&[Char('w')], "why");
+
+pub const OFFERS: &[Offer] = &[
+    STEP,
+    offer(&[Char('n')], "change"),
+    offer(&[Char(']')], "pass"),
+    offer(&[Up, Down], "select"),
+    VIEW,
+    WHY,
+    TUNE,
+    HELP,
+    QUIT,
+];
+
+/// At either end, and at a highlight, people want results more than the next detail.
+pub const OFFERS_OF_RESULTS: &[Offer] = &[
+    offer(&[Char('r')], "what became of each line"),
+    offer(&[Char('.')], "highlights"),
+    STEP,
+    WHY,
+    HELP,
+    QUIT,
+];

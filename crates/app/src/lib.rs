@@ -1,0 +1,32 @@
+//! Every screen of phistep, without the drawing: the stepper and its dialogs, the menu, lessons and the quiz.
+//!
+//! Each is an [`App`], which takes [`Action`]s and gives a [`View`] of plain data. No compiler fact is worked
+//! out here: everything shown was recorded. To read it, start with `view.rs` and `session.rs`.
+
+mod app;
+mod asking;
+mod breakpoint;
+pub mod course;
+mod debugger;
+mod dialogs;
+pub mod glossary;
+mod keys;
+mod menu;
+mod order;
+mod origin;
+mod overlays;
+mod panes;
+mod report;
+mod search;
+mod session;
+mod stepper;
+pub mod view;
+mod what_if;
+
+pub use self::app::{Action, App};
+pub use self::keys::Key;
+pub use self::menu::Menu;
+pub use self::origin::Origin;
+pub use self::panes::Main;
+pub use self::session::Session;
+pub use self::view::View;

@@ -1,0 +1,52 @@
+//! The file that a program came from, which is compiled again when it is saved.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use phistep_driver::host::{Entry, Host, Stamp};
+use phistep_ir::source::Source;
+use phistep_steps::Recording;
+use phistep_steps::settings::Settings;
+use rustc_hash::FxHashMap;
+
+/// Gives a new recording of the file, or the report of what is wrong with it.
+type Compile = Box<dyn Fn(&Settings) -> Result<Rc<Recording>, String>>;
+
+pub struct Origin {
+    host: &'static dyn Host,
+    pub(super) path: PathBuf,
+    pub(super) compile: Compile,
+    /// Of the file itself, and of the user's own headers.
+    stamps: FxHashMap<PathBuf, Stamp>,
+}
+
+impl Origin {
+    pub fn new(host: &'static dyn Host, path: PathBuf, compile: Compile) -> Origin {
+        let mut origin = Origin { host, path: path.clone(), compile, stamps: FxHashMap::default() };
+        origin.has_changed(path);
+        origin
+    }
+
+    /// Whether it, or a file that it includes, has been saved since the last look.
+    pub(super) fn was_saved(&mut self, source: &Source) -> bool {
+        let mut was_saved = self.has_changed(self.path.clone());
+        for included in source.included().iter().filter(|it| !it.is_library) {
+            was_saved |= self.has_changed(included.source.name().into());
+        }
+        was_saved
+    }
+
+    fn has_changed(&mut self, path: PathBuf) -> bool {
+        // Some editors remove the file for a moment as they save it, which does not count.
+        let Some(Entry::File(stamp)) = self.host.look_at(&path) else { return false };
+        self.stamps.insert(path, stamp).is_some_and(|old| old != stamp)
+    }
+
+    /// Its path, with `~` for the home folder.
+    pub(super) fn short_path(&self) -> String {
+        match self.host.home().and_then(|home| self.path.strip_prefix(home).ok()) {
+            Some(rest) => format!("~/{}", rest.display()),
+            None => self.path.display().to_string(),
+        }
+    }
+}

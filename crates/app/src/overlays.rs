@@ -1,0 +1,235 @@
+//! What opens on top of the panes, and takes the keys until it is closed. `dialogs.rs` builds its view.
+
+use phistep_driver::options::KNOBS;
+use phistep_explain::report::remarks;
+use phistep_explain::why::{self, Answer};
+use phistep_ir::Func;
+use phistep_steps::{Pass, Run};
+
+use crate::breakpoint::Breakpoint;
+use crate::keys::{Command, Direction, Key};
+use crate::order::Next;
+use crate::stepper::{Browsing, Stepper};
+use crate::{App, Menu, debugger, keys, order, report, what_if};
+
+/// The numbers say how far it is scrolled, or which of its items is chosen.
+pub enum Overlay {
+    Help(usize),
+    /// Typed on the bottom line.
+    Prompt(Prompt, String),
+    Menu(Menu, Choices),
+    /// If it was asked from the report, that comes back afterwards, with this remark chosen.
+    Answer {
+        answer: Answer,
+        chosen: usize,
+        remark: Option<usize>,
+    },
+    Report(usize),
+    Tune(usize),
+    Order(usize),
+    /// What is wrong with the file as it was last saved.
+    Mistake(String, usize),
+}
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+pub enum Prompt {
+    #[strum(serialize = "Go to step")]
+    Step,
+    #[strum(serialize = "Find in the steps (Enter alone finds it again)")]
+    Search,
+}
+
+pub enum Choices {
+    Functions(Vec<Func>),
+    Kinds(Vec<(Run, &'static str)>),
+    /// The first event of each.
+    Runs(Vec<usize>),
+    /// One is to be added to the order, at this position.
+    Passes(Vec<&'static Pass>, usize),
+}
+
+impl Overlay {
+    pub fn answer(answer: Answer) -> Overlay {
+        Overlay::Answer { answer, chosen: 0, remark: None }
+    }
+
+    /// During an analysis, only its own settings make a difference.
+    pub fn tuning(stepper: &Stepper) -> Overlay {
+        let is_analysing = stepper.cursor.recording().settings.analysis.is_some();
+        Overlay::Tune(if is_analysing { row_of("analysis") } else { 0 })
+    }
+
+    /// Each pass, with what it came to.
+    pub fn outline(stepper: &Stepper) -> Overlay {
+        let (runs, mut scout) = (&stepper.cursor.recording().runs, stepper.cursor.clone());
+        let items = runs
+            .iter()
+            .map(|(run, events)| (run.to_string(), scout.at(events.end - 1).sentence()))
+            .collect();
+        let current = runs.iter().position(|(run, _)| *run == stepper.cursor.state().run);
+        let menu = Menu::new("Passes", items).starting_at(current.unwrap_or(0));
+        Overlay::Menu(menu, Choices::Runs(runs.iter().map(|(_, events)| events.start).collect()))
+    }
+
+    pub fn functions(stepper: &Stepper) -> Overlay {
+        let words = stepper.cursor.words();
+        let is_library = |func: Func| !stepper.cursor.recording().is_own(words.module, func);
+        let mut functions: Vec<Func> = words.module.definitions().collect();
+        functions.sort_by_key(|&func| is_library(func));
+        let items = functions
+            .iter()
+            .map(|&func| (words.name(func), if is_library(func) { "library" } else { "" }.into()))
+            .collect();
+        Overlay::Menu(Menu::new("Functions", items), Choices::Functions(functions))
+    }
+
+    pub fn kinds_of_step(stepper: &Stepper) -> Overlay {
+        let (kinds, mut scout) = (debugger::kinds_of_step(stepper), stepper.cursor.clone());
+        let mut items = Vec::new();
+        for &(run, kind, first) in &kinds {
+            let is_set = stepper.debugger.breakpoints.contains(&Breakpoint::Kind(run, kind));
+            // An example says more than the name does.
+            let example =
+                if stepper.is_shown(first) { scout.at(first).sentence() } else { String::new() };
+            items.push((format!("{run} {kind}"), if is_set { "● set".into() } else { example }));
+        }
+        let own = kinds.iter().filter(|it| it.0 == stepper.cursor.state().run).count();
+        let menu =
+            Menu::new("Break on, in this pass or any that you type", items).showing_at_first(own);
+        Overlay::Menu(
+            menu,
+            Choices::Kinds(kinds.into_iter().map(|(run, kind, _)| (run, kind)).collect()),
+        )
+    }
+
+    fn passes(position: usize) -> Overlay {
+        let passes = phistep_driver::orderable();
+        let items = passes.iter().map(|pass| (pass.name.into(), String::new())).collect();
+        Overlay::Menu(Menu::new("Add a pass", items), Choices::Passes(passes, position))
+    }
+
+    /// Returns what is open after the key, if anything is.
+    pub fn press(self, stepper: &mut Stepper, key: Key) -> Option<Overlay> {
+        match self {
+            Overlay::Help(top) => {
+                moved(top, crate::dialogs::help_rows().len(), key).map(Overlay::Help)
+            }
+            Overlay::Mistake(report, top) => {
+                moved(top, report.lines().count(), key).map(|top| Overlay::Mistake(report, top))
+            }
+            Overlay::Prompt(prompt, typed) => type_in(stepper, prompt, typed, key),
+            Overlay::Report(chosen) => in_report(stepper, chosen, key),
+            Overlay::Answer { answer, chosen, .. } if key == Key::Enter => {
+                debugger::follow(stepper, answer.links.get(chosen)?);
+                None
+            }
+            Overlay::Answer { answer, chosen, remark } => {
+                match moved(chosen, answer.links.len(), key) {
+                    Some(chosen) => Some(Overlay::Answer { answer, chosen, remark }),
+                    None => remark.map(Overlay::Report),
+                }
+            }
+            Overlay::Tune(knob) => tune(stepper, knob, key),
+            Overlay::Order(chosen) => match order::press(stepper, chosen, key) {
+                Next::Stay(chosen) => Some(Overlay::Order(chosen)),
+                Next::AddAt(position) => Some(Overlay::passes(position)),
+                Next::Back => Some(Overlay::Tune(row_of("opt-level"))),
+            },
+            Overlay::Menu(mut menu, choices) => {
+                menu.press(key);
+                if menu.is_done() {
+                    choose(stepper, menu.chosen(), choices)
+                } else {
+                    Some(Overlay::Menu(menu, choices))
+                }
+            }
+        }
+    }
+}
+
+/// Where a key leads in a list of `count` rows. `None` if it is no key for moving.
+fn moved(position: usize, count: usize, key: Key) -> Option<usize> {
+    let Some(Command::Select(rows)) = keys::command_for(key) else { return None };
+    Some(position.saturating_add_signed(rows).min(count.saturating_sub(1)))
+}
+
+fn in_report(stepper: &mut Stepper, chosen: usize, key: Key) -> Option<Overlay> {
+    let recording = stepper.cursor.recording().clone();
+    match (remarks(&recording).get(chosen), key) {
+        (Some(remark), Key::Enter) => {
+            stepper.seek(remark.index);
+            stepper.browsing.remark = Some(remark.clone());
+            None
+        }
+        (Some(remark), Key::Char('w')) => Some(Overlay::Answer {
+            answer: why::about_remark(&recording, remark),
+            chosen: 0,
+            remark: Some(chosen),
+        }),
+        _ => {
+            let Some(Command::Select(rows)) = keys::command_for(key) else { return None };
+            Some(Overlay::Report(report::moved(remarks(&recording), chosen, rows)))
+        }
+    }
+}
+
+fn tune(stepper: &mut Stepper, knob: usize, key: Key) -> Option<Overlay> {
+    match (key, keys::command_for(key)) {
+        (Key::Char('o'), _) => Some(Overlay::Order(0)),
+        (Key::Char('O'), _) => Some(Overlay::Tune(row_of("opt-level"))),
+        (Key::Enter, _) | (_, Some(Command::Step(_))) if KNOBS[knob].is_order() => {
+            Some(Overlay::Order(0))
+        }
+        (_, Some(Command::Step(direction))) => {
+            what_if::turn_knob(stepper, &KNOBS[knob], direction == Direction::Forward);
+            Some(Overlay::Tune(knob))
+        }
+        _ => moved(knob, KNOBS.len(), key).map(Overlay::Tune),
+    }
+}
+
+fn row_of(name: &str) -> usize {
+    KNOBS.iter().position(|knob| knob.name == name).unwrap_or(0)
+}
+
+/// A menu has closed, with an item chosen or with none.
+fn choose(stepper: &mut Stepper, chosen: Option<usize>, choices: Choices) -> Option<Overlay> {
+    match choices {
+        Choices::Functions(functions) => {
+            stepper.browsing = Browsing { func: Some(functions[chosen?]), ..Browsing::default() };
+            None
+        }
+        Choices::Runs(starts) => {
+            stepper.seek(starts[chosen?]);
+            None
+        }
+        Choices::Kinds(kinds) => {
+            let (run, kind) = kinds[chosen?];
+            debugger::toggle_breakpoint(stepper, Some(Breakpoint::Kind(run, kind)));
+            None
+        }
+        Choices::Passes(passes, position) => match chosen {
+            Some(chosen) => {
+                order::add(stepper, position, passes[chosen]);
+                Some(Overlay::Order(position))
+            }
+            None => Some(Overlay::Order(position.saturating_sub(1))),
+        },
+    }
+}
+
+fn type_in(stepper: &mut Stepper, prompt: Prompt, mut typed: String, key: Key) -> Option<Overlay> {
+    let count = stepper.cursor.recording().events().len();
+    match (prompt, key) {
+        (_, Key::Escape) | (Prompt::Step, Key::Char('q')) => return None,
+        (Prompt::Search, Key::Char(character))
+        | (Prompt::Step, Key::Char(character @ '0'..='9')) => typed.push(character),
+        (_, Key::Backspace) => _ = typed.pop()?,
+        (Prompt::Step, Key::Enter) => match typed.parse::<usize>() {
+            Ok(step) if (1..=count).contains(&step) => stepper.seek(step - 1),
+            _ => stepper.notify(format!("The steps run from 1 to {count}.")),
+        },
+        _ => {}
+    }
+    (key != Key::Enter).then_some(Overlay::Prompt(prompt, typed))
+}

@@ -1,0 +1,64 @@
+//! The panes that belong to no pass.
+
+mod graphs;
+mod source;
+
+use phistep_ir::{Spot, Type};
+use phistep_steps::pane::{Pane, Role, Row, Scene};
+use phistep_steps::{CodeForm, Pass};
+
+pub use self::graphs::{calls, control_flow, dominators};
+pub use self::source::{source, source_line};
+
+const HISTORY_LENGTH: usize = 5;
+
+/// What the main pane shows.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Main {
+    /// The code in the form that the pass works on.
+    #[default]
+    Code,
+    Ir,
+    Graph,
+    Dominators,
+    Calls,
+    Source,
+}
+
+impl Main {
+    pub fn next(self, pass: &Pass) -> Main {
+        match self {
+            Main::Code if !matches!(pass.code_form, CodeForm::Ir) => Main::Ir,
+            Main::Code | Main::Ir => Main::Graph,
+            Main::Graph => Main::Dominators,
+            Main::Dominators => Main::Calls,
+            Main::Calls => Main::Source,
+            Main::Source => Main::Code,
+        }
+    }
+}
+
+pub fn history(scene: &Scene<'_>) -> Pane {
+    let earlier = scene.cursor.earlier_sentences(HISTORY_LENGTH);
+    let rows = earlier.into_iter().map(|(index, sentence)| {
+        Row::new(format!("{:>4}  {sentence}", index + 1)).with_role(Role::Aside)
+    });
+    Pane::new("Before this", rows).or_else("nothing yet")
+}
+
+pub fn watches(scene: &Scene<'_>, spots: &[Spot]) -> Pane {
+    let rows = spots.iter().map(|&spot| {
+        let name = match spot {
+            _ if !spot.exists(scene.module) => {
+                return Row::new("(not there now)").with_role(Role::Aside);
+            }
+            Spot::Block(block) => scene.words.block(block),
+            Spot::Inst(inst) if scene.module[inst].ty == Type::Void => {
+                scene.words.instruction(inst)
+            }
+            _ => spot.value().map_or(String::new(), |value| scene.words.name(value)),
+        };
+        Row::new(name).with_note(scene.fact(spot)).about(spot)
+    });
+    Pane::new("Watches", rows)
+}

@@ -1,0 +1,61 @@
+//! The report, as a view: the source, with what became of each line.
+
+use phistep_explain::report::{self, Remark, tally};
+use phistep_steps::pane::{Pane, Role, Row};
+
+use crate::stepper::Stepper;
+
+/// More lines than any terminal has, either side of the chosen remark.
+const REACH: usize = 200;
+const USUAL_WIDTH: usize = 70;
+
+/// The remark to open on: the first from the selected line on, or else this step's own.
+pub fn start(stepper: &Stepper) -> usize {
+    let remarks = report::remarks(stepper.cursor.recording());
+    let position = match stepper.selection.line {
+        Some(line) => remarks.iter().position(|it| it.line >= line),
+        None => remarks.iter().position(|it| it.index == stepper.cursor.index()),
+    };
+    position.unwrap_or(0)
+}
+
+/// The furthest remark within so many rows, so that paging skips none; but at least the next one.
+pub fn moved(remarks: &[Remark], chosen: usize, rows: isize) -> usize {
+    let (mut position, mut used) = (chosen, 0);
+    while let Some(next) =
+        position.checked_add_signed(rows.signum()).filter(|&it| it < remarks.len())
+    {
+        let upper = &remarks[position.min(next)];
+        used += upper.text.len().div_ceil(USUAL_WIDTH)
+            + remarks[next].line.abs_diff(remarks[position].line);
+        if position != chosen && used > rows.unsigned_abs() {
+            break;
+        }
+        position = next;
+    }
+    position
+}
+
+pub fn pane(stepper: &Stepper, chosen: usize) -> Pane {
+    let recording = stepper.cursor.recording();
+    let (source, remarks) = (&recording.source, report::remarks(recording));
+    let centre = remarks.get(chosen).map_or(1, |it| it.line);
+    let digits = source.line_count().to_string().len();
+    let mut rows = Vec::new();
+    for line in centre.saturating_sub(REACH).max(1)..=source.line_count().min(centre + REACH) {
+        rows.push(Row::new(format!("{line:digits$} {}", source.line(line))));
+        let first = remarks.partition_point(|it| it.line < line);
+        for (position, remark) in
+            remarks.iter().enumerate().skip(first).take_while(|(_, it)| it.line == line)
+        {
+            let (mark, role) =
+                if remark.is_missed { ('!', Role::Missed) } else { ('▸', Role::Fact) };
+            let row =
+                Row::new(format!("{:digits$} {mark} {}", "", remark.text)).wrapped(digits + 3);
+            let row = row.with_role(role).current(position == chosen).selected(position == chosen);
+            rows.push(Row { step: Some(remark.index + 1), ..row });
+        }
+    }
+    Pane::new(tally(remarks), rows)
+        .with_footer("↑↓ remarks  w why  Enter goes to the step  Esc closes")
+}

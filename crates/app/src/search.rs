@@ -1,0 +1,50 @@
+//! Finds the next step that fits what was typed, going round at the end.
+
+use phistep_explain::{line_of_event, report};
+
+use crate::keys::Direction;
+use crate::stepper::Stepper;
+
+/// `wanted` is in lower case.
+pub fn search(stepper: &mut Stepper, wanted: &str) {
+    match find(stepper, wanted) {
+        Some(index) => stepper.seek(index),
+        None => stepper.notify(format!("No pass, line or step has \"{wanted}\".")),
+    }
+}
+
+/// The text is taken for a pass, or for a line's number; or else for words of a step, or of the source.
+fn find(stepper: &Stepper, wanted: &str) -> Option<usize> {
+    let recording = stepper.cursor.recording();
+    let behind = (0..=stepper.cursor.index()).filter(|&index| stepper.is_shown(index));
+    let order: Vec<usize> = stepper.ahead(Direction::Forward).chain(behind).collect();
+    let next =
+        |fits: &mut dyn FnMut(usize) -> bool| order.iter().copied().find(|&index| fits(index));
+
+    let runs = recording
+        .runs
+        .iter()
+        .filter(|(run, _)| run.pass.name == wanted || run.to_string() == wanted);
+    let starts: Vec<usize> =
+        runs.filter_map(|(_, events)| events.clone().find(|&it| stepper.is_shown(it))).collect();
+    if !starts.is_empty() {
+        return next(&mut |index| starts.contains(&index));
+    }
+    // Of the steps on a line, those that decided something go first.
+    let on_lines = |fits: &dyn Fn(usize) -> bool| {
+        let decided = report::remarks(recording)
+            .iter()
+            .filter(|it| fits(it.line) && it.index != stepper.cursor.index());
+        let decided: Vec<usize> = decided.map(|it| it.index).collect();
+        next(&mut |index| decided.contains(&index))
+            .or_else(|| next(&mut |index| line_of_event(recording, index).is_some_and(fits)))
+    };
+    if let Some(number) =
+        wanted.strip_prefix("line").and_then(|rest| rest.trim().parse::<usize>().ok())
+    {
+        return on_lines(&|line| line == number);
+    }
+    let mut scout = stepper.cursor.clone();
+    next(&mut |index| scout.at(index).sentence().to_lowercase().contains(wanted))
+        .or_else(|| on_lines(&|line| recording.source.line(line).to_lowercase().contains(wanted)))
+}

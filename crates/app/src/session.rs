@@ -1,0 +1,201 @@
+//! The stepper as a whole, and what each key does to it.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use phistep_steps::Recording;
+use phistep_steps::pane::{Room, Selection};
+
+use crate::keys::{Command, Direction, Key};
+use crate::overlays::{Overlay, Prompt};
+use crate::stepper::{Browsing, Stepper};
+use crate::{Action, App, Origin, View, asking, debugger, dialogs, keys, report, search, what_if};
+
+/// Milliseconds between events, slowest first.
+const SPEEDS: [u64; 7] = [6000, 3000, 1500, 700, 300, 100, 20];
+
+/// The stepper on one program, with what may be open on top of it.
+pub struct Session {
+    pub stepper: Stepper,
+    pub(super) overlay: Option<Overlay>,
+    pub origin: Option<Origin>,
+    is_playing: bool,
+    speed: usize,
+    /// What was last searched for.
+    searched: String,
+    wants_editor: bool,
+    done: bool,
+}
+
+impl Session {
+    pub fn new(recording: &Rc<Recording>, start: usize) -> Session {
+        let stepper = Stepper::new(recording, start);
+        Session {
+            stepper,
+            overlay: None,
+            origin: None,
+            is_playing: false,
+            speed: 2,
+            searched: String::new(),
+            wants_editor: false,
+            done: false,
+        }
+    }
+
+    fn obey(&mut self, command: Command, room: Room) {
+        let stepper = &mut self.stepper;
+        let was_playing = self.is_playing;
+        self.is_playing &= matches!(command, Command::Speed(_));
+        match command {
+            Command::Step(direction) => _ = stepper.seek_next(direction, |_, _| true),
+            Command::Change(direction) => {
+                stepper.seek_next(direction, |it, index| it.cursor.recording().is_notable(index));
+            }
+            Command::Highlight(_) | Command::Report | Command::Outline
+                if stepper.question.wall.is_some() =>
+            {
+                stepper.refuses_to_look_ahead();
+            }
+            Command::Highlight(direction) => stepper.seek_highlight(direction),
+            Command::Report => self.overlay = Some(Overlay::Report(report::start(stepper))),
+            Command::Outline => self.overlay = Some(Overlay::outline(stepper)),
+            Command::Pass(direction) => stepper.seek_pass(direction),
+            Command::End(direction) => _ = stepper.go_to(None, direction),
+            Command::GoTo => self.overlay = Some(Overlay::Prompt(Prompt::Step, String::new())),
+            Command::Search => self.overlay = Some(Overlay::Prompt(Prompt::Search, String::new())),
+            Command::Play => self.is_playing = !was_playing,
+            Command::Speed(direction) => self.change_speed(direction),
+            Command::Select(rows) => stepper.move_selection(rows, room),
+            Command::NextPane => stepper.focus_next_pane(room),
+            Command::View => stepper.show_next_view(),
+            Command::ChooseFunction => self.overlay = Some(Overlay::functions(stepper)),
+            Command::KeepToFunction => stepper.keep_to_next_scope(),
+            Command::Why => self.overlay = asking::why(stepper).map(Overlay::answer),
+            Command::Uses => self.overlay = debugger::uses(stepper).map(Overlay::answer),
+            Command::Break => debugger::toggle_breakpoint(stepper, None),
+            Command::BreakOnKind => self.overlay = Some(Overlay::kinds_of_step(stepper)),
+            Command::Watch => debugger::toggle_watch(stepper),
+            Command::Continue(direction) => debugger::continue_to_breakpoint(stepper, direction),
+            Command::Tune => self.overlay = Some(Overlay::tuning(stepper)),
+            Command::Twin => what_if::next_twin(stepper),
+            Command::Edit if self.origin.is_none() => {
+                stepper.notify("This program is not a file, so it cannot be edited.")
+            }
+            Command::Edit => self.wants_editor = true,
+            Command::Help => self.overlay = Some(Overlay::Help(0)),
+            Command::Close => {
+                stepper.selection = Selection::default();
+                stepper.browsing = Browsing::default();
+            }
+            Command::Quit => self.done = true,
+        }
+    }
+
+    fn change_speed(&mut self, direction: Direction) {
+        let change = if direction == Direction::Forward { 1 } else { -1 };
+        self.speed = self.speed.saturating_add_signed(change).min(SPEEDS.len() - 1);
+        let seconds = SPEEDS[self.speed] as f64 / 1000.0;
+        self.stepper.notify(format!("Play takes a step every {seconds} s."));
+    }
+
+    /// Compiles the file again. If it has a mistake, the last good run stays.
+    pub(super) fn reload(&mut self) {
+        let Some(origin) = &self.origin else { return };
+        match (origin.compile)(&self.stepper.cursor.recording().settings) {
+            Ok(recording) => {
+                let change = what_if::switch_to(&mut self.stepper, &recording);
+                self.overlay = None;
+                self.stepper.notify(format!("Reloaded: {change}."));
+            }
+            Err(report) => self.overlay = Some(Overlay::Mistake(report, 0)),
+        }
+    }
+
+    pub fn press(&mut self, key: Key, room: Room) {
+        self.stepper.browsing.notice = None;
+        let command = keys::command_for(key);
+        match (self.overlay.take().filter(|_| key != Key::Interrupt), command) {
+            (Some(Overlay::Mistake(..)), Some(Command::Edit)) => self.obey(Command::Edit, room),
+            (Some(Overlay::Prompt(Prompt::Search, typed)), _) if key == Key::Enter => {
+                if !typed.trim().is_empty() {
+                    self.searched = typed.trim().to_lowercase();
+                }
+                search::search(&mut self.stepper, &self.searched);
+            }
+            (Some(overlay), _) => self.overlay = overlay.press(&mut self.stepper, key),
+            (None, Some(command)) => self.obey(command, room),
+            (None, None) => {}
+        }
+    }
+
+    /// Closes what keys have left open that a page of recorded views cannot show, and names it.
+    pub fn close_live_parts(&mut self) -> Vec<&'static str> {
+        let mut closed = Vec::new();
+        closed.extend(self.overlay.take().map(|_| "an answer, a menu or a prompt"));
+        closed.extend(std::mem::take(&mut self.is_playing).then_some("playing"));
+        closed.extend(self.stepper.twin.take().map(|_| "a second run"));
+        closed
+    }
+}
+
+impl App for Session {
+    fn act(&mut self, action: Action, room: Room) {
+        match action {
+            Action::Press(key) => self.press(key, room),
+            Action::Point { pane, top, row } => {
+                self.stepper.browsing.notice = None;
+                self.stepper.point(pane, top, row, room);
+            }
+            Action::GoTo(step) => self.stepper.seek(step.saturating_sub(1)),
+            Action::Tick => {
+                self.is_playing = self.stepper.seek_next(Direction::Forward, |_, _| true)
+            }
+            Action::Notify(text) => self.stepper.notify(text),
+            Action::ScrollText(_) => {}
+        }
+    }
+
+    fn view(&self, room: Room) -> View {
+        let (stepper, mut step) = (&self.stepper, self.stepper.view(room));
+        if self.is_playing {
+            step.position.insert_str(0, "playing  ");
+        }
+        let (index, steps) = (stepper.cursor.index(), stepper.cursor.recording().events().len());
+        let wants_results = index == 0 || index + 1 == steps || stepper.browsing.remark.is_some();
+        View {
+            step: Some(step),
+            lesson: None,
+            dialogs: self.overlay.iter().flat_map(|it| dialogs::of(it, stepper, room)).collect(),
+            message: match &self.overlay {
+                Some(Overlay::Prompt(prompt, typed)) => Some(format!("{prompt}: {typed}_")),
+                _ => stepper.browsing.notice.clone(),
+            },
+            offers: if wants_results { keys::OFFERS_OF_RESULTS } else { keys::OFFERS }.into(),
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        self.done
+    }
+
+    fn delay(&self) -> Option<Duration> {
+        self.is_playing.then(|| Duration::from_millis(SPEEDS[self.speed]))
+    }
+
+    fn refresh(&mut self) -> bool {
+        let source = &self.stepper.cursor.recording().source;
+        let was_saved = self.origin.as_mut().is_some_and(|origin| origin.was_saved(source));
+        if was_saved {
+            self.reload();
+        }
+        was_saved
+    }
+
+    fn take_file_to_edit(&mut self) -> Option<PathBuf> {
+        if !std::mem::take(&mut self.wants_editor) {
+            return None;
+        }
+        Some(self.origin.as_ref()?.path.clone())
+    }
+}

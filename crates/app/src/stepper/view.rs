@@ -1,0 +1,194 @@
+//! Builds what the stepper shows. Nothing here changes it.
+
+use phistep_ir::source::count;
+use phistep_ir::{Func, Spot};
+use phistep_passes::sccp::{self, Solving};
+use phistep_steps::pane::{Looking, Pane, Room, Scene, listing};
+use phistep_steps::settings::name_of;
+use phistep_steps::{Run, Scope};
+
+use super::Stepper;
+use crate::breakpoint::Breakpoint;
+use crate::view::{Arrangement, PassLink, Step};
+use crate::{Main, panes};
+
+const ROWS_FOR_HISTORY: usize = 36;
+const MAX_NAME: usize = 14;
+
+impl Stepper {
+    pub fn view(&self, room: Room) -> Step {
+        let (scene, twin) = (self.scene(room), self.twin_scene(room));
+        let link = |(run, events): &(Run, std::ops::Range<usize>)| PassLink {
+            name: run.to_string(),
+            first_step: events.start + 1,
+            is_current: *run == scene.state.run,
+        };
+        let only = match self.scope() {
+            Some(Scope::Function(name)) => {
+                format!("only @{}  ", phistep_ir::source::cut(name, MAX_NAME))
+            }
+            Some(Scope::Own) => "only your code  ".into(),
+            None => String::new(),
+        };
+        let sentence = match (&twin, &self.browsing.remark) {
+            (Some(twin), _) => format!("← {}\n→ {}", sentence(&scene), sentence(twin)),
+            (_, Some(remark)) => {
+                format!("Line {}: {}\n{}", remark.line, remark.text, sentence(&scene))
+            }
+            _ => sentence(&scene),
+        };
+        Step {
+            passes: scene.recording.runs.iter().map(link).collect(),
+            position: format!(
+                "{only}step {}/{}",
+                self.cursor.index() + 1,
+                scene.recording.events().len()
+            ),
+            panes: self.panes(room),
+            arrangement: self.arrangement(room),
+            focused: self.browsing.pane,
+            history: (room.rows >= ROWS_FOR_HISTORY).then(|| panes::history(&scene)),
+            source_line: panes::source_line(&scene),
+            sentence,
+        }
+    }
+
+    pub fn scene(&self, room: Room) -> Scene<'_> {
+        let spot = |it: &Breakpoint| if let Breakpoint::At(spot) = *it { Some(spot) } else { None };
+        let asked = self.question.event.filter(|_| self.question.wall == Some(self.cursor.index()));
+        let row = self.browsing.top.or(self.browsing.row);
+        Scene {
+            func: self.browsing.func.or_else(|| self.own_function()).or(self.cursor.state().func),
+            selection: self.selection,
+            breakpoints: self.debugger.breakpoints.iter().filter_map(spot).collect(),
+            looking: row.map(|row| Looking { pane: self.browsing.pane, row }),
+            asked: asked.map(|index| &self.cursor.recording().events()[index]),
+            numbered: &self.question.numbered,
+            ..Scene::new(&self.cursor, room)
+        }
+    }
+
+    /// A step about no function lists the last one that had a step. If that is the library's, and only the
+    /// user's own are wanted, this is the one to list instead.
+    fn own_function(&self) -> Option<Func> {
+        let (recording, state) = (self.cursor.recording(), self.cursor.state());
+        let is_own = |func: &Func| recording.is_own(&state.module, *func);
+        let Some((Scope::Own, events)) = &self.only else { return None };
+        if state.func.is_none_or(|func| is_own(&func)) || !self.is_shown(self.cursor.index()) {
+            return None;
+        }
+        let earlier = &events[..events.partition_point(|&index| index < self.cursor.index())];
+        let latest = earlier.iter().rev().find_map(|&index| recording.foci()[index].1);
+        latest
+            .filter(|&func| state.module.is_defined(func))
+            .or_else(|| state.module.definitions().find(is_own))
+    }
+
+    /// The second run, while there is one to step alongside.
+    fn twin_scene(&self, room: Room) -> Option<Scene<'_>> {
+        let twin = self.twin.as_ref().filter(|twin| twin.state().run == self.cursor.state().run);
+        twin.map(|twin| Scene::new(twin, room))
+    }
+
+    pub fn arrangement(&self, room: Room) -> Arrangement {
+        if self.twin_scene(room).is_some() {
+            Arrangement::TwoRuns
+        } else if room.is_wide() && self.main != Main::Source {
+            Arrangement::WithSource
+        } else {
+            Arrangement::Beside
+        }
+    }
+
+    pub fn panes(&self, room: Room) -> Vec<Pane> {
+        let (scene, twin) = (self.scene(room), self.twin_scene(room));
+        let mut panes =
+            if twin.is_some() { abreast(&scene).into() } else { self.own_panes(&scene) };
+        if let Some(line) = self.selection.line {
+            let is_looking_around = self.browsing.row.is_some() || self.main != Main::Code;
+            for (index, pane) in panes.iter_mut().enumerate() {
+                relate(&scene, pane, line, is_looking_around && index != self.browsing.pane);
+            }
+        }
+        pin(&mut panes[0], &self.browsing.evidence);
+        for mut pane in twin.iter().flat_map(abreast) {
+            // Its rows name things of another run, which cannot be selected in this one.
+            pane.rows.iter_mut().for_each(|row| row.spot = None);
+            panes.push(pane);
+        }
+        if let Some(focused) = panes.get_mut(self.browsing.pane) {
+            (focused.chosen, focused.top) = (self.browsing.row, self.browsing.top);
+        }
+        panes
+    }
+
+    fn own_panes(&self, scene: &Scene<'_>) -> Vec<Pane> {
+        let mut panes = (scene.state.run.pass.panes)(scene);
+        match (self.main, scene.func) {
+            (Main::Ir, _) => panes[0] = listing::pane(scene),
+            (Main::Graph, Some(func)) => panes[0] = panes::control_flow(scene, func),
+            (Main::Dominators, Some(func)) => panes[0] = panes::dominators(scene, func),
+            (Main::Calls, _) => panes[0] = panes::calls(scene),
+            (Main::Source, _) => panes[0] = panes::source(scene, 0, &self.debugger),
+            _ => {}
+        }
+        if !self.debugger.watches.is_empty() {
+            panes.push(panes::watches(scene, &self.debugger.watches));
+        }
+        if self.is_bare() {
+            panes.truncate(1);
+        }
+        if self.arrangement(scene.room) == Arrangement::WithSource {
+            panes.push(panes::source(scene, panes.len(), &self.debugger));
+        }
+        panes
+    }
+
+    /// The control-flow graph of the function on view, whatever the main pane shows.
+    pub fn graph(&self, room: Room) -> Option<Pane> {
+        let scene = self.scene(room);
+        Some(panes::control_flow(&scene, scene.func?))
+    }
+}
+
+/// The event in words. The last one says why there is no assembly, if there is none.
+fn sentence(scene: &Scene<'_>) -> String {
+    let is_last = scene.cursor.index() + 1 == scene.recording.events().len();
+    match &scene.recording.cut_short {
+        Some(reason) if is_last => format!("The steps end here: {}.", reason.message),
+        _ => scene.cursor.sentence(),
+    }
+}
+
+/// One of two runs that are stepped side by side.
+fn abreast(scene: &Scene<'_>) -> [Pane; 2] {
+    let visits = count(scene.state.get::<Solving>().visits, "visit");
+    let title = format!("{}: {visits}", name_of(&scene.recording.settings.worklist));
+    [Pane { title, ..listing::pane(scene) }, sccp::panes::worklist(scene)]
+}
+
+/// Marks the rows that come from a line of the source. If the pane `follows` the selection, or has no row
+/// of its own to keep in sight, it goes to the first of them.
+fn relate(scene: &Scene<'_>, pane: &mut Pane, line: usize, follows: bool) {
+    for row in &mut pane.rows {
+        let inst = row.spot.filter(|spot| matches!(spot, Spot::Inst(_)));
+        row.is_related = row.line.or_else(|| scene.line_of(inst?)) == Some(line);
+    }
+    if let Some(first) = pane.rows.iter().position(|row| row.is_related)
+        && (follows || pane.anchor.is_none())
+    {
+        pane.anchor = Some(pane.omitted.0 + first);
+    }
+}
+
+/// Keeps the rows that are about some spots in sight. The first matter most.
+fn pin(pane: &mut Pane, spots: &[Spot]) {
+    pane.pinned = spots.iter().filter_map(|&spot| pane.find(spot)).collect();
+    // A label is of little use without the line under it.
+    for position in pane.pinned.clone() {
+        let [own, next] = [position, position + 1].map(|it| pane.row(it).and_then(|row| row.spot));
+        if let (Some(Spot::Block(_)), Some(Spot::Inst(_))) = (own, next) {
+            pane.pinned.push(position + 1);
+        }
+    }
+}

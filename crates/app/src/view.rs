@@ -1,0 +1,123 @@
+//! What is on the screen, as plain data. A renderer decides where each part goes, and what it looks like.
+
+use phistep_steps::pane::{Pane, Room, Row, Span};
+use serde::Serialize;
+
+use crate::Key;
+
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub struct View {
+    /// `None` if a dialog is all that there is.
+    pub step: Option<Step>,
+    pub lesson: Option<LessonText>,
+    /// The last is on top, and takes the keys.
+    pub dialogs: Vec<Dialog>,
+    /// What is being typed, or the reply to a key.
+    pub message: Option<String>,
+    pub offers: Vec<Offer>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub passes: Vec<PassLink>,
+    /// Such as "step 41/212".
+    pub position: String,
+    /// The main pane first.
+    pub panes: Vec<Pane>,
+    pub arrangement: Arrangement,
+    /// The pane that the keys act on.
+    pub focused: usize,
+    /// The sentences of the steps before this one.
+    pub history: Option<Pane>,
+    /// The line of the source that the step or the selection comes from.
+    pub source_line: Vec<Span>,
+    pub sentence: String,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PassLink {
+    pub name: String,
+    /// Counted from 1.
+    pub first_step: usize,
+    pub is_current: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Arrangement {
+    /// The other panes go beside the main one.
+    Beside,
+    /// The same, but the last pane is the source, which goes on the other side.
+    WithSource,
+    /// Two runs side by side, each with two panes.
+    TwoRuns,
+}
+
+/// The text of a lesson's page, or of the quiz.
+#[derive(Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LessonText {
+    pub title: String,
+    pub position: String,
+    /// It scrolls, and `top` is its first line in sight.
+    pub text: Vec<Row>,
+    pub top: usize,
+    /// While some of the text is out of sight, the renderer makes these keys scroll it.
+    pub paging_keys: &'static [Key],
+    /// It stays in sight, under the text.
+    pub task: Vec<Row>,
+    pub sentence: SentenceNeed,
+    /// The program, if there may be room for it under the text.
+    pub source: Option<Pane>,
+}
+
+impl LessonText {
+    pub const COLUMNS_BESIDE: usize = 46;
+
+    /// Whether the text goes beside the stepper, and not under it.
+    pub fn is_beside(room: Room) -> bool {
+        room.columns >= Room::SMALL.columns + LessonText::COLUMNS_BESIDE
+    }
+}
+
+/// How much the step's own sentence matters, beside a lesson's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SentenceNeed {
+    Hidden,
+    IfThereIsRoom,
+    #[default]
+    Shown,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Dialog {
+    pub pane: Pane,
+    pub placement: Placement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Placement {
+    Everywhere,
+    /// At the side, so that the listing can be watched as it changes.
+    Side,
+    /// It is no wider than `columns`, and has room for at least `rows`.
+    Centre {
+        columns: usize,
+        rows: usize,
+    },
+}
+
+/// Something that can be done now: one key, or one and its opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Offer {
+    pub keys: &'static [Key],
+    pub label: &'static str,
+}
+
+pub const fn offer(keys: &'static [Key], label: &'static str) -> Offer {
+    Offer { keys, label }
+}

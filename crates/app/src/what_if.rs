@@ -1,0 +1,101 @@
+//! Compiling again: with other settings, or with a second worklist alongside.
+
+use std::rc::Rc;
+
+use clap::ValueEnum;
+use phistep_analysis::cost;
+use phistep_driver::options::Knob;
+use phistep_driver::recorder;
+use phistep_explain::Summary;
+use phistep_passes::sccp;
+use phistep_steps::settings::{Settings, WorklistDesign};
+use phistep_steps::{Cursor, Pass, Recording};
+
+use crate::stepper::Stepper;
+
+pub fn turn_knob(stepper: &mut Stepper, knob: &Knob, up: bool) {
+    let mut settings = stepper.cursor.recording().settings.clone();
+    knob.turn(&mut settings, up);
+    if settings.level != stepper.cursor.recording().settings.level {
+        return change_passes(stepper, settings);
+    }
+    let change = switch_to(stepper, &recorder::again(stepper.cursor.recording(), settings));
+    stepper.notify(format!("Now: {change}."));
+}
+
+pub fn reorder(stepper: &mut Stepper, passes: Option<Vec<&'static Pass>>) {
+    change_passes(stepper, Settings { passes, ..stepper.cursor.recording().settings.clone() });
+}
+
+/// With other passes, what matters is the code that comes out, more than the solver's facts.
+fn change_passes(stepper: &mut Stepper, settings: Settings) {
+    let old = stepper.cursor.recording().clone();
+    let new = recorder::again(&old, settings);
+    switch_to(stepper, &new);
+    let [before, after] = [old, new].map(|recording| cost::module_size(&recording.optimized()));
+    stepper.notify(if after == before {
+        format!("Now: the optimized code's size is still {after}.")
+    } else {
+        format!("Now: the optimized code's size is {after}, and it was {before}.")
+    });
+}
+
+/// Moves to the matching place in another run, and returns what is different about it.
+pub fn switch_to(stepper: &mut Stepper, recording: &Rc<Recording>) -> String {
+    let change = Summary::of(recording).change_from(&Summary::of(stepper.cursor.recording()));
+    let mut cursor = Cursor::new(recording);
+    phistep_explain::seek_like(&mut cursor, &stepper.cursor);
+    let old = std::mem::replace(&mut stepper.cursor, cursor);
+    // Ids mean nothing in another run, so what is marked is found again by its name.
+    let carry = |spot| phistep_explain::counterpart(recording, old.recording(), spot);
+    stepper.debugger.watches =
+        stepper.debugger.watches.iter().filter_map(|&spot| carry(spot)).collect();
+    stepper.debugger.breakpoints = stepper
+        .debugger
+        .breakpoints
+        .iter()
+        .filter_map(|breakpoint| breakpoint.carried(carry))
+        .collect();
+    let spot = stepper
+        .selection
+        .spot
+        .and_then(carry)
+        .filter(|spot| spot.exists(&stepper.cursor.state().module));
+    stepper.select_spot(spot, None);
+    stepper.keep_to(stepper.scope().cloned());
+    let twin = stepper.twin.take().map(|twin| twin.recording().settings.worklist);
+    set_twin(stepper, twin);
+    change
+}
+
+/// Puts the next of the other worklists beside this run's, or after the last, none.
+pub fn next_twin(stepper: &mut Stepper) {
+    let (recording, shown) = (
+        stepper.cursor.recording(),
+        stepper.twin.as_ref().map(|it| it.recording().settings.worklist),
+    );
+    let Some(solving) = recording.events_of(&sccp::PASS) else {
+        return stepper.notify("The pass sccp does not run.");
+    };
+    let next = WorklistDesign::value_variants()
+        .iter()
+        .copied()
+        .find(|&design| design != recording.settings.worklist && Some(design) > shown);
+    if !solving.contains(&stepper.cursor.index()) {
+        stepper.cursor.seek(solving.start);
+    }
+    set_twin(stepper, next);
+}
+
+fn set_twin(stepper: &mut Stepper, design: Option<WorklistDesign>) {
+    let recording = stepper.cursor.recording();
+    let again = |worklist| {
+        recorder::again_through(
+            recording,
+            Settings { worklist, ..recording.settings.clone() },
+            &sccp::PASS,
+        )
+    };
+    stepper.twin = design.map(|design| Cursor::new(&again(design)));
+    stepper.seek(stepper.cursor.index());
+}

@@ -1,0 +1,112 @@
+//! Judges someone else's pass, by the program before it and the program after: whether that is well
+//! formed, whether it does the same, and how good it is. [`sets`] judges someone else's analysis.
+
+mod form;
+mod inputs;
+mod missed;
+mod runs;
+pub mod sets;
+
+use phistep_driver::Language;
+use phistep_ir::Module;
+use phistep_ir::source::{Diagnostic, Source};
+use serde::Serialize;
+
+pub use self::missed::Missed;
+
+/// A program that has been read.
+pub struct Version {
+    pub source: Source,
+    pub language: Language,
+    pub module: Module,
+}
+
+pub struct Demands<'a> {
+    /// If there is none, the program's own comment gives one, or else some are made up.
+    pub inputs: &'a [String],
+    pub wants_ssa: bool,
+    pub max_steps: u64,
+}
+
+/// A field is `None` where that was not looked at.
+#[derive(Default, Serialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// What is wrong, or why it could not be judged.
+    pub problem: Option<String>,
+    pub well_formed: Option<bool>,
+    pub ssa: Option<bool>,
+    pub runs: Vec<Run>,
+    /// The inputs that we made up, and that both versions were run on.
+    pub seeded_inputs: Vec<String>,
+    pub missed: Vec<Missed>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    #[default]
+    Right,
+    /// It is well formed, but the interpreter cannot compare it with the given program.
+    NotRun,
+    Malformed,
+    NotSsa,
+    Differs,
+    FilterFailed,
+    /// The given program cannot be read, which is no fault of the pass.
+    BadInput,
+}
+
+#[derive(Serialize)]
+pub struct Run {
+    pub input: String,
+    pub same: bool,
+    /// The instructions executed. Bril is counted in its own.
+    pub before: u64,
+    pub after: Option<u64>,
+}
+
+impl Verdict {
+    /// Whether nothing has been found wrong with the result.
+    fn is_unrefuted(self) -> bool {
+        matches!(self, Verdict::Right | Verdict::NotRun)
+    }
+}
+
+impl Judgement {
+    pub fn failed(verdict: Verdict, problem: String) -> Judgement {
+        let well_formed = (verdict == Verdict::Malformed).then_some(false);
+        Judgement { verdict, problem: Some(problem), well_formed, ..Judgement::default() }
+    }
+}
+
+pub fn judge(before: &Version, after: &Version, demands: &Demands<'_>) -> Judgement {
+    if let Some(fault) = form::fault(before, after) {
+        return Judgement::failed(Verdict::Malformed, located(&after.source, &fault));
+    }
+    let mut judgement = Judgement { well_formed: Some(true), ..Judgement::default() };
+    let not_ssa = demands.wants_ssa.then(|| form::breach_of_ssa(before, after));
+    judgement.ssa = not_ssa.as_ref().map(Option::is_none);
+    runs::compare(before, after, demands, &mut judgement);
+    if let Some(breach) = not_ssa.flatten().filter(|_| judgement.verdict.is_unrefuted()) {
+        (judgement.verdict, judgement.problem) =
+            (Verdict::NotSsa, Some(located(&after.source, &breach)));
+    }
+    if judgement.verdict.is_unrefuted() {
+        judgement.missed = missed::in_result(after);
+    }
+    judgement
+}
+
+/// A mistake on one line, with the code that it is about, since a filter's output is in no file.
+pub fn located(source: &Source, fault: &Diagnostic) -> String {
+    match source.line_of(fault.span) {
+        Some(line) => format!(
+            "{} (line {line}: `{}`)",
+            fault.message,
+            missed::quoted(source, line, fault.span)
+        ),
+        None => fault.message.clone(),
+    }
+}

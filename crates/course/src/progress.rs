@@ -1,0 +1,141 @@
+//! What a student has done, kept in one small file in their data folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+
+use phistep_driver::host::{Entry, Host};
+use serde::{Deserialize, Serialize};
+
+use crate::{Checked, Lesson, Page};
+
+const VERSION: u32 = 1;
+
+pub struct Progress {
+    host: &'static dyn Host,
+    folder: Option<PathBuf>,
+    saved: Saved,
+    /// Why the file could not be read. It is then left as it is.
+    pub trouble: Option<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Saved {
+    version: u32,
+    lessons: BTreeMap<String, Marks>,
+}
+
+/// Pages go by their headings, so a lesson can gain one without anybody's progress moving.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Marks {
+    page: String,
+    done: BTreeSet<String>,
+}
+
+impl Progress {
+    pub fn in_folder(host: &'static dyn Host, folder: Option<PathBuf>) -> Progress {
+        let saved = Saved { version: VERSION, lessons: BTreeMap::new() };
+        let mut progress = Progress { host, folder, saved, trouble: None };
+        progress.trouble = progress.reload().err();
+        progress
+    }
+
+    fn folder(&self) -> Checked<&PathBuf> {
+        self.folder.as_ref().ok_or("there is no data folder; set XDG_DATA_HOME to one".into())
+    }
+
+    fn reload(&mut self) -> Checked<()> {
+        let file = self.folder()?.join("progress.json");
+        let read = |bytes: Vec<u8>| {
+            let text = String::from_utf8(bytes).map_err(|it| it.to_string())?;
+            let value: serde_json::Value =
+                serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                    .map_err(|it| it.to_string())?;
+            let version = value["version"].as_u64().and_then(|it| it.try_into().ok());
+            super::require_version(version.ok_or("it has no version")?, VERSION)?;
+            serde_json::from_value(value).map_err(|it| it.to_string())
+        };
+        self.saved = match self.host.read(&file, u64::MAX) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            bytes => bytes.map_err(|it| it.to_string()).and_then(read).map_err(|why: String| {
+                format!(
+                    "progress is not being saved, because {} cannot be read: {why}",
+                    file.display()
+                )
+            })?,
+        };
+        Ok(())
+    }
+
+    /// Notes the page that the student is on, and whether its task has just been done.
+    pub fn note(&mut self, lesson: &Lesson, page: &Page, done: bool) -> Checked<()> {
+        // Another window may have saved since, and must not do so between our reading and our writing. If
+        // the lock cannot be had, to save without it loses less than not to save.
+        let _lock =
+            self.folder().ok().and_then(|it| self.host.lock(&it.join("progress.lock")).ok());
+        self.trouble = self.reload().err();
+        let marks = self.saved.lessons.entry(lesson.id.clone()).or_default();
+        marks.page = page.title.clone();
+        marks.done.extend(done.then(|| page.title.clone()));
+        self.trouble.clone().map_or(Ok(()), Err)?;
+        let folder = self.folder()?;
+        let text = serde_json::to_string_pretty(&self.saved).map_err(|why| why.to_string())? + "\n";
+        let written = self.host.replace(&folder.join("progress.json"), &text);
+        written.map_err(|why| format!("cannot save progress in {}: {why}", folder.display()))
+    }
+
+    pub fn is_done(&self, lesson: &Lesson, page: &Page) -> bool {
+        self.saved.lessons.get(&lesson.id).is_some_and(|marks| marks.done.contains(&page.title))
+    }
+
+    fn is_finished(&self, lesson: &Lesson) -> bool {
+        let is_read = || self.page_of(lesson) == Some(lesson.pages.len() - 1);
+        lesson.tasks().all(|page| self.is_done(lesson, page))
+            && (lesson.tasks().next().is_some() || is_read())
+    }
+
+    fn page_of(&self, lesson: &Lesson) -> Option<usize> {
+        let marks = self.saved.lessons.get(&lesson.id)?;
+        lesson.pages.iter().position(|page| page.title == marks.page)
+    }
+
+    /// Where to take a lesson up: where it was left, or at the start if it is finished.
+    pub fn resume_at(&self, lesson: &Lesson) -> usize {
+        self.page_of(lesson).filter(|_| !self.is_finished(lesson)).unwrap_or(0)
+    }
+
+    pub fn first_unfinished(&self, lessons: &[Lesson]) -> usize {
+        lessons.iter().position(|lesson| !self.is_finished(lesson)).unwrap_or(0)
+    }
+
+    pub fn describe(&self, lesson: &Lesson) -> String {
+        let done = lesson.tasks().filter(|page| self.is_done(lesson, page)).count();
+        match self.saved.lessons.get(&lesson.id) {
+            None => "not started".into(),
+            Some(_) if self.is_finished(lesson) => "done".into(),
+            Some(_) => format!("{done} of {} tasks", lesson.tasks().count()),
+        }
+    }
+
+    /// The student's own copy of a page's program, which is made if it is not there.
+    pub fn working_copy(&self, lesson: &Lesson, page: &Page) -> Checked<PathBuf> {
+        let name = lesson.id.replace(|it: char| !it.is_alphanumeric(), "-");
+        let file = self.folder()?.join("work").join(name).join(page.program.name());
+        let written = match self.host.look_at(&file) {
+            // An empty copy holds no work.
+            Some(Entry::File(stamp)) if stamp.bytes == 0 => {
+                self.host.replace(&file, page.program.text())
+            }
+            Some(Entry::File(_)) => Ok(()),
+            _ => self.host.create(&file, page.program.text()),
+        };
+        match written {
+            Err(why) if why.kind() != io::ErrorKind::AlreadyExists || !self.host.is_file(&file) => {
+                Err(format!("cannot write {}: {why}", file.display()))
+            }
+            _ => Ok(file),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Compares an answer with the compiler's, and says what is wrong with it without giving that away.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use phistep_analysis::{Lattice, Range};
+use phistep_ir::source::series;
+use phistep_ir::{Int, Type};
+
+use super::spelling::{self, Spelt};
+use crate::Checked;
+
+const NO_RANGES: &str =
+    "This lattice has no ranges: a value is one constant, or it is overdefined.";
+
+#[derive(Clone)]
+pub enum Expected {
+    State(State),
+    Name {
+        right: String,
+        /// The other values that a student may think of, each with why it is wrong.
+        others: Vec<(String, String)>,
+        /// What "itself" stands for.
+        own: Option<String>,
+    },
+    Blocks {
+        right: BTreeSet<String>,
+        /// The same for blocks.
+        others: BTreeMap<String, String>,
+        own: String,
+        too_few: &'static str,
+    },
+    /// Of a dataflow set.
+    Members {
+        right: Vec<String>,
+        /// Of constants, these are the variables.
+        others: BTreeMap<String, String>,
+        too_few: String,
+    },
+    Verdict {
+        right: bool,
+        reason: String,
+    },
+    Number(i64),
+}
+
+#[derive(Clone)]
+pub struct State {
+    pub right: Lattice,
+    pub text: String,
+    pub before: Lattice,
+    pub ty: Type,
+    pub widened: bool,
+    pub has_ranges: bool,
+    /// The screen says which end of the lattice is the top.
+    pub has_symbols: bool,
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Expected::State(State { text, .. }) | Expected::Name { right: text, .. } => {
+                out.write_str(text)
+            }
+            Expected::Blocks { right, .. } if right.is_empty() => out.write_str("none"),
+            Expected::Blocks { right, .. } => out.write_str(&series(right.iter().cloned(), "and")),
+            Expected::Members { right, .. } if right.is_empty() => out.write_str("none"),
+            Expected::Members { right, .. } => out.write_str(&right.join(", ")),
+            Expected::Verdict { right, .. } => out.write_str(if *right { "yes" } else { "no" }),
+            Expected::Number(number) => number.fmt(out),
+        }
+    }
+}
+
+impl Expected {
+    /// `None` if it is right. An error says how to write an answer.
+    pub fn mistake_in(&self, typed: &str) -> Checked<Option<String>> {
+        Ok(match self {
+            Expected::State(state) => {
+                let typed = if state.has_symbols { spelling::end_of_lattice(typed) } else { typed };
+                let leaves_out_end = typed.contains("..") && !typed.contains("..=");
+                let mistake = state.mistake_in(spelling::state(typed, state.ty)?);
+                // Whoever writes an infinity is not writing Rung, and may well mean both ends.
+                let is_mathematics = typed.to_lowercase().contains("inf") || typed.contains('∞');
+                let with_end = spelling::state(&typed.replace("..", "..="), state.ty);
+                let is_right_with_end = with_end.is_ok_and(|it| state.mistake_in(it).is_none());
+                match mistake {
+                    _ if leaves_out_end && is_mathematics && is_right_with_end => None,
+                    Some(reason) if leaves_out_end => {
+                        Some(reason + " (`..` leaves out its end; `..=` does not.)")
+                    }
+                    mistake => mistake,
+                }
+            }
+            Expected::Name { right, others, own } => {
+                let known = Vec::from_iter(
+                    [right].into_iter().chain(others.iter().map(|it| &it.0)).cloned(),
+                );
+                match spelling::value(typed, &known, own.as_ref()) {
+                    Some(name) if name == right => None,
+                    Some(name) => {
+                        others.iter().find(|it| it.0 == *name).map(|it| format!("{name} {}.", it.1))
+                    }
+                    None => Some(format!("{} is not on this stack, and never was.", typed.trim())),
+                }
+            }
+            Expected::Blocks { right, others, own, too_few } => {
+                let known = right.iter().chain(others.keys()).cloned().collect();
+                let given = spelling::blocks(typed, &known, own)?;
+                match given.difference(right).next() {
+                    Some(extra) => {
+                        let why = others.get(extra).map_or("no edge leads there", String::as_str);
+                        Some(format!("{extra} does not belong: {why}."))
+                    }
+                    None if right.is_subset(&given) => None,
+                    None => Some(format!("A block is missing: {too_few}.")),
+                }
+            }
+            Expected::Members { right, others, too_few } => {
+                let given = spelling::members_of_set(typed, right, others)?;
+                match given.iter().find(|it| !right.contains(it)) {
+                    Some(extra) => {
+                        let why =
+                            others.get(extra).or_else(|| others.get(extra.split(" = ").next()?));
+                        Some(format!(
+                            "`{extra}` does not belong: {}.",
+                            why.map_or("", String::as_str)
+                        ))
+                    }
+                    None if right.iter().all(|it| given.contains(it)) => None,
+                    None => Some(format!("Something is missing: {too_few}.")),
+                }
+            }
+            Expected::Verdict { right, reason } => {
+                (spelling::verdict(typed)? != *right).then(|| reason.clone())
+            }
+            Expected::Number(right) => {
+                let is_none = ["none", "no"].iter().any(|it| typed.trim().eq_ignore_ascii_case(it));
+                let given =
+                    spelling::number(if is_none { "0" } else { typed }).ok_or("Type a number.")?;
+                let side = if given < i128::from(*right) { "low" } else { "high" };
+                (given != i128::from(*right)).then(|| format!("{given} is too {side}."))
+            }
+        })
+    }
+}
+
+impl State {
+    fn mistake_in(&self, given: Spelt) -> Option<String> {
+        let given = match given {
+            Spelt::State(state) => state,
+            Spelt::Scattered if self.has_ranges => {
+                return Some(
+                    "A state cannot list numbers. It is one range, with no holes in it.".into(),
+                );
+            }
+            Spelt::Scattered => return Some(NO_RANGES.into()),
+            Spelt::Address(name) if name == spelling::address(&self.text) => return None,
+            Spelt::Address(_) if self.right == Lattice::Overdefined => {
+                return Some("More than one address can get here.".into());
+            }
+            Spelt::Address(_) => return Some("That is not what has reached it so far.".into()),
+        };
+        let shape = |state: Lattice| state.range().map_or(state, Lattice::from);
+        let reason = match (given, self.right) {
+            _ if given == shape(self.right) => return None,
+            (Lattice::Unknown, _) => {
+                "Unknown does not mean that it varies. It means that nothing has reached it yet, and something has."
+            }
+            (_, Lattice::Unknown) => {
+                "The solver believes only what it has seen. Has it seen this line run, with values to work on?"
+            }
+            (Lattice::Overdefined, _) => {
+                "That gives up too soon. Overdefined means anything at all, and the evidence so far allows less."
+            }
+            _ if !self.has_ranges && given.varies() => NO_RANGES,
+            (Lattice::Range { range, .. }, _)
+                if let Some(before) = self.before.range().filter(|&it| !range.includes(it)) =>
+            {
+                return Some(format!("A state only moves down, so it must still allow {before}."));
+            }
+            (_, Lattice::Range { .. }) if self.widened => {
+                "It has grown too often, so the solver does not take just what it has seen. It jumps, \
+                 but no further than it must."
+            }
+            (Lattice::Range { range, .. }, Lattice::Range { range: right, .. }) => {
+                // Only the student's own numbers are named, or a second try would be a copy.
+                return Some(match outside(range, right) {
+                    Some(extra) => {
+                        format!("That allows {extra}, and nothing seen so far gives that.")
+                    }
+                    None => "That leaves out values that the evidence allows.".into(),
+                });
+            }
+            _ if self.widened => {
+                "That might be true of the program, but the solver lets a range grow only so often."
+            }
+            _ if shape(self.before) == given => {
+                "That was only provisional, and new evidence has come in."
+            }
+            _ => {
+                "That may be true of the program. But the solver has only states to go by, and they allow more."
+            }
+        };
+        Some(reason.into())
+    }
+}
+
+/// A member of `range` that `other` does not have.
+fn outside(range: Range, other: Range) -> Option<Int> {
+    let beside = |int: Int, step: i128| Int::wrapping(int.width(), int.signed() + step);
+    let candidates = [other.bounds().1, beside(other.bounds().0, -1), range.bounds().0];
+    candidates.into_iter().find(|&it| range.contains(it) && !other.contains(it))
+}

@@ -1,0 +1,136 @@
+//! Questions about the dataflow solver: what is in a set.
+
+use std::collections::BTreeMap;
+
+use phistep_analysis::dataflow::{Meet, Member, Visit};
+use phistep_explain::sets::Entry;
+use phistep_ir::Spot;
+use phistep_passes::dataflow::members::{findings, listed, member_name, node_name};
+use phistep_passes::dataflow::sentences::meet_of;
+use phistep_passes::dataflow::{Event, Fact, Flowing, Side, Topic};
+use phistep_steps::Cursor;
+
+use super::mistakes::Expected;
+use super::{Question, at};
+
+/// Nobody should be asked to type a longer answer.
+const MAX_ANSWER: usize = 60;
+/// Nor to think about sets of more things.
+const MAX_SIZE: usize = 64;
+
+pub fn of_dataflow(cursor: &Cursor, event: &Event) -> Option<Question> {
+    let (flowing, words) = (Flowing::of(cursor.state())?, cursor.words());
+    let posed = &flowing.posed;
+    if posed.size() == 0 || posed.size() > MAX_SIZE {
+        return None;
+    }
+    let question = match event {
+        Event::Changed(visit) | Event::Unchanged(visit) => of_visit(cursor, flowing, visit),
+        // Those of lazy code motion's own problems come from other tables, which are no longer in sight.
+        Event::GenKill(node, sets) if !matches!(posed.topic, Topic::Later | Topic::Used) => {
+            let meaning = posed.topic.reasons()[0];
+            let expected = Expected::Members {
+                right: findings(&words, posed, &Fact::Set(sets.generate.clone())),
+                others: reasons(cursor, flowing, |_| format!("a block's gen is {meaning}")),
+                too_few: format!("a block's gen is {meaning}"),
+            };
+            let prompt = format!(
+                "{}: what is the gen of {}?",
+                posed.topic.title(),
+                node_name(&words, posed, *node)
+            );
+            at(cursor, prompt, "Go through its statements one by one.", expected)
+        }
+        Event::Frontier(node, frontier) => {
+            let name = node_name(&words, posed, *node);
+            let rule = format!(
+                "the frontier has each block that {name} dominates a predecessor of, but does not strictly dominate"
+            );
+            let expected = Expected::Members {
+                right: frontier.iter().map(|&it| node_name(&words, posed, it)).collect(),
+                others: reasons(cursor, flowing, |_| rule.clone()),
+                too_few: rule.clone(),
+            };
+            let hint = "Find the blocks whose sets have it, and follow the edges out of them.";
+            at(cursor, format!("What is the dominance frontier of {name}?"), hint, expected)
+        }
+        _ => return None,
+    };
+    (question.right_answer().len() <= MAX_ANSWER).then_some(question)
+}
+
+fn of_visit(cursor: &Cursor, flowing: &Flowing, visit: &Visit<Fact>) -> Question {
+    let (posed, words) = (&flowing.posed, cursor.words());
+    let ([near, far], name) = (Side::along(posed.direction), node_name(&words, posed, visit.node));
+    let meet = meet_of(&words, flowing, visit.node)
+        .unwrap_or_else(|| listed(&words, posed, &posed.boundary));
+    let why_not = |member: Member| match (&flowing.gen_kill[visit.node], posed.meet) {
+        (_, None) => "that is not what the statements make of IN, as the table stands".into(),
+        (Some(sets), _) if sets.kill.contains(member) => {
+            format!("{name} kills it, and does not generate it")
+        }
+        (_, Some(Meet::Union)) => {
+            format!("it is not in the gen, and nothing has brought it to {near} yet")
+        }
+        (_, Some(Meet::Intersection)) => {
+            format!("{name} does not generate it, and some way to its {near} lacks it")
+        }
+    };
+    let (prompt, rule) = match posed.topic {
+        Topic::Constants => (
+            format!("The solver visits {name}. Which variables are then constant in its OUT? (such as x = 5, or none)"),
+            "a variable is constant if its last assignment here gives one, or if it comes in as one".into(),
+        ),
+        Topic::Dominators => (
+            format!("The solver visits {name}. What is its OUT then?"),
+            "OUT has the block itself, and all that is in IN".into(),
+        ),
+        _ => (
+            format!("The solver visits {name}. What is its {far} then?"),
+            format!("{far} has all of the gen, and all of {near} that is not killed"),
+        ),
+    };
+    let right = findings(&words, posed, &visit.facts.after);
+    let expected =
+        Expected::Members { right, others: reasons(cursor, flowing, why_not), too_few: rule };
+    at(cursor, prompt, format!("First, {near} = {meet}."), expected)
+}
+
+impl Question {
+    /// One of the sets at the fixed point.
+    pub(crate) fn of_final_set(cursor: &Cursor, entry: Entry) -> Option<Question> {
+        let flowing = Flowing::of(cursor.state())?;
+        let rule = "follow each path, and see what generates it and what kills it";
+        let bare = |name: String| name.trim_start_matches('%').to_string();
+        let block = node_name(&cursor.words(), &flowing.posed, entry.node);
+        let expected = Expected::Members {
+            right: entry.members.into_iter().map(bare).collect(),
+            others: reasons(cursor, flowing, |_| rule.into()),
+            too_few: rule.into(),
+        };
+        let prompt = format!("What is the set `{}` of {block}, in the end?", entry.field);
+        let events = cursor.recording().events();
+        let posed = (0..=cursor.index())
+            .rfind(|&it| matches!(events[it].downcast(), Some(Event::Posed(_))))?;
+        Some(Question {
+            stands_at: posed,
+            spot: Some(Spot::Block(flowing.posed.flow.block(entry.node))),
+            explanation: String::new(),
+            ..at(cursor, prompt, "", expected)
+        })
+    }
+}
+
+/// For everything that a set could have, what to say if it does not belong.
+fn reasons(
+    cursor: &Cursor,
+    flowing: &Flowing,
+    why_not: impl Fn(Member) -> String,
+) -> BTreeMap<String, String> {
+    let words = cursor.words();
+    flowing
+        .posed
+        .all_members()
+        .map(|it| (member_name(&words, &flowing.posed, it), why_not(it)))
+        .collect()
+}

@@ -1,0 +1,17 @@
+//! Runs the compiler: which passes there are and in what order, how people choose among them, and the
+//! loop that takes a program through them. Start with `table.rs`.
+
+mod compilation;
+pub mod host;
+mod language;
+pub mod options;
+mod plan;
+pub mod recorder;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use self::compilation::Compilation;
+pub use self::language::{Language, for_running, front_end};
+pub use self::plan::{Planned, every_run, order, orderable, plan, run_named, runs};
+pub use self::table::Stage;

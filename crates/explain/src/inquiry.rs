@@ -1,0 +1,137 @@
+//! What questions about a recording have in common, worked out when the first is asked.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+
+use phistep_analysis::checks::Check;
+use phistep_analysis::{Analyses, checks};
+use phistep_driver::{Language, recorder};
+use phistep_ir::{Edit, Inst, Module, Value};
+use phistep_passes::mem2reg;
+use phistep_steps::settings::Settings;
+use phistep_steps::words::{Dialect, SourceTypes, Spelling, Words};
+use phistep_steps::{Cursor, Pass, Recording, SolverRole, State};
+
+use crate::observations::Observations;
+use crate::outcome::Outcome;
+
+pub struct Inquiry {
+    pub own: Outcome,
+    pub spelling: Spelling,
+    pub types: SourceTypes,
+    /// For each run of the solver.
+    pub analyses: Vec<Analyses>,
+    /// For each run of the solver: what its program did when it was run.
+    pub observations: Vec<OnceCell<Observations>>,
+    /// The passes that changed the code, and each run of the solver. This list is short enough to type.
+    pub passes_that_mattered: Vec<&'static Pass>,
+    /// The other settings that have been tried.
+    trials: RefCell<Vec<(Settings, Rc<Outcome>)>>,
+}
+
+impl Inquiry {
+    pub fn of(recording: &Rc<Recording>) -> &Inquiry {
+        recording.derived(|| {
+            let own = Outcome::of(recording);
+            let (spelling, types) = source_terms(recording, &own);
+            Inquiry {
+                passes_that_mattered: passes_that_mattered(recording),
+                spelling,
+                types,
+                analyses: own.solved.iter().map(|_| Analyses::default()).collect(),
+                observations: own.solved.iter().map(|_| OnceCell::new()).collect(),
+                own,
+                trials: RefCell::default(),
+            }
+        })
+    }
+}
+
+/// Compiles with other settings, as far as the solver's last findings are put to use.
+pub fn trial(recording: &Rc<Recording>, settings: &Settings) -> Rc<Outcome> {
+    let trials = &Inquiry::of(recording).trials;
+    if let Some((_, known)) = trials.borrow().iter().find(|(tried, _)| tried == settings) {
+        return known.clone();
+    }
+    let runs = phistep_driver::plan(settings).into_iter().map(|planned| planned.run);
+    let last = runs.rev().find(|run| run.pass.solver_role == SolverRole::Applies);
+    let options = recorder::Options { last, ..recorder::Options::default() };
+    let outcome = Rc::new(Outcome::of(&recorder::again_with(recording, settings.clone(), options)));
+    trials.borrow_mut().push((settings.clone(), outcome.clone()));
+    outcome
+}
+
+/// Sentences about some state of this recording, with the source's names.
+pub fn source_words<'a>(recording: &'a Rc<Recording>, state: &'a State) -> Words<'a> {
+    let Inquiry { spelling, types, .. } = Inquiry::of(recording);
+    Words { spelling: Some(spelling), types: Some(types), ..Words::new(recording, state) }
+}
+
+/// For an answer, which is read away from the listing: its numbers have the source's signedness.
+pub fn answer_words(cursor: &Cursor) -> Words<'_> {
+    Words { types: Some(&Inquiry::of(cursor.recording()).types), ..cursor.words() }
+}
+
+/// A branch whose one way has come to stop the program only by being optimized is no check.
+pub fn check_at(recording: &Rc<Recording>, module: &Module, branch: Inst) -> Option<Check> {
+    let (lowered, origin) = (&recording.lowered, Inquiry::of(recording).own.descent.origin(branch));
+    if lowered.contains_inst(origin) {
+        checks::at(lowered, origin)?;
+    }
+    checks::at(module, branch)
+}
+
+/// The line of the file that an instruction belongs to. Inlined code from elsewhere goes by its call.
+pub fn line_behind(recording: &Rc<Recording>, inst: Inst) -> Option<usize> {
+    let own = &Inquiry::of(recording).own;
+    let mut places = std::iter::once(inst).chain(own.descent.calls(inst));
+    places.find_map(|inst| recording.source.line_of(own.last[inst].span))
+}
+
+/// The line of the file that an event is about.
+pub fn line_of_event(recording: &Rc<Recording>, index: usize) -> Option<usize> {
+    recording.source.line_of(recording.foci()[index].0?.span(&Inquiry::of(recording).own.last))
+}
+
+fn passes_that_mattered(recording: &Rc<Recording>) -> Vec<&'static Pass> {
+    let mut passes = Vec::new();
+    for turn in phistep_driver::order(&recording.settings, |run| recording.events_of(run).is_some())
+    {
+        let (pass, events) = (turn.run.pass, recording.events_of(turn.run).unwrap_or_default());
+        let has_solved = pass.solver_role == SolverRole::Solves && !events.is_empty();
+        // The order of the blocks makes no difference to what is known.
+        let mut edits = events.flat_map(|index| recording.edits(index));
+        if has_solved || edits.any(|edit| !matches!(edit, Edit::PlaceBlock(..))) {
+            passes.push(pass);
+        }
+    }
+    passes
+}
+
+fn source_terms(recording: &Rc<Recording>, own: &Outcome) -> (Spelling, SourceTypes) {
+    let dialect = match Language::of(Path::new(recording.source.name())) {
+        Some(Language::Ll) => Dialect::Ir,
+        Some(Language::Rung) => Dialect::Rung,
+        Some(Language::Rust) => Dialect::Rust,
+        Some(Language::Bril) => Dialect::Bril,
+        _ => Dialect::C,
+    };
+    let mut spelling = Spelling::new(&recording.source, dialect);
+    let mut types = SourceTypes::new(&recording.lowered, dialect);
+    for (index, event) in recording.events().iter().enumerate() {
+        if let Some((variable, value)) = event.downcast().and_then(mem2reg::Event::assignment) {
+            types.learn(value, variable);
+            if let Value::Inst(inst) = value {
+                spelling.learn(inst, &own.last[variable].name);
+            }
+        }
+        for edit in recording.edits(index) {
+            if let Edit::Descends(new, old) = *edit {
+                spelling.inherit(new, old);
+                types.inherit(new, old);
+            }
+        }
+    }
+    (spelling, types)
+}

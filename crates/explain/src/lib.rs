@@ -1,0 +1,17 @@
+//! Explains a recording: the [`report`] says what became of each line, and [`why`] traces a fact to its cause.
+//!
+//! Both are views of the recording. A remedy is another recording, made with other settings.
+
+mod counterpart;
+mod descent;
+mod inquiry;
+mod observations;
+mod outcome;
+pub mod report;
+pub mod sets;
+mod summary;
+pub mod why;
+
+pub use self::counterpart::{counterpart, seek_like, seek_parting};
+pub use self::inquiry::{Inquiry, line_of_event, source_words};
+pub use self::summary::Summary;

@@ -1,0 +1,251 @@
+//! What became of each line of the source.
+//!
+//! A *remark* is a step that decided something, seen from the source. The report, the highlights and the
+//! answers about a line all read this one list. It is a view of the recording, and adds no step to it.
+
+mod solver;
+mod stayed;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use phistep_ir::source::count;
+use phistep_ir::{Func, Inst, Op, Spot};
+use phistep_steps::words::list;
+use phistep_steps::{Fate, Recording, Run};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Inquiry;
+use crate::outcome::Outcome;
+
+#[derive(Clone)]
+pub struct Remark {
+    pub line: usize,
+    /// The further lines that it speaks for.
+    pub also: BTreeSet<usize>,
+    /// The function that the line is in.
+    pub function: Option<Func>,
+    pub run: Run,
+    pub fate: Fate,
+    /// The event that decided it or, for what stayed, the last that could have.
+    pub index: usize,
+    pub text: String,
+    /// Other settings, or a better compiler, would have done more.
+    pub is_missed: bool,
+    /// What to ask why about.
+    pub subject: Subject,
+    /// The instructions of which it is true.
+    pub insts: Vec<Inst>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    /// Its state, or whether it can run.
+    Solved(Spot),
+    Call(Inst),
+    /// The event's own sentence says all.
+    Step,
+}
+
+impl Remark {
+    pub fn is_about(&self, line: usize) -> bool {
+        self.line == line || self.also.contains(&line)
+    }
+}
+
+/// By line, and within a line the most telling first.
+pub fn remarks(recording: &Rc<Recording>) -> &[Remark] {
+    let all = all_remarks(recording);
+    &all[..all.partition_point(|it| it.fate != Fate::Needed)]
+}
+
+/// Those, and then the ones that are not worth a place in the report.
+pub fn all_remarks(recording: &Rc<Recording>) -> &[Remark] {
+    recording.derived::<Vec<Remark>>(|| {
+        let mut reporter = Reporter::new(recording);
+        reporter.add_verdicts();
+        reporter.add_what_was_solved();
+        reporter.add_what_stayed();
+        reporter.finish()
+    })
+}
+
+/// The events behind the remarks, in order. If those are over a tenth of all, the least telling go.
+pub fn highlights(recording: &Rc<Recording>) -> Vec<usize> {
+    let mut remarks: Vec<&Remark> = remarks(recording).iter().collect();
+    remarks.sort_by_key(|remark| remark.fate);
+    let mut chosen = BTreeSet::new();
+    for remark in remarks {
+        if chosen.len() < recording.events().len() / 10 {
+            chosen.insert(remark.index);
+        }
+    }
+    chosen.into_iter().collect()
+}
+
+/// "4 kept (1 missed chance: !), 1 removed, 2 folded"
+pub fn tally(remarks: &[Remark]) -> String {
+    let mut counts: BTreeMap<Fate, usize> = BTreeMap::new();
+    for remark in remarks {
+        *counts.entry(remark.fate).or_default() += 1;
+    }
+    let missed = remarks.iter().filter(|it| it.is_missed);
+    let (last_missed, missed) = (missed.clone().map(|it| it.fate).max(), missed.count());
+    let mut parts = Vec::new();
+    for (fate, number) in counts {
+        let mut part = format!("{number} {}", fate.to_string().replace('-', " "));
+        if Some(fate) == last_missed {
+            part += &format!(" ({}: !)", count(missed, "missed chance"));
+        }
+        parts.push(part);
+    }
+    if parts.is_empty() {
+        "No pass decided anything about these lines".into()
+    } else {
+        parts.join(", ")
+    }
+}
+
+struct Reporter<'a> {
+    recording: &'a Rc<Recording>,
+    own: &'a Outcome,
+    /// The instructions of the final code, with all that they were made from.
+    survivors: FxHashSet<Inst>,
+    /// The calls that go to each clone.
+    clone_calls: FxHashMap<Func, Vec<Inst>>,
+    /// By line and text, so that copies of code share one remark.
+    found: IndexMap<(usize, String), (Remark, Calls)>,
+}
+
+/// Those that a remark holds for, unless it holds for all.
+type Calls = Option<Vec<Inst>>;
+
+impl<'a> Reporter<'a> {
+    fn new(recording: &'a Rc<Recording>) -> Reporter<'a> {
+        let own = &Inquiry::of(recording).own;
+        let last = own.last.definitions().flat_map(|func| own.last.insts_of(func));
+        let survivors = last.flat_map(|inst| own.descent.ancestors(inst)).collect();
+        Reporter {
+            recording,
+            own,
+            survivors,
+            clone_calls: FxHashMap::default(),
+            found: IndexMap::new(),
+        }
+    }
+
+    /// A remark on the line of `spot`, if that is in the file.
+    fn draft(&self, spot: Spot, index: usize, fate: Fate, text: String) -> Option<Remark> {
+        let line = self.recording.source.line_of(spot.span(&self.own.last))?;
+        Some(self.draft_on(line, spot, index, fate, text))
+    }
+
+    fn draft_on(&self, line: usize, spot: Spot, index: usize, fate: Fate, text: String) -> Remark {
+        let (module, runs) = (&self.own.last, &self.recording.runs);
+        let inst = if let Spot::Inst(inst) = spot { Some(inst) } else { None };
+        // Code from a library goes by the call in the file that it was inlined for.
+        let mut places =
+            inst.into_iter().chain(inst.into_iter().flat_map(|it| self.own.descent.calls(it)));
+        let written = places.find(|&it| self.recording.source.line_of(module[it].span).is_some());
+        let function = written
+            .map(|it| module.function_around(self.own.descent.origin(it)))
+            .or(spot.function(module));
+        Remark {
+            line,
+            also: BTreeSet::new(),
+            function: function.map(|func| module.original_of(func)),
+            run: runs[runs.partition_point(|(_, events)| events.start <= index) - 1].0,
+            fate,
+            index,
+            text,
+            is_missed: false,
+            subject: Subject::Step,
+            insts: inst.into_iter().collect(),
+        }
+    }
+
+    /// Clang leaves a scope through one shared block, and then branches to where it was going.
+    /// Nobody wrote that branch.
+    fn is_scope_exit(&self, inst: Inst) -> bool {
+        let (lowered, origin) = (&self.recording.lowered, self.own.descent.origin(inst));
+        lowered.contains_inst(origin)
+            && matches!(lowered[origin].op, Op::Branch | Op::Switch(_))
+            && lowered
+                .definition(lowered[origin].operands[0])
+                .is_some_and(|condition| condition.name.as_text().starts_with("cleanup."))
+    }
+
+    fn add(&mut self, remark: Option<Remark>) {
+        let Some(remark) = remark else { return };
+        if !remark.fate.stays() || remark.insts.iter().all(|it| self.survivors.contains(it)) {
+            let calls = self.calls_behind(&remark);
+            self.add_for(remark, calls);
+        }
+    }
+
+    fn add_for(&mut self, remark: Remark, calls: Calls) {
+        match self.found.get_mut(&(remark.line, remark.text.clone())) {
+            Some((known, known_calls)) => {
+                known.insts.extend(remark.insts);
+                *known_calls =
+                    known_calls.take().zip(calls).map(|(known, more)| [known, more].concat());
+            }
+            None => _ = self.found.insert((remark.line, remark.text.clone()), (remark, calls)),
+        }
+    }
+
+    /// The calls that a remark's code was copied for, if it is a copy.
+    fn calls_behind(&self, remark: &Remark) -> Calls {
+        let (module, &inst) = (&self.own.last, remark.insts.first()?);
+        let line_of = |inst: Inst| self.recording.source.line_of(module[inst].span);
+        let calls = self.own.descent.calls(inst);
+        // If it comes from a library, the first call in the file has given the remark its line.
+        let mut in_file = calls.into_iter().filter(|&call| line_of(call).is_some());
+        match in_file.nth(usize::from(line_of(inst).is_none())) {
+            Some(call) => Some(vec![call]),
+            None => self.clone_calls.get(&module.function_around(inst)).cloned(),
+        }
+    }
+
+    /// " (for the calls in `run` on lines 26 and 27)"
+    fn for_whom(&self, calls: &[Inst]) -> String {
+        let (module, mut lines) = (&self.own.last, BTreeMap::<String, BTreeSet<usize>>::new());
+        for &call in calls {
+            let caller = module.function_around(self.own.descent.origin(call));
+            let name = phistep_ir::source::printable(&module.plain_name(caller));
+            lines.entry(name).or_default().extend(self.recording.source.line_of(module[call].span));
+        }
+        let callers = lines.iter().map(|(name, lines)| match lines.len() {
+            0 => format!("`{name}`"),
+            1 => format!("`{name}` on line {}", list(lines.iter().map(usize::to_string))),
+            _ => format!("`{name}` on lines {}", list(lines.iter().map(usize::to_string))),
+        });
+        format!(" (For {}.)", list(callers))
+    }
+
+    /// Whether what went is still in a clone, or in a caller that it was inlined into.
+    fn stays_elsewhere(&self, remark: &Remark) -> bool {
+        let mut gone = remark.insts.iter().filter(|inst| !self.own.last.contains_inst(**inst));
+        matches!(remark.fate, Fate::Removed | Fate::Folded)
+            && gone.any(|&inst| self.survivors.contains(&self.own.descent.origin(inst)))
+    }
+
+    fn finish(mut self) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+        for (mut remark, calls) in std::mem::take(&mut self.found).into_values() {
+            if let Some(calls) = calls {
+                remark.text += &self.for_whom(&calls);
+            } else if self.stays_elsewhere(&remark) {
+                remark.text += " (But not in each copy of this code.)";
+            }
+            remarks.push(remark);
+        }
+        remarks
+            .sort_by_key(|it| (it.fate == Fate::Needed, it.line, !it.is_missed, it.fate, it.index));
+        remarks
+    }
+}

@@ -1,0 +1,192 @@
+//! The remarks that come straight from one event: clones, inlining, switches, copies, stores and spills.
+
+use std::collections::BTreeMap;
+
+use phistep_ir::{Edit, Inst, Op, Spot};
+use phistep_passes::inline::Allowance;
+use phistep_passes::specialize::sentences::signature_of;
+use phistep_passes::specialize::{CandidateId, Specializing, Verdict, ranges};
+use phistep_passes::{inline, specialize};
+use phistep_steps::words::{in_quotes, list};
+use phistep_steps::{Cursor, Fate};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Remark, Reporter, Subject};
+use crate::inquiry::{check_at, source_words};
+
+impl Reporter<'_> {
+    pub(super) fn add_verdicts(&mut self) {
+        let (recording, mut cursor) = (self.recording, Cursor::new(self.recording));
+        let mut offers: FxHashMap<CandidateId, Vec<Inst>> = FxHashMap::default();
+        // Many calls may be inlined on a line, and many values spilled, so each line gets one list.
+        let mut lists: BTreeMap<(usize, Fate), (Remark, Vec<String>)> = BTreeMap::new();
+        let mut remarks = Vec::new();
+        for (index, event) in recording.events().iter().enumerate() {
+            if let Some(event) = event.downcast::<specialize::Event>() {
+                remarks.extend(self.about_clones(cursor.at(index), event, &mut offers));
+                continue;
+            }
+            self.add_decided_branches(cursor.at(index));
+            let Some(remark) = self.about_event(&cursor) else { continue };
+            if matches!(remark.fate, Fate::Inlined | Fate::Spilled) {
+                let (_, names) =
+                    lists.entry((remark.line, remark.fate)).or_insert((remark.clone(), Vec::new()));
+                if !names.contains(&remark.text) {
+                    names.push(remark.text);
+                }
+            } else {
+                remarks.push(remark);
+            }
+        }
+        for ((_, fate), (remark, names)) in lists {
+            let text = match fate {
+                Fate::Inlined => format!("Inlined {}.", list(names)),
+                _ => format!("Spilled to the stack, for want of registers: {}.", list(names)),
+            };
+            remarks.push(Remark { text, insts: Vec::new(), ..remark });
+        }
+        // A later pass may do what an earlier one refused, and a later round make the clone.
+        let redirected: FxHashSet<Inst> = self.clone_calls.values().flatten().copied().collect();
+        for remark in remarks {
+            if remark.fate != Fate::NotCloned
+                || !remark.insts.iter().any(|call| redirected.contains(call))
+            {
+                self.add(Some(remark));
+            }
+        }
+    }
+
+    /// For an inlined call or a spill, the text is only the name.
+    fn about_event(&mut self, cursor: &Cursor) -> Option<Remark> {
+        let (index, state, words) =
+            (cursor.index(), cursor.state(), source_words(self.recording, cursor.state()));
+        match cursor.event() {
+            event if let Some(ranges::Event::Cloned { clone, ranges, .. }) = event.downcast() => {
+                let calls: Vec<Inst> = state.module.calls_of(*clone).collect();
+                self.clone_calls.insert(*clone, calls.clone());
+                let pairs =
+                    phistep_passes::specialize::ranges::sentences::parameters(&words, ranges);
+                self.draft(
+                    Spot::Inst(*calls.first()?),
+                    index,
+                    Fate::Cloned,
+                    format!("Cloned {} for {pairs}.", words.name(*clone)),
+                )
+            }
+            event => {
+                let (fate, text) = event.remark(&words)?;
+                let remark = self.draft(event.remark_at(state)?, index, fate, text)?;
+                if remark.insts.iter().any(|&it| self.is_scope_exit(it)) {
+                    return None;
+                }
+                let Some(inlining) = cursor.event().downcast::<inline::Event>() else {
+                    // A switch that stays is still that very instruction, or a copy of it.
+                    let is_switch = |it: Inst| matches!(state.module[it].op, Op::Switch(_));
+                    let went = fate.stays()
+                        && remark
+                            .insts
+                            .iter()
+                            .any(|&it| is_switch(it) && !self.own.last.contains_inst(it));
+                    return (!went).then_some(remark);
+                };
+                let is_missed = match inlining.step {
+                    inline::Step::Rejected(ledger) => {
+                        matches!(ledger.allowance, Allowance::Usual | Allowance::Hinted)
+                    }
+                    _ => false,
+                };
+                Some(Remark { is_missed, subject: Subject::Call(inlining.call), ..remark })
+            }
+        }
+    }
+
+    /// The inliner does not copy a branch that the arguments decide.
+    fn add_decided_branches(&mut self, cursor: &Cursor) {
+        let Some(&inline::Event { call, step: inline::Step::Inlined }) = cursor.event().downcast()
+        else {
+            return;
+        };
+        let (recording, module) = (self.recording, &cursor.state().module);
+        let Some(callee) = module[call].named_callee() else { return };
+        let edits = recording.edits(cursor.index()).iter();
+        let copied: FxHashSet<Inst> = edits
+            .filter_map(|it| if let Edit::Descends(_, old) = *it { Some(old) } else { None })
+            .collect();
+        for block in module.blocks(callee) {
+            let branch = module.terminator(block);
+            let is_reached =
+                block == module.entry(callee) || module.insts(block).any(|it| copied.contains(&it));
+            let is_test = matches!(module[branch].op, Op::Branch | Op::Switch(_));
+            if !is_reached || !is_test || copied.contains(&branch) || self.is_scope_exit(branch) {
+                continue;
+            }
+            let text = match check_at(recording, module, branch) {
+                Some(check) => format!("{} removed: the arguments decide it.", check.noun),
+                None => {
+                    let test = source_words(recording, cursor.state()).spell_condition(branch);
+                    format!("Test removed: the arguments decide {}.", in_quotes(&test))
+                }
+            };
+            if let Some(remark) =
+                self.draft(Spot::Inst(branch), cursor.index(), Fate::Removed, text)
+            {
+                self.add_for(Remark { insts: Vec::new(), ..remark }, Some(vec![call]));
+            }
+        }
+    }
+
+    fn about_clones(
+        &mut self,
+        cursor: &Cursor,
+        event: &specialize::Event,
+        offers: &mut FxHashMap<CandidateId, Vec<Inst>>,
+    ) -> Vec<Remark> {
+        use specialize::Event::*;
+        let (words, candidates) = (
+            source_words(self.recording, cursor.state()),
+            &cursor.state().get::<Specializing>().candidates,
+        );
+        let purpose = |id| {
+            format!(
+                "{} for {}",
+                words.name(candidates[&id].func),
+                signature_of(&words, id).replace('@', "")
+            )
+        };
+        let (calls, fate, text) = match *event {
+            Candidate { id, call, .. } | CandidateShared { id, call } => {
+                offers.entry(id).or_default().push(call);
+                return Vec::new();
+            }
+            Redirected { call, clone } => {
+                self.clone_calls.entry(clone).or_default().push(call);
+                let made = candidates.iter().find(|(_, it)| it.verdict == Verdict::Cloned(clone));
+                let Some((&id, _)) = made else { return Vec::new() };
+                (vec![call], Fate::Cloned, format!("Cloned {}.", purpose(id)))
+            }
+            Rejected { id, row } => {
+                let text = format!(
+                    "Not cloned {}. {}",
+                    purpose(id),
+                    phistep_passes::specialize::sentences::shortfall(row)
+                );
+                (offers.remove(&id).unwrap_or_default(), Fate::NotCloned, text)
+            }
+            OverBudget { id, .. } => {
+                let text =
+                    format!("Not cloned {}: the budget went to better candidates.", purpose(id));
+                (offers.remove(&id).unwrap_or_default(), Fate::NotCloned, text)
+            }
+            _ => return Vec::new(),
+        };
+        let remarks = calls.into_iter().filter_map(|call| {
+            let draft = self.draft(Spot::Inst(call), cursor.index(), fate, text.clone())?;
+            Some(Remark {
+                is_missed: fate == Fate::NotCloned,
+                subject: Subject::Call(call),
+                ..draft
+            })
+        });
+        remarks.collect()
+    }
+}

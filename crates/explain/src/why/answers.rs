@@ -1,0 +1,266 @@
+//! Puts a cause, its remedy and the solver's chain together, for a value or a line.
+
+use std::rc::Rc;
+
+use phistep_analysis::Cell;
+use phistep_driver::options;
+use phistep_ir::{Exact, Func, Inst, Op, Spot, Value};
+use phistep_passes::sccp::Solving;
+use phistep_steps::words::capitalized;
+use phistep_steps::{Cursor, Fate, Recording};
+
+use super::calls::about_call;
+use super::causes::{Diagnosis, Loss};
+use super::remedies::{CONFIRMED, Help, Question, Remedy};
+use super::scene::Scene;
+use super::{Answer, Link, Root, about_block, about_cell, calls, clones};
+use crate::Inquiry;
+use crate::inquiry::{check_at, source_words, trial};
+use crate::observations::Run;
+use crate::report::{Remark, Subject, all_remarks};
+
+/// How many thresholds for cloning and inlining are tried, each at the cost of a compilation.
+const MAX_THRESHOLDS: usize = 4;
+
+impl Scene<'_> {
+    pub(super) fn cursor(&self) -> Cursor {
+        let mut cursor = Cursor::new(self.recording);
+        cursor.seek(self.solved.index - 1);
+        cursor
+    }
+
+    /// Why a value has its state, or a block can or cannot run.
+    pub fn answer(&self, spot: Spot) -> Answer {
+        let module = self.module;
+        let value = match (spot, spot.value()) {
+            (Spot::Block(block), _) if self.solved.state.get::<Solving>().executable[block] => {
+                // A block stays because of the test that leads to it.
+                let tree = self.analyses.dominators(module, module.function_of(block));
+                let dominators = std::iter::successors(Some(block), |&it| tree.parent(it));
+                let mut tests = dominators
+                    .skip(1)
+                    .map(|it| module.terminator(it))
+                    .filter(|&it| matches!(module[it].op, Op::Branch | Op::Switch(_)));
+                let own = about_block(&self.cursor(), block);
+                let Some(condition) = tests.next().and_then(|it| Spot::of(module[it].operands[0]))
+                else {
+                    return own;
+                };
+                let chain = self.answer(condition);
+                return Answer {
+                    title: own.title,
+                    links: [own.links, chain.links].concat(),
+                    ..chain
+                };
+            }
+            (Spot::Block(block), _) => return about_block(&self.cursor(), block),
+            (_, value) => value.expect("only a block is no value"),
+        };
+        let whole = Cell::of(value);
+        let cell = if value.is_local() {
+            whole.split(module, module.type_of(value)).next().unwrap_or(whole)
+        } else {
+            whole
+        };
+        let chain = about_cell(&self.cursor(), cell);
+        if cell.field.is_some() || !value.is_local() || !self.solved.can_run(value) {
+            return chain;
+        }
+        let Some(diagnosis) = self.diagnose(value) else { return chain };
+        let mut remedies = self.remedies(value, &diagnosis);
+        if diagnosis.loss == Loss::Varies && chain.root == Some(Root::Widening) {
+            remedies.push("So the widening below is not to blame.".into());
+        }
+        Answer { remedies, cause: Some(diagnosis.text), ..chain }
+    }
+
+    fn remedies(&self, value: Value, diagnosis: &Diagnosis) -> Vec<String> {
+        let question = self.question(value);
+        if let Some(remedy) = &diagnosis.remedy {
+            return self.by_solving(value, &question, remedy);
+        }
+        match diagnosis.loss {
+            Loss::Callers(func) if let Some(text) = self.by_copying(func, &question) => vec![text],
+            Loss::FoundLater | Loss::Undefined => Vec::new(),
+            Loss::Varies if let Some(runs) = self.seen_to_vary(value) => vec![evidence(runs)],
+            _ => vec![format!(
+                "Neither --preset sharp nor another run of the solver decides it{}.",
+                self.at_best(value)
+            )],
+        }
+    }
+
+    fn by_solving(&self, value: Value, question: &Question<'_>, remedy: &Remedy) -> Vec<String> {
+        let (given, known) = (&self.recording.settings, remedy.knowledge);
+        let mut users = self.module.users(value);
+        let is_check = users.any(|user| check_at(self.recording, self.module, user).is_some());
+        let outcome = match known.state.range() {
+            _ if is_check => "the check goes".into(),
+            _ if known.size == 0 => "this code goes".into(),
+            Some(range) => format!("it is {}", self.words.range_for(value, range)),
+            None => "it is known".into(),
+        };
+        let usual = question.settings_with(remedy.helps & Help::UsualSolver);
+        let mut changes = Vec::new();
+        for (word, settings) in [("without", given), ("with", &remedy.settings)] {
+            let flags = options::differences_from(settings, &usual);
+            if !flags.is_empty() {
+                changes.push(format!("{word} {}", flags.join(" ")));
+            }
+        }
+        let changes = capitalized(&changes.join(" and "));
+        let mut remedies = vec![format!("{changes} {outcome} {CONFIRMED}.")];
+        if remedy.helps.contains(Help::Bounds)
+            && let Some(patient) = question.least_widen(remedy)
+        {
+            remedies.push(format!(
+                "{} does as well, by letting LLVM's own solver go round more often. \
+                 (It counts only growths, where the usual limit also counts edges.)",
+                options::differences_from(&patient, given).join(" ")
+            ));
+        }
+        remedies
+    }
+
+    /// If cloning or inlining `func` would tell its calls apart.
+    fn by_copying(&self, func: Func, question: &Question<'_>) -> Option<String> {
+        let recording = self.recording;
+        if Inquiry::of(recording).own.decides_some(&question.identity) {
+            return None;
+        }
+        let by_cloning = clones::remedies(recording, &self.module[func].name.as_text());
+        let by_inlining = calls::inlining_remedies(recording, func);
+        for settings in by_cloning.into_iter().chain(by_inlining).take(MAX_THRESHOLDS) {
+            let is_whole = question.within(&settings, Exact::ONE).is_some();
+            if is_whole || trial(recording, &settings).decides_some(&question.identity) {
+                let whom = if is_whole { "each call" } else { "some calls" };
+                let flags = options::differences_from(&settings, &recording.settings).join(" ");
+                return Some(format!("With {flags} it is known for {whom} {CONFIRMED}."));
+            }
+        }
+        None
+    }
+
+    /// What the sharpest solver knows of a comparison's operands, where that is anything.
+    fn at_best(&self, value: Value) -> String {
+        let compare = self.module.definition(value).filter(|it| matches!(it.op, Op::Compare(_)));
+        let Some(&[left, right]) = compare.map(|it| &it.operands[..]) else { return String::new() };
+        for (operand, other) in [(left, right), (right, left)] {
+            let Some(question) = operand.is_local().then(|| self.question(operand)) else {
+                continue;
+            };
+            let sharpest = question.settings_with(question.available());
+            let known = question.within(&sharpest, question.known.size);
+            if let Some(range) = known.and_then(|it| it.state.range()) {
+                let bound = self.solved.state_of(other).as_constant();
+                let bound =
+                    bound.map_or(self.words.name(other), |it| self.words.constant_for(operand, it));
+                let (name, range) =
+                    (self.words.name(operand), self.words.range_for(operand, range));
+                return format!("; at best, {name} is {range}, and it is compared with {bound}");
+            }
+        }
+        String::new()
+    }
+}
+
+/// What was seen of a condition that varies.
+fn evidence([if_true, if_false]: [Run; 2]) -> String {
+    let described = |run| match run {
+        Run::WithNoInput => "a run with no input".into(),
+        Run::AsStated => "a run with the input that the program states".into(),
+        Run::Reading(number) => format!("a run where each number read was {number}"),
+    };
+    if if_true == if_false {
+        format!("Its branch took both edges in {}.", described(if_true))
+    } else {
+        format!(
+            "Its branch took one edge in {}, and the other in {}.",
+            described(if_true),
+            described(if_false)
+        )
+    }
+}
+
+/// The answers about a line: for each remark on it, and each other test there. Causes come first.
+pub fn about_line(recording: &Rc<Recording>, line: usize) -> Vec<Answer> {
+    let own = &Inquiry::of(recording).own;
+    let remarks: Vec<&Remark> =
+        all_remarks(recording).iter().filter(|it| it.is_about(line)).collect();
+    let (urgent, others): (Vec<&Remark>, Vec<&Remark>) =
+        remarks.iter().partition(|it| it.fate.stays() && it.fate != Fate::Needed);
+    let on_line = |inst: &Inst| recording.source.line_of(own.last[*inst].span) == Some(line);
+    let left: Vec<Inst> =
+        own.last.definitions().flat_map(|func| own.last.insts_of(func)).filter(on_line).collect();
+
+    let mut answers: Vec<Answer> = urgent.iter().map(|it| about_remark(recording, it)).collect();
+    let has_kept_test = urgent.iter().any(|it| matches!(it.subject, Subject::Solved(_)));
+    let asked = if has_kept_test { Vec::new() } else { values_to_ask_about(recording, &left) };
+    for (solved, value) in asked.into_iter().filter_map(|it| own.last_solved(it)) {
+        let (scene, Some(spot)) = (Scene::new(recording, solved), Spot::of(value)) else {
+            continue;
+        };
+        let title = format!("{} is not known", scene.words.name(value));
+        let answer = Answer { title, ..scene.answer(spot) };
+        // Each copy of the line has much the same answer.
+        if answers.iter().all(|old| old.headline() != answer.headline()) {
+            answers.push(answer);
+        }
+    }
+    answers.extend(others.iter().map(|it| about_remark(recording, it)));
+    if answers.is_empty() {
+        let lowered = &recording.lowered;
+        let had_code =
+            lowered.definitions().flat_map(|func| lowered.insts_of(func)).any(|it| on_line(&it));
+        let fate = if !had_code {
+            "gave no code: it needs none, or the front end has dealt with it"
+        } else if left.is_empty() {
+            "has no code left: its values go straight to their uses, or nothing uses them"
+        } else {
+            "stays: it has no test to decide, and no pass gave a verdict on it"
+        };
+        answers.push(Answer::titled(format!("Line {line} {fate}")));
+    }
+    answers
+}
+
+/// The conditions of what is `left` of a line; or else its comparisons and variables.
+fn values_to_ask_about(recording: &Rc<Recording>, left: &[Inst]) -> Vec<Value> {
+    let own = &Inquiry::of(recording).own;
+    let is_in_variable = |inst: Inst| {
+        let Some((solved, value)) = own.last_solved(inst.into()) else { return false };
+        source_words(recording, &solved.state).variable_holding(value).is_some()
+    };
+    let (mut conditions, mut others) = (Vec::new(), Vec::new());
+    for &inst in left {
+        match own.last[inst].op {
+            Op::Branch | Op::Switch(_) | Op::Select => conditions.push(own.last[inst].operands[0]),
+            Op::Compare(_) => others.push(inst.into()),
+            Op::Alloca { .. } => {}
+            _ if is_in_variable(inst) => others.push(inst.into()),
+            _ => {}
+        }
+    }
+    if conditions.is_empty() { others } else { conditions }
+}
+
+pub fn about_remark(recording: &Rc<Recording>, remark: &Remark) -> Answer {
+    let (own, mut cursor) = (&Inquiry::of(recording).own, Cursor::new(recording));
+    let solved = own.solved.iter().find(|it| it.run.number == remark.run.number);
+    let answer = match (remark.subject, solved) {
+        (Subject::Solved(spot), Some(solved)) => Scene::new(recording, solved).answer(spot),
+        (Subject::Call(call), _) => {
+            let mut answers = about_call(recording, call);
+            if matches!(remark.fate, Fate::Cloned | Fate::NotCloned) {
+                answers.reverse();
+            }
+            Answer::joined(answers)
+        }
+        _ => Answer::default(),
+    };
+    cursor.seek(remark.index);
+    let step = answer.links.is_empty().then(|| Link::here(&cursor, cursor.sentence()));
+    let links = answer.links.into_iter().chain(step).collect();
+    // The remark has the cause in it.
+    Answer { title: remark.text.clone(), cause: None, links, ..answer }
+}

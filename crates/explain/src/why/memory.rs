@@ -1,0 +1,242 @@
+//! Why the solver does not know what a load gives: which object it reads, and what let that out.
+
+use phistep_analysis::relations::Memory;
+use phistep_analysis::{alias, guards, relations};
+use phistep_ir::{Global, Inst, Op, Value};
+
+use super::scene::{Follow, Scene};
+use crate::inquiry::line_behind;
+
+/// How many calls up an address is followed, and how many instructions back a write is looked for.
+const MAX_CALLERS: usize = 4;
+const MAX_BACK: usize = 200;
+
+impl Scene<'_> {
+    /// A clause, such as "`p.used` is read from memory: the call of `grow` on line 6 ...".
+    pub fn about_load(&self, load: Inst) -> String {
+        let data = &self.module[load];
+        let Some(&address) = data.operands.first() else { return "it is read from memory".into() };
+        let place = self.words.spell_place(address);
+        if matches!(&data.op, Op::Load(access) if access.volatile) {
+            return format!("`{place}` is volatile, so its memory may change at any time");
+        }
+        let reason = match self.object_at(address) {
+            Value::Global(global) => self.about_global(global),
+            Value::Inst(slot) if matches!(self.module[slot].op, Op::Alloca { .. }) => {
+                self.about_slot(slot, Some(load))
+            }
+            _ if let Some(writer) = self.last_writer(load) => {
+                format!("{} may have written there", self.quote_with_line(writer))
+            }
+            pointer => {
+                format!("the solver does not know what {} points to", self.words.name(pointer))
+            }
+        };
+        format!("`{place}` is read from memory, and {reason}")
+    }
+
+    /// Whether the object that `load` reads is let out, but only by code that cannot run.
+    pub(super) fn only_dead_code_lets_out(&self, load: Inst) -> bool {
+        let object = self.object_at(self.module[load].operands[0]);
+        let (escapes, _) = self.users_of_address(object);
+        let is_variable =
+            matches!(object, Value::Global(_)) || alias::is_in_local(self.module, object);
+        is_variable
+            && !escapes.is_empty()
+            && escapes.iter().all(|&it| !self.solved.can_run(it.into()))
+    }
+
+    /// If a comparison would follow from earlier ones, were a second load known to give what the first did.
+    pub(super) fn about_reloading(&self, compare: Inst) -> Option<String> {
+        let (module, range_of) = (self.module, |it| self.solved.range_of(it));
+        let prove = |memory| relations::prove(module, self.analyses, compare, &range_of, memory);
+        let proof = prove(Memory::SupposedStill)?;
+        if proof.tests.is_empty() || prove(Memory::MayChange).is_some() {
+            return None;
+        }
+        let slice = self.slice(compare.into(), Follow::Vague);
+        let mut insts = slice.iter().filter_map(|it| it.as_inst());
+        let again = insts.find(|&it| matches!(module[it].op, Op::Load(_) | Op::Call(_)))?;
+
+        let (func, tested) = (module.function_around(compare), module.block_of(proof.tests[0]));
+        let dominators = self.analyses.dominators(module, func);
+        let is_after_test = |inst: &Inst| {
+            let home = module.block_of(*inst);
+            home != tested && dominators.contains(home) && dominators.dominates(tested, home)
+        };
+        // If the program itself stores there in between, the second load may well give something else.
+        let place = |inst: Inst, slot: usize| {
+            module[inst].operands.get(slot).map(|&it| self.words.spell_place(it))
+        };
+        let mut stores = module.insts_of(func).filter(|&it| matches!(module[it].op, Op::Store(_)));
+        if stores.any(|store| is_after_test(&store) && place(store, 1) == place(again, 0)) {
+            return None;
+        }
+
+        let is_own = self.recording.source.line_of(module[again].span).is_some();
+        let what = if is_own { self.words.quote(again) } else { "one side".into() };
+        let after = match self.last_writer(again).filter(is_after_test) {
+            Some(writer) => format!(", and {} may have changed it", self.quote_with_line(writer)),
+            None => String::new(),
+        };
+        let tests = self.tests(&proof.tests);
+        Some(if module[compare].operands.iter().all(|it| it.is_local()) {
+            format!(
+                "ranges cannot relate two variables: it follows from {tests}, \
+                 but {what} is also loaded from memory afresh{after}"
+            )
+        } else {
+            format!("{tests} would decide it, but {what} is read from memory again{after}")
+        })
+    }
+
+    /// Why a local's contents are not followed. `load` is where they are wanted.
+    pub fn about_slot(&self, slot: Inst, load: Option<Inst>) -> String {
+        let (module, name) = (self.module, self.words.name(slot));
+        let (escapes, stores) = self.users_of_address(slot.into());
+        let position = |inst: Inst| line_behind(self.recording, inst);
+        let nearest = |insts: &[Inst]| {
+            let before =
+                insts.iter().filter(|&&it| load.is_some_and(|load| position(it) <= position(load)));
+            before
+                .max_by_key(|&&it| position(it))
+                .or(insts.iter().min_by_key(|&&it| position(it)))
+                .copied()
+        };
+        let live: Vec<Inst> =
+            escapes.iter().copied().filter(|&it| self.solved.can_run(it.into())).collect();
+        if let Some(escape) = nearest(&live).or(nearest(&escapes)) {
+            return self.lets_out(escape, &name);
+        }
+        let is_scalar =
+            matches!(module[slot].op, Op::Alloca { ty, .. } if !module.types().has_members(ty));
+        let kind = if is_scalar {
+            "was still in memory when the solver ran"
+        } else {
+            "stays there, as any struct or array does"
+        };
+        let wanted = load.map(|load| self.words.spell_place(module[load].operands[0]));
+        let same: Vec<Inst> = stores
+            .iter()
+            .copied()
+            .filter(|&it| Some(self.words.spell_place(module[it].operands[1])) == wanted)
+            .collect();
+        let store = nearest(&same).or(nearest(&stores));
+        let store = store.map_or(String::new(), |it| {
+            format!("; the solver follows no store, such as that{}", self.on_line(it))
+        });
+        format!("{name} {kind}{store}")
+    }
+
+    fn about_global(&self, global: Global) -> String {
+        let (variable, name) = (&self.module[global], self.words.name(global));
+        if variable.constant {
+            return format!("the solver reads the constant {name} only at one known index");
+        }
+        if !variable.linkage.is_local() {
+            return format!("other files can write {name}, since it is not private to this one");
+        }
+        let (escapes, stores) = self.users_of_address(global.into());
+        let can_run = |inst: &&Inst| self.solved.can_run((**inst).into());
+        if let Some(&escape) = escapes.iter().find(can_run).or(escapes.first()) {
+            return self.lets_out(escape, &name);
+        }
+        let is_vague =
+            |store: &&Inst| self.solved.state_of(self.module[**store].operands[0]).varies();
+        match stores.iter().filter(can_run).max_by_key(is_vague) {
+            Some(&store) if !self.module.types().has_members(variable.ty) => {
+                format!(
+                    "it has the merged state of all that is stored there, as{}",
+                    self.on_line(store)
+                )
+            }
+            _ => {
+                format!("the solver follows only a global that is one number, which {name} is not")
+            }
+        }
+    }
+
+    fn lets_out(&self, escape: Inst, name: &str) -> String {
+        let what = self.quote_with_line(escape);
+        if !self.solved.can_run(escape.into()) {
+            format!(
+                "{what} lets the address of {name} out. \
+                 That code never runs, but it was still there when the solver began"
+            )
+        } else if self.module[escape].call().is_some() {
+            format!("{what} is given the address of {name}, so it is taken to write all of it")
+        } else {
+            format!("{what} lets the address of {name} out")
+        }
+    }
+
+    /// What does more with an object's address than load or store there; and the stores.
+    fn users_of_address(&self, object: Value) -> (Vec<Inst>, Vec<Inst>) {
+        let (module, mut pending) = (self.module, vec![object]);
+        let (mut escapes, mut stores) = (Vec::new(), Vec::new());
+        while let Some(pointer) = pending.pop() {
+            for place in module.uses(pointer) {
+                match module[place.user].op {
+                    // In code that cannot be reached, an address may be an offset from itself.
+                    Op::ElementPointer(..)
+                        if alias::base_of(module, place.user.into())
+                            != alias::base_of(module, pointer) => {}
+                    Op::ElementPointer(..) => pending.push(place.user.into()),
+                    _ if module.is_copy(place.user) => pending.push(place.user.into()),
+                    Op::Store(_) if place.slot() == 1 => stores.push(place.user),
+                    Op::Load(_) | Op::Compare(_) => {}
+                    _ if module.intrinsic_called(place.user).is_some() => {}
+                    _ => escapes.push(place.user),
+                }
+            }
+        }
+        (escapes, stores)
+    }
+
+    /// The variable that an address points into, in this function or in a caller; or else the pointer.
+    fn object_at(&self, address: Value) -> Value {
+        let base = |pointer| {
+            let pointer = self
+                .module
+                .constant_of(pointer)
+                .and_then(|it| it.relocation())
+                .map_or(pointer, |it| it.0.into());
+            guards::original(self.module, alias::base_of(self.module, pointer))
+        };
+        let own = base(base(address));
+        let mut object = own;
+        for _ in 0..MAX_CALLERS {
+            match (object, &self.sources(object)[..]) {
+                (Value::Param(_), &[passed, ..]) => object = base(base(passed)),
+                _ => break,
+            }
+        }
+        if matches!(object, Value::Global(_)) || alias::is_in_local(self.module, object) {
+            object
+        } else {
+            own
+        }
+    }
+
+    /// The nearest call or store before a load, on the way down the dominator tree.
+    fn last_writer(&self, load: Inst) -> Option<Inst> {
+        let (module, home) = (self.module, self.module.block_of(load));
+        let dominators = self.analyses.dominators(module, module.function_of(home));
+        let blocks = std::iter::successors(Some(home), |&block| dominators.parent(block));
+        let earlier = blocks.flat_map(|block| {
+            let insts: Vec<Inst> = module.insts(block).take_while(|&it| it != load).collect();
+            insts.into_iter().rev()
+        });
+        let address = *module[load].operands.first()?;
+        let mut may_write = earlier.take(MAX_BACK).filter(|&inst| match module[inst].op {
+            Op::Store(_) => {
+                alias::between(module, module[inst].operands[1], address) != alias::Alias::Apart
+            }
+            Op::Call(_) | Op::Invoke(_) => {
+                module.intrinsic_called(inst).is_none() && module.has_effect(inst)
+            }
+            _ => false,
+        });
+        may_write.next()
+    }
+}

@@ -1,0 +1,136 @@
+//! Answers "why?".
+//!
+//! | file | tells |
+//! |---|---|
+//! | `values`, `clones` | what the solver and the specializer recorded |
+//! | `causes` | where a fact was lost; `missed`, `memory` and `undefined` each word one kind of cause |
+//! | `scene`, `remedies`, `possible` | the evidence: a value's sources, other settings, its few numbers |
+//! | `paths` | the path that decides a member of a dataflow set |
+//! | `answers`, `calls`, `names` | all of those, for what a person points at or names |
+
+mod answers;
+mod calls;
+mod causes;
+mod clones;
+mod memory;
+mod missed;
+mod names;
+mod paths;
+mod possible;
+mod remedies;
+mod scene;
+#[cfg(test)]
+mod tests;
+mod undefined;
+mod values;
+
+use phistep_ir::Spot;
+use phistep_steps::Cursor;
+
+pub use self::answers::{about_line, about_remark};
+pub use self::calls::{about_call, about_function};
+pub use self::causes::Loss;
+pub use self::clones::about_clones;
+pub use self::names::by_name;
+pub use self::paths::{about_flow, about_member, about_sets};
+pub use self::scene::Scene;
+pub use self::values::{about_block, about_cell, history_and_uses};
+
+#[derive(Default)]
+pub struct Answer {
+    pub title: String,
+    /// Where the fact was lost, as a clause.
+    pub cause: Option<String>,
+    /// What would change it, in sentences.
+    pub remedies: Vec<String>,
+    pub links: Vec<Link>,
+    /// Where a chain of causes ends.
+    pub root: Option<Root>,
+}
+
+impl Answer {
+    fn titled(title: String) -> Answer {
+        Answer { title, ..Answer::default() }
+    }
+
+    pub fn headline(&self) -> String {
+        self.cause.as_ref().map_or(self.title.clone(), |cause| format!("{}: {cause}.", self.title))
+    }
+
+    /// The first, with the headline of each other as one more link.
+    pub fn joined(answers: Vec<Answer>) -> Answer {
+        let mut answers = answers.into_iter();
+        let mut first = answers.next().unwrap_or_default();
+        for other in answers {
+            let start = other.links.first().cloned().unwrap_or_default();
+            first.links.push(Link { text: format!("Also: {}", other.headline()), ..start });
+            // A single link would only say the headline again, and a chain is too long to add.
+            if other.links.len() > 1 && other.root.is_none() {
+                first.links.extend(other.links);
+            }
+        }
+        first
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Link {
+    pub text: String,
+    /// The event and the place that it is about.
+    pub index: Option<usize>,
+    pub spot: Option<Spot>,
+    /// Such as "line 4", or "line 4 of list.h".
+    pub line: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum Root {
+    #[strum(serialize = "the program's input")]
+    Input,
+    #[strum(serialize = "callers that the solver cannot see")]
+    UnseenCallers,
+    #[strum(serialize = "a call that the solver cannot follow")]
+    UnseenCall,
+    #[strum(serialize = "memory, which the solver does not follow")]
+    Memory,
+    #[strum(serialize = "callers that disagree")]
+    CallersDisagree,
+    #[strum(serialize = "paths that disagree")]
+    PathsDisagree,
+    #[strum(serialize = "the widening limit")]
+    Widening,
+    #[strum(serialize = "a value that goes round a loop")]
+    Loop,
+    #[strum(serialize = "a constant in the program")]
+    Constant,
+    #[strum(serialize = "a clone's starting state")]
+    Clone,
+    #[strum(serialize = "an undefined value")]
+    Undefined,
+    #[strum(serialize = "a limit of this solver")]
+    SolverLimit,
+    #[strum(serialize = "a branch that is never taken")]
+    BranchNeverTaken,
+    #[strum(serialize = "code that nothing leads to")]
+    NeverReached,
+}
+
+impl Link {
+    /// About the cursor's event.
+    fn here(cursor: &Cursor, text: String) -> Link {
+        Link { index: Some(cursor.index()), ..Link::at(cursor, cursor.state().focus, text) }
+    }
+
+    fn at(cursor: &Cursor, spot: Option<Spot>, text: String) -> Link {
+        let place =
+            |spot: Spot| cursor.recording().source.place_of(spot.span(&cursor.state().module));
+        let line = spot.and_then(place).map(|line| line.to_string());
+        Link { text, index: None, spot, line }
+    }
+
+    /// "step 12, line 4"
+    pub fn place(&self) -> String {
+        let parts = [self.index.map(|index| format!("step {}", index + 1)), self.line.clone()];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,358 @@
+//! Why a member is in a dataflow set, or is not: the shortest path that decides it.
+//!
+//! Where paths meet by union, one path is enough to put a member in. Where they meet by intersection,
+//! one is enough to keep it out. Either is found by a breadth-first search against the flow.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use phistep_analysis::dataflow::{Action, Direction, Flat, Meet, Member, Node, Operand};
+use phistep_ir::ids::Id;
+use phistep_ir::source::{series, suggestion};
+use phistep_ir::{Block, Inst, Spot};
+use phistep_passes::dataflow::members::{member_name, node_name, variable_state};
+use phistep_passes::dataflow::{Event, Fact, Flowing, Side, Topic};
+use phistep_steps::words::Words;
+use phistep_steps::{Cursor, Recording};
+use rustc_hash::FxHashMap;
+
+use super::{Answer, Link};
+use crate::sets::{self, Entry};
+
+/// No more members are explained at once, and no more blocks of a path are named.
+const MAX_MEMBERS: usize = 12;
+const MAX_BLOCKS: usize = 8;
+
+/// A block's sets, as they are at the cursor. What the step has just changed comes first.
+pub fn about_flow(cursor: &Cursor, block: Block) -> Option<Answer> {
+    let paths = Paths::at(cursor)?;
+    let (flowing, node) = (paths.flowing, paths.flowing.posed.flow.node_of(block)?);
+    let name = node_name(&paths.words, &flowing.posed, node);
+    let mut answer = Answer::titled(format!("{} at {name}", flowing.posed.topic.title()));
+    if !flowing.is_visited(node) {
+        answer.cause =
+            Some("it has not been visited yet, so it has what every block starts with".into());
+        return Some(answer);
+    }
+    let is_visit =
+        cursor.event().downcast().and_then(Event::visit).is_some_and(|it| it.node == node);
+    let (old, new) = (&flowing.replaced.after, flowing.facts_of(node).after);
+    let is_news = |member: Member| match (old, &new) {
+        (Fact::Set(old), Fact::Set(new)) => old.contains(member) != new.contains(member),
+        (Fact::Constants(old), Fact::Constants(new)) => {
+            old.0[member.index()] != new.0[member.index()]
+        }
+        _ => false,
+    };
+    let mut members: Vec<Member> = flowing.posed.all_members().collect();
+    members.sort_by_key(|&member| !(is_visit && is_news(member)));
+    answer.links = members
+        .into_iter()
+        .filter_map(|it| paths.most_telling(node, it))
+        .take(MAX_MEMBERS)
+        .collect();
+    if answer.links.is_empty() {
+        answer.cause = Some("its sets are empty".into());
+    }
+    Some(answer)
+}
+
+/// Why one of the final sets has a member, or lacks it. `None` if nothing has that name.
+pub fn about_member(cursor: &Cursor, node: Node, side: Side, name: &str) -> Option<String> {
+    let paths = Paths::at(cursor)?;
+    let member = paths.member_named(name)?;
+    Some(paths.explain(node, side, member).text)
+}
+
+/// For the command line: the blocks on a line, or those of a function; or one block or member of that.
+pub fn about_sets(
+    recording: &Rc<Recording>,
+    line: Option<usize>,
+    function: Option<&str>,
+    name: Option<&str>,
+) -> Result<Vec<Answer>, String> {
+    let module = &recording.lowered;
+    let functions = function.map(|it| recording.functions_called(module, it, module.definitions()));
+    if let Some(function) = function.filter(|_| functions.iter().all(Vec::is_empty)) {
+        return Err(format!(
+            "no function named {function} is defined{}",
+            recording.suggest_function(function)
+        ));
+    }
+    let mut blocks: Vec<(usize, Node)> = Vec::new();
+    sets::for_each_set(recording, |Entry { index, node, .. }| blocks.push((index, node)));
+    blocks.dedup();
+    let (mut cursor, mut answers, mut known) = (Cursor::new(recording), Vec::new(), Vec::new());
+    for (index, node) in blocks {
+        let Some(paths) = Paths::at(cursor.at(index)) else { continue };
+        let (posed, words) = (&paths.flowing.posed, &paths.words);
+        let mut lines =
+            posed.flow.insts(module, node).map(|it| recording.source.line_of(module[it].span));
+        let is_wanted = match &functions {
+            Some(functions) => functions.contains(&posed.flow.func),
+            None => lines.any(|it| it == line),
+        };
+        let label = node_name(&words, posed, node);
+        match name {
+            _ if !is_wanted => {}
+            Some(name) if let Some(member) = paths.member_named(name) => {
+                answers.push(Answer::titled(paths.explain(node, Side::In, member).text));
+            }
+            Some(name) if name.trim_start_matches(['%', '.']) != label.trim_start_matches('%') => {
+                known.push(label)
+            }
+            _ => answers.extend(about_flow(paths.cursor, posed.flow.block(node))),
+        }
+    }
+    match name {
+        _ if !answers.is_empty() => Ok(answers),
+        Some(name) => Err(format!(
+            "`{name}` is neither a block nor a member of the sets{}",
+            suggestion(name, known.iter().map(String::as_str))
+        )),
+        None => Err("no block that can be reached is there".into()),
+    }
+}
+
+struct Paths<'a> {
+    cursor: &'a Cursor,
+    flowing: &'a Flowing,
+    words: Words<'a>,
+}
+
+/// In the order in which it is searched. It ends in the block that decides, or else at the boundary.
+struct Path {
+    nodes: Vec<Node>,
+    ends_at_boundary: bool,
+    /// The phi that reads the member, on an edge out of the last block.
+    phi: Option<Inst>,
+}
+
+impl<'a> Paths<'a> {
+    fn at(cursor: &'a Cursor) -> Option<Paths<'a>> {
+        Some(Paths { cursor, flowing: Flowing::of(cursor.state())?, words: cursor.words() })
+    }
+
+    /// Spaces do not count. Of constants, a member stands for its variable.
+    fn member_named(&self, name: &str) -> Option<Member> {
+        let posed = &self.flowing.posed;
+        let name = if posed.topic == Topic::Constants { name.split('=').next()? } else { name };
+        let bare = |text: &str| text.replace(' ', "").trim_start_matches('%').to_string();
+        posed.all_members().find(|&it| bare(&member_name(&self.words, posed, it)) == bare(name))
+    }
+
+    fn is_union(&self) -> bool {
+        self.flowing.posed.meet == Some(Meet::Union)
+    }
+
+    fn has(&self, node: Node, side: Side, member: Member) -> bool {
+        match self.flowing.fact(node, side) {
+            Fact::Set(set) => set.contains(member),
+            Fact::Constants(states) => states.0[member.index()] != Flat::Unknown,
+        }
+    }
+
+    /// A side on which one path decides, if there is one.
+    fn most_telling(&self, node: Node, member: Member) -> Option<Link> {
+        let [at_start, at_end] = [Side::In, Side::Out].map(|side| self.has(node, side, member));
+        let side = match (self.flowing.posed.topic, self.flowing.posed.meet) {
+            (Topic::Dominators, _) => Side::Out,
+            (_, Some(Meet::Intersection)) if at_start && !at_end => Side::Out,
+            (_, Some(Meet::Intersection)) => Side::In,
+            _ if at_start => Side::In,
+            _ if at_end => Side::Out,
+            _ => return None,
+        };
+        Some(self.explain(node, side, member))
+    }
+
+    fn explain(&self, node: Node, side: Side, member: Member) -> Link {
+        let (posed, words) = (&self.flowing.posed, &self.words);
+        let (name, block) = (member_name(&words, posed, member), node_name(&words, posed, node));
+        let place = format!("where {block} {}", if side == Side::In { "begins" } else { "ends" });
+        if posed.topic == Topic::Constants {
+            return self.explain_constant(node, side, member, &place);
+        }
+        let [quality, generates, kills] = wording(posed.topic);
+        let has = self.has(node, side, member);
+        let claim = match (posed.topic, has) {
+            (Topic::Dominators, true) => format!("{name} dominates {block}"),
+            (Topic::Dominators, false) => format!("{name} does not dominate {block}"),
+            (_, true) => format!("`{name}` is {quality} {place}"),
+            (_, false) => format!("`{name}` is not {quality} {place}"),
+        };
+        let (decides, undoes) =
+            if self.is_union() { (generates, kills) } else { (kills, generates) };
+        let path = self.search(node, side, member).filter(|_| has == self.is_union());
+        let last = path.as_ref().and_then(|it| it.nodes.last().copied()).unwrap_or(node);
+        let mut spot = Spot::Block(posed.flow.block(last));
+        let reason = match path {
+            None if !self.flowing.waiting.is_empty() => {
+                "no visit has found a path against that yet".into()
+            }
+            None if posed.topic == Topic::Dominators => "no path avoids it".into(),
+            None if has => {
+                format!("on every path, something {generates}, and nothing in between {kills}")
+            }
+            None => format!(
+                "on every path, either nothing {generates}, or something in between {kills}"
+            ),
+            Some(path) if posed.topic == Topic::Dominators => {
+                format!("the path {} avoids it", self.spell(&path))
+            }
+            Some(path) if path.ends_at_boundary => {
+                let origin = if has { "it is a parameter's value, and " } else { "" };
+                format!("{origin}nothing on the path {} {undoes}", self.spell(&path))
+            }
+            Some(path) => {
+                let inst = path.phi.or_else(|| self.decider(last, member));
+                spot = inst.map_or(spot, Spot::Inst);
+                let cause = inst.map_or(node_name(&words, posed, last), |it| {
+                    words.statement_with(&posed.flow, it)
+                });
+                let way = match path.phi {
+                    _ if path.nodes.len() > 1 => "on the path",
+                    Some(_) => "on the edge from",
+                    None => "in",
+                };
+                format!(
+                    "{way} {}, {cause} {decides}, and nothing in between {undoes}",
+                    self.spell(&path)
+                )
+            }
+        };
+        Link::at(self.cursor, Some(spot), format!("{claim}: {reason}."))
+    }
+
+    fn search(&self, start: Node, side: Side, member: Member) -> Option<Path> {
+        let (posed, graph) = (&self.flowing.posed, &self.flowing.posed.flow.graph);
+        let boundary_decides = posed.boundary.as_set()?.contains(member) == self.is_union();
+        // Each block to look through, with the one that the search came to it from.
+        let (mut queue, mut came_from) = (VecDeque::new(), FxHashMap::default());
+        let is_near_side = side == Side::along(posed.direction)[0];
+        if !is_near_side {
+            queue.push_back((start, None));
+        } else if let phi @ Some(_) = self.phi_reading(start, member) {
+            return Some(Path { nodes: vec![start], ends_at_boundary: false, phi });
+        } else if graph.is_boundary(start, posed.direction) && boundary_decides {
+            return Some(Path { nodes: vec![start], ends_at_boundary: true, phi: None });
+        } else {
+            queue.extend(graph.sources(start, posed.direction).iter().map(|&it| (it, None)));
+        }
+        while let Some((node, previous)) = queue.pop_front() {
+            if came_from.contains_key(&node) {
+                continue;
+            }
+            came_from.insert(node, previous);
+            let leaves_with = self.leaves_with(node, member);
+            let phi = self.phi_reading(node, member).filter(|_| leaves_with.is_none());
+            let ends_at_boundary = match leaves_with {
+                None if phi.is_some() => false,
+                Some(has) if has == self.is_union() => false,
+                Some(_) => continue,
+                None if graph.is_boundary(node, posed.direction) && boundary_decides => true,
+                None => {
+                    queue.extend(
+                        graph.sources(node, posed.direction).iter().map(|&it| (it, Some(node))),
+                    );
+                    continue;
+                }
+            };
+            let mut nodes: Vec<Node> =
+                std::iter::successors(Some(node), |it| came_from[it]).collect();
+            nodes.extend(is_near_side.then_some(start));
+            nodes.reverse();
+            return Some(Path { nodes, ends_at_boundary, phi });
+        }
+        None
+    }
+
+    /// A phi that keeps a variable live where a block ends.
+    fn phi_reading(&self, node: Node, member: Member) -> Option<Inst> {
+        let posed = &self.flowing.posed;
+        let mut reads = posed.actions.read_by_phis[node].iter();
+        reads.find(|read| posed.topic == Topic::Liveness && read.1 == member).map(|read| read.0)
+    }
+
+    /// Whether the member is on a block's far side, unless the block just passes on what it is given.
+    fn leaves_with(&self, node: Node, member: Member) -> Option<bool> {
+        match &self.flowing.gen_kill[node] {
+            Some(sets) if sets.generate.contains(member) => Some(true),
+            Some(sets) => sets.kill.contains(member).then_some(false),
+            None => (Member::from(node) == member).then_some(true),
+        }
+    }
+
+    /// The instruction of a block that generates the member or, for an intersection, kills it.
+    fn decider(&self, node: Node, member: Member) -> Option<Inst> {
+        let posed = &self.flowing.posed;
+        let decides = |&(_, action): &(Inst, Action)| match (posed.topic, action) {
+            (Topic::Liveness, Action::Read(it))
+            | (Topic::Reaching, Action::Write(_, it))
+            | (Topic::Used, Action::Evaluate(it)) => it == member,
+            (Topic::Available | Topic::Busy | Topic::Anticipated, Action::Write(variable, _)) => {
+                posed.actions.expressions[member].operands.contains(&Operand::Variable(variable))
+            }
+            _ => false,
+        };
+        posed.actions.against(node, posed.direction).into_iter().find(decides).map(|it| it.0)
+    }
+
+    /// In the order in which the program runs.
+    fn spell(&self, path: &Path) -> String {
+        let posed = &self.flowing.posed;
+        let mut names: Vec<String> =
+            path.nodes.iter().map(|&it| node_name(&self.words, posed, it)).collect();
+        if posed.direction == Direction::Forward {
+            names.reverse();
+        }
+        if names.len() > MAX_BLOCKS {
+            names.splice(MAX_BLOCKS / 2..names.len() - MAX_BLOCKS / 2 + 1, ["…".into()]);
+        }
+        names.join(" → ")
+    }
+
+    fn explain_constant(&self, node: Node, side: Side, variable: Member, place: &str) -> Link {
+        let (posed, words) = (&self.flowing.posed, &self.words);
+        let state = |fact: &Fact| match fact {
+            Fact::Constants(states) => {
+                format!("`{}`", variable_state(&words, posed, variable, states.0[variable.index()]))
+            }
+            Fact::Set(_) => String::new(),
+        };
+        let sets_it =
+            |it: &(Inst, Action)| matches!(it.1, Action::Write(written, _) if written == variable);
+        let store =
+            posed.actions.against(node, posed.direction).into_iter().find(sets_it).map(|it| it.0);
+        let mut brought = Vec::new();
+        if node == posed.flow.graph.entry() {
+            brought.push(format!("the function begins with {}", state(&posed.boundary)));
+        }
+        for &from in posed.flow.graph.predecessors[node].iter().take(MAX_BLOCKS) {
+            let there = state(&self.flowing.fact(from, Side::Out));
+            brought.push(format!("{} ends with {there}", node_name(&words, posed, from)));
+        }
+        let (reason, spot) = match store.filter(|_| side == Side::Out) {
+            Some(store) => {
+                (format!("{} sets it", words.statement_with(&posed.flow, store)), Spot::Inst(store))
+            }
+            None => (series(brought, "and"), Spot::Block(posed.flow.block(node))),
+        };
+        let text = format!("{} {place}: {reason}.", state(&self.flowing.fact(node, side)));
+        Link::at(self.cursor, Some(spot), text)
+    }
+}
+
+/// What a member of the set is, what puts one in, and what takes one out.
+fn wording(topic: Topic) -> [&'static str; 3] {
+    match topic {
+        Topic::Liveness => ["live", "reads it", "sets it"],
+        Topic::Reaching => ["a reaching definition", "makes it", "sets its variable"],
+        Topic::Available => ["available", "computes it", "sets an operand"],
+        Topic::Busy => ["very busy", "computes it", "sets an operand"],
+        Topic::Anticipated => ["anticipated", "computes it", "sets an operand or may stop"],
+        Topic::Later => ["still put off", "has its earliest place", "needs it or makes it unsafe"],
+        Topic::Used => ["in use", "takes it from its temporary", "gives that a new value"],
+        Topic::Constants | Topic::Dominators => [""; 3],
+    }
+}

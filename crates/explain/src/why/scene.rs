@@ -1,0 +1,168 @@
+//! One run of the solver at its end, and the values there that a given one depends on.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use phistep_analysis::{Analyses, Cell, guards};
+use phistep_ir::source::series;
+use phistep_ir::{Block, Inst, Module, Op, Value};
+use phistep_passes::predicates::{Bound, Renaming};
+use phistep_passes::sccp::history::{change_in, changes_of};
+use phistep_passes::sccp::{Cause, Change, Solving};
+use phistep_steps::Recording;
+use phistep_steps::words::Words;
+
+use crate::Inquiry;
+use crate::inquiry::{line_behind, source_words};
+use crate::observations::{Observations, Run};
+use crate::outcome::Solved;
+
+/// A cause that is further back than this would mean little to the asker.
+const MAX_SOURCES: usize = 200;
+
+pub struct Scene<'a> {
+    pub recording: &'a Rc<Recording>,
+    pub solved: &'a Solved,
+    pub module: &'a Module,
+    pub analyses: &'a Analyses,
+    observations: &'a OnceCell<Observations>,
+    /// With the source's names.
+    pub words: Words<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Follow {
+    /// The operands that vary.
+    Vague,
+    /// Also the tests that choose among a phi's entries, and those that lead to the value.
+    VagueAndTests,
+    /// Every operand.
+    All,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(recording: &'a Rc<Recording>, solved: &'a Solved) -> Scene<'a> {
+        let inquiry = Inquiry::of(recording);
+        let position = inquiry.own.solved.iter().position(|it| it.run == solved.run).unwrap_or(0);
+        let (module, words) = (&solved.state.module, source_words(recording, &solved.state));
+        let (analyses, observations) =
+            (&inquiry.analyses[position], &inquiry.observations[position]);
+        Scene { recording, solved, module, analyses, observations, words }
+    }
+
+    /// Two runs of the program in which a condition had different values, if there have been such.
+    pub fn seen_to_vary(&self, condition: Value) -> Option<[Run; 2]> {
+        let observe = || Observations::of(self.module, &self.recording.source);
+        self.observations.get_or_init(observe).both_outcomes(self.module, condition)
+    }
+
+    /// A value, and all that it is computed from; the nearest first.
+    pub fn slice(&self, value: Value, follow: Follow) -> Vec<Value> {
+        let mut found = IndexSet::from([value]);
+        let mut position = 0;
+        while let Some(&next) = found.get_index(position).filter(|_| found.len() < MAX_SOURCES) {
+            let mut sources = self.sources(next);
+            if follow == Follow::VagueAndTests
+                && let Value::Inst(inst) = next
+            {
+                let own = (position == 0).then(|| self.module.block_of(inst));
+                let entries =
+                    self.module[inst].blocks.iter().copied().filter(|_| self.module[inst].is_phi());
+                sources.extend(entries.chain(own).flat_map(|block| self.tests_before(block)));
+            }
+            let is_vague = |it: &Value| {
+                self.solved.state_of(*it).varies() || self.words.module.type_of(*it).is_aggregate()
+            };
+            found.extend(sources.into_iter().filter(|it| follow == Follow::All || is_vague(it)));
+            position += 1;
+        }
+        found.into_iter().collect()
+    }
+
+    /// What the solver worked a value out from.
+    pub fn sources(&self, value: Value) -> Vec<Value> {
+        let (module, state) = (self.module, &self.solved.state);
+        let live = |inst: &Inst| self.solved.can_run((*inst).into());
+        let cause = self.last_change(value).map(|(_, change)| change.cause);
+        match (value, cause) {
+            (Value::Inst(call), _) if module.intrinsic_called(call).is_some() => {
+                module[call].arguments().to_vec()
+            }
+            (_, Some(Cause::Opaque(_))) => Vec::new(),
+            (Value::Param(param), _) => {
+                let (func, position) = module.place_of(param);
+                module
+                    .calls_of(func)
+                    .filter(live)
+                    .map(|call| module[call].operands[position])
+                    .collect()
+            }
+            (_, Some(Cause::Taken(Cell { owner: Value::Func(func), .. }))) => {
+                let ends = module.blocks(func).map(|block| module.terminator(block)).filter(live);
+                ends.filter(|&end| module[end].op == Op::Return)
+                    .map(|end| module[end].operands[0])
+                    .collect()
+            }
+            (_, Some(Cause::Taken(Cell { owner: global, .. }))) => {
+                let stores = module
+                    .users(global)
+                    .filter(|it| live(it) && matches!(module[*it].op, Op::Store(_)));
+                stores.map(|store| module[store].operands[0]).collect()
+            }
+            (Value::Inst(phi), _) if module[phi].is_phi() => {
+                let is_open = |from: Block| {
+                    state.get::<Solving>().feasible.contains(&(from, module.block_of(phi)))
+                };
+                module[phi]
+                    .incoming()
+                    .filter(|&(_, from)| is_open(from))
+                    .map(|(value, _)| value)
+                    .collect()
+            }
+            (Value::Inst(inst), _) => {
+                let mut operands = module[inst].operands.to_vec();
+                if let Some(Some(constraint)) = state.get::<Renaming>().copies.get(&inst)
+                    && let Bound::Value(other) = constraint.other
+                {
+                    operands.push(other);
+                }
+                operands
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn tests_before(&self, block: Block) -> impl Iterator<Item = Value> + use<> {
+        guards::of(self.module, self.analyses, block)
+            .into_iter()
+            .take(2)
+            .map(|guard| guard.compare.into())
+    }
+
+    /// The event that gave a value its final state. For a struct, it is that of its first field.
+    pub fn last_change(&self, value: Value) -> Option<(usize, Change)> {
+        let cell = Cell::of(value).split(self.module, self.module.type_of(value)).next()?;
+        let &index = changes_of(self.recording, cell, self.solved.index).last()?;
+        Some((index, *change_in(&self.recording.events()[index])?))
+    }
+
+    /// " on line 4". Inlined code from a library goes by its call.
+    pub fn on_line(&self, inst: Inst) -> String {
+        line_behind(self.recording, inst)
+            .map_or_else(|| self.words.on_line(inst), |line| format!(" on line {line}"))
+    }
+
+    /// "`a < b` on line 4"
+    pub fn quote_with_line(&self, inst: Inst) -> String {
+        format!("{}{}", self.words.quote(inst), self.on_line(inst))
+    }
+
+    /// "the test on line 4", or "the tests on line 4 and line 7".
+    pub fn tests(&self, tests: &[Inst]) -> String {
+        let mut lines: Vec<String> =
+            tests.iter().map(|&it| self.on_line(it).replacen(" on ", "", 1)).collect();
+        lines.dedup();
+        format!("the test{} on {}", if tests.len() == 1 { "" } else { "s" }, series(lines, "and"))
+    }
+}

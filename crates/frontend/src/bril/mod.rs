@@ -1,0 +1,157 @@
+//! Bril, the three-address language in which many courses have their students write passes. Its text
+//! or its JSON is read, checked, and lowered to IR in which every variable lives in memory.
+
+mod checker;
+mod json;
+mod lower;
+mod syntax;
+mod text;
+mod types;
+
+use phistep_ir::Module;
+use phistep_ir::runtime::Routine;
+use phistep_ir::source::{Diagnostic, Source, count};
+use rustc_hash::FxHashSet;
+
+pub use self::lower::{Rigour, SHADOW};
+use self::syntax::{Checked, Code, Function, Op, Plain};
+
+pub fn compile(source: &Source, rigour: Rigour) -> Checked<Module> {
+    let program = read(source)?;
+    Ok(lower::lower(&program, &checker::check(&program)?, source, rigour))
+}
+
+fn read(source: &Source) -> Checked<Vec<Function>> {
+    if source.text().trim_start().starts_with(['{', '[']) {
+        json::read(source)
+    } else {
+        text::read(source.text())
+    }
+}
+
+/// The program as a pass expects it, with every type stated.
+pub fn as_json(source: &Source) -> Checked<String> {
+    let mut program = read(source)?;
+    let mut stated = Vec::new();
+    for (function, variables) in program.iter().zip(checker::check(&program)?) {
+        let dests = function.instructions().flat_map(|it| &it.dest);
+        stated.extend(dests.map(|dest| variables[dest.text.as_str()]));
+    }
+    let mut stated = stated.into_iter();
+    for code in program.iter_mut().flat_map(|function| &mut function.body) {
+        if let Code::Instruction(instruction) = code
+            && instruction.dest.is_some()
+        {
+            instruction.ty = stated.next();
+        }
+    }
+    Ok(json::write(&program))
+}
+
+/// One instruction in JSON, as Bril's text has it.
+pub fn json_as_text(object: &str) -> Option<String> {
+    let program = format!(r#"{{"functions":[{{"name":"f","instrs":[{object}]}}]}}"#);
+    let functions = json::read(&Source::new("", program)).ok()?;
+    functions.first()?.instructions().next().map(|it| it.to_string())
+}
+
+/// The first use of each variable that nothing assigns, and each label of a phi that is not there. Both are
+/// legal, as long as no run gets to depend on them.
+pub fn loose_names(source: &Source) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for function in &read(source).unwrap_or_default() {
+        let params = function.params.iter().map(|(name, _)| name);
+        let assigned = params.chain(function.instructions().flat_map(|it| &it.dest));
+        let mut known: FxHashSet<&str> = assigned.map(|word| word.text.as_str()).collect();
+        let labels: FxHashSet<&str> = function.labels().map(|it| it.text.as_str()).collect();
+        for label in function.instructions().flat_map(|it| &it.labels) {
+            if !labels.contains(&*label.text) {
+                found.push(Diagnostic::new(
+                    label.span,
+                    format!("there is no label `.{}`", label.text),
+                ));
+            }
+        }
+        for instruction in function.instructions().filter(|it| it.op != Op::Phi) {
+            for arg in &instruction.args[usize::from(instruction.op == Op::Set)..] {
+                if known.insert(&arg.text) {
+                    let message =
+                        format!("`{}` is never assigned in `@{}`", arg.text, function.name.text);
+                    found.push(Diagnostic::new(arg.span, message));
+                }
+            }
+        }
+    }
+    found
+}
+
+/// The first instruction whose type we can infer, but Bril's own interpreter must be told.
+pub fn missing_type(source: &Source) -> Option<Diagnostic> {
+    let program = read(source).ok()?;
+    for (function, variables) in program.iter().zip(checker::check(&program).ok()?) {
+        for instruction in function.instructions().filter(|it| it.ty.is_none()) {
+            let Some(dest) = &instruction.dest else { continue };
+            let is_float = variables[dest.text.as_str()] == Plain::Float.into();
+            if matches!(instruction.op, Op::Call | Op::Alloc)
+                || instruction.op == Op::Const && is_float
+            {
+                let message =
+                    format!("Bril's own interpreter needs the type of `{}` here", dest.text);
+                return Some(Diagnostic::new(instruction.span, message));
+            }
+        }
+    }
+    None
+}
+
+/// The first assignment to a variable that its function has assigned before, or has as a parameter.
+pub fn second_assignment(source: &Source) -> Option<Diagnostic> {
+    for function in &read(source).ok()? {
+        let mut assigned: FxHashSet<&str> =
+            function.params.iter().map(|(name, _)| name.text.as_str()).collect();
+        for instruction in function.instructions() {
+            if let Some(dest) = instruction.dest.as_ref().filter(|it| !assigned.insert(&it.text)) {
+                let message = format!("`{}` is assigned more than once", dest.text);
+                return Some(Diagnostic::new(instruction.span, message));
+            }
+        }
+    }
+    None
+}
+
+/// For each parameter of `main`, the routine that reads it.
+pub fn parameters_of_main(source: &Source) -> Vec<Routine> {
+    let program = read(source).unwrap_or_default();
+    let params = program.iter().filter(|it| it.name.text == "main").flat_map(|it| &it.params);
+    params.map(|&(_, ty)| lower::routine_for_argument(ty)).collect()
+}
+
+/// What a comment with `ARGS:` gives `main`.
+pub fn stated_arguments(source: &Source) -> Option<&str> {
+    source
+        .text()
+        .lines()
+        .find_map(|line| Some(line.split_once('#')?.1.split_once("ARGS:")?.1.trim()))
+}
+
+/// What is wrong with some arguments for `main`, if anything is.
+pub fn check_arguments(source: &Source, given: &[String]) -> Result<(), String> {
+    let program = read(source).unwrap_or_default();
+    let Some(main) = program.iter().find(|it| it.name.text == "main") else { return Ok(()) };
+    if main.params.len() != given.len() {
+        let list: Vec<String> =
+            main.params.iter().map(|(name, ty)| format!("{}: {ty}", name.text)).collect();
+        let wanted = count(list.len(), "argument");
+        return Err(format!(
+            "`@main({})` takes {wanted}, but has {}",
+            list.join(", "),
+            given.len()
+        ));
+    }
+    for ((name, ty), text) in main.params.iter().zip(given) {
+        if lower::routine_for_argument(*ty).parse_argument(text).is_none() {
+            return Err(format!("`{text}` will not do for `{}: {ty}` of `@main`", name.text));
+        }
+    }
+    Ok(())
+}

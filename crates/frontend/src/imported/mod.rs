@@ -1,0 +1,65 @@
+//! C, C++ and Rust, by way of clang and rustc. We take their unoptimized IR, and tie each instruction
+//! to its line of the source.
+
+mod debug_info;
+mod lines;
+mod rust;
+mod types;
+
+use std::borrow::Cow;
+
+use phistep_ir::source::{Diagnostic, Source};
+use phistep_ir::{Module, TargetOptions, reader};
+
+use self::debug_info::DebugInfo;
+use self::lines::Lines;
+
+/// What another compiler has made of a program.
+pub struct Translation {
+    pub ir: String,
+    pub is_rust: bool,
+    /// Gives the text of a file that the IR names, such as a header, if it can be had.
+    pub read: fn(&str) -> Option<String>,
+}
+
+/// Runs clang or rustc on a program.
+pub type Compiler<'a> = &'a dyn Fn(&Source) -> Result<Translation, Diagnostic>;
+
+/// `source` learns which other files the code comes from.
+pub fn compile(
+    source: &Source,
+    target: &TargetOptions,
+    compiler: Compiler<'_>,
+) -> Result<Module, Diagnostic> {
+    let translation = compiler(source)?;
+    let info = DebugInfo::of(&translation.ir);
+    let lines = Lines::new(&translation.ir, &info, source, translation.read);
+    let text = match translation.is_rust {
+        true => rust::make_private(&translation.ir, &lines.origins, source),
+        false => without_optnone(&translation.ir),
+    };
+    let ir = Source::new("the compiler's output", text);
+    let mut module = reader::read_translated(&ir, target, &|span| lines.origin(&ir, span))?;
+    if translation.is_rust {
+        rust::give_variables_types(&mut module);
+        module.reset_use_lists();
+    } else {
+        module.declared_types = types::declared(&translation.ir, &info, &module).into();
+    }
+    Ok(module)
+}
+
+/// We do not give clang `-O0`, so an `optnone` is the programmer's own. The `noinline` that comes with it
+/// must not be taken for clang's.
+fn without_optnone(ir: &str) -> String {
+    let lines = ir.split_inclusive('\n');
+    lines
+        .map(|line| {
+            if line.starts_with("attributes #") {
+                line.replace(" optnone ", " ").into()
+            } else {
+                Cow::from(line)
+            }
+        })
+        .collect()
+}

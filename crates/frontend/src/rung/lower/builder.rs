@@ -1,0 +1,193 @@
+//! Builds one function, block by block.
+
+use phistep_ir::ids::Arena;
+use phistep_ir::source::Span;
+use phistep_ir::{
+    Block, CastOp, Constant, Flags, Func, Function, Inst, Instruction, Linkage, Name, Names, Op,
+    Place, Signature, Type, Value,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Lowering;
+use super::control::Loop;
+use crate::rung::typed::{self, Expr, Kind, Local, LocalId, Passing, Ty};
+
+/// Control never comes out of the code just lowered, so what would follow it is left out.
+pub struct Diverged;
+
+pub type Lowered<T> = Result<T, Diverged>;
+
+pub struct Builder<'a, 'p> {
+    pub(super) shared: &'a mut Lowering<'p>,
+    pub(super) locals: &'a Arena<LocalId, Local>,
+    pub(super) addresses: FxHashMap<LocalId, Value>,
+    /// For parameters that are arrays of any length.
+    pub(super) lengths: FxHashMap<LocalId, Value>,
+    pub(super) loops: Vec<Loop>,
+    func: Func,
+    names: Names,
+    current: Block,
+    last_slot: Option<Inst>,
+    targeted: FxHashSet<Block>,
+}
+
+impl<'a, 'p> Builder<'a, 'p> {
+    fn new(shared: &'a mut Lowering<'p>, func: Func, locals: &'a Arena<LocalId, Local>) -> Self {
+        let mut names = Names::in_function(&shared.module, func);
+        let current = shared.module.edit().create_block(func, names.fresh("entry"));
+        shared.module.edit().append_block(current);
+        let (addresses, lengths, loops, targeted) = Default::default();
+        Builder {
+            shared,
+            locals,
+            addresses,
+            lengths,
+            loops,
+            func,
+            names,
+            current,
+            last_slot: None,
+            targeted,
+        }
+    }
+
+    pub(super) fn define(shared: &'a mut Lowering<'p>, function: &'a typed::Function) {
+        let func = shared.functions[&function.id];
+        let params: Vec<Value> =
+            shared.module.params(func).iter().map(|&param| param.into()).collect();
+        let mut builder = Builder::new(shared, func, &function.locals);
+        let mut position = usize::from(function.ty.result.is_aggregate());
+        for ((id, local), (passing, ty)) in function.locals.iter().zip(&function.ty.params) {
+            let mut address = params[position];
+            if *passing == Passing::ByValue && !ty.is_aggregate() {
+                address = builder.slot(&local.name, ty, local.span);
+                builder.store(params[position], address, local.span);
+            } else if let Ty::Slice(_) = ty {
+                position += 1;
+                builder.lengths.insert(id, params[position]);
+            }
+            builder.addresses.insert(id, address);
+            position += 1;
+        }
+        let end = match &function.body.kind {
+            Kind::Block { tail: Some(tail), .. } if tail.ty != Ty::Nothing => tail.span,
+            _ => function.body.span.last_byte(),
+        };
+        builder.give_back(Some(&function.body), end);
+    }
+
+    /// Makes C's `main` a call of Rung's.
+    pub(super) fn wrap_main(shared: &'a mut Lowering<'p>, main: &'a typed::Function) {
+        let (inner, span) = (shared.functions[&main.id], shared.program.names[main.id].1);
+        let signature = Signature { result: Type::I32, params: Vec::new(), variadic: false };
+        let heading = Function::new(Name::text("main"), Linkage::External, signature, span);
+        let func = shared.module.edit().add_function(heading, Vec::new());
+        let mut builder = Builder::new(shared, func, &main.locals);
+        let status = builder.call_function(inner, [], "result", span);
+        builder.emit_return(Some(status).filter(|_| main.ty.result == Ty::Int), span);
+    }
+
+    /// Returns from the function.
+    pub(super) fn give_back(&mut self, value: Option<&Expr>, span: Span) -> Diverged {
+        let result = match value {
+            Some(value) if value.ty.is_aggregate() => {
+                let destination = self.shared.module.params(self.func)[0];
+                self.fill(value, destination.into()).map(|()| None)
+            }
+            Some(value) if value.ty == Ty::Nothing => self.run(value).map(|()| None),
+            Some(value) => self.value(value, None).map(Some),
+            None => Ok(None),
+        };
+        result.map_or(Diverged, |result| self.emit_return(result, span))
+    }
+
+    fn emit_return(&mut self, mut result: Option<Value>, span: Span) -> Diverged {
+        if self.shared.module[self.func].signature.result == Type::I32 {
+            result = Some(match result {
+                Some(int) => self.emit(
+                    Op::Cast(CastOp::Trunc, Flags::new()),
+                    Type::I32,
+                    [int],
+                    "status",
+                    span,
+                ),
+                None => self.shared.module.literal(Constant::int(32, 0)),
+            });
+        }
+        self.terminate(Op::Return, result, [], span)
+    }
+
+    pub(super) fn int(&mut self, number: i64) -> Value {
+        self.shared.module.literal(Constant::int(64, number))
+    }
+
+    pub(super) fn emit(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: impl IntoIterator<Item = Value>,
+        name: &str,
+        span: Span,
+    ) -> Value {
+        let name = if ty == Type::Void { Name::None } else { self.names.fresh(name) };
+        let data = Instruction::new(op, ty, operands, span).named(name);
+        self.shared.module.edit().insert(data, Place::End(self.current)).into()
+    }
+
+    /// Room on the stack. All slots are made at the top of the function, so each is made once.
+    pub(super) fn slot(&mut self, name: &str, ty: &Ty, span: Span) -> Value {
+        let name =
+            self.names.fresh(&if ty.is_aggregate() { name.into() } else { format!("{name}.addr") });
+        let op = Op::Alloca { ty: self.shared.ty(ty), alignment: None };
+        let place =
+            self.last_slot.map_or(Place::Start(self.shared.module.entry(self.func)), Place::After);
+        let slot = self
+            .shared
+            .module
+            .edit()
+            .insert(Instruction::new(op, Type::Ptr, [], span).named(name), place);
+        self.last_slot = Some(slot);
+        slot.into()
+    }
+
+    pub(super) fn block(&mut self, name: &str) -> Block {
+        self.shared.module.edit().create_block(self.func, self.names.fresh(name))
+    }
+
+    /// Goes on in `block`, if anything leads there.
+    pub(super) fn resume(&mut self, block: Block) -> Lowered<()> {
+        if !self.targeted.contains(&block) {
+            return Err(Diverged);
+        }
+        self.shared.module.edit().append_block(block);
+        self.current = block;
+        Ok(())
+    }
+
+    pub(super) fn terminate(
+        &mut self,
+        op: Op,
+        operand: Option<Value>,
+        targets: impl IntoIterator<Item = Block>,
+        span: Span,
+    ) -> Diverged {
+        let data = Instruction::new(op, Type::Void, operand, span).with_blocks(targets);
+        self.targeted.extend(&data.blocks);
+        self.shared.module.edit().insert(data, Place::End(self.current));
+        Diverged
+    }
+
+    pub(super) fn jump(&mut self, target: Block, span: Span) -> Diverged {
+        self.terminate(Op::Jump, None, [target], span)
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        if_true: Block,
+        if_false: Block,
+        span: Span,
+    ) -> Diverged {
+        self.terminate(Op::Branch, Some(condition), [if_true, if_false], span)
+    }
+}

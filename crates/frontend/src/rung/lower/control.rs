@@ -1,0 +1,279 @@
+//! Branches and loops.
+
+use phistep_ir::source::Span;
+use phistep_ir::{BinaryOp, Block, Comparison, Constant, Int, Op, Value};
+use rustc_hash::FxHashSet;
+
+use super::builder::{Builder, Diverged, Lowered};
+use crate::rung::ast::{Over, UnaryOp};
+use crate::rung::typed::{Arm, Expr, Kind, LocalId, Meaning, Ty};
+
+/// A range pattern with at most this many values becomes cases of the `switch`.
+const MAX_LISTED: u64 = 16;
+
+/// Where `continue` and `break` go.
+pub struct Loop {
+    /// A `for` loop gets a block for its increment only if a `continue` needs one.
+    next: Option<Block>,
+    end: Block,
+}
+
+/// Where a counter stops.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Before(Value),
+    Through(Value),
+}
+
+impl Builder<'_, '_> {
+    /// Branches on a condition. `&&`, `||` and `!` only choose the targets, and compute nothing.
+    pub(super) fn test(&mut self, condition: &Expr, if_true: Block, if_false: Block) -> Diverged {
+        match &condition.kind {
+            Kind::Unary(UnaryOp::Not, inner) => self.test(inner, if_false, if_true),
+            Kind::Binary(op, left, right)
+                if let Meaning::ShortCircuit { decisive } = op.kind.meaning() =>
+            {
+                let second = self.block(if decisive { "or.right" } else { "and.right" });
+                if decisive {
+                    self.test(left, if_true, second)
+                } else {
+                    self.test(left, second, if_false)
+                };
+                self.resume(second).map_or(Diverged, |()| self.test(right, if_true, if_false))
+            }
+            _ => (self.value(condition, None))
+                .map_or(Diverged, |it| self.branch(it, if_true, if_false, condition.span)),
+        }
+    }
+
+    /// Lowers `if`, `match`, `&&` or `||`. The value, if it is wanted, goes to `destination`.
+    pub(super) fn choose(&mut self, expr: &Expr, destination: Option<Value>) -> Lowered<()> {
+        let end = match &expr.kind {
+            Kind::If { branches, otherwise } => {
+                self.conditional(branches, otherwise.as_deref(), destination)
+            }
+            Kind::Match { subject, arms, otherwise } => {
+                self.matching(subject, arms, otherwise, destination)?
+            }
+            _ => {
+                let [yes, no, end] =
+                    ["logic.true", "logic.false", "logic.end"].map(|name| self.block(name));
+                self.test(expr, yes, no);
+                for (block, truth) in [(yes, true), (no, false)] {
+                    if self.resume(block).is_ok() {
+                        let truth = self.shared.module.literal(Constant::bool(truth));
+                        destination.into_iter().for_each(|slot| self.store(truth, slot, expr.span));
+                        self.jump(end, expr.span);
+                    }
+                }
+                end
+            }
+        };
+        self.resume(end)
+    }
+
+    /// One of the paths of an `if` or `match`, from `start` to `end`.
+    fn path(&mut self, start: Block, body: &Expr, destination: Option<Value>, end: Block) {
+        let lowered = self.resume(start).and_then(|()| match destination {
+            Some(destination) => self.fill(body, destination),
+            None => self.run(body),
+        });
+        if lowered.is_ok() {
+            self.jump(end, body.span.last_byte());
+        }
+    }
+
+    /// Returns the block where the paths join.
+    fn conditional(
+        &mut self,
+        branches: &[(Expr, Expr)],
+        otherwise: Option<&Expr>,
+        destination: Option<Value>,
+    ) -> Block {
+        let end = self.block("if.end");
+        for (position, (condition, body)) in branches.iter().enumerate() {
+            let is_last = position + 1 == branches.len();
+            let then = self.block("if.then");
+            let rest = if is_last && otherwise.is_none() { end } else { self.block("if.else") };
+            self.test(condition, then, rest);
+            self.path(then, body, destination, end);
+            if is_last {
+                otherwise
+                    .into_iter()
+                    .for_each(|otherwise| self.path(rest, otherwise, destination, end));
+            } else if self.resume(rest).is_err() {
+                break;
+            }
+        }
+        end
+    }
+
+    /// Single values become a `switch`. Wide ranges are tested in order on its default path, so a
+    /// value that an earlier range covers must be left out of the cases.
+    fn matching(
+        &mut self,
+        subject: &Expr,
+        arms: &[Arm],
+        otherwise: &Expr,
+        destination: Option<Value>,
+    ) -> Lowered<Block> {
+        let (value, span) = (self.value(subject, None)?, subject.span);
+        let starts: Vec<Block> = arms.iter().map(|_| self.block("match.arm")).collect();
+        let (default, end) = (self.block("match.default"), self.block("match.end"));
+        let (mut cases, mut targets, mut listed) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut ranges: Vec<(i64, i64, Block)> = Vec::new();
+        for (arm, &start) in arms.iter().zip(&starts) {
+            for &(low, high) in &arm.patterns {
+                if high.abs_diff(low) >= MAX_LISTED {
+                    ranges.push((low, high, start));
+                    continue;
+                }
+                let is_taken = |number: &i64| {
+                    ranges.iter().any(|&(low, high, _)| (low..=high).contains(number))
+                };
+                for number in
+                    (low..=high).filter(|number| !is_taken(number) && listed.insert(*number))
+                {
+                    cases.push(Int::wrapping(64, number));
+                    targets.push(start);
+                }
+            }
+        }
+        let mut tests: Vec<Block> = ranges.iter().map(|_| self.block("match.range")).collect();
+        tests.push(default);
+        self.terminate(
+            Op::Switch(cases.into()),
+            Some(value),
+            [tests[0]].into_iter().chain(targets),
+            span,
+        );
+        for (&(low, high, start), pair) in ranges.iter().zip(tests.windows(2)) {
+            self.resume(pair[0])?;
+            let (low, high) = (self.int(low), self.int(high));
+            let from_low = self.compare(Comparison::Sge, value, low, "from", span);
+            let up_to_high = self.compare(Comparison::Sle, value, high, "up_to", span);
+            let inside = self.binary(BinaryOp::And, from_low, up_to_high, "inside", span);
+            self.branch(inside, start, pair[1], span);
+        }
+        for (arm, start) in arms.iter().zip(starts) {
+            self.path(start, &arm.body, destination, end);
+        }
+        self.path(default, otherwise, destination, end);
+        Ok(end)
+    }
+
+    pub(super) fn while_loop(
+        &mut self,
+        condition: Option<&Expr>,
+        body: &Expr,
+        span: Span,
+    ) -> Lowered<()> {
+        let (inside, end) = (self.block("while.body"), self.block("while.end"));
+        let head = if condition.is_some() { self.block("while.test") } else { inside };
+        self.jump(head, span);
+        if let Some(condition) = condition {
+            self.resume(head)?;
+            self.test(condition, inside, end);
+        }
+        self.loops.push(Loop { next: Some(head), end });
+        self.path(inside, body, None, head);
+        self.loops.pop();
+        self.resume(end)
+    }
+
+    pub(super) fn for_loop(&mut self, id: LocalId, over: &Over<Expr>, body: &Expr) -> Lowered<()> {
+        let (start, end, includes_end) = match over {
+            Over::Range { start, end, includes_end } => (start, end, *includes_end),
+            Over::Elements(array) => return self.for_each_element(id, array, body),
+        };
+        let local = &self.locals[id];
+        let span = local.span.to(end.span);
+        let (start, end) = (self.value(start, None)?, self.value(end, None)?);
+        let limit = if includes_end { Limit::Through(end) } else { Limit::Before(end) };
+        let slot = self.slot(&local.name, &Ty::Int, local.span);
+        self.addresses.insert(id, slot);
+        self.count(slot, &local.name, start, limit, span, |builder| builder.run(body))
+    }
+
+    /// The index is never outside the array, so it needs no check.
+    fn for_each_element(&mut self, id: LocalId, array: &Expr, body: &Expr) -> Lowered<()> {
+        let local = &self.locals[id];
+        let (span, name) = (local.span.to(array.span), format!("{}_index", local.name));
+        let (base, zero) = (self.address(array)?, self.int(0));
+        let limit = Limit::Before(self.length(array));
+        let counter = self.slot(&name, &Ty::Int, local.span);
+        let slot = self.slot(&local.name, &local.ty, local.span);
+        self.addresses.insert(id, slot);
+        self.count(counter, &name, zero, limit, span, |builder| {
+            let index = builder.load(&Ty::Int, counter, &format!("{name}.load"), span);
+            let element = builder.element_address(&local.ty, base, index, span);
+            if local.ty.is_aggregate() {
+                builder.copy(&local.ty, element, slot, span);
+            } else {
+                let value = builder.load(&local.ty, element, &local.name, span);
+                builder.store(value, slot, span);
+            }
+            builder.run(body)
+        })
+    }
+
+    /// A loop in which the variable in `slot` runs from `start` up to a limit.
+    pub(super) fn count(
+        &mut self,
+        slot: Value,
+        name: &str,
+        start: Value,
+        limit: Limit,
+        span: Span,
+        body: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let [head, inside, end] = ["for.test", "for.body", "for.end"].map(|name| self.block(name));
+        let loaded = format!("{name}.load");
+        self.store(start, slot, span);
+        self.jump(head, span);
+        self.resume(head)?;
+        let counter = self.load(&Ty::Int, slot, &loaded, span);
+        let more = match limit {
+            Limit::Before(end) => self.compare(Comparison::Slt, counter, end, "more", span),
+            Limit::Through(last) => self.compare(Comparison::Sle, counter, last, "more", span),
+        };
+        self.branch(more, inside, end, span);
+        self.resume(inside)?;
+
+        self.loops.push(Loop { next: None, end });
+        let mut reached = body(self);
+        if let Some(next) = self.loops.pop().and_then(|finished| finished.next) {
+            if reached.is_ok() {
+                self.jump(next, span);
+            }
+            reached = self.resume(next);
+        }
+        if reached.is_ok() {
+            let (counter, one) = (self.load(&Ty::Int, slot, &loaded, span), self.int(1));
+            // The greatest `int` has no next one, so a loop that may get there has to stop on it.
+            if let Limit::Through(last) = limit
+                && self.shared.module.int_of(last).is_none_or(|it| it == Int::signed_max(64))
+            {
+                let step = self.block("for.step");
+                let again = self.compare(Comparison::Slt, counter, last, "again", span);
+                self.branch(again, step, end, span);
+                self.resume(step)?;
+            }
+            let next = self.binary(BinaryOp::Add, counter, one, &format!("{name}.next"), span);
+            self.store(next, slot, span);
+            self.jump(head, span);
+        }
+        self.resume(end)
+    }
+
+    /// `break` or `continue`.
+    pub(super) fn leave_iteration(&mut self, jump: &Expr) -> Diverged {
+        let mut innermost = self.loops.pop().expect("the checker found a loop around this");
+        let target = match jump.kind {
+            Kind::Break => innermost.end,
+            _ => *innermost.next.get_or_insert_with(|| self.block("for.next")),
+        };
+        self.loops.push(innermost);
+        self.jump(target, jump.span)
+    }
+}

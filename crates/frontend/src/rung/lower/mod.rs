@@ -1,0 +1,217 @@
+//! Lowers the typed tree to IR, the simple way: each variable gets a slot on the stack, and each
+//! use of it is a load or a store. Making SSA form out of that is `mem2reg`'s job.
+//!
+//! Arrays and structs are never IR values. They stay in memory and are copied with `llvm.memcpy`.
+
+mod builder;
+mod calls;
+mod control;
+mod memory;
+mod operators;
+
+use phistep_ir::runtime::Routine;
+use phistep_ir::source::{Source, Span};
+use phistep_ir::{
+    Aggregate, Attributes, Constant, Contents, Func, Function, FunctionFlag, Global,
+    GlobalVariable, Linkage, Module, Name, Names, Parameter, Signature, Symbol, Target, Type,
+    ValueFlag, runtime,
+};
+use rustc_hash::FxHashMap;
+
+use self::builder::Builder;
+use super::typed::{self, FunctionTy, ItemId, Known, Passing, Program, Ty};
+
+pub fn lower(program: &Program, source: &Source) -> Module {
+    let (module, symbols, functions, globals, strings, declarations) = Default::default();
+    let mut lowering =
+        Lowering { program, source, module, symbols, functions, globals, strings, declarations };
+    lowering.module.target = Target::x86_64_linux();
+    for function in &program.functions {
+        lowering.declare(function);
+    }
+    for function in &program.functions {
+        Builder::define(&mut lowering, function);
+    }
+    if let Some(main) = program.functions.iter().find(|it| program.names[it.id].0 == "main")
+        && program.main_is_used
+    {
+        Builder::wrap_main(&mut lowering, main);
+    }
+    lowering.module.reset_use_lists();
+    lowering.module
+}
+
+/// What all functions share. Globals and declarations are made when they are first needed.
+struct Lowering<'a> {
+    program: &'a Program,
+    source: &'a Source,
+    module: Module,
+    symbols: Names,
+    functions: FxHashMap<ItemId, Func>,
+    globals: FxHashMap<ItemId, Global>,
+    strings: FxHashMap<String, Global>,
+    declarations: FxHashMap<String, Func>,
+}
+
+impl Lowering<'_> {
+    fn ty(&mut self, ty: &Ty) -> Type {
+        let aggregate = match ty {
+            Ty::Int => return Type::I64,
+            Ty::Bool => return Type::BOOL,
+            Ty::Str | Ty::Function(_) | Ty::Slice(_) => return Type::Ptr,
+            Ty::Nothing | Ty::Never => return Type::Void,
+            Ty::Array(element, length) => {
+                Aggregate::Array { element: self.ty(element), length: *length }
+            }
+            Ty::Struct(id, name) => {
+                let fields = self.program.structs[id].iter().map(|(_, ty)| self.ty(ty)).collect();
+                Aggregate::Struct { name: Some(name.clone()), fields, packed: false }
+            }
+        };
+        self.module.aggregate(aggregate)
+    }
+
+    /// An item keeps its name unless that would hide a symbol of the C library's from the runtime.
+    fn symbol_name(&mut self, id: ItemId) -> Name {
+        let name = &self.program.names[id].0;
+        let hides = runtime::needs_symbol(name) || name == "main";
+        self.symbols.fresh(&if hides { format!("{name}.item") } else { name.clone() })
+    }
+
+    /// How a Rung function is called: a large result is written through a first, hidden pointer; a
+    /// large argument is copied by the caller; and an array of any length comes with that length.
+    fn convention(&mut self, ty: &FunctionTy) -> (Signature, Vec<Attributes>) {
+        let mut params = Vec::new();
+        let mut result = self.ty(&ty.result);
+        if result.is_aggregate() {
+            let struct_return = Some(std::mem::replace(&mut result, Type::Void));
+            params.push((
+                Type::Ptr,
+                Attributes {
+                    struct_return,
+                    flags: ValueFlag::NoAlias.into(),
+                    ..Attributes::default()
+                },
+            ));
+        }
+        for (passing, ty) in &ty.params {
+            let mut attributes = Attributes::default();
+            let lowered = match passing {
+                Passing::ByValue if ty.is_aggregate() => {
+                    attributes.flags = ValueFlag::DeadOnReturn | ValueFlag::NoAlias;
+                    Type::Ptr
+                }
+                Passing::ByValue => self.ty(ty),
+                _ => Type::Ptr,
+            };
+            params.push((lowered, attributes));
+            if let Ty::Slice(_) = ty {
+                params.push((Type::I64, Attributes::default()));
+            }
+        }
+        let (params, attributes) = params.into_iter().unzip();
+        (Signature { result, params, variadic: false }, attributes)
+    }
+
+    fn declare(&mut self, function: &typed::Function) {
+        let (name, span) = &self.program.names[function.id];
+        let (mut signature, attributes) = self.convention(&function.ty);
+        let mut wanted =
+            Vec::from_iter(function.ty.result.is_aggregate().then(|| "return".to_string()));
+        for (_, local) in function.locals.iter().take(function.ty.params.len()) {
+            wanted.push(local.name.clone());
+            wanted.extend(matches!(local.ty, Ty::Slice(_)).then(|| format!("{}.len", local.name)));
+        }
+        let params = (wanted.iter().zip(&signature.params).zip(attributes))
+            .map(|((name, &ty), attributes)| Parameter { name: Name::text(name), ty, attributes })
+            .collect();
+        let (name, linkage) = match name.as_str() {
+            // C's `main` returns an `i32`. If Rung code calls `main` as well, the two are kept apart.
+            "main" if !self.program.main_is_used => {
+                signature.result = Type::I32;
+                (Name::text("main"), Linkage::External)
+            }
+            _ if function.public && name != "main" => (self.symbols.fresh(name), Linkage::External),
+            _ => (self.symbol_name(function.id), Linkage::Internal),
+        };
+        let heading =
+            Function { flags: function.flags, ..Function::new(name, linkage, signature, *span) };
+        self.functions.insert(function.id, self.module.edit().add_function(heading, params));
+    }
+
+    fn routine(&mut self, routine: Routine) -> Func {
+        let heading = routine.heading();
+        self.external(&routine.symbol(), heading.signature, heading.flags)
+    }
+
+    fn external(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        flags: enumset::EnumSet<FunctionFlag>,
+    ) -> Func {
+        *self.declarations.entry(name.into()).or_insert_with(|| {
+            let params = Parameter::unnamed(&signature);
+            let heading = Function::new(Name::text(name), Linkage::External, signature, Span::NONE);
+            self.module.edit().add_function(Function { flags, ..heading }, params)
+        })
+    }
+
+    /// The memory of a static, or of a const whose address is needed.
+    fn global(&mut self, id: ItemId) -> Global {
+        if !self.globals.contains_key(&id) {
+            let data = &self.program.data[&id];
+            let (name, ty) = (self.symbol_name(id), self.ty(&data.ty));
+            let variable = GlobalVariable {
+                constant: !data.mutable,
+                initializer: Some(self.constant(&data.value, &data.ty)),
+                ..GlobalVariable::new(name, Linkage::Internal, ty, self.program.names[id].1)
+            };
+            self.globals.insert(id, self.module.edit().add_global(variable));
+        }
+        self.globals[&id]
+    }
+
+    fn string(&mut self, text: &str) -> Global {
+        *self.strings.entry(text.into()).or_insert_with(|| {
+            let bytes: Vec<u8> = text.bytes().chain([0]).collect();
+            let ty = self
+                .module
+                .aggregate(Aggregate::Array { element: Type::I8, length: bytes.len() as u64 });
+            let variable = GlobalVariable {
+                constant: true,
+                unnamed_address: true,
+                initializer: Some(self.module.composite(ty, Contents::Bytes(bytes))),
+                ..GlobalVariable::new(self.symbols.fresh(".str"), Linkage::Private, ty, Span::NONE)
+            };
+            self.module.edit().add_global(variable)
+        })
+    }
+
+    fn constant(&mut self, known: &Known, ty: &Ty) -> Constant {
+        let lowered = self.ty(ty);
+        let members = match (known, ty) {
+            _ if known.is_zero() => return self.module.zero(lowered),
+            (Known::Scalar(int), _) => return Constant::Int(*int),
+            (Known::Str(text), _) => {
+                return Constant::address_of(Symbol::Global(self.string(text)));
+            }
+            (Known::Function(id), _) => {
+                return Constant::address_of(Symbol::Func(self.functions[id]));
+            }
+            (Known::Repeat(known), Ty::Array(element, length)) => {
+                vec![self.constant(known, element); *length as usize]
+            }
+            (Known::Members(all), Ty::Array(element, _)) => {
+                all.iter().map(|it| self.constant(it, element)).collect()
+            }
+            (Known::Members(all), Ty::Struct(id, _)) => all
+                .iter()
+                .zip(&*self.program.structs[id])
+                .map(|(it, (_, ty))| self.constant(it, ty))
+                .collect(),
+            _ => unreachable!("the checker gave this constant its type"),
+        };
+        self.module.composite(lowered, Contents::Members(members))
+    }
+}

@@ -1,0 +1,27 @@
+//! Rung, the source language: text is parsed to a tree, checked into a typed tree, and lowered to
+//! IR in which every variable lives in memory.
+
+mod ast;
+mod checker;
+mod lower;
+mod outline;
+mod parser;
+mod typed;
+
+use phistep_ir::Module;
+use phistep_ir::source::{Diagnostic, Source};
+
+pub fn compile(source: &Source) -> Result<Module, Vec<Diagnostic>> {
+    let items = parser::parse(source.text()).map_err(|mistake| vec![mistake])?;
+    Ok(lower::lower(&checker::check(&items)?, source))
+}
+
+/// What is legal in a program that compiles, but is surely not what was meant.
+pub fn warnings(source: &Source) -> Vec<Diagnostic> {
+    parser::habits::formats_in(source.text())
+}
+
+/// The syntax tree, as indented text.
+pub fn syntax_tree(source: &Source) -> Result<String, Diagnostic> {
+    Ok(outline::print(&parser::parse(source.text())?, source))
+}

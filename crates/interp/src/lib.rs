@@ -1,0 +1,329 @@
+//! Runs the IR.
+//!
+//! When a function is first called, [`code`] translates it into a list of actions on numbered slots,
+//! and [`execute`] runs those. Every value is kept as bits, and every access to [`memory`] is checked.
+//! Calls use a stack of our own, so a deep recursion is an error and not a crash.
+//!
+//! A run is limited by its *work*: a unit for each instruction, and more for one that goes through
+//! many bytes.
+
+mod calls;
+mod code;
+mod coverage;
+mod execute;
+mod formats;
+mod general;
+mod library;
+mod loader;
+mod memory;
+mod routines;
+mod runtime;
+mod vectors;
+mod watch;
+mod words;
+
+use std::io::{self, BufRead, Write};
+use std::rc::Rc;
+
+use phistep_ir::runtime::TRAP_STATUS;
+use phistep_ir::source::{Diagnostic, Source, Span};
+use phistep_ir::{Func, Hooks, Module, Table, Type};
+use smallvec::SmallVec;
+
+use self::calls::Callee;
+use self::code::Code;
+pub use self::coverage::{Coverage, Test};
+use self::loader::Addresses;
+use self::memory::Memory;
+pub use self::watch::{Watch, watch};
+
+/// How much work is done between two reports of progress: some milliseconds.
+const STRETCH: u64 = 1 << 20;
+/// The work on the first gibibyte is not counted, so for most programs the limit is just on instructions.
+const FREE_WORK: u64 = 1 << 25;
+
+/// The program's command line, without its name, its standard streams, and what it finds in new memory.
+pub struct Console<'a> {
+    pub arguments: &'a [String],
+    /// The byte that memory holds before anything is stored in it.
+    pub junk: u8,
+    pub poison: Poison,
+    pub input: &'a mut dyn BufRead,
+    pub output: &'a mut dyn Write,
+    pub errors: &'a mut dyn Write,
+    /// It is told now and then how many instructions have run.
+    pub progress: &'a dyn Fn(u64),
+    /// Where to record the paths that the run takes, if they are wanted.
+    pub coverage: Option<&'a mut Coverage>,
+}
+
+/// What becomes of an operation that breaks a promise such as `nsw`, or shifts too far.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Poison {
+    /// It wraps round, as the processor's does.
+    Ignored,
+    /// The same, and the outcome says that it happened.
+    Noted,
+    /// It gives junk.
+    Junk,
+}
+
+pub struct Outcome {
+    pub status: u8,
+    /// A check or an assertion stopped it, or it aborted.
+    pub has_trapped: bool,
+    pub has_made_poison: bool,
+    pub instructions: u64,
+    /// Bril's own, if the program was lowered so as to count them.
+    pub source_instructions: u64,
+    /// How many objects are left on the heap.
+    pub unfreed: usize,
+}
+
+pub enum Failure {
+    /// The program did something that has no meaning.
+    Program(Diagnostic),
+    /// It did something that only native code can do.
+    Unsupported(Diagnostic),
+    Stream(io::Error),
+}
+
+impl Failure {
+    pub fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Failure::Program(mistake) | Failure::Unsupported(mistake) => mistake,
+            Failure::Stream(error) => Diagnostic::new(Span::NONE, error.to_string()),
+        }
+    }
+}
+
+/// Why the program does not go on.
+enum Stop {
+    Exit(u8),
+    Trap {
+        reason: &'static str,
+        line: u64,
+    },
+    Fault(String),
+    Unsupported(String),
+    /// The same, with a place of its own.
+    Refused(Box<Diagnostic>),
+    Stream(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Stop {
+        Stop::Stream(error)
+    }
+}
+
+type Step<T> = Result<T, Stop>;
+
+/// The scalars of one value, or of all of a call's arguments.
+type Parts = SmallVec<[u64; 8]>;
+
+fn fault<T>(message: impl Into<String>) -> Step<T> {
+    Err(Stop::Fault(message.into()))
+}
+
+pub fn run<'a>(
+    module: &'a Module,
+    main: Func,
+    source: &'a Source,
+    console: Console<'a>,
+    max_steps: u64,
+) -> Result<Outcome, Failure> {
+    run_again(module, main, source, console, max_steps, &mut Translations::default())
+}
+
+/// The functions that earlier runs have translated. For a short run, translating is most of the work.
+#[derive(Clone, Default)]
+pub struct Translations(Table<Func, Option<Callee>>);
+
+/// The earlier runs must be of the same module, and have recorded coverage and treated poison as this one does.
+pub fn run_again<'a>(
+    module: &'a Module,
+    main: Func,
+    source: &'a Source,
+    console: Console<'a>,
+    max_steps: u64,
+    translations: &mut Translations,
+) -> Result<Outcome, Failure> {
+    let mut machine = Machine::new(module, source, console, max_steps);
+    machine.callees = std::mem::take(&mut translations.0);
+    let stop = machine.run_program(main).map_or_else(|stop| stop, Stop::Exit);
+    translations.0 = std::mem::take(&mut machine.callees);
+
+    machine.console.output.flush().map_err(Failure::Stream)?;
+    let has_trapped = matches!(stop, Stop::Trap { .. } | Stop::Exit(library::ABORTED));
+    let status = match stop {
+        Stop::Exit(status) => status,
+        Stop::Trap { reason, line } => {
+            writeln!(machine.console.errors, "trap: {reason} at line {line}")
+                .map_err(Failure::Stream)?;
+            TRAP_STATUS
+        }
+        Stop::Fault(message) => {
+            return Err(Failure::Program(Diagnostic::new(machine.span(), message)));
+        }
+        Stop::Unsupported(message) => {
+            return Err(Failure::Unsupported(Diagnostic::new(machine.span(), message)));
+        }
+        Stop::Refused(mistake) => return Err(Failure::Unsupported(*mistake)),
+        Stop::Stream(error) => return Err(Failure::Stream(error)),
+    };
+    Ok(Outcome {
+        status,
+        has_trapped,
+        has_made_poison: machine.has_made_poison,
+        instructions: machine.budget.instructions(),
+        source_instructions: machine.source_instructions,
+        unfreed: machine.memory.objects_on_heap(),
+    })
+}
+
+struct Frame {
+    code: Rc<Code>,
+    /// The action to run next; in a caller, the one after the call.
+    next: usize,
+    /// Where this call's slots start in `Machine::slots`.
+    base: usize,
+    stack_mark: usize,
+    /// The address of the arguments for `...`.
+    more_arguments: u64,
+}
+
+/// Work is granted a stretch at a time, so that an instruction has only one number to count down.
+struct Budget {
+    limit: u64,
+    granted: u64,
+    left: u64,
+    /// The work that was not for an instruction.
+    for_bytes: u64,
+    /// How much more of that is not counted.
+    free: u64,
+}
+
+impl Budget {
+    fn instructions(&self) -> u64 {
+        self.granted - self.left
+    }
+}
+
+struct Machine<'a> {
+    module: &'a Module,
+    source: &'a Source,
+    console: Console<'a>,
+    memory: Memory,
+    addresses: Addresses,
+    callees: Table<Func, Option<Callee>>,
+    frames: Vec<Frame>,
+    slots: Vec<u64>,
+    budget: Budget,
+    /// How many functions of the library, such as `qsort`, are waiting for a call of their own.
+    waiting: usize,
+    library: library::State,
+    /// Whether a `print` has begun a line.
+    in_line: bool,
+    has_made_poison: bool,
+    source_instructions: u64,
+    watch: Watch,
+}
+
+impl<'a> Machine<'a> {
+    fn new(module: &'a Module, source: &'a Source, console: Console<'a>, max_steps: u64) -> Self {
+        Machine {
+            module,
+            source,
+            memory: Memory::with_junk(console.junk),
+            console,
+            addresses: Addresses::default(),
+            callees: Table::default(),
+            frames: Vec::new(),
+            slots: Vec::new(),
+            budget: Budget { limit: max_steps, granted: 0, left: 0, for_bytes: 0, free: FREE_WORK },
+            waiting: 0,
+            library: library::State::default(),
+            in_line: false,
+            has_made_poison: false,
+            source_instructions: 0,
+            watch: Watch::default(),
+        }
+    }
+
+    /// Returns the exit status.
+    fn run_program(&mut self, main: Func) -> Step<u8> {
+        self.addresses = loader::load(self.module, &mut self.memory)?;
+        let arguments = self.console.arguments;
+        let (count, list) = (arguments.len() as u64 + 1, self.command_line(arguments)?);
+        for (_, destructor) in self.module.hooks(Hooks::Destructors) {
+            self.library.at_exit.push((self.addresses.bits(self.module, destructor), 0));
+        }
+        for (_, constructor) in self.module.hooks(Hooks::Constructors) {
+            self.call_and_wait(self.addresses.bits(self.module, constructor), &[])?;
+        }
+        let status =
+            self.call_and_wait(self.addresses.of(main), &[count, list, list + 8 * count])?;
+        self.run_exit_handlers()?;
+        Ok(status as u8)
+    }
+
+    /// C's `argv`.
+    fn command_line(&mut self, arguments: &[String]) -> Step<u64> {
+        let mut texts = Vec::new();
+        for word in std::iter::once("program").chain(arguments.iter().map(String::as_str)) {
+            let text = self.memory.allocate(word.len() as u64 + 1)?;
+            self.memory.write(text, word.len() as u64)?.copy_from_slice(word.as_bytes());
+            texts.push(text);
+        }
+        let list = self.memory.allocate(8 * (texts.len() as u64 + 1))?;
+        for (address, text) in (list..).step_by(8).zip(texts) {
+            self.memory.store(address, Type::Ptr, text)?;
+        }
+        Ok(list)
+    }
+
+    /// The last to be registered runs first.
+    fn run_exit_handlers(&mut self) -> Step<()> {
+        while let Some((function, argument)) = self.library.at_exit.pop() {
+            self.call_and_wait(function, &[argument])?;
+        }
+        Ok(())
+    }
+
+    /// Of the instruction that is running.
+    fn span(&self) -> Span {
+        let running =
+            self.frames.last().map(|frame| frame.code.origins[frame.next.saturating_sub(1)]);
+        running.map_or(Span::NONE, |inst| self.module[inst].span)
+    }
+
+    /// Grants the next stretch of work, if the limit allows any.
+    fn grant_more(&mut self) -> Step<()> {
+        let budget = &mut self.budget;
+        let (instructions, limit) = (budget.instructions(), budget.limit);
+        let room = limit.saturating_sub(instructions.saturating_add(budget.for_bytes));
+        if room == 0 && budget.for_bytes == 0 {
+            return fault(format!("the program was stopped after {limit} instructions"));
+        } else if room == 0 {
+            return fault(format!(
+                "the program was stopped after as much work as {limit} instructions"
+            ));
+        }
+        (self.console.progress)(instructions);
+        (budget.granted, budget.left) = (instructions + room.min(STRETCH), room.min(STRETCH));
+        Ok(())
+    }
+
+    /// Charges for the bytes that have been gone through, by taking back some of what was granted.
+    fn charge_for_bytes(&mut self) {
+        let (work, budget) = (self.memory.take_work(), &mut self.budget);
+        let free = work.min(budget.free);
+        budget.free -= free;
+        let work = work - free;
+        let taken = work.min(budget.left);
+        budget.for_bytes += work;
+        budget.granted -= taken;
+        budget.left -= taken;
+    }
+}

@@ -1,0 +1,88 @@
+//! The part of the C library that the interpreter has. docs/c-and-ir.md lists it.
+//!
+//! Where C leaves a choice, these do as the GNU C library does, so that `run` and `build` agree.
+
+mod numbers;
+mod streams;
+mod system;
+mod text;
+
+use phistep_ir::Type;
+
+pub use self::numbers::{scale, split_exponent, split_fraction};
+pub use self::streams::STREAMS;
+pub use self::system::ABORTED;
+use crate::{Machine, Step, fault};
+
+pub struct Function {
+    /// With spaces between them, if it has several.
+    names: &'static str,
+    /// How many arguments it needs. Any more are for `...`, or only say how large a buffer is.
+    arity: usize,
+    run: fn(&mut Machine<'_>, &[u64]) -> Step<u64>,
+}
+
+const fn function(
+    names: &'static str,
+    arity: usize,
+    run: fn(&mut Machine<'_>, &[u64]) -> Step<u64>,
+) -> Function {
+    Function { names, arity, run }
+}
+
+impl Function {
+    pub(super) fn call(&self, machine: &mut Machine<'_>, arguments: &[u64]) -> Step<u64> {
+        if arguments.len() < self.arity {
+            return fault(format!("this call needs {} arguments", self.arity));
+        }
+        (self.run)(machine, arguments)
+    }
+}
+
+/// A fortified header calls the likes of `__strcpy_chk`, which also take the size of the buffer. Here
+/// every access is checked anyway.
+pub fn find(name: &str) -> Option<&'static Function> {
+    let name = name.trim_start_matches('\u{1}');
+    let mut all = [numbers::FUNCTIONS, system::FUNCTIONS, streams::FUNCTIONS, text::FUNCTIONS]
+        .into_iter()
+        .flatten();
+    all.find(|function| function.names.split(' ').any(|known| known == name))
+}
+
+/// What the library remembers from one call to the next.
+#[derive(Default)]
+pub struct State {
+    /// Functions to call at the end, each with its argument.
+    pub at_exit: Vec<(u64, u64)>,
+    random: numbers::Random,
+    /// The addresses of its variables, which are made when they are first asked for.
+    error_number: Option<u64>,
+    character_tables: [Option<u64>; 3],
+    /// Where `strtok` goes on.
+    rest_of_text: u64,
+}
+
+/// Values of `errno`.
+const NO_MEMORY: u64 = 12;
+const OUTSIDE_DOMAIN: u64 = 33;
+const OUTSIDE_RANGE: u64 = 34;
+
+impl Machine<'_> {
+    fn error_number(&mut self) -> Step<u64> {
+        if self.library.error_number.is_none() {
+            self.library.error_number = Some(self.memory.allocate(4)?);
+        }
+        Ok(self.library.error_number.unwrap_or_default())
+    }
+
+    fn set_error(&mut self, number: u64) -> Step<()> {
+        let address = self.error_number()?;
+        self.memory.store(address, Type::I32, number)
+    }
+
+    /// Writes some bytes, and a zero after them.
+    fn put_string(&mut self, to: u64, text: &[u8]) -> Step<u64> {
+        self.memory.write(to, text.len() as u64 + 1)?.copy_from_slice(&[text, &[0]].concat());
+        Ok(to)
+    }
+}

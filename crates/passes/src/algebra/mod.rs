@@ -1,0 +1,164 @@
+//! Algebraic simplification: rewrites instructions by a table of [rules](phistep_analysis::algebra),
+//! such as `x + 0 => x`, and works out those whose operands are all constants.
+//!
+//! Blocks are taken in reverse postorder, so an instruction's operands are simple by the time that it is
+//! looked at. What a rule makes is looked at in turn, but only so often for each instruction of the
+//! program, so this ends.
+
+mod addresses;
+mod sentences;
+
+use phistep_analysis::algebra::{self, Rule, Term};
+use phistep_ir::{
+    BinaryOp, Block, Constant, Func, Inst, Instruction, Intrinsic, Module, Name, Names, Op, Place,
+    Value, evaluate,
+};
+use phistep_steps::{Context, Pass};
+
+pub use self::addresses::AddressRule;
+use crate::builder::Builder;
+use crate::simplify_cfg;
+
+const MAX_REWRITES: usize = 16;
+
+pub static PASS: Pass = Pass::new("algebra", run, &sentences::STORY);
+
+fn run(context: &mut Context<'_>) {
+    for func in context.definitions_without_setjmp() {
+        simplify_function(context, func);
+    }
+}
+
+pub fn simplify_function(context: &mut Context<'_>, func: Func) {
+    let Context { module, log, analyses, .. } = context;
+    let cfg = analyses.cfg(module, func);
+    let insts: Vec<Inst> = cfg.reverse_postorder.iter().flat_map(|&it| module.insts(it)).collect();
+    let names = &mut Names::in_function(module, func);
+    for inst in insts {
+        let (mut pending, mut rewrites) = (vec![inst], 0);
+        while let Some(inst) = pending.pop().filter(|_| rewrites < MAX_REWRITES) {
+            if module.contains_inst(inst) {
+                let (place, span) = (Place::Before(inst), module[inst].span);
+                let made = rewrite(&mut Builder { module, log, names, place, span }, inst);
+                rewrites += made.len();
+                pending.extend(made.into_iter().rev());
+            }
+        }
+    }
+    let is_decided = |block: Block| {
+        let end = &module[module.terminator(block)];
+        matches!(end.op, Op::Branch | Op::Switch(_)) && module.int_of(end.operands[0]).is_some()
+    };
+    if module.blocks(func).any(is_decided) {
+        simplify_cfg::tidy(context, func);
+    }
+}
+
+/// Returns the new instructions, in order.
+fn rewrite(builder: &mut Builder<'_>, inst: Inst) -> Vec<Inst> {
+    let (module, mut made) = (&*builder.module, Vec::new());
+    let (value, reason) = if let Some(constant) = folded(module, inst) {
+        (builder.module.literal(constant), Reason::Constants)
+    } else if module.intrinsic_called(inst) == Some(Intrinsic::Expect) {
+        (module[inst].operands[0], Reason::Hint)
+    } else if let Some((rule, term)) = algebra::simplify(module, inst, &|it| module.int_of(it)) {
+        let name = module[inst].name.clone();
+        (write(builder, term, &name, &mut made), Reason::Rule(rule))
+    } else if let Some((rule, value)) = addresses::simplify(builder, inst, &mut made) {
+        (value, Reason::Address(rule))
+    } else {
+        swap_targets(builder, inst);
+        return made;
+    };
+    let mut editor = builder.log.edit(builder.module);
+    made.iter().for_each(|&new| editor.note_descent(new, inst));
+    editor.replace(inst, value);
+    remove_unused_operands(builder, inst);
+    let is_new = !made.is_empty();
+    builder.log.note(|| Event::Simplified { inst, value, is_new, reason });
+    made
+}
+
+fn folded(module: &Module, inst: Inst) -> Option<Constant> {
+    let operands = module[inst].operands.iter().map(|&operand| module.constant_of(operand));
+    let constants = operands.collect::<Option<Vec<Constant>>>()?;
+    evaluate::fold(module, inst, &constants).filter(|_| !module.has_effect(inst))
+}
+
+/// The outermost instruction takes over the old one's name.
+fn write(builder: &mut Builder<'_>, term: Term, name: &Name, made: &mut Vec<Inst>) -> Value {
+    match term {
+        Term::Value(value) => value,
+        Term::Int(int) => builder.int(int),
+        Term::Apply(op, ty, parts) => {
+            let mut operands = Vec::new();
+            for part in parts {
+                let name =
+                    if let Term::Apply(..) = part { builder.names.like(name) } else { Name::None };
+                operands.push(write(builder, part, &name, made));
+            }
+            let data = Instruction::new(op, ty, operands, builder.span).named(name.clone());
+            let new = builder.log.edit(builder.module).insert(data, builder.place);
+            made.push(new);
+            new.into()
+        }
+    }
+}
+
+/// A branch on `c ^ true` is a branch on `c`, with its targets the other way round.
+fn swap_targets(builder: &mut Builder<'_>, branch: Inst) {
+    let module = &*builder.module;
+    if module[branch].op == Op::Branch
+        && let Value::Inst(negation) = module[branch].operands[0]
+        && let Op::Binary(BinaryOp::Xor, _) = module[negation].op
+        && module.int_of(module[negation].operands[1]).is_some_and(|it| it.is_all_ones())
+    {
+        let condition = module[negation].operands[0];
+        builder.log.edit(builder.module).update(branch, |data| {
+            data.operands[0] = condition;
+            data.blocks.reverse();
+        });
+        builder.log.note(|| Event::TargetsSwapped { branch, negation });
+    }
+}
+
+/// Whether a rule pays depends on how many uses a value has, so dead uses must not linger.
+fn remove_unused_operands(builder: &mut Builder<'_>, removed: Inst) {
+    let mut pending = builder.module[removed].operands.to_vec();
+    while let Some(value) = pending.pop() {
+        let module = &*builder.module;
+        if let Value::Inst(inst) = value
+            && module.contains_inst(inst)
+            && !module.is_used(inst)
+            && module.is_harmless(inst)
+        {
+            pending.extend(&module[inst].operands);
+            builder.log.edit(builder.module).remove(inst);
+        }
+    }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    /// `value` takes the place of `inst`. It may have been there already.
+    Simplified {
+        inst: Inst,
+        value: Value,
+        is_new: bool,
+        reason: Reason,
+    },
+    TargetsSwapped {
+        branch: Inst,
+        negation: Inst,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Reason {
+    Constants,
+    /// `llvm.expect`, which would hide its operand from the rules.
+    Hint,
+    Rule(&'static Rule),
+    Address(AddressRule),
+}

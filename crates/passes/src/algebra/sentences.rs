@@ -1,0 +1,72 @@
+//! The sentences of algebraic simplification.
+
+use phistep_ir::{Op, Spot, Value};
+use phistep_steps::words::Words;
+use phistep_steps::{Fate, Narrated, State, Story};
+
+use super::{AddressRule, Event, Reason};
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "Some instructions can be simplified whatever their operands are, as x + 0 can. This pass \
+         tries a table of such rules. Where a step quotes one, a small letter is any value, and a capital is a constant."
+    },
+    summary: |_, tally| format!("The pass made {}.", tally.of("rewrite", |_: &Event| true)),
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        Some(match *self {
+            Event::Simplified { value: Value::Inst(new), is_new: true, .. } => Spot::Inst(new),
+            Event::Simplified { inst, .. } | Event::TargetsSwapped { branch: inst, .. } => {
+                Spot::Inst(inst)
+            }
+        })
+    }
+
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        // Casts and truth values come from the compiler, and the author would not know them.
+        let Event::Simplified { inst, reason: Reason::Rule(rule), .. } = *self else { return None };
+        let is_arithmetic = matches!(words.module[inst].op, Op::Binary(..))
+            && words.module[inst].ty.bits() > 1
+            && !matches!(rule.name, "constant-last" | "add-the-opposite");
+        is_arithmetic.then(|| {
+            (Fate::Simplified, format!("Simplified by the rule {}: `{}`.", rule.name, rule.text))
+        })
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        match *self {
+            Event::Simplified { inst, value, is_new, reason } => {
+                let new = match value {
+                    Value::Inst(new) if is_new => words.quote(new),
+                    _ => words.name(value),
+                };
+                let why = match reason {
+                    Reason::Constants => "since its operands are constants".into(),
+                    Reason::Hint => "since it only says what that usually is".into(),
+                    Reason::Rule(rule) => format!("by the rule {}: `{}`", rule.name, rule.text),
+                    Reason::Address(rule) => format!("by the rule {rule}: `{}`", formula(rule)),
+                };
+                format!("{} becomes {new}, {why}.", words.quote(inst))
+            }
+            Event::TargetsSwapped { branch, negation } => format!(
+                "{} only turns a truth value round. The branch can do without it, and swap its targets: {}.",
+                words.name(negation),
+                words.quote(branch)
+            ),
+        }
+    }
+}
+
+fn formula(rule: AddressRule) -> &'static str {
+    match rule {
+        AddressRule::NoOffset => "p + 0 => p",
+        AddressRule::GatherOffsets => "(p + A) + B => p + (A + B)",
+        AddressRule::OffsetLast => "&p[x + A] => &p[x] + A * size",
+    }
+}

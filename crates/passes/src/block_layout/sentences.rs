@@ -1,0 +1,46 @@
+//! The sentences of ordering blocks.
+
+use phistep_ir::Spot;
+use phistep_steps::words::Words;
+use phistep_steps::{Narrated, State, Story};
+
+use super::Event;
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "The order of the blocks decides which jumps are needed. Cold blocks go last, out of the \
+         way, and a loop's test goes after its body."
+    },
+    summary: |narrator, tally| {
+        let blocks = tally.of("cold block", |event| matches!(event, Event::MovedLast(_)));
+        let loops = tally.of("loop", |event| matches!(event, Event::Rotated { .. }));
+        let is_last_pass = narrator.settings.passes.is_none();
+        let ending = if is_last_pass { " This is the optimized program." } else { "" };
+        format!("The pass moved {blocks} and turned {loops}.{ending}")
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        let (Event::MovedLast(block) | Event::Rotated { header: block, .. }) = *self;
+        Some(Spot::Block(block))
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        match *self {
+            Event::MovedLast(block) => format!(
+                "Every run through {} makes a cold call. The block moves to the end, so that the usual path need not jump over it.",
+                words.block(block)
+            ),
+            Event::Rotated { header, latch } => format!(
+                "The loop's test, {}, moves to just after {}. Each trip then runs straight into it, and makes one jump in place of two.",
+                words.block(header),
+                words.block(latch)
+            ),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! The sentences of loading both sides of a choice.
+
+use phistep_ir::Spot;
+use phistep_steps::words::Words;
+use phistep_steps::{Narrated, State, Story};
+
+use super::Event;
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "A variable must stay in memory while a select chooses its address. If both sides are safe to \
+         load, the select can choose between the values instead."
+    },
+    summary: |_, tally| format!("The pass split {}.", tally.of("load", |_: &Event| true)),
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        let Event::BothLoaded { load, value } = *self;
+        Some(Spot::of(value).unwrap_or(Spot::Inst(load)))
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let Event::BothLoaded { load, value } = *self;
+        format!(
+            "Each address that {} could come from is loaded, and {} chooses among the values.",
+            words.name(load),
+            words.name(value)
+        )
+    }
+}

@@ -1,0 +1,92 @@
+//! The events of the dataflow solver, whether it runs by itself or for lazy code motion.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use phistep_analysis::dataflow::{
+    Actions, Constants, Direction, Flow, GenKill, Meet, Member, Node, Set, Turn, Visit,
+};
+use phistep_ir::ids::Id;
+
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    Posed(Rc<Posed>),
+    GenKill(Node, GenKill),
+    Changed(Visit<Fact>),
+    Unchanged(Visit<Fact>),
+    Settled,
+    Frontier(Node, Vec<Node>),
+}
+
+/// One problem about one function, before the first visit.
+#[derive(Debug)]
+pub struct Posed {
+    pub topic: Topic,
+    pub flow: Rc<Flow>,
+    pub actions: Rc<Actions>,
+    pub direction: Direction,
+    /// Constants have a meet of their own.
+    pub meet: Option<Meet>,
+    pub boundary: Fact,
+    pub start: Fact,
+    pub waiting: BTreeMap<Turn, Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Topic {
+    Liveness,
+    Reaching,
+    Available,
+    Busy,
+    Constants,
+    Dominators,
+    /// These three are lazy code motion's own.
+    Anticipated,
+    Later,
+    Used,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fact {
+    Set(Set),
+    Constants(Constants),
+}
+
+impl Event {
+    pub fn visit(&self) -> Option<&Visit<Fact>> {
+        if let Event::Changed(visit) | Event::Unchanged(visit) = self { Some(visit) } else { None }
+    }
+}
+
+impl Posed {
+    /// How many members a set can have, or how many variables have a state.
+    pub fn size(&self) -> usize {
+        match self.topic {
+            Topic::Liveness | Topic::Constants => self.actions.variables.len(),
+            Topic::Reaching => self.actions.definitions.len(),
+            Topic::Dominators => self.flow.graph.len(),
+            Topic::Available | Topic::Busy | Topic::Anticipated | Topic::Later | Topic::Used => {
+                self.actions.expressions.len()
+            }
+        }
+    }
+
+    pub fn all_members(&self) -> impl Iterator<Item = Member> + use<> {
+        (0..self.size()).map(Member::new)
+    }
+}
+
+impl Fact {
+    pub fn as_set(&self) -> Option<&Set> {
+        if let Fact::Set(set) = self { Some(set) } else { None }
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self {
+            Fact::Set(set) => set.bytes(),
+            Fact::Constants(states) => size_of_val(&*states.0),
+        }
+    }
+}

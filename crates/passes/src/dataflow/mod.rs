@@ -1,0 +1,195 @@
+//! Runs the solver of `analysis/dataflow/` on a function, and reports each of its steps.
+//!
+//! The pass `dataflow` does only that, for `--analysis`. It changes nothing.
+
+mod events;
+pub mod listing;
+pub mod members;
+pub(crate) mod panes;
+pub mod sentences;
+mod state;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use phistep_analysis::dataflow::{
+    self, Actions, Analysis, Facts, Flow, MAX_TABLE, Meet, Node, Problem, Propagation, Set,
+    SetProblem, Visit, Worklist, problems,
+};
+use phistep_ir::ids::Arena;
+use phistep_ir::source::{Diagnostic, printable};
+use phistep_steps::{CodeForm, Context, Item, Log, Pass};
+
+pub use self::events::*;
+pub use self::state::{Flowing, Side};
+
+/// Of all the facts that one run of a pass works out.
+const MAX_MEGABYTES: usize = 400;
+/// What a visit is counted as, beside its facts.
+const VISIT_BYTES: usize = 200;
+
+pub static PASS: Pass = Pass {
+    panes: panes::all,
+    code_form: CodeForm::Statements(listing::flow),
+    ..Pass::fallible("dataflow", run, &sentences::STORY)
+};
+
+fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
+    // With nobody watching, there is no use in it.
+    let Some(analysis) = context.settings.analysis.filter(|_| context.log.is_recording()) else {
+        return Ok(());
+    };
+    let mut spent = 0;
+    for func in context.definitions() {
+        if !context.source.is_in_library(context.module[func].span) {
+            let flow = Flow::with_values(&context.module, func);
+            Study::new(context, flow, &mut spent).analyse(analysis)?;
+        }
+    }
+    Ok(())
+}
+
+/// The work on one function.
+pub struct Study<'a, 'c> {
+    pub context: &'a mut Context<'c>,
+    pub flow: Rc<Flow>,
+    pub actions: Rc<Actions>,
+    /// The bytes of facts so far.
+    spent: &'a mut usize,
+}
+
+pub type Sets = Arena<Node, Facts<Set>>;
+
+impl<'a, 'c> Study<'a, 'c> {
+    pub fn new(context: &'a mut Context<'c>, flow: Flow, spent: &'a mut usize) -> Self {
+        let flow = Rc::new(flow);
+        let actions = Rc::new(Actions::new(&context.module, &flow, context.source));
+        Study { context, flow, actions, spent }
+    }
+
+    fn analyse(&mut self, analysis: Analysis) -> Result<(), Diagnostic> {
+        let (flow, actions) = (self.flow.clone(), self.actions.clone());
+        match analysis {
+            Analysis::Liveness | Analysis::Constants => {
+                self.admit(flow.variables.len(), "variables")
+            }
+            Analysis::Reaching => self.admit(actions.definitions.len(), "definitions"),
+            Analysis::Available | Analysis::Busy => {
+                self.admit(actions.expressions.len(), "expressions")
+            }
+            Analysis::Dominators => self.admit(flow.graph.len(), "possible dominators"),
+        }?;
+        match analysis {
+            Analysis::Liveness => _ = self.solve(Topic::Liveness, &problems::liveness(&actions))?,
+            Analysis::Reaching => _ = self.solve(Topic::Reaching, &problems::reaching(&actions))?,
+            Analysis::Available => {
+                _ = self.solve(Topic::Available, &problems::available(&actions))?
+            }
+            Analysis::Busy => _ = self.solve(Topic::Busy, &problems::busy(&actions))?,
+            Analysis::Constants => self.propagate_constants()?,
+            Analysis::Dominators => {
+                let sets = self.solve(Topic::Dominators, &problems::dominators(&flow.graph))?;
+                for (node, frontier) in problems::frontiers(&flow.graph, &sets).iter() {
+                    self.context.log.note(|| Event::Frontier(node, frontier.clone()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a function whose table would be too large.
+    pub fn admit(&self, members: usize, noun: &str) -> Result<(), Diagnostic> {
+        let blocks = self.flow.graph.len();
+        if blocks.saturating_mul(members) <= MAX_TABLE {
+            return Ok(());
+        }
+        Err(self.refusal(&format!(
+            "has {blocks} blocks and {members} {noun}, and a dataflow table holds at most {MAX_TABLE} entries"
+        )))
+    }
+
+    fn refusal(&self, why: &str) -> Diagnostic {
+        let (module, func) = (&self.context.module, self.flow.func);
+        Diagnostic::new(
+            module[func].span,
+            format!("`{}` {why}", printable(&module.plain_name(func))),
+        )
+    }
+
+    pub fn solve(&mut self, topic: Topic, problem: &SetProblem) -> Result<Sets, Diagnostic> {
+        let (worklist, posed) = self.pose(topic, problem, Some(problem.meet), Fact::Set);
+        self.context.log.note(|| Event::Posed(posed));
+        // A dominator's gen is the block itself, and nothing kills it.
+        for (node, block) in problem.blocks.iter().filter(|_| topic != Topic::Dominators) {
+            self.context.log.note(|| Event::GenKill(node, block.clone()));
+        }
+        let log = &mut self.context.log;
+        let solved = watched(&self.flow, problem, worklist, Fact::Set, log, self.spent);
+        solved.map_err(|why| self.refusal(&why))
+    }
+
+    fn propagate_constants(&mut self) -> Result<(), Diagnostic> {
+        let problem = Propagation { module: &self.context.module, flow: &self.flow };
+        let (worklist, posed) = self.pose(Topic::Constants, &problem, None, Fact::Constants);
+        let log = &mut self.context.log;
+        log.note(|| Event::Posed(posed));
+        let solved = watched(&self.flow, &problem, worklist, Fact::Constants, log, self.spent);
+        solved.map(drop).map_err(|why| self.refusal(&why))
+    }
+
+    fn pose<P: Problem>(
+        &self,
+        topic: Topic,
+        problem: &P,
+        meet: Option<Meet>,
+        shown: fn(P::Fact) -> Fact,
+    ) -> (Worklist, Rc<Posed>) {
+        let mut picks = VecDeque::new();
+        for &item in &self.context.picks {
+            if let Item::Block(block) = item {
+                picks.extend(self.flow.node_of(block));
+            }
+        }
+        let direction = problem.direction();
+        let worklist =
+            Worklist::new(&self.flow.graph, direction, self.context.settings.order, picks);
+        let posed = Posed {
+            topic,
+            flow: self.flow.clone(),
+            actions: self.actions.clone(),
+            direction,
+            meet,
+            boundary: shown(problem.boundary()),
+            start: shown(problem.start()),
+            waiting: worklist.waiting().clone(),
+        };
+        (worklist, Rc::new(posed))
+    }
+}
+
+fn watched<P: Problem>(
+    flow: &Flow,
+    problem: &P,
+    worklist: Worklist,
+    shown: fn(P::Fact) -> Fact,
+    log: &mut Log,
+    spent: &mut usize,
+) -> Result<Arena<Node, Facts<P::Fact>>, String> {
+    let solution = dataflow::solve(&flow.graph, problem, worklist, |visit| {
+        let Visit { node, turn, facts: Facts { before, after }, has_changed, queued } = visit;
+        let facts = Facts { before: shown(before), after: shown(after) };
+        // A meet takes as much work as its sources are many.
+        let sources = flow.graph.sources(node, problem.direction()).len();
+        *spent += VISIT_BYTES + (sources + 1).max(2) * facts.after.bytes() + 8 * sources;
+        if *spent > MAX_MEGABYTES << 20 {
+            return Err(format!(
+                "takes the dataflow solver past its limit of {MAX_MEGABYTES} MiB of facts"
+            ));
+        }
+        let visit = Visit { node, turn, facts, has_changed, queued };
+        log.note(|| if has_changed { Event::Changed(visit) } else { Event::Unchanged(visit) });
+        Ok(())
+    })?;
+    log.note(|| Event::Settled);
+    Ok(solution)
+}

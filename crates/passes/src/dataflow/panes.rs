@@ -1,0 +1,140 @@
+//! The panes of the dataflow solver: the table of IN and OUT, and the worklist.
+
+use phistep_analysis::dataflow::{Meet, Node, Order};
+use phistep_ir::Spot;
+use phistep_ir::source::count;
+use phistep_steps::Item;
+use phistep_steps::pane::{Pane, Role, Row, Scene, Shape, Span, Width};
+
+use super::listing::flowing_in;
+use super::members::{member_names, node_name};
+use super::sentences::difference;
+use super::{Event, Fact, Flowing, Side, Topic, listing};
+
+/// A set shows no more members than this, and a worklist no more blocks.
+const MAX_SHOWN: usize = 24;
+
+pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
+    let Some(func) = scene.func else { return vec![phistep_steps::pane::listing::pane(scene)] };
+    let mut panes = vec![listing::pane(scene, func)];
+    if let Some(flowing) = flowing_in(scene) {
+        panes.extend([table(scene, flowing), worklist(scene, flowing)]);
+    }
+    panes
+}
+
+fn table(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
+    let (posed, needed) = (&flowing.posed, in_equations(scene, flowing));
+    let (mut rows, mut pinned) = (Vec::new(), Vec::new());
+    for node in listing::near(scene, &posed.flow) {
+        let spot = Spot::Block(posed.flow.block(node));
+        pinned.extend(needed.contains(&node).then_some(rows.len()));
+        let name = Row::new(node_name(&scene.words, posed, node));
+        let row = Row { cells: cells(scene, flowing, node), ..name };
+        rows.push(row.current(scene.current() == Some(spot)).about(spot));
+    }
+    let [near, far] = Side::along(posed.direction);
+    let (columns, pinned_column) = match posed.topic {
+        Topic::Dominators => (["OUT", "frontier"], 0),
+        _ => (["IN", "OUT"], usize::from(far == Side::Out)),
+    };
+    let footer = match posed.topic {
+        Topic::Constants => "⊥ overdefined; not listed: ⊤".into(),
+        Topic::Dominators => "OUT = {itself} ∪ IN".into(),
+        _ => format!("{far} = gen ∪ ({near} − kill)"),
+    };
+    let shape = Shape::Table { columns: columns.map(String::from).into(), pinned_column };
+    Pane { shape, pinned, footer, width: Width::Half, ..Pane::new(posed.topic.title(), rows) }
+}
+
+/// The blocks whose sets must be in sight for a visit: the visited one, and those that it starts from.
+fn in_equations(scene: &Scene<'_>, flowing: &Flowing) -> Vec<Node> {
+    let visit = scene.asked.unwrap_or(scene.event).downcast().and_then(Event::visit);
+    let Some(visit) = visit.filter(|_| scene.asked.is_some() || scene.looking.is_none()) else {
+        return Vec::new();
+    };
+    let sources = flowing.posed.flow.graph.sources(visit.node, flowing.posed.direction);
+    sources.iter().take(MAX_SHOWN).copied().chain([visit.node]).collect()
+}
+
+fn cells(scene: &Scene<'_>, flowing: &Flowing, node: Node) -> Vec<Vec<Span>> {
+    if flowing.posed.topic != Topic::Dominators {
+        return [Side::In, Side::Out].map(|side| cell(scene, flowing, node, side)).into();
+    }
+    let name = |&node: &Node| Span::plain(node_name(&scene.words, &flowing.posed, node));
+    let frontier = flowing.frontiers[node].as_ref();
+    let frontier = frontier.map(|nodes| braced(nodes.iter().map(name).collect()));
+    vec![cell(scene, flowing, node, Side::Out), frontier.unwrap_or_default()]
+}
+
+/// What this step has added is marked with `+`, and what it has taken away with `-`.
+fn cell(scene: &Scene<'_>, flowing: &Flowing, node: Node, side: Side) -> Vec<Span> {
+    let (posed, fact) = (&flowing.posed, flowing.fact(node, side));
+    let is_everything =
+        |fact: &Fact| posed.meet == Some(Meet::Intersection) && *fact == posed.start;
+    if !flowing.is_visited(node) {
+        return vec![Span::new(if is_everything(&fact) { "all" } else { "{}" }, Role::Aside)];
+    }
+    let is_visit = scene.event.downcast().and_then(Event::visit).is_some_and(|it| it.node == node);
+    let old = if is_visit { flowing.on_side(flowing.replaced.clone(), side) } else { fact.clone() };
+    let (gained, mut lost) = difference(&scene.words, flowing, &old, &fact);
+    let mut members = Vec::new();
+    for member in member_names(&scene.words, posed, &fact) {
+        members.push(match gained.contains(&member) {
+            true => Span::new(format!("+{member}"), Role::Added),
+            false if is_everything(&old) && old != fact => Span::new(member, Role::Current),
+            false => Span::plain(member),
+        });
+        if members.len() > 4 * MAX_SHOWN {
+            break;
+        }
+    }
+    // All that the first visit takes from "all" would only be clutter.
+    lost.retain(|_| posed.meet.is_some() && !is_everything(&old));
+    members.extend(lost.into_iter().map(|member| Span::new(format!("-{member}"), Role::Bad)));
+    if members.len() > MAX_SHOWN {
+        members.sort_by_key(|it| it.role == Role::Plain);
+    }
+    braced(members)
+}
+
+fn braced(mut members: Vec<Span>) -> Vec<Span> {
+    if members.len() > MAX_SHOWN {
+        members.splice(MAX_SHOWN.., [Span::new("…", Role::Aside)]);
+    }
+    let mut pieces = vec![Span::plain("{")];
+    for (position, member) in members.into_iter().enumerate() {
+        pieces.extend((position > 0).then(|| Span::plain(", ")));
+        pieces.push(member);
+    }
+    pieces.push(Span::plain("}"));
+    pieces
+}
+
+/// A `│` stands between two rounds.
+fn worklist(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
+    let visit = scene.event.downcast().and_then(Event::visit);
+    let (mut pieces, mut round) = (Vec::new(), flowing.turn.round);
+    for (&turn, &node) in flowing.waiting.iter().take(MAX_SHOWN) {
+        if std::mem::replace(&mut round, turn.round) != turn.round {
+            pieces.push(Span::new("│ ", Role::Aside));
+        }
+        let item = Item::Block(flowing.posed.flow.block(node));
+        let number = scene.numbered.iter().position(|&it| it == item);
+        let number = number.map_or(String::new(), |position| format!("({})", position + 1));
+        let name = node_name(&scene.words, &flowing.posed, node);
+        pieces.push(match visit.is_some_and(|it| it.queued.contains(&(turn, node))) {
+            true => Span::new(format!("{number}+{name}"), Role::Added),
+            false => Span::plain(format!("{number}{name}")),
+        });
+        pieces.push(Span::plain(" "));
+    }
+    pieces.extend((flowing.waiting.len() > MAX_SHOWN).then(|| Span::new("…", Role::Aside)));
+    let row = (!pieces.is_empty()).then(|| Row::of_spans(pieces));
+    let visits = count(flowing.visits, "visit");
+    let footer = match scene.words.settings.order {
+        Order::Fifo => format!("{visits}"),
+        _ => format!("round {}, {visits}", flowing.turn.round + 1),
+    };
+    Pane::new("Worklist (next first)", row).or_else("empty").with_footer(footer)
+}

@@ -1,0 +1,330 @@
+//! The sentences of the dataflow solver. A visit's is its equations, filled in.
+
+use phistep_analysis::dataflow::{Analysis, Direction, GenKill, Meet, Node, Order, Set, Visit};
+use phistep_ir::Spot;
+use phistep_ir::source::count;
+use phistep_steps::words::{Words, agree, list};
+use phistep_steps::{Narrated, State, Story, Weight};
+use rustc_hash::FxHashSet;
+
+use super::members::{braced, listed, listed_since, member_names, node_name, set_text};
+use super::{Event, Fact, Flowing, Side, Topic};
+
+/// An equation names no more neighbours than this.
+const MAX_SOURCES: usize = 3;
+
+pub static STORY: Story = Story {
+    introduction: |_, settings| match settings.analysis {
+        Some(Analysis::Dominators) => {
+            "This is the program as blocks of statements. Which blocks dominate which can be found as \
+             any dataflow fact is: each block has an equation, and a solver applies them until all hold."
+        }
+        _ => {
+            "This is the program as blocks of statements on variables. A dataflow analysis keeps a \
+             fact where each block begins (IN) and ends (OUT). Equations tie those together, and a \
+             solver applies them until all hold."
+        }
+    },
+    summary: |_, tally| {
+        let functions = tally.of("function", |event| matches!(event, Event::Posed(_)));
+        let visits = tally.of("visit", |event: &Event| event.visit().is_some());
+        let idle = tally.number(|event| matches!(event, Event::Unchanged(_)));
+        format!(
+            "The analysis is done: {visits} in {functions}, of which {idle} passed nothing on. It has \
+             changed no code."
+        )
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, state: &State) -> Option<Spot> {
+        use Event::*;
+        let flow = &Flowing::of(state)?.posed.flow;
+        Some(match *self {
+            Posed(_) | Settled => Spot::Func(flow.func),
+            GenKill(node, _) | Frontier(node, _) => Spot::Block(flow.block(node)),
+            Changed(ref visit) | Unchanged(ref visit) => Spot::Block(flow.block(visit.node)),
+        })
+    }
+
+    fn replay(&self, state: &mut State) {
+        match (self, state.data.get_mut::<Option<Flowing>>()) {
+            (Event::Posed(posed), flowing) => *flowing = Some(Flowing::new(posed)),
+            (_, Some(flowing)) => flowing.apply(self),
+            (_, None) => unreachable!("a problem is posed before it is solved"),
+        }
+    }
+
+    fn opens_visit(&self) -> bool {
+        self.visit().is_some()
+    }
+
+    fn is_settled(&self) -> bool {
+        matches!(self, Event::Settled)
+    }
+
+    fn weight(&self) -> Weight {
+        match self {
+            Event::GenKill(..) | Event::Unchanged(_) => Weight::Detail,
+            Event::Posed(_) | Event::Changed(_) | Event::Settled | Event::Frontier(..) => {
+                Weight::Change
+            }
+        }
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let Some(flowing) = Flowing::of(words.state) else { return String::new() };
+        let posed = &flowing.posed;
+        match self {
+            Event::Posed(_) => posing(words, flowing),
+            Event::GenKill(node, GenKill { generate, kill }) => {
+                let [generates, kills] = posed.topic.reasons();
+                format!(
+                    "The gen of {} is {}: {generates}. Its kill is {}: {kills}.",
+                    node_name(words, posed, *node),
+                    set_text(words, posed, generate),
+                    set_text(words, posed, kill),
+                )
+            }
+            Event::Changed(visit) | Event::Unchanged(visit) => {
+                let (name, equations) =
+                    (node_name(words, posed, visit.node), equations(words, flowing, visit));
+                format!("Visit {name}. {equations} {}", consequence(words, flowing, visit))
+            }
+            Event::Settled => {
+                let rounds = match words.settings.order {
+                    Order::Fifo => String::new(),
+                    _ => format!(" in {}", count(flowing.turn.round as usize + 1, "round")),
+                };
+                format!(
+                    "The worklist is empty, so every equation holds: this is the fixed point. It took {} to {}{rounds}.",
+                    count(flowing.visits, "visit"),
+                    count(posed.flow.graph.len(), "block"),
+                )
+            }
+            Event::Frontier(node, frontier) => {
+                let name = node_name(words, posed, *node);
+                let blocks =
+                    braced(frontier.iter().map(|&it| node_name(words, posed, it)).collect());
+                let which = agree(frontier.len(), "that block", "each of those");
+                if frontier.is_empty() {
+                    format!(
+                        "The frontier of {name} is empty: it strictly dominates every block that it leads to."
+                    )
+                } else {
+                    format!(
+                        "The frontier of {name} is {blocks}: {name} dominates a predecessor of {which}, but does not strictly dominate the block itself."
+                    )
+                }
+            }
+        }
+    }
+}
+
+impl Topic {
+    pub fn title(self) -> &'static str {
+        match self {
+            Topic::Liveness => "Live variables",
+            Topic::Reaching => "Reaching definitions",
+            Topic::Available => "Available expressions",
+            Topic::Busy => "Very busy expressions",
+            Topic::Constants => "Constants",
+            Topic::Dominators => "Dominators",
+            Topic::Anticipated => "Anticipated expressions",
+            Topic::Later => "Can be computed later",
+            Topic::Used => "Temporaries in use",
+        }
+    }
+
+    fn meaning(self) -> &'static str {
+        match self {
+            Topic::Liveness => {
+                "a variable is live where some path goes on to read it before setting it"
+            }
+            Topic::Reaching => {
+                "x@4 is the assignment to x on line 4, and reaches as far as some path does not set x again"
+            }
+            Topic::Available => "every path to here has computed it, and has set no operand since",
+            Topic::Busy => "every path from here computes it, before it sets an operand",
+            Topic::Constants => {
+                "each variable moves down from ⊤ (unknown, and not listed) to a constant to ⊥ (overdefined)"
+            }
+            Topic::Dominators => {
+                "a block dominates another if every path to the other goes through it"
+            }
+            Topic::Anticipated => {
+                "every path from here computes it, before it sets an operand or may stop, so it is safe here"
+            }
+            Topic::Later => {
+                "every path to here has passed the earliest safe place for it, and has not needed it since"
+            }
+            Topic::Used => "some path from here will take the expression from its temporary",
+        }
+    }
+
+    /// Why a member is in a block's gen, and why one is in its kill.
+    pub fn reasons(self) -> [&'static str; 2] {
+        match self {
+            Topic::Liveness => ["what it reads before setting it", "what it sets"],
+            Topic::Reaching => {
+                ["its last definition of each variable", "the other definitions of what it sets"]
+            }
+            Topic::Available => [
+                "what it computes and does not spoil afterwards",
+                "what it spoils, by setting an operand",
+            ],
+            Topic::Busy => [
+                "what it computes before setting an operand",
+                "what it spoils, by setting an operand",
+            ],
+            Topic::Anticipated => [
+                "what it surely computes before setting an operand",
+                "what cannot be moved up through it",
+            ],
+            Topic::Later => [
+                "what has its earliest safe place just after it",
+                "what it needs, or is not safe in it",
+            ],
+            Topic::Used => [
+                "what it takes from a temporary",
+                "what it computes or spoils, or is still put off where it ends",
+            ],
+            Topic::Constants | Topic::Dominators => ["the block itself", "nothing"],
+        }
+    }
+}
+
+fn posing(words: &Words<'_>, flowing: &Flowing) -> String {
+    let posed = &flowing.posed;
+    let way = if posed.direction == Direction::Forward { "forward" } else { "backward" };
+    let meet = match posed.meet {
+        Some(Meet::Union) => "Paths meet by union, and every set starts empty",
+        Some(Meet::Intersection) => {
+            "Paths meet by intersection, so every set starts with all in it"
+        }
+        None => "Where two constants meet (∧), the result is ⊥",
+    };
+    let (title, function) = (posed.topic.title(), words.name(posed.flow.func));
+    let aside = if posed.flow.variables.is_empty() && posed.topic != Topic::Dominators {
+        " This function has no variable in a slot of its own."
+    } else {
+        ""
+    };
+    format!("{title}, in {function}: {}. Facts flow {way}. {meet}.{aside}", posed.topic.meaning())
+}
+
+fn equations(words: &Words<'_>, flowing: &Flowing, visit: &Visit<Fact>) -> String {
+    let (posed, [near, far]) = (&flowing.posed, Side::along(flowing.posed.direction));
+    let before = listed_since(words, posed, &visit.facts.before, &flowing.replaced.before);
+    // On a first visit all is new, and what the block itself adds is the most telling.
+    let is_first = flowing.replaced.after == posed.start;
+    let old = if is_first { &visit.facts.before } else { &flowing.replaced.after };
+    let after = listed_since(words, posed, &visit.facts.after, old);
+    let meet = meet_of(words, flowing, visit.node);
+    let transfer = match (&flowing.gen_kill[visit.node], posed.topic) {
+        (Some(GenKill { generate, kill }), _) => format!(
+            "{far} = gen ∪ ({near} − kill) = {} ∪ ({near} − {}) = {after}",
+            set_text(words, posed, generate),
+            set_text(words, posed, kill)
+        ),
+        (None, Topic::Dominators) => {
+            format!("{far} = {{{}}} ∪ {near} = {after}", node_name(words, posed, visit.node))
+        }
+        (None, _) => format!("After its statements, {far} = {after}"),
+    };
+    match meet {
+        Some(meet) => format!("{near} = {meet} = {before}. {transfer}."),
+        None if near == Side::In => {
+            format!("The function begins here, with IN = {before}. {transfer}.")
+        }
+        None => format!("The function ends here, with OUT = {before}. {transfer}."),
+    }
+}
+
+/// "IN[left] ∪ IN[right]", unless the block has no neighbour to take its facts from.
+pub fn meet_of(words: &Words<'_>, flowing: &Flowing, node: Node) -> Option<String> {
+    let (posed, graph) = (&flowing.posed, &flowing.posed.flow.graph);
+    let (sources, far) = (graph.sources(node, posed.direction), Side::along(posed.direction)[1]);
+    sources.first()?;
+    let mut terms = Vec::new();
+    if graph.is_boundary(node, posed.direction) {
+        terms.push(listed(words, posed, &posed.boundary));
+    }
+    terms.extend(
+        sources
+            .iter()
+            .take(MAX_SOURCES)
+            .map(|&it| format!("{far}[{}]", node_name(words, posed, it))),
+    );
+    terms.extend((sources.len() > MAX_SOURCES).then(|| "…".into()));
+    let reads = &posed.actions.read_by_phis[node];
+    if posed.topic == Topic::Liveness && !reads.is_empty() {
+        let variables = Set::of(posed.size(), reads.iter().map(|&(_, variable)| variable));
+        terms.push(format!(
+            "{} (which phis take from this block)",
+            set_text(words, posed, &variables)
+        ));
+    }
+    Some(terms.join(match posed.meet {
+        Some(Meet::Union) => " ∪ ",
+        Some(Meet::Intersection) => " ∩ ",
+        None => " ∧ ",
+    }))
+}
+
+fn consequence(words: &Words<'_>, flowing: &Flowing, visit: &Visit<Fact>) -> String {
+    let (posed, far) = (&flowing.posed, Side::along(flowing.posed.direction)[1]);
+    if !visit.has_changed {
+        return format!("{far} is as it was, so no other block is affected.");
+    }
+    let (gained, lost) = difference(words, flowing, &flowing.replaced.after, &visit.facts.after);
+    let change = match posed.meet {
+        Some(Meet::Intersection) if flowing.replaced.after != posed.start => {
+            format!("{far} loses {}", list(lost))
+        }
+        Some(Meet::Intersection) => format!("{far} has shrunk from all"),
+        Some(Meet::Union) => format!("{far} gains {}", list(gained)),
+        None => format!("{far} has changed"),
+    };
+    let targets = posed.flow.graph.targets(visit.node, posed.direction);
+    let names = |nodes: &[Node]| list(nodes.iter().map(|&it| node_name(words, posed, it)));
+    let queued: Vec<Node> = visit.queued.iter().map(|it| it.1).collect();
+    match words.settings.order {
+        Order::RoundRobin if queued.is_empty() => {
+            format!("{change}, and another round is due already.")
+        }
+        Order::RoundRobin => format!("{change}, so there will be another round."),
+        _ if targets.is_empty() => format!("{change}, but no block depends on that."),
+        _ if queued.is_empty() => {
+            format!(
+                "{change}, and {} {} waiting already.",
+                names(targets),
+                agree(targets.len(), "is", "are")
+            )
+        }
+        _ => format!(
+            "{change}, so {} {} on the worklist.",
+            names(&queued),
+            agree(queued.len(), "goes", "go")
+        ),
+    }
+}
+
+/// What the new fact has that the old one lacked, and the other way round.
+pub fn difference(
+    words: &Words<'_>,
+    flowing: &Flowing,
+    old: &Fact,
+    new: &Fact,
+) -> (Vec<String>, Vec<String>) {
+    let [old, new] = [old, new].map(|it| member_names(words, &flowing.posed, it));
+    let only = |own: &[String], other: &[String]| {
+        let other: FxHashSet<&String> = other.iter().collect();
+        own.iter().filter(|it| !other.contains(it)).cloned().collect()
+    };
+    (only(&new, &old), only(&old, &new))
+}

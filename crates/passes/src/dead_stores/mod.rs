@@ -1,0 +1,159 @@
+//! Removes the stores that nothing can read.
+//!
+//! It looks at each piece of memory that dies with its function: the locals, and what a caller has
+//! marked `dead_on_return`. A store goes if none of the parts that it writes is
+//! [live](phistep_analysis::objects::Liveness) after it. Each object is looked at once.
+
+mod sentences;
+
+use phistep_analysis::objects::{Kind, Liveness, Object, Order, Summaries};
+use phistep_analysis::{alias, objects};
+use phistep_ir::{Block, Func, Inst, Module, Op, Reads, Value};
+use phistep_steps::{Context, Log, Pass};
+use rustc_hash::FxHashSet;
+
+use crate::obstacle::Obstacle;
+
+pub static PASS: Pass = Pass::new("dead-stores", run, &sentences::STORY);
+
+fn run(context: &mut Context<'_>) {
+    let summaries = Summaries::new(&context.module);
+    for func in context.definitions() {
+        let Context { module, log, analyses, .. } = context;
+        let params = module.params(func).iter().map(|&param| Value::from(param));
+        let locals =
+            module.insts(module.entry(func)).filter(|&it| module.fixed_alloca_size(it).is_some());
+        let bases: Vec<Value> = params.chain(locals.map(Value::from)).collect();
+        let mut surroundings = None;
+        // Copies mostly go from older objects to newer, and a dead copy no longer reads its source.
+        for base in bases.into_iter().rev() {
+            if let Some(object) = Object::at(module, &summaries, base) {
+                let (order, strangers) = surroundings.get_or_insert_with(|| {
+                    let order = Order::new(module, analyses, func);
+                    let strangers = Strangers::new(module, func, &order);
+                    (order, strangers)
+                });
+                sweep(module, log, order, strangers, &object);
+            }
+        }
+    }
+}
+
+fn sweep(
+    module: &mut Module,
+    log: &mut Log,
+    order: &Order,
+    strangers: &Strangers,
+    object: &Object,
+) {
+    let is_store = |&inst: &Inst| {
+        let is_plain = matches!(&module[inst].op, Op::Store(access) if access.is_simple())
+            && alias::between(module, module[inst].operands[1], object.base).shares_base();
+        is_plain
+            || (objects::bulk_length(module, inst).is_some() && object.accesses[&inst].writes != 0)
+    };
+    let mut stores: Vec<Inst> = object.accesses.keys().copied().filter(is_store).collect();
+    stores.sort_unstable_by_key(|&store| order.position(store));
+    let (mut liveness, mut kept, mut dead) = (None, Vec::new(), Vec::new());
+    for store in stores {
+        let obstacle = match object.escape {
+            _ if strangers.may_come_back => Some(Obstacle::ReturnsTwice),
+            _ if object.is_private() || !strangers.may_read_after(module, order, store) => {
+                let live = liveness
+                    .get_or_insert_with(|| Liveness::new(module, order, object))
+                    .after(module, store);
+                (live & object.accesses[&store].writes != 0)
+                    .then_some(Obstacle::ReadLater(object.base))
+            }
+            Some(at) => Some(Obstacle::Escapes { object: object.base, at }),
+            None => Some(Obstacle::Aliased(object.base)),
+        };
+        match obstacle {
+            Some(obstacle) => kept.push((store, obstacle)),
+            None => dead.push(store),
+        }
+    }
+    let death = match object.kind {
+        Kind::Local => Death::Local,
+        Kind::Owned | Kind::Shared => Death::DeadOnReturn,
+        Kind::Result => Death::Overwritten,
+    };
+    for store in dead {
+        log.edit(module).remove(store);
+        log.note(|| Event::StoreRemoved { store, object: object.base, death });
+    }
+    if let Some(&(store, reason)) = kept.first() {
+        log.note(|| Event::StoresKept {
+            store,
+            count: kept.len() as u32,
+            object: object.base,
+            reason,
+        });
+    }
+}
+
+/// The instructions that may read any memory whose address has got out.
+struct Strangers {
+    /// Their positions, in rising order.
+    positions: Vec<(usize, Block)>,
+    /// The blocks after whose end one may still come.
+    ahead: FxHashSet<Block>,
+    /// With `setjmp`, control has ways that the graph does not show.
+    may_come_back: bool,
+}
+
+impl Strangers {
+    fn new(module: &Module, func: Func, order: &Order) -> Strangers {
+        let is_stranger = |&inst: &Inst| match module.reads(inst) {
+            Reads::Nothing => false,
+            Reads::Through(pointer) => !alias::is_in_local(module, pointer),
+            Reads::Anything => true,
+        };
+        let positions: Vec<_> = module
+            .insts_of(func)
+            .filter(is_stranger)
+            .map(|it| (order.position(it), module.block_of(it)))
+            .collect();
+        let (mut pending, mut ahead): (Vec<Block>, _) =
+            (positions.iter().map(|it| it.1).collect(), FxHashSet::default());
+        pending.dedup();
+        while let Some(block) = pending.pop() {
+            pending
+                .extend(order.cfg.predecessors(block).iter().filter(|&&from| ahead.insert(from)));
+        }
+        Strangers { positions, ahead, may_come_back: module.may_return_twice_in(func) }
+    }
+
+    fn may_read_after(&self, module: &Module, order: &Order, inst: Inst) -> bool {
+        let (block, next) = (
+            module.block_of(inst),
+            self.positions.partition_point(|it| it.0 <= order.position(inst)),
+        );
+        self.ahead.contains(&block) || self.positions.get(next).is_some_and(|it| it.1 == block)
+    }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    StoreRemoved {
+        store: Inst,
+        object: Value,
+        death: Death,
+    },
+    /// `store` is the first of `count` that stay.
+    StoresKept {
+        store: Inst,
+        count: u32,
+        object: Value,
+        reason: Obstacle,
+    },
+}
+
+/// What ends the life of a stored value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Death {
+    Local,
+    DeadOnReturn,
+    Overwritten,
+}

@@ -1,0 +1,224 @@
+//! Gives some edges their own copy of the blocks that they lead to, and then restores SSA form. Jump
+//! threading, rotation and unrolling all come down to this.
+//!
+//! A value in a copied block now has several definitions, like a variable. So each use beyond the copied
+//! blocks must get the one that reaches it, and where two meet, a phi is needed. Those places are the
+//! dominance frontiers, as in `mem2reg`. They are worked out once for all of a function's copies; until
+//! then the code is not in SSA form, and no phi may be folded.
+//!
+//! Rastello and Bouchez Tichadou, "SSA-based Compiler Design", 2022, chapter 5.
+
+use indexmap::IndexMap;
+use phistep_analysis::{Analyses, Cfg};
+use phistep_ir::{
+    Block, Constant, Func, FunctionFlag, Inst, Instruction, Module, Op, Place, Use, Value,
+};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::builder::Builder;
+use crate::copier::Copier;
+
+/// Each copy adds to the phis after it, which would be quadratic in a wider join.
+const WIDE_JOIN: usize = 128;
+
+/// Blocks that are entered only at the first. Each comes after those that dominate it.
+pub struct Region {
+    blocks: Vec<Block>,
+    copies: Vec<Copier>,
+}
+
+/// An instruction of a block that forbids copying it.
+pub fn obstacle(module: &Module, cfg: &Cfg, block: Block) -> Option<Inst> {
+    let is_wide = |&next: &Block| {
+        cfg.predecessors(next).len() > WIDE_JOIN && module.phis(next).next().is_some()
+    };
+    module.insts(block).find(|&inst| match module[inst].op {
+        Op::Alloca { .. } | Op::LandingPad { .. } | Op::Opaque(_) => true,
+        _ if module[inst].is_terminator() => {
+            !module[inst].is_plain_branch() || module[inst].blocks.iter().any(is_wide)
+        }
+        _ => module.call_has(inst, FunctionFlag::NoDuplicate),
+    })
+}
+
+impl Region {
+    pub fn new(blocks: Vec<Block>) -> Region {
+        Region { blocks, copies: Vec::new() }
+    }
+
+    /// Makes a copy that nothing leads to yet, in front of `before`. Edges back to the first block still go
+    /// to the original.
+    pub fn copy(&mut self, builder: &mut Builder<'_>, before: Option<Block>) -> &Copier {
+        let Builder { module, log, names, .. } = builder;
+        let (head, mut copy) = (self.blocks[0], Copier::default());
+        let func = module.function_of(head);
+        let mut made = Vec::new();
+        for &old in &self.blocks {
+            let name = names.like(module.block_name(old));
+            copy.copy_block(&mut log.edit(module), old, func, name, before);
+            for inst in module.insts(old).collect::<Vec<_>>() {
+                let mut data = module[inst].clone().named(names.like(&module[inst].name));
+                data.operands.clear();
+                let new = log.edit(module).insert(data, Place::End(copy.block(old)));
+                log.edit(module).note_descent(new, inst);
+                copy.bind(inst.into(), new.into());
+                made.push((inst, new));
+            }
+        }
+        // Operands are filled in last, since round an inner loop they come from further down.
+        for (old, new) in made {
+            let (is_entry, operands) = (module.block_of(old) == head, module[old].operands.clone());
+            log.edit(module).update(new, |data| {
+                if data.is_phi() && is_entry {
+                    return data.blocks.clear();
+                }
+                data.operands = operands.iter().map(|&operand| copy.value(operand)).collect();
+                let is_phi = data.is_phi();
+                // Only code that cannot be reached enters the region in its middle.
+                if is_phi {
+                    (data.operands, data.blocks) =
+                        data.incoming().filter(|it| copy.has_block(it.1)).unzip();
+                }
+                for block in data.blocks.iter_mut().filter(|block| is_phi || **block != head) {
+                    if copy.has_block(*block) {
+                        *block = copy.block(*block);
+                    }
+                }
+            });
+        }
+        for &old in &self.blocks {
+            let mut outside = module.successors(old).to_vec();
+            outside.retain(|&next| next == head || !copy.has_block(next));
+            for phi in outside.into_iter().flat_map(|it| module.phis(it)).collect::<Vec<_>>() {
+                let value = module[phi].incoming_from(old).expect("a phi has each edge");
+                log.edit(module).add_incoming(phi, copy.value(value), copy.block(old));
+            }
+        }
+        self.copies.push(copy);
+        &self.copies[self.copies.len() - 1]
+    }
+}
+
+/// Sends the edges from `source` to a block to its copy instead, with their entries in the phis.
+pub fn redirect(builder: &mut Builder<'_>, source: Block, old: Block, new: Block) {
+    let Builder { module, log, .. } = builder;
+    let phis: Vec<(Inst, Inst)> = module.phis(old).zip(module.phis(new)).collect();
+    for (old_phi, new_phi) in phis {
+        for (value, from) in module[old_phi].incoming().collect::<Vec<_>>() {
+            if from == source {
+                log.edit(module).add_incoming(new_phi, value, from);
+            }
+        }
+        log.edit(module).retain_incoming(old_phi, |from| from != source);
+    }
+    let terminator = module.terminator(source);
+    log.edit(module).retarget(terminator, old, new);
+}
+
+/// Gives each use of the copied values the definition that reaches it.
+pub fn repair(builder: &mut Builder<'_>, analyses: &Analyses, regions: &[Region]) {
+    let Some(first) = regions.first() else { return };
+    let func = builder.module.function_of(first.blocks[0]);
+    let (cfg, dominators) =
+        (analyses.cfg(builder.module, func), analyses.dominators(builder.module, func));
+    let frontiers = dominators.frontiers(&cfg);
+    let mut phis = Vec::new();
+    for Region { blocks, copies } in regions.iter().filter(|it| !it.copies.is_empty()) {
+        let inside: FxHashSet<Block> = blocks.iter().copied().collect();
+        for &block in blocks {
+            let values = used_outside(builder.module, block, &inside, &copies[0]);
+            if values.is_empty() {
+                continue;
+            }
+            let mut homes: Vec<Block> = copies.iter().map(|copy| copy.block(block)).collect();
+            homes.push(block);
+            homes.retain(|&home| cfg.is_reachable(home));
+            let joins = frontiers.iterated(&homes);
+            let marked: FxHashSet<Block> = joins.iter().chain(&homes).copied().collect();
+            let nearest = &dominators.nearest_of(marked.into_iter());
+            for (value, uses) in values {
+                let versions =
+                    copies.iter().map(|copy| (copy.block(block), copy.value(value.into())));
+                let mut variable = Variable {
+                    original: value,
+                    at_end: versions.chain([(block, value.into())]).collect(),
+                    phis: IndexMap::default(),
+                    nearest,
+                };
+                variable.mend(builder, &cfg, uses);
+                phis.extend(variable.phis.into_values());
+            }
+        }
+    }
+    builder.log.note(|| Event::SsaRestored { func, phis });
+}
+
+/// The values of a block that had copies made, with their uses beyond the region.
+fn used_outside(
+    module: &Module,
+    block: Block,
+    region: &FxHashSet<Block>,
+    copy: &Copier,
+) -> Vec<(Inst, Vec<Use>)> {
+    let mut found = Vec::new();
+    for inst in module.insts(block).filter(|&inst| copy.value(inst.into()) != inst.into()) {
+        let is_outside = |&place: &Use| !region.contains(&module.block_of_use(place));
+        let uses: Vec<Use> = module.uses(inst).filter(is_outside).collect();
+        if !uses.is_empty() {
+            found.push((inst, uses));
+        }
+    }
+    found
+}
+
+/// One value and its copies.
+struct Variable<'a> {
+    original: Inst,
+    at_end: FxHashMap<Block, Value>,
+    /// Only those that some use has asked for.
+    phis: IndexMap<Block, Inst, FxBuildHasher>,
+    /// The closest block, up the dominator tree, that has a definition or may need a phi.
+    nearest: &'a dyn Fn(Block) -> Option<Block>,
+}
+
+impl Variable<'_> {
+    fn mend(&mut self, builder: &mut Builder<'_>, cfg: &Cfg, uses: Vec<Use>) {
+        for place in uses {
+            let value = self.reaching(builder, builder.module.block_of_use(place));
+            builder.log.edit(builder.module).set_operand(place, value);
+        }
+        // Filling in one phi may ask for more.
+        let mut filled = 0;
+        while let Some((&block, &phi)) = self.phis.get_index(filled) {
+            filled += 1;
+            let ways = cfg.predecessors(block);
+            let operands = ways.iter().map(|&way| self.reaching(builder, way)).collect();
+            builder.log.edit(builder.module).update(phi, |data| {
+                (data.operands, data.blocks) = (operands, ways.into());
+            });
+        }
+    }
+
+    fn reaching(&mut self, builder: &mut Builder<'_>, block: Block) -> Value {
+        let Builder { module, log, names, .. } = builder;
+        let (ty, span) = (module[self.original].ty, module[self.original].span);
+        let Some(home) = (self.nearest)(block) else { return module.literal(Constant::Poison(ty)) };
+        if let Some(&value) = self.at_end.get(&home) {
+            return value;
+        }
+        let phi = self.phis.entry(home).or_insert_with(|| {
+            let name = names.like(&module[self.original].name);
+            let data = Instruction::new(Op::Phi, ty, [], span).named(name);
+            let phi = log.edit(module).insert(data, Place::Start(home));
+            log.edit(module).note_descent(phi, self.original);
+            phi
+        });
+        (*phi).into()
+    }
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    SsaRestored { func: Func, phis: Vec<Inst> },
+}

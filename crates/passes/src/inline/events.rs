@@ -1,0 +1,115 @@
+//! The events of the inliner.
+
+use phistep_ir::{Func, Inst};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub call: Inst,
+    pub step: Step,
+}
+
+impl Event {
+    /// The figures, if this is the verdict on a call that was priced.
+    pub fn ledger(&self) -> Option<Ledger> {
+        match self.step {
+            Step::Accepted(ledger) | Step::Rejected(ledger) => Some(ledger),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Step {
+    /// It is not even priced.
+    Refused(Refusal),
+    Accepted(Ledger),
+    Rejected(Ledger),
+    /// It is marked `alwaysinline`.
+    Forced,
+    Inlined,
+    /// That was its last call.
+    CalleeRemoved(Func),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    Indirect,
+    Forbidden,
+    Replaceable,
+    Recursive,
+    Variadic,
+    ReturnsTwice,
+    GrowsStack,
+    /// The call has a landing pad, or the callee has one.
+    Exceptions,
+    /// The call is a `musttail`, or the callee has one.
+    TailCall,
+    ComputedGoto,
+    /// The callee has an opaque instruction that does more than compute.
+    Opaque,
+    /// The callee is to be compiled in some way in which the caller is not.
+    OtherAttributes,
+    LargeFrame(u64),
+    Huge(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ledger {
+    pub callee: Func,
+    pub body: i64,
+    pub saved: i64,
+    pub last_call: LastCall,
+    pub allowance: Allowance,
+    pub base: i64,
+    pub straight_bonus: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LastCall {
+    No,
+    /// The callee can go afterwards, so nothing is duplicated.
+    Yes,
+    TooLarge {
+        instructions: usize,
+        limit: usize,
+    },
+}
+
+/// What sets the threshold.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum Allowance {
+    #[strum(serialize = "as usual")]
+    Usual,
+    #[strum(serialize = "marked inline")]
+    Hinted,
+    #[strum(serialize = "a small caller")]
+    SmallCaller,
+    #[strum(serialize = "a cold callee")]
+    ColdCallee,
+    #[strum(serialize = "a rare call")]
+    RareCall,
+    #[strum(serialize = "a dead end")]
+    DeadEnd,
+}
+
+impl LastCall {
+    pub fn bonus(self) -> i64 {
+        if self == LastCall::Yes { 15_000 } else { 0 }
+    }
+}
+
+impl Ledger {
+    pub fn cost(self) -> i64 {
+        self.body - self.saved - self.last_call.bonus()
+    }
+
+    pub fn threshold(self) -> i64 {
+        self.base + self.straight_bonus
+    }
+
+    /// A call that costs nothing is inlined at any threshold.
+    pub fn pays(self) -> bool {
+        self.cost() < self.threshold().max(1)
+    }
+}

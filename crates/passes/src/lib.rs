@@ -1,0 +1,36 @@
+//! The passes on the IR. Each is a folder: `mod.rs` declares it and has the algorithm, and beside that are
+//! its sentences and, if it has them, its events, its replayed state and its panes.
+
+pub mod algebra;
+pub mod block_layout;
+pub mod chosen_loads;
+pub mod cold;
+pub mod constant_tests;
+pub mod copy_forwarding;
+pub mod dataflow;
+pub mod dead_code;
+pub mod dead_stores;
+pub mod inline;
+pub mod jump_threading;
+pub mod lazy_code_motion;
+pub mod loops;
+pub mod mem2reg;
+pub mod predicates;
+pub mod redundant_loads;
+pub mod relative_tables;
+pub mod rewrite;
+pub mod sccp;
+pub mod simplify_cfg;
+pub mod sinking;
+pub mod specialize;
+pub mod split_aggregates;
+pub mod switches;
+pub mod tail_recursion;
+pub mod value_numbering;
+
+// What several passes share.
+mod builder;
+mod copier;
+mod duplicate;
+pub mod edges;
+mod obstacle;

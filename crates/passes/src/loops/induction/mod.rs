@@ -1,0 +1,114 @@
+//! Induction variables: values that change by the same amount on every trip.
+//!
+//! The pass finds each loop's [counters](phistep_analysis::induction), and how many trips they allow. Then
+//! [`widening`] makes a narrow counter as wide as an address, and [`reduction`] gives a product of a counter
+//! a counter of its own. Each instruction of a loop is looked at once by each.
+
+mod reduction;
+mod sentences;
+mod widening;
+
+use phistep_analysis::induction::{Counter, Prepared, TripCount};
+use phistep_ir::{Block, Inst, Op, Place, Value};
+use phistep_steps::{Context, Pass};
+
+use super::{Nest, with_loops};
+use crate::simplify_cfg;
+
+/// How far an expression is followed back to a counter.
+const MAX_DEPTH: u32 = 6;
+
+pub static PASS: Pass = Pass::new("induction-variables", run, &sentences::STORY);
+
+fn run(context: &mut Context<'_>) {
+    for func in context.definitions_without_setjmp() {
+        let mut has_moved = false;
+        with_loops(context, func, |nest, loops| {
+            for this in loops {
+                let builder = &mut nest.builder;
+                let counters = this.counters(builder.module);
+                for &counter in &counters {
+                    builder.log.note(|| Event::CounterFound(counter));
+                }
+                if let Some(count) = this.trip_count(builder.module, &nest.dominators) {
+                    builder.log.note(|| Event::TripsCounted(count));
+                }
+                for counter in counters {
+                    widening::widen(builder, this, counter);
+                }
+                // Around another loop, a new counter would hold a register for long, and save little.
+                if this.height == 0 {
+                    reduction::reduce_all(nest, this);
+                    has_moved |= step_before_test(nest, this).is_some();
+                }
+            }
+        });
+        if has_moved {
+            simplify_cfg::tidy(context, func);
+        }
+    }
+}
+
+/// If only the counters' steps follow a loop's test, they can come first, and then it ends with its test.
+fn step_before_test(nest: &mut Nest<'_>, this: &Prepared<'_>) -> Option<()> {
+    let (module, &[latch]) = (&*nest.builder.module, &this.latches[..]) else { return None };
+    let &[tester] = nest.cfg.predecessors(latch) else { return None };
+    let (test, mut steps) = (module.terminator(tester), Vec::from_iter(module.insts(latch)));
+    let is_way_out = |&next: &Block| {
+        !this.contains(next) && module[module.terminator(next)].op != Op::Unreachable
+    };
+    let is_step = |&inst: &Inst| {
+        module.is_harmless(inst) && module.users(inst).all(|user| module[user].is_phi())
+    };
+    if module[steps.pop()?].op != Op::Jump
+        || steps.is_empty()
+        || module[test].op != Op::Branch
+        || !steps.iter().all(is_step)
+        || !module[test].blocks.iter().any(is_way_out)
+    {
+        return None;
+    }
+    steps.into_iter().for_each(|step| nest.builder.edit().relocate(step, Place::Before(test)));
+    nest.builder.log.note(|| Event::StepMoved { test });
+    Some(())
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    CounterFound(Counter),
+    TripsCounted(TripCount),
+    StepMoved {
+        test: Inst,
+    },
+    Widened {
+        old: Inst,
+        new: Inst,
+        extensions: usize,
+    },
+    /// The counter may wrap round, where a wider one would not.
+    NotWidened {
+        phi: Inst,
+        extension: Inst,
+    },
+    Reduced {
+        inst: Inst,
+        phi: Inst,
+        step: Value,
+    },
+    /// An address's invariant part has moved into its base.
+    Rebased {
+        inst: Inst,
+        new: Inst,
+    },
+    NotReduced {
+        inst: Inst,
+        reason: Refusal,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    NotEveryTrip,
+    EnoughCounters(usize),
+}

@@ -1,0 +1,190 @@
+//! Promotion: memory that a loop keeps loading and storing at one address lives in a variable meanwhile.
+//!
+//! The variable is loaded in the preheader and stored back at each exit, and `mem2reg` later makes values
+//! of it. Nothing else in the loop may touch those bytes. And no path may gain a store that it lacked,
+//! since the memory may be read-only, or another thread's. Each address of a loop is tried once.
+//!
+//! Cooper and Lu, "Register Promotion in C Programs", 1997.
+
+use indexmap::IndexSet;
+use phistep_analysis::alias::{Aliases, Location};
+use phistep_analysis::induction::Prepared;
+use phistep_ir::{Block, Inst, Module, Op, Place, Reads, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::sure_to_run;
+use crate::edges;
+use crate::loops::Nest;
+
+/// Each address is held against each access, so a loop with more is left alone.
+const MAX_ACCESSES: usize = 200;
+/// Each gets a store.
+const MAX_EXITS: usize = 64;
+
+/// Outer loops come first, so that memory is promoted as far out as it can be.
+pub fn promote_all(nest: &mut Nest<'_>, aliases: &mut Aliases, loops: &[Prepared<'_>]) {
+    let mut variables: FxHashSet<Value> = FxHashSet::default();
+    for this in loops.iter().rev() {
+        let module = &*nest.builder.module;
+        let touches_memory = |&inst: &Inst| {
+            !aliases.writes_nothing(module, inst) || !matches!(module.reads(inst), Reads::Nothing)
+        };
+        let all = this.blocks.iter().flat_map(|&block| module.insts(block));
+        let accesses: Vec<Inst> = all.filter(touches_memory).take(MAX_ACCESSES + 1).collect();
+        if accesses.len() > MAX_ACCESSES {
+            continue;
+        }
+        let mut tried: Vec<Location> = Vec::new();
+        for &store in &accesses {
+            let module = &*nest.builder.module;
+            let (Op::Store(_), Some(location)) =
+                (&module[store].op, aliases.location(module, store))
+            else {
+                continue;
+            };
+            if !this.is_invariant(module, location.pointer)
+                || variables.contains(&location.pointer)
+                || tried.iter().any(|other| other.is_same_as(location))
+            {
+                continue;
+            }
+            tried.push(location);
+            match check(module, aliases, this, &accesses, store, location) {
+                Ok(group) => {
+                    _ = variables.insert(promote(nest, this, store, location, &group).into())
+                }
+                Err(reason) => nest.builder.log.note(|| Event::NotPromoted { store, reason }),
+            }
+        }
+    }
+}
+
+/// Returns the loads and stores of the location.
+fn check(
+    module: &Module,
+    aliases: &mut Aliases,
+    this: &Prepared<'_>,
+    accesses: &[Inst],
+    store: Inst,
+    location: Location,
+) -> Result<Vec<Inst>, Refusal> {
+    let ty = type_accessed(module, store);
+    if ty.is_aggregate() {
+        return Err(Refusal::NoScalar);
+    }
+    if this.exits.len() > MAX_EXITS {
+        return Err(Refusal::TooManyExits(MAX_EXITS));
+    }
+    let mut group = Vec::new();
+    for &inst in accesses {
+        let is_same = aliases.location(module, inst).is_some_and(|it| it.is_same_as(location));
+        if is_same && type_accessed(module, inst) == ty {
+            group.push(inst);
+        } else if aliases.may_write(module, inst, location)
+            || aliases.may_read(module, inst, location)
+        {
+            return Err(Refusal::Touched(inst));
+        }
+    }
+    let is_private = aliases.is_private(module, location) && location.is_always_there(module);
+    for inst in this.blocks.iter().flat_map(|&block| module.insts(block)) {
+        // An exception or a computed `goto` leaves no place for a store.
+        if module.may_stop(inst) && (!is_private || module[inst].is_terminator()) {
+            return Err(Refusal::MayLeave(inst));
+        }
+    }
+    let sure = sure_to_run(module, this);
+    let always_stores = group.iter().any(|it| module[*it].ty == Type::Void && sure.contains(it));
+    if is_private || always_stores { Ok(group) } else { Err(Refusal::MayNotStore) }
+}
+
+fn type_accessed(module: &Module, access: Inst) -> Type {
+    match module[access].op {
+        Op::Store(_) => module.type_of(module[access].operands[0]),
+        _ => module[access].ty,
+    }
+}
+
+/// Returns the new variable.
+fn promote(
+    nest: &mut Nest<'_>,
+    this: &Prepared<'_>,
+    store: Inst,
+    location: Location,
+    group: &[Inst],
+) -> Inst {
+    let exits = own_exits(nest, this);
+    let builder = &mut nest.builder;
+    let (model, ty) = (builder.module[store].clone(), type_accessed(builder.module, store));
+    let Op::Store(access) = model.op else { unreachable!("only a store is tried") };
+    builder.span = model.span;
+    builder.place = Place::Start(builder.module.entry(builder.module.function_of(this.header)));
+    let slot = builder.emit(Op::Alloca { ty, alignment: None }, Type::Ptr, [], "promoted");
+
+    builder.place = Place::Before(builder.module.terminator(this.preheader));
+    let address = builder.address(location.pointer, location.offset);
+    let first = builder.emit(Op::Load(access.clone()), ty, [address], "before");
+    builder.store(first, slot);
+    for &inst in group {
+        builder.edit().update(inst, |data| {
+            let (Op::Load(access) | Op::Store(access), [.., address]) =
+                (&mut data.op, &mut data.operands[..])
+            else {
+                unreachable!("it has a location")
+            };
+            (access.alignment, *address) = (None, slot);
+        });
+    }
+    for &exit in &exits {
+        builder.place = Place::Before(builder.module.after_phis(exit));
+        let last = builder.load(ty, slot, "after").into();
+        builder.emit(Op::Store(access.clone()), Type::Void, [last, address], "");
+    }
+    let variable = slot.as_inst().expect("it was just emitted");
+    builder.log.note(|| Event::Promoted { store, address: model.operands[1], variable, exits });
+    variable
+}
+
+/// A block for each way out of the loop, that nothing else leads to.
+fn own_exits(nest: &mut Nest<'_>, this: &Prepared<'_>) -> Vec<Block> {
+    let mut exits = Vec::new();
+    for &from in &this.blocks {
+        let targets: IndexSet<Block> =
+            nest.builder.module.successors(from).iter().copied().collect();
+        for to in targets.into_iter().filter(|&to| !this.contains(to)) {
+            let is_shared = nest.cfg.predecessors(to).len() > 1;
+            exits.push(if is_shared {
+                edges::gather(&mut nest.builder, &[from], to, "exit")
+            } else {
+                to
+            });
+        }
+    }
+    exits
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    Promoted {
+        store: Inst,
+        address: Value,
+        variable: Inst,
+        exits: Vec<Block>,
+    },
+    /// Its address is invariant.
+    NotPromoted {
+        store: Inst,
+        reason: Refusal,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    NoScalar,
+    TooManyExits(usize),
+    Touched(Inst),
+    /// It may leave the loop by no exit.
+    MayLeave(Inst),
+    MayNotStore,
+}

@@ -1,0 +1,72 @@
+//! The sentences of loop rotation.
+
+use phistep_ir::Spot;
+use phistep_ir::source::count;
+use phistep_steps::words::{Words, agree, list};
+use phistep_steps::{Narrated, State, Story, Weight};
+
+use super::{Event, Refusal};
+use crate::loops::sentences::the_loop;
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "A loop that tests first may never run its body. Rotation copies the test in front of the \
+         loop, and moves the test itself to the end. Inside, the body is then sure to run."
+    },
+    summary: |_, tally| {
+        let found = tally.of("loop", |event| matches!(event, Event::LoopFound { .. }));
+        let done = tally.number(|event| matches!(event, Event::LoopRotated { .. }));
+        format!("The pass found {found}, and rotated {done}.")
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        Some(match *self {
+            Event::LoopFound { header, .. } | Event::NotRotated { header, .. } => {
+                Spot::Block(header)
+            }
+            Event::LoopRotated { guard, .. } => Spot::Block(guard),
+        })
+    }
+
+    fn weight(&self) -> Weight {
+        if let Event::LoopFound { .. } = self { Weight::Detail } else { Weight::Change }
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        match *self {
+            Event::LoopFound { header, blocks, ref latches, outer } => format!(
+                "{} {} back to {}, which every path to there has passed. That makes a loop of {}, with this header{}.",
+                list(latches.iter().map(|&latch| words.block(latch))),
+                agree(latches.len(), "jumps", "jump"),
+                words.block(header),
+                count(blocks, "block"),
+                outer.map_or(String::new(), |outer| format!(
+                    ", inside the {}",
+                    the_loop(words, outer)
+                ))
+            ),
+            Event::LoopRotated { test, guard } => format!(
+                "The way into the loop gets its own copy of the test{}, in {}. The test itself now comes after the body. The phis are mended in a later step.",
+                words.on_line(test),
+                words.block(guard)
+            ),
+            Event::NotRotated { header, reason } => {
+                let why = match reason {
+                    Refusal::TestsLast => "its test is at the end already".into(),
+                    Refusal::NoTest => "its header does not decide whether it goes on".into(),
+                    Refusal::CannotCopy(inst) => format!("{} cannot be copied", words.quote(inst)),
+                    Refusal::TooCostly { cost, limit } => {
+                        format!("{cost} instructions would be copied, and {limit} are allowed")
+                    }
+                };
+                format!("The {} is not rotated: {why}.", the_loop(words, header))
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The sentences of the passes on loops.
+
+use phistep_ir::{Block, Spot};
+use phistep_steps::words::Words;
+use phistep_steps::{Narrated, State, Weight};
+
+use super::Event;
+
+/// "loop at for.cond", or in the source's terms "loop on line 4"
+pub fn the_loop(words: &Words<'_>, header: Block) -> String {
+    match words.source.place_of(Spot::Block(header).span(words.module)) {
+        Some(line) if words.spelling.is_some() => format!("loop on {line}"),
+        _ => format!("loop at {}", words.block(header)),
+    }
+}
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        let (Event::PreheaderAdded { preheader: block, .. } | Event::TooDeep { header: block, .. }) =
+            *self;
+        Some(Spot::Block(block))
+    }
+
+    fn weight(&self) -> Weight {
+        Weight::Detail
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        match *self {
+            Event::PreheaderAdded { header, preheader } => format!(
+                "Every way into the {} now goes through a new block, {}: a place for code that runs once, just before the loop.",
+                the_loop(words, header),
+                words.block(preheader)
+            ),
+            Event::TooDeep { header, limit } => format!(
+                "The loops inside the {} go more than {limit} deep, so it is left alone, with those around it.",
+                the_loop(words, header)
+            ),
+        }
+    }
+}

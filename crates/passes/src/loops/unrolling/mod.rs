@@ -1,0 +1,132 @@
+//! Unrolling: a short loop whose trips can be counted becomes a copy of its body for each trip.
+//!
+//! In each copy the counter is a constant, so much else folds: an index into a small array, a look-up in a
+//! table. That is tried out first, to see what would be left. Only inner loops are unrolled, but that can
+//! make the next an inner one, so there are a few rounds.
+//!
+//! Allen and Cocke, "A Catalogue of Optimizing Transformations", 1971.
+
+mod sentences;
+
+use phistep_analysis::induction::{Prepared, TripCount};
+use phistep_analysis::supposing::Supposition;
+use phistep_ir::{Block, Inst, Module};
+use phistep_steps::{Context, Pass};
+use rustc_hash::FxHashSet;
+
+use super::{Nest, with_loops};
+use crate::duplicate::Region;
+use crate::{duplicate, edges, simplify_cfg};
+
+const MAX_TRIPS: u128 = 16;
+/// The instructions that are left in all the copies together.
+const MAX_COST: usize = 160;
+/// A call takes longer than the loop's own test, and so is not worth much copying.
+const CALL_COST: usize = 12;
+const MAX_ROUNDS: usize = 3;
+
+pub static PASS: Pass = Pass::new("loop-unrolling", run, &sentences::STORY);
+
+fn run(context: &mut Context<'_>) {
+    for func in context.definitions_without_setjmp() {
+        let mut refused = FxHashSet::default();
+        for _ in 0..MAX_ROUNDS {
+            let mut regions = Vec::new();
+            with_loops(context, func, |nest, loops| {
+                for this in loops.iter().rev().filter(|it| it.height == 0) {
+                    match check(nest, this) {
+                        Ok((count, cost)) => regions.push(unroll(nest, this, count, cost)),
+                        Err(reason) if refused.insert(this.header) => {
+                            nest.builder
+                                .log
+                                .note(|| Event::NotUnrolled { header: this.header, reason });
+                        }
+                        Err(_) => {}
+                    }
+                }
+                duplicate::repair(&mut nest.builder, nest.analyses, &regions);
+            });
+            if regions.is_empty() {
+                break;
+            }
+            simplify_cfg::tidy(context, func);
+        }
+    }
+}
+
+fn check(nest: &Nest<'_>, this: &Prepared<'_>) -> Result<(TripCount, usize), Refusal> {
+    let module = &*nest.builder.module;
+    let count = this.trip_count(module, &nest.dominators).ok_or(Refusal::Uncounted)?;
+    if count.trips > MAX_TRIPS {
+        return Err(Refusal::TooManyTrips { trips: count.trips, limit: MAX_TRIPS });
+    }
+    if let Some(inst) =
+        this.blocks.iter().find_map(|&it| duplicate::obstacle(module, &nest.cfg, it))
+    {
+        return Err(Refusal::CannotCopy(inst));
+    }
+    let cost = cost(module, this, count.trips);
+    if cost > MAX_COST && count.trips > 1 {
+        return Err(Refusal::TooCostly { trips: count.trips, cost, limit: MAX_COST });
+    }
+    Ok((count, cost))
+}
+
+/// Goes through the trips with what is known of the header's phis.
+fn cost(module: &Module, this: &Prepared<'_>, trips: u128) -> usize {
+    let (mut before, mut ways, mut cost) = (Supposition::default(), &[this.preheader][..], 0);
+    for _ in 0..trips {
+        let mut known = Supposition::default();
+        for phi in module.phis(this.header) {
+            let mut values =
+                ways.iter().map(|&way| before.constant(module, module[phi].incoming_from(way)?));
+            if let Some(Some(constant)) = values.next()
+                && values.all(|other| other == Some(constant))
+            {
+                known.suppose(phi, constant);
+            }
+        }
+        for inst in this.blocks.iter().flat_map(|&block| module.insts(block)) {
+            if known.pass(module, inst) {
+                cost += if module.is_real_call(inst) { CALL_COST } else { 1 };
+            }
+        }
+        (before, ways) = (known, &this.latches);
+    }
+    cost
+}
+
+/// The loop's own blocks serve for the last trip.
+fn unroll(nest: &mut Nest<'_>, this: &Prepared<'_>, count: TripCount, cost: usize) -> Region {
+    let builder = &mut nest.builder;
+    let (header, tester) = (this.header, builder.module.block_of(count.branch));
+    let mut region = Region::new(this.blocks.clone());
+    let mut ways = vec![this.preheader];
+    for _ in 1..count.trips {
+        let copy = region.copy(builder, Some(header));
+        for way in ways {
+            duplicate::redirect(builder, way, header, copy.block(header));
+        }
+        let onward = if count.onward == header { header } else { copy.block(count.onward) };
+        edges::decide(builder.module, builder.log, copy.block(tester), onward);
+        ways = this.latches.iter().map(|&latch| copy.block(latch)).collect();
+    }
+    edges::decide(builder.module, builder.log, tester, count.exit);
+    builder.log.note(|| Event::Unrolled { count, cost });
+    region
+}
+
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    Unrolled { count: TripCount, cost: usize },
+    NotUnrolled { header: Block, reason: Refusal },
+}
+
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    Uncounted,
+    TooManyTrips { trips: u128, limit: u128 },
+    CannotCopy(Inst),
+    TooCostly { trips: u128, cost: usize, limit: usize },
+}

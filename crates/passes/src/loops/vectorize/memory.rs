@@ -1,0 +1,172 @@
+//! The loads and stores. One vector covers the elements of several trips, so they must be neighbours.
+//!
+//! The vector loop does each access for all lanes before it does the next access for any. That is wrong only
+//! if an access touches what one *further down* the body touched on an *earlier* trip. The number of trips
+//! between the two is the *distance* of the dependence, and no vector may be wider.
+
+use phistep_analysis::alias::Aliases;
+use phistep_ir::{Block, Inst, Op, Type, Value};
+use phistep_steps::Log;
+
+use super::linear::Linear;
+use super::trips::Limit;
+use super::{Body, Event, Reason, Refusal, trips};
+
+/// Before the loop, each takes a few instructions.
+const MAX_TESTS: usize = 16;
+
+pub struct Access {
+    pub inst: Inst,
+    pub address: Value,
+    pub linear: Linear,
+    pub ty: Type,
+    pub is_store: bool,
+}
+
+pub struct Accesses {
+    /// In the order of the body, but with the steady loads last.
+    pub all: Vec<Access>,
+    /// The pairs that must be found apart at run time, by their places in `all`.
+    pub tests: Vec<(usize, usize)>,
+    /// The least distance of any dependence that limits the width.
+    pub max_width: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Dependence {
+    /// They are in different objects.
+    None,
+    /// The first gets to each element no later than the second, as it will in the vector loop.
+    Forward(u64),
+    /// The second gets there so many trips sooner.
+    Backward(u64),
+    Unknown,
+}
+
+impl Accesses {
+    pub fn new(
+        body: &Body<'_>,
+        limits: &mut Vec<Limit>,
+        log: &mut Log,
+    ) -> Result<Accesses, Refusal> {
+        let (module, mut all) = (body.module, Vec::new());
+        for &inst in &body.insts {
+            let data = &module[inst];
+            let (address, ty, is_store) = match data.op {
+                Op::Load(_) => (data.operands[0], data.ty, false),
+                Op::Store(_) => (data.operands[1], module.type_of(data.operands[0]), true),
+                _ => continue,
+            };
+            let linear = body.linear(address).ok_or(Reason::Scattered.blame(inst))?;
+            let (step, bytes) = (linear.step, module.types().size(ty) as i64);
+            if step == 0 && !body.is_steady(inst.into()) {
+                return Err(Reason::SameAddress.blame(inst));
+            } else if ![0, bytes, -bytes].contains(&step) {
+                return Err(Reason::Strided { step, bytes }.blame(inst));
+            }
+            trips::forbid_wrapping(body, &linear, limits, log);
+            all.push(Access { inst, address, linear, ty, is_store });
+        }
+        all.sort_by_key(|it| it.linear.step == 0);
+        Ok(Accesses { all, tests: Vec::new(), max_width: u64::MAX })
+    }
+
+    pub fn find_dependences(
+        &mut self,
+        body: &Body<'_>,
+        aliases: &mut Aliases,
+        log: &mut Log,
+    ) -> Result<(), Refusal> {
+        for (later, second) in self.all.iter().enumerate() {
+            for (earlier, first) in self.all[..later].iter().enumerate() {
+                if !first.is_store && !second.is_store {
+                    continue;
+                }
+                let dependence = between(body, aliases, first, second);
+                log.note(|| Event::AccessesCompared {
+                    first: first.inst,
+                    second: second.inst,
+                    dependence,
+                });
+                match dependence {
+                    Dependence::None | Dependence::Forward(_) => {}
+                    Dependence::Backward(..=1) => {
+                        return Err(Reason::Dependence { later: second.inst }.blame(first.inst));
+                    }
+                    Dependence::Backward(distance) => self.max_width = self.max_width.min(distance),
+                    Dependence::Unknown => {
+                        let is_known = |&(one, other): &(usize, usize)| {
+                            self.all[one].is_at(first) && self.all[other].is_at(second)
+                        };
+                        if !self.tests.iter().any(is_known) {
+                            self.tests.push((earlier, later));
+                        }
+                    }
+                }
+                if self.tests.len() > MAX_TESTS {
+                    return Err(Reason::TooManyTests { limit: MAX_TESTS }.blame(second.inst));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn moving(&self) -> impl Iterator<Item = &Access> {
+        self.all.iter().filter(|it| it.linear.step != 0)
+    }
+
+    /// Whether most addresses fall. The lanes are then kept in the order of memory, which spares turning them round.
+    pub fn are_falling(&self) -> bool {
+        self.all.iter().map(|it| it.linear.step.signum()).sum::<i64>() < 0
+    }
+
+    /// Whether every trip touches the same element, on one path or another. It can then do without a mask.
+    pub fn is_covered(&self, body: &Body<'_>, access: &Access) -> bool {
+        let mut covered: Vec<Block> = Vec::new();
+        for &block in body.blocks.iter().rev() {
+            let is_here = self.all.iter().any(|other| {
+                body.module.block_of(other.inst) == block
+                    && other.is_at(access)
+                    && (other.is_store || !access.is_store)
+            });
+            let mut onward = body.module.successors(block).iter().filter(|&&it| body.contains(it));
+            if is_here || (block != body.latch && onward.all(|it| covered.contains(it))) {
+                covered.push(block);
+            }
+        }
+        covered.contains(&body.header)
+    }
+}
+
+impl Access {
+    fn is_at(&self, other: &Access) -> bool {
+        self.linear.distance_from(&other.linear) == Some(0)
+    }
+}
+
+fn between(body: &Body<'_>, aliases: &mut Aliases, first: &Access, second: &Access) -> Dependence {
+    let step = first.linear.step;
+    if let Some(bytes) = second.linear.distance_from(&first.linear) {
+        let trips = bytes.unsigned_abs() / step.unsigned_abs();
+        let is_ahead = bytes.signum() == step.signum();
+        return if is_ahead { Dependence::Backward(trips) } else { Dependence::Forward(trips) };
+    }
+    let [one, other] = [first, second].map(|it| origin(body, it.address));
+    if aliases.are_in_different_objects(body.module, one, other) {
+        Dependence::None
+    } else {
+        Dependence::Unknown
+    }
+}
+
+/// The pointer that a linear address is an offset from.
+fn origin(body: &Body<'_>, mut address: Value) -> Value {
+    while let Some(inst) = address.as_inst().filter(|_| !body.is_fixed(address)) {
+        address = match body.module[inst].op {
+            Op::Phi => body.start(inst),
+            Op::ElementPointer(..) => body.module[inst].operands[0],
+            _ => break,
+        };
+    }
+    address
+}

@@ -1,0 +1,139 @@
+//! The loop vectorizer: does several trips of an inner loop at once, one in each *lane* of a vector.
+//!
+//! The loop must first get through a checklist: [`body`] looks at its shape, [`trips`] at its exits, [`phis`]
+//! at what one trip hands to the next, and [`memory`] at its loads and stores. They go by which values are
+//! [`linear`] or [`steady`]. Then a [`recipe`] says what becomes of each instruction, and [`cost`] prices
+//! that for each *width*, or number of lanes. If one pays, [`build`] puts a vector loop in front of the old
+//! one, which stays for the trips that are left over.
+//!
+//! Each loop is looked at once. Only its accesses are compared in pairs, and its length is limited.
+//!
+//! Allen and Kennedy, "Automatic Translation of FORTRAN Programs to Vector Form", 1987.
+
+mod body;
+mod build;
+mod cost;
+mod events;
+mod linear;
+mod memory;
+mod narrowing;
+mod panes;
+mod phis;
+mod recipe;
+mod scalars;
+mod sentences;
+mod steady;
+mod trips;
+mod widen;
+
+use phistep_analysis::alias::Aliases;
+use phistep_analysis::induction::Prepared;
+use phistep_ir::Inst;
+use phistep_steps::settings::Settings;
+use phistep_steps::{Context, Log, Pass};
+
+use self::body::Body;
+pub use self::cost::{Price, Trips};
+pub use self::events::{Check, Combined, Event, Lanes, Reason, Refusal};
+use self::memory::Accesses;
+pub use self::memory::Dependence;
+pub use self::phis::{PhiKind, Proof};
+use self::recipe::Recipe;
+pub use self::trips::Cause;
+use self::trips::Limit;
+use super::{Nest, with_loops};
+
+/// All that the checklist has found out about a loop.
+struct Plan {
+    /// The first is the test at the end of the loop.
+    limits: Vec<Limit>,
+    phis: Vec<(Inst, PhiKind)>,
+    accesses: Accesses,
+    recipe: Recipe,
+}
+
+pub static PASS: Pass =
+    Pass { panes: panes::all, ..Pass::new("vectorize", run, &sentences::STORY) };
+
+fn run(context: &mut Context<'_>) {
+    if !context.module.types().layout.is_64_bit_little_endian() {
+        return;
+    }
+    let (settings, mut aliases) = (context.settings, None);
+    for func in context.definitions_without_setjmp() {
+        with_loops(context, func, |nest, loops| {
+            for this in loops {
+                consider(nest, this, settings, &mut aliases);
+            }
+        });
+    }
+}
+
+fn consider(
+    nest: &mut Nest<'_>,
+    this: &Prepared<'_>,
+    settings: &Settings,
+    aliases: &mut Option<Aliases>,
+) {
+    let (module, log) = (&*nest.builder.module, &mut *nest.builder.log);
+    let mut body = Body::new(module, this, &nest.dominators, &nest.cfg);
+    let (header, end) = (this.header, body.end());
+    log.note(|| Event::LoopConsidered { header });
+    let chosen = check(&mut body, aliases, log).and_then(|plan| {
+        let trips = Trips::of(&body);
+        Ok((cost::choose(&body, &plan, trips, settings, log)?, trips, plan))
+    });
+    let (price, trips, plan) = match chosen {
+        Ok(chosen) => chosen,
+        Err(refusal) => return log.note(|| Event::NotVectorized { header, end, refusal }),
+    };
+    let after = body.uses_after_loop();
+    let (lanes, preheader) = build::vectorize(&mut nest.builder, this, &plan, price.width, &after);
+    let overlap_tests = plan.accesses.tests.len();
+    nest.builder.log.note(|| Event::Vectorized { end, body: lanes.body, price, overlap_tests });
+    nest.builder.log.note(|| Event::LanesLaidOut(lanes.into()));
+    if price.is_forced {
+        return;
+    }
+
+    // Wide vectors leave many trips over, so the same is tried for those. Its steps would say nothing new.
+    let (this, quiet) = (&Prepared { preheader, ..*this }, &mut Log::default());
+    let mut body = Body::new(nest.builder.module, this, &nest.dominators, &nest.cfg);
+    if let Ok(plan) = check(&mut body, aliases, quiet)
+        && let Ok(price) = cost::choose(&body, &plan, trips.left_by(price), settings, quiet)
+    {
+        let after = body.uses_after_loop();
+        let (lanes, _) = build::vectorize(&mut nest.builder, this, &plan, price.width, &after);
+        nest.builder.log.note(|| Event::RestVectorized { body: lanes.body, width: price.width });
+    }
+}
+
+/// The checklist. `aliases` is made for the first loop that gets far enough to need it.
+fn check(
+    body: &mut Body<'_>,
+    aliases: &mut Option<Aliases>,
+    log: &mut Log,
+) -> Result<Plan, Refusal> {
+    let header = body.header;
+    let passed = |log: &mut Log, check| log.note(|| Event::CheckPassed { header, check });
+    body.check_shape()?;
+    passed(log, Check::Shape);
+    body.check_effects()?;
+    passed(log, Check::Effects);
+    body.find_steady();
+    let mut limits = trips::at_exits(body, log)?;
+    passed(log, Check::Trips);
+    let phis = phis::classify(body, &mut limits, log)?;
+    passed(log, Check::Phis);
+    let mut accesses = Accesses::new(body, &mut limits, log)?;
+    passed(log, Check::Addresses);
+    accesses.find_dependences(
+        body,
+        aliases.get_or_insert_with(|| Aliases::new(body.module)),
+        log,
+    )?;
+    passed(log, Check::Dependences);
+    let recipe = Recipe::new(body, &phis, &accesses)?;
+    passed(log, Check::Operations);
+    Ok(Plan { limits, phis, accesses, recipe })
+}

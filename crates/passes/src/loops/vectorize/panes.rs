@@ -1,0 +1,194 @@
+//! The panes of the vectorizer: the checklist, the ledger of widths, and the values in the lanes.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use phistep_interp::Watch;
+use phistep_ir::source::count;
+use phistep_ir::{Block, Constant, Inst, Int, Spot};
+use phistep_steps::pane::{Pane, Role, Row, Scene, Shape, Span, listing};
+use rustc_hash::FxHashMap;
+use strum::IntoEnumIterator;
+
+use super::sentences::phi_kind;
+use super::{Check, Combined, Event, Lanes, PhiKind, Trips};
+
+pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
+    // The events about the loop in hand, up to now.
+    let mut events: Vec<&Event> = Vec::new();
+    for event in scene.recent() {
+        events.insert(0, event);
+        if matches!(event, Event::LoopConsidered { .. }) {
+            break;
+        }
+    }
+    match events.last() {
+        Some(Event::LanesLaidOut(it)) => vec![lanes(scene, it)],
+        _ => vec![listing::pane(scene), checklist(scene, &events), ledger(&events)],
+    }
+}
+
+fn checklist(scene: &Scene<'_>, events: &[&Event]) -> Pane {
+    let (mut rows, mut is_reached) = (Vec::new(), true);
+    let passed = events.iter().filter(|it| matches!(it, Event::CheckPassed { .. })).count();
+    let in_hand = match events.last() {
+        Some(Event::CheckPassed { check, .. }) => Some(*check),
+        _ => Check::iter().nth(passed),
+    };
+    for check in Check::iter().filter(|_| !events.is_empty()) {
+        let verdict = events.iter().find_map(|event| match **event {
+            Event::CheckPassed { check: it, .. } if it == check => Some(true),
+            Event::Vectorized { .. } => Some(true),
+            Event::NotVectorized { refusal, .. } if refusal.reason.check() == check => Some(false),
+            _ => None,
+        });
+        let (note, role) = match verdict {
+            Some(true) => ("pass", Role::Good),
+            Some(false) => ("FAIL", Role::Bad),
+            None => ("", Role::Aside),
+        };
+        let row = Row::new(name_of(check)).noted(note, role).current(in_hand == Some(check));
+        rows.push(if is_reached { row } else { row.with_role(Role::Aside) });
+        is_reached = verdict == Some(true);
+        for event in events {
+            let (inst, note, role) = match **event {
+                Event::PhiClassified { phi, kind } if check == Check::Phis => {
+                    (phi, phi_kind(kind), Role::Fact)
+                }
+                Event::NotVectorized { refusal, .. } if verdict == Some(false) => {
+                    (refusal.blamed, "to blame", Role::Bad)
+                }
+                _ => continue,
+            };
+            rows.push(
+                Row::new(format!("  {}", scene.words.mention(inst)))
+                    .noted(note, role)
+                    .about(Spot::Inst(inst)),
+            );
+        }
+    }
+    // The instruction to blame is in the row below the line that fails.
+    let anchor = rows.iter().rposition(|it| it.is_current || it.spot.is_some());
+    Pane::new("Checklist", rows).anchored(anchor).or_else("no loop is being checked")
+}
+
+fn name_of(check: Check) -> &'static str {
+    match check {
+        Check::Shape => "a simple inner loop",
+        Check::Effects => "no calls",
+        Check::Trips => "trips can be counted",
+        Check::Phis => "no phi must wait",
+        Check::Addresses => "elements in a row",
+        Check::Dependences => "no store in the way",
+        Check::Operations => "all fits in lanes",
+        Check::Cost => "it pays",
+    }
+}
+
+fn ledger(events: &[&Event]) -> Pane {
+    let chosen = events
+        .iter()
+        .find_map(|it| if let Event::Vectorized { price, .. } = it { Some(price) } else { None });
+    let (mut title, mut rows) = ("Ledger".to_string(), Vec::new());
+    for event in events {
+        let Event::WidthPriced { price, trips, .. } = event else { continue };
+        title = format!(
+            "Ledger: {}{} trips",
+            if let Trips::Counted(_) = trips { "" } else { "say " },
+            trips.count()
+        );
+        let role = if chosen == Some(price) { Role::Good } else { Role::Fact };
+        let row = Row::new(format!(
+            "{}: {}×{}",
+            count(price.width as usize, "lane"),
+            price.rounds,
+            price.round
+        ));
+        rows.push(row.noted(price.total.to_string(), role).current(chosen == Some(price)));
+    }
+    let anchor = rows.iter().position(|it| it.is_current).or(rows.len().checked_sub(1));
+    Pane::new(title, rows).anchored(anchor).or_else("nothing is being priced")
+}
+
+/// What the interpreter saw in each vector loop that has been on the screen, by the loop's body.
+#[derive(Default)]
+struct Watches(RefCell<FxHashMap<Block, Rc<Watch>>>);
+
+/// The values in a vector loop's lanes, the first time that the program gets to it.
+fn watch(scene: &Scene<'_>, lanes: &Lanes) -> Rc<Watch> {
+    let run = || {
+        let mut insts = IndexSet::<Inst>::from_iter(lanes.vectors.iter().map(|it| it.0));
+        insts.extend(lanes.combined.iter().flat_map(|it| [it.lanes, it.reduced, it.result]));
+        let insts = insts.into_iter().chain([lanes.end]).collect();
+        Rc::new(phistep_interp::watch(scene.module, &scene.recording.source, insts))
+    };
+    let Watches(watches) = scene.recording.derived(Watches::default);
+    watches.borrow_mut().entry(lanes.body).or_insert_with(run).clone()
+}
+
+fn lanes(scene: &Scene<'_>, lanes: &Lanes) -> Pane {
+    let watch = watch(scene, lanes);
+    let row = |label: String, values: &[Constant]| {
+        let cells = values.iter().map(|&value| vec![Span::plain(cell(scene, value))]);
+        Row { cells: cells.collect(), ..Row::new(label) }
+    };
+    let (mut rows, mut vector_iterations) = (Vec::new(), 0);
+    for &(vector, origin) in &lanes.vectors {
+        let Some(seen) = watch.seen.get(&vector) else { continue };
+        rows.push(row(scene.words.name(origin), &seen.first.concat()));
+        vector_iterations = seen.times;
+    }
+    let Some(first) = rows.first() else {
+        let nothing = [
+            "A run of main did not get to this loop.",
+            "It must be called, and not only inlined,",
+            "with enough trips to fill a vector.",
+            "A `// stdin:` comment gives main its input.",
+        ];
+        return Pane::new("Lanes", nothing.map(|it| Row::new(it).with_role(Role::Aside)));
+    };
+    let mut columns = Vec::from_iter((0..first.cells.len()).map(|trip| trip.to_string()));
+    if lanes.is_falling {
+        columns.chunks_mut(lanes.width).for_each(<[_]>::reverse);
+    }
+
+    let mut results = Vec::new();
+    for &Combined { phi, kind, lanes, reduced, result } in &lanes.combined {
+        let labels = [scene.words.name(phi), combined_by(kind).into(), "result".into()];
+        for (label, inst) in labels.into_iter().zip([lanes, reduced, result]) {
+            results.extend(watch.seen.get(&inst).map(|seen| row(label, &seen.last)));
+        }
+    }
+    if !results.is_empty() {
+        let trips = vector_iterations * lanes.width;
+        let heading = format!("after {trips} trips; any more are left to the old loop");
+        rows.push(Row::new(heading).with_role(Role::Heading));
+        rows.extend(results);
+    }
+    let shape = Shape::Grid { corner: "trip".into(), columns, group: lanes.width };
+    Pane { shape, ..Pane::new("Lanes, as the interpreter runs them", rows) }
+}
+
+fn combined_by(kind: PhiKind) -> &'static str {
+    match kind {
+        PhiKind::Search { is_rising: true, .. } => "greatest",
+        PhiKind::Search { .. } => "least",
+        PhiKind::Flag(_) => "any set",
+        _ => phi_kind(kind),
+    }
+}
+
+/// The ends of a type would take ten columns or twenty.
+fn cell(scene: &Scene<'_>, value: Constant) -> String {
+    match value {
+        Constant::Int(int) if int.width() == 1 => if int.is_zero() { "·" } else { "yes" }.into(),
+        Constant::Int(int) if int.width() >= 32 && int == Int::signed_min(int.width()) => {
+            "MIN".into()
+        }
+        Constant::Int(int) if int.width() >= 32 && int == Int::signed_max(int.width()) => {
+            "MAX".into()
+        }
+        _ => scene.words.printer.constant(value),
+    }
+}

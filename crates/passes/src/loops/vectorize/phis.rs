@@ -1,0 +1,284 @@
+//! What one trip hands to the next. Lanes run side by side, so none can wait for the one before it: each phi
+//! of the header must be of a kind for which there is a way round that.
+//!
+//! A *search* is `if (a[i] == x) at = i`. If `i` rises, the last match is also the greatest. So each lane keeps
+//! its own, and the greatest of them is the answer. A lane without a match holds a *sentinel*, the least number
+//! of the type. That is sound only if `i` is never that number. If `i` falls, all is the other way round.
+
+use indexmap::IndexSet;
+use phistep_ir::{
+    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Op, Signedness, Value,
+};
+use phistep_steps::Log;
+
+use super::narrowing::{cast_of, extreme};
+use super::trips::{Bound, Limit};
+use super::{Body, Event, Reason, Refusal, trips};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PhiKind {
+    /// Each lane can work out its own value.
+    Counter,
+    /// Each lane gathers its own share, and they are combined afterwards.
+    Reduction(Combination),
+    /// Find-last if what is `found` rises, and find-first if it falls.
+    Search { found: Value, is_rising: bool },
+    /// It keeps its start, or becomes one fixed value.
+    Flag(Value),
+    /// It is what some other value was on the trip before, which is in the next lane.
+    Previous,
+    /// It is what a [steady](super::steady) load gave on the trip before.
+    Steady,
+}
+
+impl PhiKind {
+    /// Whether its lanes must be combined after the loop.
+    pub fn is_combined(self) -> bool {
+        !matches!(self, PhiKind::Counter | PhiKind::Previous | PhiKind::Steady)
+    }
+}
+
+/// Why a search never finds its sentinel.
+#[derive(Clone, Copy)]
+pub enum Proof {
+    /// The counter cannot wrap round, and starts at this other number.
+    Constant(Int),
+    /// It cannot wrap round, and neither can this sum that it starts at, which leads away from the sentinel.
+    Sum(Inst),
+    /// There is no proof, so it is a limit.
+    Tested,
+}
+
+pub fn classify(
+    body: &Body<'_>,
+    limits: &mut Vec<Limit>,
+    log: &mut Log,
+) -> Result<Vec<(Inst, PhiKind)>, Refusal> {
+    let mut phis = Vec::new();
+    for phi in body.module.phis(body.header) {
+        let kind = kind_of(body, phi).map_err(|reason| match reason {
+            // It is a sum that is kept in memory.
+            Reason::UsedOnTheWay { user } if is_store_to_one_place(body, user) => {
+                Reason::SameAddress.blame(user)
+            }
+            _ => reason.blame(phi),
+        })?;
+        log.note(|| Event::PhiClassified { phi, kind });
+        if let PhiKind::Search { found, is_rising } = kind {
+            let sentinel = sentinel(body.module[phi].ty.bits(), is_rising);
+            let proof = prove(body, found, sentinel, is_rising).unwrap_or(Proof::Tested);
+            log.note(|| Event::SentinelChosen { phi, found, sentinel, proof });
+            if let Proof::Tested = proof {
+                let linear = body.linear(found).expect("it rises or falls");
+                let test = if is_rising { Comparison::Sgt } else { Comparison::Slt };
+                let bound = Bound::Number(sentinel);
+                limits.push(Limit { value: found, step: linear.step, test, bound });
+                trips::forbid_wrapping(body, &linear, limits, log);
+            }
+        }
+        // A steady phi must start at what it will be from then on.
+        if kind == PhiKind::Steady {
+            let (value, bound) = (phi.into(), Bound::Value(body.next(phi)));
+            limits.push(Limit { value, step: 0, test: Comparison::Eq, bound });
+        }
+        phis.push((phi, kind));
+    }
+    Ok(phis)
+}
+
+fn is_store_to_one_place(body: &Body<'_>, inst: Inst) -> bool {
+    matches!(body.module[inst].op, Op::Store(_)) && body.is_steady(body.module[inst].operands[1])
+}
+
+pub fn sentinel(width: u8, is_rising: bool) -> Int {
+    if is_rising { Int::signed_min(width) } else { Int::signed_max(width) }
+}
+
+fn kind_of(body: &Body<'_>, phi: Inst) -> Result<PhiKind, Reason> {
+    let module = body.module;
+    if body.constant_step(phi).is_some() || body.counter(module, phi).is_some() {
+        return Ok(PhiKind::Counter);
+    }
+    if body.is_steady(phi.into()) {
+        return Ok(PhiKind::Steady);
+    }
+    let mut chain = dependents(body, phi);
+    let next = body.next(phi);
+    if !chain.contains(&phi) {
+        // A store or a branch cannot wait for lanes that are made after it.
+        let made = body.insts.iter().position(|&it| next == it.into()).unwrap_or(0);
+        let is_early = |it: &&Inst| chain.contains(*it) && module.has_effect(**it);
+        return match body.insts[..made].iter().find(is_early) {
+            Some(&user) => Err(Reason::UsedOnTheWay { user }),
+            None => Ok(PhiKind::Previous),
+        };
+    }
+    chain.shift_remove(&phi);
+    if chain.iter().any(|&it| matches!(module[it].op, Op::FloatCompare(_))) {
+        return Err(Reason::FloatOrder);
+    }
+    // Only the whole result is right, and that is known only after the loop.
+    for &inst in [phi].iter().chain(&chain) {
+        let is_outside =
+            |&user: &Inst| !body.contains(module.block_of(user)) && next != inst.into();
+        if let Some(user) = module.users(inst).find(is_outside) {
+            return Err(Reason::UsedOnTheWay { user });
+        }
+        if inst != phi && (module.has_effect(inst) || body.is_header_phi(inst)) {
+            return Err(Reason::UsedOnTheWay { user: inst });
+        }
+    }
+    let chain = Chain { body, phi, insts: chain };
+    if let Some(chosen) = chain.only_choice() {
+        return match body.linear(chosen).map(|it| it.step) {
+            _ if module[phi].ty.int_width().is_none() => Err(Reason::UnorderedSearch),
+            _ if body.is_fixed(chosen) => Ok(PhiKind::Flag(chosen)),
+            Some(step) if step != 0 => Ok(PhiKind::Search { found: chosen, is_rising: step > 0 }),
+            _ => Err(Reason::UnorderedSearch),
+        };
+    }
+    chain.combination().map(PhiKind::Reduction)
+}
+
+/// All in the loop that is computed from a phi, on this trip or a later one.
+fn dependents(body: &Body<'_>, phi: Inst) -> IndexSet<Inst> {
+    let (mut found, mut pending) = (IndexSet::new(), vec![phi]);
+    while let Some(inst) = pending.pop() {
+        for user in body.module.users(inst) {
+            if body.contains(body.module.block_of(user)) && found.insert(user) {
+                pending.push(user);
+            }
+        }
+    }
+    found.sort_by_key(|inst| body.insts.iter().position(|it| it == inst));
+    found
+}
+
+/// The instructions that lead from a phi round to itself.
+struct Chain<'a> {
+    body: &'a Body<'a>,
+    phi: Inst,
+    insts: IndexSet<Inst>,
+}
+
+impl Chain<'_> {
+    fn has(&self, value: Value) -> bool {
+        value.as_inst().is_some_and(|it| it == self.phi || self.insts.contains(&it))
+    }
+
+    /// What it chooses among, if it only chooses, and by a condition that is not in the chain.
+    fn arms(&self, inst: Inst) -> Option<&[Value]> {
+        let data = &self.body.module[inst];
+        match data.op {
+            Op::Phi => Some(&data.operands),
+            Op::Select if !self.has(data.operands[0]) => Some(&data.operands[1..]),
+            _ => None,
+        }
+    }
+
+    /// The one value that can take the phi's place, if nothing else happens to it.
+    fn only_choice(&self) -> Option<Value> {
+        let mut others = Vec::new();
+        for &inst in &self.insts {
+            others.extend(self.arms(inst)?.iter().filter(|&&it| !self.has(it)));
+        }
+        others.first().copied().filter(|first| others.iter().all(|it| it == first))
+    }
+
+    /// The one operation by which values are added in. It must not care about their order.
+    fn combination(&self) -> Result<Combination, Reason> {
+        let (module, mut found) = (self.body.module, None);
+        for &inst in &self.insts {
+            let data = &module[inst];
+            let is_once = data.operands.iter().filter(|&&it| self.has(it)).count() == 1;
+            let how = match data.op {
+                _ if self.arms(inst).is_some_and(|arms| arms.iter().all(|&it| self.has(it))) => {
+                    continue;
+                }
+                _ if let Some(how) = self.extreme(inst) => how,
+                Op::Compare(_) if module.users(inst).all(|it| self.extreme(it).is_some()) => {
+                    continue;
+                }
+                // C does its arithmetic on a `short` in an `int`.
+                Op::Cast(CastOp::Trunc, _) if data.ty == module[self.phi].ty => continue,
+                Op::Cast(CastOp::SExt | CastOp::ZExt, _)
+                    if module.type_of(data.operands[0]) == module[self.phi].ty =>
+                {
+                    continue;
+                }
+                Op::Binary(op, _) if op.is_commutative() && is_once => Combination::Binary(op),
+                Op::Binary(BinaryOp::Sub, _) if !self.has(data.operands[1]) => {
+                    Combination::Binary(BinaryOp::Add)
+                }
+                Op::FloatBinary(FloatOp::Add | FloatOp::Sub | FloatOp::Mul) => {
+                    return Err(Reason::FloatOrder);
+                }
+                Op::Cast(CastOp::FpExt, _) => return Err(Reason::FloatOrder),
+                _ if data.ty.is_float() && module.intrinsic_called(inst).is_some() => {
+                    return Err(Reason::FloatOrder);
+                }
+                _ => return Err(Reason::Recurrence),
+            };
+            if *found.get_or_insert(how) != how {
+                return Err(Reason::Recurrence);
+            }
+        }
+        found.ok_or(Reason::Recurrence)
+    }
+
+    /// If it takes the lesser or the greater of the chain and something else, in the phi's own type.
+    fn extreme(&self, inst: Inst) -> Option<Combination> {
+        let module = self.body.module;
+        let (how, operands) = extreme(module, inst)?;
+        if self.has(operands[0]) == self.has(operands[1]) {
+            return None;
+        }
+        if module[inst].ty == module[self.phi].ty {
+            return Some(how);
+        }
+        let extension = |value: Value| {
+            let (op, narrow) = cast_of(module, value)?;
+            (module.type_of(narrow) == module[self.phi].ty).then_some(op)
+        };
+        match (extension(operands[0])?, extension(operands[1])?, how) {
+            (CastOp::SExt, CastOp::SExt, _) => Some(how),
+            (CastOp::ZExt, CastOp::ZExt, Combination::Min(_)) => {
+                Some(Combination::Min(Signedness::Unsigned))
+            }
+            (CastOp::ZExt, CastOp::ZExt, _) => Some(Combination::Max(Signedness::Unsigned)),
+            _ => None,
+        }
+    }
+}
+
+/// A counter that moves away from the sentinel, and cannot wrap round, could only meet it at its start.
+fn prove(body: &Body<'_>, found: Value, sentinel: Int, is_rising: bool) -> Option<Proof> {
+    let module = body.module;
+    let cannot_wrap = |inst: Inst| module[inst].op.flags().contains(Flag::NoSignedWrap);
+    let mut phi = found.as_inst()?;
+    // A counter that has been widened is cut down again.
+    if matches!(module[phi].op, Op::Cast(CastOp::Trunc, _)) && cannot_wrap(phi) {
+        phi = module[phi].operands[0].as_inst()?;
+    }
+    let counter = body.counter(module, phi).filter(|it| cannot_wrap(it.next))?;
+    if (module.int_of(counter.step)?.signed() > 0) != is_rising {
+        return None;
+    }
+    if let Some(start) = module.int_of(counter.start) {
+        let is_clear = if is_rising {
+            start.signed() > sentinel.signed()
+        } else {
+            start.signed() < sentinel.signed()
+        };
+        return is_clear.then_some(Proof::Constant(start));
+    }
+    let mut start = counter.start.as_inst()?;
+    if matches!(module[start].op, Op::Cast(CastOp::SExt, _)) {
+        start = module[start].operands[0].as_inst()?;
+    }
+    let Op::Binary(BinaryOp::Add, _) = module[start].op else { return None };
+    let added =
+        module.int_of(module[start].operands[1]).filter(|it| it.width() == sentinel.width())?;
+    let leads_away = if is_rising { added.signed() > 0 } else { added.signed() < 0 };
+    (leads_away && cannot_wrap(start)).then_some(Proof::Sum(start))
+}

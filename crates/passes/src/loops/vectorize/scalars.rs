@@ -1,0 +1,216 @@
+//! Writes the code that runs once: how many trips the vector loop may take, and whether its arrays overlap.
+
+use phistep_analysis::induction::Prepared;
+use phistep_ir::{BinaryOp, CastOp, Comparison, Flags, Int, Op, Signedness, Type, Value, evaluate};
+use rustc_hash::FxHashMap;
+
+use super::memory::Access;
+use super::trips::{Bound, Limit};
+use crate::builder::Builder;
+
+pub struct Scalars<'a, 'b> {
+    pub builder: &'a mut Builder<'b>,
+    pub this: &'a Prepared<'a>,
+    firsts: FxHashMap<Value, Value>,
+}
+
+impl<'a, 'b> Scalars<'a, 'b> {
+    pub fn new(builder: &'a mut Builder<'b>, this: &'a Prepared<'a>) -> Self {
+        Scalars { builder, this, firsts: FxHashMap::default() }
+    }
+
+    pub fn number(&mut self, ty: Type, number: i64) -> Value {
+        self.builder.int(Int::wrapping(ty.bits(), number))
+    }
+
+    pub fn with_number(&mut self, op: BinaryOp, left: Value, right: i64, name: &str) -> Value {
+        let right = self.number(self.builder.module.type_of(left), right);
+        self.builder.arithmetic(op, left, right, name)
+    }
+
+    /// This and the next two work out what constants decide.
+    pub fn compare(&mut self, test: Comparison, left: Value, right: Value, name: &str) -> Value {
+        match (self.builder.module.int_of(left), self.builder.module.int_of(right)) {
+            (Some(left), Some(right)) => {
+                self.builder.int(Int::from_bool(evaluate::compare(test, left, right)))
+            }
+            _ => self.builder.emit(Op::Compare(test), Type::BOOL, [left, right], name),
+        }
+    }
+
+    fn select(&mut self, condition: Value, if_true: Value, if_false: Value, name: &str) -> Value {
+        match self.builder.module.int_of(condition) {
+            Some(known) => {
+                if known.is_zero() {
+                    if_false
+                } else {
+                    if_true
+                }
+            }
+            None => self.builder.select(condition, if_true, if_false, name),
+        }
+    }
+
+    /// Cuts an integer down, or widens it with zeros.
+    pub fn resize(&mut self, value: Value, ty: Type) -> Value {
+        match self.builder.module.int_of(value) {
+            Some(int) => self.builder.int(Int::new(ty.bits(), int.unsigned())),
+            None => self.builder.resize(value, ty.bits(), (CastOp::ZExt, Flags::new()), "resized"),
+        }
+    }
+
+    /// What a linear or a steady value is on the first trip.
+    pub fn first(&mut self, value: Value) -> Value {
+        let module = &*self.builder.module;
+        let Some(inst) = value.as_inst().filter(|_| !self.this.is_invariant(module, value)) else {
+            return value;
+        };
+        if let Some(&first) = self.firsts.get(&value) {
+            return first;
+        }
+        let mut data = module[inst].clone();
+        if data.is_phi() {
+            return self.this.start_of(module, inst);
+        }
+        data.op.keep_flags(Flags::new());
+        let operands: Vec<Value> = data.operands.iter().map(|&it| self.first(it)).collect();
+        let is_zero = |&it: &Value| self.builder.module.int_of(it).is_some_and(Int::is_zero);
+        let first = match data.op {
+            Op::Binary(op, _) => self.builder.arithmetic(op, operands[0], operands[1], "first"),
+            Op::Cast(CastOp::Trunc | CastOp::ZExt, _) => self.resize(operands[0], data.ty),
+            Op::ElementPointer(..) if operands[1..].iter().all(is_zero) => operands[0],
+            op => self.builder.emit(op, data.ty, operands, "first"),
+        };
+        self.firsts.insert(value, first);
+        first
+    }
+
+    /// What it is on a later one, counted from 0.
+    pub fn on_trip(&mut self, value: Value, step: i64, trip: Value) -> Value {
+        let (first, ty) = (self.first(value), self.builder.module.type_of(value));
+        if step == 0 {
+            return first;
+        }
+        let trip = self.resize(trip, Type::Int(ty.bits()));
+        let moved = self.with_number(BinaryOp::Mul, trip, step, "moved");
+        if ty == Type::Ptr {
+            return self.builder.emit(
+                Op::ElementPointer(Type::I8, Flags::new()),
+                ty,
+                [first, moved],
+                "last",
+            );
+        }
+        self.builder.arithmetic(BinaryOp::Add, first, moved, "last")
+    }
+
+    /// As an integer that a branch may depend on. What only some paths of the old loop use could be poison.
+    fn tested(&mut self, mut value: Value) -> Value {
+        if self.builder.module.type_of(value) == Type::Ptr {
+            value = self.builder.emit(
+                Op::Cast(CastOp::PtrToInt, Flags::new()),
+                Type::I64,
+                [value],
+                "address",
+            );
+        }
+        if self.this.blocks.len() > 1 && self.builder.module.int_of(value).is_none() {
+            value = self.builder.emit(
+                Op::Freeze,
+                self.builder.module.type_of(value),
+                [value],
+                "frozen",
+            );
+        }
+        value
+    }
+
+    pub fn bound(&mut self, limit: Limit) -> Value {
+        match limit.bound {
+            Bound::Value(value) => self.first(value),
+            Bound::Number(int) => self.builder.int(int),
+        }
+    }
+
+    /// How many trips are within all the limits, as an `i64`. A count that overflows is only too low.
+    pub fn safe_trips(&mut self, limits: &[Limit]) -> Value {
+        let passes = self.passes(limits[0]);
+        let mut trips = self.with_number(BinaryOp::Add, passes, 1, "trips");
+        for &limit in &limits[1..] {
+            let passes = self.passes(limit);
+            let is_fewer = self.compare(Comparison::Ult, passes, trips, "fewer");
+            trips = self.select(is_fewer, passes, trips, "trips");
+        }
+        trips
+    }
+
+    /// How many trips in a row, from the first, are sure to pass a test.
+    fn passes(&mut self, limit: Limit) -> Value {
+        use Comparison::*;
+        let (first, bound) = (self.first(limit.value), self.bound(limit));
+        let (first, bound) = (self.tested(first), self.tested(bound));
+        let holds = self.compare(limit.test, first, bound, "passes");
+        let (none, all) = (self.number(Type::I64, 0), self.number(Type::I64, -1));
+        if limit.step == 0 {
+            return self.select(holds, all, none, "count");
+        }
+        let (width, is_rising) = (self.builder.module.type_of(first).bits(), limit.step > 0);
+        // The last number that passes, on the way that the value goes.
+        let last = match if is_rising { limit.test } else { limit.test.mirrored() } {
+            Sle | Ule => bound,
+            Slt | Ult | Ne => self.with_number(BinaryOp::Add, bound, -limit.step.signum(), "last"),
+            _ => {
+                let reading =
+                    if limit.test.is_signed() { Signedness::Signed } else { Signedness::Unsigned };
+                let (least, greatest) = Int::limits(width, reading);
+                self.builder.int(Int::wrapping(width, if is_rising { greatest } else { least }))
+            }
+        };
+        let (low, high) = if is_rising { (first, last) } else { (last, first) };
+        let room = self.builder.arithmetic(BinaryOp::Sub, high, low, "room");
+        let room = self.resize(room, Type::I64);
+        let steps = self.with_number(BinaryOp::UDiv, room, limit.step.wrapping_abs(), "steps");
+        let count = self.with_number(BinaryOp::Add, steps, 1, "count");
+        self.select(holds, count, none, "count")
+    }
+
+    /// Whether doing `first` for all lanes, and only then `second`, changes nothing.
+    pub fn are_apart(&mut self, [first, second]: [&Access; 2], width: i64, trips: Value) -> Value {
+        let step = first.linear.step;
+        if step == second.linear.step {
+            // They stay the same distance apart, so it only must not be a backward one of less than the width.
+            let [one, other] =
+                [first, second].map(|it| self.first(it.address)).map(|it| self.tested(it));
+            let (behind, ahead) = if step > 0 { (one, other) } else { (other, one) };
+            let distance = self.builder.arithmetic(BinaryOp::Sub, ahead, behind, "distance");
+            let distance = self.with_number(BinaryOp::Add, distance, -1, "distance");
+            let least = self.number(Type::I64, width * step.abs() - 1);
+            return self.compare(Comparison::Uge, distance, least, "apart");
+        }
+        let stretches = [first, second].map(|it| self.stretch(it, trips));
+        let [one, other] = [(0, 1), (1, 0)].map(|(own, other)| {
+            let ((start, length), (other_start, _)) = (stretches[own], stretches[other]);
+            let distance = self.builder.arithmetic(BinaryOp::Sub, other_start, start, "distance");
+            self.compare(Comparison::Uge, distance, length, "apart")
+        });
+        self.builder.arithmetic(BinaryOp::And, one, other, "apart")
+    }
+
+    /// The lowest address that an access touches in so many trips, and how many bytes.
+    fn stretch(&mut self, access: &Access, trips: Value) -> (Value, Value) {
+        let (first, step) = (self.first(access.address), access.linear.step);
+        if step == 0 {
+            return (
+                self.tested(first),
+                self.number(Type::I64, self.builder.module.types().size(access.ty) as i64),
+            );
+        }
+        let (first, length) =
+            (self.tested(first), self.with_number(BinaryOp::Mul, trips, step.abs(), "length"));
+        if step > 0 {
+            return (first, length);
+        }
+        let end = self.with_number(BinaryOp::Add, first, -step, "end");
+        (self.builder.arithmetic(BinaryOp::Sub, end, length, "start"), length)
+    }
+}

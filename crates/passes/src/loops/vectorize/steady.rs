@@ -1,0 +1,56 @@
+//! Values that are *steady*: the same on every trip, provided that no store changes what they are loaded from.
+//!
+//! `a.size()` and `image->pixels` are read anew on each trip, since for all that the compiler knows, a store to
+//! an element could change them. The vector loop reads them once, and is entered only if a test rules that out.
+
+use phistep_ir::{Inst, Op, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::Body;
+
+impl Body<'_> {
+    pub fn is_steady(&self, value: Value) -> bool {
+        self.is_fixed(value) || value.as_inst().is_some_and(|it| self.steady.contains(&it))
+    }
+
+    /// Two rounds, since `redundant-loads` may have made a phi of a steady load.
+    pub fn find_steady(&mut self) {
+        let module = self.module;
+        for _ in 0..2 {
+            // Those that the first trip may get only from its own stores. Before the loop, they are no safe addresses.
+            let mut stale = FxHashSet::default();
+            let (mut has_stored, mut may_have_left) = (false, false);
+            for inst in self.insts.clone() {
+                let data = &module[inst];
+                let is_stale = data.operands.iter().any(|it| stale.contains(it));
+                let has_steady_operands = data.operands.iter().all(|&it| self.is_steady(it));
+                let is_steady = match data.op {
+                    Op::Phi => self.is_header_phi(inst) && self.carries_steady_load(inst),
+                    Op::Load(_) => {
+                        has_steady_operands
+                            && !is_stale
+                            && !may_have_left
+                            && self.is_on_every_trip(module.block_of(inst))
+                    }
+                    _ => has_steady_operands && module.cannot_fail(inst),
+                };
+                if is_steady {
+                    self.steady.insert(inst);
+                    if is_stale || (has_stored && matches!(data.op, Op::Load(_))) {
+                        stale.insert(Value::from(inst));
+                    }
+                }
+                has_stored |= matches!(data.op, Op::Store(_));
+                may_have_left |=
+                    data.is_terminator() && data.blocks.iter().any(|&it| !self.contains(it));
+            }
+        }
+    }
+
+    fn carries_steady_load(&self, phi: Inst) -> bool {
+        let is_load =
+            self.module.definition(self.next(phi)).is_some_and(|it| matches!(it.op, Op::Load(_)));
+        let is_made_here = self.next(phi).as_inst().is_some_and(|it| self.steady.contains(&it));
+        is_load && is_made_here && matches!(self.module[phi].ty, Type::Int(..=64) | Type::Ptr)
+    }
+}

@@ -1,0 +1,114 @@
+//! Which trips the vector loop may take. It has no exit but its own, so they must be known before it starts.
+//!
+//! Each condition on them is a *limit*: a linear value must pass a test against a fixed bound. The loop's own
+//! test is one, and so is a bounds check. The old loop takes over at the first trip that might fail any.
+
+use phistep_ir::{Block, Comparison, Inst, Int, Op, Signedness, Value};
+use phistep_steps::Log;
+
+use super::linear::Linear;
+use super::{Body, Event, Reason, Refusal};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Limit {
+    pub value: Value,
+    pub step: i64,
+    pub test: Comparison,
+    pub bound: Bound,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bound {
+    Value(Value),
+    Number(Int),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    /// The test at the end of the loop. The trip that fails it is whole, and so can be taken too.
+    End,
+    /// A test that stops the program or leaves the function.
+    Check,
+    /// The value is extended, so it is linear only until it wraps round.
+    Wrapping,
+}
+
+pub fn at_exits(body: &Body<'_>, log: &mut Log) -> Result<Vec<Limit>, Refusal> {
+    let (module, mut limits) = (body.module, Vec::new());
+    // A search that stops at its match has no count either, but the early exit is the better answer.
+    for &(from, exit) in body.exits.iter().filter(|it| it.0 != body.latch) {
+        let branch = module.terminator(from);
+        if !is_dead_end(body, exit) || at_exit(body, branch, exit, Cause::Check).is_none() {
+            return Err(Reason::EarlyExit.blame(branch));
+        }
+    }
+    let uncounted = Reason::Uncounted.blame(body.end());
+    let &exit =
+        module.successors(body.latch).iter().find(|&&it| it != body.header).ok_or(uncounted)?;
+    for &(from, exit) in
+        [(body.latch, exit)].iter().chain(body.exits.iter().filter(|it| it.0 != body.latch))
+    {
+        let (inst, cause) =
+            (module.terminator(from), if from == body.latch { Cause::End } else { Cause::Check });
+        let (limit, linear) = at_exit(body, inst, exit, cause).ok_or(uncounted)?;
+        limits.push(limit);
+        log.note(|| Event::TripsLimited { inst, value: limit.value, step: limit.step, cause });
+        forbid_wrapping(body, &linear, &mut limits, log);
+    }
+    Ok(limits)
+}
+
+/// Whether nothing follows it, and the values that it uses can only have come from the old loop.
+fn is_dead_end(body: &Body<'_>, exit: Block) -> bool {
+    let module = body.module;
+    let needs_nothing = |inst: Inst| {
+        module[inst].is_phi() || module[inst].operands.iter().all(|&it| body.is_fixed(it))
+    };
+    let is_apart =
+        body.is_only_reached_from_loop(exit) && !module.successors(body.latch).contains(&exit);
+    module.successors(exit).is_empty() && (is_apart || module.insts(exit).all(needs_nothing))
+}
+
+fn at_exit(body: &Body<'_>, branch: Inst, exit: Block, cause: Cause) -> Option<(Limit, Linear)> {
+    let (module, data) = (body.module, &body.module[branch]);
+    let condition = data.operands[0];
+    let (mut test, value, bound) = if body.is_steady(condition) {
+        (Comparison::Ne, condition, Bound::Number(Int::from_bool(false)))
+    } else {
+        let compare = module.definition(condition)?;
+        let (&Op::Compare(test), &[left, right]) = (&compare.op, &compare.operands[..]) else {
+            return None;
+        };
+        match (body.is_steady(left), body.is_steady(right)) {
+            (_, true) => (test, left, Bound::Value(right)),
+            (true, _) => (test.mirrored(), right, Bound::Value(left)),
+            _ => return None,
+        }
+    };
+    if exit == data.blocks[0] {
+        test = test.negated();
+    }
+    let linear = body.linear(value)?;
+    let is_counting = if linear.step == 0 { cause == Cause::Check } else { test != Comparison::Eq };
+    is_counting.then_some((Limit { value, step: linear.step, test, bound }, linear))
+}
+
+/// Adds the limits within which a value is indeed linear.
+pub fn forbid_wrapping(body: &Body<'_>, linear: &Linear, limits: &mut Vec<Limit>, log: &mut Log) {
+    for &(inst, reading, step) in &linear.extended {
+        let (least, greatest) = Int::limits(body.module[inst].ty.bits(), reading);
+        let (test, end) = match (reading, step > 0) {
+            (Signedness::Signed, true) => (Comparison::Sle, greatest),
+            (Signedness::Signed, false) => (Comparison::Sge, least),
+            (Signedness::Unsigned, true) => (Comparison::Ule, greatest),
+            (Signedness::Unsigned, false) => (Comparison::Uge, least),
+        };
+        let bound = Bound::Number(Int::wrapping(body.module[inst].ty.bits(), end));
+        let (value, cause) = (inst.into(), Cause::Wrapping);
+        let limit = Limit { value, step, test, bound };
+        if !limits.contains(&limit) {
+            limits.push(limit);
+            log.note(|| Event::TripsLimited { inst, value, step, cause });
+        }
+    }
+}

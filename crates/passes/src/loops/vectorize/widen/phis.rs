@@ -1,0 +1,103 @@
+//! What the lanes of a phi start with, and how they become one number after the loop.
+
+use phistep_ir::{
+    BinaryOp, Combination, Comparison, Inst, Int, Op, Place, Signedness, Type, Value, VectorOp,
+};
+use rustc_hash::FxHashMap;
+
+use super::Widener;
+use crate::loops::vectorize::phis::sentinel;
+use crate::loops::vectorize::{Combined, PhiKind};
+
+impl Widener<'_, '_> {
+    /// What a phi's lanes start with: something that will make no difference when they are combined.
+    pub(super) fn first_lanes(&mut self, phi: Inst) -> Value {
+        let (start, ty) = (self.start_of(phi), self.scalars.builder.module[phi].ty);
+        let first = match self.kind_of(phi) {
+            PhiKind::Reduction(how) => self.scalars.builder.int(neutral(how, ty.bits())),
+            PhiKind::Search { is_rising, .. } => {
+                self.scalars.builder.int(sentinel(ty.bits(), is_rising))
+            }
+            // Anything but the value that it may be set to.
+            PhiKind::Flag(set) => self.scalars.with_number(BinaryOp::Xor, set, -1, "unset"),
+            _ => start,
+        };
+        self.repeat(first)
+    }
+
+    /// What each value that is still wanted is after so many trips.
+    pub fn finish(&mut self, trips: Value) -> (FxHashMap<Value, Value>, Vec<Combined>) {
+        let (recipe, mut finals, mut combined) =
+            (&self.plan.recipe, FxHashMap::default(), Vec::new());
+        self.scalars.builder.place = Place::End(self.finish);
+        let last = self.scalars.with_number(BinaryOp::Add, trips, -1, "last.trip");
+        for (&value, &step) in &recipe.linear_results {
+            finals.insert(value, self.scalars.on_trip(value, step, last));
+        }
+        for &(phi, kind) in &self.plan.phis {
+            if kind.is_combined() {
+                let next = self.next_of(phi);
+                let lanes = self.values[&recipe.results[&next]];
+                let [reduced, result] = self.combine(phi, kind, lanes);
+                finals.insert(next, result);
+                if let [Some(lanes), Some(reduced), Some(result)] =
+                    [lanes, reduced, result].map(Value::as_inst)
+                {
+                    combined.push(Combined { phi, kind, lanes, reduced, result });
+                }
+            }
+        }
+        for (&value, step) in &recipe.results {
+            finals.entry(value).or_insert_with(|| {
+                let (lanes, lane) = (self.values[step], self.trip_in(self.width - 1));
+                let (ty, lane) = (self.lane_of(lanes), self.scalars.number(Type::I64, lane as i64));
+                self.scalars.builder.emit(Op::Vector(VectorOp::Extract), ty, [lanes, lane], "last")
+            });
+        }
+        (finals, combined)
+    }
+
+    /// Makes one number of the lanes, and then takes the phi's start into account.
+    fn combine(&mut self, phi: Inst, kind: PhiKind, lanes: Value) -> [Value; 2] {
+        let (start, lane) = (self.start_of(phi), self.lane_of(lanes));
+        match kind {
+            PhiKind::Reduction(how) => {
+                let all = self.reduce(how, lanes);
+                let Combination::Binary(op) = how else {
+                    return [all, self.call(how.name(), lane, lane, &[start, all], "total")];
+                };
+                [all, self.scalars.builder.arithmetic(op, start, all, "total")]
+            }
+            PhiKind::Search { is_rising, .. } => {
+                let how = if is_rising { Combination::Max } else { Combination::Min };
+                let best = self.reduce(how(Signedness::Signed), lanes);
+                let builder = &mut *self.scalars.builder;
+                let has_none =
+                    builder.compare(Comparison::Eq, best, sentinel(lane.bits(), is_rising), "none");
+                [best, builder.select(has_none, start, best, "found")]
+            }
+            PhiKind::Flag(set) => {
+                let all = self.repeat(set);
+                let all = self.as_lanes_of(all, lane);
+                let are_set =
+                    self.each(Op::Compare(Comparison::Eq), Type::BOOL, &[lanes, all], "set");
+                let is_any = self.reduce(Combination::Binary(BinaryOp::Or), are_set);
+                [is_any, self.scalars.builder.select(is_any, set, start, "flag")]
+            }
+            _ => unreachable!("the last lane has its value"),
+        }
+    }
+}
+
+/// The number that leaves any other as it is.
+fn neutral(how: Combination, width: u8) -> Int {
+    match how {
+        Combination::Binary(BinaryOp::Mul) => Int::new(width, 1),
+        Combination::Binary(BinaryOp::And) | Combination::Min(Signedness::Unsigned) => {
+            Int::wrapping(width, -1)
+        }
+        Combination::Min(Signedness::Signed) => Int::signed_max(width),
+        Combination::Max(Signedness::Signed) => Int::signed_min(width),
+        _ => Int::new(width, 0),
+    }
+}

@@ -1,0 +1,137 @@
+//! The small pieces that the vector loop is written with.
+
+use std::mem::replace;
+
+use phistep_ir::source::Span;
+use phistep_ir::{
+    CastOp, Combination, Comparison, Constant, Flags, Inst, Instruction, Int, Op, Place, Type,
+    Value, VectorOp,
+};
+
+use super::{MASK_LANE, Widener};
+use crate::loops::vectorize::PhiKind;
+
+impl Widener<'_, '_> {
+    pub(super) fn before_loop<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let (builder, span) = (&mut *self.scalars.builder, Span::NONE);
+        let inside =
+            (replace(&mut builder.place, Place::End(self.start)), replace(&mut builder.span, span));
+        let result = write(self);
+        (self.scalars.builder.place, self.scalars.builder.span) = inside;
+        result
+    }
+
+    /// Which of a vector's trips is in a lane, and the other way round.
+    pub(super) fn trip_in(&self, lane: usize) -> usize {
+        if self.is_falling { self.width - 1 - lane } else { lane }
+    }
+
+    pub(super) fn kind_of(&self, phi: Inst) -> PhiKind {
+        self.plan.phis.iter().find(|it| it.0 == phi).expect("each phi has a kind").1
+    }
+
+    pub(super) fn start_of(&self, phi: Inst) -> Value {
+        self.scalars.this.start_of(self.scalars.builder.module, phi)
+    }
+
+    pub(super) fn next_of(&self, phi: Inst) -> Value {
+        self.scalars.this.next_of(self.scalars.builder.module, phi)
+    }
+
+    pub(super) fn lane_of(&self, vector: Value) -> Type {
+        self.scalars.builder.module.type_of(vector).lane()
+    }
+
+    pub(super) fn phi(&mut self, first: Value, name: &str) -> Inst {
+        let builder = &mut *self.scalars.builder;
+        let data = Instruction::new(Op::Phi, builder.module.type_of(first), [first], builder.span);
+        let data = data.with_blocks([self.start]).named(builder.names.fresh(name));
+        builder.edit().insert(data, Place::Start(self.body))
+    }
+
+    pub(super) fn each(&mut self, op: Op, lane: Type, operands: &[Value], name: &str) -> Value {
+        self.scalars.builder.emit(
+            op.in_each_lane(),
+            lane.times(self.width),
+            operands.iter().copied(),
+            name,
+        )
+    }
+
+    pub(super) fn constant(&mut self, lanes: Vec<Constant>) -> Value {
+        let constant = self.scalars.builder.module.vector(lanes);
+        self.scalars.builder.module.literal(constant)
+    }
+
+    /// A scalar in every lane.
+    pub(super) fn repeat(&mut self, mut scalar: Value) -> Value {
+        let builder = &mut *self.scalars.builder;
+        if builder.module.type_of(scalar) == Type::BOOL {
+            scalar = builder.resize(scalar, MASK_LANE.bits(), (CastOp::SExt, Flags::new()), "mask");
+        }
+        if let Some(constant @ (Constant::Int(_) | Constant::Float(_))) =
+            builder.module.constant_of(scalar)
+        {
+            return self.constant(vec![constant; self.width]);
+        }
+        let ty = builder.module.type_of(scalar).times(self.width);
+        let (nothing, lane) =
+            (builder.module.literal(Constant::Poison(ty)), builder.int(Int::new(64, 0)));
+        let one = builder.emit(Op::Vector(VectorOp::Insert), ty, [nothing, scalar, lane], "one");
+        self.shuffle([one, nothing], vec![0; self.width], "all")
+    }
+
+    /// Turns what is kept in [`MASK_LANE`]s back into a mask.
+    pub(super) fn as_lanes_of(&mut self, vector: Value, lane: Type) -> Value {
+        if lane != Type::BOOL {
+            return vector;
+        }
+        let zeros = self.constant(vec![Constant::Int(Int::new(MASK_LANE.bits(), 0)); self.width]);
+        self.each(Op::Compare(Comparison::Slt), lane, &[vector, zeros], "mask")
+    }
+
+    pub(super) fn shuffle(
+        &mut self,
+        vectors: [Value; 2],
+        sources: impl IntoIterator<Item = usize>,
+        name: &str,
+    ) -> Value {
+        let op = Op::Vector(VectorOp::Shuffle(sources.into_iter().map(Some).collect()));
+        self.scalars.builder.emit(
+            op,
+            self.scalars.builder.module.type_of(vectors[0]),
+            vectors,
+            name,
+        )
+    }
+
+    pub(super) fn reduce(&mut self, how: Combination, lanes: Value) -> Value {
+        let ty = self.scalars.builder.module.type_of(lanes);
+        self.call(&format!("vector.reduce.{}", how.name()), ty, ty.lane(), &[lanes], "reduced")
+    }
+
+    pub(super) fn call(
+        &mut self,
+        callee: &str,
+        on: Type,
+        result: Type,
+        arguments: &[Value],
+        name: &str,
+    ) -> Value {
+        self.scalars.builder.intrinsic(
+            &format!("llvm.{callee}.{}", suffix(on)),
+            result,
+            arguments,
+            name,
+        )
+    }
+}
+
+/// How the name of an intrinsic spells a type: `v8i32`.
+pub(super) fn suffix(ty: Type) -> String {
+    match ty {
+        Type::Vector(vector) => format!("v{}{}", vector.lanes(), suffix(vector.element())),
+        Type::Ptr => "p0".into(),
+        _ => format!("{}{}", if ty.is_float() { 'f' } else { 'i' }, ty.bits()),
+    }
+}

@@ -1,0 +1,199 @@
+//! The sentences of the rewrite.
+
+use phistep_analysis::Cell;
+use phistep_ir::source::count;
+use phistep_ir::{Flag, Flags, Inst, Op, Spot, Value};
+use phistep_steps::words::{Words, capitalized, list};
+use phistep_steps::{Fate, Narrated, State, Story, Turn, Weight};
+
+use super::Event;
+
+pub static STORY: Story = Story {
+    introduction: |turn, _| match turn {
+        Turn::Usual | Turn::Chosen => {
+            "The solver has only kept notes. Now that they are final, the rewrite changes the code: \
+             constants replace values, ranges make instructions cheaper, and what was never reached \
+             is deleted."
+        }
+        Turn::AfterInlining => {
+            "The second solving is final, and the rewrite changes the code by it."
+        }
+    },
+    summary: |_, tally| {
+        let values = tally.of("value", |event| matches!(event, Event::Constant { .. }));
+        let improved = tally.of("instruction", |event| {
+            matches!(
+                event,
+                Event::Unsigned { .. }
+                    | Event::FlagsAdded { .. }
+                    | Event::MaskRemoved { .. }
+                    | Event::TestSimplified { .. }
+                    | Event::ComparedBySubtracting { .. }
+            )
+        });
+        let blocks = tally.of("dead block", |event| matches!(event, Event::DeadBlock(_)));
+        format!(
+            "The rewrite put constants in place of {values}, improved {improved} and deleted {blocks}."
+        )
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        use Event::*;
+        Some(match *self {
+            Constant { value, .. } | Annotated(value) => {
+                Spot::of(value).expect("a literal has no state to be rewritten by")
+            }
+            Unsigned { new, .. }
+            | ComparedBySubtracting { new, .. }
+            | TestSimplified { new, .. }
+            | EdgesRemoved { new, .. } => Spot::Inst(new),
+            FlagsAdded { inst, .. } | MaskRemoved { inst } => Spot::Inst(inst),
+            DeadBlock(block) => Spot::Block(block),
+            BodyDropped(func)
+            | OriginalRemoved(func)
+            | CopiesRemoved { func, .. }
+            | EmptyBlocksRemoved { func, .. }
+            | ResultDropped { func, .. } => Spot::Func(func),
+            ConstantGlobalRemoved(global) => Spot::Global(global),
+        })
+    }
+
+    fn weight(&self) -> Weight {
+        Weight::Detail
+    }
+
+    /// Constants and dead code get their remarks in `trace/report/`, which looks at more than one event.
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        let text = match *self {
+            Event::Unsigned { old, .. } if matches!(words.module[old].op, Op::Binary(op, _) if op.is_division()) =>
+            {
+                format!(
+                    "Made unsigned, which is cheaper: nothing in {} is negative.",
+                    words.quote(old)
+                )
+            }
+            Event::MaskRemoved { inst } => {
+                format!("Mask dropped: {} clears no bit.", words.quote(inst))
+            }
+            _ => return None,
+        };
+        Some((Fate::Simplified, text))
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let states = |inst: Inst| words.operand_states(&words.module[inst].operands);
+        capitalized(&match *self {
+            Event::Constant { value, constant, removed } => {
+                let (name, constant) = (words.name(value), words.name(constant));
+                let fate = match value {
+                    _ if removed => ", and the instruction goes",
+                    Value::Inst(_) => ". The call stays, for what else it does",
+                    _ => "",
+                };
+                if words.state_of(value).is_pending() {
+                    format!("no value ever reaches {name}, so its uses get {constant}{fate}.")
+                } else {
+                    format!("{name} is always {constant}, so its uses get the constant{fate}.")
+                }
+            }
+            Event::Unsigned { old, new } => format!(
+                "{}: nothing here is negative, so the cheaper, unsigned {} does the same.",
+                states(old),
+                words.quote(new)
+            ),
+            Event::FlagsAdded { inst, flags } => {
+                let evidence = Some(states(inst))
+                    .filter(|_| !matches!(words.module[inst].op, Op::ElementPointer(..)));
+                let evidence = evidence.unwrap_or("no index is negative".into());
+                format!(
+                    "{evidence}, so {} {}. The code stays the same; the mark is for later passes.",
+                    words.name(inst),
+                    promise(flags)
+                )
+            }
+            Event::MaskRemoved { inst } => format!(
+                "{}, so the mask in {} clears no bit. Its uses get the operand itself.",
+                states(inst),
+                words.name(inst)
+            ),
+            Event::TestSimplified { old, new, range } => {
+                format!(
+                    "{} is {range}, so {} says the same as {} did, without the step before it.",
+                    words.name(words.module[new].operands[0]),
+                    words.quote(new),
+                    words.name(old)
+                )
+            }
+            Event::ComparedBySubtracting { old, .. } => {
+                format!("{}: they differ by 1 at most, so subtracting compares them.", states(old))
+            }
+            Event::EdgesRemoved { old, new } => {
+                let mut lost: Vec<_> = words.module[old]
+                    .blocks
+                    .iter()
+                    .filter(|it| !words.module[new].blocks.contains(it))
+                    .collect();
+                lost.dedup();
+                format!(
+                    "the solver found no way to go from here to {}, so this becomes {}.",
+                    list(lost.into_iter().map(|&it| words.block(it))),
+                    words.quote(new)
+                )
+            }
+            Event::DeadBlock(block) => format!(
+                "the solver never reached {}, so no run of the program can. Its code is deleted.",
+                words.block(block)
+            ),
+            Event::EmptyBlocksRemoved { func, count: blocks } => format!(
+                "nothing leads there any more, so {} loses its {}.",
+                words.name(func),
+                count(blocks, "dead block")
+            ),
+            Event::BodyDropped(func) => {
+                format!("no call of {} can run, so its body is deleted.", words.name(func))
+            }
+            Event::CopiesRemoved { func, count: copies } => {
+                format!(
+                    "the predicates have done their work, so {} loses its {}, and the uses get the original names back.",
+                    words.name(func),
+                    count(copies, "copy")
+                )
+            }
+            Event::Annotated(value) => format!(
+                "{} is always {}. That is written on the function as an attribute, for later passes.",
+                words.cell(Cell::of(value)),
+                words.lattice(words.cells.get(Cell::of(value))),
+            ),
+            Event::ResultDropped { func, .. } => {
+                format!(
+                    "every caller of {} has its result already, so it need not return one. `poison` stands for a value that nobody looks at.",
+                    words.name(func)
+                )
+            }
+            Event::ConstantGlobalRemoved(global) => format!(
+                "{} only ever holds one value, which its loads have been given. It goes, with any stores to it.",
+                words.name(global)
+            ),
+            Event::OriginalRemoved(func) => format!(
+                "every call of {} went to a clone, so the original is deleted.",
+                words.name(func)
+            ),
+        })
+    }
+}
+
+fn promise(flags: Flags) -> String {
+    match (flags.contains(Flag::NoSignedWrap), flags.contains(Flag::NoUnsignedWrap)) {
+        (true, true) => "cannot overflow, signed or unsigned (nsw, nuw)",
+        (true, false) => "cannot overflow as a signed number (nsw)",
+        (false, true) => "cannot overflow as an unsigned number (nuw)",
+        (false, false) => "has an operand that is never negative (nneg)",
+    }
+    .into()
+}

@@ -1,0 +1,91 @@
+//! The rule for the copies that [PredicateInfo](crate::predicates) made.
+//!
+//! A name has one state, so by itself the solver could not know that `x` is small under `if x < 10`.
+//! The pass before it has therefore given the uses there a new name, a copy of `x`, together with the
+//! *predicate* `< 10`. The copy's state is that of `x`, without the values that fail the test.
+
+use phistep_analysis::{Cell, Lattice, Range};
+use phistep_ir::{Comparison, Constant, Inst, Symbol};
+use phistep_steps::settings::Level;
+
+use super::values::Computed;
+use super::{Cause, Solver, Stillness, Visited};
+use crate::predicates::{Bound, Constraint};
+
+impl Solver<'_> {
+    pub(super) fn visit_copy(&mut self, copy: Inst) -> Visited {
+        let mut state = self.state(self.module[copy].operands[0]);
+        let constraint = self.solution.predicates.constraint(self.module, copy);
+        if let Some(constraint) = constraint {
+            state = self.narrow(copy, state, constraint)?;
+        }
+        self.merge(Cell::of(copy), state, Cause::Copied(constraint));
+        Ok(())
+    }
+
+    /// What is left of `original` where the constraint holds.
+    fn narrow(&mut self, copy: Inst, original: Lattice, constraint: Constraint) -> Computed {
+        let width = self.module[copy].ty.int_width();
+        let other_side = match constraint.other {
+            Bound::Int(int) => {
+                let left = passing(original, constraint.test, Constant::Int(int).into(), width);
+                return Ok(left.unwrap_or(original));
+            }
+            Bound::Value(value) => value,
+        };
+        // The other side of the test is no operand of the copy, but the copy depends on it.
+        let other_state = self.state(other_side);
+        if other_state == Lattice::Unknown {
+            self.solution.add_extra_user(other_side, copy);
+            return Err(Stillness::Waiting(Cell::of(other_side)));
+        }
+        // The end of one array can have the address of another. It is still a pointer into the first, and the
+        // passes on memory go by that. LLVM's solver takes the two for one.
+        let is_data_address = other_state
+            .as_constant()
+            .is_some_and(|it| matches!(it.relocation(), Some((Symbol::Global(_), _))));
+        if self.settings.level == Level::O2 && constraint.test == Comparison::Eq && is_data_address
+        {
+            self.solution.add_extra_user(other_side, copy);
+            return Ok(original);
+        }
+        let Some(left) = passing(original, constraint.test, other_state, width) else {
+            return Ok(original);
+        };
+        self.solution.add_extra_user(other_side, copy);
+        Ok(left)
+    }
+}
+
+/// The part of `original` that can pass a `test` against `other`. `None` if the test tells nothing.
+/// `width` is the number of bits, if they are integers.
+fn passing(
+    original: Lattice,
+    test: Comparison,
+    other: Lattice,
+    width: Option<u8>,
+) -> Option<Lattice> {
+    if let Some(width) = width
+        && (original.range().is_some() || other.range().is_some())
+    {
+        let before = original.range().unwrap_or(Range::full(width));
+        let allowed = match other.range() {
+            Some(range) => Range::satisfying(test, range),
+            None => Range::full(width),
+        };
+        let after = allowed.intersection(before);
+        return Some(if forgets_exclusion(before, after) { before.into() } else { after.into() });
+    }
+    // Pointers have no ranges, so only equality tells anything.
+    match (test, other) {
+        (Comparison::Eq, Lattice::Const(_) | Lattice::Not(_)) => Some(other),
+        (Comparison::Ne, Lattice::Const(constant)) => Some(Lattice::Not(constant)),
+        _ => None,
+    }
+}
+
+/// LLVM quirk: "anything but 5" is a range, from 6 up and round to 4. Its intersection with `0..=9` is
+/// no range, and the nearest one lets 5 back in. LLVM would rather go on knowing that it is not 5.
+fn forgets_exclusion(before: Range, after: Range) -> bool {
+    before.complement().size() == 1 && !before.includes(after)
+}

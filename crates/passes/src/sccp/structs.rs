@@ -1,0 +1,62 @@
+//! A value that is a struct has a cell for each field, one level deep. Any other value has one cell.
+
+use phistep_analysis::{Cell, Lattice};
+use phistep_ir::{Inst, Intrinsic, Op, Value};
+
+use super::{Cause, Opaque, Solver, Visited};
+
+impl Solver<'_> {
+    /// The one cell of an instruction or parameter or, if it is a struct, those of its fields.
+    pub(super) fn cells_of<V: Into<Value>>(&self, value: V) -> impl Iterator<Item = Cell> + use<V> {
+        let value = value.into();
+        Cell::of(value).split(self.module, self.module.type_of(value))
+    }
+
+    /// What is known of one field of an operand, or of all of it if `field` is `None`.
+    pub(super) fn field_state(&self, operand: Value, field: Option<u32>) -> Lattice {
+        self.solution.cells.field_state(self.module, operand, field)
+    }
+
+    pub(super) fn is_struct(&self, value: Value) -> bool {
+        self.module.types().fields(self.module.type_of(value)).is_some()
+    }
+
+    /// Of the instructions that compute a struct, only `insertvalue` is followed: it gives its first
+    /// operand, with one field replaced by its second.
+    pub(super) fn visit_struct(&mut self, inst: Inst) {
+        let data = &self.module[inst];
+        let replaced = match &data.op {
+            Op::InsertValue(path) if path.len() == 1 => path[0],
+            _ => return self.give_up(inst, Opaque::Unmodelled),
+        };
+        let (whole, member) = (data.operands[0], data.operands[1]);
+        for cell in self.cells_of(inst) {
+            let state = if cell.field != Some(replaced) {
+                self.field_state(whole, cell.field)
+            } else if self.module.types().has_members(self.module.type_of(member)) {
+                Lattice::Overdefined
+            } else {
+                self.state(member)
+            };
+            self.merge(cell, state, Cause::Computed);
+        }
+    }
+
+    /// `extractvalue` gives one field of its operand.
+    pub(super) fn visit_extract(&mut self, inst: Inst, path: &[u32]) -> Visited {
+        let whole = self.module[inst].operands[0];
+        if path.len() != 1 || !self.is_struct(whole) {
+            self.give_up(inst, Opaque::Unmodelled);
+            return Ok(());
+        }
+        let state = if let Value::Inst(call) = whole
+            && let Some(Intrinsic::Checked(op, signedness)) = self.module.intrinsic_called(call)
+        {
+            self.checked_arithmetic(inst, call, path[0], op, signedness)?
+        } else {
+            self.field_state(whole, Some(path[0]))
+        };
+        self.merge(Cell::of(inst), state, Cause::Computed);
+        Ok(())
+    }
+}

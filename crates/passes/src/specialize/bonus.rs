@@ -1,0 +1,70 @@
+//! The inlining bonus: what a clone gains if one of its constants is a function.
+//!
+//! A call through that parameter becomes a direct call, which the inliner can then take. The bonus is
+//! how far the call's cost would be under the inliner's threshold.
+
+use phistep_analysis::{cost, inline_cost};
+use phistep_ir::{Func, FunctionFlag, Inst, Module, Op, Param, Type};
+use phistep_steps::Log;
+
+use super::{Event, Inlining, Signature};
+
+/// The inliner's usual 225, and 100 for making an indirect call direct.
+const THRESHOLD: i64 = 325;
+
+pub fn for_inlining(module: &Module, log: &mut Log, signature: &Signature) -> u64 {
+    let mut bonus = 0;
+    for &(param, constant) in signature {
+        let Some(target) = constant.as_function() else { continue };
+        for call in module.users(param) {
+            if would_call(module, call, param, target) {
+                let inlining = price(module, call, target);
+                log.note(|| Event::Bonus { call, target, inlining });
+                bonus += inlining.bonus();
+            }
+        }
+    }
+    bonus
+}
+
+/// Whether an instruction is a call through `param`, of the type that `target` has.
+fn would_call(module: &Module, inst: Inst, param: Param, target: Func) -> bool {
+    let Some(call) = module[inst].call() else { return false };
+    // This `signature` is the function's type, and no candidate's constants.
+    module[param].ty == Type::Ptr
+        && module[inst].callee() == Some(param.into())
+        && call.signature == module[target].signature
+}
+
+/// What the inliner would say if `call` were a direct call of `callee`.
+fn price(module: &Module, call: Inst, callee: Func) -> Inlining {
+    let is_forbidden = module[callee].flags.contains(FunctionFlag::NoInline)
+        || module.call_has(call, FunctionFlag::NoInline);
+    let linker_may_replace_it = module[callee].linkage.is_interposable();
+    if is_forbidden || !module.is_defined(callee) || linker_may_replace_it {
+        return Inlining::Never;
+    }
+    // What only feeds an `assume` makes no code, and so costs nothing.
+    let free = cost::only_assumed(module, callee);
+    let estimate = inline_cost::estimate(module, call, callee, &free);
+    for &block in &estimate.blocks {
+        for inst in module.insts(block) {
+            let is_recursive = module.direct_callee(inst) == Some(callee);
+            if is_recursive || module.call_has(inst, FunctionFlag::ReturnsTwice) {
+                return Inlining::Never;
+            }
+        }
+    }
+    let is_dead_end = module[module.terminator(module.block_of(call))].op == Op::Unreachable;
+    let threshold = if is_dead_end {
+        // The program is about to stop, so speed is worth nothing.
+        0
+    } else if estimate.is_straight {
+        // A body that has no branch left blends in with its caller, and is allowed more.
+        THRESHOLD + THRESHOLD / 2
+    } else {
+        THRESHOLD
+    };
+    // The body is added, and the call with its arguments goes.
+    Inlining::Priced { cost: estimate.body - estimate.saved, threshold }
+}

@@ -1,0 +1,62 @@
+//! Chooses which of a round's accepted candidates are cloned.
+//!
+//! Each function that has a candidate adds `max-clones` to one budget, which the best scores then
+//! share. So one function can get more than its own part.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use phistep_ir::Func;
+use phistep_steps::Log;
+use phistep_steps::settings::Specialization;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Candidate, CandidateId, Event};
+
+/// The greater rank is the better. On a tie of scores, that is the candidate which was found later.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    score: u64,
+    id: CandidateId,
+}
+
+/// Returns the winners, in the order in which they are to be cloned.
+pub fn choose(accepted: Vec<Candidate>, options: &Specialization, log: &mut Log) -> Vec<Candidate> {
+    let functions: FxHashSet<Func> = accepted.iter().map(|candidate| candidate.func).collect();
+    let budget = functions.len() * options.max_clones as usize;
+
+    let as_found: Vec<Rank> = accepted
+        .iter()
+        .map(|candidate| Rank { score: candidate.score, id: candidate.id })
+        .collect();
+    let mut best_first = as_found.clone();
+    best_first.sort_by_key(|&rank| Reverse(rank));
+    log.note(|| Event::Ranked {
+        ranking: best_first.iter().map(|rank| (rank.id, rank.score)).collect(),
+        budget,
+    });
+    if accepted.len() <= budget {
+        return accepted;
+    }
+
+    let (winners, losers) = best_first.split_at(budget);
+    let lowest_kept = winners.last().map(|rank| rank.score);
+    for &Rank { score, id } in losers {
+        log.note(|| Event::OverBudget { id, score, lowest_kept });
+    }
+    let mut by_id: FxHashMap<CandidateId, Candidate> =
+        accepted.into_iter().map(|candidate| (candidate.id, candidate)).collect();
+    winners_in_llvm_order(&as_found, budget).iter().filter_map(|id| by_id.remove(id)).collect()
+}
+
+/// LLVM quirk: it finds the same winners with a heap, and clones them in the order in which they lie
+/// in that. The order numbers the clones, and so breaks the ties of later rounds.
+fn winners_in_llvm_order(as_found: &[Rank], budget: usize) -> Vec<CandidateId> {
+    let (first, rest) = as_found.split_at(budget);
+    let mut worst_on_top: BinaryHeap<Reverse<Rank>> = first.iter().copied().map(Reverse).collect();
+    for &rank in rest {
+        worst_on_top.push(Reverse(rank));
+        worst_on_top.pop();
+    }
+    worst_on_top.into_vec().into_iter().map(|Reverse(rank)| rank.id).collect()
+}

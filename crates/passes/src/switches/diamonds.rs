@@ -1,0 +1,148 @@
+//! Turns a small `if` that only computes values into `select`s.
+//!
+//! Both arms are then always run, so they must be cheap, and harmless when they are not needed.
+//! Flattening an inner `if` may make a diamond of the one around it, so this repeats. Each round
+//! takes away a branch, and the selects count against the outer one's limit, so it ends soon.
+
+use phistep_analysis::Cfg;
+use phistep_ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
+use phistep_steps::Context;
+use rustc_hash::FxHashSet;
+
+use super::{Event, Refusal, Step};
+use crate::builder::Builder;
+use crate::{edges, simplify_cfg};
+
+#[derive(Clone, Copy)]
+pub enum Allowance {
+    Small,
+    Generous,
+}
+
+impl Allowance {
+    /// For the instructions of both arms, and the selects.
+    fn limit(self) -> usize {
+        match self {
+            Allowance::Small => 5,
+            Allowance::Generous => 8,
+        }
+    }
+}
+
+pub fn flatten_all(context: &mut Context<'_>, func: Func, allowance: Allowance) {
+    let mut refused = FxHashSet::default();
+    loop {
+        let Context { module, log, analyses, .. } = context;
+        let (cfg, mut names) = (analyses.cfg(module, func), None);
+        for &head in &cfg.preorder {
+            let Some(diamond) = Diamond::at(module, &cfg, head) else { continue };
+            let (inst, span) = (module.terminator(head), module[module.terminator(head)].span);
+            let step = diamond.check(module, allowance.limit()).map_or_else(Step::Refused, |()| {
+                let names = names.get_or_insert_with(|| Names::in_function(module, func));
+                diamond.flatten(Builder { module, log, names, place: Place::End(head), span })
+            });
+            if !matches!(step, Step::Refused(_)) || refused.insert(inst) {
+                log.note(|| Event { inst, step });
+            }
+        }
+        if names.is_none() {
+            return;
+        }
+        simplify_cfg::tidy(context, func);
+    }
+}
+
+struct Diamond {
+    head: Block,
+    /// The blocks from which the true way and the false way enter the join. One may be the head.
+    sides: [Block; 2],
+    join: Block,
+}
+
+impl Diamond {
+    fn at(module: &Module, cfg: &Cfg, head: Block) -> Option<Diamond> {
+        let (Op::Branch, &[if_true, if_false]) =
+            (&module[module.terminator(head)].op, module.successors(head))
+        else {
+            return None;
+        };
+        let after = |arm: Block| match module.successors(arm) {
+            &[next] if cfg.predecessors(arm) == [head] && module.phis(arm).next().is_none() => {
+                Some(next)
+            }
+            _ => None,
+        };
+        let (sides, join) = match (after(if_true), after(if_false)) {
+            (Some(one), Some(other)) if one == other => ([if_true, if_false], one),
+            (Some(join), _) if join == if_false => ([if_true, head], join),
+            (_, Some(join)) if join == if_true => ([head, if_false], join),
+            _ => return None,
+        };
+        // A wide phi is most likely a long chain of tests, of which few run.
+        (module.phis(join).next().is_some() && cfg.predecessors(join).len() <= 8)
+            .then_some(Diamond { head, sides, join })
+    }
+
+    fn arm_instructions(&self, module: &Module) -> Vec<Inst> {
+        let arms = self.sides.into_iter().filter(|&side| side != self.head);
+        arms.flat_map(|arm| module.insts(arm))
+            .filter(|&inst| !module[inst].is_terminator())
+            .collect()
+    }
+
+    fn differing_phis(&self, module: &Module) -> Vec<Inst> {
+        module
+            .phis(self.join)
+            .filter(|&phi| {
+                module[phi].incoming_from(self.sides[0]) != module[phi].incoming_from(self.sides[1])
+            })
+            .collect()
+    }
+
+    fn check(&self, module: &Module, limit: usize) -> Result<(), Refusal> {
+        let (insts, phis) = (self.arm_instructions(module), self.differing_phis(module));
+        if let Some(&inst) = insts.iter().find(|&&inst| !module.is_harmless(inst)) {
+            return Err(Refusal::Unsafe(inst));
+        }
+        if let Some(&phi) =
+            phis.iter().find(|&&phi| !matches!(module[phi].ty, Type::Int(_) | Type::Ptr))
+        {
+            return Err(Refusal::AwkwardPhi(phi));
+        }
+        let cost = insts.len() + phis.len();
+        if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
+    }
+
+    fn flatten(&self, mut builder: Builder<'_>) -> Step {
+        let module = &*builder.module;
+        let (condition, moved) =
+            (module[module.terminator(self.head)].operands[0], self.arm_instructions(module));
+        let choices: Vec<_> = module
+            .phis(self.join)
+            .map(|phi| (phi, self.sides.map(|side| module[phi].incoming_from(side))))
+            .collect();
+        let selects = self.differing_phis(module).len();
+        edges::open_up(builder.module, builder.log, self.head);
+        moved
+            .iter()
+            .for_each(|&inst| builder.log.edit(builder.module).relocate(inst, builder.place));
+        for (phi, values) in choices {
+            let [Some(if_true), Some(if_false)] = values else { continue };
+            let chosen = if if_true == if_false {
+                if_true
+            } else {
+                let data = Instruction::new(
+                    Op::Select,
+                    builder.module[phi].ty,
+                    [condition, if_true, if_false],
+                    builder.span,
+                );
+                let data = data.named(builder.names.like(&builder.module[phi].name));
+                builder.log.edit(builder.module).insert(data, builder.place).into()
+            };
+            builder.log.edit(builder.module).add_incoming(phi, chosen, self.head);
+        }
+        builder.jump(self.join);
+        Step::Flattened { moved: moved.len(), selects }
+    }
+}

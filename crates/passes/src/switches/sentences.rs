@@ -1,0 +1,182 @@
+//! The sentences of the passes that replace branches by arithmetic and tables.
+
+use phistep_ir::source::count;
+use phistep_ir::{Op, Spot};
+use phistep_steps::words::{Words, list};
+use phistep_steps::{Fate, Narrated, State, Story};
+
+use super::{Event, Form, Refusal, Step, Table};
+
+pub static TO_SELECT: Story = Story {
+    introduction: |_, _| {
+        "A branch that only chooses between values can be a select, which computes its result \
+         without jumping. The processor then has no jump to guess wrong."
+    },
+    summary: |_, tally| {
+        let done = tally.of("branch", |event: &Event| !matches!(event.step, Step::Refused(_)));
+        let left = tally.number(|event: &Event| matches!(event.step, Step::Refused(_)));
+        format!("The pass replaced {done}, and left {left} alone.")
+    },
+};
+
+pub static IF_CONVERSION: Story = Story {
+    introduction: |_, _| {
+        "If-conversion does a little work that may not be needed, to save a jump that the processor may \
+         guess wrong. It joins the two tests of a range, and turns more branches into selects."
+    },
+    summary: TO_SELECT.summary,
+};
+
+pub static TO_TABLE: Story = Story {
+    introduction: |_, _| {
+        "A switch whose cases only give constants is a table. This pass looks the result up, or \
+         computes it, in place of jumping to a case."
+    },
+    summary: |_, tally| {
+        let done = tally.of("switch", |event: &Event| matches!(event.step, Step::Tabulated { .. }));
+        let left = tally.number(|event: &Event| matches!(event.step, Step::Refused(_)));
+        format!("The pass replaced {done}, and left {left} alone.")
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        (&self.step).into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        Some(Spot::Inst(self.inst))
+    }
+
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        let is_switch = matches!(words.module[self.inst].op, Op::Switch(_));
+        let noun = if is_switch { "Switch" } else { "Branch" };
+        Some(match self.step {
+            Step::Refused(reason) => {
+                // Most branches and many switches do real work, and nobody expects them to go.
+                let is_expected = !is_switch || matches!(reason, Refusal::Works(_));
+                (
+                    if is_expected { Fate::Needed } else { Fate::Kept },
+                    format!("{noun} kept: {}.", refusal(words, reason)),
+                )
+            }
+            Step::Tabulated { size, .. } => (
+                Fate::Simplified,
+                format!("Switch replaced by a table of {}.", count(size as usize, "entry")),
+            ),
+            Step::RangeTested { .. } => {
+                (Fate::Simplified, "Two tests of a range became one.".into())
+            }
+            _ => (Fate::Simplified, format!("{noun} replaced by a select, which does not jump.")),
+        })
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        let Event { inst, ref step } = *self;
+        let noun = if let Op::Switch(_) = words.module[inst].op { "switch" } else { "branch" };
+        let (subject, value) = (
+            format!("The {noun}{}", words.on_line(inst)),
+            words.module[inst].operands.first().map_or(String::new(), |&it| words.name(it)),
+        );
+        match *step {
+            Step::Refused(reason) => format!("{subject} stays: {}.", refusal(words, reason)),
+            Step::Selected(form) => {
+                let test = match form {
+                    Form::OneCaseEach => {
+                        "Each result that needs a test has one case, so one comparison".into()
+                    }
+                    Form::CommonBits { mask, bits } => format!(
+                        "{value} has only {}, and the cases are just the numbers that have all the bits of {:#b}, so one mask",
+                        count(bits as usize, "bit"),
+                        mask.unsigned()
+                    ),
+                    Form::Differences { least, varying } => format!(
+                        "Less {least}, the cases are just the numbers made of the bits of {:#b}, so one mask",
+                        varying.unsigned()
+                    ),
+                    Form::EitherOfTwo => "There are two cases, so a pair of comparisons".into(),
+                };
+                format!(
+                    "{subject} only chooses a constant, and becomes a select. {test} tells them apart."
+                )
+            }
+            Step::Flattened { moved: 0, selects } => format!(
+                "{subject} only chooses values, so it becomes {}.",
+                count(selects, "select")
+            ),
+            Step::Flattened { moved, selects } => format!(
+                "{subject} only computes values, with {} that can always be run. It becomes {}.",
+                count(moved, "cheap instruction"),
+                count(selects, "select")
+            ),
+            Step::RangeTested { low, high } => format!(
+                "{subject} and the next only ask whether a value is from {low} to {high}. Less {low}, and read as unsigned, it needs just one test."
+            ),
+            Step::Tabulated { size, ref tables, checks_range, checks_holes } => {
+                let guard = match (checks_range, checks_holes) {
+                    (_, true) => "A mask sends the holes to the default",
+                    (true, _) => "One unsigned test keeps the index inside",
+                    _ => "No other value can come, so there is no test",
+                };
+                format!(
+                    "{subject} becomes a table of {}: {}. {guard}.",
+                    count(size as usize, "entry"),
+                    list(tables.iter().map(|&it| table(words, it)))
+                )
+            }
+        }
+    }
+}
+
+fn table(words: &Words<'_>, table: Table) -> String {
+    match table {
+        Table::Single => "a single value".into(),
+        Table::Linear { step, start } => format!("the straight line {step} * index + {start}"),
+        Table::Bitmap { bits } => format!("the bitmap {bits:#b}"),
+        Table::Array(global) => format!("the array {}", words.name(global)),
+    }
+}
+
+fn refusal(words: &Words<'_>, reason: Refusal) -> String {
+    match reason {
+        Refusal::Works(block) => format!(
+            "{} does more than choose a constant for a block that all the cases lead to",
+            words.block(block)
+        ),
+        Refusal::NotConstant(case) => {
+            format!("the case {case} gives a value that is not a constant")
+        }
+        Refusal::SeveralPhis(phis) => {
+            format!("it chooses {phis} values, and a select gives one")
+        }
+        Refusal::TooManyResults(results) => {
+            format!("its cases give {results} different results, and selects are made for 2")
+        }
+        Refusal::TooManyCases(cases) => {
+            format!("{cases} cases give one result, and no more than 16 are looked at")
+        }
+        Refusal::DefaultWorks => "its default does more than choose a constant".into(),
+        Refusal::NoPattern => "no single test tells its cases from the other numbers".into(),
+        Refusal::Unsafe(inst) => {
+            format!("{} must not be run unless it is needed", words.quote(inst))
+        }
+        Refusal::TooCostly { cost, limit } => format!(
+            "its arms and the selects would be {cost} instructions on every run, and {limit} are allowed"
+        ),
+        Refusal::AwkwardPhi(phi) => {
+            format!("x86 has no cheap select for the type of {}", words.name(phi))
+        }
+        Refusal::TooFewCases { cases, least } => {
+            format!("it has {} that can be taken, and this needs {least}", count(cases, "case"))
+        }
+        Refusal::Sparse { cases, size } => {
+            format!("its {cases} cases would fill less than 40% of a table of {size}")
+        }
+        Refusal::TooManyHoles => {
+            "its holes must go to the default, and a mask for that holds only 64".into()
+        }
+        Refusal::AwkwardElements => {
+            "the table is too large for a bitmap, and its entries are not whole bytes".into()
+        }
+    }
+}

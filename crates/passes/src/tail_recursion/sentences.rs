@@ -1,0 +1,88 @@
+//! The sentences of turning tail recursion into a loop.
+
+use phistep_ir::Spot;
+use phistep_steps::words::Words;
+use phistep_steps::{Fate, Narrated, State, Story};
+
+use super::{Event, Refusal};
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "A function that calls itself, and then only returns, has no more need of its frame. This pass \
+         turns such a call into a jump back to the start."
+    },
+    summary: |_, tally| {
+        let done = tally.of("call", |event| matches!(event, Event::RecursionRemoved { .. }));
+        let left = tally.number(|event| matches!(event, Event::RecursionKept { .. }));
+        format!("The pass turned {done} into jumps, and left {left} alone.")
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, _: &State) -> Option<Spot> {
+        let (Event::RecursionRemoved { call, .. } | Event::RecursionKept { call, .. }) = *self;
+        Some(Spot::Inst(call))
+    }
+
+    fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
+        Some(match *self {
+            Event::RecursionRemoved { .. } => {
+                (Fate::Simplified, "Recursion turned into a loop.".into())
+            }
+            Event::RecursionKept { reason, .. } => {
+                (Fate::Kept, format!("Recursion kept: {}.", refusal(words, reason)))
+            }
+        })
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        match *self {
+            Event::RecursionRemoved { call, header, accumulator } => {
+                let jump = format!(
+                    "it becomes a jump to {}, whose phis take its arguments",
+                    words.block(header)
+                );
+                match accumulator {
+                    None => format!(
+                        "The call{} is the function's last act, so {jump}.",
+                        words.on_line(call)
+                    ),
+                    Some((op, phi)) => format!(
+                        "Only a `{}` follows the call{}, and {} can gather that beforehand. So {jump}.",
+                        op.symbol(),
+                        words.on_line(call),
+                        words.name(phi)
+                    ),
+                }
+            }
+            Event::RecursionKept { call, reason } => {
+                format!(
+                    "The recursive call{} stays: {}.",
+                    words.on_line(call),
+                    refusal(words, reason)
+                )
+            }
+        }
+    }
+}
+
+fn refusal(words: &Words<'_>, reason: Refusal) -> String {
+    match reason {
+        Refusal::WorkAfter(inst) if words.module[inst].is_terminator() => {
+            "the function goes on afterwards, or returns something else".into()
+        }
+        Refusal::WorkAfter(inst) => {
+            format!("{} has still to be done afterwards", words.quote(inst))
+        }
+        Refusal::Memory(memory) => format!("each call needs its own {}", words.name(memory)),
+        Refusal::Forbidden => "an attribute forbids a tail call here".into(),
+        Refusal::UnusualFunction => {
+            "the function is variadic, may be replaced by the linker, or has a `musttail` call"
+                .into()
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! A row of a pane. Its text has roles, to which each renderer gives colours of its own.
+
+use phistep_analysis::Lattice;
+use phistep_ir::Spot;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row {
+    pub mark: Option<Mark>,
+    /// A row that is too long is broken between two spans, or else cut.
+    pub text: Vec<Span>,
+    /// The text with more detail, for a pane that is wide enough.
+    pub detailed: Option<String>,
+    /// If the text is prose, it is wrapped, and the lines after the first are indented this far.
+    pub hanging_indent: Option<usize>,
+    /// Only in a table.
+    pub cells: Vec<Vec<Span>>,
+    /// On the right, where it is the last thing to be cut.
+    pub note: Span,
+    /// The role of the whole text, which a span's own adds to.
+    pub role: Role,
+    pub is_current: bool,
+    pub is_selected: bool,
+    /// It comes from the selected line of the source.
+    pub is_related: bool,
+    /// The step that it leads to, counted from 1.
+    pub step: Option<usize>,
+    /// What selecting it selects: a part of the IR, or a line of the source.
+    #[serde(skip)]
+    pub spot: Option<Spot>,
+    #[serde(skip)]
+    pub line: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Span {
+    pub text: String,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Role {
+    #[default]
+    Plain,
+    Heading,
+    /// Of less importance, or not reached.
+    Aside,
+    /// What this step is about.
+    Current,
+    /// The part of a source line that this step comes from.
+    Origin,
+    Added,
+    Removed,
+    /// Something that an analysis has worked out.
+    Fact,
+    /// A precise fact, a test that is passed, or a right answer; and the opposite.
+    Good,
+    Bad,
+    /// An optimization that was missed.
+    Missed,
+    /// In prose: a piece of code, and a term that is being defined.
+    Code,
+    Term,
+}
+
+/// What stands in front of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Mark {
+    Added,
+    Changed,
+    Removed,
+    Breakpoint,
+    /// It is on a worklist.
+    Queued,
+    /// The three parts of a bar that runs beside several rows.
+    BarStart,
+    Bar,
+    BarEnd,
+}
+
+impl Role {
+    pub fn of_lattice_value(value: Lattice) -> Role {
+        match value {
+            Lattice::Overdefined => Role::Bad,
+            _ if value.is_pending() => Role::Aside,
+            _ if value.varies() => Role::Fact,
+            _ => Role::Good,
+        }
+    }
+}
+
+impl Span {
+    pub fn new(text: impl Into<String>, role: Role) -> Span {
+        Span { text: text.into(), role }
+    }
+
+    pub fn plain(text: impl Into<String>) -> Span {
+        Span::new(text, Role::Plain)
+    }
+}
+
+impl Row {
+    pub fn new(text: impl Into<String>) -> Row {
+        Row::of_spans(vec![Span::plain(text)])
+    }
+
+    pub fn of_spans(text: Vec<Span>) -> Row {
+        Row { text, ..Row::default() }
+    }
+
+    pub fn wrapped(self, hanging_indent: usize) -> Row {
+        Row { hanging_indent: Some(hanging_indent), ..self }
+    }
+
+    pub fn with_role(self, role: Role) -> Row {
+        Row { role, ..self }
+    }
+
+    pub fn noted(self, note: impl Into<String>, role: Role) -> Row {
+        Row { note: Span::new(note, role), ..self }
+    }
+
+    pub fn with_note(self, note: Span) -> Row {
+        Row { note, ..self }
+    }
+
+    pub fn marked(self, mark: Option<Mark>) -> Row {
+        Row { mark, ..self }
+    }
+
+    pub fn current(self, is_current: bool) -> Row {
+        Row { is_current, ..self }
+    }
+
+    pub fn selected(self, is_selected: bool) -> Row {
+        Row { is_selected, ..self }
+    }
+
+    pub fn on_line(self, line: Option<usize>) -> Row {
+        Row { line, ..self }
+    }
+
+    pub fn about(self, spot: Spot) -> Row {
+        Row { spot: Some(spot), ..self }
+    }
+}

@@ -1,0 +1,159 @@
+//! All that a pane may look at: one step of a recording, and what the person is doing there.
+
+use std::ops::Range;
+
+use phistep_ir::printer::Notes;
+use phistep_ir::{Block, Func, Global, Inst, Module, Spot};
+
+use super::Span;
+use crate::words::Words;
+use crate::{Cursor, Event, Item, Recording, State};
+
+pub struct Scene<'a> {
+    pub cursor: &'a Cursor,
+    pub recording: &'a Recording,
+    pub state: &'a State,
+    pub module: &'a Module,
+    pub event: &'a Event,
+    pub words: Words<'a>,
+    /// The function to list.
+    pub func: Option<Func>,
+    pub selection: Selection,
+    pub breakpoints: Vec<Spot>,
+    pub looking: Option<Looking>,
+    pub room: Room,
+    /// The event that an open question is about. Its answer must not be shown.
+    pub asked: Option<&'a Event>,
+    /// What the student may pick, by the numbers that it has.
+    pub numbered: &'a [Item],
+}
+
+/// How many columns and rows of text are worth building.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Room {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+/// It stays while stepping. The line ties the source, the IR and the assembly together.
+#[derive(Clone, Copy, Default)]
+pub struct Selection {
+    pub spot: Option<Spot>,
+    pub line: Option<usize>,
+}
+
+/// The row that the person has scrolled to. The main pane is number 0.
+#[derive(Clone, Copy)]
+pub struct Looking {
+    pub pane: usize,
+    pub row: usize,
+}
+
+/// What a solver knows about the code. The listing and the graphs show it.
+pub trait Facts: Sync {
+    /// What is known of a value, a block or a branch.
+    fn about(&self, scene: &Scene<'_>, spot: Spot) -> Span;
+    fn is_executable(&self, scene: &Scene<'_>, block: Block) -> bool;
+    fn is_feasible(&self, scene: &Scene<'_>, from: Block, to: Block) -> bool;
+    fn is_queued(&self, scene: &Scene<'_>, inst: Inst) -> bool;
+    /// Whether it has learnt anything about what a global variable holds.
+    fn follows(&self, scene: &Scene<'_>, global: Global) -> bool;
+    /// "(< 10)", for a predicate's copy.
+    fn predicate(&self, scene: &Scene<'_>, inst: Inst) -> Option<String>;
+}
+
+impl Room {
+    /// The smallest screen that lessons are written for.
+    pub const SMALL: Room = Room { columns: 80, rows: 24 };
+    /// For finding a row, wherever it is.
+    pub const EVERY_ROW: Room = Room { rows: usize::MAX / 8, ..Room::SMALL };
+
+    /// Whether a third pane fits beside the others.
+    pub fn is_wide(self) -> bool {
+        self.columns >= 130
+    }
+
+    /// How many rows to build on each side of the one in sight, so that there is some to scroll through.
+    pub fn reach(self) -> usize {
+        self.rows.max(100)
+    }
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(cursor: &'a Cursor, room: Room) -> Scene<'a> {
+        let state = cursor.state();
+        Scene {
+            cursor,
+            recording: cursor.recording(),
+            state,
+            module: &state.module,
+            event: cursor.event(),
+            words: cursor.words(),
+            func: state.func,
+            selection: Selection::default(),
+            breakpoints: Vec::new(),
+            looking: None,
+            room,
+            asked: None,
+            numbered: &[],
+        }
+    }
+
+    pub fn line_of(&self, spot: Spot) -> Option<usize> {
+        self.recording.source.line_of(spot.span(self.module))
+    }
+
+    /// The rows of a pane that are worth building: all of a short one, and of a long one those near to
+    /// what is in sight.
+    pub fn window(&self, pane: usize, anchor: Option<usize>, total: usize) -> Range<usize> {
+        let reach = self.room.reach();
+        if total <= 4 * reach {
+            return 0..total;
+        }
+        let scrolled_to = self.looking.filter(|it| it.pane == pane).map(|it| it.row);
+        let centre = scrolled_to.or(anchor).unwrap_or(0).min(total);
+        centre.saturating_sub(reach)..total.min(centre + reach)
+    }
+
+    /// While a question is open, that is what matters, and not the step before it.
+    pub fn current(&self) -> Option<Spot> {
+        self.asked.and(self.selection.spot).or(self.state.focus)
+    }
+
+    /// The events of the type `E` that lead up to this step without a break, the latest first.
+    pub fn recent<E: crate::Narrated>(&self) -> impl Iterator<Item = &'a E> {
+        self.recording.events()[..=self.cursor.index()].iter().rev().map_while(Event::downcast)
+    }
+
+    pub fn facts(&self) -> Option<&'static dyn Facts> {
+        self.state.run.pass.facts
+    }
+
+    /// It is empty if no solver has facts about this code.
+    pub fn fact(&self, spot: Spot) -> Span {
+        self.facts().map_or_else(Span::default, |facts| facts.about(self, spot))
+    }
+
+    pub fn is_unreached(&self, spot: Spot) -> bool {
+        spot.block(self.module).is_some_and(|block| !self.is_live(block))
+    }
+}
+
+impl Notes for Scene<'_> {
+    fn beside(&self, spot: Spot) -> String {
+        match (self.facts(), spot) {
+            (Some(facts), Spot::Inst(inst)) if let Some(test) = facts.predicate(self, inst) => {
+                format!("{test} {}", self.fact(spot).text).trim_end().into()
+            }
+            _ => self.fact(spot).text,
+        }
+    }
+
+    fn is_reached(&self, from: Block, to: Block) -> bool {
+        self.facts().is_none_or(|facts| facts.is_feasible(self, from, to))
+    }
+
+    fn is_live(&self, block: Block) -> bool {
+        self.facts().is_none_or(|facts| facts.is_executable(self, block))
+    }
+}

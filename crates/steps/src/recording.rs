@@ -1,0 +1,147 @@
+//! A recorded compilation: the module that the front end gave, and every event and edit since.
+
+use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+use phistep_ir::printer::Subscripts;
+use phistep_ir::source::{Diagnostic, Source};
+use phistep_ir::{Edit, Func, Module, Spot};
+
+use crate::settings::Settings;
+use crate::{Boundary, Cursor, Event, Log, Pass, Record, Run, State, Tally, TypeMap, Weight};
+
+pub struct Recording {
+    pub source: Source,
+    pub settings: Settings,
+    /// The module as the front end gave it.
+    pub lowered: Module,
+    record: Record,
+    /// Each run of a pass, with its events.
+    pub runs: Vec<(Run, Range<usize>)>,
+    /// Why there is no assembly, if there is none.
+    pub cut_short: Option<Diagnostic>,
+    pub warnings: Vec<String>,
+    /// The textbook's names for values. `None` in LLVM's notation.
+    pub subscripts: Option<Subscripts>,
+    /// The states that cursors have kept on their way.
+    pub(crate) checkpoints: RefCell<Vec<State>>,
+    derived: TypeMap,
+}
+
+/// For each event, what it is about, and the function that holds that.
+struct Foci(Vec<(Option<Spot>, Option<Func>)>);
+
+impl Recording {
+    pub fn new(source: Source, settings: Settings, lowered: Module, mut log: Log) -> Recording {
+        let warnings = std::mem::take(&mut log.warnings);
+        let record = log.into_record();
+        let mut runs: Vec<(Run, Range<usize>)> = Vec::new();
+        for (index, event) in record.events.iter().enumerate() {
+            if let Some(&Boundary::Began(run, _)) = event.downcast() {
+                runs.push((run, index..index));
+            }
+            if let Some((_, events)) = runs.last_mut() {
+                events.end = index + 1;
+            }
+        }
+        let mut first = State::new(lowered.clone(), runs[0].0);
+        first.apply(&record.events[0], record.edits(0));
+        Recording {
+            source,
+            settings,
+            lowered,
+            record,
+            runs,
+            cut_short: None,
+            warnings,
+            subscripts: None,
+            checkpoints: RefCell::new(vec![first]),
+            derived: TypeMap::default(),
+        }
+    }
+
+    /// The `T` that follows from this recording, such as an index of its events. It is worked out once.
+    pub fn derived<T: 'static>(&self, work_out: impl FnOnce() -> T) -> &T {
+        self.derived.get::<OnceCell<T>>().get_or_init(work_out)
+    }
+
+    /// Goes through all the events once, each with the state after it.
+    pub fn replay(&self, mut look: impl FnMut(usize, &State)) {
+        let mut state = State::new(self.lowered.clone(), self.runs[0].0);
+        for (index, event) in self.events().iter().enumerate() {
+            state.apply(event, self.edits(index));
+            look(index, &state);
+        }
+    }
+
+    /// There is always at least one.
+    pub fn events(&self) -> &[Event] {
+        &self.record.events
+    }
+
+    pub fn edits(&self, index: usize) -> &[Edit] {
+        self.record.edits(index)
+    }
+
+    pub fn events_of(&self, run: impl Into<Run>) -> Option<Range<usize>> {
+        let run = run.into();
+        self.runs.iter().find(|(other, _)| *other == run).map(|(_, events)| events.clone())
+    }
+
+    /// Where the latest run of a pass began, of those that began by the event `index`.
+    pub fn latest_start_of(&self, pass: &Pass, index: usize) -> Option<usize> {
+        let latest =
+            self.runs.iter().rfind(|(run, events)| run.pass == pass && events.start <= index);
+        latest.map(|(_, events)| events.start)
+    }
+
+    /// The runs that got to their end. All did, unless the recording was cut short.
+    pub fn whole_runs(&self) -> impl DoubleEndedIterator<Item = Run> {
+        let unfinished = usize::from(self.cut_short.is_some());
+        self.runs[..self.runs.len() - unfinished].iter().map(|&(run, _)| run)
+    }
+
+    pub(crate) fn tally(&self, run: Run) -> Tally<'_> {
+        Tally(&self.events()[self.events_of(run).unwrap_or_default()])
+    }
+
+    /// Whether an event changed a fact or the code, or gave a verdict.
+    pub fn is_notable(&self, index: usize) -> bool {
+        self.events()[index].weight() == Weight::Change || !self.edits(index).is_empty()
+    }
+
+    /// Why a dataflow analysis has refused the program, if it has.
+    pub fn refusal(&self) -> Option<&Diagnostic> {
+        self.cut_short
+            .as_ref()
+            .filter(|_| self.runs.last().is_some_and(|it| it.0.pass.is_classical()))
+    }
+
+    /// Whether it stopped at the limit on events.
+    pub fn is_too_long(&self) -> bool {
+        self.events().len() == Log::MAX_EVENTS
+    }
+
+    /// For each event, what it is about, and the function that holds that.
+    pub fn foci(&self) -> &[(Option<Spot>, Option<Func>)] {
+        let find = || {
+            let mut foci = Vec::new();
+            self.replay(|_, state| {
+                foci.push((state.focus, state.focus.and_then(|spot| spot.function(&state.module))));
+            });
+            Foci(foci)
+        };
+        &self.derived(find).0
+    }
+
+    /// The module as the back end gets it.
+    pub fn optimized(self: &Rc<Self>) -> Module {
+        Cursor::new(self).at(usize::MAX).state().settled().into_owned()
+    }
+
+    /// The module after the last event, which still has the data of all that was ever in it.
+    pub fn last_module(self: &Rc<Self>) -> Module {
+        Cursor::new(self).at(usize::MAX).state().module.clone()
+    }
+}

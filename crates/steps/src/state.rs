@@ -1,0 +1,69 @@
+//! What holds after an event: the IR, and the working data of the passes.
+//!
+//! All of it is copied from the events. Nothing here works out a fact of its own.
+
+use std::borrow::Cow;
+
+use phistep_analysis::Cells;
+use phistep_ir::{Edit, Func, Module, Spot};
+
+use crate::{Event, Run, TypeMap};
+
+#[derive(Clone)]
+pub struct State {
+    /// What the last event removed is still here, so that it can be shown going.
+    pub module: Module,
+    removals: Vec<Edit>,
+    pub run: Run,
+    pub focus: Option<Spot>,
+    /// The function of the latest event that had one.
+    pub func: Option<Func>,
+    /// Each pass's working data, such as a worklist. Checkpoints share what is not changing.
+    pub data: TypeMap,
+}
+
+impl State {
+    /// Before the first event, which begins `run`.
+    pub fn new(module: Module, run: Run) -> State {
+        let func = module.definitions().next();
+        State { module, removals: Vec::new(), run, focus: None, func, data: TypeMap::default() }
+    }
+
+    pub fn apply(&mut self, event: &Event, edits: &[Edit]) {
+        for removal in self.removals.drain(..) {
+            self.module.apply(removal);
+        }
+        for edit in edits.iter().cloned() {
+            match edit {
+                Edit::Remove(_) | Edit::RemoveBlock(_) | Edit::RemoveSymbol(_) => {
+                    self.removals.push(edit)
+                }
+                _ => self.module.apply(edit),
+            }
+        }
+        event.replay(self);
+        self.focus = event.focus(self);
+        let is_defined = |&func: &Func| self.module.is_defined(func);
+        let in_focus = self.focus.and_then(|spot| spot.function(&self.module));
+        self.func = in_focus
+            .filter(is_defined)
+            .or(self.func.filter(is_defined))
+            .or_else(|| self.module.definitions().next());
+    }
+
+    pub fn get<T: Default + 'static>(&self) -> &T {
+        self.data.get()
+    }
+
+    /// The lattice values that the solver has, or had when it last ran.
+    pub fn cells(&self) -> &Cells {
+        self.data.get()
+    }
+
+    /// The module without what the last event removed.
+    pub fn settled(&self) -> Cow<'_, Module> {
+        let mut module = Cow::Borrowed(&self.module);
+        self.removals.iter().for_each(|removal| module.to_mut().apply(removal.clone()));
+        module
+    }
+}

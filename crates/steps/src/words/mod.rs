@@ -1,0 +1,190 @@
+//! How a sentence names the parts of a program.
+
+mod signedness;
+mod spelling;
+mod statements;
+
+use phistep_analysis::{Cell, Cells, Lattice};
+use phistep_ir::printer::{Detail, Printer};
+use phistep_ir::source::{Source, series};
+use phistep_ir::{Block, Inst, Module, Name, Op, Spot, Type, Value};
+
+pub use self::signedness::SourceTypes;
+pub use self::spelling::{Dialect, Spelling};
+use crate::settings::{Notation, Settings};
+use crate::{Recording, State};
+
+/// The program as it stands at one step.
+pub struct Words<'a> {
+    pub recording: &'a Recording,
+    pub state: &'a State,
+    pub module: &'a Module,
+    pub source: &'a Source,
+    pub settings: &'a Settings,
+    /// What the solver knows, or knew when it last ran.
+    pub cells: &'a Cells,
+    pub printer: Printer<'a>,
+    /// With this, things are called as in the source, and not as in the IR.
+    pub spelling: Option<&'a Spelling>,
+    /// With this, numbers are signed or unsigned as in the source.
+    pub types: Option<&'a SourceTypes>,
+}
+
+/// A longer list is cut short.
+const MAX_LISTED: usize = 4;
+/// A longer instruction is too.
+const MAX_QUOTED: usize = 60;
+
+impl<'a> Words<'a> {
+    pub fn new(recording: &'a Recording, state: &'a State) -> Words<'a> {
+        Words {
+            recording,
+            state,
+            module: &state.module,
+            source: &recording.source,
+            settings: &recording.settings,
+            cells: state.cells(),
+            printer: Printer::new(&state.module, Detail::Brief),
+            spelling: None,
+            types: None,
+        }
+    }
+
+    pub fn name(&self, value: impl Into<Value>) -> String {
+        let value = value.into();
+        if self.spelling.is_some() && !matches!(value, Value::Literal(_)) {
+            return in_quotes(&self.spell(value));
+        }
+        self.printer.value(value).to_string()
+    }
+
+    /// A block that has only a number gets a `%`, so as not to be read as one.
+    pub fn block(&self, block: Block) -> String {
+        let first_line = self.source.place_of(Spot::Block(block).span(self.module));
+        match self.printer.label(block) {
+            _ if self.spelling.is_some()
+                && let Some(line) = first_line =>
+            {
+                format!("the code on {line}")
+            }
+            number @ Name::Number(_) => format!("%{number}"),
+            name => name.to_string(),
+        }
+    }
+
+    pub fn instruction(&self, inst: Inst) -> String {
+        self.printer.instruction(inst).to_string()
+    }
+
+    pub fn quote(&self, inst: Inst) -> String {
+        let data = &self.module[inst];
+        match (self.spelling, &data.op) {
+            (None, _) => {}
+            (_, Op::Store(_)) => {
+                return format!("the store to `{}`", self.spell_place(data.operands[1]));
+            }
+            _ if let Some(callee) = data.callee() => {
+                return format!("the call of {}", self.name(callee));
+            }
+            _ if data.ty != Type::Void => return in_quotes(&self.spell_out(inst)),
+            _ => return "the jump".into(),
+        }
+        let text = self.instruction(inst);
+        if text.len() > MAX_QUOTED {
+            format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])
+        } else {
+            format!("`{text}`")
+        }
+    }
+
+    /// An instruction by its name, if it has one.
+    pub fn mention(&self, inst: Inst) -> String {
+        if self.module[inst].name == Name::None { self.quote(inst) } else { self.name(inst) }
+    }
+
+    /// " on line 4", if the instruction has a line.
+    pub fn on_line(&self, inst: Inst) -> String {
+        self.source
+            .place_of(self.module[inst].span)
+            .map_or(String::new(), |line| format!(" on {line}"))
+    }
+
+    pub fn lattice(&self, state: Lattice) -> String {
+        match state {
+            Lattice::Unknown if self.settings.notation == Notation::Textbook => "⊤".into(),
+            Lattice::Overdefined if self.settings.notation == Notation::Textbook => "⊥".into(),
+            Lattice::Unknown => "unknown".into(),
+            Lattice::Undef => "undef".into(),
+            Lattice::Const(constant) => self.printer.constant(constant),
+            Lattice::Not(constant) => format!("not {}", self.printer.constant(constant)),
+            Lattice::Range { range, maybe_undef, .. } => {
+                format!("{range}{}", if maybe_undef { " or undef" } else { "" })
+            }
+            Lattice::Overdefined => "overdefined".into(),
+        }
+    }
+
+    /// A sentence about states, with the two ends of the lattice as the notation has them.
+    pub fn in_notation(&self, sentence: String) -> String {
+        let word = |word: &str| {
+            let bare = word.trim_end_matches(['.', ',', ':', ';']);
+            let end = [("unknown", Lattice::Unknown), ("overdefined", Lattice::Overdefined)];
+            let state = end.into_iter().find(|it| it.0 == bare);
+            state.map_or(word.into(), |it| self.lattice(it.1) + &word[bare.len()..])
+        };
+        match self.settings.notation {
+            Notation::Llvm => sentence,
+            Notation::Textbook => sentence.split(' ').map(word).collect::<Vec<_>>().join(" "),
+        }
+    }
+
+    pub fn state_of(&self, value: Value) -> Lattice {
+        self.cells.state(self.module, value)
+    }
+
+    /// "%x is 0..=9", for each operand that is not a constant.
+    pub fn operand_states(&self, operands: &[Value]) -> String {
+        let mut locals: Vec<Value> = operands.iter().copied().filter(|it| it.is_local()).collect();
+        locals.dedup();
+        list(locals.into_iter().map(|it| format!("{} is {}", self.name(it), self.known_of(it))))
+    }
+
+    pub fn cell(&self, cell: Cell) -> String {
+        let owner = match cell.owner {
+            Value::Func(func) => format!("the result of {}", self.name(func)),
+            Value::Global(global) => format!("the variable {}", self.name(global)),
+            value => self.name(value),
+        };
+        cell.field.map_or(owner.clone(), |field| format!("field {field} of {owner}"))
+    }
+}
+
+/// "a, b and c", or "a, b, c and 5 more".
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > MAX_LISTED {
+        let more = items.drain(MAX_LISTED - 1..).count();
+        items.push(format!("{more} more"));
+    }
+    series(items, "and")
+}
+
+/// What is spelt in the source's terms, if any of it could be.
+pub fn in_quotes(spelt: &str) -> String {
+    if spelt == "…" { "an unnamed value".into() } else { format!("`{spelt}`") }
+}
+
+/// One of two wordings, by whether there is exactly one.
+pub fn agree<'w>(count: usize, one: &'w str, several: &'w str) -> &'w str {
+    if count == 1 { one } else { several }
+}
+
+pub fn capitalized(text: &str) -> String {
+    let mut characters = text.chars();
+    characters
+        .next()
+        .map(|first| first.to_ascii_uppercase())
+        .into_iter()
+        .chain(characters)
+        .collect()
+}

@@ -1,0 +1,272 @@
+//! Says values in the source's terms: `vm.sp + 1`, and not `%add.4`.
+
+use phistep_analysis::guards::original;
+use phistep_ir::source::{Source, printable};
+use phistep_ir::{
+    Aggregate, BinaryOp, Constant, Func, Inst, Int, Intrinsic, Name, Op, Type, Value,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Words;
+
+/// Operations deeper than this in an expression are left as "…".
+const MAX_DEPTH: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// The source is the IR, so its names are the right ones.
+    Ir,
+    /// An instruction's span is its whole expression.
+    Rung,
+    /// A value is called after its variable, without the help of `mem2reg`.
+    Rust,
+    C,
+    /// A variable's name may have dots in it.
+    Bril,
+}
+
+pub struct Spelling {
+    dialect: Dialect,
+    /// The words of the user's own files.
+    identifiers: FxHashSet<String>,
+    /// The variable that each value was first given to.
+    variables: FxHashMap<Inst, String>,
+}
+
+impl Spelling {
+    pub fn new(source: &Source, dialect: Dialect) -> Spelling {
+        let headers = source.included().iter().filter(|it| !it.is_library).map(|it| &it.source);
+        let mut identifiers = FxHashSet::default();
+        for file in headers.chain([source]).filter(|_| dialect != Dialect::Ir) {
+            let signs = if dialect == Dialect::Bril { "_.%" } else { "_" };
+            let words = file.text().split(|it: char| !it.is_alphanumeric() && !signs.contains(it));
+            identifiers.extend(words.map(String::from));
+        }
+        Spelling { dialect, identifiers, variables: FxHashMap::default() }
+    }
+
+    /// `mem2reg` has found that the variable in a slot of this name holds a value.
+    pub fn learn(&mut self, value: Inst, slot: &Name) {
+        if let Some(name) = self.as_written(slot) {
+            self.variables.entry(value).or_insert(name);
+        }
+    }
+
+    pub fn inherit(&mut self, new: Inst, old: Inst) {
+        if let Some(name) = self.variables.get(&old).cloned() {
+            self.variables.insert(new, name);
+        }
+    }
+
+    /// The source's word behind a name of the IR. Front ends and passes add endings such as `.addr` and `5`.
+    pub fn as_written(&self, name: &Name) -> Option<String> {
+        let Name::Text(text) = name else { return None };
+        if self.dialect == Dialect::Bril {
+            let mut stems = std::iter::successors(Some(&**text), |it| Some(it.rsplit_once('.')?.0));
+            return stems.find(|it| self.identifiers.contains(*it)).map(String::from);
+        }
+        let mut stem = text.split('.').next()?;
+        while !self.identifiers.contains(stem) {
+            stem = stem.strip_suffix(|it: char| it.is_ascii_digit())?;
+        }
+        (!stem.is_empty() && stem != "_").then(|| stem.into())
+    }
+}
+
+impl Words<'_> {
+    /// The variable that holds a value, or else the expression that computes it; without quotes.
+    pub fn spell(&self, value: Value) -> String {
+        printable(&self.term(value, MAX_DEPTH, false))
+    }
+
+    /// The expression, even if a variable holds it.
+    pub fn spell_out(&self, inst: Inst) -> String {
+        // The tests that Rung adds have the span of what they check, which is not their own text.
+        let written = self
+            .text_of(inst)
+            .filter(|_| matches!(self.module[inst].op, Op::Binary(..) | Op::Call(_)));
+        let spelt = written.or_else(|| self.expression(inst, MAX_DEPTH, false));
+        spelt.map_or_else(|| self.spell(inst.into()), |it| printable(&it))
+    }
+
+    /// What is at an address: `total`, `vm.sp` or `xs[i]`.
+    pub fn spell_place(&self, address: Value) -> String {
+        printable(&self.place(address, MAX_DEPTH))
+    }
+
+    /// What a branch tests. Rung's front end has put a `const`'s value in place of its name.
+    pub fn spell_condition(&self, branch: Inst) -> String {
+        let condition = self.module[branch].operands[0];
+        let written = self.text_of(branch).filter(|_| !condition.is_local());
+        written.unwrap_or_else(|| self.spell(condition))
+    }
+
+    pub fn spell_function(&self, func: Func) -> String {
+        let original = self.module.original_of(func);
+        let name = self.module.plain_name(original);
+        // The GNU C library's headers give some functions another name.
+        let bare = ["rung.", "bril.", "__isoc99_", "__isoc23_"]
+            .iter()
+            .find_map(|start| name.strip_prefix(start));
+        printable(bare.or(name.strip_suffix(".item")).unwrap_or(&name))
+    }
+
+    pub fn variable_holding(&self, value: Value) -> Option<String> {
+        let spelling = self.spelling.filter(|it| it.dialect != Dialect::Ir)?;
+        match original(self.module, value) {
+            Value::Param(param) => {
+                let name = &self.module[param].name;
+                let stem = spelling.as_written(name).unwrap_or_else(|| name.as_text());
+                // A slice is passed as its address and its length.
+                let is_length = name.as_text().ends_with(".len")
+                    || (spelling.dialect == Dialect::Rust && name.as_text().ends_with(".1"));
+                Some(if is_length { format!("{stem}.len()") } else { stem })
+            }
+            Value::Inst(inst) => {
+                let data = &self.module[inst];
+                let is_named =
+                    spelling.dialect == Dialect::Rust || matches!(data.op, Op::Alloca { .. });
+                let own = spelling.as_written(&data.name).filter(|_| is_named);
+                spelling.variables.get(&inst).cloned().or(own)
+            }
+            _ => None,
+        }
+    }
+
+    fn term(&self, value: Value, depth: u32, is_nested: bool) -> String {
+        let value = original(self.module, value);
+        match value {
+            _ if self.spelling.is_none_or(|it| it.dialect == Dialect::Ir) => {
+                self.printer.value(value).to_string()
+            }
+            Value::Func(func) => self.spell_function(func),
+            Value::Global(global) => {
+                let name = self.printer.value(global).to_string();
+                // C's static local `count` in `f` is called `f.count`.
+                name.trim_start_matches('@')
+                    .rsplit('.')
+                    .find(|it| it.parse::<u32>().is_err())
+                    .unwrap_or(&name)
+                    .into()
+            }
+            _ if let Some(variable) = self.variable_holding(value) => variable,
+            Value::Inst(inst) if depth > 0 => self
+                .expression(inst, depth, is_nested)
+                .or_else(|| self.text_of(inst))
+                .unwrap_or("…".into()),
+            Value::Inst(_) | Value::Param(_) => "…".into(),
+            Value::Literal(_) => self.printer.value(value).to_string(),
+        }
+    }
+
+    fn expression(&self, inst: Inst, depth: u32, is_nested: bool) -> Option<String> {
+        self.spelling.filter(|it| it.dialect != Dialect::Ir)?;
+        let data = &self.module[inst];
+        let operand = |value: Value, is_nested| match self.module.constant_of(value) {
+            Some(constant @ Constant::Int(_)) => self.operand_of(inst, constant),
+            _ => self.term(value, depth - 1, is_nested),
+        };
+        let infix = |symbol: &str, operands: &[Value]| {
+            let [left, right] = [0, 1].map(|slot| operand(operands[slot], true));
+            if is_nested {
+                format!("({left} {symbol} {right})")
+            } else {
+                format!("{left} {symbol} {right}")
+            }
+        };
+        Some(match data.op {
+            Op::Binary(BinaryOp::Sub, _)
+                if self.module.int_of(data.operands[0]).is_some_and(Int::is_zero) =>
+            {
+                format!("-{}", self.term(data.operands[1], depth - 1, true))
+            }
+            // In C these bind no more tightly than a comparison.
+            Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, _) | Op::Compare(_)
+                if depth < MAX_DEPTH && !is_nested =>
+            {
+                self.expression(inst, depth, true)?
+            }
+            Op::Binary(op, _) => infix(symbol_of(op), &data.operands),
+            Op::Compare(test) => {
+                let [left, right] = [0, 1].map(|slot| operand(data.operands[slot], false));
+                let text = format!("{left} {} {right}", test.symbol().trim_end_matches('u'));
+                if is_nested { format!("({text})") } else { text }
+            }
+            Op::Cast(..) | Op::Freeze => self.term(data.operands[0], depth, is_nested),
+            Op::Load(_) => self.place(data.operands[0], depth),
+            Op::ElementPointer(..) => format!("&{}", self.place(inst.into(), depth)),
+            Op::ExtractValue(_) => {
+                match self.module.intrinsic_called(data.operands[0].as_inst()?)? {
+                    Intrinsic::Checked(op, _) => {
+                        infix(symbol_of(op), self.module.definition(data.operands[0])?.arguments())
+                    }
+                    _ => return None,
+                }
+            }
+            Op::Call(_) | Op::Invoke(_) => {
+                let callee = self.term(data.callee()?, depth - 1, true);
+                let has_arguments = !data.arguments().is_empty() && callee != "read";
+                format!("{callee}({})", if has_arguments { "…" } else { "" })
+            }
+            _ => return None,
+        })
+    }
+
+    fn place(&self, address: Value, depth: u32) -> String {
+        let address = original(self.module, address);
+        let data = self.module.definition(address);
+        let Some((data, spelling)) =
+            data.zip(self.spelling).filter(|it| it.1.dialect != Dialect::Ir)
+        else {
+            let star = if matches!(address, Value::Global(_)) { "" } else { "*" };
+            return format!("{star}{}", self.term(address, depth, true));
+        };
+        let Op::ElementPointer(whole, _) = data.op else {
+            let star = if matches!(data.op, Op::Alloca { .. }) { "" } else { "*" };
+            return format!("{star}{}", self.term(address, depth.saturating_sub(1), true));
+        };
+        if depth == 0 {
+            return "…".into();
+        }
+        let base = self.place(data.operands[0], depth - 1);
+        let pointer = base.strip_prefix('*');
+        let is_field = data.operands.len() == 3
+            && self
+                .module
+                .types()
+                .aggregate(whole)
+                .is_some_and(|it| !matches!(it, Aggregate::Array { .. }));
+        // A pass has taken the constant out of `a[i + 1]`, and added it in bytes.
+        if let (2, None, Some((array, _))) = (
+            data.operands.len(),
+            pointer,
+            base.strip_suffix(']').and_then(|it| it.rsplit_once('[')),
+        ) && whole == Type::I8
+        {
+            return format!("{array}[…]");
+        }
+        if !is_field {
+            let index = self.term(data.operands[data.operands.len() - 1], depth - 1, false);
+            return format!("{}[{index}]", pointer.unwrap_or(&base));
+        }
+        match (spelling.as_written(&data.name), pointer) {
+            (Some(field), Some("this")) => field,
+            (Some(field), Some(pointer)) if spelling.dialect == Dialect::C => {
+                format!("{pointer}->{field}")
+            }
+            (Some(field), _) => format!("{}.{field}", pointer.unwrap_or(&base)),
+            (None, _) => base,
+        }
+    }
+
+    /// The source's own text, where that is a whole expression and short.
+    fn text_of(&self, inst: Inst) -> Option<String> {
+        self.spelling.filter(|it| it.dialect == Dialect::Rung)?;
+        let text = self.source.text().get(self.module[inst].span.bytes())?;
+        (text.len() <= 30 && !text.contains('\n')).then(|| printable(text))
+    }
+}
+
+fn symbol_of(op: BinaryOp) -> &'static str {
+    op.symbol().trim_end_matches('u')
+}

@@ -1,0 +1,153 @@
+//! What the instructions ask of an allocator: which registers a value cannot wait in, and which
+//! would save a move.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use enumset::EnumSet;
+use indexmap::IndexMap;
+use phistep_ir::{FloatOp, Table};
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::{Interval, Layout};
+use crate::machine::{Class, Code, Form, MachineInst, Operand, Operation, Register, Temp};
+
+#[derive(Clone, Copy)]
+pub enum Hint {
+    Partner(Temp),
+    Fixed(Register),
+}
+
+/// The copies between two temporaries.
+#[derive(Clone, Copy)]
+pub struct Affinity {
+    pub from: Temp,
+    pub to: Temp,
+    pub frequency: u64,
+}
+
+pub struct Demands<'a> {
+    code: &'a Code,
+    /// By class.
+    offered: [Vec<Register>; 2],
+    /// For each register, the points at which an instruction destroys it, in rising order.
+    destroyed: Vec<Vec<usize>>,
+    /// Each with how often it would save a move.
+    hints: Table<Temp, SmallVec<[(u64, Hint); 2]>>,
+    /// Those that an allocator may get rid of by joining their two sides, the most frequent first.
+    pub copies: Vec<Affinity>,
+}
+
+impl<'a> Demands<'a> {
+    pub fn new(code: &'a Code, layout: &Layout, registers: u8) -> Demands<'a> {
+        let mut demands = Demands {
+            code,
+            offered: [Class::General, Class::Float].map(|class| class.allocatable(registers)),
+            destroyed: vec![Vec::new(); EnumSet::<Register>::all().len()],
+            hints: Table::default(),
+            copies: Vec::new(),
+        };
+        for (position, inst) in code.insts.iter().enumerate() {
+            demands.add(inst, 2 * position, layout.frequency(2 * position));
+        }
+        demands.copies = totalled(&demands.copies);
+        // When `setjmp` returns again, values that looked dead are read. So none may share a slot.
+        if code.insts.iter().any(|it| matches!(&it.op, Operation::Call(call) if call.returns_twice))
+        {
+            demands.copies.clear();
+        }
+        demands
+    }
+
+    fn add(&mut self, inst: &MachineInst, point: usize, frequency: u64) {
+        let constraints = inst.constraints();
+        for register in constraints.destroyed() {
+            self.destroyed[register as usize].push(point);
+        }
+        let wished = inst.inputs.last().zip(constraints.wished.as_ref());
+        for (input, &register) in inst.inputs.iter().zip(&constraints.inputs).chain(wished) {
+            if let Operand::Temp(temp) = *input {
+                self.hints[temp].push((frequency, Hint::Fixed(register)));
+            }
+        }
+        for (&result, &register) in inst.results.iter().zip(&constraints.results) {
+            self.hints[result].push((frequency, Hint::Fixed(register)));
+        }
+
+        let mut pair = |to: Temp, input: Operand| {
+            let Operand::Temp(from) = input else { return };
+            self.hints[to].push((frequency, Hint::Partner(from)));
+            self.hints[from].push((frequency, Hint::Partner(to)));
+            if inst.op == Operation::Copy
+                && self.code.temps[from].class == self.code.temps[to].class
+            {
+                self.copies.push(Affinity { from, to, frequency });
+            }
+        };
+        // An x86 operation overwrites its first input, so that is as good as a copy.
+        let shareable = match inst.op {
+            _ if !constraints.results.is_empty() => 0..0,
+            Operation::Copy => {
+                return inst
+                    .results
+                    .iter()
+                    .zip(&inst.inputs)
+                    .for_each(|(&to, &from)| pair(to, from));
+            }
+            Operation::Arithmetic(op, _) if op.is_commutative() => 0..2,
+            Operation::FloatArithmetic(FloatOp::Add | FloatOp::Mul, _) => 0..2,
+            Operation::Arithmetic(..)
+            | Operation::FloatArithmetic(..)
+            | Operation::FloatBits(_)
+            | Operation::SquareRoot(_)
+            | Operation::Extend { .. }
+            | Operation::Rotate { .. }
+            | Operation::Bits(..) => 0..1,
+            Operation::Select(_) => 2..4,
+            Operation::Packed(ref packed) => match packed.form {
+                Form::Commutative => 0..2,
+                Form::Binary | Form::Shift | Form::Blend => 0..1,
+                Form::Unary | Form::MaskedStore => 0..0,
+            },
+            _ => 0..0,
+        };
+        inst.inputs[shareable].iter().for_each(|&input| pair(inst.results[0], input));
+    }
+
+    /// The registers that nothing destroys while the interval is live, those that cost nothing first.
+    pub fn usable(&self, interval: &Interval) -> SmallVec<[Register; 16]> {
+        let offered = &self.offered[self.code.temps[interval.temp].class as usize];
+        let survives = |register: &Register| {
+            let points = &self.destroyed[*register as usize];
+            interval.ranges.iter().all(|range| crossed(points, range).is_empty())
+        };
+        offered.iter().copied().filter(survives).collect()
+    }
+
+    /// The best few of those that a group of temporaries has.
+    pub fn hints(&self, members: &[Temp]) -> SmallVec<[Hint; 4]> {
+        let mut hints: SmallVec<[(u64, Hint); 4]> =
+            members.iter().flat_map(|&member| &self.hints[member]).copied().collect();
+        hints.sort_by_key(|&(frequency, _)| Reverse(frequency));
+        hints.into_iter().take(16).map(|(_, hint)| hint).collect()
+    }
+}
+
+/// One for each pair of temporaries, the most frequent first.
+fn totalled(copies: &[Affinity]) -> Vec<Affinity> {
+    let mut totals: IndexMap<(Temp, Temp), Affinity, FxBuildHasher> = IndexMap::default();
+    for &copy in copies {
+        let pair = (copy.from.min(copy.to), copy.from.max(copy.to));
+        totals.entry(pair).and_modify(|it| it.frequency += copy.frequency).or_insert(copy);
+    }
+    let mut totals: Vec<Affinity> = totals.into_values().collect();
+    totals.sort_by_key(|copy| Reverse(copy.frequency));
+    totals
+}
+
+/// Of some instructions, by their first points, those that a range is live on both sides of.
+pub fn crossed<'p>(points: &'p [usize], range: &Range<usize>) -> &'p [usize] {
+    let later = &points[points.partition_point(|&point| point < range.start)..];
+    &later[..later.partition_point(|point| point + 1 < range.end)]
+}

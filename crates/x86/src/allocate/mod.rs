@@ -1,0 +1,166 @@
+//! Register allocation: where each temporary is, at each instruction that mentions it.
+//!
+//! [`liveness`] finds when each is in use, and [`demands`] what the instructions ask of it. Then
+//! [`scan`] or [`colouring`] decides, and [`check`] can prove the result right.
+//!
+//! Instruction `n` reads its inputs at *point* `2n`, and writes its results at point `2n + 1`.
+
+mod assembly;
+mod bundles;
+mod check;
+mod colouring;
+mod demands;
+mod events;
+mod layout;
+mod liveness;
+mod panes;
+mod scan;
+mod sentences;
+mod split;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use enumset::EnumSet;
+use phistep_ir::source::Diagnostic;
+use phistep_ir::{Func, Module, Table};
+use phistep_steps::settings::{Allocator, Settings};
+use phistep_steps::{CodeForm, Context, Log, Pass};
+use rustc_hash::FxHashMap;
+
+use self::demands::Demands;
+pub use self::events::*;
+use self::layout::Layout;
+pub use self::state::{Allocating, Home};
+use crate::BackEnd;
+use crate::machine::{Code, Operand, Register, Temp};
+
+pub static PASS: Pass = Pass {
+    panes: panes::all,
+    code_form: CodeForm::Machine,
+    ..Pass::fallible("registers", run, &sentences::STORY)
+};
+
+/// Each function is written out as soon as its temporaries have their places.
+fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
+    let Context { module, source, settings, log, results, .. } = context;
+    let back_end = results.get_mut::<BackEnd>();
+    back_end.assembly = crate::assemble(module, &back_end.code, source, settings, log)?;
+    Ok(())
+}
+
+pub(crate) fn function(
+    module: &Module,
+    func: Func,
+    code: &Code,
+    settings: &Settings,
+    log: &mut Log,
+) -> Result<Allocation, Diagnostic> {
+    let layout = Layout::new(code);
+    let intervals = liveness::intervals(code, &layout);
+    log.note(|| Event::Intervals { func, intervals: intervals.as_slice().into() });
+    let demands = Demands::new(code, &layout, settings.registers);
+    let allocation = match settings.allocator {
+        Allocator::LinearScan => scan::run(code, &layout, &demands, intervals, log),
+        Allocator::Colouring => {
+            colouring::run(code, &demands, &intervals, log).ok_or_else(|| {
+                let limit = colouring::MAX_EDGES;
+                let message = format!("this function's interference graph has over {limit} edges");
+                Diagnostic::new(module[func].span, message)
+                    .help("`--allocator linear-scan` has no limit")
+            })?
+        }
+    };
+    if settings.verify_each {
+        verify(module, func, code, &layout, &allocation, log)?;
+    }
+    Ok(allocation)
+}
+
+fn verify(
+    module: &Module,
+    func: Func,
+    code: &Code,
+    layout: &Layout,
+    allocation: &Allocation,
+    log: &mut Log,
+) -> Result<(), Diagnostic> {
+    let extent = check::run(code, layout, allocation).map_err(|fault| {
+        let message = format!("the registers of this function are given out wrongly: {fault}");
+        Diagnostic::new(module[func].span, message).help("this is a fault of phistep's")
+    })?;
+    if extent == check::Extent::Part {
+        let name = module.plain_name(func);
+        log.warnings.push(format!(
+            "`{name}` is too large for --verify-each, so its registers are only partly checked"
+        ));
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Place {
+    Register(Register),
+    /// Several temporaries may share a slot on the stack. It goes by the first of them.
+    Slot(Temp),
+}
+
+/// A move between a slot and a register that stands in for it.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub slot: Temp,
+    pub register: Register,
+}
+
+#[derive(Clone, Default)]
+pub struct Allocation {
+    homes: Table<Temp, Option<Place>>,
+    /// By slot and point: the register that is used there in its stead.
+    stand_ins: FxHashMap<(Temp, usize), Register>,
+    /// By position: what is loaded before that instruction, and what is stored after it.
+    reloads: BTreeMap<usize, Vec<Transfer>>,
+    stores: BTreeMap<usize, Vec<Transfer>>,
+    pub slots: Vec<Temp>,
+    pub used: EnumSet<Register>,
+}
+
+impl Allocation {
+    /// `members` are never live at once, and the first names their slot.
+    fn settle(&mut self, members: &[Temp], register: Option<Register>) {
+        match register {
+            Some(register) => self.used |= register,
+            None => self.slots.push(members[0]),
+        }
+        for &member in members {
+            self.homes[member] = Some(register.map_or(Place::Slot(members[0]), Place::Register));
+        }
+    }
+
+    pub fn place(&self, temp: Temp, point: usize) -> Place {
+        match self.homes[temp].expect("a temporary that is mentioned has a home") {
+            Place::Slot(slot) if let Some(&register) = self.stand_ins.get(&(slot, point)) => {
+                Place::Register(register)
+            }
+            home => home,
+        }
+    }
+
+    pub fn slot_of(&self, temp: Temp) -> Option<Temp> {
+        if let Some(Place::Slot(slot)) = self.homes[temp] { Some(slot) } else { None }
+    }
+
+    /// A copy between two temporaries with one home needs no instruction, wherever that home's value is.
+    pub fn is_free_copy(&self, result: Temp, input: Operand) -> bool {
+        matches!(input, Operand::Temp(temp) if self.homes[temp] == self.homes[result])
+    }
+
+    pub fn reloads_before(&self, position: usize) -> &[Transfer] {
+        self.reloads.get(&position).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn stores_after(&self, position: usize) -> &[Transfer] {
+        self.stores.get(&position).map_or(&[], Vec::as_slice)
+    }
+}

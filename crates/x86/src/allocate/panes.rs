@@ -1,0 +1,124 @@
+//! The panes of register allocation: machine code, and who is in which register.
+
+use phistep_steps::pane::{Mark, Pane, Role, Row, Scene, Width, listing};
+use rustc_hash::FxHashSet;
+
+use super::{Allocating, Home, assembly};
+use crate::machine::{Class, Code, Register, Temp};
+use crate::select::Selected;
+use crate::select::panes::row;
+use crate::select::sentences::temp_name;
+
+/// More would fill the pane with one node.
+const MAX_NEIGHBOURS: usize = 24;
+
+pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
+    let allocating = scene.state.get::<Allocating>();
+    if let Some(text) = &allocating.text {
+        let ir = scene.room.is_wide().then(|| listing::pane(scene).with_width(Width::Half));
+        return [assembly::pane(scene, text)].into_iter().chain(ir).collect();
+    }
+    let selected = scene.state.get::<Selected>();
+    let (Some(code), Some(func)) = (selected.code(), selected.func) else {
+        return vec![Pane::new("Machine code", []).or_else("the program has no functions")];
+    };
+    let live = allocating.current();
+    let window = scene.window(0, Some(allocating.point / 2), code.insts.len());
+    let rows = window.clone().zip(&code.insts[window.clone()]).map(|(position, inst)| {
+        // A bar runs beside the lines where the current temporary is live.
+        let bar = match live.map(|it| (it.covers(2 * position), it.covers(2 * position + 1))) {
+            Some((true, true)) => Some(Mark::Bar),
+            Some((false, true)) => Some(Mark::BarStart),
+            Some((true, false)) => Some(Mark::BarEnd),
+            _ => None,
+        };
+        let homes: Vec<String> =
+            inst.results.iter().filter_map(|&temp| allocating.home(temp)).map(place).collect();
+        let is_current =
+            scene.state.focus.is_some() && allocating.point > 0 && position == allocating.point / 2;
+        row(scene, code, inst).marked(bar).noted(homes.join(" "), Role::Fact).current(is_current)
+    });
+    let title = match allocating.temp {
+        Some(temp) => {
+            format!("{} (│ {} is live)", scene.words.name(func), temp_name(&scene.words, temp))
+        }
+        None => scene.words.name(func),
+    };
+    let main = Pane::new(title, rows).part(window, code.insts.len()).with_marks();
+    if allocating.edges.is_some() {
+        return vec![main, graph(scene), stack(scene)];
+    }
+    let spilled = code.temps.ids().filter(|&temp| allocating.home(temp) == Some(Home::Stack));
+    let spilled = spilled
+        .map(|temp| Row::new(temp_name(&scene.words, temp)).current(allocating.temp == Some(temp)));
+    vec![
+        main,
+        registers(scene, code),
+        Pane::new("Spilled to the stack", spilled).or_else("nothing"),
+    ]
+}
+
+fn place(home: Home) -> String {
+    if let Home::Register(register) = home { register.to_string() } else { "stack".into() }
+}
+
+/// Who is in each register at the point that the scan has reached.
+fn registers(scene: &Scene<'_>, code: &Code) -> Pane {
+    let allocating = scene.state.get::<Allocating>();
+    let class = allocating.temp.map_or(Class::General, |temp| code.temps[temp].class);
+    let here: Vec<Temp> = allocating
+        .intervals
+        .iter()
+        .filter(|it| it.covers(allocating.point))
+        .map(|it| it.temp)
+        .collect();
+    let rows = class.allocatable(scene.words.settings.registers).into_iter().map(|register| {
+        let mut pieces = allocating.pieces.values().filter(|it| it.1 == register);
+        let holder = here
+            .iter()
+            .copied()
+            .find(|&temp| allocating.home(temp) == Some(Home::Register(register)))
+            .or_else(|| Some(pieces.find(|it| it.0.covers(allocating.point))?.0.temp));
+        let row = match holder {
+            Some(temp) => {
+                Row::new(format!("{:5} {}", register.to_string(), temp_name(&scene.words, temp)))
+            }
+            None => Row::new(format!("{register}")).with_role(Role::Aside),
+        };
+        let survives = Register::CALLEE_SAVED.contains(register);
+        row.noted(if survives { "call-safe" } else { "" }, Role::Aside)
+            .current(holder.is_some() && holder == allocating.temp)
+    });
+    Pane::new("Registers here", rows)
+}
+
+/// Each node with its neighbours. What is on the stack is out of the graph, and so is left out of the lists.
+fn graph(scene: &Scene<'_>) -> Pane {
+    let allocating = scene.state.get::<Allocating>();
+    let aside: FxHashSet<Temp> = allocating.stack.iter().copied().collect();
+    let name = |temp: Temp| match allocating.home(temp) {
+        Some(home) => format!("{}={}", temp_name(&scene.words, temp), place(home)),
+        None => temp_name(&scene.words, temp),
+    };
+    let rows = allocating.graph().into_iter().map(|(temp, neighbours)| {
+        let present = neighbours.into_iter().filter(|it| !aside.contains(it));
+        let names: Vec<String> = present.take(MAX_NEIGHBOURS + 1).map(name).collect();
+        let more = if names.len() > MAX_NEIGHBOURS { " …" } else { "" };
+        let shown = names[..names.len().min(MAX_NEIGHBOURS)].join(" ");
+        Row::new(format!("{}: {shown}{more}", name(temp)))
+            .with_role(if aside.contains(&temp) { Role::Aside } else { Role::Plain })
+            .current(allocating.temp == Some(temp))
+    });
+    Pane::new("Interference graph", rows).or_else("no temporaries")
+}
+
+fn stack(scene: &Scene<'_>) -> Pane {
+    let names = scene
+        .state
+        .get::<Allocating>()
+        .stack
+        .iter()
+        .rev()
+        .map(|&temp| Row::new(temp_name(&scene.words, temp)));
+    Pane::new("Set aside, last first", names).or_else("nothing")
+}

@@ -1,0 +1,124 @@
+//! Where the temporaries of the function in hand have been put so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use phistep_ir::Table;
+
+use super::{Event, Interval};
+use crate::machine::{Register, Temp};
+
+#[derive(Clone, Debug, Default)]
+pub struct Allocating {
+    pub intervals: Rc<[Interval]>,
+    homes: Table<Temp, Option<Home>>,
+    /// The pieces of spilled temporaries that have a register, by temporary and start.
+    pub pieces: BTreeMap<(Temp, usize), (Rc<Interval>, Register)>,
+    /// The piece of the latest event.
+    piece: Option<Rc<Interval>>,
+    /// Only when colouring.
+    pub edges: Option<Rc<[(Temp, Temp)]>>,
+    merged_into: Table<Temp, Option<Temp>>,
+    pub stack: Vec<Temp>,
+    /// The temporary of the latest event, and the point that the scan has reached.
+    pub temp: Option<Temp>,
+    pub point: usize,
+    /// The assembly of the latest function, or of the whole program, once it is written.
+    pub text: Option<Rc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Home {
+    Register(Register),
+    Stack,
+}
+
+impl Allocating {
+    pub fn interval(&self, temp: Temp) -> Option<&Interval> {
+        self.intervals.iter().find(|interval| interval.temp == temp)
+    }
+
+    /// What the latest event is about.
+    pub fn current(&self) -> Option<&Interval> {
+        self.piece.as_deref().or_else(|| self.interval(self.temp?))
+    }
+
+    /// The node of the graph that a temporary is a part of.
+    pub fn node_of(&self, mut temp: Temp) -> Temp {
+        while let Some(other) = self.merged_into[temp] {
+            temp = other;
+        }
+        temp
+    }
+
+    pub fn home(&self, temp: Temp) -> Option<Home> {
+        self.homes[self.node_of(temp)]
+    }
+
+    /// The neighbours of each node of the graph, those on the stack included.
+    pub fn graph(&self) -> BTreeMap<Temp, BTreeSet<Temp>> {
+        let nodes = self.intervals.iter().map(|it| (self.node_of(it.temp), BTreeSet::new()));
+        let mut graph: BTreeMap<Temp, BTreeSet<Temp>> = nodes.collect();
+        for &(one, other) in self.edges.as_deref().unwrap_or_default() {
+            let (one, other) = (self.node_of(one), self.node_of(other));
+            graph.entry(one).or_default().insert(other);
+            graph.entry(other).or_default().insert(one);
+        }
+        graph
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) {
+        self.piece = None;
+        match event {
+            Event::Intervals { intervals, .. } => {
+                *self = Allocating { intervals: intervals.clone(), ..Allocating::default() }
+            }
+            Event::Assigned { temp, register, .. } => {
+                self.settle(*temp, Home::Register(*register), *temp)
+            }
+            Event::Evicted { temp, rival, .. } => self.settle(*temp, Home::Stack, *rival),
+            Event::Spilled { temp, .. } => self.settle(*temp, Home::Stack, *temp),
+            Event::Split { temp, .. } | Event::NotCoalesced { temp, .. } => {
+                self.look_at(*temp, *temp)
+            }
+            Event::PieceAssigned { piece, register, .. } => {
+                self.look_at_piece(piece);
+                self.pieces.insert((piece.temp, self.point), (piece.clone(), *register));
+            }
+            Event::PieceSpilled { piece, .. } => {
+                self.look_at_piece(piece);
+                self.pieces.remove(&(piece.temp, self.point));
+            }
+            Event::Graph { edges } => self.edges = Some(edges.clone()),
+            Event::Coalesced { temp, into, .. } => {
+                self.merged_into[*temp] = Some(*into);
+                self.look_at(*into, *into);
+            }
+            Event::Simplified { temp, .. } | Event::Risked { temp, .. } => {
+                self.stack.push(*temp);
+                self.look_at(*temp, *temp);
+            }
+            Event::Moves { position, .. } => (self.temp, self.point) = (None, 2 * position + 1),
+            Event::Written { text, .. } | Event::Assembly(text) => {
+                (self.temp, self.text) = (None, Some(text.clone()))
+            }
+        }
+    }
+
+    /// `temp` gets its home while the scan is at the start of `current`.
+    fn settle(&mut self, temp: Temp, home: Home, current: Temp) {
+        self.homes[temp] = Some(home);
+        self.stack.pop();
+        self.look_at(temp, current);
+    }
+
+    fn look_at_piece(&mut self, piece: &Rc<Interval>) {
+        (self.temp, self.point) = (Some(piece.temp), piece.ranges[0].start);
+        self.piece = Some(piece.clone());
+    }
+
+    fn look_at(&mut self, temp: Temp, current: Temp) {
+        self.temp = Some(temp);
+        self.point = self.interval(current).map_or(0, |interval| interval.ranges[0].start);
+    }
+}

@@ -1,0 +1,85 @@
+//! The checker must refuse an allocation that has been spoilt in any of the ways that one can be.
+
+use phistep_analysis::Analyses;
+use phistep_steps::settings::Settings;
+use phistep_testing as testing;
+
+use super::*;
+use crate::machine::Operation;
+use crate::select;
+
+/// The functions of a program that needs every kind of piece, with three registers.
+fn allocated() -> Vec<(Code, Allocation)> {
+    let module = testing::record(testing::file("tests/cases/splitting.rung")).optimized();
+    let (settings, log) = (Settings { registers: 3, ..Settings::classroom() }, &mut Log::default());
+    let each = |func| {
+        let code =
+            select::function(&module, &Analyses::default(), func, &Settings::llvm(), log).unwrap();
+        let allocation = function(&module, func, &code, &settings, log).unwrap();
+        (code, allocation)
+    };
+    module.definitions().map(each).collect()
+}
+
+fn is_refused(code: &Code, allocation: &Allocation) -> bool {
+    check::run(code, &Layout::new(code), allocation).is_err()
+}
+
+#[test]
+fn two_temporaries_that_are_live_at_once_cannot_share_a_home() {
+    let mut tried = 0;
+    for (code, allocation) in allocated() {
+        assert!(!is_refused(&code, &allocation));
+        // The two inputs of one instruction are surely live at once.
+        for inst in code.insts.iter().filter(|it| matches!(it.op, Operation::Arithmetic(..))) {
+            if let [Operand::Temp(left), Operand::Temp(right)] = inst.inputs[..]
+                && left != right
+            {
+                let mut spoilt = allocation.clone();
+                spoilt.homes[left] = spoilt.homes[right];
+                assert!(is_refused(&code, &spoilt), "{inst:?}");
+                tried += 1;
+            }
+        }
+    }
+    assert!(tried > 10);
+}
+
+#[test]
+fn a_value_cannot_wait_out_a_call_in_a_register_that_it_destroys() {
+    let mut tried = 0;
+    for (code, allocation) in allocated() {
+        let layout = Layout::new(&code);
+        let demands = Demands::new(&code, &layout, 14);
+        for interval in liveness::intervals(&code, &layout) {
+            // With three registers, nothing else is in this one.
+            let mut spoilt = allocation.clone();
+            spoilt.homes[interval.temp] = Some(Place::Register(Register::R9));
+            if !demands.usable(&interval).contains(&Register::R9) {
+                assert!(is_refused(&code, &spoilt), "{interval:?}");
+                tried += 1;
+            }
+        }
+    }
+    assert!(tried > 5);
+}
+
+#[test]
+fn no_reload_or_store_can_be_left_out() {
+    let (mut reloads, mut stores) = (0, 0);
+    for (code, allocation) in allocated() {
+        for position in allocation.reloads.keys() {
+            let mut spoilt = allocation.clone();
+            spoilt.reloads.remove(position);
+            assert!(is_refused(&code, &spoilt), "the reload at {position}");
+            reloads += 1;
+        }
+        for position in allocation.stores.keys() {
+            let mut spoilt = allocation.clone();
+            spoilt.stores.remove(position);
+            assert!(is_refused(&code, &spoilt), "the store at {position}");
+            stores += 1;
+        }
+    }
+    assert!(reloads > 2 && stores > 2, "{reloads} {stores}");
+}

@@ -1,0 +1,133 @@
+//! The sentences of instruction selection.
+
+use phistep_ir::source::count;
+use phistep_ir::{Inst, Op, Spot};
+use phistep_steps::words::{Words, agree, list};
+use phistep_steps::{Narrated, State, Story, Weight};
+
+use super::{Event, Pattern, Selected, Selection};
+use crate::machine::{Addition, Operation, Register, Temp};
+
+pub static STORY: Story = Story {
+    introduction: |_, _| {
+        "Each instruction now becomes x86-64 operations. For the moment they may use as many \
+         registers as they like; these stand-ins are called temporaries."
+    },
+    summary: |_, tally| {
+        let functions = tally.of("function", |event| matches!(event, Event::Function { .. }));
+        format!("There is now machine code for {functions}.")
+    },
+};
+
+impl Narrated for Event {
+    fn kind(&self) -> &'static str {
+        self.into()
+    }
+
+    fn focus(&self, state: &State) -> Option<Spot> {
+        match *self {
+            Event::Function { func, .. } => Some(Spot::Func(func)),
+            Event::Selected { inst, .. } => Some(Spot::Inst(inst)),
+            Event::PhiCopies { to, .. } => state.module.phis(to).next().map(Spot::Inst),
+        }
+    }
+
+    fn replay(&self, state: &mut State) {
+        state.data.get_mut::<Selected>().apply(self);
+    }
+
+    fn weight(&self) -> Weight {
+        match self {
+            Event::Selected { added, .. } if added.insts.is_empty() => Weight::Detail,
+            _ => Weight::Change,
+        }
+    }
+
+    fn tell(&self, words: &Words<'_>) -> String {
+        match *self {
+            Event::Function { func, ref added } => match added
+                .insts
+                .iter()
+                .find(|inst| matches!(inst.op, Operation::Receive(_)))
+                .map(|it| &it.op)
+            {
+                Some(Operation::Receive(registers)) => format!(
+                    "The code of {} begins. By the calling convention, its caller has left the {} in {}.",
+                    words.name(func),
+                    agree(registers.len(), "argument", "arguments"),
+                    registers_list(registers),
+                ),
+                _ => format!("The code of {} begins.", words.name(func)),
+            },
+            Event::Selected { inst, how, ref added } => tell_selected(words, inst, how, added),
+            Event::PhiCopies { from, to, own_block, .. } => format!(
+                "The machine has no phis. On the way from {} to {}, one parallel copy gives {} {}.{}",
+                words.block(from),
+                words.block(to),
+                list(words.module.phis(to).map(|phi| words.name(phi))),
+                agree(words.module.phis(to).count(), "its value", "their values"),
+                if own_block {
+                    " It must not happen on the other ways out, so it gets a block of its own."
+                } else {
+                    ""
+                },
+            ),
+        }
+    }
+}
+
+pub fn temp_name(words: &Words<'_>, temp: Temp) -> String {
+    words
+        .state
+        .get::<Selected>()
+        .code()
+        .map_or(String::new(), |code| code.temp_name(&words.printer, temp))
+}
+
+fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition) -> String {
+    let (data, quoted) = (&words.module[inst], words.quote(inst));
+    let operations = added.insts.iter().filter(|it| !matches!(it.op, Operation::Label(_))).count();
+    match (how, &data.op) {
+        (Selection::Fused, _) => format!("{} is only there to be tested, so it needs no register: its user will compare for itself.", words.name(inst)),
+        (Selection::Covered { root, pattern }, _) => format!("{quoted} needs no code of its own. With {} it matches a pattern: {}.", words.name(root), describe(pattern)),
+        (Selection::Matched(pattern), _) => format!("{quoted} completes a pattern: {}.", describe(pattern)),
+        (Selection::AddressingMode, _) => format!("{} is an address that x86 can work out inside a load or store, so it needs no code of its own.", words.name(inst)),
+        (Selection::FrameSlot, _) => format!("{} gets a fixed place in the function's stack frame, which needs no code.", words.name(inst)),
+        (Selection::NoCode, _) => format!("{quoted} was only a message to the optimizer, and needs no code."),
+        (Selection::TailCall, _) => format!("{quoted} is the function's last act, and needs nothing of its frame. So the frame goes first, and the call is a jump."),
+        (Selection::Packed, _) if operations > 0 => format!("{quoted} becomes {} on whole registers of lanes.", count(operations, "operation")),
+        (Selection::ByLane, _) => format!("This processor has no instruction for {quoted}, so it is done a lane at a time, in {}.", count(operations, "operation")),
+        (Selection::JumpTable, _) => "The cases lie close together, so the switch becomes a bounds test and a jump through a table.".into(),
+        (Selection::NoDivision, _) => format!("{quoted} divides by a constant. Dividing is slow, so it becomes {operations} quick operations that multiply, shift and add."),
+        (_, Op::Select) => format!("{quoted} becomes a comparison and a conditional move (cmov), with no jump."),
+        (_, Op::Switch(_)) => "The cases are few or far apart, so the switch becomes comparisons.".into(),
+        (_, Op::Branch) => format!("{quoted} becomes a comparison and a conditional jump."),
+        (_, Op::Jump) => format!("{quoted} becomes a jump, which is left out in the end if its target comes next."),
+        (_, Op::Return) if !data.operands.is_empty() => format!("{quoted} becomes a return, with the result in the register where callers look for it."),
+        (_, Op::Call(_)) if words.module.intrinsic_called(inst).is_none() => {
+            format!("{quoted} becomes a call. It may overwrite most registers, which the allocator must allow for.")
+        }
+        _ if operations == 0 => format!("{quoted} needs no code, since its bits are at hand already."),
+        _ if let (1, Some(code), Some(only)) = (operations, words.state.get::<Selected>().code(), added.insts.last()) => {
+            match format!("`{}`", code.show(&words.printer, only, &|temp| temp_name(words, temp))) {
+                shown if shown == quoted => format!("{quoted} is one x86 operation as it stands."),
+                shown => format!("{quoted} becomes {shown}."),
+            }
+        }
+        _ => format!("{quoted} becomes {}.", count(operations, "machine operation")),
+    }
+}
+
+fn describe(pattern: Pattern) -> &'static str {
+    match pattern {
+        Pattern::Rotation => "two opposite shifts, put together, are one rotation (rol)",
+        Pattern::ScaledSum => "a sum with 2, 4 or 8 times a number is one instruction (lea)",
+        Pattern::BitTest => "an `and` that is only compared with zero is one instruction (test)",
+        Pattern::Update => "x86 can load, combine and store back in one instruction",
+        Pattern::MemoryOperand => "an operation can read one of its operands straight from memory",
+    }
+}
+
+pub fn registers_list(registers: &[Register]) -> String {
+    phistep_ir::source::series(registers.iter().map(Register::to_string), "and")
+}

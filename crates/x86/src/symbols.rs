@@ -1,0 +1,113 @@
+//! How functions and globals are named and reached in the assembly.
+
+use std::fmt::Write;
+
+use phistep_analysis::references;
+use phistep_ir::ids::Id;
+use phistep_ir::runtime::Routine;
+use phistep_ir::{Block, FunctionFlag, GlobalKind, Linkage, Module, Name, Symbol, SymbolFlag};
+use rustc_hash::FxHashMap;
+
+pub struct Symbols<'a> {
+    pub module: &'a Module,
+    /// Keeps the local labels of two modules in one file apart.
+    pub prefix: &'a str,
+    hidden: bool,
+    names: FxHashMap<Symbol, String>,
+}
+
+/// Whether a function's body is only lent by a header, which counts on its being inlined. No library
+/// need have it, so if a call is left, this file gets a copy of its own.
+fn needs_own_copy(module: &Module, symbol: Symbol) -> bool {
+    let Symbol::Func(func) = symbol else { return false };
+    module[func].linkage == Linkage::AvailableExternally
+        && module[func].flags.contains(FunctionFlag::AlwaysInline)
+        && module.is_defined(func)
+        && module.is_used(func)
+}
+
+/// Whether a symbol's code or data goes in the assembly.
+pub fn is_emitted(module: &Module, symbol: Symbol) -> bool {
+    module.provides(symbol) || needs_own_copy(module, symbol)
+}
+
+/// Whether the assembler takes a name as it is.
+pub fn is_plain(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte))
+        && name.starts_with(|first: char| !first.is_ascii_digit())
+}
+
+impl<'a> Symbols<'a> {
+    /// With `hidden`, shared libraries do not see the symbols that other object files do.
+    pub fn new(module: &'a Module, prefix: &'a str, hidden: bool) -> Self {
+        let name = |(position, symbol): (usize, Symbol)| {
+            let linkage = module.linkage_of(symbol);
+            let text = match module.name_of(symbol.into()) {
+                // A leading 1 is how LLVM says "exactly this symbol".
+                Name::Text(text) => text.trim_start_matches('\u{1}').to_string(),
+                _ => String::new(),
+            };
+            let name = match linkage {
+                Linkage::Private if is_plain(&text) => format!(".L{text}"),
+                _ if is_plain(&text) && !text.starts_with('.') => text,
+                _ if linkage.is_local() || text.is_empty() => {
+                    format!(".L{prefix}.symbol{position}")
+                }
+                _ => format!(
+                    "\"{}\"",
+                    text.replace(|it: char| it.is_control() || it == '"' || it == '\\', "_")
+                ),
+            };
+            (symbol, name)
+        };
+        Symbols {
+            module,
+            prefix,
+            hidden,
+            names: references::symbols(module).enumerate().map(name).collect(),
+        }
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &str {
+        &self.names[&symbol]
+    }
+
+    /// What the address of a block is called.
+    pub fn block(&self, block: Block) -> String {
+        if self.module.contains_block(block) {
+            format!(".L{}.address{}", self.prefix, block.index())
+        } else {
+            "1".into()
+        }
+    }
+
+    /// Whether it ends up at a fixed distance from our code. Anything else may be in a shared
+    /// library, and is reached through a table that the loader fills in.
+    pub fn is_near(&self, symbol: Symbol) -> bool {
+        let in_runtime = matches!(symbol, Symbol::Func(func) if Routine::declared_by(self.module, func).is_some());
+        let is_resolved = matches!(symbol, Symbol::Global(global) if self.module[global].kind == GlobalKind::Resolved);
+        in_runtime
+            || (self.module.provides(symbol)
+                && !is_resolved
+                && self.module.linkage_of(symbol).is_exact())
+    }
+
+    /// The directives that say who may see a symbol.
+    pub fn visibility(&self, symbol: Symbol) -> String {
+        let (name, mut text) = (self.name(symbol), String::new());
+        let linking = self.module.linking_of(symbol);
+        let directive = match self.module.linkage_of(symbol) {
+            Linkage::Internal | Linkage::Private | Linkage::AvailableExternally => return text,
+            // Of several weak definitions the linker takes one, as it does of comdats.
+            Linkage::External | Linkage::Preemptible if linking.comdat.is_none() => "globl",
+            _ => "weak",
+        };
+        _ = writeln!(text, "\t.{directive} {name}");
+        if linking.flags.contains(SymbolFlag::Hidden) || (self.hidden && name != "main") {
+            _ = writeln!(text, "\t.hidden {name}");
+        } else if linking.flags.contains(SymbolFlag::Protected) {
+            _ = writeln!(text, "\t.protected {name}");
+        }
+        text
+    }
+}

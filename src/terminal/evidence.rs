@@ -1,0 +1,49 @@
+//! Checks that what a lesson or a question names can be seen on the smallest screen that they are written for.
+
+use phistep_app::App;
+use phistep_app::course::{Evidence, Study};
+use phistep_course::{Lesson, names_in};
+use phistep_ir::source::series;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::Terminal;
+
+/// A line for each page on which something that is named cannot be seen.
+pub fn unseen(lesson: &Lesson) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (number, page) in lesson.pages.iter().enumerate() {
+        // A page that does not open has a problem of its own.
+        let Ok(study) = Study::preview(lesson, number) else { continue };
+        let hidden = hidden(&study, study.evidence());
+        if !hidden.is_empty() {
+            problems.push(page.locate(&format!(
+                "{} cannot be seen at 80x24; shorten the text, or change `at`, `select` or `keys`",
+                series(hidden, "and")
+            )));
+        }
+    }
+    problems
+}
+
+/// The names of the evidence that is not in the panes.
+pub fn hidden(app: &dyn App, evidence: Vec<Evidence>) -> Vec<String> {
+    let (mut terminal, mut buffer) = (Terminal::default(), Buffer::empty(Rect::new(0, 0, 80, 24)));
+    terminal.draw(app, &mut buffer);
+    let (panes, mut text) = (&terminal.drawn.panes, String::new());
+    for line in panes.iter().flat_map(|pane| pane.area.rows()) {
+        text.extend(line.positions().map(|position| buffer[position].symbol()));
+        text.push(' ');
+    }
+    let mut hidden = Vec::new();
+    for Evidence { name, row } in evidence {
+        let is_seen = match row {
+            Some(row) => panes[0].rows.iter().any(|&(_, shown)| shown == row),
+            None => names_in(&text).any(|it| it == name),
+        };
+        if !is_seen && !hidden.contains(&name) {
+            hidden.push(name);
+        }
+    }
+    hidden
+}
