@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use include_dir::{Dir, include_dir};
 use phistep_driver::Language;
-use phistep_ir::source::printable;
+use phistep_ir::printable;
 
 use super::{Arguments, Failure, Outcome, output};
 
@@ -50,7 +50,6 @@ impl Sample {
     }
 }
 
-/// List the sample programs, or print one
 #[derive(clap::Args)]
 pub struct Samples {
     name: Option<String>,
@@ -81,7 +80,6 @@ impl Samples {
     }
 }
 
-/// Print a script that completes phistep's commands in a shell
 #[derive(clap::Args)]
 pub struct Completions {
     shell: clap_complete::Shell,
@@ -95,7 +93,6 @@ impl Completions {
     }
 }
 
-/// Print the manual page, for man
 #[derive(clap::Args)]
 pub struct Man {
     /// Print this command's own page instead

@@ -12,7 +12,6 @@ use phistep_ir::Module;
 use super::input::Options;
 use super::{Failure, Outcome, input, meter, output};
 
-/// Compile a program to an x86-64 Linux executable, with cc to assemble and link it
 #[derive(clap::Args)]
 pub struct Build {
     /// The executable to write

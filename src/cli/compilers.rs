@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use phistep_driver::Language;
 use phistep_frontend::imported::Translation;
-use phistep_ir::source::{Diagnostic, Source, Span, printable};
+use phistep_ir::{Diagnostic, Source, Span, printable};
 
 use super::output;
 

@@ -13,7 +13,6 @@ use phistep_steps::pane::{Room, Scene};
 use super::input::{Input, Program, index_of_step};
 use super::{Failure, Outcome, output};
 
-/// Print a stage of the compilation
 #[derive(clap::Args)]
 pub struct Emit {
     stage: Stage,

@@ -15,7 +15,6 @@ use crate::terminal::{Look, picture};
 /// A page of this many steps is some tens of megabytes.
 const MAX_PAGE_STEPS: usize = 50_000;
 
-/// Save the steps as a web page that replays them, or one step as a picture
 #[derive(clap::Args)]
 pub struct Export {
     /// The page (.html) or the picture (.svg) to write

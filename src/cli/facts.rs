@@ -14,7 +14,6 @@ use phistep_steps::settings::Level;
 use super::input::{Input, Program};
 use super::{Failure, Outcome, output};
 
-/// Print what SCCP knows about each value, before any specialization; or the sets of --analysis
 #[derive(clap::Args)]
 pub struct Facts {
     /// Print only the seconds that the predicates and the solving took

@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use phistep_course::homework::{Student, Submission, Variant, sort_out};
-use phistep_ir::source::{Source, printable};
+use phistep_ir::{Source, printable};
 use phistep_steps::words::list;
 use serde::Serialize;
 use wait_timeout::ChildExt;
@@ -22,7 +22,6 @@ const VERSION: u32 = 1;
 /// Hundreds of times what an honest answer takes.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Mark a folder of submissions, with a reason for each mark lost
 #[derive(clap::Args)]
 pub struct Grade {
     /// A folder or a zip with the work of a class, as a course site gives it; or one student's own

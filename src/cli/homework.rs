@@ -5,13 +5,12 @@ use std::process::ExitCode;
 
 use phistep_course::Folder;
 use phistep_course::homework::{Roll, Variant, plain_word, student_id};
-use phistep_ir::source::{Source, count};
+use phistep_ir::{Source, count};
 
 use super::{Failure, Outcome, System, meter, output};
 
 const MAX_ROLL_BYTES: u64 = 4 << 20;
 
-/// Write a different variant of an assignment for each student
 #[derive(clap::Args)]
 pub struct Homework {
     /// The students' ids
@@ -24,7 +23,7 @@ pub struct Homework {
     class: Class,
 }
 
-/// What handing out and marking must agree on.
+// What handing out and marking must agree on.
 #[derive(clap::Args)]
 pub struct Class {
     /// The class list: one id on each line, or a table from a course site or a spreadsheet

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use phistep_analysis::cpu::Cpu;
 use phistep_driver::options::{RunParser, SettingsFlags};
 use phistep_driver::{Compilation, Language, Stage, options, recorder};
 use phistep_frontend::{bril, rung};
 use phistep_ir::printer::{Detail, Printer};
-use phistep_ir::source::{Diagnostic, Source, Span, count, printable, series};
-use phistep_ir::{Func, Module, OpaqueThing};
-use phistep_steps::settings::{Cpu, Level, Settings};
+use phistep_ir::{Diagnostic, Func, Module, OpaqueThing, Source, Span, count, printable, series};
+use phistep_steps::settings::{Level, Settings};
 use phistep_steps::{Log, Recording, Run, Scope};
 
 use super::about::Sample;
@@ -439,7 +439,7 @@ pub fn index_of_step(recording: &Recording, step: usize) -> Outcome<usize> {
     step.checked_sub(1).filter(|&index| index < steps).ok_or_else(missing)
 }
 
-/// Which of a recording's events a command is about.
+// Which of a recording's events a command is about. A doc comment would become the command's help.
 #[derive(clap::Args)]
 pub struct Selection {
     /// Only this pass; in the stepper, start at it

@@ -6,12 +6,11 @@ use std::process::ExitCode;
 use phistep_app::Menu;
 use phistep_app::course::Study;
 use phistep_course::{Checked, Folder, Lesson, Progress, check};
-use phistep_ir::source::{count, printable};
+use phistep_ir::{count, printable};
 
 use super::{Failure, Outcome, System, output};
 use crate::terminal::{self, Look};
 
-/// Take the course: lessons beside the live stepper
 #[derive(clap::Args)]
 pub struct Learn {
     /// A lesson's number, or part of its name [default: choose one]

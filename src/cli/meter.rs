@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use phistep_ir::source::printable;
+use phistep_ir::printable;
 
 const SILENCE: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(50);

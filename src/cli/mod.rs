@@ -51,25 +51,45 @@ struct Arguments {
     command: Command,
 }
 
+// Only the command that is asked for has its flags built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Step through the compiler's work on a program
     Step(step::Step),
+    /// Print the source, with what became of each line
     Report(report::Report),
+    /// Print a stage of the compilation
     Emit(emit::Emit),
+    /// Print the steps, one a line
     Trace(trace::Trace),
+    /// Print what SCCP knows about each value, before any specialization; or the sets of --analysis
     Facts(facts::Facts),
+    /// Run a program in the interpreter, and exit as it does
     Run(run::Run),
+    /// Compile a program to an x86-64 Linux executable, with cc to assemble and link it
     Build(build::Build),
+    /// Explain what became of a line, a variable or a function, and what would change that
     Why(why::Why),
+    /// Compile twice, and print the two runs side by side
     Compare(compare::Compare),
+    /// Judge someone else's pass, or their dataflow sets; exit with 1 if they are wrong
     Check(check::Check),
+    /// Save the steps as a web page that replays them, or one step as a picture
     Export(export::Export),
+    /// Keep the stages of your own files as golden text beside them, and show what changes
     Snapshot(snapshot::Snapshot),
+    /// Take the course: lessons beside the live stepper
     Learn(learn::Learn),
+    /// Write a different variant of an assignment for each student
     Homework(homework::Homework),
+    /// Mark a folder of submissions, with a reason for each mark lost
     Grade(grade::Grade),
+    /// List the sample programs, or print one
     Samples(about::Samples),
+    /// Print a script that completes phistep's commands in a shell
     Completions(about::Completions),
+    /// Print the manual page, for man
     Man(about::Man),
 }
 

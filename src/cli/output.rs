@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use phistep_ir::source::printable;
+use phistep_ir::printable;
 
 use super::system::without_path;
 use super::{Failure, Outcome, meter};

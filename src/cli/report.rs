@@ -17,7 +17,6 @@ use super::{Outcome, meter, output};
 const VERSION: u32 = 1;
 const WIDTH: usize = 100;
 
-/// Print the source, with what became of each line
 #[derive(clap::Args)]
 pub struct Report {
     #[arg(long, value_enum, default_value = "text")]

@@ -10,7 +10,6 @@ use phistep_interp::Console;
 use super::input::Input;
 use super::{Failure, Outcome, meter, output};
 
-/// Run a program in the interpreter, and exit as it does
 #[derive(clap::Args)]
 pub struct Run {
     /// The stage to run: any from lowered to opt

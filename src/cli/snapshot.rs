@@ -9,7 +9,7 @@ use std::rc::Rc;
 use clap::ValueEnum;
 use crossterm::style::Stylize;
 use phistep_driver::{Language, Stage};
-use phistep_ir::source::{Source, count, printable};
+use phistep_ir::{Source, count, printable};
 use phistep_steps::settings::name_of;
 use phistep_steps::{Cursor, Recording};
 use walkdir::WalkDir;
@@ -17,7 +17,6 @@ use walkdir::WalkDir;
 use super::input::Options;
 use super::{Failure, Outcome, emit, output};
 
-/// Keep the stages of your own files as golden text beside them, and show what changes
 #[derive(clap::Args)]
 pub struct Snapshot {
     /// Programs, or folders to search for them

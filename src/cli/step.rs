@@ -7,15 +7,13 @@ use std::process::ExitCode;
 use phistep_app::course::Quiz;
 use phistep_app::{Menu, Origin, Session};
 use phistep_passes::sccp::history::History;
-use phistep_steps::Cursor;
-use phistep_steps::settings::Settings;
+use phistep_steps::{Cursor, Settings};
 
 use super::about::Sample;
 use super::input::{Options, Program, Selection};
 use super::{Failure, Outcome, System, input, learn, meter, output};
 use crate::terminal::{self, Look};
 
-/// Step through the compiler's work on a program
 #[derive(clap::Args)]
 pub struct Step {
     /// A .rung, .c, .cpp, .rs, .ll, .bril or .json file, or - for standard input [default: choose a lesson or a sample]

@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 
 use phistep_driver::Language;
 use phistep_driver::host::{Entry, Host, OpenFile, Stamp};
-use phistep_ir::source::{Diagnostic, Source};
+use phistep_ir::{Diagnostic, Source};
 use tempfile::NamedTempFile;
 
 use super::compilers::Compiler;

@@ -13,7 +13,6 @@ use super::{Outcome, meter, output};
 /// Of the JSON format. Adding a field or a kind does not change it.
 const VERSION: u32 = 1;
 
-/// Print the steps, one a line
 #[derive(clap::Args)]
 pub struct Trace {
     #[command(flatten)]

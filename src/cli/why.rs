@@ -12,7 +12,6 @@ use super::{Failure, Outcome, meter, output};
 /// Of a longer chain, only both ends are printed.
 const MAX_LINKS: usize = 16;
 
-/// Explain what became of a line, a variable or a function, and what would change that
 #[derive(clap::Args)]
 pub struct Why {
     /// A .rung, .c, .cpp, .rs, .ll, .bril or .json file, or - for standard input

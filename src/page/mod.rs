@@ -12,7 +12,7 @@ use phistep_app::glossary::GLOSSARY;
 use phistep_app::{Action, App, Main, Session};
 use phistep_explain::report::tally;
 use phistep_explain::{report, why};
-use phistep_ir::source::printable;
+use phistep_ir::printable;
 use phistep_steps::pane::{Pane, Room, Row, Shape};
 use phistep_steps::{Cursor, Recording};
 use phistep_x86::allocate::Allocating;

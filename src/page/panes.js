@@ -1,7 +1,6 @@
 // Turns a pane into HTML. It knows no pass. Text goes in only as text nodes, so nothing in a program can
 // become markup.
 
-/** @typedef {Node | string | Child[]} Child */
 /** @typedef {Record<string, string | number | false | undefined>} Attributes */
 /** @typedef {(step: number, text: string) => Child} Linker */
 
@@ -43,7 +42,9 @@ const textOf = (row) => row.text.map((span) => span.text ?? "").join("");
 /** @type {(pane: Pane, link: Linker) => HTMLElement} */
 function drawPane(pane, link) {
   const { shape, rows, plot } = pane;
-  const [above, below] = pane.omitted.map((count) => (count ? make("div", { class: "row aside" }, `(${count} more lines)`) : ""));
+  const [above, below] = pane.omitted.map((count) =>
+    count ? make("div", { class: "row aside" }, `(${count} more lines)`) : "",
+  );
   /** @type {Attributes} */
   const attributes = { class: "rows", tabindex: 0, role: "group", "aria-label": pane.title };
   /** @type {Child} */
@@ -68,7 +69,13 @@ function drawPane(pane, link) {
     body = rows.map((row) => drawRow(row, link));
   }
   const footer = make("div", { class: "footer" }, plot ? drawPlot(plot.bars, plot.passed) : "", pane.footer ?? "");
-  return make("div", { class: "pane" }, make("h3", {}, pane.title), make("div", attributes, above, body, below), footer);
+  return make(
+    "div",
+    { class: "pane" },
+    make("h3", {}, pane.title),
+    make("div", attributes, above, body, below),
+    footer,
+  );
 }
 
 /** @type {(row: Row, link: Linker) => HTMLElement} */

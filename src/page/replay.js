@@ -22,7 +22,8 @@ const withFlags = (text) =>
   text.split(/(--[\w=-]+)/).map((part, position) => (position % 2 ? make("code", { class: "flag" }, part) : part));
 
 /** @type {(text: string) => Child} */
-const prose = (text) => text.split("`").map((part, position) => (position % 2 ? make("code", {}, part) : withFlags(part)));
+const prose = (text) =>
+  text.split("`").map((part, position) => (position % 2 ? make("code", {}, part) : withFlags(part)));
 
 /** @type {(step: number, text?: string) => Child} */
 const stepLink = (step, text = `step ${step}`) => (numbers.has(step) ? make("a", { href: `#${step}` }, text) : text);
@@ -46,7 +47,15 @@ function drawStoredPane(number) {
 /** @param {Remark} remark */
 function drawRemark({ step, text, isMissed, why }) {
   const lead = isMissed ? make("strong", {}, "Missed chance: ") : "";
-  const drawn = make("div", { class: isMissed ? "remark is-missed" : "remark" }, lead, prose(text), " (", stepLink(step), ")");
+  const drawn = make(
+    "div",
+    { class: isMissed ? "remark is-missed" : "remark" },
+    lead,
+    prose(text),
+    " (",
+    stepLink(step),
+    ")",
+  );
   if (why) {
     const remedies = why.remedies.map((remedy) => make("p", {}, prose(remedy)));
     const links = why.links.map(([number, line, words]) =>
@@ -110,7 +119,8 @@ function seek(direction, isWanted) {
 function followLink() {
   const wanted = Number(location.hash.match(/\d+/)?.[0] ?? data.start);
   show(steps.findLastIndex((step) => step.number <= wanted));
-  if (!numbers.has(wanted)) replace("notice", `Step ${wanted} is not on this page. This is step ${steps[here].number}.`);
+  if (!numbers.has(wanted))
+    replace("notice", `Step ${wanted} is not on this page. This is step ${steps[here].number}.`);
 }
 
 function turnView() {
@@ -146,7 +156,8 @@ const PAGING = { " ": forward, PageDown: forward, PageUp: back, Home: first, End
 addEventListener("keydown", (event) => {
   // What has the focus keeps the keys that it has a use for.
   const focused = document.activeElement ?? document.body;
-  const keepsArrows = focused.matches("input") || (focused.matches("pre, .rows") && focused.scrollWidth > focused.clientWidth);
+  const keepsArrows =
+    focused.matches("input") || (focused.matches("pre, .rows") && focused.scrollWidth > focused.clientWidth);
   const keepsPaging = focused.matches("input, pre, .rows") || (event.key === " " && focused.matches("button, summary"));
   /** @type {Record<string, () => void>} */
   const keys = { ...LETTERS, ...(keepsArrows ? {} : ARROWS), ...(keepsPaging ? {} : PAGING) };
@@ -173,16 +184,23 @@ slider.oninput = () => {
   else go(steps.findLastIndex((step) => step.number <= wanted));
 };
 
-for (const [name, colour] of Object.entries(data.colours)) document.documentElement.style.setProperty(`--${name}`, colour);
+for (const [name, colour] of Object.entries(data.colours))
+  document.documentElement.style.setProperty(`--${name}`, colour);
 document.documentElement.style.background = data.colours.paper;
 document.title = `${data.title} - phistep`;
 replace("title", data.title);
-replace("passes", steps.filter((_, position) => opensPass(position)).map((step) => stepLink(step.number, step.pass)));
+replace(
+  "passes",
+  steps.filter((_, position) => opensPass(position)).map((step) => stepLink(step.number, step.pass)),
+);
 replace("tally", `${data.tally.replace(": !)", ")")}.`);
 for (let line = 1; line <= data.source.length; line++) {
   const remarks = data.remarks.filter((remark) => remark.line === line).map(drawRemark);
   fill(element("report"), {}, [make("div", { class: "line", id: `line-${line}` }, sourceLine(line)), remarks]);
 }
 replace("assembly", data.assembly ?? "The steps end before the assembly.");
-replace("glossary", data.glossary.map(([word, meaning]) => [make("dt", {}, word), make("dd", {}, meaning)]));
+replace(
+  "glossary",
+  data.glossary.map(([word, meaning]) => [make("dt", {}, word), make("dd", {}, meaning)]),
+);
 followLink();

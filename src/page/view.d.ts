@@ -1,5 +1,8 @@
 // The data of a view, as `pane/` in the crate `steps` declares it. A field that is empty may be left out.
 
+/** What can go into an element. */
+type Child = Node | string | Child[];
+
 interface Span {
   text?: string;
   role?: string;
@@ -65,7 +68,14 @@ interface Recorded {
   remarks: Remark[];
   assembly: string | null;
   glossary: [string, string][];
-  steps: [number: number, isNotable: 0 | 1, sentence: string, line: number | null, panes: number[], graph: number | null][];
+  steps: [
+    number: number,
+    isNotable: 0 | 1,
+    sentence: string,
+    line: number | null,
+    panes: number[],
+    graph: number | null,
+  ][];
 }
 
 type StoredPane = [rest: Omit<Pane, "shape" | "rows">, shape: number, stretches: number[]];

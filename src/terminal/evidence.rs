@@ -3,7 +3,7 @@
 use phistep_app::App;
 use phistep_app::course::{Evidence, Study};
 use phistep_course::{Lesson, names_in};
-use phistep_ir::source::series;
+use phistep_ir::series;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 

@@ -12,7 +12,7 @@
 
 use phistep_app::View;
 use phistep_app::view::{Arrangement, Dialog, Offer, Placement, Step};
-use phistep_ir::source::printable;
+use phistep_ir::printable;
 use phistep_steps::pane::{self as data, Pane, Role, Width};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};

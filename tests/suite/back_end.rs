@@ -12,8 +12,9 @@ pub fn allocator_for(turn: usize) -> [&'static str; 2] {
 }
 
 #[test]
+#[cfg_attr(not(runs_our_code), ignore = "needs x86-64 Linux")]
 fn neither_allocator_changes_what_a_program_does() {
-    check_all(rung_programs(quick_or_thorough(4, 20)).filter(|_| CAN_BUILD), |program| {
+    check_all(rung_programs(quick_or_thorough(4, 20)), |program| {
         let reference = program.interpret("lowered", &[]);
         let turn: usize = program.name.bytes().map(usize::from).sum();
         for flags in [turn, turn + 1].map(allocator_for) {

@@ -8,7 +8,8 @@ use crate::support::{
     rung_programs,
 };
 
-pub const CAN_BUILD: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+/// For the last part of a test whose other parts run anywhere.
+pub const CAN_BUILD: bool = cfg!(runs_our_code);
 
 #[test]
 fn every_stage_and_the_executable_behave_alike() {

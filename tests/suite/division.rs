@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use crate::behaviour::CAN_BUILD;
 use crate::support::{Program, quick_or_thorough};
 
 /// Small numbers, those around the powers of two, and random ones; as they are and negated.
@@ -32,10 +31,11 @@ fn expected(operation: &str, width: u32, dividend: u64, divisor: u64) -> Option<
 }
 
 #[test]
+#[cfg_attr(not(runs_our_code), ignore = "needs x86-64 Linux")]
 fn every_width_and_sign_gives_the_exact_quotient_and_remainder() {
     let mut random = fastrand::Rng::with_seed(3);
     let widths = quick_or_thorough(vec![13, 32, 64], vec![8, 13, 16, 32, 33, 64]);
-    for width in widths.into_iter().filter(|_| CAN_BUILD) {
+    for width in widths {
         let numbers = awkward(width, &mut random);
         let (mut functions, mut calls, mut wanted) = (String::new(), String::new(), Vec::new());
         for operation in ["udiv", "urem", "sdiv", "srem"] {

@@ -8,7 +8,7 @@ use crate::ir_generator::{self, Purpose};
 use crate::support::{
     ALL_ON_IR, PHISTEP, Program, check_all, phistep, quick_or_thorough, rung_programs, seeds, tool,
 };
-use crate::vectors::{AVX2, has_avx2};
+use crate::vectors::AVX2;
 use crate::{csmith, kernel_generator};
 
 /// The steps in which a pass of `-O2` changes the code, by pass and kind.
@@ -108,7 +108,7 @@ fn check_against_gcc(program: &Program) -> Option<Reached> {
     let ir = Program::from_text(&program.name, "ll", &ir, "");
     let ([one, few], [other, _], order) =
         (allocator_for(turn), allocator_for(turn + 1), random_order(turn));
-    let cpu = if has_avx2() { AVX2 } else { "--target-cpu=x86-64" };
+    let cpu = if cfg!(runs_avx2) { AVX2 } else { "--target-cpu=x86-64" };
     let third = if turn.is_multiple_of(3) { &order } else { "--vector-width=4" };
     for flags in [[one, few, "--target-cpu=x86-64"], [other, third, cpu]] {
         ir.ask(&[&["build", "-O2", "-o", &ours], &flags[..]].concat());

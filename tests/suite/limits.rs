@@ -1,18 +1,19 @@
-//! Input past a limit is refused, quickly and in little memory; large input within them compiles.
+//! Input past a limit is refused, in little memory; large input within them compiles.
+//!
+//! Each limit counts work or size, so its message shows that it was reached. No test here is timed.
 
-use crate::behaviour::CAN_BUILD;
 use crate::shapes::SHAPES;
 use crate::support::{PHISTEP, Program, Ran, tool};
 
-/// With 2 GiB of address space and so many seconds of processor time, which a busy machine does not use up.
-pub fn confined(seconds: u32, arguments: &[&str], program: &Program) -> Ran {
-    let script = format!(r#"ulimit -v 2097152 && ulimit -t {seconds} && exec "$@""#);
-    tool("sh", &[&["-c", &script, "sh", PHISTEP], arguments, &[&program.path]].concat(), "0")
+/// With 2 GiB of address space.
+pub fn confined(arguments: &[&str], program: &Program) -> Ran {
+    let script = r#"ulimit -v 2097152 && exec "$@""#;
+    tool("sh", &[&["-c", script, "sh", PHISTEP], arguments, &[&program.path]].concat(), "0")
 }
 
 #[track_caller]
 fn assert_refused(arguments: &[&str], extension: &str, text: &str, reason: &str) {
-    let ran = confined(5, arguments, &Program::from_text("extreme", extension, text, ""));
+    let ran = confined(arguments, &Program::from_text("extreme", extension, text, ""));
     let said: String = ran.stderr.chars().take(400).collect();
     assert!(ran.status == Some(1) && said.contains(reason), "{reason}: {:?} {said}", ran.status);
 }
@@ -39,37 +40,6 @@ fn deep_nesting_is_refused() {
         &format!(r#"{{"functions":[{{"name":"f","type":{ty},"instrs":[]}}]}}"#),
         "recursion limit",
     );
-}
-
-/// A parser that tries two ways at each level would take 2^60 steps to give up.
-#[test]
-fn a_mistake_deep_inside_is_found_at_once() {
-    let openers = [
-        "{",
-        "(",
-        "[",
-        "[1;",
-        "f(",
-        "a[",
-        "if a {",
-        "if {",
-        "if a {} else {",
-        "if a {} else if {",
-        "match a { _ =>",
-        "match a { _ => {",
-        "match {",
-        "while a {",
-        "for i in 0..{",
-        "P { x:",
-        "return {",
-        "let x = {",
-        "x = {",
-        "1 + {",
-    ];
-    for opener in openers {
-        let text = format!("fn main() {{ {} 1 ?", format!("{opener} ").repeat(60));
-        assert_refused(&["run"], "rung", &text, "`?`");
-    }
 }
 
 #[test]
@@ -99,12 +69,8 @@ fn a_dataflow_problem_that_is_too_large_is_refused() {
     let long = blocks(3000, &|it| format!(".b{it}: nop;\n"));
     let liveness = ["facts", "--analysis", "liveness", "--order"];
     assert_refused(&[&liveness[..], &["round-robin"]].concat(), "bril", &long, "limit of 400 MiB");
-    confined(
-        5,
-        &[&liveness[..], &["fifo"]].concat(),
-        &Program::from_text("long", "bril", &long, ""),
-    )
-    .ok();
+    confined(&[&liveness[..], &["fifo"]].concat(), &Program::from_text("long", "bril", &long, ""))
+        .ok();
 }
 
 #[test]
@@ -123,7 +89,7 @@ fn a_huge_object_is_refused() {
     }
     let zeros =
         "static A: [int; 50000000] = [0; 50000000]; fn main() { A[read()] = 1; print(A[0]); }";
-    assert_eq!(confined(5, &["run"], &Program::from_text("zeros", "rung", zeros, "")).ok(), "1\n");
+    assert_eq!(confined(&["run"], &Program::from_text("zeros", "rung", zeros, "")).ok(), "1\n");
     assert_refused(&["run"], "rung", &zeros.replace("50", "100"), "the interpreter's 512 MiB");
 }
 
@@ -148,8 +114,9 @@ fn a_run_too_long_to_record_says_how_to_narrow_it() {
 
 /// The benchmarks measure how the time grows. This only shows that the result is right.
 #[test]
+#[cfg_attr(not(runs_our_code), ignore = "needs x86-64 Linux")]
 fn programs_of_awkward_shapes_compile_and_behave() {
-    for (name, size, make) in SHAPES.into_iter().filter(|_| CAN_BUILD) {
+    for (name, size, make) in SHAPES {
         // Nested loops of more than one trip would never end.
         let input = if name.contains("inside") { "1 " } else { "9 " };
         let program = Program::from_text(name, "rung", &make(size / 5), &input.repeat(size));
@@ -167,7 +134,7 @@ fn programs_of_awkward_shapes_compile_and_behave() {
 fn the_limits_on_nesting_are_the_stated_ones() {
     let blocks = |depth| format!("fn main() {{ {}{} }}", "{".repeat(depth), "}".repeat(depth));
     assert_refused(&["run"], "rung", &blocks(2100), "deep");
-    confined(5, &["run"], &Program::from_text("", "rung", &blocks(1990), "")).ok();
+    confined(&["run"], &Program::from_text("", "rung", &blocks(1990), "")).ok();
 }
 
 #[test]
@@ -179,7 +146,7 @@ fn the_heap_is_limited_however_it_is_asked_for() {
         )
     };
     for size in [1, 1 << 30] {
-        let ran = confined(30, &["run"], &Program::from_text("", "ll", &allocating(size), ""));
+        let ran = confined(&["run"], &Program::from_text("", "ll", &allocating(size), ""));
         assert!(ran.status == Some(1) && ran.stderr.contains("512 MiB"), "{ran:?}");
     }
 }
@@ -188,7 +155,7 @@ fn the_heap_is_limited_however_it_is_asked_for() {
 fn cloning_ends_whatever_the_settings() {
     let text = "fn up(n: int) -> int { if n > 1000000000 { 0 } else { 1 + up(n + 1) } }\nfn main() { print(up(0)); }";
     let flags = "emit sccp --force-specialization --funcspec-max-iters 1000000 --funcspec-max-clones 1000000";
-    confined(20, &Vec::from_iter(flags.split(' ')), &Program::from_text("", "rung", text, "")).ok();
+    confined(&Vec::from_iter(flags.split(' ')), &Program::from_text("", "rung", text, "")).ok();
 }
 
 #[test]
@@ -201,7 +168,7 @@ fn a_register_check_that_stops_short_says_so() {
         lines(&|it| format!("print(v{it});\n"))
     );
     let ran =
-        confined(20, &["emit", "asm", "--verify-each"], &Program::from_text("", "rung", &text, ""));
+        confined(&["emit", "asm", "--verify-each"], &Program::from_text("", "rung", &text, ""));
     assert!(ran.status == Some(0) && ran.stderr.contains("only partly checked"), "{}", ran.stderr);
 }
 

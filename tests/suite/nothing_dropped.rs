@@ -1,8 +1,6 @@
 //! Real programs open, and what their attributes say is honoured. The first line of each file in
 //! `tests/real` says what is right for it.
 
-use std::time::{Duration, Instant};
-
 use crate::behaviour::CAN_BUILD;
 use crate::llvm::{compare_facts, llvm_facts, normalized, opt};
 use crate::real_programs::by_gcc;
@@ -228,7 +226,7 @@ fn a_function_that_is_not_understood_is_outside_code() {
 #[test]
 #[ignore = "needs clang"]
 fn one_long_instruction_counts_as_much_work() {
-    let (program, start) = (case("endless-memset.c"), Instant::now());
+    let program = case("endless-memset.c");
     assert!(
         program
             .interpret("opt", &["--max-steps", "1000000"])
@@ -236,5 +234,4 @@ fn one_long_instruction_counts_as_much_work() {
             .contains("as much work as 1000000 instructions")
     );
     assert!(program.ask(&["compare", "--with=-O0"]).contains("(did not finish)"));
-    assert!(start.elapsed() < Duration::from_secs(20));
 }

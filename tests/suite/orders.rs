@@ -54,7 +54,8 @@ fn the_passes_run_as_listed() {
     assert_eq!(runs(&program, &["--passes", "sccp,sccp", "--pass", "sccp#3"]), "sccp#3");
 
     let usual = "simplify-cfg,cold,inline,mem2reg,sccp,simplify-cfg,copy-forwarding,dead-stores,\
-                 switch-to-select,switch-to-table,relative-tables,value-numbering,dead-code,block-layout";
+                 switch-to-select,switch-to-table,relative-tables,value-numbering,redundant-loads,\
+                 dead-code,block-layout";
     let listed = program.ask(&["emit", "asm", "--passes", usual]);
     assert_same_text(&program.ask(&["emit", "asm"]), &listed, "the default, then its list");
     // The order matters: the sweep finds nothing to do until the solver has seen the inlined code.
@@ -140,7 +141,7 @@ fn each_pass_copes_with_unreachable_code() {
         }";
     let program = Program::from_text("unreachable", "ll", text, "");
     for pass in ALL_ON_IR.split(',') {
-        let ran = confined(5, &["run", "-O0", "--verify-each", "--passes", pass], &program);
+        let ran = confined(&["run", "-O0", "--verify-each", "--passes", pass], &program);
         assert_eq!(ran.status, Some(0), "{pass}: {}", ran.stderr);
     }
 }

@@ -2,74 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use phistep_testing::pass_cases::{self, TRIPLE};
+
 use crate::behaviour::CAN_BUILD;
 use crate::llvm::opt;
-use crate::support::{
-    ALL_ON_IR, Program, check_all, in_project, phistep, quick_or_thorough, rung_programs, seeds,
-    tool,
-};
+use crate::support::{Program, check_all, phistep, quick_or_thorough, rung_programs, seeds, tool};
 
-const TRIPLE: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
-
-fn cases() -> impl Iterator<Item = Program> + Send {
-    let text = std::fs::read_to_string(in_project("tests/ir/passes.txt")).unwrap();
-    let cases: Vec<String> = text.split("\n=== ").skip(1).map(String::from).collect();
-    cases.into_iter().map(|case| {
-        let (title, ir) = case.split_once('\n').unwrap();
-        Program::from_text(title, "ll", &format!("{TRIPLE}{ir}"), &format!("{TRIPLE}{ir}"))
-    })
-}
-
-fn stated<'a>(case: &'a Program, key: &'a str) -> impl Iterator<Item = &'a str> {
-    case.input
-        .lines()
-        .filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(": "))
-}
-
-fn check_result(case: &Program, ir: &str) {
-    let code: String = ir
-        .lines()
-        .filter(|line| !line.starts_with([';']) && !line.starts_with("source_"))
-        .map(|it| format!("{it}\n"))
-        .collect();
-    for text in stated(case, "has") {
-        assert!(code.contains(&text.replace("\\n", "\n")), "no {text} in\n{code}");
-    }
-    // LLVM names some values after the switch that they came from.
-    let code = code.replace("%switch", "%").replace("\nswitch.", "\n");
-    stated(case, "lacks").for_each(|text| assert!(!code.contains(text), "{text} in\n{code}"));
-}
-
-#[test]
-fn each_pass_fires_where_it_should_and_says_why_it_does_not_elsewhere() {
-    check_all(cases(), |case| {
-        let pass = stated(case, "pass").next().unwrap();
-        let needed = match pass {
-            "specialize-ranges" => "sccp",
-            "sccp#2" => "inline",
-            _ => pass,
-        };
-        let skipped: Vec<&str> = ALL_ON_IR.split(',').filter(|&it| it != needed).collect();
-        let skipped = format!("--skip={}", skipped.join(","));
-        let flags: Vec<&str> =
-            stated(case, "flags").flat_map(|it| it.split(' ')).chain([&*skipped]).collect();
-        let steps = case.ask(&[&["trace", "--pass", pass], &flags[..]].concat());
-        stated(case, "says")
-            .for_each(|words| assert!(steps.contains(words), "no {words} in\n{steps}"));
-        check_result(case, &case.ask(&[&["emit", "opt"], &flags[..]].concat()));
-    });
+fn as_program(case: pass_cases::Case) -> Program {
+    Program::from_text(&case.title, "ll", &case.ir, &case.ir)
 }
 
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llvm_does_the_same_on_those_cases() {
-    let compared = check_all(cases(), |case| {
-        opt(&["-passes=verify"], &case.ask(&["emit", "opt"]));
-        stated(case, "llvm")
-            .map(|arguments| {
-                check_result(case, &opt(&Vec::from_iter(arguments.split(' ')), &case.input))
-            })
-            .count()
+    let compared = check_all(pass_cases::all().into_iter().map(as_program), |program| {
+        opt(&["-passes=verify"], &program.ask(&["emit", "opt"]));
+        let case = pass_cases::Case { title: program.name.clone(), ir: program.input.clone() };
+        let check = |arguments: &str| {
+            case.check_result(&opt(&Vec::from_iter(arguments.split(' ')), &case.ir))
+        };
+        case.stated("llvm").map(check).count()
     });
     println!(
         "LLVM agrees on the {} of {} cases that name a command",
@@ -114,9 +66,10 @@ fn a_smaller_leaf_pushes_its_caller_over_the_threshold() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_inliners_costs_and_thresholds_are_llvms() {
-    let programs = cases().filter(|case| {
-        stated(case, "llvm").any(|it| it.contains("inline")) && stated(case, "flags").count() == 0
-    });
+    let is_about_inlining = |case: &pass_cases::Case| {
+        case.stated("llvm").any(|it| it.contains("inline")) && case.stated("flags").count() == 0
+    };
+    let programs = pass_cases::all().into_iter().filter(is_about_inlining).map(as_program);
     let compared = check_all(programs.chain([74, 75].map(|size| cliff(size, ""))), |case| {
         let arguments = [
             "-disable-output",
@@ -240,6 +193,7 @@ fn the_random_programs_reach_every_pass() {
         "switch-to-table tabulated",
         "relative-tables made-relative",
         "value-numbering redundant",
+        "redundant-loads reused",
         "block-layout moved-last",
         "block-layout rotated",
         "line-tables no-stop",

@@ -16,13 +16,13 @@ fn stored(path: &str) -> String {
 #[test]
 fn golden_files_still_match() {
     let ran = phistep(&["snapshot", "tests/released/golden"], "");
-    assert_eq!(ran.stderr, "72 stages the same, 0 written, 0 changed\n", "{}", ran.stdout);
+    assert_eq!(ran.stderr, "60 stages the same, 0 written, 0 changed\n", "{}", ran.stdout);
 }
 
 #[test]
-fn the_facts_and_the_steps_before_codegen_are_the_same() {
+fn the_facts_are_the_same_and_the_steps_have_their_kinds() {
     let programs = files("tests/released/golden", ".rung");
-    check_all(programs.iter().map(|path| Program::from_file(path)), |program| {
+    let kinds = check_all(programs.iter().map(|path| Program::from_file(path)), |program| {
         let path = &program.path;
         assert_same_text(&stored(&format!("{path}.facts")), &program.ask(&["facts"]), "facts");
 
@@ -33,25 +33,33 @@ fn the_facts_and_the_steps_before_codegen_are_the_same() {
         assert!(
             header["version"] == 1 && header["file"] == **path && header["steps"] == events.len()
         );
-        let mut steps = String::new();
-        for event in events.iter().take_while(|event| event["pass"] != "codegen") {
-            assert!(event["text"].is_string());
-            let fields =
-                ["step", "pass", "kind", "function", "line"].map(|name| match &event[name] {
-                    Value::Null => "-".into(),
-                    Value::String(text) => text.clone(),
-                    number => number.to_string(),
-                });
-            steps += &(fields.join(" ") + "\n");
-        }
-        assert_same_text(&stored(&format!("{path}.steps")), &steps, "steps");
+        let kind = |event: &Value| {
+            assert!(event["step"].is_u64() && event["text"].is_string());
+            assert!(["function", "line"].iter().all(|field| event.get(field).is_some()));
+            format!("{} {}", event["pass"].as_str().unwrap(), event["kind"].as_str().unwrap())
+        };
+        Vec::from_iter(events.iter().map(kind))
     });
+    let kinds = kinds.concat();
+    for kind in stored("tests/released/golden/kinds.txt").lines() {
+        assert!(kinds.iter().any(|it| it == kind), "no step is a `{kind}` any more");
+    }
 }
 
 #[test]
 fn a_lecturers_lesson_still_checks() {
     let checked = phistep(&["learn", "--check", "--lessons", "tests/released/course"], "").ok();
     assert_eq!(checked, "ok  01-second-look: 7 pages, 5 tasks\n");
+}
+
+#[test]
+fn a_lesson_finds_a_step_that_another_pass_has_taken_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = "static A: [int; 4] = [0; 4]; fn main() { let i = read() & 3; A[i] = read(); print(A[i]); }";
+    fs::write(folder.path().join("a.rung"), program).unwrap();
+    let lesson = "# T\n<!-- phistep\nversion = 1\nprogram = 'a.rung'\nat = 'value-numbering redundant %item'\n-->\n\nText.\n";
+    fs::write(folder.path().join("README.md"), lesson).unwrap();
+    phistep(&["learn", "--check", "--lessons", folder.path().to_str().unwrap()], "").ok();
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use crate::behaviour::CAN_BUILD;
 use crate::course::run_in;
 use crate::support::{Program, phistep, tool};
 
@@ -25,7 +24,7 @@ fn linked_output(program: &Program, our_flags: &[&str], their_flags: &[&str]) ->
 }
 
 #[test]
-#[ignore = "needs clang"]
+#[ignore = "needs clang, on x86-64 Linux"]
 fn each_level_prints_what_the_source_says() {
     let cases = [
         // The arm that `__builtin_constant_p` rules out must be gone before linking.
@@ -57,7 +56,7 @@ fn each_level_prints_what_the_source_says() {
             "1 1",
         ),
     ];
-    for (text, expected) in cases.into_iter().filter(|_| CAN_BUILD) {
+    for (text, expected) in cases {
         for level in LEVELS {
             assert_eq!(c(text).run_natively(&[level]).ok(), expected, "{level}: {text}");
         }
@@ -65,7 +64,7 @@ fn each_level_prints_what_the_source_says() {
 }
 
 #[test]
-#[ignore = "needs clang"]
+#[ignore = "needs clang, on x86-64 Linux"]
 fn what_cannot_be_built_rightly_is_refused_with_its_line() {
     let cases = [
         (
@@ -88,7 +87,7 @@ fn what_cannot_be_built_rightly_is_refused_with_its_line() {
         ),
         ("c", "double f(double x) {\nreturn x + 0.1; }", "-frounding-math", "-frounding-math"),
     ];
-    for (extension, text, flag, cause) in cases.into_iter().filter(|_| CAN_BUILD) {
+    for (extension, text, flag, cause) in cases {
         let program = Program::from_text("", extension, text, "");
         let ran = phistep(&["emit", "asm", &program.path, "--", "-w", flag], "");
         let place = format!("program.{extension}:2:");
@@ -101,7 +100,7 @@ fn what_cannot_be_built_rightly_is_refused_with_its_line() {
 
 #[test]
 #[ignore = "needs clang and gcc"]
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(runs_avx2)]
 fn a_wide_vector_on_the_stack_is_aligned() {
     let program = c("typedef int V __attribute__((vector_size(32)));\n\
         #ifdef OTHER\n\
@@ -111,17 +110,15 @@ fn a_wide_vector_on_the_stack_is_aligned() {
         __attribute__((noinline)) long call(void) { V v = {0}; return offset(v, v, v, v, v, v, v, v, v); }\n\
         __attribute__((noinline)) long below(int n) { volatile char pad[n]; pad[0] = 0; return call() + pad[0]; }\n\
         volatile int n = 16;\nint main(void) { printf(\"%ld %ld\", below(n), below(2 * n)); }\n#endif");
-    if is_x86_feature_detected!("avx2") {
-        assert_eq!(
-            linked_output(&program, &["-O2", "--target-cpu", "x86-64-v3"], &["-O1", "-mavx2"]),
-            "0 0"
-        );
-    }
+    assert_eq!(
+        linked_output(&program, &["-O2", "--target-cpu", "x86-64-v3"], &["-O1", "-mavx2"]),
+        "0 0"
+    );
 }
 
 /// The processor's trap flag stops the program after each instruction.
 #[test]
-#[ignore = "needs clang and gcc"]
+#[ignore = "needs clang and gcc, on x86-64 Linux"]
 fn the_stack_can_be_unwound_at_every_instruction() {
     let program = c("int leaf(int);\n#ifndef OTHER\n\
         int ours(int x) { if (x > 5) return leaf(x) + x; int y = leaf(x); return leaf(y) + x + y; }\n\
@@ -133,7 +130,7 @@ fn the_stack_can_be_unwound_at_every_instruction() {
         #define TOGGLE asm volatile(\"pushf; xorq $0x100, (%rsp); popf\")\n\
         int main(void) { signal(SIGTRAP, stopped); TOGGLE; ours(1); ours(9); TOGGLE; \
         printf(\"%d %d\", stops > 30, failures); }\n#endif");
-    for level in LEVELS.into_iter().filter(|_| CAN_BUILD) {
+    for level in LEVELS {
         assert_eq!(linked_output(&program, &[level], &[]), "1 0", "{level}");
     }
 }

@@ -201,5 +201,7 @@ pub fn check_all<T: Send>(
     });
     let failures = failures.into_inner().unwrap();
     assert!(failures.is_empty(), "failed on {failures:#?}");
-    results.into_inner().unwrap()
+    let results = results.into_inner().unwrap();
+    assert!(!results.is_empty(), "there was no program to check");
+    results
 }

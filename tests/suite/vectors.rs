@@ -17,10 +17,6 @@ const WAYS: [&str; 17] = [
     "will be compared", "no more lanes", "it is still first", "The addresses fall",
 ];
 
-pub fn has_avx2() -> bool {
-    std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|it| it.contains(" avx2"))
-}
-
 fn programs(count: u64) -> impl Iterator<Item = Program> + Send {
     let text = |seed| loop_generator::program(seed, 16);
     seeds(count).map(move |seed| Program::from_text(&format!("loops {seed}"), "c", &text(seed), ""))
@@ -37,7 +33,7 @@ fn by_gcc(program: &Program) -> Ran {
 fn assert_builds_alike(ir: &Program, flags: &[&str], expected: &Ran) {
     let built = ir.scratch("ours");
     ir.ask(&[&["build", "-o", &built], flags].concat());
-    if has_avx2() || !flags.contains(&AVX2) {
+    if cfg!(runs_avx2) || !flags.contains(&AVX2) {
         assert_eq!(&tool(&built, &[], "g"), expected, "with {flags:?}");
     }
 }
@@ -337,7 +333,7 @@ fn vectors_are_passed_as_gcc_does_and_divided_exactly() {
     let (object, built) = (ours.scratch("theirs.o"), ours.scratch("built"));
     for (cpu, bytes) in [("x86-64", "-DBYTES=16"), ("x86-64-v3", "-DBYTES=32")]
         .into_iter()
-        .take(1 + usize::from(has_avx2()))
+        .take(1 + usize::from(cfg!(runs_avx2)))
     {
         let march = format!("-march={cpu}");
         tool("gcc", &[&march, bytes, "-c", &theirs.path, "-o", &object], "").ok();

@@ -88,30 +88,6 @@ impl Dominators {
         }
     }
 
-    /// Gives a function that finds, for any block, the closest of `marked` that dominates it.
-    pub fn nearest_of(
-        &self,
-        marked: impl Iterator<Item = Block>,
-    ) -> impl Fn(Block) -> Option<Block> {
-        let mut changes: Vec<(u32, Option<Block>)> = marked
-            .flat_map(|block| [(self.numbers(block).0, Some(block)), (self.numbers(block).1, None)])
-            .collect();
-        changes.sort_unstable();
-        // Where a walk of the tree leaves a marked block, the one around it takes over again.
-        let mut open = Vec::new();
-        for (_, block) in &mut changes {
-            match *block {
-                Some(entered) => open.push(entered),
-                None => _ = open.pop(),
-            }
-            *block = open.last().copied();
-        }
-        move |block| {
-            let number = self.nodes.get(&block)?.numbers.0;
-            changes[..changes.partition_point(|change| change.0 <= number)].last()?.1
-        }
-    }
-
     pub fn frontiers(&self, cfg: &Cfg) -> Frontiers {
         let mut frontiers: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
         for &join in &self.preorder {

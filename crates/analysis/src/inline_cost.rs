@@ -4,10 +4,11 @@
 //! charges for each instruction that would not fold away. Each block is walked once.
 
 use indexmap::IndexSet;
-use phistep_ir::{Block, Constant, Exact, Func, Inst, Instruction, Module, Op, Value, evaluate};
+use phistep_ir::{Block, Constant, Exact, Func, Inst, Instruction, Int, Module, Op, evaluate};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::cost;
+use crate::supposing::Supposition;
 
 const INSTRUCTION: i64 = 5;
 const CALL_PENALTY: i64 = 25;
@@ -26,11 +27,13 @@ pub struct Estimate {
 
 /// `assumed` is what [`cost::only_assumed`] gives for the callee.
 pub fn estimate(module: &Module, call: Inst, callee: Func, assumed: &FxHashSet<Inst>) -> Estimate {
-    let mut pricer = Pricer { module, known: FxHashMap::default(), returned: false };
+    let mut pricer = Pricer { module, known: Supposition::default(), returned: false };
     for (&param, &argument) in module.params(callee).iter().zip(module[call].arguments()) {
-        let constant =
-            module.constant_of(argument).filter(|_| module[param].attributes.by_value.is_none());
-        pricer.known.extend(constant.map(|constant| (param.into(), constant)));
+        if let Some(constant) = module.constant_of(argument)
+            && module[param].attributes.by_value.is_none()
+        {
+            pricer.known.suppose(param, constant);
+        }
     }
     let blocks = [module.entry(callee)].into_iter().collect();
     let mut estimate = Estimate {
@@ -45,7 +48,7 @@ pub fn estimate(module: &Module, call: Inst, callee: Func, assumed: &FxHashSet<I
         walked += 1;
         let insts = module.insts(block).filter(|inst| !assumed.contains(inst));
         estimate.body += insts.map(|inst| pricer.charge(inst)).sum::<i64>();
-        if let Some(target) = pricer.decided(module.terminator(block)) {
+        if let Some(target) = pricer.known.successor(module, module.terminator(block)) {
             estimate.blocks.insert(target);
             estimate.decided.insert(block, target);
         } else {
@@ -62,61 +65,44 @@ fn call_cost(call: &Instruction) -> i64 {
 
 struct Pricer<'a> {
     module: &'a Module,
-    known: FxHashMap<Value, Constant>,
+    known: Supposition,
     returned: bool,
 }
 
 impl Pricer<'_> {
-    fn look_up(&self, value: Value) -> Option<Constant> {
-        self.module.constant_of(value).or_else(|| self.known.get(&value).copied())
-    }
-
-    fn decided(&self, terminator: Inst) -> Option<Block> {
-        let data = &self.module[terminator];
-        let condition = data.operands.first().filter(|_| data.is_plain_branch())?;
-        Some(data.successor_for(self.look_up(*condition)?.as_int()?))
-    }
-
-    fn folded(&self, inst: Inst) -> Option<Constant> {
-        let data = &self.module[inst];
-        let int = |slot: usize| self.look_up(data.operands[slot])?.as_int();
-        match (
-            data.operands.iter().map(|&operand| self.look_up(operand)).collect::<Option<Vec<_>>>(),
-            &data.op,
-        ) {
-            (Some(operands), _) => evaluate::fold(self.module, inst, &operands),
-            (None, Op::Binary(op, _)) => evaluate::absorb(*op, int(0), int(1)),
-            _ => None,
-        }
-    }
-
     fn charge(&mut self, inst: Inst) -> i64 {
         let data = &self.module[inst];
-        if let Some(constant) = self.folded(inst) {
-            self.known.insert(inst.into(), constant);
+        if self.known.fold(self.module, inst).is_some() || self.is_trivial(inst) {
             return 0;
         }
         match data.op {
             Op::Jump | Op::Unreachable => 0,
-            Op::Branch | Op::Switch(_) if self.decided(inst).is_some() => 0,
+            Op::Branch | Op::Switch(_) if self.known.successor(self.module, inst).is_some() => 0,
             Op::Switch(_) => INSTRUCTION * switch_instructions(data),
             // The first return becomes falling out of the inlined body.
             Op::Return if !std::mem::replace(&mut self.returned, true) => 0,
             Op::Call(_) if self.module.intrinsic_called(inst).is_none() => call_cost(data),
-            _ if self.is_needless(data) => 0,
             _ => INSTRUCTION * i64::from(cost::of(self.module, inst).size.min(1)),
         }
     }
 
-    /// An operation that gives back one of its operands, such as `x + 0`.
-    fn is_needless(&self, data: &Instruction) -> bool {
+    /// Whether one constant operand decides an operation, as in `x * 0` and `x + 0`. LLVM's inliner knows no
+    /// more algebra than this.
+    fn is_trivial(&mut self, inst: Inst) -> bool {
+        let data = &self.module[inst];
         let Op::Binary(op, _) = data.op else { return false };
-        let is_neutral = |slot: usize| {
-            self.look_up(data.operands[slot])
-                .and_then(Constant::as_int)
-                .is_some_and(|it| evaluate::is_neutral(op, it))
-        };
-        is_neutral(1) || (op.is_commutative() && is_neutral(0))
+        let [left, right] =
+            [0, 1].map(|slot| self.known.constant(self.module, data.operands[slot]));
+        let [left_int, right_int] = [left, right].map(|it| it.and_then(Constant::as_int));
+        if (left.is_none() || right.is_none())
+            && let Some(result) = evaluate::absorb(op, left_int, right_int)
+        {
+            self.known.suppose(inst, result);
+            return true;
+        }
+        let is_neutral =
+            |operand: Option<Int>| operand.is_some_and(|it| evaluate::is_neutral(op, it));
+        is_neutral(right_int) || (op.is_commutative() && is_neutral(left_int))
     }
 }
 

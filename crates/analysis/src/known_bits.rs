@@ -3,7 +3,7 @@
 //! A range cannot say "even", or "only these three bits are ever set". This looks at how a value is
 //! computed instead. It goes only a few instructions back, so it ends.
 
-use phistep_ir::{BinaryOp, CastOp, Int, Module, Op, Signedness, Value};
+use phistep_ir::{BinaryOp, CastOp, Inst, Int, Module, Op, Signedness, Value};
 
 use crate::Range;
 
@@ -61,33 +61,88 @@ impl KnownBits {
         Range::fit(width, self.ones, !self.zeros)
     }
 
-    /// The solver's rule, which knows more than [`of`](Self::of) does.
+    /// The transfer function. `operand` gives what is known of an operand, or `None` if no value has
+    /// reached it yet. The result is `None` while that matters, and for an operation that has no rule.
+    pub fn computed(
+        module: &Module,
+        inst: Inst,
+        operand: impl Fn(Value) -> Option<KnownBits>,
+    ) -> Option<KnownBits> {
+        let data = &module[inst];
+        let width = data.ty.int_width()?;
+        match (&data.op, &data.operands[..]) {
+            (&Op::Binary(op, _), &[left, right]) => {
+                Some(operand(left)?.apply(op, width, operand(right)?))
+            }
+            (&Op::Cast(op, _), &[value]) => {
+                let from = module.type_of(value).int_width()?;
+                Some(operand(value)?.cast(op, from, width))
+            }
+            (Op::Select, &[_, one, other]) => {
+                [one, other].into_iter().filter_map(operand).reduce(KnownBits::common)
+            }
+            _ => None,
+        }
+    }
+
     pub fn apply(self, op: BinaryOp, width: u8, right: KnownBits) -> KnownBits {
-        let settled = |it: KnownBits| (it.zeros | it.ones).trailing_ones();
-        let lowest = |count: u32, bits: u128| {
-            let mask = !u128::MAX.unbounded_shl(count);
-            KnownBits { zeros: !bits & mask, ones: bits & mask }
-        };
-        let both = settled(self).min(settled(right));
-        let power = (settled(right) == u128::BITS && right.ones.is_power_of_two())
-            .then(|| right.ones.trailing_zeros());
-        let extra = match (op, power) {
-            // A carry only goes upward, so the lowest bits of the result need only those of the operands.
-            (BinaryOp::Add, _) => lowest(both, self.ones.wrapping_add(right.ones)),
-            (BinaryOp::Sub, _) => lowest(both, self.ones.wrapping_sub(right.ones)),
-            (BinaryOp::Mul, _) => lowest(both, self.ones.wrapping_mul(right.ones)),
-            (BinaryOp::URem | BinaryOp::SRem, Some(power))
-                if self.zeros.trailing_ones() >= power =>
-            {
-                lowest(u128::BITS, 0)
+        let left = self;
+        let constant = (right.zeros | right.ones == u128::MAX).then_some(right.ones);
+        let shift = constant.filter(|&count| count < u128::from(width));
+        // A carry only goes upward, so the lowest bits of a sum or a product need only those of the operands.
+        let low = left.lowest_known().min(right.lowest_known());
+        let known = match (op, constant) {
+            (BinaryOp::And, _) => {
+                KnownBits { zeros: left.zeros | right.zeros, ones: left.ones & right.ones }
             }
-            (BinaryOp::URem | BinaryOp::SRem, Some(power)) => {
-                lowest(power.min(settled(self)), self.ones)
+            (BinaryOp::Or, _) => {
+                KnownBits { zeros: left.zeros & right.zeros, ones: left.ones | right.ones }
             }
+            (BinaryOp::Xor, _) => KnownBits {
+                zeros: left.zeros & right.zeros | left.ones & right.ones,
+                ones: left.zeros & right.ones | left.ones & right.zeros,
+            },
+            (BinaryOp::Shl, _) if let Some(count) = shift => {
+                KnownBits { zeros: !(!left.zeros << count), ones: left.ones << count }
+            }
+            (BinaryOp::LShr, _) if let Some(count) = shift => {
+                KnownBits { zeros: !(!left.zeros >> count), ones: left.ones >> count }
+            }
+            (BinaryOp::Add, _) => KnownBits::lowest(low, left.ones.wrapping_add(right.ones)),
+            (BinaryOp::Sub, _) => KnownBits::lowest(low, left.ones.wrapping_sub(right.ones)),
+            (BinaryOp::Mul, _) => {
+                let zeros = left.zeros.trailing_ones() + right.zeros.trailing_ones();
+                KnownBits::lowest(zeros.max(low), left.ones.wrapping_mul(right.ones))
+            }
+            (BinaryOp::UDiv, Some(divisor)) => KnownBits::at_most(!left.zeros / divisor.max(1)),
+            (BinaryOp::URem, Some(divisor @ 1..)) => {
+                KnownBits::at_most(divisor - 1).with(left.remainder(divisor))
+            }
+            (BinaryOp::SRem, Some(divisor)) => left.remainder(divisor),
             _ => KnownBits::NOTHING,
         };
-        let usual = binary(op, width, self, right).unwrap_or(KnownBits::NOTHING);
-        usual.cut_to(width).with(extra.cut_to(width))
+        known.cut_to(width)
+    }
+
+    /// A remainder by a power of two keeps the bits below that, whatever its sign.
+    fn remainder(self, divisor: u128) -> KnownBits {
+        let kept = divisor.trailing_zeros();
+        match divisor.is_power_of_two() {
+            true if self.zeros.trailing_ones() >= kept => KnownBits::lowest(u128::BITS, 0),
+            true => KnownBits::lowest(kept.min(self.lowest_known()), self.ones),
+            false => KnownBits::NOTHING,
+        }
+    }
+
+    /// How many bits are known, from the lowest up.
+    fn lowest_known(self) -> u32 {
+        (self.zeros | self.ones).trailing_ones()
+    }
+
+    /// Only so many of the lowest bits of a number.
+    fn lowest(count: u32, number: u128) -> KnownBits {
+        let mask = !u128::MAX.unbounded_shl(count);
+        KnownBits { zeros: !number & mask, ones: number & mask }
     }
 
     /// From one integer to another.
@@ -122,44 +177,14 @@ impl KnownBits {
 }
 
 fn known(module: &Module, value: Value, depth: u32) -> KnownBits {
-    let (width, nothing) = (module.type_of(value).bits(), KnownBits::NOTHING);
-    let found = match (module.int_of(value), module.definition(value).filter(|_| depth > 0)) {
-        (Some(int), _) => KnownBits { zeros: !int.unsigned(), ones: int.unsigned() },
-        (_, Some(data)) => {
-            let operand = |slot: usize| known(module, data.operands[slot], depth - 1);
-            match data.op {
-                Op::Binary(op, _) => binary(op, width, operand(0), operand(1)).unwrap_or(nothing),
-                Op::Cast(CastOp::ZExt | CastOp::Trunc, _) => operand(0),
-                Op::Select => operand(1).common(operand(2)),
-                _ => nothing,
-            }
+    let found = match (module.int_of(value), value) {
+        (Some(int), _) => Some(KnownBits { zeros: !int.unsigned(), ones: int.unsigned() }),
+        (_, Value::Inst(inst)) if depth > 0 => {
+            KnownBits::computed(module, inst, |operand| Some(known(module, operand, depth - 1)))
         }
-        _ => nothing,
+        _ => None,
     };
-    found.cut_to(width)
-}
-
-fn binary(op: BinaryOp, width: u8, left: KnownBits, right: KnownBits) -> Option<KnownBits> {
-    let constant = (right.zeros | right.ones == u128::MAX).then_some(right.ones);
-    let count = constant.filter(|&count| count < u128::from(width));
-    let low_zeros = |count: u32| KnownBits { zeros: !u128::MAX.unbounded_shl(count), ones: 0 };
-    Some(match op {
-        BinaryOp::And => {
-            KnownBits { zeros: left.zeros | right.zeros, ones: left.ones & right.ones }
-        }
-        BinaryOp::Or => KnownBits { zeros: left.zeros & right.zeros, ones: left.ones | right.ones },
-        BinaryOp::Xor => KnownBits {
-            zeros: left.zeros & right.zeros | left.ones & right.ones,
-            ones: left.zeros & right.ones | left.ones & right.zeros,
-        },
-        BinaryOp::Shl => KnownBits { zeros: !(!left.zeros << count?), ones: left.ones << count? },
-        BinaryOp::LShr => KnownBits { zeros: !(!left.zeros >> count?), ones: left.ones >> count? },
-        BinaryOp::UDiv => KnownBits::at_most(!left.zeros / constant?.max(1)),
-        BinaryOp::URem => KnownBits::at_most(constant?.checked_sub(1)?),
-        BinaryOp::Mul => low_zeros(left.zeros.trailing_ones() + right.zeros.trailing_ones()),
-        BinaryOp::Add | BinaryOp::Sub => low_zeros((left.zeros & right.zeros).trailing_ones()),
-        BinaryOp::AShr | BinaryOp::SDiv | BinaryOp::SRem => return None,
-    })
+    found.unwrap_or(KnownBits::NOTHING).cut_to(module.type_of(value).bits())
 }
 
 #[cfg(test)]
@@ -183,13 +208,12 @@ mod tests {
             .flat_map(|op| all().flat_map(move |left| all().map(move |right| (op, left, right))))
         {
             let result = left.apply(op, 3, right);
-            let usual = binary(op, 3, left, right).unwrap_or(KnownBits::NOTHING).cut_to(3);
             informative += usize::from((result.zeros | result.ones) & 7 != 0);
             for (one, other) in pairs.clone().map(|it| (Int::new(3, it.0), Int::new(3, it.1))) {
                 if let (true, Some(value)) =
                     (left.allows(one) && right.allows(other), evaluate::binary(op, one, other))
                 {
-                    assert!(result.allows(value) && usual.allows(value), "{op} {one}, {other}");
+                    assert!(result.allows(value), "{op} {one}, {other}");
                 }
             }
         }

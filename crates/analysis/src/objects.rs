@@ -7,12 +7,11 @@
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use phistep_ir::{
-    Block, Func, Inst, Intrinsic, Module, Op, Param, Table, Type, Use, Value, ValueFlag,
-};
+use phistep_ir::{Block, Func, Inst, Intrinsic, Module, Op, Value, ValueFlag};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Analyses, CallGraph, Cfg};
+use crate::escape::{self, AddressUse, Effects, Summaries};
+use crate::{Analyses, Cfg};
 
 pub type Parts = u64;
 const ALL: Parts = Parts::MAX;
@@ -46,119 +45,11 @@ pub struct Access {
     kills: Parts,
 }
 
-/// What something does with a pointer that it is given.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Effects {
-    reads: bool,
-    writes: bool,
-    keeps: bool,
-}
-
-/// What each function does through each of its pointer parameters.
-#[derive(Default)]
-pub struct Summaries(Table<Param, Effects>);
-
-/// One use of an address: the effects, and on which bytes if that is known.
+/// One use of an address: its effects, and from which byte to which, if that is known.
 struct Touch {
     user: Inst,
     effects: Effects,
     bytes: Option<(u64, u64)>,
-}
-
-impl Summaries {
-    /// It starts from "nothing", and only adds effects, so it ends.
-    pub fn new(module: &Module) -> Summaries {
-        let (mut summaries, graph) = (Summaries::default(), CallGraph::new(module));
-        let params = graph.callees_first.iter().flat_map(|&func| module.params(func));
-        let pointers: Vec<Param> =
-            params.copied().filter(|&it| module[it].ty == Type::Ptr).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &param in &pointers {
-                let all = summaries.touches(module, param.into());
-                let any = |has: fn(Effects) -> bool| {
-                    all.iter().any(|touch| has(touch.effects) || touch.effects.keeps)
-                };
-                let effects = Effects {
-                    reads: any(|it| it.reads),
-                    writes: any(|it| it.writes),
-                    keeps: any(|it| it.keeps),
-                };
-                changed |= std::mem::replace(&mut summaries.0[param], effects) != effects
-                    && !graph.recursive.is_empty();
-            }
-        }
-        summaries
-    }
-
-    /// Whether a copy of a pointer may get to where it cannot be followed.
-    pub fn escapes(&self, module: &Module, base: Value) -> bool {
-        self.touches(module, base).iter().any(|touch| touch.effects.keeps)
-    }
-
-    fn touches(&self, module: &Module, base: Value) -> Vec<Touch> {
-        let (mut touches, mut pending) = (Vec::new(), vec![(base, Some(0))]);
-        while let Some((pointer, offset)) = pending.pop() {
-            for place in module.uses(pointer) {
-                if let Op::ElementPointer(..) = module[place.user].op {
-                    let step =
-                        module.address_sum(place.user.into()).filter(|sum| sum.terms.is_empty());
-                    pending.push((
-                        place.user.into(),
-                        offset
-                            .zip(step)
-                            .and_then(|(at, sum): (u64, _)| at.checked_add_signed(sum.offset)),
-                    ));
-                    continue;
-                }
-                let (effects, length) = self.effects_of(module, place);
-                let bytes = offset
-                    .zip(length)
-                    .and_then(|(start, length)| Some((start, start.checked_add(length)?)));
-                touches.push(Touch { user: place.user, effects, bytes });
-            }
-        }
-        touches
-    }
-
-    /// A write that comes with a length is sure to happen.
-    fn effects_of(&self, module: &Module, place: Use) -> (Effects, Option<u64>) {
-        let (data, slot, none) = (&module[place.user], place.slot(), Effects::default());
-        let (read, write, unknown) = (
-            Effects { reads: true, ..none },
-            Effects { writes: true, ..none },
-            Effects { reads: true, writes: true, keeps: true },
-        );
-        if let Some(ty) = module.plain_access(place) {
-            let length = module.types().is_sized(ty).then(|| module.types().stored_bytes(ty));
-            return (if slot == 0 { read } else { write }, length);
-        }
-        match module.intrinsic_called(place.user) {
-            Some(Intrinsic::Lifetime) => (none, None),
-            _ if let Some(length) = bulk_length(module, place.user) => (
-                if slot == 0 { write } else { read },
-                module.int_of(length).map(|it| it.as_count()),
-            ),
-            None if data.call().is_some() && slot < data.arguments().len() => {
-                let attributes = module.argument_attributes(place.user, slot);
-                let has = |flag| attributes.flags.contains(flag);
-                let callee = module
-                    .direct_callee(place.user)
-                    .filter(|&it| module.is_defined(it) && module[it].linkage.is_exact());
-                let seen = callee
-                    .and_then(|it| module.params(it).get(slot))
-                    .map_or(unknown, |&param| self.0[param]);
-                let effects = Effects {
-                    writes: seen.writes && !has(ValueFlag::ReadOnly)
-                        || has(ValueFlag::DeadOnReturn),
-                    keeps: seen.keeps && !has(ValueFlag::NoCapture),
-                    ..seen
-                };
-                (if attributes.by_value.is_some() { read } else { effects }, None)
-            }
-            _ => (unknown, None),
-        }
-    }
 }
 
 /// The length, if this is a `memcpy`, `memmove` or `memset` that is not volatile.
@@ -196,7 +87,14 @@ impl Object {
             }
             _ => return None,
         };
-        let touches = summaries.touches(module, base);
+        let mut touches = Vec::new();
+        for AddressUse { place, offset } in escape::uses(module, base) {
+            let (effects, length) = summaries.effects_of(module, place);
+            let bytes = offset
+                .zip(length)
+                .and_then(|(start, length)| Some((start, start.checked_add(length)?)));
+            touches.push(Touch { user: place.user, effects, bytes });
+        }
         let extent = size.or(touches.iter().filter_map(|it| Some(it.bytes?.1)).max()).unwrap_or(0);
         // The last part is kept for all that lies beyond.
         let part = extent.div_ceil(63).next_power_of_two();

@@ -3,6 +3,8 @@
 
 use phistep_ir::{Func, Inst, Module, Name, Op, Type};
 
+use crate::escape;
+
 /// Returns the slots of the plain variables; and those that must stay in memory, each with an
 /// instruction that needs its address.
 pub fn sort(module: &Module, func: Func) -> (Vec<Inst>, Vec<(Inst, Inst)>) {
@@ -10,7 +12,7 @@ pub fn sort(module: &Module, func: Func) -> (Vec<Inst>, Vec<(Inst, Inst)>) {
     let mut staying = Vec::new();
     for slot in module.insts(module.entry(func)) {
         let Some(ty) = scalar_in(module, slot) else { continue };
-        match address_user(module, slot, ty) {
+        match escape::beyond_whole_value(module, slot.into(), ty).last() {
             Some(user) => staying.push((slot, user)),
             None => plain.push(slot),
         }
@@ -28,19 +30,6 @@ pub fn scalar_in(module: &Module, inst: Inst) -> Option<Type> {
         }
         _ => None,
     }
-}
-
-/// An instruction that does more with the slot than load or store the whole of it.
-fn address_user(module: &Module, slot: Inst, ty: Type) -> Option<Inst> {
-    // A use list runs backward, so the last one found is the first in the text.
-    let mut found = None;
-    for place in module.uses(slot) {
-        let only_marks_lifetime = module.marks_lifetime(place.user);
-        if module.plain_access(place) != Some(ty) && !only_marks_lifetime {
-            found = Some(place.user);
-        }
-    }
-    found
 }
 
 /// The instruction that gives a load or a store its address.

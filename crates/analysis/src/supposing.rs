@@ -1,7 +1,7 @@
-//! What a stretch of code would compute if some of its values were certain constants. Jump threading and
-//! unrolling ask this before they copy anything, to learn what a copy would cost.
+//! What a stretch of code would compute if some of its values were certain constants. The passes that copy
+//! code ask this first, to learn what a copy would cost. Those on switches ask what each case gives.
 
-use phistep_ir::{Constant, Inst, Module, Op, Value, evaluate};
+use phistep_ir::{Block, Constant, Inst, Module, Op, Value, evaluate};
 use rustc_hash::FxHashMap;
 
 use crate::algebra::{self, Term};
@@ -18,22 +18,29 @@ impl Supposition {
         self.0.get(&value).copied().or_else(|| module.constant_of(value))
     }
 
+    /// The result of an instruction whose operands are all constants. From now on it is supposed.
+    pub fn fold(&mut self, module: &Module, inst: Inst) -> Option<Constant> {
+        let operands = module[inst].operands.iter().map(|&operand| self.constant(module, operand));
+        let result = evaluate::fold(module, inst, &operands.collect::<Option<Vec<_>>>()?)?;
+        self.suppose(inst, result);
+        Some(result)
+    }
+
+    /// Where a branch or a switch goes, if its condition is a constant.
+    pub fn successor(&self, module: &Module, terminator: Inst) -> Option<Block> {
+        let data = &module[terminator];
+        let condition = data.operands.first().filter(|_| data.is_plain_branch())?;
+        Some(data.successor_for(self.constant(module, *condition)?.as_int()?))
+    }
+
     /// Goes past an instruction, and says whether a copy of it would leave any code.
     pub fn pass(&mut self, module: &Module, inst: Inst) -> bool {
         let data = &module[inst];
         if data.is_phi() || data.op == Op::Jump || self.0.contains_key(&inst.into()) {
             return false;
         }
-        let operands: Option<Vec<Constant>> =
-            data.operands.iter().map(|&operand| self.constant(module, operand)).collect();
-        if let Some(operands) = operands {
-            if data.is_plain_branch() {
-                return false;
-            }
-            if let Some(result) = evaluate::fold(module, inst, &operands) {
-                self.suppose(inst, result);
-                return false;
-            }
+        if self.successor(module, inst).is_some() || self.fold(module, inst).is_some() {
+            return false;
         }
         let is_known = |&index: &Value| self.constant(module, index).is_some();
         if let Op::ElementPointer(..) = data.op {

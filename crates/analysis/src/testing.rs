@@ -1,7 +1,6 @@
 //! Input for the unit tests.
 
-use phistep_ir::source::Source;
-use phistep_ir::{Module, reader};
+use phistep_ir::{Module, Source, reader};
 
 /// A function `@f` whose blocks branch to each other at random.
 pub fn random_graph(seed: u64) -> Module {

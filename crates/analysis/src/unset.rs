@@ -4,8 +4,7 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use phistep_ir::source::Source;
-use phistep_ir::{Constant, Func, Module, Op};
+use phistep_ir::{Constant, Func, Module, Op, Source};
 use rustc_hash::FxHashSet;
 
 use crate::dataflow::{Actions, Direction, Flow, MAX_TABLE, Order, Worklist, problems};

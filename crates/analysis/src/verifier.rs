@@ -9,10 +9,9 @@
 //! - No two things in a function have the same name.
 
 use phistep_ir::printer::{Detail, Printer};
-use phistep_ir::source::Diagnostic;
 use phistep_ir::{
-    AtomicOp, Block, CastOp, Func, Inst, Instruction, Module, Name, Op, Type, Value, VectorOp,
-    evaluate,
+    AtomicOp, Block, CastOp, Diagnostic, Func, Inst, Instruction, Module, Name, Op, Type, Value,
+    VectorOp, evaluate,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;

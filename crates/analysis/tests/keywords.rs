@@ -2,8 +2,7 @@
 
 use phistep_analysis::{references, verify};
 use phistep_ir::reader::keywords::{Fate, Place, TABLE, keyword_of};
-use phistep_ir::source::Source;
-use phistep_ir::{Module, printer};
+use phistep_ir::{Module, Source, printer};
 
 /// A module with the word where LLVM's grammar has it.
 fn module_with(place: Place, word: &str) -> String {

@@ -2,8 +2,8 @@
 
 use phistep_driver::options::KNOBS;
 use phistep_explain::why::Answer;
+use phistep_steps::Settings;
 use phistep_steps::pane::{Mark, Pane, Role, Room, Row, Shape, Span};
-use phistep_steps::settings::Settings;
 
 use crate::glossary::GLOSSARY;
 use crate::keys::{BINDINGS, Key};

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use phistep_driver::host::{Entry, Host, Stamp};
-use phistep_ir::source::Source;
-use phistep_steps::Recording;
-use phistep_steps::settings::Settings;
+use phistep_ir::Source;
+use phistep_steps::{Recording, Settings};
 use rustc_hash::FxHashMap;
 
 /// Gives a new recording of the file, or the report of what is wrong with it.

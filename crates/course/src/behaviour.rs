@@ -6,8 +6,7 @@ use std::io::{self, BufRead, Read, Write};
 use phistep_driver::Language;
 use phistep_frontend::bril::{self, Rigour};
 use phistep_interp::{Console, Coverage, Failure, Outcome, Poison, Translations};
-use phistep_ir::source::{Diagnostic, Source, Span, printable};
-use phistep_ir::{Constant, Inst, Module, Type, Use};
+use phistep_ir::{Constant, Diagnostic, Inst, Module, Source, Span, Type, Use, printable};
 
 use crate::Checked;
 

@@ -1,6 +1,6 @@
 //! Plays a lesson against the compiler, for `learn --check`.
 
-use phistep_ir::source::series;
+use phistep_ir::series;
 use phistep_steps::Cursor;
 
 use crate::figure::Claim;

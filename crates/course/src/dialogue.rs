@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use phistep_driver::recorder;
-use phistep_ir::source::count;
+use phistep_ir::count;
 use phistep_passes::dataflow::Flowing;
 use phistep_passes::sccp::Solving;
 use phistep_passes::{dataflow, sccp};

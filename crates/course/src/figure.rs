@@ -13,8 +13,7 @@ use phistep_ir::printer::{Detail, Printer};
 use phistep_ir::source::suggestion;
 use phistep_ir::{BinaryOp, CastOp, FloatOp, Inst, Module};
 use phistep_passes::{inline, sccp, specialize};
-use phistep_steps::settings::Settings;
-use phistep_steps::{Cursor, Event, Recording};
+use phistep_steps::{Cursor, Event, Recording, Settings};
 use phistep_x86::allocate;
 
 use crate::behaviour::behaviour;

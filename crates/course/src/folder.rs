@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::Dir;
 use phistep_driver::host::{Entry, Host};
-use phistep_ir::source::Source;
+use phistep_ir::Source;
 
 use crate::Checked;
 

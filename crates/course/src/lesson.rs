@@ -4,10 +4,8 @@ use std::rc::Rc;
 
 use phistep_driver::host::Host;
 use phistep_driver::options;
-use phistep_ir::Spot;
-use phistep_ir::source::Source;
-use phistep_steps::settings::Settings;
-use phistep_steps::{Cursor, Recording};
+use phistep_ir::{Source, Spot};
+use phistep_steps::{Cursor, Recording, Settings};
 use serde::Deserialize;
 
 use crate::figure::{Claim, Figure};

@@ -25,9 +25,8 @@ use std::rc::Rc;
 use phistep_driver::host::Host;
 use phistep_driver::{Language, recorder};
 use phistep_frontend::imported::Translation;
-use phistep_ir::source::{Diagnostic, Source};
-use phistep_steps::Recording;
-use phistep_steps::settings::Settings;
+use phistep_ir::{Diagnostic, Source};
+use phistep_steps::{Recording, Settings};
 
 pub use self::behaviour::behaviour;
 pub use self::construct::{Construct, Examiner, Finding};

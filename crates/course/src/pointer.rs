@@ -12,7 +12,7 @@ use phistep_passes::mem2reg::Event::{LoadReplaced, PhiPlaced, PhiPruned, StoreRe
 use phistep_passes::mem2reg::sentences::variable_name;
 use phistep_passes::sccp::Step;
 use phistep_passes::sccp::history::change_in;
-use phistep_passes::{dataflow, inline, sccp, specialize};
+use phistep_passes::{dataflow, inline, redundant_loads, sccp, specialize, value_numbering};
 use phistep_steps::{Cursor, Event, Recording, Run};
 
 use crate::{Checked, Question};
@@ -150,7 +150,19 @@ impl Pointer {
                 by_variable.push(index);
             }
         }
-        if by_name.is_empty() { by_variable } else { by_name }
+        match (by_name.is_empty(), by_variable.is_empty()) {
+            (false, _) => by_name,
+            (true, false) => by_variable,
+            (true, true) => self.moved().map_or(Vec::new(), |moved| moved.all(recording)),
+        }
+    }
+
+    /// Stored lessons may point at a load that `value-numbering` removed, which `redundant-loads` does now.
+    fn moved(&self) -> Option<Pointer> {
+        let may_be_load =
+            self.run.pass == &value_numbering::PASS && self.kind.as_deref() == Some("redundant");
+        let run = Run::from(&redundant_loads::PASS);
+        may_be_load.then(|| Pointer { run, kind: Some("reused".into()), ..self.clone() })
     }
 }
 

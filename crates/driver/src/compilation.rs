@@ -4,11 +4,9 @@
 //! so at each stage that can be read back, those are put in the order that reading would give.
 
 use phistep_analysis::verify;
-use phistep_ir::source::{Diagnostic, Source, Span};
-use phistep_ir::{Module, printer};
+use phistep_ir::{Diagnostic, Module, Source, Span, printer};
 use phistep_passes::predicates::Predicates;
-use phistep_steps::settings::Settings;
-use phistep_steps::{Algorithm, Boundary, Context, Log, Pass, Run};
+use phistep_steps::{Algorithm, Boundary, Context, Log, Pass, Run, Settings};
 use phistep_x86::BackEnd;
 
 use crate::plan::{Planned, plan};

@@ -7,7 +7,7 @@ use std::any::Any;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use phistep_ir::source::{Diagnostic, Source};
+use phistep_ir::{Diagnostic, Source};
 
 pub trait Host {
     /// The IR that clang or rustc makes of a program, whose name gives its language.

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use phistep_analysis::{unset, verify};
 use phistep_frontend::{bril, imported, rung};
-use phistep_ir::source::{Diagnostic, Source};
-use phistep_ir::{Module, reader};
-use phistep_steps::settings::Settings;
+use phistep_ir::{Diagnostic, Module, Source, reader};
+use phistep_steps::Settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Language {

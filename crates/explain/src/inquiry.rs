@@ -9,9 +9,8 @@ use phistep_analysis::{Analyses, checks};
 use phistep_driver::{Language, recorder};
 use phistep_ir::{Edit, Inst, Module, Value};
 use phistep_passes::mem2reg;
-use phistep_steps::settings::Settings;
 use phistep_steps::words::{Dialect, SourceTypes, Spelling, Words};
-use phistep_steps::{Cursor, Pass, Recording, SolverRole, State};
+use phistep_steps::{Cursor, Pass, Recording, Settings, SolverRole, State};
 
 use crate::observations::Observations;
 use crate::outcome::Outcome;

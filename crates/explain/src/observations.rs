@@ -6,8 +6,7 @@ use std::io;
 
 use phistep_frontend::bril;
 use phistep_interp::{Console, Coverage};
-use phistep_ir::source::Source;
-use phistep_ir::{Block, Module, Op, Value};
+use phistep_ir::{Block, Module, Op, Source, Value};
 use rustc_hash::FxHashMap;
 
 /// After the input that the program states, it is given each of these whenever it reads a number.

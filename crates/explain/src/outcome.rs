@@ -8,8 +8,7 @@ use std::rc::Rc;
 
 use phistep_analysis::relations::Memory;
 use phistep_analysis::{Analyses, Lattice, Range, guards, relations};
-use phistep_ir::source::Span;
-use phistep_ir::{Exact, Inst, Int, Module, Op, Value};
+use phistep_ir::{Exact, Inst, Int, Module, Op, Span, Value};
 use phistep_passes::sccp::Solving;
 use phistep_passes::{rewrite, sccp};
 use phistep_steps::{Cursor, Recording, Run, State};

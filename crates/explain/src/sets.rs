@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use phistep_analysis::dataflow::Node;
-use phistep_ir::source::printable;
-use phistep_ir::{Block, Inst, Name, Type, Value};
+use phistep_ir::{Block, Inst, Name, Type, Value, printable};
 use phistep_passes::dataflow::members::findings;
 use phistep_passes::dataflow::{Event, Fact, Flowing, Side, Topic};
 use phistep_passes::sccp::Solving;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use phistep_ir::source::series;
+use phistep_ir::series;
 use phistep_passes::loops::vectorize;
 use phistep_passes::sccp::{Found, Solving, Step};
 use phistep_passes::specialize::ranges;

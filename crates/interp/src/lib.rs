@@ -26,8 +26,7 @@ use std::io::{self, BufRead, Write};
 use std::rc::Rc;
 
 use phistep_ir::runtime::TRAP_STATUS;
-use phistep_ir::source::{Diagnostic, Source, Span};
-use phistep_ir::{Func, Hooks, Module, Table, Type};
+use phistep_ir::{Diagnostic, Func, Hooks, Module, Source, Span, Table, Type};
 use smallvec::SmallVec;
 
 use self::calls::Callee;

@@ -3,8 +3,7 @@
 use std::io;
 
 use phistep_ir::evaluate::vectors;
-use phistep_ir::source::Source;
-use phistep_ir::{Constant, Inst, Module};
+use phistep_ir::{Constant, Inst, Module, Source};
 use rustc_hash::FxHashMap;
 
 use crate::code::Home;

@@ -46,6 +46,7 @@ impl<I: Id> Links<I> {
         *right.map_or(&mut chain.last, |right| &mut self.neighbours[right].0) = left;
     }
 
+    #[inline]
     pub fn next(&self, item: I) -> Option<I> {
         self.neighbours[item].1
     }

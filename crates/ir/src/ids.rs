@@ -23,10 +23,12 @@ macro_rules! define_ids {
         pub struct $name(std::num::NonZeroU32);
 
         impl $crate::ids::Id for $name {
+            #[inline]
             fn new(index: usize) -> Self {
                 Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
             }
 
+            #[inline]
             fn index(self) -> usize {
                 self.0.get() as usize - 1
             }
@@ -154,12 +156,14 @@ impl<I: Id, T: Clone> FromIterator<T> for Arena<I, T> {
 impl<I: Id, T> Index<I> for Arena<I, T> {
     type Output = T;
 
+    #[inline]
     fn index(&self, id: I) -> &T {
         self.items.get(id.index()).expect("an id comes from its arena")
     }
 }
 
 impl<I: Id, T: Clone> IndexMut<I> for Arena<I, T> {
+    #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         self.items.get_mut(id.index(), || unreachable!("an id comes from its arena"))
     }
@@ -191,6 +195,7 @@ impl<I: Id, T: Hash + Eq> Pool<I, T> {
 impl<I: Id, T> Index<I> for Pool<I, T> {
     type Output = T;
 
+    #[inline]
     fn index(&self, id: I) -> &T {
         &self.items[id.index()]
     }
@@ -213,12 +218,14 @@ impl<I, T: Default> Default for Table<I, T> {
 impl<I: Id, T> Index<I> for Table<I, T> {
     type Output = T;
 
+    #[inline]
     fn index(&self, id: I) -> &T {
         self.items.get(id.index()).unwrap_or(&self.default)
     }
 }
 
 impl<I: Id, T: Default + Clone> IndexMut<I> for Table<I, T> {
+    #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         self.items.get_mut(id.index(), T::default)
     }

@@ -49,6 +49,7 @@ pub use opaque::{
     Text, requested_symbol,
 };
 pub use pools::Hooks;
+pub use source::{Diagnostic, Source, Span, count, printable, series};
 pub use spot::Spot;
 pub use target::{DataLayout, Target, TargetOptions, UnstatedLayout};
 pub use types::{Aggregate, Signature, Type, Types};

@@ -164,16 +164,19 @@ impl Module {
         self.layout.block_links.next(block)
     }
 
+    #[inline]
     pub fn terminator(&self, block: Block) -> Inst {
         self.layout.insts[block].last.expect("a finished block ends in a terminator")
     }
 
     /// One entry for each edge, so a block may be there twice.
+    #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         &self[self.terminator(block)].blocks
     }
 
     /// The block that holds an instruction, or held it last.
+    #[inline]
     pub fn block_of(&self, inst: Inst) -> Block {
         self.layout.inst_owners[inst].expect("an instruction is made in a block")
     }
@@ -247,6 +250,7 @@ impl Module {
         self[place.user].operands[place.slot()]
     }
 
+    #[inline]
     pub fn type_of(&self, value: Value) -> Type {
         match value {
             Value::Inst(inst) => self[inst].ty,
@@ -289,6 +293,7 @@ impl Module {
     }
 
     /// The instruction that computes a value, if one does.
+    #[inline]
     pub fn definition(&self, value: Value) -> Option<&Instruction> {
         value.as_inst().map(|inst| &self[inst])
     }
@@ -392,6 +397,7 @@ macro_rules! index_module {
         impl Index<$id> for Module {
             type Output = $item;
 
+            #[inline]
             fn index(&self, id: $id) -> &$item {
                 &self.$($field).+[id]
             }

@@ -1,10 +1,9 @@
 //! Writes new instructions, one after another, for the passes that expand one into several.
 
-use phistep_ir::source::Span;
 use phistep_ir::{
     BinaryOp, Block, Call, CastOp, Comparison, Constant, Editor, Flags, Function, Inst,
-    Instruction, Int, Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Type, Value,
-    evaluate,
+    Instruction, Int, Linkage, Module, Name, Names, Op, Parameter, Place, Signature, Span, Type,
+    Value, evaluate,
 };
 use phistep_steps::Log;
 

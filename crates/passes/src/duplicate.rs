@@ -9,7 +9,7 @@
 //! Rastello and Bouchez Tichadou, "SSA-based Compiler Design", 2022, chapter 5.
 
 use indexmap::IndexMap;
-use phistep_analysis::{Analyses, Cfg};
+use phistep_analysis::{Analyses, Cfg, Definition, Definitions};
 use phistep_ir::{
     Block, Constant, Func, FunctionFlag, Inst, Instruction, Module, Op, Place, Use, Value,
 };
@@ -133,20 +133,12 @@ pub fn repair(builder: &mut Builder<'_>, analyses: &Analyses, regions: &[Region]
             let mut homes: Vec<Block> = copies.iter().map(|copy| copy.block(block)).collect();
             homes.push(block);
             homes.retain(|&home| cfg.is_reachable(home));
-            let joins = frontiers.iterated(&homes);
-            let marked: FxHashSet<Block> = joins.iter().chain(&homes).copied().collect();
-            let nearest = &dominators.nearest_of(marked.into_iter());
-            for (value, uses) in values {
-                let versions =
-                    copies.iter().map(|copy| (copy.block(block), copy.value(value.into())));
-                let mut variable = Variable {
-                    original: value,
-                    at_end: versions.chain([(block, value.into())]).collect(),
-                    phis: IndexMap::default(),
-                    nearest,
-                };
-                variable.mend(builder, &cfg, uses);
-                phis.extend(variable.phis.into_values());
+            let definitions = Definitions::new(&dominators, &frontiers, &homes);
+            for (original, uses) in values {
+                let copied =
+                    copies.iter().map(|copy| (copy.block(block), copy.value(original.into())));
+                let versions = copied.chain([(block, original.into())]).collect();
+                phis.extend(rewrite_uses(builder, &cfg, &definitions, original, &versions, uses));
             }
         }
     }
@@ -171,50 +163,41 @@ fn used_outside(
     found
 }
 
-/// One value and its copies.
-struct Variable<'a> {
+/// Gives each use the version of a value that reaches it, and returns the phis that this took.
+fn rewrite_uses(
+    builder: &mut Builder<'_>,
+    cfg: &Cfg,
+    definitions: &Definitions<'_>,
     original: Inst,
-    at_end: FxHashMap<Block, Value>,
-    /// Only those that some use has asked for.
-    phis: IndexMap<Block, Inst, FxBuildHasher>,
-    /// The closest block, up the dominator tree, that has a definition or may need a phi.
-    nearest: &'a dyn Fn(Block) -> Option<Block>,
-}
-
-impl Variable<'_> {
-    fn mend(&mut self, builder: &mut Builder<'_>, cfg: &Cfg, uses: Vec<Use>) {
-        for place in uses {
-            let value = self.reaching(builder, builder.module.block_of_use(place));
-            builder.log.edit(builder.module).set_operand(place, value);
-        }
-        // Filling in one phi may ask for more.
-        let mut filled = 0;
-        while let Some((&block, &phi)) = self.phis.get_index(filled) {
-            filled += 1;
-            let ways = cfg.predecessors(block);
-            let operands = ways.iter().map(|&way| self.reaching(builder, way)).collect();
-            builder.log.edit(builder.module).update(phi, |data| {
-                (data.operands, data.blocks) = (operands, ways.into());
-            });
-        }
+    versions: &FxHashMap<Block, Value>,
+    uses: Vec<Use>,
+) -> Vec<Inst> {
+    let Builder { module, log, names, .. } = builder;
+    let Instruction { ty, span, .. } = module[original];
+    let read = uses.iter().filter_map(|&place| definitions.at_end(module.block_of_use(place)));
+    let mut phis: IndexMap<Block, Inst, FxBuildHasher> = IndexMap::default();
+    for block in definitions.needed_phis(cfg, read) {
+        let data =
+            Instruction::new(Op::Phi, ty, [], span).named(names.like(&module[original].name));
+        phis.insert(block, log.edit(module).insert(data, Place::Start(block)));
+        log.edit(module).note_descent(phis[&block], original);
     }
-
-    fn reaching(&mut self, builder: &mut Builder<'_>, block: Block) -> Value {
-        let Builder { module, log, names, .. } = builder;
-        let (ty, span) = (module[self.original].ty, module[self.original].span);
-        let Some(home) = (self.nearest)(block) else { return module.literal(Constant::Poison(ty)) };
-        if let Some(&value) = self.at_end.get(&home) {
-            return value;
-        }
-        let phi = self.phis.entry(home).or_insert_with(|| {
-            let name = names.like(&module[self.original].name);
-            let data = Instruction::new(Op::Phi, ty, [], span).named(name);
-            let phi = log.edit(module).insert(data, Place::Start(home));
-            log.edit(module).note_descent(phi, self.original);
-            phi
-        });
-        (*phi).into()
+    let reaching = |module: &mut Module, block: Block| match definitions.at_end(block) {
+        Some(Definition::Assignment(home)) => versions[&home],
+        Some(Definition::Phi(home)) => phis[&home].into(),
+        None => module.literal(Constant::Poison(ty)),
+    };
+    for place in uses {
+        let value = reaching(module, module.block_of_use(place));
+        log.edit(module).set_operand(place, value);
     }
+    for (&block, &phi) in &phis {
+        let predecessors = cfg.predecessors(block);
+        let operands = predecessors.iter().map(|&from| reaching(module, from)).collect();
+        log.edit(module)
+            .update(phi, |data| (data.operands, data.blocks) = (operands, predecessors.into()));
+    }
+    phis.into_values().collect()
 }
 
 #[derive(strum::IntoStaticStr)]

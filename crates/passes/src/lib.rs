@@ -10,6 +10,7 @@ pub mod copy_forwarding;
 pub mod dataflow;
 pub mod dead_code;
 pub mod dead_stores;
+pub mod if_conversion;
 pub mod inline;
 pub mod jump_threading;
 pub mod lazy_code_motion;

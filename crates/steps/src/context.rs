@@ -1,8 +1,7 @@
 //! All that a pass is given.
 
 use phistep_analysis::Analyses;
-use phistep_ir::source::Source;
-use phistep_ir::{Block, Func, Inst, Module, Value};
+use phistep_ir::{Block, Func, Inst, Module, Source, Value};
 
 use crate::settings::Settings;
 use crate::{Log, TypeMap};

@@ -9,10 +9,7 @@ use crate::words::Words;
 use crate::{Run, State, Turn};
 
 /// All that other code needs of an event. A pass implements it in its `sentences.rs`.
-pub trait Narrated: Any {
-    /// A short name for the sort of event, such as `store-removed`. JSON and lessons use it.
-    fn kind(&self) -> &'static str;
-
+pub trait Narrated: Any + Kind {
     /// What it is about, in the state after it. `None` for the whole module.
     fn focus(&self, state: &State) -> Option<Spot>;
 
@@ -44,6 +41,21 @@ pub trait Narrated: Any {
     /// Whether a solver's worklists have run empty.
     fn is_settled(&self) -> bool {
         false
+    }
+}
+
+/// An enum gets this by deriving `strum::IntoStaticStr`.
+pub trait Kind {
+    /// A short name for the sort of event, such as `store-removed`. JSON and lessons use it.
+    fn kind(&self) -> &'static str;
+}
+
+impl<E> Kind for E
+where
+    for<'a> &'a E: Into<&'static str>,
+{
+    fn kind(&self) -> &'static str {
+        self.into()
     }
 }
 
@@ -117,10 +129,6 @@ pub enum Boundary {
 }
 
 impl Narrated for Boundary {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         None
     }

@@ -20,11 +20,13 @@ pub mod words;
 
 pub use self::context::{Context, Item};
 pub use self::cursor::Cursor;
-pub use self::event::{Boundary, Event, Fate, Narrated, Weight};
+pub use self::event::{Boundary, Event, Fate, Kind, Narrated, Weight};
 pub use self::functions::Scope;
 pub use self::log::{Log, Record};
 pub use self::pass::{Algorithm, CodeForm, Pass, Run, SolverRole};
 pub use self::recording::Recording;
+pub use self::settings::Settings;
 pub use self::state::State;
 pub use self::story::{Story, Tally, Turn};
 pub use self::type_map::TypeMap;
+pub use self::words::Words;

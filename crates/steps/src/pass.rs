@@ -5,8 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use phistep_analysis::dataflow::Flow;
-use phistep_ir::source::Diagnostic;
-use phistep_ir::{Func, Spot};
+use phistep_ir::{Diagnostic, Func, Spot};
 
 use crate::pane::{Facts, Pane, Scene, Span, listing};
 use crate::{Context, Story, TypeMap};

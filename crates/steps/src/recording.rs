@@ -5,8 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use phistep_ir::printer::Subscripts;
-use phistep_ir::source::{Diagnostic, Source};
-use phistep_ir::{Edit, Func, Module, Spot};
+use phistep_ir::{Diagnostic, Edit, Func, Module, Source, Spot};
 
 use crate::settings::Settings;
 use crate::{Boundary, Cursor, Event, Log, Pass, Record, Run, State, Tally, TypeMap, Weight};

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use phistep_analysis::cpu::Cpu;
 use phistep_analysis::dataflow::{Analysis, Order};
 use phistep_ir::{TargetOptions, UnstatedLayout};
 
@@ -74,22 +75,6 @@ pub enum Level {
     /// Also the sharper solver, algebra, the passes on memory, branches and loops, and the vectorizer
     #[value(name = "2")]
     O2,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Cpu {
-    /// Any: it has SSE2, with vectors of 16 bytes
-    #[value(name = "x86-64")]
-    Baseline,
-    /// Most since 2015: it has AVX2, with vectors of 32 bytes
-    #[value(name = "x86-64-v3")]
-    Avx2,
-}
-
-impl Cpu {
-    pub fn vector_bytes(self) -> usize {
-        if self == Cpu::Avx2 { 32 } else { 16 }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]

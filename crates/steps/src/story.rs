@@ -1,6 +1,6 @@
 //! The sentences with which a pass begins and ends.
 
-use phistep_ir::source::count;
+use phistep_ir::count;
 
 use crate::settings::Settings;
 use crate::words::Words;

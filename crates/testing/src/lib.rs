@@ -1,14 +1,14 @@
 //! Programs for the tests of every crate. It is not published.
 
 pub mod generator;
+pub mod pass_cases;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use phistep_driver::{Language, options, recorder};
-use phistep_ir::source::Source;
-use phistep_steps::Recording;
-use phistep_steps::settings::Settings;
+use phistep_ir::Source;
+use phistep_steps::{Recording, Settings};
 
 pub fn record(source: Source) -> Rc<Recording> {
     record_with(source, "")

@@ -8,17 +8,15 @@ mod data;
 mod emit;
 pub mod lines;
 pub mod machine;
-mod moves;
+pub mod moves;
 mod sections;
 pub mod select;
 mod support;
 mod symbols;
 
 use phistep_analysis::Analyses;
-use phistep_ir::source::{Diagnostic, Source};
-use phistep_ir::{Func, Module, runtime};
-use phistep_steps::settings::Settings;
-use phistep_steps::{Context, Log};
+use phistep_ir::{Diagnostic, Func, Module, Source, runtime};
+use phistep_steps::{Context, Log, Settings};
 
 use self::allocate::Event;
 use self::lines::Atoms;

@@ -3,13 +3,12 @@
 //! No code is made for landing pads, so a program that throws or catches is refused. One that only calls a
 //! library which *may* throw is built. Nothing of its own would catch that, and it aborts with a message.
 
+use phistep_analysis::cpu::Cpu;
 use phistep_analysis::references;
-use phistep_ir::source::{Diagnostic, Source, Span};
 use phistep_ir::{
-    Aggregate, BinaryOp, Block, Constant, Construct, Form, Func, Global, Inst, Module, Op, Symbol,
-    Type, Types,
+    Aggregate, BinaryOp, Block, Constant, Construct, Diagnostic, Form, Func, Global, Inst, Module,
+    Op, Source, Span, Symbol, Type, Types,
 };
-use phistep_steps::settings::Cpu;
 use rustc_hash::FxHashSet;
 
 use crate::select::can_be_packed;

@@ -12,8 +12,7 @@ use phistep_analysis::dataflow::Analysis;
 use phistep_course::judge::{self, Demands, Judgement, Verdict, Version};
 use phistep_driver::Language;
 use phistep_frontend::bril;
-use phistep_ir::printer;
-use phistep_ir::source::{Source, printable};
+use phistep_ir::{Source, printable, printer};
 use phistep_steps::settings::{Settings, name_of};
 use serde::Serialize;
 use serde_json::json;
@@ -25,7 +24,6 @@ use super::{Failure, Outcome, input, meter, output};
 const VERSION: u32 = 1;
 const MAX_SETS_MEBIBYTES: u64 = 128;
 
-/// Judge someone else's pass, or their dataflow sets; exit with 1 if they are wrong
 #[derive(clap::Args)]
 #[command(override_usage = "phistep check BEFORE AFTER [OPTIONS]\n       \
                             phistep check FILE... --filter COMMAND [OPTIONS]\n       \

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use phistep_course::judge::sets::Comparison;
 use phistep_course::judge::{Run, Verdict};
-use phistep_ir::source::{count, printable, series};
+use phistep_ir::{count, printable, series};
 use phistep_steps::words::list;
 
 use super::Judged;

@@ -12,8 +12,7 @@ use phistep_analysis::cost;
 use phistep_driver::{options, recorder};
 use phistep_explain::Summary;
 use phistep_interp::Console;
-use phistep_ir::Module;
-use phistep_ir::source::Source;
+use phistep_ir::{Module, Source};
 use phistep_passes::sccp;
 use phistep_passes::sccp::history::backlog;
 use phistep_steps::{Cursor, Recording, Run};
@@ -29,7 +28,6 @@ const PLOT_WIDTH: usize = 24;
 /// About a second of interpreting.
 const MAX_STEPS: u64 = 100_000_000;
 
-/// Compile twice, and print the two runs side by side
 #[derive(clap::Args)]
 pub struct Compare {
     /// What to change for the second run, such as '--worklist values' [default with --analysis: each order]

@@ -1,10 +1,9 @@
 //! Each rule is put to every choice of its constants, flags and types, at small widths. Wherever the real
 //! matcher takes it, the result must do what the pattern did, for every value of the variables and for poison.
 
-use phistep_ir::source::Span;
 use phistep_ir::{
     BinaryOp, Flag, Flags, Func, Function, Instruction, Linkage, Name, Parameter, Place, Signature,
-    Signedness,
+    Signedness, Span,
 };
 
 use super::*;

@@ -16,7 +16,7 @@ use phistep_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{base_of, is_in_local, is_variable};
-use crate::objects::Summaries;
+use crate::escape::{self, Summaries};
 use crate::{CallGraph, KnownBits, objects, references};
 
 /// A longer chain of offsets is not added up.
@@ -54,6 +54,8 @@ enum Object {
 pub struct Aliases {
     summaries: Summaries,
     inside_constants: FxHashSet<Symbol>,
+    /// An address with one of these for its base may be in another variable.
+    compared: FxHashSet<Value>,
     /// The functions that write to nothing but their own locals.
     only_read: FxHashSet<Func>,
     objects: FxHashMap<Value, Object>,
@@ -65,6 +67,7 @@ impl Aliases {
         let mut aliases = Aliases {
             summaries: Summaries::new(module),
             inside_constants: references::inside_constants(module),
+            compared: super::compared_globals(module),
             only_read: FxHashSet::default(),
             objects: FxHashMap::default(),
             addresses: FxHashMap::default(),
@@ -117,7 +120,11 @@ impl Aliases {
     pub fn may_write(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
         match self.writes(module, inst) {
             Writes::Nothing => false,
-            _ if matches!(location.base, Value::Global(global) if module[global].constant) => false,
+            _ if matches!(location.base, Value::Global(global) if module[global].constant)
+                && !self.compared.contains(&location.base) =>
+            {
+                false
+            }
             Writes::Through(address) => self.touches(module, inst, address, location),
             Writes::Anything => self.can_reach(module, inst, location),
         }
@@ -226,11 +233,12 @@ impl Aliases {
             _ => false,
         };
         let object = match base {
+            _ if self.compared.contains(&base) => Object::Unknown,
             _ if is_own => Object::Own { is_hidden: !self.summaries.escapes(module, base) },
             Value::Global(global) if is_variable(module, base) => Object::Global {
                 is_hidden: module[global].linkage.is_local()
                     && !self.inside_constants.contains(&Symbol::Global(global))
-                    && is_only_accessed(module, base),
+                    && escape::beyond_accesses(module, base).next().is_none(),
             },
             Value::Param(_) => Object::Argument,
             _ => Object::Unknown,
@@ -330,19 +338,4 @@ fn is_allocation(module: &Module, inst: Inst) -> bool {
     let callee = module.direct_callee(inst).map(|func| &module[func].result);
     let mut results = module[inst].call().map(|call| &call.result).into_iter().chain(callee);
     results.any(|result| result.flags.contains(ValueFlag::NoAlias))
-}
-
-/// Whether nothing is done with an address but to load and store there, or at an offset.
-fn is_only_accessed(module: &Module, base: Value) -> bool {
-    let mut pending = vec![base];
-    while let Some(pointer) = pending.pop() {
-        for place in module.uses(pointer) {
-            if let Op::ElementPointer(..) = module[place.user].op {
-                pending.push(place.user.into());
-            } else if module.plain_access(place).is_none() {
-                return false;
-            }
-        }
-    }
-    true
 }

@@ -2,7 +2,7 @@
 //!
 //! An address is followed back to its *base*, the pointer that it is an offset from. No correct
 //! program gets from one variable to another by an offset, so different variables never overlap.
-//! That is all that the passes of `-O1` need; [`Aliases`] knows more, down to the byte.
+//! [`Aliases`] knows more, down to the byte.
 
 mod locations;
 
@@ -11,34 +11,19 @@ use rustc_hash::FxHashSet;
 
 pub use self::locations::{Aliases, Location};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Alias {
-    /// The two are the same address.
-    Same,
-    /// They are offsets from one base, and may or may not overlap.
-    SameBase,
-    /// They are in different variables.
-    Apart,
-    Unknown,
+pub fn share_base(module: &Module, one: Value, other: Value) -> bool {
+    base_of(module, one) == base_of(module, other)
 }
 
-pub fn between(module: &Module, one: Value, other: Value) -> Alias {
-    let (one_base, other_base) = (base_of(module, one), base_of(module, other));
-    if one == other {
-        Alias::Same
-    } else if one_base == other_base {
-        Alias::SameBase
-    } else if is_variable(module, one_base) && is_variable(module, other_base) {
-        Alias::Apart
-    } else {
-        Alias::Unknown
-    }
+pub fn are_in_different_variables(module: &Module, one: Value, other: Value) -> bool {
+    let [one, other] = [one, other].map(|pointer| base_of(module, pointer));
+    one != other && is_variable(module, one) && is_variable(module, other)
 }
 
 /// The globals that some pointer is tested for being equal to. Where it is, LLVM's solver puts the global in
 /// that pointer's place, although the pointer may be to the end of the variable before it. So an address
 /// that has such a global for its base may be in another variable.
-pub fn compared_globals(module: &Module) -> FxHashSet<Value> {
+fn compared_globals(module: &Module) -> FxHashSet<Value> {
     let mut compared = FxHashSet::default();
     for inst in module.definitions().flat_map(|func| module.insts_of(func)) {
         if matches!(module[inst].op, Op::Compare(test) if test.is_equality()) {
@@ -48,12 +33,6 @@ pub fn compared_globals(module: &Module) -> FxHashSet<Value> {
         }
     }
     compared
-}
-
-impl Alias {
-    pub fn shares_base(self) -> bool {
-        matches!(self, Alias::Same | Alias::SameBase)
-    }
 }
 
 pub fn base_of(module: &Module, mut pointer: Value) -> Value {

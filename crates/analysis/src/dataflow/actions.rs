@@ -4,8 +4,7 @@ use indexmap::IndexSet;
 use phistep_ir::ids::{Arena, Id};
 use phistep_ir::printer::{Detail, Printer, formula};
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::{Source, Span};
-use phistep_ir::{Inst, Intrinsic, Module, Op, Value};
+use phistep_ir::{Inst, Intrinsic, Module, Op, Source, Span, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 

@@ -9,8 +9,7 @@
 use indexmap::IndexMap;
 use phistep_ir::ids::{Arena, Id};
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::{Span, printable};
-use phistep_ir::{BinaryOp, Block, Func, Inst, Module, Name, Op, Type, Value};
+use phistep_ir::{BinaryOp, Block, Func, Inst, Module, Name, Op, Span, Type, Value, printable};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Graph, Member, Node};

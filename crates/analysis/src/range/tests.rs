@@ -181,9 +181,8 @@ fn every_result_of_an_intrinsic_is_in_its_range() {
                 Saturating(BinaryOp::Add, reading),
                 Saturating(BinaryOp::Sub, reading),
             ] {
-                pairs.iter().for_each(|&(one, other)| {
-                    check(intrinsic, left.intrinsic(intrinsic, right), &[one, other])
-                });
+                let range = left.intrinsic(intrinsic, right);
+                pairs.iter().for_each(|&(one, other)| check(intrinsic, range, &[one, other]));
             }
         }
     });

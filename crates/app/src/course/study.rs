@@ -9,11 +9,9 @@ use phistep_course::{
 };
 use phistep_driver::host::Host;
 use phistep_driver::options::KNOBS;
-use phistep_ir::Spot;
-use phistep_ir::source::{Source, count, series};
-use phistep_steps::Recording;
+use phistep_ir::{Source, Spot, count, series};
 use phistep_steps::pane::{Role, Room, Row};
-use phistep_steps::settings::Settings;
+use phistep_steps::{Recording, Settings};
 
 use super::asking::Asking;
 use super::evidence::{self, Evidence, spots_named};

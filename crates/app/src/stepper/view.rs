@@ -1,7 +1,6 @@
 //! Builds what the stepper shows. Nothing here changes it.
 
-use phistep_ir::source::count;
-use phistep_ir::{Func, Spot};
+use phistep_ir::{Func, Spot, count};
 use phistep_passes::sccp::{self, Solving};
 use phistep_steps::pane::{Looking, Pane, Room, Scene, listing};
 use phistep_steps::settings::name_of;

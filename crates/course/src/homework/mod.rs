@@ -15,9 +15,8 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use phistep_driver::options;
-use phistep_ir::source::Source;
-use phistep_steps::Recording;
-use phistep_steps::settings::Settings;
+use phistep_ir::Source;
+use phistep_steps::{Recording, Settings};
 use serde::Deserialize;
 
 pub use self::pile::{Student, sort_out};

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use phistep_ir::source::Source;
+use phistep_ir::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::download::Item;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use indexmap::IndexMap;
-use phistep_ir::source::{Source, count, series};
+use phistep_ir::{Source, count, series};
 
 use super::{ANSWERS, Exercise, FILE, SHEET, Variant, fill, student_id};
 use crate::construct::Allowance;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use phistep_ir::source::Source;
+use phistep_ir::Source;
 use phistep_steps::words::list;
 
 use super::download::Item;

@@ -3,8 +3,7 @@
 use phistep_analysis::{Cfg, Dominators, slots};
 use phistep_driver::Language;
 use phistep_frontend::bril::{self, SHADOW};
-use phistep_ir::source::{Diagnostic, Span};
-use phistep_ir::{Func, Inst, Int, Kept, Linkage, Module, Name, Op, Value};
+use phistep_ir::{Diagnostic, Func, Inst, Int, Kept, Linkage, Module, Name, Op, Span, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Version;

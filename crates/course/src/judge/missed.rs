@@ -7,12 +7,10 @@ use phistep_analysis::dataflow::{Action, Flow};
 use phistep_driver::{Language, options, recorder};
 use phistep_explain::report;
 use phistep_frontend::bril;
-use phistep_ir::source::{Source, Span, printable};
-use phistep_ir::{Func, Inst, Op, Spot};
+use phistep_ir::{Func, Inst, Op, Source, Span, Spot, printable};
 use phistep_passes::dataflow::{Event, Flowing, Side};
 use phistep_passes::{dead_code, rewrite, value_numbering};
-use phistep_steps::settings::Settings;
-use phistep_steps::{Cursor, Fate, Recording};
+use phistep_steps::{Cursor, Fate, Recording, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 

@@ -8,8 +8,7 @@ mod runs;
 pub mod sets;
 
 use phistep_driver::Language;
-use phistep_ir::Module;
-use phistep_ir::source::{Diagnostic, Source};
+use phistep_ir::{Diagnostic, Module, Source};
 use serde::Serialize;
 
 pub use self::missed::Missed;

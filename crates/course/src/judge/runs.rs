@@ -4,8 +4,7 @@ use phistep_analysis::{Cfg, checks};
 use phistep_driver::Language;
 use phistep_frontend::bril;
 use phistep_interp::{Coverage, Failure, Poison};
-use phistep_ir::source::count;
-use phistep_ir::{Func, Inst, Module, Op};
+use phistep_ir::{Func, Inst, Module, Op, count};
 
 use super::{Demands, Judgement, Run, Verdict, Version, inputs, located};
 use crate::behaviour::{Behaviour, Limits, Runnable};

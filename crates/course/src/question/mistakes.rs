@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use phistep_analysis::{Lattice, Range};
-use phistep_ir::source::series;
-use phistep_ir::{Int, Type};
+use phistep_ir::{Int, Type, series};
 
 use super::spelling::{self, Spelt};
 use crate::Checked;

@@ -8,8 +8,7 @@ pub(super) mod spelling;
 
 use indexmap::IndexSet;
 use phistep_analysis::{Cell, Lattice};
-use phistep_ir::source::series;
-use phistep_ir::{Block, Inst, Module, Op, Spot, Type, Value};
+use phistep_ir::{Block, Inst, Module, Op, Spot, Type, Value, series};
 use phistep_passes::predicates::{Bound, Constraint, Renaming};
 use phistep_passes::sccp::history::{change_in, changes_of};
 use phistep_passes::sccp::reasons::value_is;

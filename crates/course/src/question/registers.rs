@@ -1,6 +1,6 @@
 //! Questions about colouring the interference graph.
 
-use phistep_ir::source::count;
+use phistep_ir::count;
 use phistep_steps::Cursor;
 use phistep_x86::allocate::{Allocating, Event, Obstacle, Shortage};
 use phistep_x86::machine::Temp;

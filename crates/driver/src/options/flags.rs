@@ -2,12 +2,13 @@
 
 use clap::Parser;
 use clap::builder::BoolishValueParser;
+use phistep_analysis::cpu::Cpu;
 use phistep_analysis::dataflow::{Analysis, Order};
-use phistep_ir::source::Source;
+use phistep_ir::Source;
 use phistep_passes::specialize;
 use phistep_steps::Run;
 use phistep_steps::settings::{
-    Allocator, Cpu, LatticeKind, Level, Notation, Settings, SsaForm, WorklistDesign,
+    Allocator, LatticeKind, Level, Notation, Settings, SsaForm, WorklistDesign,
 };
 
 use super::names::{PassList, RunParser, pass_list, pass_list_help};

@@ -51,7 +51,6 @@ fn knob(name: &str, kind: Kind) -> Knob {
     Knob { name: name.into(), kind }
 }
 
-/// A new knob goes last, since lessons reach the others by counting key presses.
 pub static KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
     let mut knobs = options_of_passes();
     knobs.extend(skips_of(Level::O1));

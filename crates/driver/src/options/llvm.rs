@@ -2,10 +2,9 @@
 
 use std::ffi::OsString;
 
-use phistep_ir::source::Source;
+use phistep_ir::Source;
 use phistep_passes::{mem2reg, sccp, specialize};
-use phistep_steps::Run;
-use phistep_steps::settings::Settings;
+use phistep_steps::{Run, Settings};
 
 use super::with_flags;
 

@@ -6,8 +6,7 @@ mod tests;
 
 use std::rc::Rc;
 
-use phistep_ir::Module;
-use phistep_ir::source::Source;
+use phistep_ir::{Module, Source};
 use phistep_passes::sccp;
 use phistep_steps::settings::{Notation, Settings};
 use phistep_steps::{Item, Log, Recording, Run};

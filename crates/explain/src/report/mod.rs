@@ -13,8 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use phistep_ir::source::count;
-use phistep_ir::{Func, Inst, Op, Spot};
+use phistep_ir::{Func, Inst, Op, Spot, count};
 use phistep_steps::words::list;
 use phistep_steps::{Fate, Recording, Run};
 use rustc_hash::{FxHashMap, FxHashSet};

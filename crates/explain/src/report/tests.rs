@@ -4,7 +4,7 @@
 use std::mem::discriminant;
 
 use phistep_driver::recorder;
-use phistep_steps::settings::Settings;
+use phistep_steps::Settings;
 use phistep_testing as testing;
 
 use super::*;

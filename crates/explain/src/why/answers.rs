@@ -187,11 +187,16 @@ pub fn about_line(recording: &Rc<Recording>, line: usize) -> Vec<Answer> {
     let own = &Inquiry::of(recording).own;
     let remarks: Vec<&Remark> =
         all_remarks(recording).iter().filter(|it| it.is_about(line)).collect();
-    let (urgent, others): (Vec<&Remark>, Vec<&Remark>) =
-        remarks.iter().partition(|it| it.fate.stays() && it.fate != Fate::Needed);
     let on_line = |inst: &Inst| recording.source.line_of(own.last[*inst].span) == Some(line);
     let left: Vec<Inst> =
         own.last.definitions().flat_map(|func| own.last.insts_of(func)).filter(on_line).collect();
+    // A load that stays is seldom what is asked about, if the line also has a test.
+    let has_test = left.iter().any(|&inst| matches!(own.last[inst].op, Op::Compare(_)));
+    let is_load = |inst: &Inst| matches!(own.last[*inst].op, Op::Load(_));
+    let is_urgent = |it: &&Remark| {
+        it.fate.stays() && it.fate != Fate::Needed && !(has_test && it.insts.iter().any(is_load))
+    };
+    let (urgent, others): (Vec<&Remark>, Vec<&Remark>) = remarks.into_iter().partition(is_urgent);
 
     let mut answers: Vec<Answer> = urgent.iter().map(|it| about_remark(recording, it)).collect();
     let has_kept_test = urgent.iter().any(|it| matches!(it.subject, Subject::Solved(_)));

@@ -6,9 +6,8 @@ use phistep_driver::recorder;
 use phistep_ir::{Func, Inst};
 use phistep_passes::inline::{self, Ledger};
 use phistep_passes::specialize::Event as Specialize;
-use phistep_steps::settings::Settings;
 use phistep_steps::words::capitalized;
-use phistep_steps::{Cursor, Narrated, Recording};
+use phistep_steps::{Cursor, Narrated, Recording, Settings};
 
 use super::remedies::CONFIRMED;
 use super::{Answer, Link, about_clones};

@@ -1,8 +1,9 @@
 //! Why the solver does not know what a load gives: which object it reads, and what let that out.
 
+use phistep_analysis::objects::bulk_length;
 use phistep_analysis::relations::Memory;
-use phistep_analysis::{alias, guards, relations};
-use phistep_ir::{Global, Inst, Op, Value};
+use phistep_analysis::{alias, escape, guards, relations, slots};
+use phistep_ir::{Global, Inst, Op, Use, Value};
 
 use super::scene::{Follow, Scene};
 use crate::inquiry::line_behind;
@@ -163,6 +164,8 @@ impl Scene<'_> {
                 "{what} lets the address of {name} out. \
                  That code never runs, but it was still there when the solver began"
             )
+        } else if matches!(self.module[escape].op, Op::Load(_) | Op::ElementPointer(..)) {
+            format!("{what} does more with {name} than load or store all of it")
         } else if self.module[escape].call().is_some() {
             format!("{what} is given the address of {name}, so it is taken to write all of it")
         } else {
@@ -170,27 +173,25 @@ impl Scene<'_> {
         }
     }
 
-    /// What does more with an object's address than load or store there; and the stores.
+    /// What keeps an object in memory, by the rule of the passes; and the stores to it.
     fn users_of_address(&self, object: Value) -> (Vec<Inst>, Vec<Inst>) {
-        let (module, mut pending) = (self.module, vec![object]);
-        let (mut escapes, mut stores) = (Vec::new(), Vec::new());
-        while let Some(pointer) = pending.pop() {
-            for place in module.uses(pointer) {
-                match module[place.user].op {
-                    // In code that cannot be reached, an address may be an offset from itself.
-                    Op::ElementPointer(..)
-                        if alias::base_of(module, place.user.into())
-                            != alias::base_of(module, pointer) => {}
-                    Op::ElementPointer(..) => pending.push(place.user.into()),
-                    _ if module.is_copy(place.user) => pending.push(place.user.into()),
-                    Op::Store(_) if place.slot() == 1 => stores.push(place.user),
-                    Op::Load(_) | Op::Compare(_) => {}
-                    _ if module.intrinsic_called(place.user).is_some() => {}
-                    _ => escapes.push(place.user),
-                }
+        let module = self.module;
+        let scalar = match object {
+            Value::Global(global) => {
+                Some(module[global].ty).filter(|&ty| !module.types().has_members(ty))
             }
-        }
-        (escapes, stores)
+            _ => object.as_inst().and_then(|slot| slots::scalar_in(module, slot)),
+        };
+        let escapes = match scalar {
+            Some(ty) => escape::beyond_whole_value(module, object, ty).collect(),
+            None => escape::beyond_accesses(module, object)
+                .filter(|&it| bulk_length(module, it).is_none())
+                .collect(),
+        };
+        let is_store =
+            |place: &Use| matches!(module[place.user].op, Op::Store(_)) && place.slot() == 1;
+        let places = escape::uses(module, object).into_iter().map(|it| it.place);
+        (escapes, places.filter(is_store).map(|place| place.user).collect())
     }
 
     /// The variable that an address points into, in this function or in a caller; or else the pointer.
@@ -230,7 +231,7 @@ impl Scene<'_> {
         let address = *module[load].operands.first()?;
         let mut may_write = earlier.take(MAX_BACK).filter(|&inst| match module[inst].op {
             Op::Store(_) => {
-                alias::between(module, module[inst].operands[1], address) != alias::Alias::Apart
+                !alias::are_in_different_variables(module, module[inst].operands[1], address)
             }
             Op::Call(_) | Op::Invoke(_) => {
                 module.intrinsic_called(inst).is_none() && module.has_effect(inst)

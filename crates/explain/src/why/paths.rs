@@ -12,8 +12,7 @@ use phistep_ir::source::{series, suggestion};
 use phistep_ir::{Block, Inst, Spot};
 use phistep_passes::dataflow::members::{member_name, node_name, variable_state};
 use phistep_passes::dataflow::{Event, Fact, Flowing, Side, Topic};
-use phistep_steps::words::Words;
-use phistep_steps::{Cursor, Recording};
+use phistep_steps::{Cursor, Recording, Words};
 use rustc_hash::FxHashMap;
 
 use super::{Answer, Link};

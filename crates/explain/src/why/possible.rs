@@ -5,7 +5,8 @@
 use std::collections::BTreeSet;
 
 use phistep_analysis::guards::original;
-use phistep_ir::{BinaryOp, Constant, Inst, Int, Op, Value, evaluate};
+use phistep_analysis::supposing::Supposition;
+use phistep_ir::{BinaryOp, Constant, Inst, Int, Op, Value};
 
 use super::scene::Scene;
 
@@ -75,8 +76,10 @@ impl Scene<'_> {
                 for &right in
                     parts[last].members.iter().filter(|&&right| !is_one_value || right == left)
                 {
-                    let constants = [left, right].map(|bits| Constant::from_bits(ty, bits));
-                    members.insert(evaluate::fold(self.module, inst, &constants[..=last])?.bits()?);
+                    let mut known = Supposition::default();
+                    known.suppose(operands[0], Constant::from_bits(ty, left));
+                    known.suppose(operands[last], Constant::from_bits(ty, right));
+                    members.insert(known.fold(self.module, inst)?.bits()?);
                 }
             }
         }

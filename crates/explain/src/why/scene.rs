@@ -5,13 +5,11 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use phistep_analysis::{Analyses, Cell, guards};
-use phistep_ir::source::series;
-use phistep_ir::{Block, Inst, Module, Op, Value};
+use phistep_ir::{Block, Inst, Module, Op, Value, series};
 use phistep_passes::predicates::{Bound, Renaming};
 use phistep_passes::sccp::history::{change_in, changes_of};
 use phistep_passes::sccp::{Cause, Change, Solving};
-use phistep_steps::Recording;
-use phistep_steps::words::Words;
+use phistep_steps::{Recording, Words};
 
 use crate::Inquiry;
 use crate::inquiry::{line_behind, source_words};

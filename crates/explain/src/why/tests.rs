@@ -1,9 +1,9 @@
 use phistep_analysis::{Cell, Lattice};
 use phistep_driver::recorder;
-use phistep_ir::source::Source;
+use phistep_ir::Source;
 use phistep_passes::sccp::Solving;
 use phistep_passes::{sccp, specialize};
-use phistep_steps::settings::Settings;
+use phistep_steps::Settings;
 use phistep_testing as testing;
 
 use super::*;

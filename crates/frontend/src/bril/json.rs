@@ -1,6 +1,6 @@
 //! Reads and writes Bril's JSON. Fields that Bril does not have are passed over.
 
-use phistep_ir::source::{Diagnostic, Source, Span};
+use phistep_ir::{Diagnostic, Source, Span};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};

@@ -8,9 +8,8 @@ mod syntax;
 mod text;
 mod types;
 
-use phistep_ir::Module;
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::{Diagnostic, Source, count};
+use phistep_ir::{Diagnostic, Module, Source, count};
 use rustc_hash::FxHashSet;
 
 pub use self::lower::{Rigour, SHADOW};

@@ -1,7 +1,7 @@
 //! Reads Bril's text.
 
 use logos::Logos;
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span};
 
 use super::syntax::{Checked, Code, Function, Instruction, Literal, Op, Type, Word, extension};
 

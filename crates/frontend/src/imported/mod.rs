@@ -8,8 +8,7 @@ mod types;
 
 use std::borrow::Cow;
 
-use phistep_ir::source::{Diagnostic, Source};
-use phistep_ir::{Module, TargetOptions, reader};
+use phistep_ir::{Diagnostic, Module, Source, TargetOptions, reader};
 
 use self::debug_info::DebugInfo;
 use self::lines::Lines;

@@ -1,7 +1,6 @@
 //! Undoes two habits of rustc's that would hide a Rust program from the passes.
 
-use phistep_ir::source::{Source, Span};
-use phistep_ir::{Inst, Module, Op, Type};
+use phistep_ir::{Inst, Module, Op, Source, Span, Type};
 
 /// We ask rustc to keep the functions that nothing calls. It then makes the crate's private ones `hidden`,
 /// which other files could call, and not `internal`. But it does the same to a public one that other crates

@@ -1,6 +1,6 @@
 //! The syntax tree: a program as it is written, before names and types mean anything.
 
-use phistep_ir::source::Span;
+use phistep_ir::Span;
 use strum::{Display, EnumString};
 
 #[derive(Clone, Debug)]

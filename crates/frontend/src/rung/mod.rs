@@ -8,8 +8,7 @@ mod outline;
 mod parser;
 mod typed;
 
-use phistep_ir::Module;
-use phistep_ir::source::{Diagnostic, Source};
+use phistep_ir::{Diagnostic, Module, Source};
 
 pub fn compile(source: &Source) -> Result<Module, Vec<Diagnostic>> {
     let items = parser::parse(source.text()).map_err(|mistake| vec![mistake])?;

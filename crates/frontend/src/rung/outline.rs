@@ -1,6 +1,6 @@
 //! Prints the syntax tree, one node a line.
 
-use phistep_ir::source::{Source, Span};
+use phistep_ir::{Source, Span};
 
 use super::ast::{Binding, Expr, ExprKind, Item, ItemKind, Over, TypeName};
 

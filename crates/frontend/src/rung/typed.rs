@@ -7,8 +7,7 @@ use std::rc::Rc;
 use enumset::EnumSet;
 use phistep_ir::ids::{Arena, define_ids};
 use phistep_ir::printer::commas;
-use phistep_ir::source::Span;
-use phistep_ir::{BinaryOp, Comparison, FunctionFlag};
+use phistep_ir::{BinaryOp, Comparison, FunctionFlag, Span};
 use rustc_hash::FxHashMap;
 
 use super::ast::{Builtin, Operator, OperatorKind, UnaryOp};

@@ -1,8 +1,7 @@
 //! The sentences of algebraic simplification.
 
 use phistep_ir::{Op, Spot, Value};
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::{AddressRule, Event, Reason};
 
@@ -15,10 +14,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::Simplified { value: Value::Inst(new), is_new: true, .. } => Spot::Inst(new),

@@ -1,8 +1,7 @@
 //! The sentences of ordering blocks.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -21,10 +20,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::MovedLast(block) | Event::Rotated { header: block, .. }) = *self;
         Some(Spot::Block(block))

@@ -1,8 +1,7 @@
 //! The sentences of loading both sides of a choice.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -15,10 +14,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let Event::BothLoaded { load, value } = *self;
         Some(Spot::of(value).unwrap_or(Spot::Inst(load)))

@@ -2,8 +2,7 @@
 
 use phistep_analysis::cold::Warmth;
 use phistep_ir::{Inst, Spot};
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -20,10 +19,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::Cold { func, .. } => Spot::Func(func),

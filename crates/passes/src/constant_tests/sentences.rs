@@ -1,8 +1,7 @@
 //! The sentences of answering `__builtin_constant_p`.
 
 use phistep_ir::{Intrinsic, Spot};
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -15,10 +14,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let Event::Answered { call, .. } = *self;
         Some(Spot::Inst(call))

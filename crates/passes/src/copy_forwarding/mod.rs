@@ -16,7 +16,8 @@ pub(crate) mod sentences;
 
 use std::cell::Cell;
 
-use phistep_analysis::objects::{Kind, Liveness, Object, Order, Summaries};
+use phistep_analysis::escape::Summaries;
+use phistep_analysis::objects::{Kind, Liveness, Object, Order};
 use phistep_analysis::{alias, objects};
 use phistep_ir::{Inst, Intrinsic, Module, Op, Place, Reads, Value, ValueFlag};
 use phistep_steps::{Context, Log, Pass};
@@ -81,7 +82,7 @@ impl Forwarder<'_> {
                 && length.is_some()
                 && object.size.is_none_or(|size| Some(size) == length)
         };
-        if !is_whole(&source, from) || alias::between(module, to, from).shares_base() {
+        if !is_whole(&source, from) || alias::share_base(module, to, from) {
             return Err(Obstacle::PartialCopy);
         }
         let liveness = Liveness::new(module, self.order, &source);

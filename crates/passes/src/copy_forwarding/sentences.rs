@@ -1,8 +1,7 @@
 //! The sentences of copy forwarding.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::{Direction, Event};
 use crate::obstacle::Obstacle;
@@ -20,10 +19,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         use Event::*;
         let (LifeEnds { copy, .. } | Forwarded { copy, .. } | CopyKept { copy, .. }) = *self;

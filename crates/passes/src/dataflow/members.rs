@@ -4,7 +4,7 @@ use phistep_analysis::dataflow::{Flat, Member, Node, Set};
 use phistep_ir::Constant;
 use phistep_ir::ids::Id;
 use phistep_ir::printer::commas;
-use phistep_steps::words::Words;
+use phistep_steps::Words;
 use rustc_hash::FxHashSet;
 
 use super::{Fact, Posed, Topic};

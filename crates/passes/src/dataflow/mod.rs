@@ -17,7 +17,7 @@ use phistep_analysis::dataflow::{
     SetProblem, Visit, Worklist, problems,
 };
 use phistep_ir::ids::Arena;
-use phistep_ir::source::{Diagnostic, printable};
+use phistep_ir::{Diagnostic, printable};
 use phistep_steps::{CodeForm, Context, Item, Log, Pass};
 
 pub use self::events::*;

@@ -1,8 +1,7 @@
 //! The panes of the dataflow solver: the table of IN and OUT, and the worklist.
 
 use phistep_analysis::dataflow::{Meet, Node, Order};
-use phistep_ir::Spot;
-use phistep_ir::source::count;
+use phistep_ir::{Spot, count};
 use phistep_steps::Item;
 use phistep_steps::pane::{Pane, Role, Row, Scene, Shape, Span, Width};
 

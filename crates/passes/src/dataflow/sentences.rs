@@ -1,8 +1,7 @@
 //! The sentences of the dataflow solver. A visit's is its equations, filled in.
 
 use phistep_analysis::dataflow::{Analysis, Direction, GenKill, Meet, Node, Order, Set, Visit};
-use phistep_ir::Spot;
-use phistep_ir::source::count;
+use phistep_ir::{Spot, count};
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Narrated, State, Story, Weight};
 use rustc_hash::FxHashSet;
@@ -37,10 +36,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, state: &State) -> Option<Spot> {
         use Event::*;
         let flow = &Flowing::of(state)?.posed.flow;

@@ -6,7 +6,8 @@
 
 mod sentences;
 
-use phistep_analysis::objects::{Kind, Liveness, Object, Order, Summaries};
+use phistep_analysis::escape::Summaries;
+use phistep_analysis::objects::{Kind, Liveness, Object, Order};
 use phistep_analysis::{alias, objects};
 use phistep_ir::{Block, Func, Inst, Module, Op, Reads, Value};
 use phistep_steps::{Context, Log, Pass};
@@ -48,7 +49,7 @@ fn sweep(
 ) {
     let is_store = |&inst: &Inst| {
         let is_plain = matches!(&module[inst].op, Op::Store(access) if access.is_simple())
-            && alias::between(module, module[inst].operands[1], object.base).shares_base();
+            && alias::share_base(module, module[inst].operands[1], object.base);
         is_plain
             || (objects::bulk_length(module, inst).is_some() && object.accesses[&inst].writes != 0)
     };

@@ -1,7 +1,6 @@
 //! The sentences of removing dead stores.
 
-use phistep_ir::Spot;
-use phistep_ir::source::count;
+use phistep_ir::{Spot, count};
 use phistep_steps::words::{Words, agree};
 use phistep_steps::{Fate, Narrated, State, Story};
 
@@ -20,10 +19,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::StoreRemoved { store, .. } | Event::StoresKept { store, .. }) = *self;
         Some(Spot::Inst(store))

@@ -17,8 +17,7 @@ use std::cell::OnceCell;
 use phistep_analysis::inline_cost::Estimate;
 use phistep_analysis::{Analyses, CallGraph, Frequencies, cost, inline_cost, references};
 use phistep_ir::{Behaviour, Func, Function, FunctionFlag, Inst, Module, Names, Op, Symbol, Tail};
-use phistep_steps::settings::Settings;
-use phistep_steps::{Context, Log, Pass};
+use phistep_steps::{Context, Log, Pass, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::events::{Allowance, Event, LastCall, Ledger, Refusal, Step};

@@ -1,8 +1,7 @@
 //! The sentences of the inliner.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Kind, Narrated, State, Story, Words};
 
 use super::{Allowance, Event, LastCall, Ledger, Refusal, Step};
 
@@ -20,11 +19,13 @@ pub static STORY: Story = Story {
     },
 };
 
-impl Narrated for Event {
+impl Kind for Event {
     fn kind(&self) -> &'static str {
         self.step.into()
     }
+}
 
+impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match self.step {
             Step::CalleeRemoved(callee) => Spot::Func(callee),

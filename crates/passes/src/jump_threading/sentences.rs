@@ -20,10 +20,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::Threaded { branch, .. } | Event::NotThreaded { branch, .. }) = *self;
         Some(Spot::Inst(branch))
@@ -78,10 +74,6 @@ fn refusal(words: &Words<'_>, reason: Refusal) -> String {
 }
 
 impl Narrated for duplicate::Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let duplicate::Event::SsaRestored { func, phis } = self;
         Some(phis.first().map_or(Spot::Func(*func), |&phi| Spot::Inst(phi)))

@@ -22,8 +22,7 @@ use phistep_analysis::dataflow::{
     Action, Actions, Direction, Flow, GenKill, Graph, Meet, Member, Node, Set, SetProblem, problems,
 };
 use phistep_ir::ids::Arena;
-use phistep_ir::source::Diagnostic;
-use phistep_ir::{Block, Func, FunctionFlag, Inst, Module, Op};
+use phistep_ir::{Block, Diagnostic, Func, FunctionFlag, Inst, Module, Op};
 use phistep_steps::{CodeForm, Context, Pass};
 
 use crate::dataflow::{self, Sets, Study, Topic};

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use phistep_analysis::dataflow::{Action, Actions, Flow, Member, Node, Operand};
 use phistep_ir::ids::Id;
-use phistep_ir::source::Span;
-use phistep_ir::{Block, Flags, Inst, Module, Names, Op, Place, Type, Value};
+use phistep_ir::{Block, Flags, Inst, Module, Names, Op, Place, Span, Type, Value};
 use phistep_steps::Log;
 use rustc_hash::FxHashMap;
 

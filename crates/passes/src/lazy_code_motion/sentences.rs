@@ -2,8 +2,7 @@
 
 use phistep_analysis::slots;
 use phistep_ir::{Inst, Spot};
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -23,10 +22,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::Inserted { store, .. } | Event::Saved { store, .. } => Spot::Inst(store),

@@ -1,8 +1,7 @@
 //! The sentences of the passes on loops.
 
 use phistep_ir::{Block, Spot};
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Weight};
+use phistep_steps::{Narrated, State, Weight, Words};
 
 use super::Event;
 
@@ -15,10 +14,6 @@ pub fn the_loop(words: &Words<'_>, header: Block) -> String {
 }
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::PreheaderAdded { preheader: block, .. } | Event::TooDeep { header: block, .. }) =
             *self;

@@ -13,7 +13,6 @@
 mod events;
 mod panes;
 mod place;
-mod prune;
 mod rename;
 pub mod sentences;
 mod state;

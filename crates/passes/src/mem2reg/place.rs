@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use phistep_analysis::Frontiers;
+use phistep_analysis::{Definitions, Frontiers};
 use phistep_ir::{Block, Inst, Instruction, Name, Names, Op, Place, Spot};
 use phistep_steps::settings::SsaForm;
 use rustc_hash::FxHashSet;
 
-use super::{Event, NewPhi, Promoter, prune};
+use super::{Event, NewPhi, Promoter};
 
 impl Promoter<'_> {
     pub(super) fn place_phis(&mut self, slots: &[Inst]) {
@@ -50,9 +50,17 @@ impl Promoter<'_> {
     fn place_phis_for(&mut self, variable: Inst, frontiers: &Frontiers, names: &mut Names) {
         let accesses = &self.variables[&variable];
         let needed = match self.form {
-            SsaForm::Pruned => prune::needed_phis(accesses, self.cfg, self.dominators, frontiers),
             // Its value never goes from one block to another.
-            SsaForm::SemiPruned if accesses.read_first_in.is_empty() => FxHashSet::default(),
+            SsaForm::Pruned | SsaForm::SemiPruned if accesses.read_first_in.is_empty() => {
+                FxHashSet::default()
+            }
+            SsaForm::Pruned => {
+                let definitions =
+                    Definitions::new(self.dominators, frontiers, &accesses.defined_in);
+                let read =
+                    accesses.read_first_in.iter().filter_map(|&block| definitions.at_start(block));
+                definitions.needed_phis(self.cfg, read).into_iter().collect()
+            }
             SsaForm::SemiPruned | SsaForm::Minimal => frontiers.iterated(&accesses.defined_in),
         };
         let mut worklist = VecDeque::from(accesses.defined_in.clone());

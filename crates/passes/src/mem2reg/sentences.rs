@@ -1,8 +1,7 @@
 //! The sentences of `mem2reg`.
 
 use phistep_analysis::slots;
-use phistep_ir::source::count;
-use phistep_ir::{FunctionFlag, Inst, Spot};
+use phistep_ir::{FunctionFlag, Inst, Spot, count};
 use phistep_steps::settings::SsaForm;
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Narrated, State, Story, Turn, Weight};
@@ -34,10 +33,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         use Event::*;
         Some(match *self {

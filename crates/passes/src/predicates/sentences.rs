@@ -1,9 +1,7 @@
 //! The sentences of PredicateInfo.
 
-use phistep_ir::source::count;
-use phistep_ir::{Inst, Op, Spot};
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story, Turn, Weight};
+use phistep_ir::{Inst, Op, Spot, count};
+use phistep_steps::{Narrated, State, Story, Turn, Weight, Words};
 
 use super::{EntryKind, Event, PredicateId, Refusal, Renaming};
 
@@ -29,10 +27,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, state: &State) -> Option<Spot> {
         use Event::*;
         Some(match *self {

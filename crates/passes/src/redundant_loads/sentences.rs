@@ -1,8 +1,7 @@
 //! The sentences of removing redundant loads.
 
 use phistep_ir::{Op, Spot};
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -19,10 +18,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::Reused { load, .. } | Event::Joined { load, .. } | Event::Kept { load, .. }) =
             *self;

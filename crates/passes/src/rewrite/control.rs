@@ -1,7 +1,6 @@
 //! Removes the edges and blocks that the solver never reached.
 
-use phistep_ir::source::Span;
-use phistep_ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
+use phistep_ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Span, Type};
 use phistep_steps::Log;
 
 use super::{Event, Rewriter};

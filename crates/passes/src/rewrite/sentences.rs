@@ -1,8 +1,7 @@
 //! The sentences of the rewrite.
 
 use phistep_analysis::Cell;
-use phistep_ir::source::count;
-use phistep_ir::{Flag, Flags, Inst, Op, Spot, Value};
+use phistep_ir::{Flag, Flags, Inst, Op, Spot, Value, count};
 use phistep_steps::words::{Words, capitalized, list};
 use phistep_steps::{Fate, Narrated, State, Story, Turn, Weight};
 
@@ -39,10 +38,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         use Event::*;
         Some(match *self {

@@ -16,7 +16,7 @@ impl Solver<'_> {
     /// Applies an instruction's rule for bits, and has its users visited if some are forgotten.
     pub(super) fn update_bits(&mut self, inst: Inst) {
         let Some(width) = self.module[inst].ty.int_width() else { return };
-        let Some(found) = self.compute_bits(inst, width) else { return };
+        let Some(found) = self.compute_bits(inst) else { return };
         let old = self.solution.bits[inst];
         let new = old.map_or(found, |old| old.common(found));
         if Some(new) == old {
@@ -31,25 +31,15 @@ impl Solver<'_> {
     }
 
     /// `None` while it has to wait for an operand.
-    fn compute_bits(&self, inst: Inst, width: u8) -> Option<KnownBits> {
-        let data = &self.module[inst];
-        let operand = |slot: usize| self.bits_of(data.operands[slot]);
-        match data.op {
-            Op::Binary(op, _) => Some(operand(0)?.apply(op, width, operand(1)?)),
-            Op::Cast(op, _)
-                if let Some(from) = self.module.type_of(data.operands[0]).int_width() =>
-            {
-                Some(operand(0)?.cast(op, from, width))
-            }
-            Op::Select => [operand(1), operand(2)].into_iter().flatten().reduce(KnownBits::common),
-            Op::Phi => {
-                let block = self.module.block_of(inst);
-                let entries =
-                    data.incoming().filter(|&(_, from)| self.solution.is_feasible(from, block));
-                entries.filter_map(|(value, _)| self.bits_of(value)).reduce(KnownBits::common)
-            }
-            _ => None,
+    fn compute_bits(&self, inst: Inst) -> Option<KnownBits> {
+        if !self.module[inst].is_phi() {
+            return KnownBits::computed(self.module, inst, |operand| self.bits_of(operand));
         }
+        let block = self.module.block_of(inst);
+        let entries = self.module[inst]
+            .incoming()
+            .filter(|&(_, from)| self.solution.is_feasible(from, block));
+        entries.filter_map(|(value, _)| self.bits_of(value)).reduce(KnownBits::common)
     }
 
     /// What its own rule has found, and what its range shows.

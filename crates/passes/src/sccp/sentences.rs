@@ -1,11 +1,10 @@
 //! The sentences of the SCCP solver.
 
 use phistep_analysis::{Cell, Lattice};
-use phistep_ir::source::count;
-use phistep_ir::{Block, Func, Inst, Op, Spot, Type, Value};
+use phistep_ir::{Block, Func, Inst, Op, Spot, Type, Value, count};
 use phistep_steps::settings::{LatticeKind, Notation};
 use phistep_steps::words::{Words, agree, capitalized, list};
-use phistep_steps::{Item, Narrated, State, Story, Tally, Turn, Weight};
+use phistep_steps::{Item, Kind, Narrated, State, Story, Tally, Turn, Weight};
 
 use super::{Cause, Change, Entrance, Event, Found, Occasion, Opaque, Solving, Step, Stillness};
 use crate::predicates::{Bound, Constraint};
@@ -36,6 +35,21 @@ pub static STORY: Story = Story {
     summary,
 };
 
+impl Kind for Event {
+    /// The changes that only `--preset sharp` makes have kinds of their own.
+    fn kind(&self) -> &'static str {
+        let Step::Changed(change) = &self.step else { return (&self.step).into() };
+        match change.cause {
+            Cause::Bits => "sharpened-by-bits",
+            Cause::Implied(_) => "implied",
+            _ if change.widened.is_some() && change.new != Lattice::Overdefined => {
+                "widened-to-bound"
+            }
+            _ => (&self.step).into(),
+        }
+    }
+}
+
 impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
         if let Some(visit) = self.visit {
@@ -52,19 +66,6 @@ impl Narrated for Event {
             Step::Changed(ref change) => Spot::of(change.cell.owner),
             Step::Reset { call, .. } => Some(Spot::Inst(call)),
             _ => None,
-        }
-    }
-
-    /// The changes that only `--preset sharp` makes have kinds of their own.
-    fn kind(&self) -> &'static str {
-        let Step::Changed(change) = &self.step else { return (&self.step).into() };
-        match change.cause {
-            Cause::Bits => "sharpened-by-bits",
-            Cause::Implied(_) => "implied",
-            _ if change.widened.is_some() && change.new != Lattice::Overdefined => {
-                "widened-to-bound"
-            }
-            _ => (&self.step).into(),
         }
     }
 

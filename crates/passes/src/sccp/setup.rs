@@ -7,7 +7,7 @@
 //! Apart from that, a function's *result is tracked* if its returns flow into its calls. That needs
 //! only a body which the linker cannot replace, whoever else may call it.
 
-use phistep_analysis::{Cell, references};
+use phistep_analysis::{Cell, escape, references};
 use phistep_ir::{Func, Global, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -62,7 +62,7 @@ impl Solver<'_> {
             && !variable.constant
             && !module.types().has_members(variable.ty)
             && !inside_constants.contains(&Symbol::Global(global))
-            && module.uses(global).all(|place| module.plain_access(place) == Some(variable.ty))
+            && escape::beyond_whole_value(module, global.into(), variable.ty).next().is_none()
     }
 
     /// Makes a function's entry block executable, if it is not yet.

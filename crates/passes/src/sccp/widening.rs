@@ -8,7 +8,7 @@
 //! moved, as `bounds.rs` does; LLVM's gives up both.
 
 use phistep_analysis::{Cell, Lattice};
-use phistep_steps::settings::Settings;
+use phistep_steps::Settings;
 
 use super::{Cause, Change, Solver};
 

@@ -1,8 +1,7 @@
 //! The sentences of tidying the graph, which other passes do too after they have changed it.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story, Turn};
+use phistep_steps::{Narrated, State, Story, Turn, Words};
 
 use super::Event;
 use crate::edges;
@@ -22,10 +21,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::BranchFolded { new, .. } => Spot::Inst(new),
@@ -62,10 +57,6 @@ impl Narrated for Event {
 }
 
 impl Narrated for edges::Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let edges::Event::PhiFolded { phi, .. } = *self;
         Some(Spot::Inst(phi))

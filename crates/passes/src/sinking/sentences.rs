@@ -1,8 +1,7 @@
 //! The sentences of sinking.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::Event;
 
@@ -17,10 +16,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let Event::Sunk { inst, .. } = *self;
         Some(Spot::Inst(inst))

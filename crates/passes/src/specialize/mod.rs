@@ -31,8 +31,7 @@ mod state;
 
 use phistep_analysis::{Analyses, Frequencies};
 use phistep_ir::{Func, Inst, Module, Names};
-use phistep_steps::settings::Settings;
-use phistep_steps::{Context, Log, Pass, SolverRole};
+use phistep_steps::{Context, Log, Pass, Settings, SolverRole};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::events::*;

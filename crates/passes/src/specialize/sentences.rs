@@ -1,7 +1,6 @@
 //! The sentences of function specialization.
 
-use phistep_ir::source::count;
-use phistep_ir::{Func, Inst, Op, Spot, Value};
+use phistep_ir::{Func, Inst, Op, Spot, Value, count};
 use phistep_steps::settings::Specialization;
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Narrated, State, Story, Weight};
@@ -25,10 +24,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, state: &State) -> Option<Spot> {
         use Event::*;
         Some(match *self {

@@ -1,10 +1,10 @@
-//! The events of the passes that replace branches by arithmetic and tables.
+//! The events of the passes that replace switches by arithmetic and tables.
 
 use phistep_ir::{Block, Global, Inst, Int};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// The switch or branch.
+    /// The switch.
     pub inst: Inst,
     pub step: Step,
 }
@@ -14,16 +14,6 @@ pub struct Event {
 pub enum Step {
     Refused(Refusal),
     Selected(Form),
-    /// Both arms of a branch now always run.
-    Flattened {
-        moved: usize,
-        selects: usize,
-    },
-    /// It and the branch after it are now one test.
-    RangeTested {
-        low: Int,
-        high: Int,
-    },
     /// A table for each phi.
     Tabulated {
         size: u64,
@@ -69,14 +59,6 @@ pub enum Refusal {
     TooManyCases(usize),
     DefaultWorks,
     NoPattern,
-    /// It cannot be run on the off chance.
-    Unsafe(Inst),
-    TooCostly {
-        cost: usize,
-        limit: usize,
-    },
-    /// A select of this phi's type is no single instruction.
-    AwkwardPhi(Inst),
     TooFewCases {
         cases: usize,
         least: usize,

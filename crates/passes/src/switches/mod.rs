@@ -1,16 +1,13 @@
-//! Replaces branches that only choose a value. This file finds what a switch chooses.
+//! The two passes that replace a switch which only chooses a value. This file finds what it chooses.
 
-mod diamonds;
 mod events;
-pub mod if_conversion;
 mod sentences;
 pub mod to_select;
 pub mod to_table;
 
 use phistep_analysis::KnownBits;
-use phistep_ir::{
-    Block, Constant, Func, Inst, Int, Module, Names, Op, Place, SymbolFlag, Value, evaluate,
-};
+use phistep_analysis::supposing::Supposition;
+use phistep_ir::{Block, Constant, Func, Inst, Int, Module, Names, Op, Place, SymbolFlag, Value};
 use phistep_steps::Context;
 use rustc_hash::FxHashMap;
 
@@ -112,36 +109,33 @@ impl Choice {
 struct Path {
     from: Block,
     join: Block,
-    known: FxHashMap<Value, Constant>,
+    known: Supposition,
 }
 
 impl Path {
     fn follow(module: &Module, switch: Inst, value: Option<Int>, to: Block) -> Path {
-        let known =
-            value.map(|int| (module[switch].operands[0], Constant::Int(int))).into_iter().collect();
+        let mut known = Supposition::default();
+        if let Some(int) = value {
+            known.suppose(module[switch].operands[0], Constant::Int(int));
+        }
         let mut path = Path { from: module.block_of(switch), join: to, known };
         let (Op::Jump, &[next]) = (&module[module.terminator(to)].op, module.successors(to)) else {
             return path;
         };
         for inst in module.insts(to).filter(|&inst| !module[inst].is_terminator()) {
-            let operands: Option<Vec<Constant>> =
-                module[inst].operands.iter().map(|&it| path.constant(module, it)).collect();
             let stays_here = module.users(inst).all(|user| {
                 module.block_of(user) == to
                     || (module[user].is_phi() && module.block_of(user) == next)
             });
-            match operands.and_then(|it| evaluate::fold(module, inst, &it)) {
-                Some(constant) if stays_here && !module.has_effect(inst) => {
-                    _ = path.known.insert(inst.into(), constant)
-                }
-                _ => return path,
+            if !stays_here || module.has_effect(inst) || path.known.fold(module, inst).is_none() {
+                return path;
             }
         }
         Path { from: to, join: next, ..path }
     }
 
     fn constant(&self, module: &Module, value: Value) -> Option<Constant> {
-        let constant = module.constant_of(value).or_else(|| self.known.get(&value).copied());
+        let constant = self.known.constant(module, value);
         constant
             .filter(|&it| !module.type_of(value).is_aggregate() && can_stand_in_table(module, it))
     }

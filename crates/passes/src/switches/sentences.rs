@@ -1,9 +1,8 @@
 //! The sentences of the passes that replace branches by arithmetic and tables.
 
-use phistep_ir::source::count;
-use phistep_ir::{Op, Spot};
+use phistep_ir::{Spot, count};
 use phistep_steps::words::{Words, list};
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Kind, Narrated, State, Story};
 
 use super::{Event, Form, Refusal, Step, Table};
 
@@ -13,18 +12,14 @@ pub static TO_SELECT: Story = Story {
          without jumping. The processor then has no jump to guess wrong."
     },
     summary: |_, tally| {
-        let done = tally.of("branch", |event: &Event| !matches!(event.step, Step::Refused(_)));
-        let left = tally.number(|event: &Event| matches!(event.step, Step::Refused(_)));
+        use crate::if_conversion::Event::{Flattened, Refused};
+        let selected = tally.number(|event: &Event| matches!(event.step, Step::Selected(_)));
+        let done =
+            count(selected + tally.number(|event| matches!(event, Flattened { .. })), "branch");
+        let left = tally.number(|event: &Event| matches!(event.step, Step::Refused(_)))
+            + tally.number(|event| matches!(event, Refused { .. }));
         format!("The pass replaced {done}, and left {left} alone.")
     },
-};
-
-pub static IF_CONVERSION: Story = Story {
-    introduction: |_, _| {
-        "If-conversion does a little work that may not be needed, to save a jump that the processor may \
-         guess wrong. It joins the two tests of a range, and turns more branches into selects."
-    },
-    summary: TO_SELECT.summary,
 };
 
 pub static TO_TABLE: Story = Story {
@@ -39,45 +34,38 @@ pub static TO_TABLE: Story = Story {
     },
 };
 
-impl Narrated for Event {
+impl Kind for Event {
     fn kind(&self) -> &'static str {
         (&self.step).into()
     }
+}
 
+impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(Spot::Inst(self.inst))
     }
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
-        let is_switch = matches!(words.module[self.inst].op, Op::Switch(_));
-        let noun = if is_switch { "Switch" } else { "Branch" };
         Some(match self.step {
             Step::Refused(reason) => {
-                // Most branches and many switches do real work, and nobody expects them to go.
-                let is_expected = !is_switch || matches!(reason, Refusal::Works(_));
-                (
-                    if is_expected { Fate::Needed } else { Fate::Kept },
-                    format!("{noun} kept: {}.", refusal(words, reason)),
-                )
+                // Many switches do real work, and nobody expects them to go.
+                let fate = if let Refusal::Works(_) = reason { Fate::Needed } else { Fate::Kept };
+                (fate, format!("Switch kept: {}.", refusal(words, reason)))
             }
             Step::Tabulated { size, .. } => (
                 Fate::Simplified,
                 format!("Switch replaced by a table of {}.", count(size as usize, "entry")),
             ),
-            Step::RangeTested { .. } => {
-                (Fate::Simplified, "Two tests of a range became one.".into())
+            Step::Selected(_) => {
+                (Fate::Simplified, "Switch replaced by a select, which does not jump.".into())
             }
-            _ => (Fate::Simplified, format!("{noun} replaced by a select, which does not jump.")),
         })
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
         let Event { inst, ref step } = *self;
-        let noun = if let Op::Switch(_) = words.module[inst].op { "switch" } else { "branch" };
-        let (subject, value) = (
-            format!("The {noun}{}", words.on_line(inst)),
-            words.module[inst].operands.first().map_or(String::new(), |&it| words.name(it)),
-        );
+        let subject = format!("The switch{}", words.on_line(inst));
+        let value = words.name(words.module[inst].operands[0]);
         match *step {
             Step::Refused(reason) => format!("{subject} stays: {}.", refusal(words, reason)),
             Step::Selected(form) => {
@@ -100,18 +88,6 @@ impl Narrated for Event {
                     "{subject} only chooses a constant, and becomes a select. {test} tells them apart."
                 )
             }
-            Step::Flattened { moved: 0, selects } => format!(
-                "{subject} only chooses values, so it becomes {}.",
-                count(selects, "select")
-            ),
-            Step::Flattened { moved, selects } => format!(
-                "{subject} only computes values, with {} that can always be run. It becomes {}.",
-                count(moved, "cheap instruction"),
-                count(selects, "select")
-            ),
-            Step::RangeTested { low, high } => format!(
-                "{subject} and the next only ask whether a value is from {low} to {high}. Less {low}, and read as unsigned, it needs just one test."
-            ),
             Step::Tabulated { size, ref tables, checks_range, checks_holes } => {
                 let guard = match (checks_range, checks_holes) {
                     (_, true) => "A mask sends the holes to the default",
@@ -157,15 +133,6 @@ fn refusal(words: &Words<'_>, reason: Refusal) -> String {
         }
         Refusal::DefaultWorks => "its default does more than choose a constant".into(),
         Refusal::NoPattern => "no single test tells its cases from the other numbers".into(),
-        Refusal::Unsafe(inst) => {
-            format!("{} must not be run unless it is needed", words.quote(inst))
-        }
-        Refusal::TooCostly { cost, limit } => format!(
-            "its arms and the selects would be {cost} instructions on every run, and {limit} are allowed"
-        ),
-        Refusal::AwkwardPhi(phi) => {
-            format!("x86 has no cheap select for the type of {}", words.name(phi))
-        }
         Refusal::TooFewCases { cases, least } => {
             format!("it has {} that can be taken, and this needs {least}", count(cases, "case"))
         }

@@ -9,9 +9,10 @@ use phistep_analysis::KnownBits;
 use phistep_ir::{BinaryOp, Comparison, Constant, Inst, Int, Module, Value};
 use phistep_steps::{Context, Pass};
 
-use super::{Choice, Form, Otherwise, Refusal, Step, diamonds};
+use super::{Choice, Form, Otherwise, Refusal, Step};
 use crate::builder::Builder;
 use crate::edges;
+use crate::if_conversion::diamonds;
 
 const MAX_CASES_PER_RESULT: usize = 16;
 
@@ -23,7 +24,7 @@ fn run(context: &mut Context<'_>) {
             plan.carry_out(switch, builder);
             Step::Selected(plan.form)
         });
-        diamonds::flatten_all(context, func, diamonds::Allowance::Small);
+        diamonds::flatten_all(context, func);
     }
 }
 

@@ -8,7 +8,7 @@
 
 mod sentences;
 
-use phistep_analysis::objects::Summaries;
+use phistep_analysis::escape::Summaries;
 use phistep_analysis::tail::Returned;
 use phistep_analysis::{alias, tail};
 use phistep_ir::{

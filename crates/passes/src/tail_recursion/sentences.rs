@@ -1,8 +1,7 @@
 //! The sentences of turning tail recursion into a loop.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::{Event, Refusal};
 
@@ -19,10 +18,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::RecursionRemoved { call, .. } | Event::RecursionKept { call, .. }) = *self;
         Some(Spot::Inst(call))

@@ -6,8 +6,7 @@ mod statements;
 
 use phistep_analysis::{Cell, Cells, Lattice};
 use phistep_ir::printer::{Detail, Printer};
-use phistep_ir::source::{Source, series};
-use phistep_ir::{Block, Inst, Module, Name, Op, Spot, Type, Value};
+use phistep_ir::{Block, Inst, Module, Name, Op, Source, Spot, Type, Value, series};
 
 pub use self::signedness::SourceTypes;
 pub use self::spelling::{Dialect, Spelling};

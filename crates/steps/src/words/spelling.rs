@@ -1,9 +1,9 @@
 //! Says values in the source's terms: `vm.sp + 1`, and not `%add.4`.
 
 use phistep_analysis::guards::original;
-use phistep_ir::source::{Source, printable};
 use phistep_ir::{
-    Aggregate, BinaryOp, Constant, Func, Inst, Int, Intrinsic, Name, Op, Type, Value,
+    Aggregate, BinaryOp, Constant, Func, Inst, Int, Intrinsic, Name, Op, Source, Type, Value,
+    printable,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 use phistep_ir::Table;
 use rustc_hash::FxHashMap;
 
-use super::Interval;
 use super::demands::Affinity;
 use super::liveness::joined;
+use super::{Interval, Point};
 use crate::machine::Temp;
 
 pub struct Bundle {
@@ -26,7 +26,7 @@ pub struct Bundle {
 struct Group {
     members: Vec<Temp>,
     /// The end of each range, by its start.
-    ranges: BTreeMap<usize, usize>,
+    ranges: BTreeMap<Point, Point>,
 }
 
 /// Both `intervals` and the result are in the order of their starts.

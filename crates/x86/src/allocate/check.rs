@@ -14,7 +14,7 @@ use phistep_ir::ids::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Allocation, Layout, Place};
+use super::{Allocation, Layout, Place, Point};
 use crate::machine::{Code, Label, MachineInst, Operand, Operation, Temp};
 
 /// Thousands of values that live through thousands of blocks would take minutes. So the check ends
@@ -33,7 +33,7 @@ pub enum Extent {
 pub fn run(code: &Code, layout: &Layout, allocation: &Allocation) -> Result<Extent, String> {
     let mut at_start: Table<Label, BTreeSet<Claim>> = Table::default();
     // By the start of a block: the claims that have newly reached its end. The last block goes first.
-    let mut pending: BTreeMap<usize, Vec<Claim>> =
+    let mut pending: BTreeMap<Point, Vec<Claim>> =
         layout.order.iter().map(|&label| (layout.spans[label].start, Vec::new())).collect();
     let mut passed = 0;
     while passed < BUDGET
@@ -41,13 +41,13 @@ pub fn run(code: &Code, layout: &Layout, allocation: &Allocation) -> Result<Exte
     {
         let (label, mut claims) = (layout.block_at(start), Claims::default());
         at_end.into_iter().for_each(|claim| claims.add(claim));
-        for position in (start / 2..layout.spans[label].end / 2).rev() {
+        for position in (start.position()..layout.spans[label].end.position()).rev() {
             claims
                 .pass_back(&code.insts[position], position, allocation)
                 .map_err(|claim| describe(claim, &format!("instruction {position} spoils it")))?;
         }
         for claim in claims.all().into_iter().filter(|&claim| at_start[label].insert(claim)) {
-            if start == 0 {
+            if start.position() == 0 {
                 return Err(describe(claim, "nothing puts it there"));
             }
             for &from in &layout.predecessors[label] {
@@ -82,12 +82,12 @@ impl Claims {
         for store in allocation.stores_after(position) {
             self.trace(Place::Slot(store.slot), Place::Register(store.register));
         }
-        let read = |temp| (allocation.place(temp, 2 * position), temp);
+        let read = |temp| (allocation.place(temp, Point::before(position)), temp);
         if inst.op == Operation::Copy {
             self.pass_back_copy(inst, position, allocation)?;
         } else {
             for &result in &inst.results {
-                self.define((allocation.place(result, 2 * position + 1), result))?;
+                self.define((allocation.place(result, Point::after(position)), result))?;
             }
             for register in inst.constraints().destroyed() {
                 if let Some(&claim) = self.take_place(Place::Register(register)).first() {
@@ -112,16 +112,19 @@ impl Claims {
         let (mut names, mut sources) = (FxHashMap::default(), FxHashMap::default());
         let (mut touched, mut reads) = (Vec::new(), Vec::new());
         for (&result, &input) in copy.results.iter().zip(&copy.inputs) {
-            let to = allocation.place(result, 2 * position + 1);
+            let to = allocation.place(result, Point::after(position));
             if let Operand::Temp(temp) = input {
                 names.insert(result, temp);
                 if !allocation.is_free_copy(result, input) {
-                    sources.insert(to, allocation.place(temp, 2 * position));
+                    sources.insert(to, allocation.place(temp, Point::before(position)));
                 }
             } else {
                 self.define((to, result))?;
-                reads
-                    .extend(input.temps().map(|temp| (allocation.place(temp, 2 * position), temp)));
+                reads.extend(
+                    input
+                        .temps()
+                        .map(|temp| (allocation.place(temp, Point::before(position)), temp)),
+                );
             }
         }
         names.keys().for_each(|&result| touched.extend(self.take_temp(result)));

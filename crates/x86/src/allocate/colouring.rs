@@ -18,7 +18,7 @@ use phistep_steps::Log;
 use smallvec::SmallVec;
 
 use super::demands::{Affinity, Hint};
-use super::{Allocation, Choice, Demands, Event, Interval, Obstacle, Shortage, Standing};
+use super::{Allocation, Choice, Demands, Event, Interval, Obstacle, Point, Shortage, Standing};
 use crate::machine::{Code, Register, Temp};
 
 pub const MAX_EDGES: usize = 2_000_000;
@@ -47,7 +47,7 @@ fn interferences(code: &Code, intervals: &[Interval]) -> Option<BTreeSet<(Temp, 
         ranges.extend(interval.ranges.iter().map(|range| (range.start, range.end, interval.temp)));
     }
     ranges.sort_unstable();
-    let (mut edges, mut open) = (BTreeSet::new(), Vec::<(usize, Temp)>::new());
+    let (mut edges, mut open) = (BTreeSet::new(), Vec::<(Point, Temp)>::new());
     for (start, end, temp) in ranges {
         open.retain(|&(end, _)| end > start);
         for &(_, other) in &open {

@@ -10,7 +10,7 @@ use phistep_ir::{FloatOp, Table};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{Interval, Layout};
+use super::{Interval, Layout, Point};
 use crate::machine::{Class, Code, Form, MachineInst, Operand, Operation, Register, Temp};
 
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub struct Demands<'a> {
     /// By class.
     offered: [Vec<Register>; 2],
     /// For each register, the points at which an instruction destroys it, in rising order.
-    destroyed: Vec<Vec<usize>>,
+    destroyed: Vec<Vec<Point>>,
     /// Each with how often it would save a move.
     hints: Table<Temp, SmallVec<[(u64, Hint); 2]>>,
     /// Those that an allocator may get rid of by joining their two sides, the most frequent first.
@@ -49,7 +49,7 @@ impl<'a> Demands<'a> {
             copies: Vec::new(),
         };
         for (position, inst) in code.insts.iter().enumerate() {
-            demands.add(inst, 2 * position, layout.frequency(2 * position));
+            demands.add(inst, Point::before(position), layout.frequency(Point::before(position)));
         }
         demands.copies = totalled(&demands.copies);
         // When `setjmp` returns again, values that looked dead are read. So none may share a slot.
@@ -60,7 +60,7 @@ impl<'a> Demands<'a> {
         demands
     }
 
-    fn add(&mut self, inst: &MachineInst, point: usize, frequency: u64) {
+    fn add(&mut self, inst: &MachineInst, point: Point, frequency: u64) {
         let constraints = inst.constraints();
         for register in constraints.destroyed() {
             self.destroyed[register as usize].push(point);
@@ -147,7 +147,7 @@ fn totalled(copies: &[Affinity]) -> Vec<Affinity> {
 }
 
 /// Of some instructions, by their first points, those that a range is live on both sides of.
-pub fn crossed<'p>(points: &'p [usize], range: &Range<usize>) -> &'p [usize] {
+pub fn crossed<'p>(points: &'p [Point], range: &Range<Point>) -> &'p [Point] {
     let later = &points[points.partition_point(|&point| point < range.start)..];
-    &later[..later.partition_point(|point| point + 1 < range.end)]
+    &later[..later.partition_point(|point| point.next() < range.end)]
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use phistep_ir::{Block, Func};
 
+use super::Point;
 use crate::machine::{Register, Temp};
 
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
@@ -90,13 +91,11 @@ pub enum Event {
 }
 
 /// When a temporary holds a value that is still needed.
-///
-/// Instruction `n` reads its inputs at point `2n`, and writes its results at point `2n + 1`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interval {
     pub temp: Temp,
     /// In rising order, with gaps between them.
-    pub ranges: Vec<Range<usize>>,
+    pub ranges: Vec<Range<Point>>,
     /// What keeping it on the stack would cost: its uses, those in loops counted many times.
     pub uses: u64,
 }
@@ -105,18 +104,19 @@ impl Interval {
     /// How well it would repay a register: its uses, for each thousand points that it would hold one.
     /// A few points are added, so that the very shortest lives do not outweigh all others.
     pub fn weight(&self) -> u64 {
-        let points: usize = self.ranges.iter().map(|range| range.len()).sum();
+        let points: usize =
+            self.ranges.iter().map(|range| range.start.distance_to(range.end)).sum();
         1000 * self.uses / (points as u64 + 20)
     }
 
     /// The parts of its ranges that lie in a span.
-    pub fn within(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    pub fn within(&self, span: Range<Point>) -> impl Iterator<Item = Range<Point>> {
         let first = self.ranges.partition_point(|range| range.end <= span.start);
         let touching = self.ranges[first..].iter().take_while(move |range| range.start < span.end);
         touching.map(move |range| range.start.max(span.start)..range.end.min(span.end))
     }
 
-    pub fn covers(&self, point: usize) -> bool {
+    pub fn covers(&self, point: Point) -> bool {
         let after = self.ranges.partition_point(|range| range.end <= point);
         self.ranges.get(after).is_some_and(|range| range.start <= point)
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use phistep_ir::Table;
 
+use super::Point;
 use crate::machine::{Code, Label, Operation};
 
 /// How many times a loop is expected to run.
@@ -12,11 +13,12 @@ const TRIPS: u64 = 8;
 #[derive(Default)]
 pub struct Layout {
     pub order: Vec<Label>,
-    /// In points.
-    pub spans: Table<Label, Range<usize>>,
+    pub spans: Table<Label, Range<Point>>,
     pub predecessors: Table<Label, Vec<Label>>,
-    /// For each position, its block, and how often that is expected to run.
-    blocks: Vec<(Label, u64)>,
+    /// For each position, its block.
+    blocks: Vec<Label>,
+    /// How often each block is expected to run.
+    frequencies: Table<Label, u64>,
 }
 
 impl Layout {
@@ -25,11 +27,12 @@ impl Layout {
         for (position, inst) in code.insts.iter().enumerate() {
             if let Operation::Label(label) = inst.op {
                 layout.order.push(label);
-                layout.spans[label].start = 2 * position;
+                layout.frequencies[label] = TRIPS.pow(code.loops_around(label).len() as u32);
+                layout.spans[label].start = Point::before(position);
             }
             let label = *layout.order.last().expect("the code starts with a label");
-            layout.spans[label].end = 2 * position + 2;
-            layout.blocks.push((label, TRIPS.pow(code.loops_around(label).len() as u32)));
+            layout.spans[label].end = Point::before(position + 1);
+            layout.blocks.push(label);
             for target in inst.targets() {
                 layout.predecessors[target].push(label);
             }
@@ -37,12 +40,12 @@ impl Layout {
         layout
     }
 
-    pub fn block_at(&self, point: usize) -> Label {
-        self.blocks[point / 2].0
+    pub fn block_at(&self, point: Point) -> Label {
+        self.blocks[point.position()]
     }
 
-    pub fn frequency(&self, point: usize) -> u64 {
-        self.blocks[point / 2].1
+    pub fn frequency(&self, point: Point) -> u64 {
+        self.frequencies[self.block_at(point)]
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (Label, Label)> {

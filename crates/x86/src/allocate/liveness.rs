@@ -11,26 +11,26 @@ use std::ops::Range;
 
 use phistep_ir::Table;
 
-use super::{Interval, Layout};
+use super::{Interval, Layout, Point};
 use crate::machine::{Code, Label, Temp};
 
 /// In blocks: what any walk may enter, and what the longer ones may between them.
 const SHORT_WALK: usize = 200;
 const BUDGET: usize = 1_000_000;
 
-/// Points, in rising order.
+/// In rising order.
 #[derive(Clone, Default)]
 struct Mentions {
-    writes: Vec<usize>,
-    reads: Vec<usize>,
+    writes: Vec<Point>,
+    reads: Vec<Point>,
 }
 
 /// In the order of their starts.
 pub fn intervals(code: &Code, layout: &Layout) -> Vec<Interval> {
     let mut mentions: Table<Temp, Mentions> = Table::default();
     for (position, inst) in code.insts.iter().enumerate() {
-        inst.reads().for_each(|temp| mentions[temp].reads.push(2 * position));
-        inst.results.iter().for_each(|&temp| mentions[temp].writes.push(2 * position + 1));
+        inst.reads().for_each(|temp| mentions[temp].reads.push(Point::before(position)));
+        inst.results.iter().for_each(|&temp| mentions[temp].writes.push(Point::after(position)));
     }
     let jumps = layout.edges().map(|(from, to)| layout.spans[to].start..layout.spans[from].end);
     let cycles = joined(jumps.filter(|it| !it.is_empty()).collect());
@@ -45,7 +45,7 @@ pub fn intervals(code: &Code, layout: &Layout) -> Vec<Interval> {
         let ranges = walker.walk(temp, &mentions[temp]);
         intervals.push(Interval {
             temp,
-            ranges: ranges.unwrap_or_else(|| Vec::from([hull(first..last + 1, &cycles)])),
+            ranges: ranges.unwrap_or_else(|| Vec::from([hull(first..last.next(), &cycles)])),
             uses: points.map(|&point| layout.frequency(point)).sum(),
         });
     }
@@ -65,14 +65,14 @@ impl Walker<'_> {
         &mut self,
         temp: Temp,
         Mentions { writes, reads }: &Mentions,
-    ) -> Option<Vec<Range<usize>>> {
+    ) -> Option<Vec<Range<Point>>> {
         let layout = self.layout;
         // A result that nothing reads still needs somewhere to go.
-        let mut ranges: Vec<Range<usize>> = writes.iter().map(|&at| at..at + 1).collect();
-        let mut ends: Vec<usize> = reads.iter().map(|at| at + 1).collect();
+        let mut ranges: Vec<Range<Point>> = writes.iter().map(|&at| at..at.next()).collect();
+        let mut ends: Vec<Point> = reads.iter().map(|at| at.next()).collect();
         let mut entered = 0;
         while let Some(end) = ends.pop() {
-            let label = layout.block_at(end - 1);
+            let label = layout.block_at(end.previous());
             let start = layout.spans[label].start;
             let earlier = &writes[..writes.partition_point(|&at| at < end)];
             if let Some(&at) = earlier.last().filter(|&&at| at >= start) {
@@ -94,16 +94,16 @@ impl Walker<'_> {
 
 /// A path that leaves a stretch of code can come back only by a backward jump. So a stretch that
 /// takes in each such jump that it touches holds every path between its points.
-fn hull(stretch: Range<usize>, cycles: &[Range<usize>]) -> Range<usize> {
-    let around = |point: usize| {
+fn hull(stretch: Range<Point>, cycles: &[Range<Point>]) -> Range<Point> {
+    let around = |point: Point| {
         cycles.get(cycles.partition_point(|it| it.end <= point)).filter(|it| it.start <= point)
     };
     around(stretch.start).map_or(stretch.start, |it| it.start)
-        ..around(stretch.end - 1).map_or(stretch.end, |it| it.end)
+        ..around(stretch.end.previous()).map_or(stretch.end, |it| it.end)
 }
 
 /// Sorted, with those that touch made one.
-pub fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+pub fn joined(mut ranges: Vec<Range<Point>>) -> Vec<Range<Point>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, last| {
         let touches = next.start <= last.end;

@@ -2,30 +2,26 @@
 //!
 //! [`liveness`] finds when each is in use, and [`demands`] what the instructions ask of it. Then
 //! [`scan`] or [`colouring`] decides, and [`check`] can prove the result right.
-//!
-//! Instruction `n` reads its inputs at *point* `2n`, and writes its results at point `2n + 1`.
 
 mod assembly;
 mod bundles;
-mod check;
+pub mod check;
 mod colouring;
-mod demands;
+pub mod demands;
 mod events;
-mod layout;
-mod liveness;
+pub mod layout;
+pub mod liveness;
 mod panes;
+mod point;
 mod scan;
 mod sentences;
 mod split;
 mod state;
-#[cfg(test)]
-mod tests;
 
 use std::collections::BTreeMap;
 
 use enumset::EnumSet;
-use phistep_ir::source::Diagnostic;
-use phistep_ir::{Func, Module, Table};
+use phistep_ir::{Diagnostic, Func, Module, Table};
 use phistep_steps::settings::{Allocator, Settings};
 use phistep_steps::{CodeForm, Context, Log, Pass};
 use rustc_hash::FxHashMap;
@@ -33,6 +29,7 @@ use rustc_hash::FxHashMap;
 use self::demands::Demands;
 pub use self::events::*;
 use self::layout::Layout;
+pub use self::point::Point;
 pub use self::state::{Allocating, Home};
 use crate::BackEnd;
 use crate::machine::{Code, Operand, Register, Temp};
@@ -51,7 +48,7 @@ fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-pub(crate) fn function(
+pub fn function(
     module: &Module,
     func: Func,
     code: &Code,
@@ -116,12 +113,12 @@ pub struct Transfer {
 
 #[derive(Clone, Default)]
 pub struct Allocation {
-    homes: Table<Temp, Option<Place>>,
+    pub homes: Table<Temp, Option<Place>>,
     /// By slot and point: the register that is used there in its stead.
-    stand_ins: FxHashMap<(Temp, usize), Register>,
+    stand_ins: FxHashMap<(Temp, Point), Register>,
     /// By position: what is loaded before that instruction, and what is stored after it.
-    reloads: BTreeMap<usize, Vec<Transfer>>,
-    stores: BTreeMap<usize, Vec<Transfer>>,
+    pub reloads: BTreeMap<usize, Vec<Transfer>>,
+    pub stores: BTreeMap<usize, Vec<Transfer>>,
     pub slots: Vec<Temp>,
     pub used: EnumSet<Register>,
 }
@@ -138,7 +135,7 @@ impl Allocation {
         }
     }
 
-    pub fn place(&self, temp: Temp, point: usize) -> Place {
+    pub fn place(&self, temp: Temp, point: Point) -> Place {
         match self.homes[temp].expect("a temporary that is mentioned has a home") {
             Place::Slot(slot) if let Some(&register) = self.stand_ins.get(&(slot, point)) => {
                 Place::Register(register)

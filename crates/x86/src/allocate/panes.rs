@@ -3,7 +3,7 @@
 use phistep_steps::pane::{Mark, Pane, Role, Row, Scene, Width, listing};
 use rustc_hash::FxHashSet;
 
-use super::{Allocating, Home, assembly};
+use super::{Allocating, Home, Point, assembly};
 use crate::machine::{Class, Code, Register, Temp};
 use crate::select::Selected;
 use crate::select::panes::row;
@@ -23,10 +23,12 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
         return vec![Pane::new("Machine code", []).or_else("the program has no functions")];
     };
     let live = allocating.current();
-    let window = scene.window(0, Some(allocating.point / 2), code.insts.len());
+    let window = scene.window(0, Some(allocating.point.position()), code.insts.len());
     let rows = window.clone().zip(&code.insts[window.clone()]).map(|(position, inst)| {
         // A bar runs beside the lines where the current temporary is live.
-        let bar = match live.map(|it| (it.covers(2 * position), it.covers(2 * position + 1))) {
+        let bar = match live
+            .map(|it| (it.covers(Point::before(position)), it.covers(Point::after(position))))
+        {
             Some((true, true)) => Some(Mark::Bar),
             Some((false, true)) => Some(Mark::BarStart),
             Some((true, false)) => Some(Mark::BarEnd),
@@ -34,8 +36,9 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
         };
         let homes: Vec<String> =
             inst.results.iter().filter_map(|&temp| allocating.home(temp)).map(place).collect();
-        let is_current =
-            scene.state.focus.is_some() && allocating.point > 0 && position == allocating.point / 2;
+        let is_current = scene.state.focus.is_some()
+            && allocating.point > Point::default()
+            && position == allocating.point.position();
         row(scene, code, inst).marked(bar).noted(homes.join(" "), Role::Fact).current(is_current)
     });
     let title = match allocating.temp {

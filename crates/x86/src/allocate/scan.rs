@@ -23,7 +23,7 @@ use super::bundles::Bundle;
 use super::demands::Hint;
 use super::split::{Piece, Splitter};
 use super::{
-    Allocation, Choice, Demands, Event, Interval, Layout, Scope, Shortage, Transfer, bundles,
+    Allocation, Choice, Demands, Event, Interval, Layout, Point, Scope, Shortage, Transfer, bundles,
 };
 use crate::machine::{Code, Register, Temp};
 
@@ -81,11 +81,11 @@ struct Scan<'a> {
     hints: Vec<SmallVec<[Hint; 4]>>,
     lives: Arena<LifeId, Life>,
     /// By start. The pieces that only take what is left over come last.
-    queue: BinaryHeap<Reverse<(bool, usize, LifeId)>>,
+    queue: BinaryHeap<Reverse<(bool, Point, LifeId)>>,
     /// The register of each temporary that has one for all its life.
     latest: Table<Temp, Option<Register>>,
     /// For each register, the ranges that occupy it: by start, their end and their owner.
-    occupied: Vec<BTreeMap<usize, (usize, LifeId)>>,
+    occupied: Vec<BTreeMap<Point, (Point, LifeId)>>,
 }
 
 impl Scan<'_> {
@@ -272,10 +272,10 @@ impl Scan<'_> {
                         allocation.stand_ins.insert((members[0], point), register);
                     }
                     for &point in &piece.reloads {
-                        allocation.reloads.entry(point / 2).or_default().push(transfer);
+                        allocation.reloads.entry(point.position()).or_default().push(transfer);
                     }
                     for &point in &piece.stores {
-                        allocation.stores.entry(point / 2).or_default().push(transfer);
+                        allocation.stores.entry(point.position()).or_default().push(transfer);
                     }
                 }
                 (Some(_), None) => {}

@@ -1,7 +1,6 @@
 //! The sentences of register allocation.
 
-use phistep_ir::source::count;
-use phistep_ir::{Spot, Value};
+use phistep_ir::{Spot, Value, count};
 use phistep_steps::settings::Allocator;
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Fate, Narrated, State, Story, Weight};
@@ -40,16 +39,12 @@ impl Event {
 }
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, state: &State) -> Option<Spot> {
         let selected = state.get::<Selected>();
         let origin = match self {
             Event::Assembly(_) => return None,
             Event::Graph { .. } | Event::Intervals { .. } | Event::Written { .. } => None,
-            _ => selected.code()?.insts[state.get::<Allocating>().point / 2].origin,
+            _ => selected.code()?.insts[state.get::<Allocating>().point.position()].origin,
         };
         origin.map(Spot::Inst).or(selected.func.map(Spot::Func))
     }

@@ -20,7 +20,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::bundles::Bundle;
 use super::demands::crossed;
 use super::liveness::joined;
-use super::{Interval, Layout, Scope};
+use super::{Interval, Layout, Point, Scope};
 use crate::machine::{Code, Label, Operand, Operation, Temp};
 
 /// In points. A register is not kept through a longer wait for the next mention.
@@ -31,15 +31,15 @@ pub struct Piece {
     /// Its `uses` are the trips to memory that it saves.
     pub interval: Interval,
     pub scope: Scope,
-    /// All three are points. A reload comes before its instruction, and a store after.
-    pub mentions: Vec<usize>,
-    pub reloads: Vec<usize>,
-    pub stores: Vec<usize>,
+    /// A reload comes before its instruction, and a store after.
+    pub mentions: Vec<Point>,
+    pub reloads: Vec<Point>,
+    pub stores: Vec<Point>,
 }
 
 #[derive(Default)]
 struct Loop {
-    spans: Vec<Range<usize>>,
+    spans: Vec<Range<Point>>,
     entries: Vec<(Label, Label)>,
     exits: Vec<Label>,
 }
@@ -47,16 +47,12 @@ struct Loop {
 pub struct Splitter<'a> {
     code: &'a Code,
     layout: &'a Layout,
-    /// Points, in rising order.
-    calls: Vec<usize>,
+    /// In rising order.
+    calls: Vec<Point>,
     /// By header.
     loops: FxHashMap<Block, Loop>,
     /// The points at which each bundle is read or written, in rising order.
-    mentions: Table<Temp, Vec<usize>>,
-}
-
-fn is_write(point: &usize) -> bool {
-    point % 2 == 1
+    mentions: Table<Temp, Vec<Point>>,
 }
 
 impl<'a> Splitter<'a> {
@@ -78,7 +74,7 @@ impl<'a> Splitter<'a> {
         }
         loops.values_mut().for_each(|it| it.spans = joined(std::mem::take(&mut it.spans)));
         let is_call = |position: &usize| matches!(code.insts[*position].op, Operation::Call(_));
-        let calls = (0..code.insts.len()).filter(is_call).map(|position| 2 * position).collect();
+        let calls = (0..code.insts.len()).filter(is_call).map(Point::before).collect();
         Splitter { code, layout, calls, loops, mentions: mentions(code, bundles) }
     }
 
@@ -116,11 +112,11 @@ impl<'a> Splitter<'a> {
     fn add_pieces(
         &self,
         whole: &Interval,
-        mentions: &[usize],
+        mentions: &[Point],
         depth: usize,
         pieces: &mut Vec<Piece>,
     ) {
-        let mut by_loop: IndexMap<Option<Block>, Vec<usize>, FxBuildHasher> = IndexMap::default();
+        let mut by_loop: IndexMap<Option<Block>, Vec<Point>, FxBuildHasher> = IndexMap::default();
         for &point in mentions {
             let inner = self.code.loops_around(self.layout.block_at(point)).get(depth);
             by_loop.entry(inner.copied()).or_default().push(point);
@@ -139,7 +135,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn between_calls(&self, whole: &Interval, mentions: &[usize]) -> Option<Piece> {
+    fn between_calls(&self, whole: &Interval, mentions: &[Point]) -> Option<Piece> {
         let mut piece = draft(whole, Scope::BetweenCalls, whole.ranges.clone(), mentions);
         // With no call to step round, it would be the very thing that has just been refused.
         if self.step_round_calls(&mut piece)? { self.if_worth_it(piece) } else { None }
@@ -148,7 +144,7 @@ impl<'a> Splitter<'a> {
     fn in_loop(
         &self,
         whole: &Interval,
-        mentions: &[usize],
+        mentions: &[Point],
         header: Block,
         depth: usize,
     ) -> Option<Piece> {
@@ -156,7 +152,8 @@ impl<'a> Splitter<'a> {
         let is_live_at = |label: Label| whole.covers(spans[label].start);
         let entries = region.entries.iter().filter(|&&(_, to)| is_live_at(to));
         // The load comes before the jump into the loop.
-        let mut reloads: Vec<usize> = entries.map(|&(from, _)| spans[from].end - 2).collect();
+        let mut reloads: Vec<Point> =
+            entries.map(|&(from, _)| spans[from].end.previous().instruction().start).collect();
         reloads.dedup();
         if reloads.is_empty() {
             return None;
@@ -164,36 +161,37 @@ impl<'a> Splitter<'a> {
         let ranges = region.spans.iter().flat_map(|span| whole.within(span.clone())).collect();
         let mut piece = draft(whole, Scope::Loop { header, depth }, ranges, mentions);
         let has_calls = self.step_round_calls(&mut piece)?;
-        piece.interval.ranges.extend(reloads.iter().map(|&point| point..point + 2));
+        piece.interval.ranges.extend(reloads.iter().map(|point| point.instruction()));
         piece.reloads.extend(reloads);
 
         // One store on the way out is enough, if the slot is not read before then.
         let exits = region.exits.iter().copied().filter(|&exit| is_live_at(exit));
         let has_own_exits = exits.clone().all(|exit| self.layout.predecessors[exit].len() == 1);
-        let on_exits: Vec<usize> = exits.map(|exit| spans[exit].start + 1).collect();
+        let on_exits: Vec<Point> = exits.map(|exit| spans[exit].start.next()).collect();
         if has_own_exits && !has_calls && self.cost(&on_exits) < self.cost(&piece.stores) {
             piece.stores = on_exits;
-            piece.interval.ranges.extend(piece.stores.iter().map(|&point| point - 1..point + 1));
+            piece.interval.ranges.extend(piece.stores.iter().map(|point| point.instruction()));
         }
         piece.interval.ranges = joined(piece.interval.ranges);
         self.if_worth_it(piece)
     }
 
-    fn are_close(&self, one: usize, next: usize) -> bool {
-        next - one <= LONGEST_WAIT
+    fn are_close(&self, one: Point, next: Point) -> bool {
+        one.distance_to(next) <= LONGEST_WAIT
             && self.layout.block_at(one) == self.layout.block_at(next)
-            && crossed(&self.calls, &(one..next + 1)).is_empty()
+            && crossed(&self.calls, &(one..next.next())).is_empty()
     }
 
-    fn stretch(&self, whole: &Interval, mentions: &[usize]) -> Option<Piece> {
+    fn stretch(&self, whole: &Interval, mentions: &[Point]) -> Option<Piece> {
         let (first, last) = (mentions[0], mentions[mentions.len() - 1]);
         let mut piece =
-            draft(whole, Scope::Stretch, whole.within(first..last + 1).collect(), mentions);
-        if !is_write(&first) {
+            draft(whole, Scope::Stretch, whole.within(first..last.next()).collect(), mentions);
+        if !first.is_write() {
             piece.reloads.push(first);
         }
         // Only the last write can be read elsewhere.
-        piece.stores = piece.stores.pop().filter(|_| whole.covers(last + 1)).into_iter().collect();
+        piece.stores =
+            piece.stores.pop().filter(|_| whole.covers(last.next())).into_iter().collect();
         self.if_worth_it(piece)
     }
 
@@ -205,7 +203,7 @@ impl<'a> Splitter<'a> {
         for mut range in std::mem::take(&mut piece.interval.ranges) {
             for &call in crossed(&self.calls, &range) {
                 budget = budget.checked_sub(self.layout.frequency(call))?;
-                let before = range.start..call + 1;
+                let before = range.start..call.next();
                 // From one call straight to the next, there may be no need for the value.
                 if piece.reloads.last() == Some(&before.start)
                     && self.is_idle(&piece.mentions, &before)
@@ -214,8 +212,8 @@ impl<'a> Splitter<'a> {
                 } else {
                     ranges.push(before);
                 }
-                range.start = call + 2;
-                piece.reloads.extend(range.clone().next());
+                range.start = call.instruction().end;
+                piece.reloads.extend((!range.is_empty()).then_some(range.start));
                 has_calls = true;
             }
             ranges.extend((!range.is_empty()).then_some(range));
@@ -227,13 +225,13 @@ impl<'a> Splitter<'a> {
         Some(has_calls)
     }
 
-    fn is_idle(&self, mentions: &[usize], span: &Range<usize>) -> bool {
+    fn is_idle(&self, mentions: &[Point], span: &Range<Point>) -> bool {
         let next = mentions.get(mentions.partition_point(|&point| point < span.start));
-        self.layout.block_at(span.start) == self.layout.block_at(span.end - 1)
+        self.layout.block_at(span.start) == self.layout.block_at(span.end.previous())
             && next.is_none_or(|point| !span.contains(point))
     }
 
-    fn cost(&self, points: &[usize]) -> u64 {
+    fn cost(&self, points: &[Point]) -> u64 {
         points.iter().map(|&point| self.layout.frequency(point)).sum()
     }
 
@@ -245,23 +243,23 @@ impl<'a> Splitter<'a> {
 }
 
 /// A piece that loads nothing yet, and stores all that it writes.
-fn draft(whole: &Interval, scope: Scope, ranges: Vec<Range<usize>>, mentions: &[usize]) -> Piece {
+fn draft(whole: &Interval, scope: Scope, ranges: Vec<Range<Point>>, mentions: &[Point]) -> Piece {
     Piece {
         interval: Interval { temp: whole.temp, ranges, uses: 0 },
         scope,
         mentions: mentions.to_vec(),
         reloads: Vec::new(),
-        stores: mentions.iter().copied().filter(is_write).collect(),
+        stores: mentions.iter().copied().filter(|point| point.is_write()).collect(),
     }
 }
 
 /// A copy within a bundle is no instruction, and so no mention.
-fn mentions(code: &Code, bundles: &[Bundle]) -> Table<Temp, Vec<usize>> {
+fn mentions(code: &Code, bundles: &[Bundle]) -> Table<Temp, Vec<Point>> {
     let mut leaders: Table<Temp, Option<Temp>> = Table::default();
     for bundle in bundles {
         bundle.members.iter().for_each(|&member| leaders[member] = Some(bundle.interval.temp));
     }
-    let mut mentions: Table<Temp, Vec<usize>> = Table::default();
+    let mut mentions: Table<Temp, Vec<Point>> = Table::default();
     for (position, inst) in code.insts.iter().enumerate() {
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         if inst.op == Operation::Copy {
@@ -274,7 +272,7 @@ fn mentions(code: &Code, bundles: &[Bundle]) -> Table<Temp, Vec<usize>> {
         } else {
             (reads, writes) = (inst.reads().collect(), inst.results.to_vec());
         }
-        for (temps, point) in [(reads, 2 * position), (writes, 2 * position + 1)] {
+        for (temps, point) in [(reads, Point::before(position)), (writes, Point::after(position))] {
             for leader in temps.into_iter().filter_map(|temp| leaders[temp]) {
                 if mentions[leader].last() != Some(&point) {
                     mentions[leader].push(point);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use phistep_ir::Table;
 
-use super::{Event, Interval};
+use super::{Event, Interval, Point};
 use crate::machine::{Register, Temp};
 
 #[derive(Clone, Debug, Default)]
@@ -13,7 +13,7 @@ pub struct Allocating {
     pub intervals: Rc<[Interval]>,
     homes: Table<Temp, Option<Home>>,
     /// The pieces of spilled temporaries that have a register, by temporary and start.
-    pub pieces: BTreeMap<(Temp, usize), (Rc<Interval>, Register)>,
+    pub pieces: BTreeMap<(Temp, Point), (Rc<Interval>, Register)>,
     /// The piece of the latest event.
     piece: Option<Rc<Interval>>,
     /// Only when colouring.
@@ -22,7 +22,7 @@ pub struct Allocating {
     pub stack: Vec<Temp>,
     /// The temporary of the latest event, and the point that the scan has reached.
     pub temp: Option<Temp>,
-    pub point: usize,
+    pub point: Point,
     /// The assembly of the latest function, or of the whole program, once it is written.
     pub text: Option<Rc<str>>,
 }
@@ -98,7 +98,9 @@ impl Allocating {
                 self.stack.push(*temp);
                 self.look_at(*temp, *temp);
             }
-            Event::Moves { position, .. } => (self.temp, self.point) = (None, 2 * position + 1),
+            Event::Moves { position, .. } => {
+                (self.temp, self.point) = (None, Point::after(*position))
+            }
             Event::Written { text, .. } | Event::Assembly(text) => {
                 (self.temp, self.text) = (None, Some(text.clone()))
             }
@@ -119,6 +121,7 @@ impl Allocating {
 
     fn look_at(&mut self, temp: Temp, current: Temp) {
         self.temp = Some(temp);
-        self.point = self.interval(current).map_or(0, |interval| interval.ranges[0].start);
+        self.point =
+            self.interval(current).map_or(Point::default(), |interval| interval.ranges[0].start);
     }
 }

@@ -3,7 +3,7 @@
 //! A spilled value passes through a scratch register when it must. Nothing here changes the flags.
 
 use super::{Location, Writer, asm, sse};
-use crate::allocate::Place;
+use crate::allocate::{Place, Point};
 use crate::machine::Register::{R11, Rax, Xmm14, Xmm15};
 use crate::machine::{Address, Base, Class, Operand, Register, Size, Temp};
 
@@ -45,12 +45,12 @@ impl Writer<'_> {
 
     /// Where the instruction being written finds an input.
     pub(super) fn location(&self, input: Temp) -> Location {
-        self.located(self.allocation.place(input, 2 * self.position))
+        self.located(self.allocation.place(input, Point::before(self.position)))
     }
 
     /// Where it is to leave a result.
     pub(super) fn destination(&self, result: Temp) -> Location {
-        self.located(self.allocation.place(result, 2 * self.position + 1))
+        self.located(self.allocation.place(result, Point::after(self.position)))
     }
 
     pub(super) fn register_of(&self, operand: Operand) -> Option<Register> {

@@ -8,8 +8,7 @@
 
 mod sentences;
 
-use phistep_ir::source::{Source, Span};
-use phistep_ir::{Func, Inst, Module, Op};
+use phistep_ir::{Func, Inst, Module, Op, Source, Span};
 use phistep_steps::{Context, Log, Pass};
 use rustc_hash::{FxHashMap, FxHashSet};
 

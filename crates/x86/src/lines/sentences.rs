@@ -1,8 +1,7 @@
 //! The sentences of choosing where a debugger stops.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::{Event, Key};
 
@@ -24,10 +23,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::Stop { inst, .. } | Event::NoStop { inst }) = *self;
         Some(Spot::Inst(inst))

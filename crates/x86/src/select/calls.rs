@@ -5,9 +5,9 @@
 
 use indexmap::IndexMap;
 use phistep_analysis::tail;
-use phistep_ir::source::Diagnostic;
 use phistep_ir::{
-    Attributes, Call, Func, FunctionFlag, Inst, Module, Op, Param, Symbol, Type, Value, ValueFlag,
+    Attributes, Call, Diagnostic, Func, FunctionFlag, Inst, Module, Op, Param, Symbol, Type, Value,
+    ValueFlag,
 };
 
 use super::{Outcome, Selection, Selector};

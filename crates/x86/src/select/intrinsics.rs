@@ -1,9 +1,8 @@
 //! Selects the calls of `llvm.*` functions, most of which are not calls at all.
 
-use phistep_ir::source::Diagnostic;
 use phistep_ir::{
-    BinaryOp, Comparison, Exact, Float, FloatComparison, FloatOp, Inst, Int, Intrinsic, Math,
-    Signedness, Symbol, Type, float_classes,
+    BinaryOp, Comparison, Diagnostic, Exact, Float, FloatComparison, FloatOp, Inst, Int, Intrinsic,
+    Math, Signedness, Symbol, Type, float_classes,
 };
 
 use super::memory::short_length;

@@ -22,13 +22,13 @@ mod variadic;
 mod vectors;
 mod wide;
 
+use phistep_analysis::cpu::Cpu;
 use phistep_analysis::{Analyses, Loops};
-use phistep_ir::source::Diagnostic;
 use phistep_ir::{
-    Behaviour, BinaryOp, Block, Call, Constant, Form, Func, Inst, Module, Op, Ordering, Symbol,
-    SymbolFlag, Type, Types, Value, evaluate,
+    Behaviour, BinaryOp, Block, Call, Constant, Diagnostic, Form, Func, Inst, Module, Op, Ordering,
+    Symbol, SymbolFlag, Type, Types, Value, evaluate,
 };
-use phistep_steps::settings::{Cpu, Level, Settings};
+use phistep_steps::settings::{Level, Settings};
 use phistep_steps::{Context, Log, Pass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;

@@ -7,11 +7,11 @@
 //! This is *maximal munch*: Cattell, "Automatic Derivation of Code Generators from Machine
 //! Descriptions", 1980.
 
+use phistep_analysis::cpu::Cpu;
 use phistep_ir::BinaryOp::{Add, And, LShr, Mul, Or, Shl, Sub, Xor};
 use phistep_ir::{
     BinaryOp, Block, CastOp, Comparison, FloatOp, Func, Inst, Module, Op, Type, Value, VectorOp,
 };
-use phistep_steps::settings::Cpu;
 use rustc_hash::FxHashMap;
 
 use super::Pattern;

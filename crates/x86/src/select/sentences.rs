@@ -1,7 +1,6 @@
 //! The sentences of instruction selection.
 
-use phistep_ir::source::count;
-use phistep_ir::{Inst, Op, Spot};
+use phistep_ir::{Inst, Op, Spot, count};
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Narrated, State, Story, Weight};
 
@@ -20,10 +19,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, state: &State) -> Option<Spot> {
         match *self {
             Event::Function { func, .. } => Some(Spot::Func(func)),

@@ -1,10 +1,9 @@
 //! Lowers one function, block by block.
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::{Span, printable};
 use phistep_ir::{
     Aggregate, Block, Call, Constant, Contents, Func, GlobalVariable, Instruction, Linkage, Name,
-    Names, Op, Place, Type, Value,
+    Names, Op, Place, Span, Type, Value, printable,
 };
 use rustc_hash::FxHashMap;
 

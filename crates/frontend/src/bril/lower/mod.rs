@@ -7,10 +7,9 @@ mod operations;
 mod variables;
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::{Source, Span};
 use phistep_ir::{
-    Attributes, Func, Function, Linkage, Module, Name, Names, Parameter, Signature, Target, Type,
-    runtime,
+    Attributes, Func, Function, Linkage, Module, Name, Names, Parameter, Signature, Source, Span,
+    Target, Type, runtime,
 };
 use rustc_hash::FxHashMap;
 

@@ -1,10 +1,9 @@
 //! Lowers one instruction, with the checks that keep it defined.
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::Span;
 use phistep_ir::{
     BinaryOp, CastOp, Comparison, Constant, Flags, Float, FloatComparison, FloatOp, Function,
-    Linkage, Name, Op, Signature, Type, Value,
+    Linkage, Name, Op, Signature, Span, Type, Value,
 };
 
 use super::body::Body;

@@ -1,6 +1,6 @@
 //! Checks calls and their arguments.
 
-use phistep_ir::source::{Diagnostic, Span, count};
+use phistep_ir::{Diagnostic, Span, count};
 
 use super::expressions::{Typed, require};
 use super::places::root;

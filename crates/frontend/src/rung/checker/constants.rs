@@ -1,7 +1,6 @@
 //! Works out constant expressions: array lengths, patterns, and the values of consts and statics.
 
-use phistep_ir::source::Diagnostic;
-use phistep_ir::{BinaryOp, Int, evaluate};
+use phistep_ir::{BinaryOp, Diagnostic, Int, evaluate};
 
 use super::{Checked, Checker};
 use crate::rung::ast::{self, Builtin, Operator, UnaryOp};

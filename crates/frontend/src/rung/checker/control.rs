@@ -1,6 +1,6 @@
 //! Checks blocks, branches, loops and jumps.
 
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span};
 
 use super::expressions::{Typed, common_type, require_value};
 use super::{Checked, Checker};

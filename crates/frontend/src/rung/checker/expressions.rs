@@ -1,8 +1,7 @@
 //! Checks expressions.
 
 use phistep_ir::ids::Id;
-use phistep_ir::source::{Diagnostic, Span, series};
-use phistep_ir::{BinaryOp, Int};
+use phistep_ir::{BinaryOp, Diagnostic, Int, Span, series};
 use strum::VariantNames;
 
 use super::{Checked, Checker, distinct, suggest};

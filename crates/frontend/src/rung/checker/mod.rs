@@ -15,8 +15,7 @@ use std::rc::Rc;
 
 use enumset::EnumSet;
 use phistep_ir::ids::{Arena, Id};
-use phistep_ir::source::{Diagnostic, Span};
-use phistep_ir::{FunctionFlag, runtime};
+use phistep_ir::{Diagnostic, FunctionFlag, Span, runtime};
 use rustc_hash::FxHashMap;
 
 use super::ast::{self, Item, ItemKind};

@@ -1,6 +1,6 @@
 //! Checks places: variables, their elements and fields, and writing to them.
 
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span};
 
 use super::expressions::{Typed, require, require_value, result_of};
 use super::{Checked, Checker, suggest};

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use phistep_ir::Types;
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span, Types};
 
 use super::{Checked, Checker, suggest};
 use crate::rung::ast::{self, TypeKind, TypeName};

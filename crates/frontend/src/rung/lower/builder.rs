@@ -1,10 +1,9 @@
 //! Builds one function, block by block.
 
 use phistep_ir::ids::Arena;
-use phistep_ir::source::Span;
 use phistep_ir::{
     Block, CastOp, Constant, Flags, Func, Function, Inst, Instruction, Linkage, Name, Names, Op,
-    Place, Signature, Type, Value,
+    Place, Signature, Span, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

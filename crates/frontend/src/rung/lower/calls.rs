@@ -1,8 +1,7 @@
 //! Calls: of the program's functions, of the built-in ones, and of traps.
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::Span;
-use phistep_ir::{Attributes, Block, Call, Func, Op, Signature, Value};
+use phistep_ir::{Attributes, Block, Call, Func, Op, Signature, Span, Value};
 
 use super::builder::{Builder, Lowered};
 use crate::rung::ast::Builtin;

@@ -1,7 +1,6 @@
 //! Branches and loops.
 
-use phistep_ir::source::Span;
-use phistep_ir::{BinaryOp, Block, Comparison, Constant, Int, Op, Value};
+use phistep_ir::{BinaryOp, Block, Comparison, Constant, Int, Op, Span, Value};
 use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Diverged, Lowered};

@@ -2,8 +2,7 @@
 //! places that it can name.
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::Span;
-use phistep_ir::{Comparison, Constant, Flag, Op, Signature, Type, Value};
+use phistep_ir::{Comparison, Constant, Flag, Op, Signature, Span, Type, Value};
 
 use super::builder::{Builder, Diverged, Lowered};
 use super::control::Limit;

@@ -10,11 +10,10 @@ mod memory;
 mod operators;
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::{Source, Span};
 use phistep_ir::{
     Aggregate, Attributes, Constant, Contents, Func, Function, FunctionFlag, Global,
-    GlobalVariable, Linkage, Module, Name, Names, Parameter, Signature, Symbol, Target, Type,
-    ValueFlag, runtime,
+    GlobalVariable, Linkage, Module, Name, Names, Parameter, Signature, Source, Span, Symbol,
+    Target, Type, ValueFlag, runtime,
 };
 use rustc_hash::FxHashMap;
 

@@ -1,8 +1,7 @@
 //! Operators, and the checks that keep them defined.
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::source::Span;
-use phistep_ir::{BinaryOp, Comparison, Constant, Flags, Op, Type, Value};
+use phistep_ir::{BinaryOp, Comparison, Constant, Flags, Op, Span, Type, Value};
 
 use super::builder::{Builder, Lowered};
 use crate::rung::ast::{Operator, UnaryOp};

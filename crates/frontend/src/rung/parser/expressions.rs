@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use pest::pratt_parser::{Assoc, Op, PrattParser};
-use phistep_ir::source::Diagnostic;
+use phistep_ir::Diagnostic;
 
 use super::{
     Pair, Parsed, Rule, all, binding, first, literals, name, only, optional, span_of, type_name,

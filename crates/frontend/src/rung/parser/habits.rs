@@ -1,7 +1,7 @@
 //! What people type because another language has it, and what Rung has instead.
 
 use pest::Parser;
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span};
 
 use super::{Grammar, Rule, span_of};
 

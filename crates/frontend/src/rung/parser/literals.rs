@@ -2,7 +2,7 @@
 
 use std::num::IntErrorKind;
 
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span};
 
 use super::Parsed;
 

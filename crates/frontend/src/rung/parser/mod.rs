@@ -7,7 +7,7 @@ mod mistakes;
 
 use pest::iterators::Pairs;
 use pest::{Parser, Token};
-use phistep_ir::source::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, Span};
 
 use self::expressions::expr;
 use super::ast::{Binding, Function, Item, ItemKind, Name, TypeKind, TypeName};

@@ -1,8 +1,7 @@
 //! The sentences of keeping a global's address in a register.
 
 use phistep_ir::Spot;
-use phistep_steps::words::Words;
-use phistep_steps::{Narrated, State, Story};
+use phistep_steps::{Narrated, State, Story, Words};
 
 use super::Event;
 use crate::loops::sentences::the_loop;
@@ -18,10 +17,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::AddressHeld { copy, header, .. } | Event::VectorHeld { copy, header }) = *self;
         Some(Spot::of(copy).unwrap_or(Spot::Block(header)))

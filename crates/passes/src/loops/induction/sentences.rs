@@ -1,7 +1,6 @@
 //! The sentences of the pass on induction variables.
 
-use phistep_ir::source::count;
-use phistep_ir::{Spot, Type};
+use phistep_ir::{Spot, Type, count};
 use phistep_steps::words::{Words, agree};
 use phistep_steps::{Fate, Narrated, State, Story, Weight};
 
@@ -21,10 +20,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(Spot::Inst(match *self {
             Event::StepMoved { test } => test,

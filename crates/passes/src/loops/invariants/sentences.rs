@@ -21,10 +21,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Event::Hoisted { inst, .. } | Event::NotHoisted { inst, .. }) = *self;
         Some(Spot::Inst(inst))
@@ -87,10 +83,6 @@ fn refusal(words: &Words<'_>, reason: Refusal) -> String {
 }
 
 impl Narrated for promotion::Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         let (Self::Promoted { store, .. } | Self::NotPromoted { store, .. }) = *self;
         Some(Spot::Inst(store))

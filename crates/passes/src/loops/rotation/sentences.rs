@@ -1,7 +1,6 @@
 //! The sentences of loop rotation.
 
-use phistep_ir::Spot;
-use phistep_ir::source::count;
+use phistep_ir::{Spot, count};
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Narrated, State, Story, Weight};
 
@@ -21,10 +20,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::LoopFound { header, .. } | Event::NotRotated { header, .. } => {

@@ -1,9 +1,7 @@
 //! The sentences of unrolling.
 
-use phistep_ir::Spot;
-use phistep_ir::source::count;
-use phistep_steps::words::Words;
-use phistep_steps::{Fate, Narrated, State, Story};
+use phistep_ir::{Spot, count};
+use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::{Event, Refusal};
 use crate::loops::sentences::the_loop;
@@ -21,10 +19,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::Unrolled { count, .. } => Spot::Inst(count.branch),

@@ -13,8 +13,9 @@
 
 use indexmap::IndexMap;
 use phistep_analysis::induction::Prepared;
-use phistep_ir::source::Span;
-use phistep_ir::{BinaryOp, Block, Comparison, Inst, Instruction, Op, Place, Type, Use, Value};
+use phistep_ir::{
+    BinaryOp, Block, Comparison, Inst, Instruction, Op, Place, Span, Type, Use, Value,
+};
 
 use super::scalars::Scalars;
 use super::widen::Widener;

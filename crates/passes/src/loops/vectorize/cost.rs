@@ -3,9 +3,9 @@
 //! A vector may fill several registers. That shares the loop's own counting and testing among more trips,
 //! but needs more registers, and leaves more trips over for the old loop.
 
-use phistep_ir::{BinaryOp, CastOp, Comparison, FloatOp, Inst, Op, Table, Type};
-use phistep_steps::Log;
-use phistep_steps::settings::{Cpu, Settings};
+use phistep_analysis::cpu::{Cpu, DIVISION, RightOperand};
+use phistep_ir::{BinaryOp, CastOp, FloatOp, Inst, Op, Table, Type};
+use phistep_steps::{Log, Settings};
 
 use super::recipe::{Action, Recipe, Step, StepId};
 use super::{Body, Event, Plan, Reason, Refusal};
@@ -19,7 +19,11 @@ const REGISTERS: u64 = 14;
 const OVERHEAD: u64 = 3;
 /// To take a lane out, work on it and put it back.
 const BY_LANE: u64 = 8;
-const DIVISION: u64 = 6;
+const MASKED_LOAD: u64 = 2;
+const MASKED_STORE: u64 = 8;
+/// Before and after the vector loop: setting it up, and each test of whether it may run.
+const SETTING_UP: u64 = 8;
+const TEST: u64 = 5;
 /// A branch that depends on the data is now and then guessed wrong.
 const BRANCH: u64 = 2;
 
@@ -51,34 +55,28 @@ pub fn choose(
     settings: &Settings,
     log: &mut Log,
 ) -> Result<Price, Refusal> {
-    let (header, count, round) = (body.header, trips.count(), scalar_cost(body));
-    let scalar = Price {
-        width: 1,
-        rounds: count,
-        round,
-        once: 0,
-        left_over: 0,
-        total: count * round,
-        is_forced: false,
-    };
+    let header = body.header;
+    let count = trips.count();
+    let round = scalar_cost(body);
+    let total = count * round;
+    let scalar =
+        Price { width: 1, rounds: count, round, once: 0, left_over: 0, total, is_forced: false };
     log.note(|| Event::WidthPriced { header, price: scalar, trips });
 
-    let (pricer, mut best) = (Pricer::new(&plan.recipe, settings.cpu), None::<Price>);
-    let wanted =
-        settings.vector_width.map(|it| u64::from(it).min(1 << plan.accesses.max_width.ilog2()));
-    for width in Settings::VECTOR_WIDTHS.map(u64::from) {
-        let fits = width <= plan.accesses.max_width.min(count)
-            && pricer.parts(pricer.widest(), width) <= MAX_PARTS;
-        if wanted.map_or(!fits, |it| it != width) {
-            continue;
-        }
-        let (round, once) = (pricer.round(width), pricer.once(plan, width));
-        let (rounds, left_over) = (count / width, count % width);
+    let pricer = Pricer::new(&plan.recipe, settings.cpu);
+    let mut best: Option<Price> = None;
+    for width in widths_to_try(&pricer, plan, count, settings) {
+        let rounds = count / width;
+        let round = pricer.round(width);
+        let once = pricer.once(plan, width);
+        let left_over = count % width;
         let total = rounds * round + once + left_over * scalar.round;
-        let price =
-            Price { width, rounds, round, once, left_over, total, is_forced: wanted.is_some() };
+        let is_forced = settings.vector_width.is_some();
+        let price = Price { width, rounds, round, once, left_over, total, is_forced };
         log.note(|| Event::WidthPriced { header, price, trips });
-        best = best.filter(|it| it.total <= total).or(Some(price));
+        if best.is_none_or(|best| total < best.total) {
+            best = Some(price);
+        }
     }
     match best {
         None => Err(Reason::TooFewTrips { trips: count }.blame(body.end())),
@@ -86,6 +84,17 @@ pub fn choose(
         Some(best) => Err(Reason::TooCostly { best, scalar }
             .blame(pricer.dearest(best.width).unwrap_or(body.end()))),
     }
+}
+
+/// The width that the settings ask for, as far as the dependences allow it; or else all that make sense.
+fn widths_to_try(pricer: &Pricer<'_>, plan: &Plan, trips: u64, settings: &Settings) -> Vec<u64> {
+    let mut widths = Vec::from(Settings::VECTOR_WIDTHS.map(u64::from));
+    widths.retain(|&width| width <= plan.accesses.max_width);
+    if let Some(wanted) = settings.vector_width {
+        return Vec::from_iter(widths.into_iter().rfind(|&width| width <= wanted.into()));
+    }
+    widths.retain(|&width| width <= trips && pricer.parts(pricer.widest(), width) <= MAX_PARTS);
+    widths
 }
 
 impl Trips {
@@ -106,12 +115,17 @@ impl Trips {
         }
     }
 
-    /// If that is not known, an odd number from the middle of those that it can be.
+    /// The trips that a vector loop leaves to the old one.
     pub fn left_by(self, price: Price) -> Trips {
-        Trips::Counted(if let Trips::Counted(_) = self {
-            price.left_over
+        if let Trips::Counted(_) = self {
+            return Trips::Counted(price.left_over);
+        }
+        // Any number below the width is as likely. The guess is odd, so that no narrower width divides it.
+        let a_little_over_half = price.width * 5 / 8;
+        Trips::Counted(if a_little_over_half.is_multiple_of(2) {
+            a_little_over_half + 1
         } else {
-            (price.width / 2 + price.width / 8) | 1
+            a_little_over_half
         })
     }
 }
@@ -177,9 +191,11 @@ impl<'a> Pricer<'a> {
     }
 
     fn once(&self, plan: &Plan, width: u64) -> u64 {
-        let combined = plan.phis.iter().filter(|it| it.1.is_combined()).count() as u64;
-        let tests = 5 * (plan.limits.len() + plan.accesses.tests.len()) as u64;
-        8 + tests + combined * (4 + 2 * u64::from(width.ilog2()))
+        let tests = (plan.limits.len() + plan.accesses.tests.len()) as u64;
+        let reductions = plan.phis.iter().filter(|(_, kind)| kind.is_combined()).count() as u64;
+        // Each halving of the lanes takes a shuffle and an operation.
+        let combining_lanes = 4 + 2 * u64::from(width.ilog2());
+        SETTING_UP + tests * TEST + reductions * combining_lanes
     }
 
     fn dearest(&self, width: u64) -> Option<Inst> {
@@ -233,7 +249,7 @@ impl<'a> Pricer<'a> {
             1 => 2 * parts,
             _ => 3 * parts,
         };
-        match self.in_one_register(step, bits, width) {
+        match self.in_one_register(step, bits as u8, width) {
             Some(cost) if narrowest * width >= 32 => parts * cost + resizing,
             _ if matches!(step.action, Action::Each(Op::Binary(op, _)) if op.is_division()) => {
                 width * (BY_LANE + DIVISION)
@@ -242,71 +258,40 @@ impl<'a> Pricer<'a> {
         }
     }
 
-    /// `None` if it must be done a lane at a time. This follows what `x86::select::vectors` does.
-    fn in_one_register(&self, step: &Step, bits: u64, width: u64) -> Option<u64> {
-        use BinaryOp::*;
-        use CastOp::*;
-        use Comparison::*;
-        let (is_avx, fills_one) = (self.cpu == Cpu::Avx2, bits * width >= 128);
+    /// `None` if it must be done a lane at a time.
+    fn in_one_register(&self, step: &Step, bits: u8, width: u64) -> Option<u64> {
+        let cpu = self.cpu;
         let input = |slot: usize| &self.recipe.steps[step.inputs[slot]];
-        let greater = if bits == 64 && !is_avx { 7 } else { 1 };
-        let blend = if is_avx { 1 } else { 3 };
-        Some(match step.action {
-            Action::Load(_) if step.inputs.is_empty() => 1,
-            Action::Store(_) if step.inputs.len() == 1 => 1,
-            Action::Load(_) if is_avx && fills_one && bits >= 32 => 2,
-            Action::Store(_) if is_avx && fills_one && bits >= 32 => 8,
-            Action::Shift | Action::Reverse if fills_one && step.lane != Type::BOOL => {
-                if bits < 32 { 5 } else { 3 }
+        let has_masked_access = cpu.has_masked_access(bits, width as usize);
+        let fills_register = u64::from(bits) * width >= 128;
+        match step.action {
+            Action::Load(_) if step.inputs.is_empty() => Some(1),
+            Action::Store(_) if step.inputs.len() == 1 => Some(1),
+            Action::Load(_) => has_masked_access.then_some(MASKED_LOAD),
+            Action::Store(_) => has_masked_access.then_some(MASKED_STORE),
+            Action::Shift | Action::Reverse if !fills_register || step.lane == Type::BOOL => None,
+            Action::Shift | Action::Reverse => Some(if bits < 32 { 5 } else { 3 }),
+            // Masks can only be combined bit by bit.
+            Action::Each(Op::Binary(op, _)) if step.lane == Type::BOOL => {
+                matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor).then_some(1)
             }
-            Action::Load(_) | Action::Store(_) | Action::Shift | Action::Reverse => return None,
-            Action::Each(Op::Binary(op, _))
-                if step.lane == Type::BOOL && !matches!(op, And | Or | Xor) =>
-            {
-                return None;
+            Action::Each(Op::Binary(op, _)) => {
+                let right = match input(1).action {
+                    Action::Number(int) => RightOperand::Constant(int),
+                    Action::Fixed(_) => RightOperand::Uniform,
+                    _ => RightOperand::Varying,
+                };
+                cpu.binary_cost(op, bits, right)
             }
-            Action::Each(Op::Binary(op, _)) if op.is_division() => match input(1).action {
-                Action::Number(divisor) if bits == 32 && divisor.signed() > 1 => {
-                    let quotient = if divisor.unsigned().is_power_of_two() { 5 } else { 14 };
-                    quotient + if matches!(op, SRem | URem) { 2 * blend } else { 0 }
-                }
-                _ => return None,
-            },
-            Action::Each(Op::Binary(Mul, _)) => match bits {
-                16 => 1,
-                32 if is_avx => 1,
-                _ => 8,
-            },
-            Action::Each(Op::Binary(op, _)) if op.is_shift() => {
-                let exists = bits > 8 && (op, bits) != (AShr, 64);
-                match input(1).action {
-                    Action::Number(_) if !exists => 3,
-                    Action::Number(_) | Action::Fixed(_) if exists => 1,
-                    _ if exists && is_avx && bits >= 32 => 1,
-                    _ => return None,
-                }
-            }
-            Action::Each(Op::Compare(_)) if input(0).lane == Type::BOOL => return None,
-            Action::Each(Op::Compare(test)) => match test {
-                Eq => greater.min(3),
-                Ne => greater.min(3) + 1,
-                Slt | Sgt => greater,
-                Sle | Sge => greater + 1,
-                _ => greater + 2,
-            },
-            Action::Each(Op::Select) => blend,
-            Action::Each(Op::Cast(op, _)) => match (op, input(0).lane, step.lane) {
-                (SiToFp | UiToFp, Type::BOOL, _) | (FpToSi | FpToUi, _, Type::BOOL) => return None,
-                (SiToFp, Type::Int(33..), _) | (UiToFp, Type::Int(17..), _) => return None,
-                (FpToSi, _, Type::Int(33..)) | (FpToUi, _, Type::Int(17..)) => return None,
-                (Trunc | SExt | ZExt, Type::Int(8..), _) | (Bitcast, ..) => 0,
-                _ => 1,
-            },
-            Action::Each(Op::FloatBinary(FloatOp::Rem)) => return None,
-            Action::Each(Op::FloatBinary(FloatOp::Div)) | Action::Call("sqrt") => DIVISION,
-            Action::Call("fmuladd") => 2,
-            Action::Call(_) if !step.lane.is_float() && (!is_avx || bits == 64) => greater + blend,
-            _ => 1,
-        })
+            Action::Each(Op::Compare(_)) if input(0).lane == Type::BOOL => None,
+            Action::Each(Op::Compare(test)) => Some(cpu.compare_cost(test, bits)),
+            Action::Each(Op::Select) => Some(cpu.select_cost()),
+            Action::Each(Op::Cast(op, _)) => Cpu::cast_cost(op, input(0).lane, step.lane),
+            Action::Each(Op::FloatBinary(op)) => Cpu::float_cost(op),
+            Action::Call("sqrt") => Some(DIVISION),
+            Action::Call("fmuladd") => Some(2),
+            Action::Call(_) if !step.lane.is_float() => Some(cpu.extreme_cost(bits)),
+            _ => Some(1),
+        }
     }
 }

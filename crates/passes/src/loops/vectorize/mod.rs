@@ -29,8 +29,7 @@ mod widen;
 use phistep_analysis::alias::Aliases;
 use phistep_analysis::induction::Prepared;
 use phistep_ir::Inst;
-use phistep_steps::settings::Settings;
-use phistep_steps::{Context, Log, Pass};
+use phistep_steps::{Context, Log, Pass, Settings};
 
 use self::body::Body;
 pub use self::cost::{Price, Trips};

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use phistep_interp::Watch;
-use phistep_ir::source::count;
-use phistep_ir::{Block, Constant, Inst, Int, Spot};
+use phistep_ir::{Block, Constant, Inst, Int, Spot, count};
 use phistep_steps::pane::{Pane, Role, Row, Scene, Shape, Span, listing};
 use rustc_hash::FxHashMap;
 use strum::IntoEnumIterator;

@@ -1,8 +1,7 @@
 //! The sentences of the vectorizer.
 
-use phistep_ir::source::count;
-use phistep_ir::{BinaryOp, Combination, Inst, Op, Spot, evaluate};
-use phistep_steps::settings::Cpu;
+use phistep_analysis::cpu::Cpu;
+use phistep_ir::{BinaryOp, Combination, Inst, Op, Spot, count, evaluate};
 use phistep_steps::words::{Words, capitalized, in_quotes};
 use phistep_steps::{Fate, Narrated, State, Story, Weight};
 
@@ -24,10 +23,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::LoopConsidered { header }

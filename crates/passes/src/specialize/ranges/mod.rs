@@ -14,8 +14,7 @@ use phistep_analysis::cold::Coldness;
 use phistep_analysis::{Analyses, Cell, Lattice, Range, cold, cost};
 use phistep_ir::{Block, Func, FunctionFlag, Inst, Module, Names, Param};
 use phistep_steps::pane::listing;
-use phistep_steps::settings::Settings;
-use phistep_steps::{Context, Log, Pass, SolverRole};
+use phistep_steps::{Context, Log, Pass, Settings, SolverRole};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::decisions::{Decisions, solved_range};

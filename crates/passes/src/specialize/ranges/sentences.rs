@@ -1,7 +1,6 @@
 //! The sentences of specialization for ranges.
 
-use phistep_ir::Spot;
-use phistep_ir::source::count;
+use phistep_ir::{Spot, count};
 use phistep_steps::words::{Words, list};
 use phistep_steps::{Narrated, State, Story};
 
@@ -20,10 +19,6 @@ pub static STORY: Story = Story {
 };
 
 impl Narrated for Event {
-    fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::Candidate { call, .. } | Event::Refused { call, .. } => Spot::Inst(call),

@@ -1,12 +1,12 @@
 //! Finds the way to do an instruction in all lanes at once, if the processor has one.
 
+use phistep_analysis::cpu::{Cpu, RightOperand};
 use phistep_ir::{
     BinaryOp, CastOp, Combination, FloatOp, Inst, Intrinsic, Op, Type, Value, VectorOp,
 };
-use phistep_steps::settings::Cpu;
 
 use super::register::{ONES, ZERO};
-use super::{Parts, Selector, can_be_packed, fills_registers};
+use super::{Parts, Selector, can_be_packed};
 use crate::machine::{Class, Form, Operation};
 
 impl Selector<'_> {
@@ -30,19 +30,8 @@ impl Selector<'_> {
                     Some(self.narrow(module.type_of(first), parts, ty.lane().bits(), flags))
                 }
                 Op::Cast(op, _) => self.convert_lanes(op, first, ty),
-                Op::Binary(op, _) if op.is_shift() => {
-                    self.shift_lanes(op, ty, first, data.operands[1])
-                }
-                Op::Binary(op, _) if op.is_division() => {
-                    let divisor = module.repeated_constant(data.operands[1])?.as_int()?;
-                    let parts = (divisor.width() == 32 && divisor.signed() > 1)
-                        .then(|| self.held(first))?;
-                    Some(
-                        parts
-                            .into_iter()
-                            .map(|it| self.register_for(ty).divide(op, it, divisor))
-                            .collect(),
-                    )
+                Op::Binary(op, _) if op.is_shift() || op.is_division() => {
+                    self.shift_or_divide(op, ty, first, data.operands[1])
                 }
                 Op::ElementPointer(..) => None,
                 _ => self.part_by_part(inst, &data.operands),
@@ -117,31 +106,41 @@ impl Selector<'_> {
         self.join_lanes(ty, &lanes)
     }
 
-    fn shift_lanes(
+    fn shift_or_divide(
         &mut self,
         op: BinaryOp,
         ty: Type,
-        value: Value,
-        counts: Value,
+        left: Value,
+        right: Value,
     ) -> Option<Parts> {
-        let (parts, mut results) = (self.held(value), Vec::new());
-        if let Some(count) = self.module.repeated_constant(counts).and_then(|it| it.as_int()) {
-            let count = (count.as_count() % u64::from(count.width())) as u8;
-            results.extend(parts.into_iter().map(|it| self.register_for(ty).shift(op, it, count)));
-        } else if let Some(count) =
-            self.repeated_scalar(counts).filter(|_| self.register_for(ty).has_shift(op))
-        {
-            let count = self.lanes(count)[0];
-            let count = self.extend(count, false, 8);
-            results.extend(
-                parts.into_iter().map(|it| self.register_for(ty).shift_all_by(op, it, count)),
-            );
-        } else {
-            for (part, counts) in parts.into_iter().zip(self.held(counts)) {
-                results.push(self.register_for(ty).shift_each_by(op, part, counts)?);
+        let scalar = self.repeated_scalar(right);
+        let kind = match self.module.repeated_constant(right).and_then(|it| it.as_int()) {
+            Some(int) => RightOperand::Constant(int),
+            None if scalar.is_some() => RightOperand::Uniform,
+            None => RightOperand::Varying,
+        };
+        self.cpu.binary_cost(op, ty.lane().bits(), kind)?;
+        let parts = self.held(left).into_iter();
+        Some(match (kind, scalar) {
+            (RightOperand::Constant(divisor), _) if op.is_division() => {
+                parts.map(|it| self.register_for(ty).divide(op, it, divisor)).collect()
             }
-        }
-        Some(results)
+            (RightOperand::Constant(count), _) => {
+                let count = (count.as_count() % u64::from(count.width())) as u8;
+                parts.map(|it| self.register_for(ty).shift(op, it, count)).collect()
+            }
+            (_, Some(count)) => {
+                let count = self.lanes(count)[0];
+                let count = self.extend(count, false, 8);
+                parts.map(|it| self.register_for(ty).shift_all_by(op, it, count)).collect()
+            }
+            (_, None) => {
+                let pairs = parts.zip(self.held(right));
+                pairs
+                    .map(|(part, counts)| self.register_for(ty).shift_each_by(op, part, counts))
+                    .collect()
+            }
+        })
     }
 
     fn convert_lanes(&mut self, op: CastOp, value: Value, to: Type) -> Option<Parts> {
@@ -152,6 +151,7 @@ impl Selector<'_> {
             let kept = if op == SExt { ONES } else { register.repeated(1) };
             return Some(mask.into_iter().map(|part| register.and(part, kept)).collect());
         }
+        Cpu::cast_cost(op, from.lane(), to.lane())?;
         let parts = can_be_packed(from).then(|| self.held(value))?;
         Some(match (op, from.lane(), to.lane()) {
             (ZExt | SExt | PtrToInt | IntToPtr, ..) => {
@@ -159,14 +159,14 @@ impl Selector<'_> {
             }
             (FpExt, ..) => self.spread("cvtps2pd", from, &parts, to),
             (FpTrunc, ..) => self.halve_doubles("cvtpd2ps", from, parts),
-            (SiToFp, Type::Int(..=32), lane) | (UiToFp, Type::Int(..=16), lane) => {
+            (SiToFp | UiToFp, _, lane) => {
                 let parts = self.resize_lanes(from, parts, 32, op == SiToFp);
                 if lane == Type::Double {
                     return Some(self.spread("cvtdq2pd", words, &parts, to));
                 }
                 parts.into_iter().map(|it| self.register_for(to).unary("cvtdq2ps", it)).collect()
             }
-            (FpToSi, lane, Type::Int(..=32)) | (FpToUi, lane, Type::Int(..=16)) => {
+            (FpToSi | FpToUi, lane, _) => {
                 let parts = if lane == Type::Double {
                     self.halve_doubles("cvttpd2dq", from, parts)
                 } else {
@@ -211,14 +211,11 @@ impl Selector<'_> {
 
     /// The name of the instruction that loads or stores under a mask, if there is one for this case.
     fn masked_move(&self, ty: Type, address: Value) -> Option<&'static str> {
-        let fits = self.cpu == Cpu::Avx2
-            && fills_registers(ty)
+        let bits = ty.lane().bits();
+        let fits = can_be_packed(ty)
+            && self.cpu.has_masked_access(bits, ty.lanes())
             && self.module.type_of(address) == Type::Ptr;
-        match ty.lane().bits() {
-            32 if fits => Some("pmaskmovd"),
-            64 if fits => Some("pmaskmovq"),
-            _ => None,
-        }
+        fits.then_some(if bits == 32 { "pmaskmovd" } else { "pmaskmovq" })
     }
 
     fn masked_load(&mut self, ty: Type, arguments: &[Value]) -> Option<Parts> {

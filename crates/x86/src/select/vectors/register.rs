@@ -1,9 +1,9 @@
 //! Arithmetic on the lanes of one register. What the processor lacks is put together from what it has.
 
+use phistep_analysis::cpu::Cpu;
 use phistep_ir::{
     BinaryOp, Combination, Comparison, FloatComparison, FloatOp, Int, Signedness, Type,
 };
-use phistep_steps::settings::Cpu;
 
 use super::Selector;
 use crate::machine::{Class, FloatTest, Form, Operand, Operation, Packed};
@@ -182,12 +182,8 @@ impl Register<'_, '_> {
         wide.or(even, odd)
     }
 
-    pub fn has_shift(&self, op: BinaryOp) -> bool {
-        self.bits > 8 && (op, self.bits) != (BinaryOp::AShr, 64)
-    }
-
     pub fn shift(&mut self, op: BinaryOp, value: Operand, count: u8) -> Operand {
-        if self.has_shift(op) {
+        if Cpu::has_shift(op, self.bits) {
             return self.with(&self.sized(shift_name(op)), Form::Shift, count, &[value]);
         }
         if op == BinaryOp::AShr {
@@ -210,15 +206,8 @@ impl Register<'_, '_> {
         self.make(Packed { last_bytes: 16, ..shift }, &[value, count])
     }
 
-    pub fn shift_each_by(
-        &mut self,
-        op: BinaryOp,
-        value: Operand,
-        counts: Operand,
-    ) -> Option<Operand> {
-        let name = self.sized(&format!("{}v", shift_name(op)));
-        (self.is_avx && self.bits >= 32 && self.has_shift(op))
-            .then(|| self.two(&name, Form::Binary, value, counts))
+    pub fn shift_each_by(&mut self, op: BinaryOp, value: Operand, counts: Operand) -> Operand {
+        self.two(&self.sized(&format!("{}v", shift_name(op))), Form::Binary, value, counts)
     }
 
     /// x86 has only "equal" and a signed "greater".
@@ -334,8 +323,8 @@ impl Register<'_, '_> {
         } else {
             Form::Binary
         };
-        (op != FloatOp::Rem)
-            .then(|| self.two(&self.on_floats(&op.to_string()[1..]), form, left, right))
+        Cpu::float_cost(op)?;
+        Some(self.two(&self.on_floats(&op.to_string()[1..]), form, left, right))
     }
 
     pub fn math(&mut self, name: &str, value: Operand) -> Option<Operand> {

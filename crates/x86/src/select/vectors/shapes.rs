@@ -3,8 +3,8 @@
 //! Most of AVX's instructions treat a wide register as two of SSE's. So after one that moves lanes, the
 //! halves must often be put right.
 
+use phistep_analysis::cpu::Cpu;
 use phistep_ir::{BinaryOp, Comparison, Flag, Flags, Inst, Int, Type};
-use phistep_steps::settings::Cpu;
 
 use super::register::{ZERO, letter};
 use super::{Parts, Selector, fills_registers};

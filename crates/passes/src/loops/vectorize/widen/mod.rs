@@ -6,10 +6,9 @@ mod pieces;
 use std::mem::take;
 
 use indexmap::IndexMap;
-use phistep_ir::source::Span;
 use phistep_ir::{
-    Access, BinaryOp, Block, CastOp, Comparison, Constant, Flags, Inst, Int, Name, Op, Place, Type,
-    Value, VectorOp,
+    Access, BinaryOp, Block, CastOp, Comparison, Constant, Flags, Inst, Int, Name, Op, Place, Span,
+    Type, Value, VectorOp,
 };
 use rustc_hash::FxHashMap;
 

@@ -2,10 +2,9 @@
 
 use std::mem::replace;
 
-use phistep_ir::source::Span;
 use phistep_ir::{
-    CastOp, Combination, Comparison, Constant, Flags, Inst, Instruction, Int, Op, Place, Type,
-    Value, VectorOp,
+    CastOp, Combination, Comparison, Constant, Flags, Inst, Instruction, Int, Op, Place, Span,
+    Type, Value, VectorOp,
 };
 
 use super::{MASK_LANE, Widener};

@@ -9,41 +9,30 @@ use phistep_ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type}
 use phistep_steps::Context;
 use rustc_hash::FxHashSet;
 
-use super::{Event, Refusal, Step};
+use super::{Event, Refusal};
 use crate::builder::Builder;
 use crate::{edges, simplify_cfg};
 
-#[derive(Clone, Copy)]
-pub enum Allowance {
-    Small,
-    Generous,
-}
+/// For the instructions of both arms, and the selects.
+pub const MAX_COST: usize = 8;
 
-impl Allowance {
-    /// For the instructions of both arms, and the selects.
-    fn limit(self) -> usize {
-        match self {
-            Allowance::Small => 5,
-            Allowance::Generous => 8,
-        }
-    }
-}
-
-pub fn flatten_all(context: &mut Context<'_>, func: Func, allowance: Allowance) {
+pub fn flatten_all(context: &mut Context<'_>, func: Func) {
     let mut refused = FxHashSet::default();
     loop {
         let Context { module, log, analyses, .. } = context;
         let (cfg, mut names) = (analyses.cfg(module, func), None);
         for &head in &cfg.preorder {
             let Some(diamond) = Diamond::at(module, &cfg, head) else { continue };
-            let (inst, span) = (module.terminator(head), module[module.terminator(head)].span);
-            let step = diamond.check(module, allowance.limit()).map_or_else(Step::Refused, |()| {
-                let names = names.get_or_insert_with(|| Names::in_function(module, func));
-                diamond.flatten(Builder { module, log, names, place: Place::End(head), span })
-            });
-            if !matches!(step, Step::Refused(_)) || refused.insert(inst) {
-                log.note(|| Event { inst, step });
+            let branch = module.terminator(head);
+            if let Err(reason) = diamond.check(module) {
+                if refused.insert(branch) {
+                    log.note(|| Event::Refused { branch, reason });
+                }
+                continue;
             }
+            let names = names.get_or_insert_with(|| Names::in_function(module, func));
+            let span = module[branch].span;
+            diamond.flatten(Builder { module, log, names, place: Place::End(head), span });
         }
         if names.is_none() {
             return;
@@ -99,7 +88,7 @@ impl Diamond {
             .collect()
     }
 
-    fn check(&self, module: &Module, limit: usize) -> Result<(), Refusal> {
+    fn check(&self, module: &Module) -> Result<(), Refusal> {
         let (insts, phis) = (self.arm_instructions(module), self.differing_phis(module));
         if let Some(&inst) = insts.iter().find(|&&inst| !module.is_harmless(inst)) {
             return Err(Refusal::Unsafe(inst));
@@ -110,13 +99,14 @@ impl Diamond {
             return Err(Refusal::AwkwardPhi(phi));
         }
         let cost = insts.len() + phis.len();
-        if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
+        if cost > MAX_COST { Err(Refusal::TooCostly { cost }) } else { Ok(()) }
     }
 
-    fn flatten(&self, mut builder: Builder<'_>) -> Step {
+    fn flatten(&self, mut builder: Builder<'_>) {
         let module = &*builder.module;
-        let (condition, moved) =
-            (module[module.terminator(self.head)].operands[0], self.arm_instructions(module));
+        let branch = module.terminator(self.head);
+        let condition = module[branch].operands[0];
+        let moved = self.arm_instructions(module);
         let choices: Vec<_> = module
             .phis(self.join)
             .map(|phi| (phi, self.sides.map(|side| module[phi].incoming_from(side))))
@@ -143,6 +133,6 @@ impl Diamond {
             builder.log.edit(builder.module).add_incoming(phi, chosen, self.head);
         }
         builder.jump(self.join);
-        Step::Flattened { moved: moved.len(), selects }
+        builder.log.note(|| Event::Flattened { branch, moved: moved.len(), selects });
     }
 }

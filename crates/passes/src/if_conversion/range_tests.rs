@@ -1,32 +1,17 @@
-//! If-conversion at `-O2`: two tests of one value against both ends of a range become one test, and then
-//! larger [diamonds](super::diamonds) than at `-O1` become selects.
-//!
-//! Each change takes away a branch, so this ends.
-//!
-//! Allen, Kennedy, Porterfield and Warren, "Conversion of Control Dependence to Data Dependence", 1983.
+//! Turns two tests of one value, against both ends of a range, into one test.
 
 use phistep_analysis::Cfg;
 use phistep_ir::{
     BinaryOp, Block, Comparison, Exact, Func, Inst, Instruction, Int, Module, Names, Op, Place,
     Signedness, Type, Value,
 };
-use phistep_steps::{Context, Pass};
+use phistep_steps::Context;
 
-use super::diamonds::Allowance;
-use super::{Event, Step, diamonds};
+use super::Event;
 use crate::builder::Builder;
 use crate::{edges, simplify_cfg};
 
-pub static PASS: Pass = Pass::new("if-conversion", run, &super::sentences::IF_CONVERSION);
-
-fn run(context: &mut Context<'_>) {
-    for func in context.definitions() {
-        join_range_tests(context, func);
-        diamonds::flatten_all(context, func, Allowance::Generous);
-    }
-}
-
-fn join_range_tests(context: &mut Context<'_>, func: Func) {
+pub fn join_all(context: &mut Context<'_>, func: Func) {
     let Context { module, log, analyses, .. } = context;
     let (cfg, mut names) = (analyses.cfg(module, func), None);
     for &second in &cfg.preorder {
@@ -35,7 +20,7 @@ fn join_range_tests(context: &mut Context<'_>, func: Func) {
         let inst = module.terminator(pair.first);
         let (place, span) = (Place::Before(inst), module[inst].span);
         pair.join(&mut Builder { module, log, names, place, span }, second);
-        log.note(|| Event { inst, step: Step::RangeTested { low: pair.low, high: pair.high } });
+        log.note(|| Event::RangeTested { branch: inst, low: pair.low, high: pair.high });
     }
     if names.is_some() {
         simplify_cfg::tidy(context, func);

@@ -1,12 +1,13 @@
 //! The checker must refuse an allocation that has been spoilt in any of the ways that one can be.
 
 use phistep_analysis::Analyses;
-use phistep_steps::settings::Settings;
+use phistep_steps::{Log, Settings};
 use phistep_testing as testing;
-
-use super::*;
-use crate::machine::Operation;
-use crate::select;
+use phistep_x86::allocate::demands::Demands;
+use phistep_x86::allocate::layout::Layout;
+use phistep_x86::allocate::{Allocation, Place, check, function, liveness};
+use phistep_x86::machine::{Code, Operand, Operation, Register};
+use phistep_x86::select;
 
 /// The functions of a program that needs every kind of piece, with three registers.
 fn allocated() -> Vec<(Code, Allocation)> {
