@@ -59,11 +59,10 @@ impl Samples {
     pub(super) fn run(self) -> Outcome {
         let samples = Sample::all();
         let text = match self.name {
-            None => samples
-                .iter()
-                .map(Sample::heading)
-                .map(|(name, about)| format!("{name:15} {about}\n"))
-                .collect(),
+            None => {
+                let headings = samples.iter().map(Sample::heading);
+                headings.map(|(name, about)| format!("{name:15} {about}\n")).collect()
+            }
             Some(name) => {
                 let found = samples.iter().find(|it| {
                     it.path == Path::new(&name) || it.path.file_stem() == Some(name.as_ref())

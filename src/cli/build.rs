@@ -62,12 +62,8 @@ impl Build {
                         .into(),
                 ));
             }
-            if program
-                .compiler
-                .arguments
-                .iter()
-                .any(|it| it.to_string_lossy().starts_with("-fsanitize="))
-            {
+            let mut arguments = program.compiler.arguments.iter();
+            if arguments.any(|it| it.to_string_lossy().starts_with("-fsanitize=")) {
                 output::complain(
                     "warning: phistep has neither the passes nor the library of a sanitizer",
                 );
@@ -85,7 +81,7 @@ impl Build {
             let assembly = scratch
                 .path()
                 .join(format!("{number}-{}.s", file.file_stem().unwrap_or_default().display()));
-            std::fs::write(&assembly, &compilation.assembly())?;
+            std::fs::write(&assembly, compilation.assembly())?;
             to_link.push(assembly.into());
         }
         output::replace_file(&self.output, &inputs, |draft| self.link(linker, &to_link, draft))?;
@@ -95,12 +91,8 @@ impl Build {
     fn link(&self, linker: &str, files: &[OsString], executable: &Path) -> Outcome<()> {
         meter::show("linking");
         let mut command = Command::new(linker);
-        command
-            .args(files)
-            .arg("-o")
-            .arg(executable)
-            .args(self.options.sorted_arguments().1)
-            .arg("-lm");
+        command.args(files).arg("-o").arg(executable);
+        command.args(self.options.sorted_arguments().1).arg("-lm");
         let result = command.stdin(Stdio::null()).output().map_err(|error| {
             let language = if linker == "cc" { "C" } else { "C++" };
             Failure::because(match error.kind() {

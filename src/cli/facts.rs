@@ -51,7 +51,7 @@ impl Facts {
         output::print(&if self.time {
             format!("predicate-info {predicates:.6}\nsolve {solving:.6}\n")
         } else {
-            facts::print(&without_copies, &compilation.context.results.get::<Solution>())
+            facts::print(&without_copies, compilation.context.results.get::<Solution>())
         })?;
         Ok(ExitCode::SUCCESS)
     }
@@ -63,13 +63,11 @@ impl Facts {
             ));
         }
         let mut text = String::new();
-        sets::for_each_set(
-            &program.record()?,
-            |Entry { function, block, field, mut members, .. }| {
-                members.sort();
-                _ = writeln!(text, "{function}\t{block}\t{field}\t{}", members.join(", "));
-            },
-        );
+        sets::for_each_set(&program.record()?, |entry| {
+            let Entry { function, block, field, mut members, .. } = entry;
+            members.sort();
+            _ = writeln!(text, "{function}\t{block}\t{field}\t{}", members.join(", "));
+        });
         output::print(&text)?;
         Ok(ExitCode::SUCCESS)
     }

@@ -114,8 +114,8 @@ impl Grade {
         let Student { id, submissions, mut warnings, doubt, is_guessed, .. } = student;
         let variant = self.class.variant(&id)?;
         let total = |tasks: &[Mark]| tasks.iter().map(|it| it.marks).sum::<u32>();
-        let (mut tasks, mut best) =
-            (self.mark_tasks(&id, &variant, &submissions[0])?, &submissions[0]);
+        let mut tasks = self.mark_tasks(&id, &variant, &submissions[0])?;
+        let mut best = &submissions[0];
         for submission in &submissions[1..] {
             let other = self.mark_tasks(&id, &variant, submission)?;
             if total(&other) > total(&tasks) {
@@ -222,21 +222,14 @@ fn spreadsheet(reports: &[Report]) -> Result<String, Box<dyn std::error::Error>>
     let mut sheet = csv::Writer::from_writer(Vec::new());
     let names =
         reports.iter().take(1).flat_map(|report| &report.tasks).map(|task| as_text(&task.name));
-    sheet.write_record(
-        ["student", "marks", "out_of"]
-            .map(String::from)
-            .into_iter()
-            .chain(names)
-            .chain(["reasons".into()]),
-    )?;
+    let totals = ["student", "marks", "out_of"].map(String::from);
+    sheet.write_record(totals.into_iter().chain(names).chain(["reasons".into()]))?;
     for Report { student, marks, out_of, tasks, warnings } in reports {
         let reasons = tasks
             .iter()
             .flat_map(|task| task.reasons.iter().map(|why| format!("{}: {why}", task.name)));
-        let numbers = [marks, out_of]
-            .into_iter()
-            .chain(tasks.iter().map(|task| &task.marks))
-            .map(u32::to_string);
+        let by_task = tasks.iter().map(|task| &task.marks);
+        let numbers = [marks, out_of].into_iter().chain(by_task).map(u32::to_string);
         let reasons = warnings.iter().map(|it| format!("warning: {it}")).chain(reasons);
         let reasons = as_text(&reasons.collect::<Vec<_>>().join(" | "));
         sheet.write_record([as_text(student)].into_iter().chain(numbers).chain([reasons]))?;

@@ -99,11 +99,8 @@ impl Homework {
                 output::write(Some(&file), &[], &text)?;
             }
         }
-        output::complain(&format!(
-            "wrote {} in {}",
-            count(ids.len(), "variant"),
-            self.output.display()
-        ));
+        let variants = count(ids.len(), "variant");
+        output::complain(&format!("wrote {variants} in {}", self.output.display()));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
+use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -159,14 +160,7 @@ impl Options {
         if settings.cpu == Cpu::Avx2 && matches!(language, Language::C | Language::Cpp) {
             compiler.arguments.insert(0, "-march=x86-64-v3".into());
         }
-        Ok(Program {
-            source,
-            language,
-            settings,
-            compiler,
-            in_stepper: false,
-            has_warned: Cell::new(false),
-        })
+        Ok(Program { settings, compiler, ..Program::plain(source, language) })
     }
 
     /// What follows `--`: for the compiler, and for the linker.
@@ -174,30 +168,28 @@ impl Options {
         let (mut compiler, mut linker) = (Vec::new(), Vec::new());
         let mut rest = self.passed_on.iter().cloned();
         while let Some(argument) = rest.next() {
-            match &*argument.to_string_lossy() {
-                "-l" | "-L" | "-Xlinker" => {
-                    linker.extend([argument.clone()].into_iter().chain(rest.next()))
-                }
+            let is_link_flag =
+                |text: &str| ["-l", "-L", "-Wl,"].iter().any(|it| text.starts_with(it));
+            match &*argument.clone().to_string_lossy() {
+                "-l" | "-L" | "-Xlinker" => linker.extend(once(argument).chain(rest.next())),
                 // These come with a command that was copied from a build. We choose what clang writes, and where.
                 "-c" | "-S" => {}
                 "-o" => _ = rest.next(),
                 text if text.starts_with("-o") => {}
                 // The word after these is no option, whatever it looks like.
                 "-Xclang" | "-mllvm" | "-include" | "-I" | "-D" => {
-                    compiler.extend([argument.clone()].into_iter().chain(rest.next()))
+                    compiler.extend(once(argument).chain(rest.next()))
                 }
-                "-static" | "-rdynamic" | "-no-pie" => linker.push(argument.clone()),
+                "-static" | "-rdynamic" | "-no-pie" => linker.push(argument),
                 "-pthread" => {
                     compiler.push(argument.clone());
-                    linker.push(argument.clone());
+                    linker.push(argument);
                 }
-                text if ["-l", "-L", "-Wl,"].iter().any(|it| text.starts_with(it)) => {
-                    linker.push(argument.clone())
-                }
+                text if is_link_flag(text) => linker.push(argument),
                 text if !text.starts_with('-') && is_for_linker(Path::new(text)) => {
-                    linker.push(argument.clone())
+                    linker.push(argument)
                 }
-                _ => compiler.push(argument.clone()),
+                _ => compiler.push(argument),
             }
         }
         (compiler, linker)
@@ -249,14 +241,8 @@ impl Program {
     /// One that is in no file, with the usual settings.
     pub fn plain(source: Source, language: Language) -> Program {
         let (settings, compiler) = (Settings::classroom(), Compiler::default());
-        Program {
-            source,
-            language,
-            settings,
-            compiler,
-            in_stepper: false,
-            has_warned: Cell::new(false),
-        }
+        let has_warned = Cell::new(false);
+        Program { source, language, settings, compiler, in_stepper: false, has_warned }
     }
 
     pub fn report(&self, mistakes: impl IntoIterator<Item = Diagnostic>) -> Failure {
@@ -289,12 +275,8 @@ impl Program {
                 _ => Vec::new(),
             };
             let habits = habits.into_iter().map(|it| {
-                format!(
-                    "{}:{}: {}",
-                    self.source.name(),
-                    self.source.line_of(it.span).unwrap_or(1),
-                    it.message
-                )
+                let line = self.source.line_of(it.span).unwrap_or(1);
+                format!("{}:{line}: {}", self.source.name(), it.message)
             });
             for warning in about_flags.into_iter().chain(habits).chain(self.warning(&module)) {
                 output::warn(&warning);
@@ -327,8 +309,8 @@ impl Program {
             let rest = described.drain(MAX_KINDS..).count();
             described.push(format!("and {}", count(rest, "other kind")));
         }
-        let (what, verb) =
-            (count(things.len(), "thing"), if things.len() == 1 { "is" } else { "are" });
+        let what = count(things.len(), "thing");
+        let verb = if things.len() == 1 { "is" } else { "are" };
         (!things.is_empty()).then(|| {
             format!(
                 "{what} in {} {verb} opaque, which means kept as written but not analysed: {}",
@@ -343,10 +325,8 @@ impl Program {
     }
 
     pub fn compile_for_running(&self, stage: Stage) -> Outcome<Compilation<'_>> {
-        self.compile_module(
-            phistep_driver::for_running(self.lower()?, &self.source, self.language),
-            stage,
-        )
+        let module = phistep_driver::for_running(self.lower()?, &self.source, self.language);
+        self.compile_module(module, stage)
     }
 
     fn compile_module(&self, lowered: Module, stage: Stage) -> Outcome<Compilation<'_>> {
@@ -379,12 +359,9 @@ impl Program {
         let module = self.lower()?;
         let progress =
             |pass, steps| self.show(format_args!("recording {pass}, after {steps} steps"));
-        let recording = recorder::record(
-            module,
-            self.source.clone(),
-            self.settings.clone(),
-            recorder::Options { progress: Some(&progress), ..Default::default() },
-        );
+        let options = recorder::Options { progress: Some(&progress), ..Default::default() };
+        let recording =
+            recorder::record(module, self.source.clone(), self.settings.clone(), options);
         self.warn(&recording.warnings);
         match &recording.cut_short {
             _ if let Some(refusal) = recording.refusal() => Err(self.report([refusal.clone()])),

@@ -43,11 +43,10 @@ impl Learn {
         match chosen {
             Some(index) if self.check => return check_all(vec![Ok(lessons.swap_remove(index))]),
             _ if self.list => list(&lessons)?,
-            _ => offer(
-                &lessons,
-                chosen,
-                Look { ascii: self.ascii, colourless: !output::wants_colour() },
-            )?,
+            _ => {
+                let look = Look { ascii: self.ascii, colourless: !output::wants_colour() };
+                offer(&lessons, chosen, look)?
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -136,8 +135,8 @@ fn check_all(lessons: Vec<Checked<Lesson>>) -> Outcome {
             }
         }
         if let (Ok(lesson), []) = (&lesson, &problems[..]) {
-            let (pages, tasks) =
-                (count(lesson.pages.len(), "page"), count(lesson.tasks().count(), "task"));
+            let pages = count(lesson.pages.len(), "page");
+            let tasks = count(lesson.tasks().count(), "task");
             output::print(&format!(
                 "ok  {}: {pages}, {tasks}\n",
                 printable(&lesson.folder.name())

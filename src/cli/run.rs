@@ -56,9 +56,9 @@ impl Run {
         let progress = |instructions| {
             // The meter would wipe a line that the program has begun.
             if !is_in_line.get() {
+                let millions = instructions / 1_000_000;
                 meter::show(format_args!(
-                    "running, after {} million instructions; Ctrl-C stops it",
-                    instructions / 1_000_000
+                    "running, after {millions} million instructions; Ctrl-C stops it"
                 ));
             }
         };

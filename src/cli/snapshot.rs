@@ -74,11 +74,10 @@ impl Snapshot {
             }
         }
         let advice = if tally.changed > 0 { "; --update accepts the changes" } else { "" };
+        let stages = count(tally.same, "stage");
         output::complain(&format!(
-            "{} the same, {} written, {} changed{advice}",
-            count(tally.same, "stage"),
-            tally.written,
-            tally.changed
+            "{stages} the same, {} written, {} changed{advice}",
+            tally.written, tally.changed
         ));
         Ok(if failed || tally.changed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }

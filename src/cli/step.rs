@@ -45,8 +45,8 @@ impl Step {
             None if let Some(sample) = self.choose_sample(look)? => sample,
             None => return Ok(ExitCode::SUCCESS),
         };
-        let (as_read, scope) =
-            (program.settings.clone(), self.selection.scope_to_show(program.language));
+        let as_read = program.settings.clone();
+        let scope = self.selection.scope_to_show(program.language);
         let recording = program.record_through(self.selection.pass)?;
         let selected = self.selection.events(&recording, scope.as_ref())?;
         let start = match self.at {
@@ -104,11 +104,8 @@ fn origin(file: PathBuf, options: Options, as_read: Settings) -> Origin {
         program.compiler.quiet = true;
         program.record()
     };
-    Origin::new(
-        &System,
-        path,
-        Box::new(move |settings| compile(settings).map_err(Failure::into_text)),
-    )
+    let recompile = move |settings: &Settings| compile(settings).map_err(Failure::into_text);
+    Origin::new(&System, path, Box::new(recompile))
 }
 
 fn require_terminal() -> Outcome<()> {

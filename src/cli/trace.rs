@@ -46,11 +46,8 @@ impl Trace {
         meter::rest();
         let mut out = BufWriter::new(io::stdout().lock());
         if self.format == Format::Json {
-            writeln!(
-                out,
-                "{}",
-                json!({ "version": VERSION, "file": recording.source.name(), "steps": recording.events().len() })
-            )?;
+            let heading = json!({ "version": VERSION, "file": recording.source.name(), "steps": recording.events().len() });
+            writeln!(out, "{heading}")?;
         }
         let mut cursor = Cursor::new(&recording);
         for index in events {
@@ -60,18 +57,13 @@ impl Trace {
                 writeln!(out, "{step} {}: {text}", state.run)?;
                 continue;
             }
-            let function = state
-                .focus
-                .and_then(|spot| spot.function(&state.module))
-                .map(|func| state.module[func].name.as_text());
+            let in_focus = state.focus.and_then(|spot| spot.function(&state.module));
+            let function = in_focus.map(|func| state.module[func].name.as_text());
             let line =
                 state.focus.and_then(|spot| recording.source.line_of(spot.span(&state.module)));
             let (pass, kind) = (state.run.to_string(), cursor.event().kind());
-            writeln!(
-                out,
-                "{}",
-                json!({ "step": step, "pass": pass, "kind": kind, "function": function, "line": line, "text": text })
-            )?;
+            let object = json!({ "step": step, "pass": pass, "kind": kind, "function": function, "line": line, "text": text });
+            writeln!(out, "{object}")?;
         }
         out.flush()?;
         if let Some(reason) = &recording.cut_short {

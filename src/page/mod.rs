@@ -46,8 +46,8 @@ pub fn page(
     background: Background,
     progress: &dyn Fn(fmt::Arguments<'_>),
 ) -> String {
-    let (recording, start) =
-        (session.stepper.cursor.recording().clone(), session.stepper.cursor.index());
+    let recording = session.stepper.cursor.recording().clone();
+    let start = session.stepper.cursor.index();
     let opens_on_graph = session.stepper.main == Main::Graph;
     if opens_on_graph {
         session.stepper.main = Main::Code;
@@ -107,10 +107,8 @@ impl Tables {
         let rows = Vec::from_iter(
             rows.map(|row| number(&mut self.rows, Row { spot: None, line: None, ..row })),
         );
-        let stretches = rows
-            .chunks(ROWS_IN_A_STRETCH)
-            .map(|rows| number(&mut self.stretches, rows.into()))
-            .collect();
+        let chunks = rows.chunks(ROWS_IN_A_STRETCH);
+        let stretches = chunks.map(|rows| number(&mut self.stretches, rows.into())).collect();
         let shape = number(&mut self.shapes, std::mem::take(&mut pane.shape));
         number(&mut self.panes, (pane, shape, stretches))
     }
@@ -161,8 +159,8 @@ fn remarks(
     events: &[usize],
     progress: &dyn Fn(fmt::Arguments<'_>),
 ) -> Vec<Value> {
-    let (highlights, mut answered) =
-        (report::highlights(recording), remarks_among(recording, events));
+    let highlights = report::highlights(recording);
+    let mut answered = remarks_among(recording, events);
     answered.truncate(MAX_ANSWERS);
     let mut all = Vec::new();
     for (position, remark) in report::remarks(recording).iter().enumerate() {

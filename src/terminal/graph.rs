@@ -87,12 +87,8 @@ fn drawn(
             line.accents.push((columns.clone(), look));
         }
         lines[top + usize::from(style == NodeStyle::Boxed)].is_current |= row.is_current;
-        boxes.push(Rect::new(
-            columns.start as u16,
-            top as u16,
-            columns.len() as u16,
-            height as u16,
-        ));
+        let (left, width) = (columns.start as u16, columns.len() as u16);
+        boxes.push(Rect::new(left, top as u16, width, height as u16));
     }
     let legend = match style {
         _ if !has_notes => "",

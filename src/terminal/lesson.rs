@@ -25,8 +25,8 @@ impl Screen<'_> {
         area: Rect,
         offers: &mut Vec<Offer>,
     ) {
-        let (is_beside, width_beside) =
-            (LessonText::is_beside(room_of(area)), LessonText::COLUMNS_BESIDE as u16);
+        let is_beside = LessonText::is_beside(room_of(area));
+        let width_beside = LessonText::COLUMNS_BESIDE as u16;
         let width = usize::from(if is_beside { width_beside } else { area.width } - 2);
         let text = wrapped(&lesson.text, width, is_beside);
         let mut task = wrapped(&lesson.task, width, false);

@@ -54,13 +54,8 @@ impl Body {
                 return Body { pinned, ..Body::of(pane, lines) };
             }
             Shape::Graph { edges } => {
-                return graph::lay_out(
-                    pane,
-                    edges,
-                    width,
-                    area.height.saturating_sub(2).into(),
-                    cache,
-                );
+                let height = area.height.saturating_sub(2).into();
+                return graph::lay_out(pane, edges, width, height, cache);
             }
         };
         Body::of(pane, lines)
@@ -225,8 +220,8 @@ fn fitted_note(line: &Line, width: u16, gutter: usize) -> (String, usize) {
 fn wrapped(line: &Line, width: u16, gutter: usize) -> Vec<Line> {
     let (_, columns) = fitted_note(line, width, gutter);
     let options = textwrap::Options::new(columns.max(12)).subsequent_indent("      ");
-    let (text, style) =
-        (cut(&line.text, MAX_WRAPPED_LINES * columns), line.style.patch(theme::STRONG));
+    let text = cut(&line.text, MAX_WRAPPED_LINES * columns);
+    let style = line.style.patch(theme::STRONG);
     let mut lines = Vec::new();
     for part in textwrap::wrap(&text, options).into_iter().take(MAX_WRAPPED_LINES) {
         let base = if lines.is_empty() { line.clone() } else { Line::default() };

@@ -43,8 +43,8 @@ impl Background {
 
 /// Types `keys`, and returns what a terminal of this size would then show.
 pub fn capture(app: &mut dyn App, keys: &str, (width, height): (u16, u16), look: Look) -> Buffer {
-    let (mut terminal, mut buffer) =
-        (Terminal::new(look), Buffer::empty(Rect::new(0, 0, width, height)));
+    let mut terminal = Terminal::new(look);
+    let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
     terminal.draw(app, &mut buffer);
     for character in keys.chars() {
         terminal.send(Input::Key(Key::typed(character)), app);

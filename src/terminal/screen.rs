@@ -235,10 +235,8 @@ fn footer_line(message: Option<&str>, offers: &[Offer]) -> Line<'static> {
     }
     let mut line = Line::default();
     for Offer { keys, label } in offers {
-        line.push_span(Span::styled(
-            String::from_iter(keys.iter().map(|key| key.to_string())),
-            theme::STRONG,
-        ));
+        let keys = String::from_iter(keys.iter().map(|key| key.to_string()));
+        line.push_span(Span::styled(keys, theme::STRONG));
         line.push_span(Span::styled(format!(" {label}  "), theme::FAINT));
     }
     line

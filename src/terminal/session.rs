@@ -194,11 +194,8 @@ fn watch(shared: &mut Shared) -> io::Result<()> {
     }
     shared.is_spoilt = true;
     let last_row = terminal::size()?.1.saturating_sub(1);
-    execute!(
-        io::stdout(),
-        cursor::MoveTo(0, last_row),
-        terminal::Clear(terminal::ClearType::CurrentLine)
-    )?;
+    let clear = terminal::Clear(terminal::ClearType::CurrentLine);
+    execute!(io::stdout(), cursor::MoveTo(0, last_row), clear)?;
     write!(io::stdout(), " Working ({} s). Ctrl-C quits.", time.as_secs())?;
     io::stdout().flush()
 }

@@ -38,8 +38,8 @@ impl CallGraph {
 }
 
 fn postorder(root: Func, edges: &Table<Func, Vec<Func>>, seen: &mut FxHashSet<Func>) -> Vec<Func> {
-    let (mut finished, mut path) =
-        (Vec::new(), Vec::from_iter(seen.insert(root).then(|| (root, edges[root].iter()))));
+    let mut finished = Vec::new();
+    let mut path = Vec::from_iter(seen.insert(root).then(|| (root, edges[root].iter())));
     while let Some((func, untried)) = path.last_mut() {
         match untried.find(|&&next| seen.insert(next)) {
             Some(&next) => path.push((next, edges[next].iter())),

@@ -30,10 +30,8 @@ pub fn at(module: &Module, branch: Inst) -> Option<Check> {
     if module[branch].op != Op::Branch {
         return None;
     }
-    module[branch]
-        .blocks
-        .iter()
-        .find_map(|&stop| Some(Check { noun: stops_with(module, stop)?, stop }))
+    let targets = &module[branch].blocks;
+    targets.iter().find_map(|&stop| Some(Check { noun: stops_with(module, stop)?, stop }))
 }
 
 fn stops_with(module: &Module, block: Block) -> Option<&'static str> {

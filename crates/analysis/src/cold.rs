@@ -35,11 +35,8 @@ impl Coldness {
         let settled = flood(all().filter(|it| ends(it) || calling.contains(it)), behind, |_| true);
         let is_way_out = |block: &Block| ends(block) || !settled.contains(block);
         let escaping = flood(all().filter(is_way_out), behind, |block| !calling.contains(&block));
-        let warm = flood(
-            all().take(1),
-            |block| module.successors(block),
-            |block| escaping.contains(&block),
-        );
+        let is_escaping = |block| escaping.contains(&block);
+        let warm = flood(all().take(1), |block| module.successors(block), is_escaping);
         Coldness {
             call: calls.first().copied(),
             way_out: all().find(|it| is_way_out(it) && warm.contains(it)),
@@ -79,8 +76,8 @@ pub enum Warmth {
 pub fn deduce(module: &Module, analyses: &Analyses) -> Vec<(Func, Inst, Option<Warmth>)> {
     let (mut deduced, mut verdicts) = (FxHashSet::default(), Vec::new());
     for func in super::CallGraph::new(module).callees_first {
-        let (function, coldness) =
-            (&module[func], Coldness::new(module, &analyses.cfg(module, func), &deduced));
+        let function = &module[func];
+        let coldness = Coldness::new(module, &analyses.cfg(module, func), &deduced);
         let Some(call) = coldness.call.filter(|_| !function.flags.contains(FunctionFlag::Cold))
         else {
             continue;

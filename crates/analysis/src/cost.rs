@@ -63,11 +63,8 @@ pub fn of(module: &Module, inst: Inst) -> Cost {
 /// The size of a function, without what is computed only to be assumed.
 pub fn function_size(module: &Module, func: Func) -> u32 {
     let assumed = only_assumed(module, func);
-    module
-        .insts_of(func)
-        .filter(|inst| !assumed.contains(inst))
-        .map(|inst| of(module, inst).size)
-        .sum()
+    let counted = module.insts_of(func).filter(|inst| !assumed.contains(inst));
+    counted.map(|inst| of(module, inst).size).sum()
 }
 
 pub fn module_size(module: &Module) -> u64 {

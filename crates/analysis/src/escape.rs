@@ -114,11 +114,9 @@ impl Summaries {
     /// Also gives how many bytes it touches, if that is known. A write that comes with a length is sure to happen.
     pub fn effects_of(&self, module: &Module, place: Use) -> (Effects, Option<u64>) {
         let (data, slot, none) = (&module[place.user], place.slot(), Effects::default());
-        let (read, write, unknown) = (
-            Effects { reads: true, ..none },
-            Effects { writes: true, ..none },
-            Effects { reads: true, writes: true, keeps: true },
-        );
+        let read = Effects { reads: true, ..none };
+        let write = Effects { writes: true, ..none };
+        let unknown = Effects { reads: true, writes: true, keeps: true };
         if let Some(ty) = module.plain_access(place) {
             let length = module.types().is_sized(ty).then(|| module.types().stored_bytes(ty));
             return (if slot == 0 { read } else { write }, length);

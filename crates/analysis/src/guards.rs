@@ -135,7 +135,7 @@ pub fn original(module: &Module, mut value: Value) -> Value {
 /// Whether a value is computed before control first gets to a block, and not again in a loop that starts there.
 pub fn is_made_before(module: &Module, analyses: &Analyses, value: Value, block: Block) -> bool {
     let Value::Inst(inst) = value else { return true };
-    let (home, dominators) =
-        (module.block_of(inst), analyses.dominators(module, module.function_of(block)));
+    let home = module.block_of(inst);
+    let dominators = analyses.dominators(module, module.function_of(block));
     home != block && dominators.contains(home) && dominators.dominates(home, block)
 }

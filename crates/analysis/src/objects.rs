@@ -77,13 +77,8 @@ impl Object {
                     true => Kind::Shared,
                     false => return None,
                 };
-                (
-                    kind,
-                    attributes
-                        .by_value
-                        .or(attributes.struct_return)
-                        .map(|ty| module.types().size(ty)),
-                )
+                let pointee = attributes.by_value.or(attributes.struct_return);
+                (kind, pointee.map(|ty| module.types().size(ty)))
             }
             _ => return None,
         };

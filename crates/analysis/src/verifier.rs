@@ -80,20 +80,14 @@ impl Verifier<'_> {
         let (data, block) = (&self.module[inst], self.module.block_of(inst));
         let types: SmallVec<[Type; 4]> =
             data.operands.iter().map(|&value| self.module.type_of(value)).collect();
-        require(
-            self.is_well_typed(data, &data.op, &types, data.ty),
-            "this instruction's types do not fit together",
-        )?;
+        let is_well_typed = self.is_well_typed(data, &data.op, &types, data.ty);
+        require(is_well_typed, "this instruction's types do not fit together")?;
         let entry = self.module.entry(self.func);
-        require(
-            data.is_phi() || !data.blocks.contains(&entry),
-            "nothing may branch to the entry block",
-        )?;
+        let spares_entry = data.is_phi() || !data.blocks.contains(&entry);
+        require(spares_entry, "nothing may branch to the entry block")?;
         if let Some(next) = self.module.next_inst(inst) {
-            require(
-                data.is_phi() || !self.module[next].is_phi(),
-                "only a phi may stand above a phi",
-            )?;
+            let keeps_phis_first = data.is_phi() || !self.module[next].is_phi();
+            require(keeps_phis_first, "only a phi may stand above a phi")?;
         }
         if data.is_tail_call() {
             let next = self.module.next_inst(inst).map(|next| &self.module[next]);

@@ -20,8 +20,8 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
     if is_analysing || stepper.cursor.event().is::<dataflow::Event>() {
         return about_sets(stepper);
     }
-    let (cursor, subject) =
-        (&stepper.cursor, stepper.subject().filter(|_| stepper.selected_line().is_none()));
+    let cursor = &stepper.cursor;
+    let subject = stepper.subject().filter(|_| stepper.selected_line().is_none());
     // While the solver is at work, the question is about its states as they are now.
     let is_solving = is_solving(cursor);
     if let Some(spot) = subject.filter(|&it| is_solving && !is_about_clones(cursor, it)) {
@@ -56,8 +56,8 @@ fn is_solving(cursor: &Cursor) -> bool {
 }
 
 fn is_about_clones(cursor: &Cursor, spot: Spot) -> bool {
-    let (module, is_late) =
-        (&cursor.state().module, cursor.state().run.pass.solver_role != SolverRole::Solves);
+    let module = &cursor.state().module;
+    let is_late = cursor.state().run.pass.solver_role != SolverRole::Solves;
     match spot {
         Spot::Func(func) => is_late || module[func].signature.result == Type::Void,
         Spot::Inst(call) => {
@@ -134,11 +134,11 @@ fn in_the_end(stepper: &Stepper, spot: Spot) -> Option<Answer> {
     }
     let wanted = with_a_state(module, spot);
     let solved = match wanted {
-        Spot::Block(block) => own
-            .solved
-            .iter()
-            .rfind(|it| it.state.module.contains_block(block))
-            .map(|it| (it, wanted)),
+        Spot::Block(block) => {
+            let last_with_block =
+                own.solved.iter().rfind(|it| it.state.module.contains_block(block));
+            last_with_block.map(|it| (it, wanted))
+        }
         Spot::Global(_) => {
             own.solved.iter().rfind(|it| wanted.exists(&it.state.module)).map(|it| (it, wanted))
         }

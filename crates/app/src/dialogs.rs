@@ -67,10 +67,8 @@ pub fn help_rows() -> Vec<Row> {
     };
     let mut rows = Vec::new();
     for binding in BINDINGS {
-        let keys = binding
-            .commands
-            .iter()
-            .map(|(keys, _)| Vec::from_iter(keys.iter().map(spelt)).join(" "));
+        let commands = binding.commands.iter();
+        let keys = commands.map(|(keys, _)| Vec::from_iter(keys.iter().map(spelt)).join(" "));
         rows.push(row(&Vec::from_iter(keys).join(", "), binding.help));
     }
     rows.push(row("mouse", "a click selects, and the wheel scrolls"));

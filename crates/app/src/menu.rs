@@ -50,7 +50,7 @@ impl Menu {
     pub(crate) fn pane(&self) -> Pane {
         let rows = self.matching().into_iter().map(|index| {
             let (name, about) = &self.items[index];
-            Row { cells: vec![vec![Span::plain(about)]], ..Row::new(name) }
+            Row::new(name).with_cells([vec![Span::plain(about)]])
         });
         let prompt = if self.filter.is_empty() {
             "type to narrow, Enter picks, Esc closes"

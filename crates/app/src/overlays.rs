@@ -62,10 +62,10 @@ impl Overlay {
     /// Each pass, with what it came to.
     pub fn outline(stepper: &Stepper) -> Overlay {
         let (runs, mut scout) = (&stepper.cursor.recording().runs, stepper.cursor.clone());
-        let items = runs
-            .iter()
-            .map(|(run, events)| (run.to_string(), scout.at(events.end - 1).sentence()))
-            .collect();
+        let item = |(run, events): &(Run, std::ops::Range<usize>)| {
+            (run.to_string(), scout.at(events.end - 1).sentence())
+        };
+        let items = runs.iter().map(item).collect();
         let current = runs.iter().position(|(run, _)| *run == stepper.cursor.state().run);
         let menu = Menu::new("Passes", items).starting_at(current.unwrap_or(0));
         Overlay::Menu(menu, Choices::Runs(runs.iter().map(|(_, events)| events.start).collect()))
@@ -76,10 +76,8 @@ impl Overlay {
         let is_library = |func: Func| !stepper.cursor.recording().is_own(words.module, func);
         let mut functions: Vec<Func> = words.module.definitions().collect();
         functions.sort_by_key(|&func| is_library(func));
-        let items = functions
-            .iter()
-            .map(|&func| (words.name(func), if is_library(func) { "library" } else { "" }.into()))
-            .collect();
+        let note = |func| if is_library(func) { "library" } else { "" };
+        let items = functions.iter().map(|&func| (words.name(func), note(func).into())).collect();
         Overlay::Menu(Menu::new("Functions", items), Choices::Functions(functions))
     }
 
@@ -96,10 +94,8 @@ impl Overlay {
         let own = kinds.iter().filter(|it| it.0 == stepper.cursor.state().run).count();
         let menu =
             Menu::new("Break on, in this pass or any that you type", items).showing_at_first(own);
-        Overlay::Menu(
-            menu,
-            Choices::Kinds(kinds.into_iter().map(|(run, kind, _)| (run, kind)).collect()),
-        )
+        let choices = Choices::Kinds(kinds.into_iter().map(|(run, kind, _)| (run, kind)).collect());
+        Overlay::Menu(menu, choices)
     }
 
     fn passes(position: usize) -> Overlay {

@@ -1,6 +1,7 @@
 //! Finds the next step that fits what was typed, going round at the end.
 
 use phistep_explain::{line_of_event, report};
+use phistep_steps::Run;
 
 use crate::keys::Direction;
 use crate::stepper::Stepper;
@@ -21,10 +22,8 @@ fn find(stepper: &Stepper, wanted: &str) -> Option<usize> {
     let next =
         |fits: &mut dyn FnMut(usize) -> bool| order.iter().copied().find(|&index| fits(index));
 
-    let runs = recording
-        .runs
-        .iter()
-        .filter(|(run, _)| run.pass.name == wanted || run.to_string() == wanted);
+    let is_wanted = |run: &Run| run.pass.name == wanted || run.to_string() == wanted;
+    let runs = recording.runs.iter().filter(|(run, _)| is_wanted(run));
     let starts: Vec<usize> =
         runs.filter_map(|(_, events)| events.clone().find(|&it| stepper.is_shown(it))).collect();
     if !starts.is_empty() {

@@ -50,17 +50,11 @@ pub fn switch_to(stepper: &mut Stepper, recording: &Rc<Recording>) -> String {
     let carry = |spot| phistep_explain::counterpart(recording, old.recording(), spot);
     stepper.debugger.watches =
         stepper.debugger.watches.iter().filter_map(|&spot| carry(spot)).collect();
-    stepper.debugger.breakpoints = stepper
-        .debugger
-        .breakpoints
-        .iter()
-        .filter_map(|breakpoint| breakpoint.carried(carry))
-        .collect();
-    let spot = stepper
-        .selection
-        .spot
-        .and_then(carry)
-        .filter(|spot| spot.exists(&stepper.cursor.state().module));
+    let earlier = stepper.debugger.breakpoints.iter();
+    stepper.debugger.breakpoints =
+        earlier.filter_map(|breakpoint| breakpoint.carried(carry)).collect();
+    let carried = stepper.selection.spot.and_then(carry);
+    let spot = carried.filter(|spot| spot.exists(&stepper.cursor.state().module));
     stepper.select_spot(spot, None);
     stepper.keep_to(stepper.scope().cloned());
     let twin = stepper.twin.take().map(|twin| twin.recording().settings.worklist);
@@ -70,17 +64,14 @@ pub fn switch_to(stepper: &mut Stepper, recording: &Rc<Recording>) -> String {
 
 /// Puts the next of the other worklists beside this run's, or after the last, none.
 pub fn next_twin(stepper: &mut Stepper) {
-    let (recording, shown) = (
-        stepper.cursor.recording(),
-        stepper.twin.as_ref().map(|it| it.recording().settings.worklist),
-    );
+    let recording = stepper.cursor.recording();
+    let shown = stepper.twin.as_ref().map(|it| it.recording().settings.worklist);
     let Some(solving) = recording.events_of(&sccp::PASS) else {
         return stepper.notify("The pass sccp does not run.");
     };
-    let next = WorklistDesign::value_variants()
-        .iter()
-        .copied()
-        .find(|&design| design != recording.settings.worklist && Some(design) > shown);
+    let mut designs = WorklistDesign::value_variants().iter().copied();
+    let next =
+        designs.find(|&design| design != recording.settings.worklist && Some(design) > shown);
     if !solving.contains(&stepper.cursor.index()) {
         stepper.cursor.seek(solving.start);
     }
@@ -90,11 +81,8 @@ pub fn next_twin(stepper: &mut Stepper) {
 fn set_twin(stepper: &mut Stepper, design: Option<WorklistDesign>) {
     let recording = stepper.cursor.recording();
     let again = |worklist| {
-        recorder::again_through(
-            recording,
-            Settings { worklist, ..recording.settings.clone() },
-            &sccp::PASS,
-        )
+        let settings = Settings { worklist, ..recording.settings.clone() };
+        recorder::again_through(recording, settings, &sccp::PASS)
     };
     stepper.twin = design.map(|design| Cursor::new(&again(design)));
     stepper.seek(stepper.cursor.index());

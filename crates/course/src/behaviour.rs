@@ -144,14 +144,8 @@ impl Runnable {
             progress: &|_| {},
             coverage,
         };
-        match phistep_interp::run_again(
-            &self.module,
-            main,
-            &self.source,
-            console,
-            limits.steps,
-            translations,
-        ) {
+        let Self { module, source, .. } = self;
+        match phistep_interp::run_again(module, main, source, console, limits.steps, translations) {
             Ok(outcome) => Ok(Behaviour {
                 output: output.bytes,
                 errors: errors.bytes,
@@ -227,7 +221,7 @@ impl Behaviour {
     /// The first line of the output that is not as it should be, from 1.
     pub fn line_differing_from(&self, right: &Behaviour) -> Option<usize> {
         let same = self.output.iter().zip(&right.output).take_while(|(one, other)| one == other);
-        (self.output != right.output).then(|| 1 + same.filter(|it| *it.0 == b'\n').count())
+        (self.output != right.output).then(|| 1 + same.filter(|&(&byte, _)| byte == b'\n').count())
     }
 
     /// Standard error is left out, since the line in a trap's message moves with any edit.
@@ -248,11 +242,8 @@ impl Behaviour {
         let [found, wanted] = [found, wanted].map(|line| {
             let Some(line) = line else { return "nothing".into() };
             let part: String = line.into_iter().skip(start).take(QUOTED).collect();
-            format!(
-                "\"{}{}\"",
-                if start > 0 { "…" } else { "" },
-                printable(part.trim_end_matches('\n'))
-            )
+            let ellipsis = if start > 0 { "…" } else { "" };
+            format!("\"{ellipsis}{}\"", printable(part.trim_end_matches('\n')))
         });
         Some(format!("it prints {found} where it should print {wanted}"))
     }

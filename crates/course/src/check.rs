@@ -15,7 +15,7 @@ pub fn problems(lesson: &Lesson) -> Vec<String> {
         all.extend(found.into_iter().chain(stopped).map(|why| page.locate(&why)));
         all.extend(page.slips.iter().map(|(slip, line)| page.at_line(*line, slip)));
         let backed: Vec<String> = page.claims.iter().map(Claim::wanted).collect();
-        for (figure, line) in page.figures.iter().filter(|it| !backed.contains(&it.0)) {
+        for (figure, line) in page.figures.iter().filter(|(figure, _)| !backed.contains(figure)) {
             let advice = match series(backed.iter().cloned(), "and") {
                 values if values.is_empty() => "add one, or take the bold off".into(),
                 values => format!("those give {values}"),

@@ -120,11 +120,10 @@ impl Dialogue {
     pub(crate) fn waiting(&self) -> Vec<Item> {
         let state = self.cursor.state();
         match Flowing::of(state) {
-            Some(flowing) => flowing
-                .waiting
-                .values()
-                .map(|&node| Item::Block(flowing.posed.flow.block(node)))
-                .collect(),
+            Some(flowing) => {
+                let nodes = flowing.waiting.values();
+                nodes.map(|&node| Item::Block(flowing.posed.flow.block(node))).collect()
+            }
             None => state.get::<Solving>().waiting(self.cursor.recording().settings.worklist),
         }
     }

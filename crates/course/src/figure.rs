@@ -75,16 +75,15 @@ impl TryFrom<String> for Figure {
     type Error = String;
 
     fn try_from(text: String) -> Checked<Figure> {
-        let (measured, with) =
-            text.split_once(" with ").map_or((&*text, None), |it| (it.0, Some(it.1)));
+        let (measured, with) = text
+            .split_once(" with ")
+            .map_or((&*text, None), |(figure, flags)| (figure, Some(flags)));
         with.map(|flags| options::with_flags(&Settings::classroom(), flags)).transpose()?;
         let (word, rest) = measured.trim().split_once(' ').unwrap_or((measured.trim(), ""));
         let (pointer, (name, function)) =
             (|| Pointer::try_from(rest.to_string()), split_function(rest));
-        let counted = Summary::default()
-            .counts()
-            .iter()
-            .position(|it| format!("{}s", it.0) == measured.trim());
+        let counts = Summary::default().counts();
+        let counted = counts.iter().position(|(noun, _)| format!("{noun}s") == measured.trim());
         let measure = match word {
             _ if let Some(position) = counted => Measure::Summary(position),
             "executed" if rest.is_empty() => Measure::Executed,

@@ -53,8 +53,8 @@ impl Paragraph {
     }
 
     pub(super) fn code(&self) -> impl Iterator<Item = &str> {
-        let code = self.emphases.iter().filter(|it| it.1 == Emphasis::Code);
-        code.map(|it| &self.text[it.0.clone()])
+        let code = self.emphases.iter().filter(|(_, emphasis)| *emphasis == Emphasis::Code);
+        code.map(|(range, _)| &self.text[range.clone()])
     }
 
     fn is_figure(&self, bold: &Range<usize>) -> bool {
@@ -153,7 +153,7 @@ fn is_like_the_mark(word: &str) -> bool {
 impl Section {
     fn read_comments(&mut self, html: &str, line: usize) {
         let html = html.trim();
-        let after_mark = html.split_once(MARK).map_or("", |it| it.1);
+        let after_mark = html.split_once(MARK).map_or("", |(_, after)| after);
         let is_marked = html.starts_with("<!-- phistep")
             || after_mark.starts_with(char::is_whitespace) && after_mark.contains('=');
         match first_word(html) {

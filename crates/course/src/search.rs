@@ -212,15 +212,12 @@ impl Search<'_> {
                 note(Feature::Edge(from, to), number == GIVEN);
             }
             for &(test, difference) in &coverage.boundaries {
-                note(
-                    Feature::Boundary(test, difference),
-                    is_with_constant(&self.programs[number].module, test),
-                );
+                let has_constant = is_with_constant(&self.programs[number].module, test);
+                note(Feature::Boundary(test, difference), has_constant);
             }
-            note(
-                Feature::Equalities(coverage.distances.values().filter(|&&it| it == 0).count()),
-                false,
-            );
+            let equalities =
+                Feature::Equalities(coverage.distances.values().filter(|&&it| it == 0).count());
+            note(equalities, false);
             for (&test, distance) in &coverage.distances {
                 // To ask for half keeps the search from creeping up on a comparison.
                 let least = self.least_distances.entry((number, test)).or_insert(i128::MAX);

@@ -55,7 +55,7 @@ pub fn front_end(
         Language::Rung => return rung::compile(source),
         Language::Bril => bril::compile(source, bril::Rigour::Plain),
         Language::Ll => {
-            reader::read_translated(source, &settings.target, &|span| span).map(|mut module| {
+            reader::read_translated(source, &settings.target, None).map(|mut module| {
                 module.is_users_own = true;
                 module
             })

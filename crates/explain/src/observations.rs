@@ -58,14 +58,8 @@ impl Observations {
                 coverage: Some(&mut coverage),
             };
             // However the run ends, it has taken these edges.
-            _ = phistep_interp::run_again(
-                module,
-                main,
-                source,
-                console,
-                MAX_STEPS,
-                &mut translations,
-            );
+            let earlier = &mut translations;
+            _ = phistep_interp::run_again(module, main, source, console, MAX_STEPS, earlier);
             for edge in coverage.edges {
                 observations.edges.entry(edge).or_insert(run);
             }

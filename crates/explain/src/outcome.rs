@@ -116,11 +116,8 @@ impl Outcome {
                     .filter(|&it| module.contains_inst(it) && module[it].span == wanted.span)
                     .collect();
                 let those = |fits: &dyn Fn(&[Inst]) -> bool| -> Vec<Value> {
-                    present
-                        .iter()
-                        .filter(|&&it| fits(&self.calls_by_origin(it)))
-                        .map(|&it| it.into())
-                        .collect()
+                    let fitting = present.iter().filter(|&&it| fits(&self.calls_by_origin(it)));
+                    fitting.map(|&it| it.into()).collect()
                 };
                 let inlined = those(&|calls| calls.starts_with(&wanted.calls));
                 if inlined.is_empty() {
@@ -206,16 +203,9 @@ impl Solved {
         let module = &self.state.module;
         let compare =
             guards::original(module, value).as_inst().filter(|&it| self.is_sharpened(it.into()))?;
-        Some(
-            relations::prove(
-                module,
-                analyses,
-                compare,
-                &|it| self.range_of(it),
-                Memory::MayChange,
-            )?
-            .tests,
-        )
+        let range_of = |it| self.range_of(it);
+        let proof = relations::prove(module, analyses, compare, &range_of, Memory::MayChange)?;
+        Some(proof.tests)
     }
 
     pub fn knowledge(&self, value: Value) -> Knowledge {

@@ -98,7 +98,7 @@ fn sets_at(cursor: &Cursor, take: &mut impl FnMut(Entry)) {
     let (posed, module) = (&flowing.posed, words.module);
     let function = format!("@{}", cursor.recording().written_name(posed.flow.func));
     let label = |block: Block| match module.block_name(block) {
-        Name::Text(text) => format!("%{}", printable(&text)),
+        Name::Text(text) => format!("%{}", printable(text)),
         number => format!("%{number}"),
     };
     let labels = |nodes: &mut dyn Iterator<Item = Node>| {

@@ -75,10 +75,8 @@ impl Summary {
             self.facts.insert((words.name(func), words.block(block)), "dead".into());
         }
         for (func, value) in found.values {
-            self.facts.insert(
-                (words.name(func), words.name(value)),
-                words.lattice(words.state_of(value)),
-            );
+            let key = (words.name(func), words.name(value));
+            self.facts.insert(key, words.lattice(words.state_of(value)));
         }
     }
 
@@ -99,18 +97,16 @@ impl Summary {
             it.counts().into_iter().take(5).chain([("vectorized loop", it.vectorized)])
         };
         let changes = counts(self).zip(counts(earlier)).filter(|(now, then)| now != then);
-        let text = series(
-            changes.map(|((noun, now), (_, then))| {
-                let (gap, plural) =
-                    (now.abs_diff(then), if now.abs_diff(then) == 1 { "" } else { "s" });
-                if now > then {
-                    format!("{gap} more {noun}{plural}")
-                } else {
-                    format!("{gap} {noun}{plural} fewer")
-                }
-            }),
-            "and",
-        );
+        let phrases = changes.map(|((noun, now), (_, then))| {
+            let gap = now.abs_diff(then);
+            let plural = if gap == 1 { "" } else { "s" };
+            if now > then {
+                format!("{gap} more {noun}{plural}")
+            } else {
+                format!("{gap} {noun}{plural} fewer")
+            }
+        });
+        let text = series(phrases, "and");
         match text.is_empty() {
             true if self.facts == earlier.facts && self.clones == earlier.clones => {
                 "the same facts and clones".into()

@@ -112,17 +112,13 @@ impl Machine<'_> {
         }
         let callee = match Outside::of(module, func).filter(|_| !module.provides(symbol)) {
             Some(outside) => Callee::Outside(outside),
-            None if module.is_defined(func) => Callee::Code(
-                code::translate(
-                    module,
-                    &self.addresses,
-                    func,
-                    &self.watch.insts,
-                    self.console.coverage.is_some(),
-                    self.console.poison,
-                )
-                .into(),
-            ),
+            None if module.is_defined(func) => {
+                let (coverage, poison) = (self.console.coverage.is_some(), self.console.poison);
+                let watched = &self.watch.insts;
+                let code =
+                    code::translate(module, &self.addresses, func, watched, coverage, poison);
+                Callee::Code(code.into())
+            }
             None => return Err(self.cannot_call(func)),
         };
         self.callees[func] = Some(callee.clone());
@@ -140,8 +136,8 @@ impl Machine<'_> {
     fn more_arguments(&self, site: &Operands, named: usize) -> Step<Vec<u8>> {
         let (module, types, mut bytes) = (self.module, self.module.types(), Vec::new());
         for (position, &value) in module[site.inst].arguments().iter().enumerate().skip(named) {
-            let (attributes, words) =
-                (module.argument_attributes(site.inst, position), self.read(site.inputs[position]));
+            let attributes = module.argument_attributes(site.inst, position);
+            let words = self.read(site.inputs[position]);
             let alignment = match attributes.by_value {
                 Some(ty) => attributes.alignment.unwrap_or(types.alignment(ty)),
                 None => types.alignment(module.type_of(value)),

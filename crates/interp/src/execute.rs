@@ -20,13 +20,8 @@ impl Machine<'_> {
         loop {
             let frame = self.frames.last_mut().expect("instructions run inside a call");
             let (code, slots) = (frame.code.clone(), &mut self.slots[frame.base..]);
-            let pause = run_quickly(
-                &code,
-                slots,
-                &mut self.memory,
-                &mut frame.next,
-                &mut self.budget.left,
-            )?;
+            let steps_left = &mut self.budget.left;
+            let pause = run_quickly(&code, slots, &mut self.memory, &mut frame.next, steps_left)?;
             if let Pause::OutOfWork = pause {
                 // So that a message names the instruction that was not run.
                 frame.next += 1;

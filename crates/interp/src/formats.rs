@@ -63,10 +63,8 @@ impl Conversion {
     }
 
     fn sign(&self, negative: bool) -> &'static str {
-        [(negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")]
-            .iter()
-            .find(|it| it.0)
-            .map_or("", |it| it.1)
+        let signs = [(negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")];
+        signs.iter().find(|it| it.0).map_or("", |it| it.1)
     }
 
     fn pad(&self, prefix: &str, body: &[u8], with_zeros: bool) -> Vec<u8> {

@@ -52,12 +52,8 @@ impl Machine<'_> {
                 let (address, value) = (input(0)[0], input(1));
                 let old = self.memory.load_value(types, address, data.ty)?;
                 let [left, right] = [&old, &value].map(|it| Constant::from_bits(data.ty, join(it)));
-                self.memory.store_value(
-                    types,
-                    address,
-                    data.ty,
-                    &split(updated(*op, left, right), data.ty),
-                )?;
+                let stored = split(updated(*op, left, right), data.ty);
+                self.memory.store_value(types, address, data.ty, &stored)?;
                 old
             }
             Op::CompareExchange { .. } => {
@@ -72,11 +68,8 @@ impl Machine<'_> {
             Op::NextArgument => {
                 let list = input(0)[0];
                 let next = self.memory.load(list, Type::Ptr)?;
-                self.memory.store(
-                    list,
-                    Type::Ptr,
-                    next.wrapping_add(types.size(data.ty).next_multiple_of(8)),
-                )?;
+                let after = next.wrapping_add(types.size(data.ty).next_multiple_of(8));
+                self.memory.store(list, Type::Ptr, after)?;
                 self.memory.load_value(types, next, data.ty)?
             }
             Op::Select => input(if input(0)[0] == 0 { 2 } else { 1 }),

@@ -72,12 +72,10 @@ impl Addresses {
             ),
             Constant::Expression(id) => match module[id].form {
                 Form::Cast(_, value) => words::cut(self.bits(module, value), module[id].ty.bits()),
-                Form::Binary(op, left, right) => words::binary(
-                    op,
-                    module[id].ty.bits(),
-                    self.bits(module, left),
-                    self.bits(module, right),
-                )
+                Form::Binary(op, left, right) => {
+                    let (left, right) = (self.bits(module, left), self.bits(module, right));
+                    words::binary(op, module[id].ty.bits(), left, right)
+                }
                 .unwrap_or(0),
                 Form::Label(block) if module.contains_block(block) => self.of_block(block),
                 Form::Label(_) | Form::Opaque { .. } => 1,

@@ -300,11 +300,8 @@ impl Memory {
     }
 
     pub fn load_value(&self, types: &Types, address: u64, ty: Type) -> Step<Parts> {
-        types
-            .scalars(ty)
-            .into_iter()
-            .map(|(offset, ty)| self.load(address.wrapping_add(offset), ty))
-            .collect()
+        let scalars = types.scalars(ty).into_iter();
+        scalars.map(|(offset, ty)| self.load(address.wrapping_add(offset), ty)).collect()
     }
 
     pub fn store_value(

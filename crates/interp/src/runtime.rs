@@ -86,10 +86,8 @@ impl Machine<'_> {
                 self.memory.fill(arguments[0], arguments[1] as u8, arguments[2])?
             }
             Intrinsic::LoadRelative => {
-                let offset = words::signed(
-                    arguments[1],
-                    self.module.type_of(data.operands[1]).bits().min(64),
-                );
+                let width = self.module.type_of(data.operands[1]).bits().min(64);
+                let offset = words::signed(arguments[1], width);
                 let entry =
                     self.memory.load(arguments[0].wrapping_add_signed(offset), Type::I32)?;
                 result.push(self.addresses.relatives.get(entry as usize).copied().unwrap_or(0));
@@ -97,18 +95,13 @@ impl Machine<'_> {
             Intrinsic::StackSave => result.push(self.memory.mark() as u64),
             Intrinsic::StackRestore => self.memory.release(arguments[0] as usize),
             Intrinsic::ArgumentsStart => self.start_arguments(arguments[0])?,
-            Intrinsic::ArgumentsCopy => self.memory.copy(
-                arguments[0],
-                arguments[1],
-                self.argument_list(0).len() as u64 * 8,
-            )?,
+            Intrinsic::ArgumentsCopy => {
+                let bytes = self.argument_list(0).len() as u64 * 8;
+                self.memory.copy(arguments[0], arguments[1], bytes)?
+            }
             _ => {
-                result = compute(
-                    self.module,
-                    intrinsic,
-                    &self.constants(site)[..data.arguments().len()],
-                    data.ty,
-                )
+                let constants = &self.constants(site)[..data.arguments().len()];
+                result = compute(self.module, intrinsic, constants, data.ty)
             }
         }
         Ok(result)
@@ -142,10 +135,8 @@ fn compute(module: &Module, intrinsic: Intrinsic, operands: &[Constant], ty: Typ
     let like = |model: Float, number: f64| Float::new(model.ty(), number).bits();
     match (intrinsic, operands) {
         (Intrinsic::Checked(op, reading), &[Constant::Int(left), Constant::Int(right)]) => {
-            let mut result = split(
-                evaluate::binary(op, left, right).map(Constant::Int),
-                Type::Int(left.width()),
-            );
+            let exact = evaluate::binary(op, left, right).map(Constant::Int);
+            let mut result = split(exact, Type::Int(left.width()));
             result.push(evaluate::overflows(op, reading, left, right).into());
             result
         }

@@ -129,6 +129,10 @@ impl<I: Id, T: Clone> Arena<I, T> {
         self.items.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// All but the first `count`.
     pub fn since(&self, count: usize) -> Vec<T> {
         (count..self.len()).map(|index| self[I::new(index)].clone()).collect()

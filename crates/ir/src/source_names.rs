@@ -66,11 +66,8 @@ impl Module {
         let found: Vec<(u8, Func)> =
             among.filter_map(|func| Some((closeness(func)?, func))).collect();
         let best = found.iter().map(|&(closeness, _)| closeness).min();
-        found
-            .into_iter()
-            .filter(|&(closeness, _)| Some(closeness) == best)
-            .map(|(_, func)| func)
-            .collect()
+        let closest = found.into_iter().filter(|&(closeness, _)| Some(closeness) == best);
+        closest.map(|(_, func)| func).collect()
     }
 
     /// They are worked out when they are first wanted, which is never if IR is only read and printed.

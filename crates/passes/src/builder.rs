@@ -56,8 +56,8 @@ impl Builder<'_> {
 
     /// The address that is some bytes on from another.
     pub fn offset(&mut self, address: Value, bytes: i64, name: Name) -> Inst {
-        let (op, bytes) =
-            (Op::ElementPointer(Type::I8, Flags::new()), self.int(Int::wrapping(64, bytes)));
+        let op = Op::ElementPointer(Type::I8, Flags::new());
+        let bytes = self.int(Int::wrapping(64, bytes));
         let data = Instruction::new(op, Type::Ptr, [address, bytes], self.span).named(name);
         self.log.edit(self.module).insert(data, self.place)
     }
@@ -144,12 +144,8 @@ impl Builder<'_> {
             self.log.edit(self.module).add_function(heading, Parameter::unnamed(&signature))
         });
 
-        self.emit(
-            Op::Call(Call::plain(signature).into()),
-            result,
-            arguments.iter().copied().chain([func.into()]),
-            name,
-        )
+        let operands = arguments.iter().copied().chain([func.into()]);
+        self.emit(Op::Call(Call::plain(signature).into()), result, operands, name)
     }
 
     /// A new block, which stands just after `previous`.

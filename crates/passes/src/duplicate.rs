@@ -119,8 +119,8 @@ pub fn redirect(builder: &mut Builder<'_>, source: Block, old: Block, new: Block
 pub fn repair(builder: &mut Builder<'_>, analyses: &Analyses, regions: &[Region]) {
     let Some(first) = regions.first() else { return };
     let func = builder.module.function_of(first.blocks[0]);
-    let (cfg, dominators) =
-        (analyses.cfg(builder.module, func), analyses.dominators(builder.module, func));
+    let cfg = analyses.cfg(builder.module, func);
+    let dominators = analyses.dominators(builder.module, func);
     let frontiers = dominators.frontiers(&cfg);
     let mut phis = Vec::new();
     for Region { blocks, copies } in regions.iter().filter(|it| !it.copies.is_empty()) {

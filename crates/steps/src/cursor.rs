@@ -31,8 +31,8 @@ impl Cursor {
 
     /// Goes to an event, or to the last if there are fewer.
     pub fn seek(&mut self, target: usize) {
-        let (recording, mut checkpoints) =
-            (&*self.recording, self.recording.checkpoints.borrow_mut());
+        let recording = &*self.recording;
+        let mut checkpoints = self.recording.checkpoints.borrow_mut();
         let (target, spacing) = (target.min(recording.events().len() - 1), self.spacing());
         let nearest = (target / spacing).min(checkpoints.len() - 1);
         if target < self.index || nearest * spacing > self.index + 1 {

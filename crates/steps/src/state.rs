@@ -45,10 +45,8 @@ impl State {
         self.focus = event.focus(self);
         let is_defined = |&func: &Func| self.module.is_defined(func);
         let in_focus = self.focus.and_then(|spot| spot.function(&self.module));
-        self.func = in_focus
-            .filter(is_defined)
-            .or(self.func.filter(is_defined))
-            .or_else(|| self.module.definitions().next());
+        let latest = in_focus.filter(is_defined).or(self.func.filter(is_defined));
+        self.func = latest.or_else(|| self.module.definitions().next());
     }
 
     pub fn get<T: Default + 'static>(&self) -> &T {

@@ -43,11 +43,8 @@ pub fn globals(symbols: &Symbols<'_>) -> String {
             // The linker sorts the lists by these numbers.
             let order =
                 if priority == USUAL_PRIORITY { String::new() } else { format!(".{priority:05}") };
-            _ = writeln!(
-                text,
-                "\n\t.section {list}{order},\"aw\"\n\t.balign 8\n\t.quad {}",
-                spelt(symbols, function)
-            );
+            let symbol = spelt(symbols, function);
+            _ = writeln!(text, "\n\t.section {list}{order},\"aw\"\n\t.balign 8\n\t.quad {symbol}");
         }
     }
     for name in module.extras.assembly.iter().filter_map(|line| requested_symbol(line)) {
@@ -70,12 +67,8 @@ fn variable(symbols: &Symbols<'_>, global: Global, value: Constant, text: &mut S
     let (variable, name) = (&module[global], symbols.name(symbol));
     let size = module.types().size(variable.ty);
     let (contents, is_zero) = contents(symbols, value, size);
-    _ = write!(
-        text,
-        "\n\t{}\n{}",
-        sections::of_variable(module, global, is_zero),
-        symbols.visibility(symbol)
-    );
+    let section = sections::of_variable(module, global, is_zero);
+    _ = write!(text, "\n\t{section}\n{}", symbols.visibility(symbol));
     let alignment = variable.alignment.unwrap_or(module.types().alignment(variable.ty));
     if alignment > 1 {
         _ = writeln!(text, "\t.balign {alignment}");
@@ -107,11 +100,8 @@ fn contents(symbols: &Symbols<'_>, value: Constant, size: u64) -> (String, bool)
             let directive = ["byte", "short", "long", "quad"][bytes.ilog2() as usize];
             _ = writeln!(text, "\t.{directive} {}", spelt(symbols, scalar));
         } else {
-            _ = writeln!(
-                text,
-                "\t.byte {}",
-                commas(&scalar.bits().unwrap_or(0).to_le_bytes()[..bytes])
-            );
+            let numbers = commas(&scalar.bits().unwrap_or(0).to_le_bytes()[..bytes]);
+            _ = writeln!(text, "\t.byte {numbers}");
         }
         written = offset + bytes as u64;
     });

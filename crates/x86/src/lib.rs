@@ -50,23 +50,14 @@ fn assemble(
 ) -> Result<String, Diagnostic> {
     let runtime = runtime::module_for(module);
     // Were a Rung function called `malloc` exported, the C library would take it for its own.
-    let mut text = write_module(
-        &Symbols::new(module, "", runtime.is_some()),
-        functions,
-        Some(source),
-        settings,
-        log,
-    )?;
+    let symbols = Symbols::new(module, "", runtime.is_some());
+    let mut text = write_module(&symbols, functions, Some(source), settings, log)?;
     if let Some(runtime) = runtime {
         let quiet = &mut Log::default();
         text += "\n# The Rung runtime\n";
-        text += &write_module(
-            &Symbols::new(&runtime, "r", false),
-            &select::module(&runtime, &Analyses::default(), settings, quiet)?,
-            None,
-            settings,
-            quiet,
-        )?;
+        let symbols = Symbols::new(&runtime, "r", false);
+        let routines = select::module(&runtime, &Analyses::default(), settings, quiet)?;
+        text += &write_module(&symbols, &routines, None, settings, quiet)?;
     }
     text += "\n\t.section .note.GNU-stack,\"\",@progbits\n";
     log.note(|| Event::Assembly(text.as_str().into()));

@@ -7,7 +7,7 @@ use phistep_analysis::cpu::Cpu;
 use phistep_analysis::references;
 use phistep_ir::{
     Aggregate, BinaryOp, Block, Constant, Construct, Diagnostic, Form, Func, Global, Inst, Module,
-    Op, Source, Span, Symbol, Type, Types,
+    Op, Signature, Source, Span, Symbol, Type, Types,
 };
 use rustc_hash::FxHashSet;
 
@@ -28,10 +28,8 @@ pub fn check(module: &Module, source: &Source, cpu: Cpu) -> Result<(), Diagnosti
             .help("stepping and the stages up to `opt` work with it"));
     }
     if module.has_assembly() {
-        return Err(Diagnostic::new(
-            Span::NONE,
-            "phistep does not support inline assembly (outside any function)",
-        ));
+        let message = "phistep does not support inline assembly (outside any function)";
+        return Err(Diagnostic::new(Span::NONE, message));
     }
 
     let in_constants = references::inside_constants(module);
@@ -53,14 +51,9 @@ pub fn check(module: &Module, source: &Source, cpu: Cpu) -> Result<(), Diagnosti
             return Err(module.refuse("`catch`", symbol, module[catch].span));
         }
         if is_called_from_outside(module, func, &in_constants) {
-            check_vectors(
-                module,
-                func,
-                &module[func].signature.params,
-                module[func].signature.result,
-                cpu,
-            )
-            .map_err(|construct| module.refuse(&construct, symbol, span))?;
+            let Signature { params, result, .. } = &module[func].signature;
+            check_vectors(module, func, params, *result, cpu)
+                .map_err(|construct| module.refuse(&construct, symbol, span))?;
         }
         let blocks = blocks_without_exceptions(module, func);
         for inst in module.insts_of(func).filter(|&inst| blocks.contains(&module.block_of(inst))) {

@@ -96,10 +96,10 @@ impl Check {
                 return self.compare_sets(options.read(file)?, analysis, sets);
             }
             ([before, after], None, None) => {
-                let (before, after) =
-                    (options.read_among_others(before)?, options.read_among_others(after)?);
-                let (file, result) =
-                    (before.source.name().into(), Some(after.source.name().into()));
+                let before = options.read_among_others(before)?;
+                let after = options.read_among_others(after)?;
+                let file = before.source.name().into();
+                let result = Some(after.source.name().into());
                 all.push(Judged {
                     file,
                     result,
@@ -123,15 +123,13 @@ impl Check {
             Verdict::NotRun => self.allow_not_run,
             _ => false,
         });
-        self.print_last(
-            match self.format {
-                Format::Text => text::summary(&all, self.allow_not_run),
-                Format::Json => {
-                    format!("{:#}\n", json!({ "version": VERSION, "passed": passes, "files": all }))
-                }
-            },
-            passes,
-        )
+        let summary = match self.format {
+            Format::Text => text::summary(&all, self.allow_not_run),
+            Format::Json => {
+                format!("{:#}\n", json!({ "version": VERSION, "passed": passes, "files": all }))
+            }
+        };
+        self.print_last(summary, passes)
     }
 
     /// The verdict must not be lost because nobody reads to the end.
@@ -169,10 +167,8 @@ impl Check {
         let (before, program) = match read {
             Ok(read) => read,
             Err(failure) => {
-                return Ok(failed(
-                    Verdict::BadInput,
-                    failure.into_text().trim_start_matches("error: ").into(),
-                ));
+                let reason = failure.into_text().trim_start_matches("error: ").into();
+                return Ok(failed(Verdict::BadInput, reason));
             }
         };
         let (language, extension, given) = match before.language {
@@ -223,18 +219,13 @@ impl Check {
     fn judge(&self, program: &Program, before: &Version, after: Program) -> Judgement {
         meter::show(format_args!("judging the result for {}", before.source.short_name()));
         let compiler = |source: &Source| after.compiler.run(source, after.language);
-        let module = match phistep_driver::front_end(
-            &after.source,
-            after.language,
-            &Settings::classroom(),
-            &compiler,
-        ) {
+        let settings = Settings::classroom();
+        let read = phistep_driver::front_end(&after.source, after.language, &settings, &compiler);
+        let module = match read {
             Ok(module) => module,
             Err(faults) => {
-                return Judgement::failed(
-                    Verdict::Malformed,
-                    judge::located(&after.source, &faults[0]),
-                );
+                let reason = judge::located(&after.source, &faults[0]);
+                return Judgement::failed(Verdict::Malformed, reason);
             }
         };
         let mut inputs = self.input.clone();
@@ -242,11 +233,8 @@ impl Check {
             inputs.push(program.arguments_for_main().join(" "));
         }
         let demands = Demands { inputs: &inputs, wants_ssa: self.ssa, max_steps: self.max_steps };
-        judge::judge(
-            before,
-            &Version { source: after.source, language: after.language, module },
-            &demands,
-        )
+        let version = Version { source: after.source, language: after.language, module };
+        judge::judge(before, &version, &demands)
     }
 
     fn compare_sets(&self, mut program: Program, analysis: Analysis, sets: &Path) -> Outcome {

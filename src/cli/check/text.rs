@@ -38,40 +38,27 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
         } else {
             format!(" on `{}`", printable(&run.input))
         };
-        _ = writeln!(
-            text,
-            "  Instructions executed{on}: {}.",
-            change(run.before, run.after.unwrap_or(0))
-        );
+        let difference = change(run.before, run.after.unwrap_or(0));
+        _ = writeln!(text, "  Instructions executed{on}: {difference}.");
     }
     if judgement.verdict == Verdict::Right && !judgement.seeded_inputs.is_empty() {
         text += &of_seeded(&judgement.seeded_inputs, &seeded);
     }
     if let Some(first) = judgement.missed.first() {
-        _ = writeln!(
-            text,
-            "  phistep still finds {} in the result:",
-            count(judgement.missed.len(), "chance")
-        );
+        let chances = count(judgement.missed.len(), "chance");
+        _ = writeln!(text, "  phistep still finds {chances} in the result:");
         for missed in judgement.missed.iter().take(MAX_MISSED) {
             _ = writeln!(text, "    line {} in @{}: {}", missed.line, missed.function, missed.code);
             _ = writeln!(text, "      {} ({} --at {})", missed.text, missed.flags, missed.step);
         }
         if judgement.missed.len() > MAX_MISSED {
-            _ = writeln!(
-                text,
-                "    ... and {} more, which --format json lists",
-                judgement.missed.len() - MAX_MISSED
-            );
+            let rest = judgement.missed.len() - MAX_MISSED;
+            _ = writeln!(text, "    ... and {rest} more, which --format json lists");
         }
         if let Some(result) = result {
-            _ = writeln!(
-                text,
-                "  To see the first: phistep {} {} --at {}",
-                shell_word(result),
-                first.flags,
-                first.step
-            );
+            let file = shell_word(result);
+            let (flags, step) = (&first.flags, first.step);
+            _ = writeln!(text, "  To see the first: phistep {file} {flags} --at {step}");
         }
     }
     text
@@ -128,21 +115,14 @@ pub fn summary(all: &[Judged], allows_not_run: bool) -> String {
             (not_run, "not run"),
             (bad, "not judged"),
         ];
-        let parts = kinds
-            .into_iter()
-            .filter(|it| it.0 > 0)
-            .map(|(number, word)| format!("{number} {word}"));
+        let present = kinds.into_iter().filter(|it| it.0 > 0);
+        let parts = present.map(|(number, word)| format!("{number} {word}"));
         _ = writeln!(text, "\n{} files: {}.", all.len(), series(parts, "and"));
-        let runs = all
-            .iter()
-            .filter(|it| it.judgement.verdict == Verdict::Right)
-            .flat_map(|it| &it.judgement.runs);
+        let judged_right = all.iter().filter(|it| it.judgement.verdict == Verdict::Right);
+        let runs = judged_right.flat_map(|it| &it.judgement.runs);
         if right > 0 {
-            _ = writeln!(
-                text,
-                "Instructions executed by those that are right: {}.",
-                total_change(runs)
-            );
+            let total = total_change(runs);
+            _ = writeln!(text, "Instructions executed by those that are right: {total}.");
         }
     }
     if !allows_not_run && all.iter().any(|it| it.judgement.verdict == Verdict::NotRun) {

@@ -115,12 +115,8 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str, arguments: &[String]) -> Str
     let [mut left, mut right] = runs.map(Cursor::new);
     if phistep_explain::seek_parting(&mut left, &mut right) {
         _ = writeln!(text, "\nThey first part at step {}.", left.index() + 1);
-        _ = writeln!(
-            text,
-            "  as given: {}\n  with the change: {}",
-            left.sentence(),
-            right.sentence()
-        );
+        let (before, after) = (left.sentence(), right.sentence());
+        _ = writeln!(text, "  as given: {before}\n  with the change: {after}");
     } else {
         text += "\nThey take the same steps.\n";
     }

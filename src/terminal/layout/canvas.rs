@@ -64,10 +64,8 @@ impl Canvas {
 fn join(line: &mut Option<(usize, Pen)>, directions: usize, pen: Pen) {
     let (old, earlier) = line.unwrap_or((0, pen));
     let is_reached = pen.is_reached || earlier.is_reached;
-    *line = Some((
-        old | directions,
-        Pen { is_reached, is_double: pen.is_double && earlier.is_double, ..pen },
-    ));
+    let pen = Pen { is_reached, is_double: pen.is_double && earlier.is_double, ..pen };
+    *line = Some((old | directions, pen));
 }
 
 fn symbol(cell: &Cell) -> char {

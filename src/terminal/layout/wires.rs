@@ -59,11 +59,8 @@ pub fn route(
                 canvas.down(opening, end, from..from + 1);
                 canvas.down(pen, end, from + 1..row);
             } else {
-                canvas.down(
-                    pen,
-                    end,
-                    row..bottom + if ranks[wire.edge.to] == rank { 0 } else { height - 1 },
-                );
+                let lowest = bottom + if ranks[wire.edge.to] == rank { 0 } else { height - 1 };
+                canvas.down(pen, end, row..lowest);
             }
             if wire.shape != Shape::OutOfLane && ranks[wire.edge.from] + 1 == rank {
                 ports.push((top - 1, start, '┬'));

@@ -178,16 +178,12 @@ impl Aliases {
         let meet =
             |one: Range<i64>, other: Range<i64>| one.start < other.end && other.start < one.end;
         if own.pointer == other.pointer {
-            return meet(
-                own.offset..own.offset + own.bytes,
-                other.offset..other.offset + other.bytes,
-            );
+            let own_bytes = own.offset..own.offset + own.bytes;
+            return meet(own_bytes, other.offset..other.offset + other.bytes);
         }
         if own.base == other.base {
-            return meet(
-                own.reach.0..own.reach.1 + own.bytes,
-                other.reach.0..other.reach.1 + other.bytes,
-            );
+            let own_reach = own.reach.0..own.reach.1 + own.bytes;
+            return meet(own_reach, other.reach.0..other.reach.1 + other.bytes);
         }
         !self.are_in_different_objects(module, own.base, other.base)
     }

@@ -66,10 +66,9 @@ impl Problem for Propagation<'_> {
                 (Some(variable), _) => _ = values.insert(inst, states.0[variable.index()]),
                 (None, Op::Phi) if self.flow.variable_of(inst).is_some() => {
                     // Its operands come from the predecessors, and not from this block.
-                    let incoming = data
-                        .operands
-                        .iter()
-                        .map(|&it| self.state_of(it, &FxHashMap::default(), before));
+                    let unassigned = FxHashMap::default();
+                    let incoming =
+                        data.operands.iter().map(|&it| self.state_of(it, &unassigned, before));
                     values.insert(inst, incoming.fold(Flat::Unknown, Flat::meet));
                 }
                 (None, _) => _ = values.insert(inst, self.evaluate(inst, &values, before)),

@@ -40,6 +40,10 @@ impl Graph {
         self.successors.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.successors.is_empty()
+    }
+
     /// In the order of the text.
     pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
         self.successors.ids()

@@ -104,8 +104,8 @@ impl Range {
         if self.is_full() && other.is_full() {
             return result;
         }
-        let (signed, unsigned) =
-            (flags.contains(Flag::NoSignedWrap), flags.contains(Flag::NoUnsignedWrap));
+        let signed = flags.contains(Flag::NoSignedWrap);
+        let unsigned = flags.contains(Flag::NoUnsignedWrap);
         if signed {
             result = result.intersection(self.saturating(op, Signed, other));
         }
@@ -148,8 +148,8 @@ impl Range {
             Range::fit(width, low, high)
         };
         let (above, below) = (self.intersection(positives), self.intersection(negatives));
-        let (by_above, by_below) =
-            (divisor.intersection(positives), divisor.intersection(negatives));
+        let by_above = divisor.intersection(positives);
+        let by_below = divisor.intersection(negatives);
 
         let mut positive = quotients(above, by_above);
         let (least_int, minus_one) = (Int::signed_min(width), Int::wrapping(width, -1));
@@ -198,10 +198,8 @@ impl Range {
             [(least + Exact::from(without_least), Exact::MINUS_ONE), (Exact::ZERO, greatest)];
         let magnitudes = self.pieces(Signed).flat_map(|(low, high)| {
             let clipped = parts.map(|(from, to)| (low.max(from), high.min(to)));
-            clipped
-                .into_iter()
-                .filter(|(low, high)| low <= high)
-                .flat_map(|(low, high)| [low.abs(), high.abs()])
+            let parts = clipped.into_iter().filter(|(low, high)| low <= high);
+            parts.flat_map(|(low, high)| [low.abs(), high.abs()])
         });
         Range::spanning(self.width, magnitudes)
     }

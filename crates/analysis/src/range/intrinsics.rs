@@ -27,10 +27,8 @@ impl Range {
                     return result;
                 }
                 // The result is one of the operands.
-                result.intersection_preferring(
-                    self.union_preferring(other, Some(reading)),
-                    Some(reading),
-                )
+                let either = self.union_preferring(other, Some(reading));
+                result.intersection_preferring(either, Some(reading))
             }
             Intrinsic::Saturating(op, reading) => self.saturating(op, reading, other),
             Intrinsic::Abs => self.absolute(edge_is_poison),
@@ -52,9 +50,7 @@ impl Range {
                 .into_iter()
                 .filter(move |it| (low..=high).contains(it))
         });
-        Range::spanning(
-            self.width,
-            telling.map(|member| count(Int::wrapping(self.width, member)).into()),
-        )
+        let counts = telling.map(|member| count(Int::wrapping(self.width, member)).into());
+        Range::spanning(self.width, counts)
     }
 }

@@ -57,10 +57,8 @@ impl Range {
         } else if size > Exact::from(Int::mask(width)) {
             Range::full(width)
         } else {
-            Range::between((
-                Int::wrapping(width, start),
-                Int::wrapping(width, start.wrapping_add(size)),
-            ))
+            let end = Int::wrapping(width, start.wrapping_add(size));
+            Range::between((Int::wrapping(width, start), end))
         }
     }
 

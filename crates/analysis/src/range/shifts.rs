@@ -18,16 +18,10 @@ impl Range {
         let unsigned = || upward(width, self.unsigned(), width.into(), amounts.unsigned());
         let signed = || {
             let (low, high) = self.signed();
-            let rising = upward(
-                width,
-                (low.max(Exact::ZERO), high),
-                Exact::from(width) - 1,
-                amounts.unsigned(),
-            );
-            rising.union_preferring(
-                downward(width, (low, high.min(Exact::MINUS_ONE)), amounts.unsigned()),
-                Some(Signed),
-            )
+            let positive = (low.max(Exact::ZERO), high);
+            let rising = upward(width, positive, Exact::from(width) - 1, amounts.unsigned());
+            let falling = downward(width, (low, high.min(Exact::MINUS_ONE)), amounts.unsigned());
+            rising.union_preferring(falling, Some(Signed))
         };
         match (flags.contains(Flag::NoSignedWrap), flags.contains(Flag::NoUnsignedWrap)) {
             (false, false) => self.shift_left_wrapping(amounts),

@@ -71,10 +71,8 @@ impl Quiz {
         if let Some(question) = question.filter(|_| !asking.is_open()) {
             self.asked += 1;
             if !asking.mistakes.is_empty() || asking.dialogue.was_helped {
-                let said = asking
-                    .mistakes
-                    .first()
-                    .map_or(String::new(), |it| format!(" You said `{it}`."));
+                let first_mistake = asking.mistakes.first();
+                let said = first_mistake.map_or(String::new(), |it| format!(" You said `{it}`."));
                 let (step, right) = (question.through + 1, question.right_answer());
                 let text = format!(
                     "Step {step}: {}{said} It is `{right}`. {}",

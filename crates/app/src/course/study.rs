@@ -112,8 +112,8 @@ impl<'a> Study<'a> {
         let pages = self.lesson.pages.iter().zip(1..);
         let open = pages.filter(|(page, _)| page.task.is_some() && !self.is_done_with(page));
         let numbers: Vec<String> = open.map(|(_, number): (_, usize)| number.to_string()).collect();
-        let (tasks, pages) =
-            (count(numbers.len(), "task"), if numbers.len() == 1 { "page" } else { "pages" });
+        let tasks = count(numbers.len(), "task");
+        let pages = if numbers.len() == 1 { "page" } else { "pages" };
         (!numbers.is_empty())
             .then(|| format!("Still open: {tasks}, on {pages} {}.", series(numbers, "and")))
     }
@@ -163,17 +163,13 @@ impl<'a> Study<'a> {
         else {
             return;
         };
-        if building
-            .judged
-            .replace(attempt.clone())
-            .is_none_or(|judged| !Rc::ptr_eq(&judged, attempt))
-        {
+        let earlier = building.judged.replace(attempt.clone());
+        if earlier.is_none_or(|judged| !Rc::ptr_eq(&judged, attempt)) {
             building.findings = building.examiner.judge(attempt);
             let unmet = building.findings.iter().find(|finding| !finding.holds);
-            let (is_done, verdict) = (
-                unmet.is_none(),
-                unmet.map_or("Done: every goal holds. Esc closes.".into(), |it| it.text.clone()),
-            );
+            let is_done = unmet.is_none();
+            let verdict =
+                unmet.map_or("Done: every goal holds. Esc closes.".into(), |it| it.text.clone());
             // The list of settings hides the goals.
             if matches!(self.session.overlay, Some(Overlay::Tune(_) | Overlay::Order(_))) {
                 self.session.stepper.notify(verdict);
@@ -278,10 +274,8 @@ fn open<'a>(
         session.stepper.main = Main::Source;
     }
     session.stepper.starts_bare = true;
-    page.selection(&session.stepper.cursor)
-        .map_err(at_page)?
-        .into_iter()
-        .for_each(|spot| session.stepper.show_spot(spot));
+    let spots = page.selection(&session.stepper.cursor).map_err(at_page)?;
+    spots.into_iter().for_each(|spot| session.stepper.show_spot(spot));
     page.keys.chars().for_each(|character| session.press(Key::typed(character), Room::SMALL));
     let names = page.names();
     let (selected, focus) = (session.stepper.selection.spot, session.stepper.cursor.state().focus);
@@ -295,12 +289,8 @@ fn open<'a>(
         }
         (_, Some(Task::Construct(task))) => {
             if let Some(progress) = progress.filter(|_| task.may_edit()) {
-                take_up(
-                    &mut session,
-                    lesson.folder.host,
-                    progress.working_copy(lesson, page)?,
-                    page.program.name().into(),
-                );
+                let file = progress.working_copy(lesson, page)?;
+                take_up(&mut session, lesson.folder.host, file, page.program.name().into());
             }
             Activity::Building(Building {
                 task,
@@ -339,10 +329,8 @@ impl Building<'_> {
         let mut rows = Vec::new();
         for Finding { holds, text } in &self.findings {
             let (lead, role) = if *holds { ("[x] ", Role::Good) } else { ("[ ] ", Role::Bad) };
-            rows.push(
-                paragraph_row(&Paragraph { lead: lead.into(), ..Paragraph::plain(text) })
-                    .with_role(role),
-            );
+            let paragraph = Paragraph { lead: lead.into(), ..Paragraph::plain(text) };
+            rows.push(paragraph_row(&paragraph).with_role(role));
         }
         rows.extend(match (&self.task.hint, &session.origin) {
             _ if self.is_done() => Some(prose("Done: every goal holds.", Role::Good)),

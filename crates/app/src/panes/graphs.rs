@@ -26,7 +26,7 @@ pub fn control_flow(scene: &Scene<'_>, func: Func) -> Pane {
             edges.extend(positions.get(&successor).map(|&to| Edge { from, to, is_reached }));
         }
     }
-    Pane { shape: Shape::Graph { edges }, ..Pane::new(scene.words.name(func), rows) }
+    Pane::new(scene.words.name(func), rows).with_shape(Shape::Graph { edges })
 }
 
 /// The blocks with their successors, in reverse postorder after those that cannot be reached.

@@ -35,10 +35,8 @@ pub fn reached(module: &Module, other_roots: &[Name]) -> FxHashSet<Symbol> {
 pub fn uncalled_exports(module: &Module) -> Vec<Name> {
     let reached = reached(module, &[]);
     let exports = module.definitions().filter(|&func| !module[func].linkage.is_local());
-    exports
-        .filter(|&func| !reached.contains(&Symbol::Func(func)))
-        .map(|func| module[func].name.clone())
-        .collect()
+    let unreached = exports.filter(|&func| !reached.contains(&Symbol::Func(func)));
+    unreached.map(|func| module[func].name.clone()).collect()
 }
 
 pub fn without_unreachable(attempt: &Recording, other_roots: &[Name]) -> Option<Rc<Recording>> {
@@ -136,10 +134,6 @@ fn all_insts(module: &Module) -> Vec<Inst> {
 
 fn recompiled(original: &Recording, mut module: Module) -> Rc<Recording> {
     module.reset_use_lists();
-    recorder::record(
-        module,
-        original.source.clone(),
-        original.settings.clone(),
-        recorder::Options::default(),
-    )
+    let options = recorder::Options::default();
+    recorder::record(module, original.source.clone(), original.settings.clone(), options)
 }

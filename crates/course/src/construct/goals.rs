@@ -92,11 +92,8 @@ impl<'a> Goals<'a> {
                 let tally =
                     |run| Tally { named: pointer.all(&run).len(), all: anywhere.all(&run).len() };
                 let [given, attempt] = runs()?.map(tally);
-                Ok(self.counted(
-                    claim,
-                    attempt.named,
-                    attempt.others().saturating_sub(given.others()),
-                ))
+                let others = attempt.others().saturating_sub(given.others());
+                Ok(self.counted(claim, attempt.named, others))
             }
             measure => {
                 let mut measured =
@@ -105,10 +102,9 @@ impl<'a> Goals<'a> {
                     && measured.fault.is_none()
                     && self.overshoot(claim)? > self.allowance.extra_instructions
                 {
-                    measured.fault = Some(
-                        "but that is for one input, and on others like it there are too many"
-                            .into(),
-                    );
+                    let fault =
+                        "but that is for one input, and on others like it there are too many";
+                    measured.fault = Some(fault.into());
                 }
                 Ok(measured)
             }
@@ -142,10 +138,8 @@ impl<'a> Goals<'a> {
             moved += self.repeats_by_calls(&attempt, &find(&attempt, None));
         }
         let is_own_function = |name| {
-            self.given
-                .lowered
-                .function_named(name)
-                .is_some_and(|it| self.given.lowered.has_body(it))
+            let lowered = &self.given.lowered;
+            lowered.function_named(name).is_some_and(|it| lowered.has_body(it))
         };
         if what.strip_prefix('@').is_some_and(is_own_function)
             && claim.most().is_some_and(|most| most < before.named as i64)
@@ -179,11 +173,9 @@ impl<'a> Goals<'a> {
     fn repeats_by_calls(&self, module: &Module, insts: &[Inst]) -> usize {
         let homes = insts.iter().map(|&inst| module.function_around(inst));
         let further_calls = |func| {
-            module
-                .calls_of(func)
-                .filter(|&call| module.function_around(call) != func)
-                .count()
-                .saturating_sub(1)
+            let outside_calls =
+                module.calls_of(func).filter(|&call| module.function_around(call) != func);
+            outside_calls.count().saturating_sub(1)
         };
         homes.filter(|&func| self.is_new(module, func)).map(further_calls).sum()
     }

@@ -88,10 +88,8 @@ impl Construct {
         read: impl Fn(&str) -> Checked<Source>,
     ) -> Examiner<'a> {
         let solve = || {
-            let settings = options::with_flags(
-                &given.settings,
-                self.solution_settings.as_deref().unwrap_or(""),
-            )?;
+            let flags = self.solution_settings.as_deref().unwrap_or("");
+            let settings = options::with_flags(&given.settings, flags)?;
             let source = self.solution.as_deref().map(read).transpose()?;
             super::compile(host, source.as_ref().unwrap_or(&given.source), &settings)
         };
@@ -203,10 +201,8 @@ impl Examiner<'_> {
             );
         }
         let output = self.trials.first_output().ok()?;
-        let prints: String = String::from_utf8_lossy(&output)
-            .lines()
-            .map(|line| format!("print({line:?});\n"))
-            .collect();
+        let text = String::from_utf8_lossy(&output);
+        let prints: String = text.lines().map(|line| format!("print({line:?});\n")).collect();
         let printer = Source::new("constants.rung", format!("fn main() {{\n{prints}}}"));
         let printer = super::compile(host, &printer, &self.given.settings).ok()?;
         self.accepts(&printer).then_some("it can be met by printing constants. Make the program's output depend on what it reads")

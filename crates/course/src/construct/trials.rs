@@ -126,10 +126,9 @@ impl<'a> Trials<'a> {
     }
 
     fn run(&self, program: &Runnable, input: &str) -> Checked<Behaviour> {
-        program.behaviour(
-            input,
-            if self.is_strict && program.is_bril { MAX_STRICT_STEPS } else { MAX_STEPS },
-        )
+        let max_steps =
+            if self.is_strict && program.is_bril { MAX_STRICT_STEPS } else { MAX_STEPS };
+        program.behaviour(input, max_steps)
     }
 }
 

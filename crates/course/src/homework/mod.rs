@@ -96,10 +96,9 @@ impl Variant {
                     all.get(dice.below(all.len().max(1) as u64) as usize).cloned()
                 }
             };
-            Ok((
-                format!("${{{name}}}"),
-                value.ok_or_else(|| in_file(format!("`{name}` has nothing to choose from")))?,
-            ))
+            let chosen =
+                value.ok_or_else(|| in_file(format!("`{name}` has nothing to choose from")))?;
+            Ok((format!("${{{name}}}"), chosen))
         };
         let values: Vec<_> = head.vary.iter().map(draw).collect::<Checked<_>>()?;
         let body: Body = super::from_toml(fill(&source, &values).text(), 1).map_err(at_line)?;

@@ -150,11 +150,9 @@ impl Pile<'_> {
                 format!("{}/{key}", parent.place)
             };
             let submission = Submission::gather(place, Vec::new(), &[]);
-            groups
-                .entry(key)
-                .or_insert((Bundle { names, is_from_site, wrappings_left, submission }, Vec::new()))
-                .1
-                .push(child);
+            let bundle = Bundle { names, is_from_site, wrappings_left, submission };
+            let (_, children) = groups.entry(key).or_insert((bundle, Vec::new()));
+            children.push(child);
         }
         for (bundle, items) in groups.into_values() {
             let place =
@@ -228,11 +226,10 @@ impl Pile<'_> {
         let owner = |bundle: &Bundle| match self.on_roll(bundle) {
             Some(id) => Some(id.to_lowercase()),
             None if bundle.is_from_site => Some(bundle.names.concat()),
-            None => bundle
-                .submission
-                .sheet()
-                .map(|sheet| sheet.id.to_lowercase())
-                .or_else(|| self.confirmed_name(bundle)),
+            None => {
+                let on_sheet = bundle.submission.sheet().map(|sheet| sheet.id.to_lowercase());
+                on_sheet.or_else(|| self.confirmed_name(bundle))
+            }
         };
         FxHashSet::from_iter(bundles.iter().filter(|it| it.submission.has_work()).filter_map(owner))
             .len()
@@ -245,8 +242,8 @@ impl Pile<'_> {
         let mut warnings = std::mem::take(&mut bundle.submission.warnings);
         let (sheet, place) = (bundle.submission.sheet(), bundle.submission.place.clone());
         let stated = sheet.as_ref().map(|sheet| sheet.id.clone());
-        let (name, is_named) =
-            (&bundle.names[0], |id: &str| bundle.names.iter().any(|it| is_part_of(id, it)));
+        let name = &bundle.names[0];
+        let is_named = |id: &str| bundle.names.iter().any(|it| is_part_of(id, it));
         let by_name = Claim::Name { wrappings_left: bundle.wrappings_left };
         let (id, claim) = match (self.on_roll(&bundle), &stated) {
             (Some(id), _) => (id.clone(), by_name),

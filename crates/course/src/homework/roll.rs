@@ -104,22 +104,19 @@ impl Roll {
             }
             body = &rows[row + 1..];
         }
-        let (mut lines, naming) =
-            (Vec::new(), heading.map_or(Vec::new(), |(at, _)| rows[at].naming_columns()));
+        let mut lines = Vec::new();
+        let naming = heading.map_or(Vec::new(), |(at, _)| rows[at].naming_columns());
         for row in body {
             let id = row.id(heading.map(|(at, position)| (&rows[at], position)));
             match id.map_err(|why| (row.line, why))? {
                 Some(id) if roll.with_id(&id).is_some() => {
-                    roll.notes.push((
-                        row.line,
-                        format!("the id {id} is on an earlier line too, and counts once"),
-                    ));
+                    let note = format!("the id {id} is on an earlier line too, and counts once");
+                    roll.notes.push((row.line, note));
                 }
                 Some(id) => {
-                    roll.add(
-                        id,
-                        naming.iter().filter_map(|&it| row.cells.get(it).cloned()).collect(),
-                    );
+                    let names =
+                        naming.iter().filter_map(|&it| row.cells.get(it).cloned()).collect();
+                    roll.add(id, names);
                     lines.push(row.line);
                 }
                 None => roll
@@ -171,11 +168,11 @@ impl Roll {
 
 impl Row {
     fn text(&self) -> String {
-        self.filled().map(|it| it.1).collect::<Vec<_>>().join(", ")
+        self.filled().map(|(_, cell)| cell).collect::<Vec<_>>().join(", ")
     }
 
     fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.cells.iter().map(String::as_str).enumerate().filter(|it| !it.1.is_empty())
+        self.cells.iter().map(String::as_str).enumerate().filter(|(_, cell)| !cell.is_empty())
     }
 
     /// Of a heading: the columns that name the student. If they are headed in another language, it is all of them.
@@ -217,7 +214,7 @@ impl Row {
                     .into());
             }
             Some((_, position)) => self.cells.get(position).map_or("", String::as_str),
-            None => self.filled().next().map_or("", |it| it.1),
+            None => self.filled().next().map_or("", |(_, cell)| cell),
         };
         if cell.parse::<f64>().is_ok() && (cell.contains("E+") || cell.ends_with(".0")) {
             return Err(format!(
@@ -266,7 +263,7 @@ fn split(text: &str, delimiter: u8) -> Vec<Row> {
         counted = start;
         let cells = record.iter().map(|it| it.trim().trim_matches('"').into()).collect();
         let mut row = Row { line, cells, delimiter: delimiter.into() };
-        row.cells.truncate(row.filled().last().map_or(0, |it| it.0 + 1));
+        row.cells.truncate(row.filled().last().map_or(0, |(column, _)| column + 1));
         // Excel may name its mark on a first line.
         if row.cells.first().is_some_and(|first| !first.starts_with("sep=")) {
             rows.push(row);
@@ -293,7 +290,7 @@ fn find_heading(
         }
     };
     for (position, row) in rows.iter().enumerate() {
-        let found: Vec<(usize, &str)> = row.filled().filter(|it| is_wanted(it.1)).collect();
+        let found: Vec<(usize, &str)> = row.filled().filter(|(_, cell)| is_wanted(cell)).collect();
         match found[..] {
             [(cell, _)] if !is_table || column.is_some() || row.filled().count() > 1 => {
                 return Ok(Some((position, cell)));
@@ -302,7 +299,7 @@ fn find_heading(
                 return Err((row.line, format!("two columns are headed `{}`", found[0].1)));
             }
             [_, _, ..] => {
-                let names = series(found.iter().map(|it| format!("`{}`", it.1)), "or");
+                let names = series(found.iter().map(|(_, cell)| format!("`{cell}`")), "or");
                 return Err((row.line, format!("say with --column which holds the ids: {names}")));
             }
             // In a plain list, a heading comes before the first id.
@@ -313,11 +310,11 @@ fn find_heading(
     let Some(first) = rows.iter().find(|row| !is_table || row.filled().count() > 1) else {
         return Ok(None);
     };
-    let names = series(first.filled().map(|it| format!("`{}`", it.1)), "and");
+    let names = series(first.filled().map(|(_, cell)| format!("`{cell}`")), "and");
     let problem = match column {
         None if !is_table => return Ok(None),
         None => format!("say with --column which heading is over the ids; this row has {names}"),
-        Some(column) => match closest(column, first.filled().map(|it| it.1)) {
+        Some(column) => match closest(column, first.filled().map(|(_, cell)| cell)) {
             Some(meant) => format!("no column is headed `{column}`; did you mean `{meant}`?"),
             None => format!("no column is headed `{column}`; this row has {names}"),
         },

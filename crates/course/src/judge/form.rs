@@ -41,11 +41,9 @@ fn mismatched_call(module: &Module) -> Option<Diagnostic> {
 
 /// `main` must stay, and be visible. In a library, so must each function that other files can call.
 fn lost_function(before: &Module, after: &Module) -> Option<String> {
-    let defined: FxHashSet<&Name> = after
-        .functions()
-        .filter(|&it| after.has_body(it) && !after[it].linkage.is_local())
-        .map(|it| &after[it].name)
-        .collect();
+    let exported =
+        after.functions().filter(|&it| after.has_body(it) && !after[it].linkage.is_local());
+    let defined: FxHashSet<&Name> = exported.map(|it| &after[it].name).collect();
     let needed = match before.main() {
         Some(main) if before[main].linkage.is_local() => Vec::new(),
         Some(main) => vec![main],
@@ -53,10 +51,8 @@ fn lost_function(before: &Module, after: &Module) -> Option<String> {
             before.definitions().filter(|&it| before[it].linkage == Linkage::External).collect()
         }
     };
-    needed
-        .into_iter()
-        .find(|&it| !defined.contains(&before[it].name))
-        .map(|it| before.plain_name(it))
+    let missing = needed.into_iter().find(|&it| !defined.contains(&before[it].name));
+    missing.map(|it| before.plain_name(it))
 }
 
 pub fn breach_of_ssa(before: &Version, after: &Version) -> Option<Diagnostic> {
@@ -118,10 +114,8 @@ fn added_allocation(before: &Module, after: &Module) -> Option<Diagnostic> {
         None => Vec::new(),
     };
     let &added = allocations(after).get(allocations(before).len())?;
-    Some(Diagnostic::new(
-        after[added].span,
-        "a variable cannot be moved to memory, and the given program has fewer `alloc`s",
-    ))
+    let message = "a variable cannot be moved to memory, and the given program has fewer `alloc`s";
+    Some(Diagnostic::new(after[added].span, message))
 }
 
 /// A variable's one assignment must dominate its uses. A phi's use is at the end of its label's block.

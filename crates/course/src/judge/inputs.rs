@@ -56,10 +56,8 @@ fn argument(routine: Routine, number: i64) -> String {
 /// As much of an input as the program takes, if it takes any and does not fail. In Bril a trap is a failure,
 /// since a pass there may remove a division whose result is not used.
 fn part_used(program: &Runnable, input: &str, limits: Limits) -> Option<String> {
-    let run = program
-        .run(input, limits, None)
-        .ok()
-        .filter(|it| !(it.outcome.has_trapped && program.is_bril))?;
+    let run = program.run(input, limits, None).ok();
+    let run = run.filter(|it| !(it.outcome.has_trapped && program.is_bril))?;
     let length = if program.is_bril { input.len() } else { run.input_read? };
     let end = input.get(length..)?.find(' ').map_or(input.len(), |space| length + space);
     Some(input[..end].to_string()).filter(|it| !it.is_empty())

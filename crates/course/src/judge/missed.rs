@@ -63,12 +63,8 @@ impl Search<'_> {
     fn record(&self, flags: &str) -> Rc<Recording> {
         let settings =
             options::with_flags(&Settings::classroom(), flags).expect("the flags are our own");
-        recorder::record(
-            self.after.module.clone(),
-            self.after.source.clone(),
-            settings,
-            recorder::Options::default(),
-        )
+        let Version { module, source, .. } = self.after;
+        recorder::record(module.clone(), source.clone(), settings, recorder::Options::default())
     }
 
     /// SSA form has no assignments, so the passes never see these.

@@ -183,10 +183,8 @@ impl Pair<'_> {
 
 /// The block where a check stops the program does not count.
 fn has_unused_block(module: &Module, func: Func, coverage: &Coverage) -> bool {
-    let stops: Vec<_> = module
-        .blocks(func)
-        .filter_map(|it| Some(checks::at(module, module.terminator(it))?.stop))
-        .collect();
+    let check_in = |block| checks::at(module, module.terminator(block));
+    let stops: Vec<_> = module.blocks(func).filter_map(check_in).map(|it| it.stop).collect();
     let blocks = Cfg::new(module, func).reverse_postorder;
     blocks.iter().any(|block| !coverage.blocks.contains(block) && !stops.contains(block))
 }

@@ -56,7 +56,7 @@ pub fn compare(
     let ours = Answer::of(recording, analysis);
     let mut comparison = Comparison { sets: 0, wrong: 0, first: None };
     let mut given: FxHashSet<Key> = FxHashSet::default();
-    for (text, line) in theirs.text().lines().zip(1..).filter(|it| !it.0.trim().is_empty()) {
+    for (text, line) in theirs.text().lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
         let at_line = |why: String| format!("{}:{line}: {}", theirs.name(), printable(&why));
         let (key, members) = parse(text).map_err(at_line)?;
         let Some(entry) = ours.sets.get(&key) else {
@@ -133,10 +133,8 @@ impl Answer {
             if analysis == Analysis::Liveness && entry.field == Field::In {
                 let phis = words.module.phis(posed.flow.block(entry.node));
                 let variables = phis.filter_map(|phi| posed.flow.variable_of(phi));
-                answer.phis.insert(
-                    key.clone(),
-                    variables.map(|it| member_name(&words, posed, it)).collect(),
-                );
+                let names = variables.map(|it| member_name(&words, posed, it)).collect();
+                answer.phis.insert(key.clone(), names);
             }
             answer.sets.insert(key, entry);
         });

@@ -92,13 +92,13 @@ impl Expected {
                 }
             }
             Expected::Name { right, others, own } => {
-                let known = Vec::from_iter(
-                    [right].into_iter().chain(others.iter().map(|it| &it.0)).cloned(),
-                );
+                let mut known = vec![right.clone()];
+                known.extend(others.iter().map(|(other, _)| other.clone()));
                 match spelling::value(typed, &known, own.as_ref()) {
                     Some(name) if name == right => None,
                     Some(name) => {
-                        others.iter().find(|it| it.0 == *name).map(|it| format!("{name} {}.", it.1))
+                        let chosen = others.iter().find(|(other, _)| other == name);
+                        chosen.map(|(_, reason)| format!("{name} {reason}."))
                     }
                     None => Some(format!("{} is not on this stack, and never was.", typed.trim())),
                 }

@@ -203,12 +203,8 @@ fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
                 "{} A constant opens one edge, and overdefined opens all.",
                 value_is(&words, data.operands[0]) + "."
             );
-            at(
-                &after,
-                format!("Which blocks can {} lead to now?", words.quote(inst)),
-                hint,
-                expected,
-            )
+            let prompt = format!("Which blocks can {} lead to now?", words.quote(inst));
+            at(&after, prompt, hint, expected)
         }
         _ => {
             let hint = match data.op {
@@ -216,13 +212,10 @@ fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
                     let feasible = &before.state().get::<Solving>().feasible;
                     let open = data
                         .incoming()
-                        .filter(|it| feasible.contains(&(it.1, module.block_of(inst))));
+                        .filter(|&(_, from)| feasible.contains(&(from, module.block_of(inst))));
                     let brought = open.map(|(value, from)| {
-                        format!(
-                            "{} brings {}",
-                            words.block(from),
-                            words.lattice(words.state_of(value))
-                        )
+                        let state = words.lattice(words.state_of(value));
+                        format!("{} brings {state}", words.block(from))
                     });
                     format!("A phi merges what the open edges bring: {}.", series(brought, "and"))
                 }
@@ -247,18 +240,12 @@ fn of_visit(cursor: &Cursor, inst: Inst) -> Option<Question> {
             let callee = module.direct_callee(inst).filter(|&it| module.is_defined(it));
             let aside = callee.map_or(String::new(), |callee| {
                 let result = before.state().cells().get(Cell::returned_by(callee));
-                format!(
-                    " The result of {} is {} so far.",
-                    words.name(callee),
-                    words.lattice(result)
-                )
+                let state = words.lattice(result);
+                format!(" The result of {} is {state} so far.", words.name(callee))
             });
-            at(
-                &after,
-                format!("The solver visits {}.{aside} What is the state then?", words.quote(inst)),
-                hint,
-                expected,
-            )
+            let prompt =
+                format!("The solver visits {}.{aside} What is the state then?", words.quote(inst));
+            at(&after, prompt, hint, expected)
         }
     };
     let mut sources = data.operands.to_vec();
@@ -317,11 +304,9 @@ fn of_inlining(cursor: &Cursor, event: &inline::Event) -> Option<Question> {
     let (words, right) = (cursor.words(), ledger.pays());
     let reason =
         "Add up the cost and the threshold in the ledger. The cost must be strictly less.".into();
-    let prompt = format!(
-        "Is the call of {}{} inlined? (yes or no)",
-        words.name(ledger.callee),
-        words.on_line(event.call)
-    );
+    let callee = words.name(ledger.callee);
+    let prompt =
+        format!("Is the call of {callee}{} inlined? (yes or no)", words.on_line(event.call));
     let hint = "An instruction costs 5, and a call 25 more. A function's last call is nearly always inlined.";
     Some(at(cursor, prompt, hint, Expected::Verdict { right, reason }))
 }

@@ -145,7 +145,8 @@ pub fn of_renaming(cursor: &Cursor, event: &predicates::Event) -> Option<Questio
         if state.get::<Renaming>().copies.contains_key(&copy)
             && original(&state.module, copy.into()) == subject
         {
-            let is_on_stack = state.get::<Renaming>().stack.iter().any(|it| it.1 == Some(copy));
+            let is_on_stack =
+                state.get::<Renaming>().stack.iter().any(|&(_, made)| made == Some(copy));
             let popped = "holds only in the blocks that its edge dominates. This use is outside them, \
                           so it is popped first";
             others.push((words.name(copy), if is_on_stack { FURTHER_DOWN } else { popped }.into()));

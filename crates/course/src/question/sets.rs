@@ -34,11 +34,8 @@ pub fn of_dataflow(cursor: &Cursor, event: &Event) -> Option<Question> {
                 others: reasons(cursor, flowing, |_| format!("a block's gen is {meaning}")),
                 too_few: format!("a block's gen is {meaning}"),
             };
-            let prompt = format!(
-                "{}: what is the gen of {}?",
-                posed.topic.title(),
-                node_name(&words, posed, *node)
-            );
+            let block = node_name(&words, posed, *node);
+            let prompt = format!("{}: what is the gen of {block}?", posed.topic.title());
             at(cursor, prompt, "Go through its statements one by one.", expected)
         }
         Event::Frontier(node, frontier) => {
@@ -128,9 +125,6 @@ fn reasons(
     why_not: impl Fn(Member) -> String,
 ) -> BTreeMap<String, String> {
     let words = cursor.words();
-    flowing
-        .posed
-        .all_members()
-        .map(|it| (member_name(&words, &flowing.posed, it), why_not(it)))
-        .collect()
+    let all_members = flowing.posed.all_members();
+    all_members.map(|it| (member_name(&words, &flowing.posed, it), why_not(it))).collect()
 }

@@ -50,10 +50,8 @@ pub fn state(typed: &str, ty: Type) -> Checked<Spelt> {
         }
         ("", _) => return Err(HOW.into()),
         (_, Type::Int(width)) if range(text, width).is_none() && listed(text).is_some() => {
-            return listed(text)
-                .filter(|it| it.len() > 1)
-                .map(|_| Spelt::Scattered)
-                .ok_or(HOW.into());
+            let several = listed(text).filter(|it| it.len() > 1);
+            return several.map(|_| Spelt::Scattered).ok_or(HOW.into());
         }
         (_, Type::Int(width)) => range(text, width).filter(|it| !it.is_empty()).ok_or(HOW)?.into(),
         _ => return Ok(Spelt::Address(address(typed))),
@@ -112,10 +110,8 @@ fn range(text: &str, width: u8) -> Option<Range> {
                 // LLVM's notation, which may wrap around.
                 Some(end) if end.trim() == "max" => (bound(low)?, greatest),
                 Some(end) => {
-                    return Some(Range::between((
-                        Int::wrapping(width, bound(low)?),
-                        Int::wrapping(width, bound(end)?),
-                    )));
+                    let start = Int::wrapping(width, bound(low)?);
+                    return Some(Range::between((start, Int::wrapping(width, bound(end)?))));
                 }
                 None => (bound(low)?, bound(high.strip_suffix(']')?)?),
             }
@@ -166,11 +162,9 @@ fn without_variable(text: &str) -> Option<Vec<String>> {
         let (before, after) = (clause[..start].trim(), clause[start + variable.len()..].trim());
         if !before.is_empty() {
             let turned = [("<=", ">="), (">=", "<="), ("<", ">"), (">", "<")];
-            halves.push(
-                turned
-                    .iter()
-                    .find_map(|(old, new)| Some(format!("{new}{}", before.strip_suffix(old)?)))?,
-            );
+            let turn =
+                |(old, new): &(&str, &str)| Some(format!("{new}{}", before.strip_suffix(old)?));
+            halves.push(turned.iter().find_map(turn)?);
         }
         let after =
             ["==", "=", "is ", "in "].iter().find_map(|it| after.strip_prefix(it)).unwrap_or(after);
@@ -197,10 +191,8 @@ pub fn number(typed: &str) -> Option<Exact> {
 pub fn same_name(typed: &str, name: &str) -> bool {
     // A subscript is typed as a plain digit.
     let plain = |it: char| {
-        SUBSCRIPTS
-            .iter()
-            .position(|&digit| digit == it)
-            .map_or(it, |at| char::from(b'0' + at as u8))
+        let digit = SUBSCRIPTS.iter().position(|&digit| digit == it);
+        digit.map_or(it, |at| char::from(b'0' + at as u8))
     };
     let bare = |text: &str| -> String {
         tidy(text).trim_start_matches(['%', '@']).trim_end_matches(':').chars().map(plain).collect()

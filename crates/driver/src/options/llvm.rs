@@ -94,10 +94,8 @@ pub fn from_run_line(source: &Source, number: usize) -> Result<Settings, String>
     };
     let place = format!("{}:{line}", source.name());
     let words = command.split_whitespace().map(|word| word.replace(['"', '\''], ""));
-    let mut words = words
-        .skip_while(|word| word.split('-').next() != Some("opt"))
-        .take_while(|word| word != "|")
-        .peekable();
+    let from_opt = words.skip_while(|word| word.split('-').next() != Some("opt"));
+    let mut words = from_opt.take_while(|word| word != "|").peekable();
     words.next().ok_or(format!("{place}: this RUN: line does not call opt"))?;
 
     let (mut flags, mut ignored) = (Vec::new(), Vec::new());

@@ -81,12 +81,8 @@ impl Reporter<'_> {
         let module = Some(scene.module).filter(|it| it.contains_inst(branch))?;
         let (data, home) = (&module[branch], module.block_of(branch));
         let (condition, solving) = (*data.operands.first()?, scene.solved.state.get::<Solving>());
-        let lost: Vec<Block> = data
-            .blocks
-            .iter()
-            .copied()
-            .filter(|&to| !solving.feasible.contains(&(home, to)))
-            .collect();
+        let is_lost = |to: &Block| !solving.feasible.contains(&(home, *to));
+        let lost: Vec<Block> = data.blocks.iter().copied().filter(is_lost).collect();
         let subject = Subject::Solved(Spot::Block(
             *lost.iter().find(|&&it| !solving.executable[it]).or(lost.first())?,
         ));
@@ -148,10 +144,8 @@ impl Reporter<'_> {
             return None;
         }
         let text = format!("Removed: no call of {} can run.", scene.words.name(func));
-        let also = insts
-            .iter()
-            .filter_map(|&it| self.recording.source.line_of(scene.module[it].span))
-            .collect();
+        let line_of = |&inst: &Inst| self.recording.source.line_of(scene.module[inst].span);
+        let also = insts.iter().filter_map(line_of).collect();
         let subject = Subject::Solved(Spot::Block(scene.module.entry(func)));
         Some(Remark {
             subject,
@@ -209,11 +203,8 @@ fn evidence(scene: &Scene<'_>, condition: Value) -> Option<String> {
         Op::ExtractValue(_) => module.definition(data.operands[0])?.arguments(),
         Op::Compare(_) => &data.operands[..],
         Op::Binary(..) => {
-            return data
-                .operands
-                .iter()
-                .filter(|&&it| !scene.solved.state_of(it).varies())
-                .find_map(|&it| evidence(scene, it));
+            let mut known = data.operands.iter().filter(|&&it| !scene.solved.state_of(it).varies());
+            return known.find_map(|&it| evidence(scene, it));
         }
         _ => {
             return Some(format!("{} is {}", words.name(condition), words.known_of(condition)));

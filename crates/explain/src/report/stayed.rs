@@ -32,18 +32,11 @@ impl Reporter<'_> {
     }
 
     fn kept_check(&self, branch: Inst) -> Option<Remark> {
-        let (check, line) = (
-            check_at(self.recording, &self.own.last, branch)?,
-            line_behind(self.recording, branch)?,
-        );
+        let check = check_at(self.recording, &self.own.last, branch)?;
+        let line = line_behind(self.recording, branch)?;
         let draft = |index, why: &str| {
-            self.draft_on(
-                line,
-                Spot::Inst(branch),
-                index,
-                Fate::Kept,
-                format!("{} kept: {why}.", check.noun),
-            )
+            let text = format!("{} kept: {why}.", check.noun);
+            self.draft_on(line, Spot::Inst(branch), index, Fate::Kept, text)
         };
         let Some((solved, condition)) = self.own.last_solved(self.own.last[branch].operands[0])
         else {
@@ -73,11 +66,8 @@ impl Reporter<'_> {
         if diagnosis.remedy.as_ref().is_some_and(|it| it.knowledge.size == 0) {
             return None;
         }
-        let text = format!(
-            "Test {} kept: {}.",
-            scene.words.quote(value.as_inst()?),
-            diagnosis.with_flags(&scene)
-        );
+        let test = scene.words.quote(value.as_inst()?);
+        let text = format!("Test {test} kept: {}.", diagnosis.with_flags(&scene));
         let draft = self.draft(Spot::Inst(compare), last_step(&scene, value), Fate::Kept, text)?;
         Some(Remark { is_missed: true, subject: Subject::Solved(Spot::of(value)?), ..draft })
     }

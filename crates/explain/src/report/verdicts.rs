@@ -66,12 +66,8 @@ impl Reporter<'_> {
                 self.clone_calls.insert(*clone, calls.clone());
                 let pairs =
                     phistep_passes::specialize::ranges::sentences::parameters(&words, ranges);
-                self.draft(
-                    Spot::Inst(*calls.first()?),
-                    index,
-                    Fate::Cloned,
-                    format!("Cloned {} for {pairs}.", words.name(*clone)),
-                )
+                let text = format!("Cloned {} for {pairs}.", words.name(*clone));
+                self.draft(Spot::Inst(*calls.first()?), index, Fate::Cloned, text)
             }
             event => {
                 let (fate, text) = event.remark(&words)?;
@@ -142,16 +138,11 @@ impl Reporter<'_> {
         offers: &mut FxHashMap<CandidateId, Vec<Inst>>,
     ) -> Vec<Remark> {
         use specialize::Event::*;
-        let (words, candidates) = (
-            source_words(self.recording, cursor.state()),
-            &cursor.state().get::<Specializing>().candidates,
-        );
+        let words = source_words(self.recording, cursor.state());
+        let candidates = &cursor.state().get::<Specializing>().candidates;
         let purpose = |id| {
-            format!(
-                "{} for {}",
-                words.name(candidates[&id].func),
-                signature_of(&words, id).replace('@', "")
-            )
+            let signature = signature_of(&words, id).replace('@', "");
+            format!("{} for {signature}", words.name(candidates[&id].func))
         };
         let (calls, fate, text) = match *event {
             Candidate { id, call, .. } | CandidateShared { id, call } => {
@@ -165,11 +156,8 @@ impl Reporter<'_> {
                 (vec![call], Fate::Cloned, format!("Cloned {}.", purpose(id)))
             }
             Rejected { id, row } => {
-                let text = format!(
-                    "Not cloned {}. {}",
-                    purpose(id),
-                    phistep_passes::specialize::sentences::shortfall(row)
-                );
+                let shortfall = phistep_passes::specialize::sentences::shortfall(row);
+                let text = format!("Not cloned {}. {shortfall}", purpose(id));
                 (offers.remove(&id).unwrap_or_default(), Fate::NotCloned, text)
             }
             OverBudget { id, .. } => {

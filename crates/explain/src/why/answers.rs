@@ -37,10 +37,9 @@ impl Scene<'_> {
                 // A block stays because of the test that leads to it.
                 let tree = self.analyses.dominators(module, module.function_of(block));
                 let dominators = std::iter::successors(Some(block), |&it| tree.parent(it));
-                let mut tests = dominators
-                    .skip(1)
-                    .map(|it| module.terminator(it))
-                    .filter(|&it| matches!(module[it].op, Op::Branch | Op::Switch(_)));
+                let terminators = dominators.skip(1).map(|it| module.terminator(it));
+                let mut tests =
+                    terminators.filter(|&it| matches!(module[it].op, Op::Branch | Op::Switch(_)));
                 let own = about_block(&self.cursor(), block);
                 let Some(condition) = tests.next().and_then(|it| Spot::of(module[it].operands[0]))
                 else {
@@ -155,8 +154,8 @@ impl Scene<'_> {
                 let bound = self.solved.state_of(other).as_constant();
                 let bound =
                     bound.map_or(self.words.name(other), |it| self.words.constant_for(operand, it));
-                let (name, range) =
-                    (self.words.name(operand), self.words.range_for(operand, range));
+                let name = self.words.name(operand);
+                let range = self.words.range_for(operand, range);
                 return format!("; at best, {name} is {range}, and it is compared with {bound}");
             }
         }
@@ -174,11 +173,8 @@ fn evidence([if_true, if_false]: [Run; 2]) -> String {
     if if_true == if_false {
         format!("Its branch took both edges in {}.", described(if_true))
     } else {
-        format!(
-            "Its branch took one edge in {}, and the other in {}.",
-            described(if_true),
-            described(if_false)
-        )
+        let one = described(if_true);
+        format!("Its branch took one edge in {one}, and the other in {}.", described(if_false))
     }
 }
 

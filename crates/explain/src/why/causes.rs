@@ -113,10 +113,8 @@ impl Scene<'_> {
 
     fn without_remedy(&self, value: Value) -> Diagnosis {
         let slice = self.slice(value, Follow::Vague);
-        let compares = slice
-            .iter()
-            .filter_map(|it| it.as_inst())
-            .filter(|&it| guards::integer_comparison(self.module, it).is_some());
+        let insts = slice.iter().filter_map(|it| it.as_inst());
+        let compares = insts.filter(|&it| guards::integer_comparison(self.module, it).is_some());
         if let Some(text) = compares.take(MAX_COMPARED).find_map(|it| self.about_reloading(it)) {
             return Diagnosis::of(Loss::Memory, text);
         }

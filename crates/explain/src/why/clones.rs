@@ -91,10 +91,8 @@ fn confirmed_remedy(
     let mut remedy = refusal.remedy.clone();
     for _ in 0..MAX_ATTEMPTS {
         let settings = Settings { specialization: remedy?, ..recording.settings.clone() };
-        let again = verdicts(
-            &recorder::again_through(recording, settings.clone(), &specialize::PASS),
-            function,
-        );
+        let other = recorder::again_through(recording, settings.clone(), &specialize::PASS);
+        let again = verdicts(&other, function);
         if has_clone(&again, refusal, made) {
             return Some(settings);
         }
@@ -134,12 +132,8 @@ fn verdicts(recording: &Rc<Recording>, function: &str) -> Vec<Verdict> {
         {
             continue;
         }
-        let calls: Vec<Inst> = offers
-            .iter()
-            .filter(|offer| Some(offer.0) == id)
-            .map(|offer| offer.1)
-            .chain(call)
-            .collect();
+        let offered = offers.iter().filter(|offer| Some(offer.0) == id);
+        let calls: Vec<Inst> = offered.map(|offer| offer.1).chain(call).collect();
         let spot = calls.first().copied().map(Spot::Inst).or(state.focus);
         let text = match *event {
             Event::Cloned { id, clone, .. } => format!(
@@ -162,8 +156,8 @@ fn verdicts(recording: &Rc<Recording>, function: &str) -> Vec<Verdict> {
 
 /// The least change that lets a refused candidate past the test that it failed.
 fn remedy(cursor: &Cursor, event: &Event) -> Option<Specialization> {
-    let (books, mut options) =
-        (cursor.state().get::<Specializing>(), cursor.recording().settings.specialization.clone());
+    let books = cursor.state().get::<Specializing>();
+    let mut options = cursor.recording().settings.specialization.clone();
     match *event {
         Event::Measured { row, .. } | Event::Rejected { row, .. } => {
             let size = books.ledger.first()?.value.max(1);

@@ -99,10 +99,8 @@ impl Scene<'_> {
         let nearest = |insts: &[Inst]| {
             let before =
                 insts.iter().filter(|&&it| load.is_some_and(|load| position(it) <= position(load)));
-            before
-                .max_by_key(|&&it| position(it))
-                .or(insts.iter().min_by_key(|&&it| position(it)))
-                .copied()
+            let latest = before.max_by_key(|&&it| position(it));
+            latest.or(insts.iter().min_by_key(|&&it| position(it))).copied()
         };
         let live: Vec<Inst> =
             escapes.iter().copied().filter(|&it| self.solved.can_run(it.into())).collect();
@@ -117,11 +115,8 @@ impl Scene<'_> {
             "stays there, as any struct or array does"
         };
         let wanted = load.map(|load| self.words.spell_place(module[load].operands[0]));
-        let same: Vec<Inst> = stores
-            .iter()
-            .copied()
-            .filter(|&it| Some(self.words.spell_place(module[it].operands[1])) == wanted)
-            .collect();
+        let is_same = |it: &Inst| Some(self.words.spell_place(module[*it].operands[1])) == wanted;
+        let same: Vec<Inst> = stores.iter().copied().filter(is_same).collect();
         let store = nearest(&same).or(nearest(&stores));
         let store = store.map_or(String::new(), |it| {
             format!("; the solver follows no store, such as that{}", self.on_line(it))
@@ -197,11 +192,8 @@ impl Scene<'_> {
     /// The variable that an address points into, in this function or in a caller; or else the pointer.
     fn object_at(&self, address: Value) -> Value {
         let base = |pointer| {
-            let pointer = self
-                .module
-                .constant_of(pointer)
-                .and_then(|it| it.relocation())
-                .map_or(pointer, |it| it.0.into());
+            let relocation = self.module.constant_of(pointer).and_then(|it| it.relocation());
+            let pointer = relocation.map_or(pointer, |it| it.0.into());
             guards::original(self.module, alias::base_of(self.module, pointer))
         };
         let own = base(base(address));

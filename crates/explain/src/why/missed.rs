@@ -4,8 +4,8 @@
 //! the value's sources tells where.
 
 use phistep_analysis::{Analyses, Lattice, guards};
-use phistep_ir::{BinaryOp, Constant, Inst, Op, Value};
-use phistep_steps::words::list;
+use phistep_ir::{BinaryOp, Constant, Inst, Op, Value, series};
+use phistep_steps::words::shortened;
 
 use super::causes::{Diagnosis, Loss};
 use super::remedies::{Help, Question, Remedy};
@@ -31,12 +31,9 @@ impl Scene<'_> {
             return Some(Diagnosis { loss, text, remedy });
         }
         let (remedy, slice) = (remedy?, self.slice(value, Follow::VagueAndTests));
-        let clauses: Vec<String> = remedy
-            .helps
-            .iter()
-            .rev()
-            .map(|help| self.lost_without(help, &slice, &remedy))
-            .collect();
+        let helps = remedy.helps.iter().rev();
+        let clauses: Vec<String> =
+            helps.map(|help| self.lost_without(help, &slice, &remedy)).collect();
         let mut text = clauses.join("; and ");
         // Then it is not the value that was lost, but the test that would have cut its code off.
         if remedy.knowledge.state == Lattice::Unknown {
@@ -49,10 +46,9 @@ impl Scene<'_> {
         let (coarse, members) = self.possible(value).filter(|it| it.members.len() == 1)?.coarse?;
         let (name, line) = (self.words.name(coarse), self.on_line(coarse));
         let range = self.words.known_of(coarse.into());
-        let members = list(
-            members.iter().map(|&it| self.words.constant_for(coarse.into(), Constant::Int(it))),
-        )
-        .replace(" and ", " or ");
+        let spelt =
+            members.iter().map(|&it| self.words.constant_for(coarse.into(), Constant::Int(it)));
+        let members = series(shortened(spelt), "or");
         Some(format!(
             "a range is too coarse for {name}{line}: it can only be {members}, \
              but is taken to be {range}"

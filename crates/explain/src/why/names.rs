@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use phistep_analysis::{Cell, Lattice};
 use phistep_ir::source::{closest, printable};
-use phistep_ir::{Func, Inst, Module, Op, Spot, Value};
+use phistep_ir::{Func, Inst, Module, Op, Param, Spot, Value};
 use phistep_passes::mem2reg::sentences::variable_name;
 use phistep_passes::sccp::Solving;
 use phistep_passes::{mem2reg, sccp};
@@ -67,11 +67,10 @@ pub fn by_name(
     match slot.or(spots.iter().find(|it| it.0 == name.trim_start_matches('%'))) {
         Some(&(_, Spot::Inst(inst))) if slot.is_some() => Ok(vec![about_slot(&scene, name, inst)]),
         Some(&(_, spot)) => Ok(about_spot(&scene, spot)),
-        None => Err(unknown(
-            "variable, value or block",
-            name,
-            variables.iter().map(|it| &it.name).chain(spots.iter().map(|it| &it.0)),
-        )),
+        None => {
+            let known = variables.iter().map(|it| &it.name).chain(spots.iter().map(|it| &it.0));
+            Err(unknown("variable, value or block", name, known))
+        }
     }
 }
 
@@ -98,10 +97,8 @@ fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a String>) 
 
 /// A struct has an answer for each field.
 fn about_spot(scene: &Scene<'_>, spot: Spot) -> Vec<Answer> {
-    let cells = spot
-        .value()
-        .into_iter()
-        .flat_map(|it| Cell::of(it).split(scene.module, scene.module.type_of(it)));
+    let values = spot.value().into_iter();
+    let cells = values.flat_map(|it| Cell::of(it).split(scene.module, scene.module.type_of(it)));
     let fields = cells.skip(1).map(|cell| about_cell(&scene.cursor(), cell));
     [scene.answer(spot)].into_iter().chain(fields).collect()
 }
@@ -236,10 +233,8 @@ fn variables(scene: &Scene<'_>, func: Func) -> Vec<Given> {
 }
 
 fn spots(module: &Module, func: Func) -> Vec<(String, Spot)> {
-    let params = module
-        .params(func)
-        .iter()
-        .map(|&param| (module[param].name.readable().to_string(), Spot::Param(param)));
+    let named = |&param: &Param| (module[param].name.readable().to_string(), Spot::Param(param));
+    let params = module.params(func).iter().map(named);
     let blocks =
         module.blocks(func).map(|block| (module.block_name(block).to_string(), Spot::Block(block)));
     let insts = module

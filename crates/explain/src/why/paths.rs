@@ -45,11 +45,8 @@ pub fn about_flow(cursor: &Cursor, block: Block) -> Option<Answer> {
     };
     let mut members: Vec<Member> = flowing.posed.all_members().collect();
     members.sort_by_key(|&member| !(is_visit && is_news(member)));
-    answer.links = members
-        .into_iter()
-        .filter_map(|it| paths.most_telling(node, it))
-        .take(MAX_MEMBERS)
-        .collect();
+    let telling = members.into_iter().filter_map(|it| paths.most_telling(node, it));
+    answer.links = telling.take(MAX_MEMBERS).collect();
     if answer.links.is_empty() {
         answer.cause = Some("its sets are empty".into());
     }
@@ -91,7 +88,7 @@ pub fn about_sets(
             Some(functions) => functions.contains(&posed.flow.func),
             None => lines.any(|it| it == line),
         };
-        let label = node_name(&words, posed, node);
+        let label = node_name(words, posed, node);
         match name {
             _ if !is_wanted => {}
             Some(name) if let Some(member) = paths.member_named(name) => {
@@ -167,7 +164,7 @@ impl<'a> Paths<'a> {
 
     fn explain(&self, node: Node, side: Side, member: Member) -> Link {
         let (posed, words) = (&self.flowing.posed, &self.words);
-        let (name, block) = (member_name(&words, posed, member), node_name(&words, posed, node));
+        let (name, block) = (member_name(words, posed, member), node_name(words, posed, node));
         let place = format!("where {block} {}", if side == Side::In { "begins" } else { "ends" });
         if posed.topic == Topic::Constants {
             return self.explain_constant(node, side, member, &place);
@@ -206,7 +203,7 @@ impl<'a> Paths<'a> {
             Some(path) => {
                 let inst = path.phi.or_else(|| self.decider(last, member));
                 spot = inst.map_or(spot, Spot::Inst);
-                let cause = inst.map_or(node_name(&words, posed, last), |it| {
+                let cause = inst.map_or(node_name(words, posed, last), |it| {
                     words.statement_with(&posed.flow, it)
                 });
                 let way = match path.phi {
@@ -315,7 +312,7 @@ impl<'a> Paths<'a> {
         let (posed, words) = (&self.flowing.posed, &self.words);
         let state = |fact: &Fact| match fact {
             Fact::Constants(states) => {
-                format!("`{}`", variable_state(&words, posed, variable, states.0[variable.index()]))
+                format!("`{}`", variable_state(words, posed, variable, states.0[variable.index()]))
             }
             Fact::Set(_) => String::new(),
         };
@@ -329,7 +326,7 @@ impl<'a> Paths<'a> {
         }
         for &from in posed.flow.graph.predecessors[node].iter().take(MAX_BLOCKS) {
             let there = state(&self.flowing.fact(from, Side::Out));
-            brought.push(format!("{} ends with {there}", node_name(&words, posed, from)));
+            brought.push(format!("{} ends with {there}", node_name(words, posed, from)));
         }
         let (reason, spot) = match store.filter(|_| side == Side::Out) {
             Some(store) => {

@@ -48,10 +48,8 @@ pub struct Question<'a> {
 impl Question<'_> {
     /// Those that the settings do not have already.
     pub fn available(&self) -> EnumSet<Help> {
-        EnumSet::all()
-            .iter()
-            .filter(|&help: &Help| self.settings_with(help.into()) != self.recording.settings)
-            .collect()
+        let is_new = |&help: &Help| self.settings_with(help.into()) != self.recording.settings;
+        EnumSet::all().iter().filter(is_new).collect()
     }
 
     pub fn least_remedy(&self) -> Option<Remedy> {
@@ -118,14 +116,8 @@ impl Question<'_> {
             settings.no_predicates = false;
         }
         if helps.contains(Help::AnotherRun) {
-            settings.passes = Some(
-                Inquiry::of(self.recording)
-                    .passes_that_mattered
-                    .iter()
-                    .copied()
-                    .chain([&sccp::PASS])
-                    .collect(),
-            );
+            let mattered = &Inquiry::of(self.recording).passes_that_mattered;
+            settings.passes = Some(mattered.iter().copied().chain([&sccp::PASS]).collect());
             settings.skipped.retain(|run| run.number == 1);
         }
         settings

@@ -44,8 +44,8 @@ impl<'a> Scene<'a> {
         let inquiry = Inquiry::of(recording);
         let position = inquiry.own.solved.iter().position(|it| it.run == solved.run).unwrap_or(0);
         let (module, words) = (&solved.state.module, source_words(recording, &solved.state));
-        let (analyses, observations) =
-            (&inquiry.analyses[position], &inquiry.observations[position]);
+        let analyses = &inquiry.analyses[position];
+        let observations = &inquiry.observations[position];
         Scene { recording, solved, module, analyses, observations, words }
     }
 
@@ -90,11 +90,8 @@ impl<'a> Scene<'a> {
             (_, Some(Cause::Opaque(_))) => Vec::new(),
             (Value::Param(param), _) => {
                 let (func, position) = module.place_of(param);
-                module
-                    .calls_of(func)
-                    .filter(live)
-                    .map(|call| module[call].operands[position])
-                    .collect()
+                let live_calls = module.calls_of(func).filter(live);
+                live_calls.map(|call| module[call].operands[position]).collect()
             }
             (_, Some(Cause::Taken(Cell { owner: Value::Func(func), .. }))) => {
                 let ends = module.blocks(func).map(|block| module.terminator(block)).filter(live);
@@ -112,11 +109,8 @@ impl<'a> Scene<'a> {
                 let is_open = |from: Block| {
                     state.get::<Solving>().feasible.contains(&(from, module.block_of(phi)))
                 };
-                module[phi]
-                    .incoming()
-                    .filter(|&(_, from)| is_open(from))
-                    .map(|(value, _)| value)
-                    .collect()
+                let open = module[phi].incoming().filter(|&(_, from)| is_open(from));
+                open.map(|(value, _)| value).collect()
             }
             (Value::Inst(inst), _) => {
                 let mut operands = module[inst].operands.to_vec();
@@ -132,10 +126,8 @@ impl<'a> Scene<'a> {
     }
 
     fn tests_before(&self, block: Block) -> impl Iterator<Item = Value> + use<> {
-        guards::of(self.module, self.analyses, block)
-            .into_iter()
-            .take(2)
-            .map(|guard| guard.compare.into())
+        let nearest = guards::of(self.module, self.analyses, block).into_iter().take(2);
+        nearest.map(|guard| guard.compare.into())
     }
 
     /// The event that gave a value its final state. For a struct, it is that of its first field.

@@ -52,11 +52,8 @@ fn follow(now: &Cursor, mut cell: Cell, links: &mut Vec<Link>) -> Root {
     let (mut end, mut seen) = (now.index() + 1, FxHashSet::default());
     while seen.insert(cell) {
         let Some((index, change, visited)) = last_change(recording, cell, end) else {
-            links.push(Link::at(
-                now,
-                Spot::of(cell.owner),
-                format!("Nothing has reached {}.", now.words().cell(cell)),
-            ));
+            let text = format!("Nothing has reached {}.", now.words().cell(cell));
+            links.push(Link::at(now, Spot::of(cell.owner), text));
             return Root::NeverReached;
         };
         cursor.seek(index);
@@ -80,11 +77,8 @@ fn blame(cursor: &Cursor, change: Change, visited: Option<Inst>) -> Result<Cell,
     let vaguest = |values: &[Value]| {
         let own = |&value: &Value| Cell::of(value).split(module, module.type_of(value));
         let rank = |&cell: &Cell| {
-            (
-                cells.get(cell) == Lattice::Overdefined,
-                cells.get(cell).varies(),
-                last_change(cursor.recording(), cell, cursor.index()).map(|it| it.0),
-            )
+            let changed_at = last_change(cursor.recording(), cell, cursor.index()).map(|it| it.0);
+            (cells.get(cell) == Lattice::Overdefined, cells.get(cell).varies(), changed_at)
         };
         let locals = values.iter().filter(|value| value.is_local()).flat_map(own);
         locals.filter(|cell| rank(cell).2.is_some()).max_by_key(rank).ok_or(Root::Constant)
@@ -152,11 +146,8 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
             Step::Entered(func, _) => module.is_defined(func) && module.entry(func) == block,
             _ => false,
         });
-        let links = marked
-            .map(|index| cursor.at(index))
-            .map(|then| Link::here(then, then.sentence()))
-            .into_iter()
-            .collect();
+        let then = marked.map(|index| cursor.at(index));
+        let links = Vec::from_iter(then.map(|then| Link::here(then, then.sentence())));
         return Answer {
             title: format!("{} is executable", words.block(block)),
             links,
@@ -179,11 +170,8 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
         };
     };
     let (branch, target) = gate;
-    let condition = module[branch]
-        .operands
-        .first()
-        .copied()
-        .filter(|_| matches!(module[branch].op, Op::Branch | Op::Switch(_)));
+    let is_test = matches!(module[branch].op, Op::Branch | Op::Switch(_));
+    let condition = module[branch].operands.first().copied().filter(|_| is_test);
     let Some((condition, index)) = condition.zip(last_step(&|_, visited| visited == Some(branch)))
     else {
         let text = format!(
@@ -201,11 +189,8 @@ pub fn about_block(now: &Cursor, block: Block) -> Answer {
     } else {
         format!(", on the way to {}", words.block(block))
     };
-    let text = format!(
-        "{}, so the branch never goes to {}{on_the_way}.",
-        value_is(&words, condition),
-        words.block(target)
-    );
+    let known = value_is(&words, condition);
+    let text = format!("{known}, so the branch never goes to {}{on_the_way}.", words.block(target));
     let mut links = vec![Link::here(cursor.at(index), text)];
     if condition.is_local() {
         follow(now, Cell::of(condition), &mut links);
@@ -228,10 +213,8 @@ fn closed_gate(
             return Some((module.terminator(from), target));
         }
         let is_entry = module.blocks(func).next() == Some(target);
-        let callers = module
-            .calls_of(func)
-            .map(|call| module.block_of(call))
-            .filter(|&it| is_entry && !is_executable(it));
+        let calling_blocks = module.calls_of(func).map(|call| module.block_of(call));
+        let callers = calling_blocks.filter(|&it| is_entry && !is_executable(it));
         pending.extend(sources.into_iter().chain(callers).filter(|&it| seen.insert(it)));
     }
     None

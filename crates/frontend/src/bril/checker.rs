@@ -35,10 +35,8 @@ fn distinct<'a>(words: impl Iterator<Item = &'a Word>, what: &str) -> Checked<Fx
     let mut seen = FxHashSet::default();
     for word in words {
         if !seen.insert(word.text.as_str()) {
-            return Err(Diagnostic::new(
-                word.span,
-                format!("there is a {what}{}` already", word.text),
-            ));
+            let message = format!("there is a {what}{}` already", word.text);
+            return Err(Diagnostic::new(word.span, message));
         }
     }
     Ok(seen)
@@ -92,10 +90,8 @@ impl Checker<'_, '_> {
         for label in labels.iter().filter(|_| *op != Op::Phi) {
             if !self.labels.contains(label.text.as_str()) {
                 let meant = suggestion(&label.text, self.labels.iter().copied());
-                return Err(Diagnostic::new(
-                    label.span,
-                    format!("there is no label `.{}`{meant}", label.text),
-                ));
+                let message = format!("there is no label `.{}`{meant}", label.text);
+                return Err(Diagnostic::new(label.span, message));
             }
         }
         let is_effect =
@@ -195,9 +191,7 @@ impl Checker<'_, '_> {
 
     fn mismatch(&self, variable: &Word, wanted: &str) -> Diagnostic {
         let (name, ty) = (&variable.text, self.type_of(variable));
-        Diagnostic::new(
-            variable.span,
-            format!("`{name}` has the type `{ty}`, but here it must be {wanted}"),
-        )
+        let message = format!("`{name}` has the type `{ty}`, but here it must be {wanted}");
+        Diagnostic::new(variable.span, message)
     }
 }

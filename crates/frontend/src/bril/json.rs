@@ -126,10 +126,8 @@ impl<'a> Reader<'a> {
     fn word(&self, raw: &'a RawValue) -> Checked<Word> {
         let word = Word { text: self.parse(raw.get())?, span: self.span(raw.get()) };
         if word.text.is_empty() || word.text.contains(char::is_control) {
-            return Err(Diagnostic::new(
-                word.span,
-                "a name cannot be empty, or hold a control character",
-            ));
+            let message = "a name cannot be empty, or hold a control character";
+            return Err(Diagnostic::new(word.span, message));
         }
         Ok(word)
     }

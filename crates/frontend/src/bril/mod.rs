@@ -65,10 +65,8 @@ pub fn loose_names(source: &Source) -> Vec<Diagnostic> {
         let labels: FxHashSet<&str> = function.labels().map(|it| it.text.as_str()).collect();
         for label in function.instructions().flat_map(|it| &it.labels) {
             if !labels.contains(&*label.text) {
-                found.push(Diagnostic::new(
-                    label.span,
-                    format!("there is no label `.{}`", label.text),
-                ));
+                let message = format!("there is no label `.{}`", label.text);
+                found.push(Diagnostic::new(label.span, message));
             }
         }
         for instruction in function.instructions().filter(|it| it.op != Op::Phi) {
@@ -127,10 +125,8 @@ pub fn parameters_of_main(source: &Source) -> Vec<Routine> {
 
 /// What a comment with `ARGS:` gives `main`.
 pub fn stated_arguments(source: &Source) -> Option<&str> {
-    source
-        .text()
-        .lines()
-        .find_map(|line| Some(line.split_once('#')?.1.split_once("ARGS:")?.1.trim()))
+    let mut lines = source.text().lines();
+    lines.find_map(|line| Some(line.split_once('#')?.1.split_once("ARGS:")?.1.trim()))
 }
 
 /// What is wrong with some arguments for `main`, if anything is.
@@ -141,11 +137,8 @@ pub fn check_arguments(source: &Source, given: &[String]) -> Result<(), String> 
         let list: Vec<String> =
             main.params.iter().map(|(name, ty)| format!("{}: {ty}", name.text)).collect();
         let wanted = count(list.len(), "argument");
-        return Err(format!(
-            "`@main({})` takes {wanted}, but has {}",
-            list.join(", "),
-            given.len()
-        ));
+        let params = list.join(", ");
+        return Err(format!("`@main({params})` takes {wanted}, but has {}", given.len()));
     }
     for ((name, ty), text) in main.params.iter().zip(given) {
         if lower::routine_for_argument(*ty).parse_argument(text).is_none() {

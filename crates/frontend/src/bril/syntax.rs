@@ -155,10 +155,8 @@ impl Type {
 
     pub fn inside_pointers(self, pointers: usize, span: Span) -> Checked<Type> {
         if pointers > MAX_POINTERS {
-            return Err(Diagnostic::new(
-                span,
-                format!("a type can be at most {MAX_POINTERS} pointers deep"),
-            ));
+            let message = format!("a type can be at most {MAX_POINTERS} pointers deep");
+            return Err(Diagnostic::new(span, message));
         }
         Ok(Type { pointers: pointers as u8, ..self })
     }

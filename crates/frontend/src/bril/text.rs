@@ -105,10 +105,8 @@ impl Reader<'_> {
         }
         instruction.span = first.span.to(self.previous);
         if !self.accept(";")? {
-            return Err(Diagnostic::new(
-                Span::at(self.previous.end()),
-                self.expected("`;`").message,
-            ));
+            let message = self.expected("`;`").message;
+            return Err(Diagnostic::new(Span::at(self.previous.end()), message));
         }
         Ok(instruction)
     }

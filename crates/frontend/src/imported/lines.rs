@@ -51,14 +51,11 @@ impl<'a> Finder<'a> {
     fn span_of(&mut self, node: &'a str) -> Option<Span> {
         let mut node = node;
         for _ in 0..self.info.node_count() {
-            let file = self
-                .info
-                .follow(node, "file")
-                .or_else(|| self.info.follow(self.info.follow(node, "scope")?, "file"))?;
-            let (line, column) = (
-                field(node, "line")?.parse().ok()?,
-                field(node, "column").and_then(|it| it.parse().ok()),
-            );
+            let own_file = self.info.follow(node, "file");
+            let file =
+                own_file.or_else(|| self.info.follow(self.info.follow(node, "scope")?, "file"))?;
+            let line = field(node, "line")?.parse().ok()?;
+            let column = field(node, "column").and_then(|it| it.parse().ok());
             match self.file(file) {
                 File::Main => return span_at(self.source, line, column),
                 File::Included(position) => {
@@ -108,11 +105,8 @@ impl<'a> Finder<'a> {
 
 /// From `!DIFile(filename: "list.h", directory: "/home")`.
 fn path_in(file: &str) -> Option<String> {
-    let mut strings = file
-        .split('"')
-        .skip(1)
-        .step_by(2)
-        .map(|it| String::from_utf8_lossy(&unescape(it)).into_owned());
+    let quoted = file.split('"').skip(1).step_by(2);
+    let mut strings = quoted.map(|it| String::from_utf8_lossy(&unescape(it)).into_owned());
     let (name, folder) = (strings.next()?, strings.next()?);
     // rustc adds the name of a unit of code after this mark.
     let name = name.split("/@/").next()?;

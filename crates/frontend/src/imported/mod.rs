@@ -6,8 +6,6 @@ mod lines;
 mod rust;
 mod types;
 
-use std::borrow::Cow;
-
 use phistep_ir::{Diagnostic, Module, Source, TargetOptions, reader};
 
 use self::debug_info::DebugInfo;
@@ -35,10 +33,10 @@ pub fn compile(
     let lines = Lines::new(&translation.ir, &info, source, translation.read);
     let text = match translation.is_rust {
         true => rust::make_private(&translation.ir, &lines.origins, source),
-        false => without_optnone(&translation.ir),
+        false => translation.ir.clone(),
     };
     let ir = Source::new("the compiler's output", text);
-    let mut module = reader::read_translated(&ir, target, &|span| lines.origin(&ir, span))?;
+    let mut module = reader::read_translated(&ir, target, Some(&|span| lines.origin(&ir, span)))?;
     if translation.is_rust {
         rust::give_variables_types(&mut module);
         module.reset_use_lists();
@@ -46,19 +44,4 @@ pub fn compile(
         module.declared_types = types::declared(&translation.ir, &info, &module).into();
     }
     Ok(module)
-}
-
-/// We do not give clang `-O0`, so an `optnone` is the programmer's own. The `noinline` that comes with it
-/// must not be taken for clang's.
-fn without_optnone(ir: &str) -> String {
-    let lines = ir.split_inclusive('\n');
-    lines
-        .map(|line| {
-            if line.starts_with("attributes #") {
-                line.replace(" optnone ", " ").into()
-            } else {
-                Cow::from(line)
-            }
-        })
-        .collect()
 }

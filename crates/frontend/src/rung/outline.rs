@@ -58,10 +58,8 @@ impl Outline<'_> {
                         outline.branch(&format!("attribute {}", attribute.text), []);
                     }
                     for (binding, ty) in &function.params {
-                        outline.branch(
-                            &format!("parameter {}", outline.binding(binding, Some(ty))),
-                            [],
-                        );
+                        let label = format!("parameter {}", outline.binding(binding, Some(ty)));
+                        outline.branch(&label, []);
                     }
                     if let Some(ty) = &function.result {
                         outline.branch(&format!("result {}", outline.quote(ty.span)), []);

@@ -143,10 +143,8 @@ impl Machine<'_> {
         let magnitude = digits.iter().fold(0_u128, |number, &digit| {
             number.saturating_mul(base.into()).saturating_add(digit.into())
         });
-        self.note_end(
-            given[1],
-            given[0] + if digits.is_empty() { 0 } else { (at + digits.len()) as u64 },
-        )?;
+        let end = given[0] + if digits.is_empty() { 0 } else { (at + digits.len()) as u64 };
+        self.note_end(given[1], end)?;
 
         let (least, greatest) = Int::limits(width, reading);
         let number = if is_negative { -Exact::from(magnitude) } else { magnitude.into() };
@@ -163,12 +161,8 @@ impl Machine<'_> {
         let text = self.memory.string(start)?;
         let spaces = text.iter().take_while(|&&byte| is_space(byte)).count();
         let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
-        let word: String = text[spaces..]
-            .iter()
-            .take_while(is_part)
-            .take(400)
-            .map(|&byte| char::from(byte))
-            .collect();
+        let bytes = text[spaces..].iter().take_while(is_part).take(400);
+        let word: String = bytes.map(|&byte| char::from(byte)).collect();
         if word.trim_start_matches(['+', '-']).to_lowercase().starts_with("0x") {
             return fault(
                 "the interpreter cannot read a hexadecimal fraction; `phistep build` can",

@@ -49,10 +49,8 @@ pub const FUNCTIONS: &[Function] = &[
         Ok(place(given[0], it.with_zero(given[0])?.iter().position(|&byte| byte == given[1] as u8)))
     }),
     function("strrchr", 2, |it, given| {
-        Ok(place(
-            given[0],
-            it.with_zero(given[0])?.iter().rposition(|&byte| byte == given[1] as u8),
-        ))
+        let last = it.with_zero(given[0])?.iter().rposition(|&byte| byte == given[1] as u8);
+        Ok(place(given[0], last))
     }),
     function("strstr", 2, |it, given| {
         let (text, wanted) = (it.memory.string(given[0])?, it.memory.string(given[1])?);

@@ -251,10 +251,8 @@ pub fn for_each_scalar(
         Constant::FloatPair(bits) => found(offset, Constant::from_bits(Type::Double, bits.into())),
         Constant::Int(int) if int.width() > 64 => {
             found(offset, Constant::from_bits(Type::I64, int.unsigned()));
-            found(
-                offset + 8,
-                Constant::from_bits(Type::Int(int.width() - 64), int.unsigned() >> 64),
-            );
+            let high = Constant::from_bits(Type::Int(int.width() - 64), int.unsigned() >> 64);
+            found(offset + 8, high);
         }
         Constant::Expression(id)
             if let Form::Opaque { bytes: Some(bytes), .. } = &module[id].form =>

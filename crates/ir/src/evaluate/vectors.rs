@@ -65,13 +65,8 @@ pub fn on_pairs(
                         None
                     }
                 };
-                operation(
-                    module,
-                    op,
-                    Type::Float,
-                    &operands.iter().map(pick).collect::<Option<Vec<_>>>()?,
-                )?
-                .bits()
+                let in_lane = operands.iter().map(pick).collect::<Option<Vec<_>>>()?;
+                operation(module, op, Type::Float, &in_lane)?.bits()
             };
             Some(Constant::from_bits(ty, in_lane(1)? << 32 | in_lane(0)?))
         }

@@ -43,20 +43,15 @@ pub fn dot(module: &Module, step: Option<&dyn Notes>) -> String {
         if step.is_none() {
             printer.enter(func);
         }
-        _ = writeln!(
-            text,
-            "  subgraph cluster{number} {{\n    label=\"{}\"",
-            escaped(printer.value(func).to_string())
-        );
+        let name = escaped(printer.value(func).to_string());
+        _ = writeln!(text, "  subgraph cluster{number} {{\n    label=\"{name}\"");
         let node = |block| format!("\"{number} {}\"", escaped(printer.label(block).to_string()));
         for block in module.blocks(func) {
             let mut lines = noted(format!("{}:", printer.label(block)), Spot::Block(block));
             for &param in module.params(func).iter().filter(|_| block == module.entry(func)) {
                 if !notes.beside(Spot::Param(param)).is_empty() {
-                    lines += &noted(
-                        format!("  {} (parameter)", printer.value(param)),
-                        Spot::Param(param),
-                    );
+                    let parameter = format!("  {} (parameter)", printer.value(param));
+                    lines += &noted(parameter, Spot::Param(param));
                 }
             }
             for inst in module.insts(block) {
@@ -73,12 +68,8 @@ pub fn dot(module: &Module, step: Option<&dyn Notes>) -> String {
                     _ => String::new(),
                 };
                 let look = if notes.is_reached(block, target) { "" } else { UNREACHED };
-                _ = writeln!(
-                    text,
-                    "    {} -> {} [label=\"{label}\"{look}]",
-                    node(block),
-                    node(target)
-                );
+                let (from, to) = (node(block), node(target));
+                _ = writeln!(text, "    {from} -> {to} [label=\"{label}\"{look}]");
             }
         }
         text += "  }\n";

@@ -28,13 +28,8 @@ impl Printer<'_> {
             }
             self.each_before(out, &kept.leading)?;
             let result = self.type_prefix(function.signature.result);
-            write!(
-                out,
-                "{}{result}{}({})",
-                self.attributes(&function.result),
-                self.value(func),
-                self.parameters(func)
-            )?;
+            let attributes = self.attributes(&function.result);
+            write!(out, "{attributes}{result}{}({})", self.value(func), self.parameters(func))?;
 
             if function.unnamed_address && is_exact {
                 out.write_str(" unnamed_addr")?;

@@ -67,18 +67,13 @@ impl Printer<'_> {
                 self.promise(out, access)
             }
             Op::AtomicUpdate(op, access) => {
-                write!(
-                    out,
-                    "atomicrmw {}{op} {}{}",
-                    volatility(access),
-                    all(),
-                    self.ordering(access.atomic.as_ref())
-                )?;
+                let ordering = self.ordering(access.atomic.as_ref());
+                write!(out, "atomicrmw {}{op} {}{ordering}", volatility(access), all())?;
                 self.alignment(out, access.alignment)
             }
             Op::CompareExchange { access, failure, weak } => {
-                let (weak, success) =
-                    (if *weak { "weak " } else { "" }, self.ordering(access.atomic.as_ref()));
+                let weak = if *weak { "weak " } else { "" };
+                let success = self.ordering(access.atomic.as_ref());
                 write!(out, "cmpxchg {weak}{}{}{success} {failure}", volatility(access), all())?;
                 self.alignment(out, access.alignment)
             }
@@ -98,12 +93,8 @@ impl Printer<'_> {
             Op::Call(call) => self.call(out, "call", data, call),
             Op::Invoke(call) => {
                 self.call(out, "invoke", data, call)?;
-                write!(
-                    out,
-                    " to {} unwind {}",
-                    self.target(data.blocks[0]),
-                    self.target(data.blocks[1])
-                )
+                let unwinding = self.target(data.blocks[1]);
+                write!(out, " to {} unwind {unwinding}", self.target(data.blocks[0]))
             }
             Op::LandingPad { cleanup } => self.landing_pad(out, data, *cleanup),
             Op::Resume => write!(out, "resume {}", all()),
@@ -197,13 +188,8 @@ impl Printer<'_> {
         let arguments = data.arguments().iter().zip(&call.arguments).map(|(&value, attributes)| {
             let ty = self.module.type_of(value);
             fmt::from_fn(move |out| {
-                write!(
-                    out,
-                    "{}{}{}",
-                    self.type_prefix(ty),
-                    self.attributes(attributes),
-                    self.value(value)
-                )
+                let prefix = self.type_prefix(ty);
+                write!(out, "{prefix}{}{}", self.attributes(attributes), self.value(value))
             })
         });
         let callee = data.operands[data.operands.len() - 1];

@@ -48,11 +48,8 @@ impl Printer<'_> {
             OpaqueType::Integer(width) => format!("i{width}"),
             OpaqueType::Float(name, _) => name.to_string(),
             OpaqueType::Vector { element, length, scalable } => {
-                format!(
-                    "<{}{length} x {}>",
-                    if *scalable { "vscale x " } else { "" },
-                    self.ty(*element)
-                )
+                let scale = if *scalable { "vscale x " } else { "" };
+                format!("<{scale}{length} x {}>", self.ty(*element))
             }
             OpaqueType::Pointer(space) => format!("ptr addrspace({space})"),
             OpaqueType::Function(signature) => {
@@ -146,11 +143,8 @@ impl Printer<'_> {
                 let bits = |symbol, offset| {
                     self.constant(Constant::AddressBits(Address::new(Some(symbol), offset)))
                 };
-                format!(
-                    "trunc (i64 sub (i64 {}, i64 {}) to i32)",
-                    bits(target, offset.into()),
-                    bits(table, 0)
-                )
+                let address = bits(target, offset.into());
+                format!("trunc (i64 sub (i64 {address}, i64 {}) to i32)", bits(table, 0))
             }
             Constant::Undef(_) => "undef".into(),
             Constant::Poison(_) => "poison".into(),
@@ -176,11 +170,8 @@ impl Printer<'_> {
     }
 
     fn typed_constant(&self, constant: Constant) -> String {
-        format!(
-            "{}{}",
-            self.type_prefix(self.module.type_of_constant(constant)),
-            self.constant(constant)
-        )
+        let prefix = self.type_prefix(self.module.type_of_constant(constant));
+        format!("{prefix}{}", self.constant(constant))
     }
 
     fn expression(&self, expression: &Expression) -> String {
@@ -192,11 +183,8 @@ impl Printer<'_> {
                 format!("{op} ({}, {})", self.typed_constant(left), self.typed_constant(right))
             }
             Form::Label(block) if self.module.contains_block(block) => {
-                format!(
-                    "blockaddress({}, %{})",
-                    self.value(self.module.function_of(block)),
-                    self.label(block)
-                )
+                let function = self.value(self.module.function_of(block));
+                format!("blockaddress({function}, %{})", self.label(block))
             }
             Form::Label(_) if expression.ty == Type::Ptr => self.address(Address::new(None, 1)),
             Form::Label(_) => format!("inttoptr (i64 1 to {})", self.ty(expression.ty)),

@@ -46,10 +46,8 @@ pub const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '�
 
 pub fn subscripted(name: &str, number: usize) -> String {
     let digits = number.to_string().into_bytes().into_iter();
-    printable(name)
-        .chars()
-        .chain(digits.map(|digit| SUBSCRIPTS[usize::from(digit - b'0')]))
-        .collect()
+    let subscript = digits.map(|digit| SUBSCRIPTS[usize::from(digit - b'0')]);
+    printable(name).chars().chain(subscript).collect()
 }
 
 impl Printer<'_> {

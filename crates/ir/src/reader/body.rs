@@ -160,10 +160,8 @@ impl<'a> Body<'_, 'a> {
     fn resolve_forward_uses(self) -> Read<()> {
         for (place, token, ty) in self.forward_uses {
             let Some(&value) = self.values.get(&token.name()) else {
-                return Err(Diagnostic::new(
-                    token.span,
-                    format!("{} is never defined", token.text),
-                ));
+                let message = format!("{} is never defined", token.text);
+                return Err(Diagnostic::new(token.span, message));
             };
             self.reader.check_type(token.span, self.reader.module.type_of(value), ty)?;
             self.reader.module.edit().set_operand(place, value);

@@ -251,10 +251,8 @@ impl Reader<'_> {
         };
         for global in module.globals() {
             if std::iter::successors(Some(global), target).nth(Self::MAX_DEPTH).is_some() {
-                return Err(Diagnostic::new(
-                    module[global].span,
-                    "this alias never leads to a function or a variable",
-                ));
+                let message = "this alias never leads to a function or a variable";
+                return Err(Diagnostic::new(module[global].span, message));
             }
         }
         Ok(())

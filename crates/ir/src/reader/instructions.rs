@@ -177,10 +177,8 @@ impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
     fn operation(&mut self) -> Read<(Parsed, Type)> {
         let reader = self.reader();
         if reader.tokens.kind() == Kind::Label || reader.tokens.text() == "}" {
-            return Err(reader
-                .tokens
-                .expected("an instruction")
-                .help("a block ends in `br` or `ret`"));
+            let mistake = reader.tokens.expected("an instruction");
+            return Err(mistake.help("a block ends in `br` or `ret`"));
         }
         let opcode = reader.tokens.take(Kind::Word, "an instruction")?;
         let (op, ty) = match opcode.text {

@@ -94,8 +94,8 @@ impl<'a> Reader<'a> {
     /// A flag is written `!{i32 1, !"name", i32 4}`.
     fn is_flag_kept(&mut self, node: &str) -> bool {
         let Some(&start) = self.outline.metadata.get(node) else { return false };
-        let (name, value) =
-            (self.tokens.ahead_of(start, 6).text, self.tokens.ahead_of(start, 9).text);
+        let name = self.tokens.ahead_of(start, 6).text;
+        let value = self.tokens.ahead_of(start, 9).text;
         self.interposes |= name == "\"SemanticInterposition\"" && value != "0";
         let its_fate = fate(Place::ModuleFlag, name);
         if its_fate.is_none() {
@@ -110,10 +110,8 @@ impl<'a> Reader<'a> {
         while let Some(&name) = self.kept_nodes.get_index(done) {
             done += 1;
             let Some(&start) = self.outline.metadata.get(name) else {
-                return Err(Diagnostic::new(
-                    self.tokens.find(name),
-                    format!("{name} is never defined"),
-                ));
+                let message = format!("{name} is never defined");
+                return Err(Diagnostic::new(self.tokens.find(name), message));
             };
             self.tokens.seek(start);
             self.skip_to_entity()?;

@@ -41,15 +41,17 @@ use crate::{
 type Read<T> = Result<T, Diagnostic>;
 
 pub fn read(source: &Source) -> Read<Module> {
-    read_translated(source, &TargetOptions::default(), &|span| span)
+    read_translated(source, &TargetOptions::default(), None)
 }
 
-/// Reads IR that may have been made from another file. `origin` gives the place there for a place here.
+/// Reads IR that may have been made from another file. If so, `origin` gives the place there for a place here.
 pub fn read_translated(
     source: &Source,
     target: &TargetOptions,
-    origin: &dyn Fn(Span) -> Span,
+    origin: Option<&dyn Fn(Span) -> Span>,
 ) -> Read<Module> {
+    let is_translated = origin.is_some();
+    let origin = origin.unwrap_or(&|span| span);
     let tokens = Tokens::new(source.text()).map_err(|mistake| mistake.moved_to(origin))?;
     let mut reader = Reader {
         tokens,
@@ -76,7 +78,10 @@ pub fn read_translated(
         return Err(mistake
             .moved_to(&|span| Some(origin(span)).filter(|&it| it != Span::NONE).unwrap_or(near)));
     }
-    allow_inlining_after_level_0(&mut reader.module, &reader.unoptimized);
+    // We do not give clang `-O0`, so in a translation an `optnone` is the programmer's own.
+    if !is_translated {
+        allow_inlining_after_level_0(&mut reader.module, &reader.unoptimized);
+    }
     reader.module.extras = Rc::new(reader.extras);
     reader.module.reset_use_lists();
     Ok(reader.module)

@@ -81,8 +81,8 @@ impl Parts<'_, '_, '_> {
     }
 
     fn compare_exchange(&mut self) -> Read<(Op, Type)> {
-        let (weak, volatile) =
-            (self.reader().tokens.eat("weak"), self.reader().tokens.eat("volatile"));
+        let weak = self.reader().tokens.eat("weak");
+        let volatile = self.reader().tokens.eat("volatile");
         self.typed()?;
         self.next_typed()?;
         let fields = vec![self.next_typed()?, Type::BOOL];
@@ -105,10 +105,8 @@ impl Parts<'_, '_, '_> {
             last = self.typed()?;
         }
         let Some((element, _)) = self.reader().as_vector(vector) else {
-            return Err(Diagnostic::new(
-                opcode.span,
-                format!("`{}` works on vectors", opcode.text),
-            ));
+            let message = format!("`{}` works on vectors", opcode.text);
+            return Err(Diagnostic::new(opcode.span, message));
         };
         let ty = match opcode.text {
             "extractelement" => element,
@@ -173,9 +171,7 @@ impl Parts<'_, '_, '_> {
         } else {
             self.target()?;
         }
-        Ok((
-            Parsed::Opaque(Behaviour::EndsBlock),
-            if opcode == "catchswitch" { token } else { Type::Void },
-        ))
+        let ty = if opcode == "catchswitch" { token } else { Type::Void };
+        Ok((Parsed::Opaque(Behaviour::EndsBlock), ty))
     }
 }

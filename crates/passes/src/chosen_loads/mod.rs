@@ -100,12 +100,8 @@ fn load_each(builder: &mut Builder<'_>, address: Value, ty: Type, depth: u32) ->
         builder.module.definition(address).filter(|it| it.op == Op::Select && depth > 0)
     else {
         // Only the one that is chosen was promised to be aligned.
-        return builder.emit(
-            Op::Load(Access { alignment: Some(1), ..Access::default() }.into()),
-            ty,
-            [address],
-            "either",
-        );
+        let load = Op::Load(Access { alignment: Some(1), ..Access::default() }.into());
+        return builder.emit(load, ty, [address], "either");
     };
     let [condition, one, other] = [0, 1, 2].map(|slot| select.operands[slot]);
     let [one, other] = [one, other].map(|it| load_each(builder, it, ty, depth - 1));

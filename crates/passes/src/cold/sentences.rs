@@ -48,11 +48,8 @@ impl Narrated for Event {
                     Warmth::MarkedHot => "it is marked hot".into(),
                     Warmth::Replaceable => "the linker may put another body in its place".into(),
                 };
-                format!(
-                    "{} calls the cold {}, but is not cold itself: {why}.",
-                    words.name(words.module.function_around(call)),
-                    callee(call)
-                )
+                let caller = words.name(words.module.function_around(call));
+                format!("{caller} calls the cold {}, but is not cold itself: {why}.", callee(call))
             }
         }
     }

@@ -21,8 +21,8 @@ impl Narrated for Event {
 
     fn tell(&self, words: &Words<'_>) -> String {
         let Event::Answered { call, answer } = *self;
-        let (argument, answer) =
-            (words.name(words.module[call].operands[0]), words.printer.constant(answer));
+        let argument = words.name(words.module[call].operands[0]);
+        let answer = words.printer.constant(answer);
         match words.module.intrinsic_called(call) {
             Some(Intrinsic::IsConstant) => {
                 format!("Has {argument} been folded to a number? The answer is {answer}.")

@@ -43,8 +43,8 @@ fn run(context: &mut Context<'_>) {
         if copies.is_empty() {
             continue;
         }
-        let (order, returns_twice) =
-            (Order::new(module, analyses, func), module.may_return_twice_in(func));
+        let order = Order::new(module, analyses, func);
+        let returns_twice = module.may_return_twice_in(func);
         let budget = Cell::new(BUDGET + module.insts_of(func).count());
         let mut forwarder = Forwarder { module, log, summaries: &summaries, order: &order, budget };
         for copy in copies {
@@ -105,11 +105,8 @@ impl Forwarder<'_> {
                 }
             }
             (_, Kind::Local) => {
-                self.check_building_in_place(
-                    copy,
-                    &source,
-                    destination.as_ref().map_err(|&it| it),
-                )?;
+                let written = destination.as_ref().map_err(|&it| it);
+                self.check_building_in_place(copy, &source, written)?;
                 (Direction::Backward, to, from, [vec![copy], source.markers.clone()].concat())
             }
             _ => return Err(destination.err().unwrap_or(Obstacle::PartialCopy)),
@@ -156,8 +153,8 @@ impl Forwarder<'_> {
         source_live: &Liveness<'_>,
         destination: &Object,
     ) -> Result<Vec<Inst>, Obstacle> {
-        let (module, destination_live) =
-            (&*self.module, Liveness::new(self.module, self.order, destination));
+        let module = &*self.module;
+        let destination_live = Liveness::new(self.module, self.order, destination);
         let is_twin = |inst: Inst| {
             let length = objects::bulk_length(module, inst)
                 .and_then(|it| module.int_of(it))
@@ -201,10 +198,9 @@ impl Forwarder<'_> {
         }
         // Addresses within the source are computed before they are accessed.
         let early = module.users(source.base).filter(|it| !source.markers.contains(it));
-        let first = early
-            .min_by_key(|&it| (module.block_of(it) == block, order.position(it)))
-            .filter(|&it| module.block_of(it) == block)
-            .ok_or(Obstacle::LateAddress)?;
+        let earliest = early.min_by_key(|&it| (module.block_of(it) == block, order.position(it)));
+        let first =
+            earliest.filter(|&it| module.block_of(it) == block).ok_or(Obstacle::LateAddress)?;
         let between: Vec<Inst> = std::iter::successors(Some(first), |&it| module.next_inst(it))
             .take_while(|&it| it != copy)
             .collect();
@@ -250,11 +246,8 @@ impl Forwarder<'_> {
             _ => None,
         };
         let needed = alignment_of(gone).unwrap_or(1);
-        match kept
-            .as_inst()
-            .filter(|&it| module.fixed_alloca_size(it).is_some())
-            .zip(alignment_of(kept))
-        {
+        let local = kept.as_inst().filter(|&it| module.fixed_alloca_size(it).is_some());
+        match local.zip(alignment_of(kept)) {
             Some((local, present)) => {
                 let top = Place::Start(module.block_of(local));
                 let mut editor = self.log.edit(self.module);

@@ -94,8 +94,6 @@ fn gen_and_kill(scene: &Scene<'_>, func: Func, node: Node) -> Option<Row> {
     let span = |name, set| {
         Span::plain(format!("  {name} {}", set_text(&scene.words, &flowing.posed, set)))
     };
-    Some(
-        Row::of_spans(vec![span("gen", &sets.generate), span("kill", &sets.kill)])
-            .with_role(Role::Fact),
-    )
+    let spans = vec![span("gen", &sets.generate), span("kill", &sets.kill)];
+    Some(Row::of_spans(spans).with_role(Role::Fact))
 }

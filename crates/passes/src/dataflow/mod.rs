@@ -110,10 +110,8 @@ impl<'a, 'c> Study<'a, 'c> {
 
     fn refusal(&self, why: &str) -> Diagnostic {
         let (module, func) = (&self.context.module, self.flow.func);
-        Diagnostic::new(
-            module[func].span,
-            format!("`{}` {why}", printable(&module.plain_name(func))),
-        )
+        let message = format!("`{}` {why}", printable(&module.plain_name(func)));
+        Diagnostic::new(module[func].span, message)
     }
 
     pub fn solve(&mut self, topic: Topic, problem: &SetProblem) -> Result<Sets, Diagnostic> {

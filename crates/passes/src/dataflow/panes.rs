@@ -29,7 +29,7 @@ fn table(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
         let spot = Spot::Block(posed.flow.block(node));
         pinned.extend(needed.contains(&node).then_some(rows.len()));
         let name = Row::new(node_name(&scene.words, posed, node));
-        let row = Row { cells: cells(scene, flowing, node), ..name };
+        let row = name.with_cells(cells(scene, flowing, node));
         rows.push(row.current(scene.current() == Some(spot)).about(spot));
     }
     let [near, far] = Side::along(posed.direction);
@@ -132,7 +132,7 @@ fn worklist(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
     let row = (!pieces.is_empty()).then(|| Row::of_spans(pieces));
     let visits = count(flowing.visits, "visit");
     let footer = match scene.words.settings.order {
-        Order::Fifo => format!("{visits}"),
+        Order::Fifo => visits.to_string(),
         _ => format!("round {}, {visits}", flowing.turn.round + 1),
     };
     Pane::new("Worklist (next first)", row).or_else("empty").with_footer(footer)

@@ -86,8 +86,8 @@ impl Narrated for Event {
                 )
             }
             Event::Changed(visit) | Event::Unchanged(visit) => {
-                let (name, equations) =
-                    (node_name(words, posed, visit.node), equations(words, flowing, visit));
+                let name = node_name(words, posed, visit.node);
+                let equations = equations(words, flowing, visit);
                 format!("Visit {name}. {equations} {}", consequence(words, flowing, visit))
             }
             Event::Settled => {
@@ -249,12 +249,9 @@ pub fn meet_of(words: &Words<'_>, flowing: &Flowing, node: Node) -> Option<Strin
     if graph.is_boundary(node, posed.direction) {
         terms.push(listed(words, posed, &posed.boundary));
     }
-    terms.extend(
-        sources
-            .iter()
-            .take(MAX_SOURCES)
-            .map(|&it| format!("{far}[{}]", node_name(words, posed, it))),
-    );
+    for &source in sources.iter().take(MAX_SOURCES) {
+        terms.push(format!("{far}[{}]", node_name(words, posed, source)));
+    }
     terms.extend((sources.len() > MAX_SOURCES).then(|| "…".into()));
     let reads = &posed.actions.read_by_phis[node];
     if posed.topic == Topic::Liveness && !reads.is_empty() {
@@ -295,11 +292,8 @@ fn consequence(words: &Words<'_>, flowing: &Flowing, visit: &Visit<Fact>) -> Str
         Order::RoundRobin => format!("{change}, so there will be another round."),
         _ if targets.is_empty() => format!("{change}, but no block depends on that."),
         _ if queued.is_empty() => {
-            format!(
-                "{change}, and {} {} waiting already.",
-                names(targets),
-                agree(targets.len(), "is", "are")
-            )
+            let verb = agree(targets.len(), "is", "are");
+            format!("{change}, and {} {verb} waiting already.", names(targets))
         }
         _ => format!(
             "{change}, so {} {} on the worklist.",

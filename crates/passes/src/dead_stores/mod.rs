@@ -110,11 +110,9 @@ impl Strangers {
             Reads::Through(pointer) => !alias::is_in_local(module, pointer),
             Reads::Anything => true,
         };
-        let positions: Vec<_> = module
-            .insts_of(func)
-            .filter(is_stranger)
-            .map(|it| (order.position(it), module.block_of(it)))
-            .collect();
+        let strangers = module.insts_of(func).filter(is_stranger);
+        let positions: Vec<_> =
+            strangers.map(|it| (order.position(it), module.block_of(it))).collect();
         let (mut pending, mut ahead): (Vec<Block>, _) =
             (positions.iter().map(|it| it.1).collect(), FxHashSet::default());
         pending.dedup();
@@ -126,10 +124,8 @@ impl Strangers {
     }
 
     fn may_read_after(&self, module: &Module, order: &Order, inst: Inst) -> bool {
-        let (block, next) = (
-            module.block_of(inst),
-            self.positions.partition_point(|it| it.0 <= order.position(inst)),
-        );
+        let block = module.block_of(inst);
+        let next = self.positions.partition_point(|it| it.0 <= order.position(inst));
         self.ahead.contains(&block) || self.positions.get(next).is_some_and(|it| it.1 == block)
     }
 }

@@ -107,10 +107,8 @@ impl Diamond {
         let branch = module.terminator(self.head);
         let condition = module[branch].operands[0];
         let moved = self.arm_instructions(module);
-        let choices: Vec<_> = module
-            .phis(self.join)
-            .map(|phi| (phi, self.sides.map(|side| module[phi].incoming_from(side))))
-            .collect();
+        let choice_of = |phi: Inst| (phi, self.sides.map(|side| module[phi].incoming_from(side)));
+        let choices: Vec<_> = module.phis(self.join).map(choice_of).collect();
         let selects = self.differing_phis(module).len();
         edges::open_up(builder.module, builder.log, self.head);
         moved
@@ -121,12 +119,9 @@ impl Diamond {
             let chosen = if if_true == if_false {
                 if_true
             } else {
-                let data = Instruction::new(
-                    Op::Select,
-                    builder.module[phi].ty,
-                    [condition, if_true, if_false],
-                    builder.span,
-                );
+                let operands = [condition, if_true, if_false];
+                let data =
+                    Instruction::new(Op::Select, builder.module[phi].ty, operands, builder.span);
                 let data = data.named(builder.names.like(&builder.module[phi].name));
                 builder.log.edit(builder.module).insert(data, builder.place).into()
             };

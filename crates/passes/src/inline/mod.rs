@@ -82,11 +82,8 @@ struct Site {
 impl Inliner<'_> {
     fn work_on(&mut self, caller: Func) {
         let (mut sites, mut names) = (self.sites(caller), None);
-        let mut frame = self
-            .module
-            .insts_of(caller)
-            .filter_map(|it| self.module.fixed_alloca_size(it))
-            .fold(0, u64::saturating_add);
+        let sizes = self.module.insts_of(caller).filter_map(|it| self.module.fixed_alloca_size(it));
+        let mut frame = sizes.fold(0, u64::saturating_add);
         // Last first: what follows a call moves to a new block, and so it moves only once.
         while let Some(Site { call, rarity, depth }) = sites.pop() {
             let (callee, estimate) = match self.weigh(call, rarity, frame) {
@@ -156,8 +153,8 @@ impl Inliner<'_> {
         frame: u64,
     ) -> Result<(Step, Func, Estimate), Refusal> {
         let module = &*self.module;
-        let (caller, callee) =
-            (module.function_around(call), module.direct_callee(call).ok_or(Refusal::Indirect)?);
+        let caller = module.function_around(call);
+        let callee = module.direct_callee(call).ok_or(Refusal::Indirect)?;
         let is_last = self.is_private(callee) && !module.has_several_uses(callee);
         let profile = &*self.profiles.entry(callee).or_insert_with(|| Profile::of(module, callee));
         let (is_forced, is_recursive) =
@@ -259,16 +256,10 @@ impl Profile {
         let obstacle = (module[func].linkage.is_interposable().then_some(Refusal::Replaceable))
             .or(module[func].signature.variadic.then_some(Refusal::Variadic))
             .or_else(|| module.insts_of(func).find_map(obstacle_in));
-        let copied = module
-            .params(func)
-            .iter()
-            .filter_map(|&it| module[it].attributes.by_value)
-            .map(|ty| module.types().size(ty));
-        let frame = module
-            .insts_of(func)
-            .filter_map(|it| module.fixed_alloca_size(it))
-            .chain(copied)
-            .fold(0, u64::saturating_add);
+        let by_value = module.params(func).iter().filter_map(|&it| module[it].attributes.by_value);
+        let copied = by_value.map(|ty| module.types().size(ty));
+        let sizes = module.insts_of(func).filter_map(|it| module.fixed_alloca_size(it));
+        let frame = sizes.chain(copied).fold(0, u64::saturating_add);
         Profile {
             instructions: module.insts_of(func).count(),
             frame,

@@ -40,12 +40,8 @@ impl Narrated for Event {
             Step::Inlined => return Some((Fate::Inlined, words.name(callee))),
             Step::Refused(reason) => format!("{}.", refusal(reason)),
             Step::Rejected(ledger) => {
-                format!(
-                    "cost {}, limit {}.{}",
-                    ledger.cost(),
-                    ledger.threshold(),
-                    missed_bonus(words, ledger)
-                )
+                let bonus = missed_bonus(words, ledger);
+                format!("cost {}, limit {}.{bonus}", ledger.cost(), ledger.threshold())
             }
             _ => return None,
         };

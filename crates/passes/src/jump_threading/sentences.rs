@@ -31,13 +31,11 @@ impl Narrated for Event {
                 Fate::Simplified,
                 "Test skipped on the paths that already know its outcome.".into(),
             ),
-            Event::NotThreaded { reason, .. } => (
-                if let Refusal::LoopHeader = reason { Fate::Needed } else { Fate::Kept },
-                format!(
-                    "Test kept, though some path knows its outcome: {}.",
-                    refusal(words, reason)
-                ),
-            ),
+            Event::NotThreaded { reason, .. } => {
+                let fate = if let Refusal::LoopHeader = reason { Fate::Needed } else { Fate::Kept };
+                let why = refusal(words, reason);
+                (fate, format!("Test kept, though some path knows its outcome: {why}."))
+            }
         })
     }
 

@@ -62,10 +62,8 @@ impl Narrated for Event {
 
     fn remark(&self, _words: &Words<'_>) -> Option<(Fate, String)> {
         let Event::Deleted { expression, .. } = self else { return None };
-        Some((
-            Fate::Simplified,
-            format!("`{expression}` is not computed here: an earlier value is reused."),
-        ))
+        let text = format!("`{expression}` is not computed here: an earlier value is reused.");
+        Some((Fate::Simplified, text))
     }
 }
 

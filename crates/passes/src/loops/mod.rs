@@ -68,11 +68,8 @@ fn with_loops(
     let prepare = |id| {
         Some(Prepared { loops, id, preheader: preheader_among(module, &ways_in(&cfg, loops, id))? })
     };
-    let prepared: Vec<Prepared<'_>> = loops
-        .inside_out()
-        .filter(|&id| loops[id].height <= MAX_HEIGHT)
-        .filter_map(prepare)
-        .collect();
+    let shallow = loops.inside_out().filter(|&id| loops[id].height <= MAX_HEIGHT);
+    let prepared: Vec<Prepared<'_>> = shallow.filter_map(prepare).collect();
     let dominators = analyses.dominators(module, func);
     work(&mut Nest { builder, analyses, cfg, dominators }, &prepared);
 }

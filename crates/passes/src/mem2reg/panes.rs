@@ -1,6 +1,6 @@
 //! The panes of SSA construction: each variable's stack, and the dominator tree with its frontiers.
 
-use phistep_steps::pane::{Pane, Role, Row, Scene, dominator_tree, listing};
+use phistep_steps::pane::{Pane, Role, Row, Scene, TreeNode, dominator_tree, listing};
 
 use super::Promotion;
 use super::sentences::variable_name;
@@ -15,22 +15,13 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
         row.with_role(if stack.is_empty() { Role::Aside } else { Role::Plain })
             .current(promotion.variable == Some(variable))
     });
-    let tree = dominator_tree(
-        scene,
-        "Dominators (→ frontier)",
-        &promotion.tree,
-        promotion.block,
-        |node| {
-            let frontier = promotion.frontiers.get(&node.block).into_iter().flatten();
-            frontier.fold(String::new(), |text, &block| {
-                format!(
-                    "{} {}",
-                    if text.is_empty() { "→" } else { &text },
-                    scene.words.block(block)
-                )
-            })
-        },
-    );
+    let frontier_of = |node: &TreeNode| {
+        let frontier = promotion.frontiers.get(&node.block).into_iter().flatten();
+        let names = Vec::from_iter(frontier.map(|&block| scene.words.block(block)));
+        if names.is_empty() { String::new() } else { format!("→ {}", names.join(" ")) }
+    };
+    let title = "Dominators (→ frontier)";
+    let tree = dominator_tree(scene, title, &promotion.tree, promotion.block, frontier_of);
     vec![
         listing::pane(scene),
         Pane::new("Stacks (top first)", stacks).or_else("no variables"),

@@ -122,13 +122,8 @@ impl Narrated for Event {
                 words.block(block),
             ),
             Event::BlockEntered { block, ref phis } => {
-                let entered = if words
-                    .state
-                    .get::<Promotion>()
-                    .tree
-                    .first()
-                    .is_some_and(|root| root.block == block)
-                {
+                let root = words.state.get::<Promotion>().tree.first();
+                let entered = if root.is_some_and(|root| root.block == block) {
                     format!(
                         "The renaming starts at {}, and will walk down the tree. Each variable has a stack, with its current value on top.",
                         words.block(block)
@@ -188,10 +183,6 @@ pub fn variable_name(words: &Words<'_>, slot: Inst) -> String {
 
 fn variable_names(words: &Words<'_>, slots: &[Inst]) -> String {
     let mut seen = rustc_hash::FxHashSet::default();
-    list(
-        slots
-            .iter()
-            .filter(|&&slot| seen.insert(slot))
-            .map(|&slot| format!("`{}`", variable_name(words, slot))),
-    )
+    let distinct = slots.iter().filter(|&&slot| seen.insert(slot));
+    list(distinct.map(|&slot| format!("`{}`", variable_name(words, slot))))
 }

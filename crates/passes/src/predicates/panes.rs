@@ -43,7 +43,7 @@ fn entries(scene: &Scene<'_>) -> Pane {
     let Some(subject) = renaming.subject else {
         let found = renaming.found.iter().map(|&id| {
             let target = renaming.predicates[&id].0.target;
-            Row::new(fact_of(&words, id))
+            Row::new(fact_of(words, id))
                 .noted(target.map_or("assumed".into(), |block| words.block(block)), Role::Aside)
         });
         return Pane::new("Predicates", found)
@@ -55,10 +55,8 @@ fn entries(scene: &Scene<'_>) -> Pane {
         let (row, edge) = match entry.kind {
             EntryKind::Predicate(id) => {
                 let predicate = renaming.predicates[&id].0;
-                (
-                    Row::new(fact_of(&words, id)).with_role(Role::Fact),
-                    predicate.target.filter(|_| predicate.edge_only),
-                )
+                let row = Row::new(fact_of(words, id)).with_role(Role::Fact);
+                (row, predicate.target.filter(|_| predicate.edge_only))
             }
             EntryKind::Use(place) => {
                 let (user, data) = (place.user, &scene.module[place.user]);
@@ -67,10 +65,8 @@ fn entries(scene: &Scene<'_>) -> Pane {
                 } else {
                     words.name(user)
                 };
-                (
-                    Row::new(format!("use: {name}")).about(Spot::Inst(user)),
-                    data.is_phi().then(|| scene.module.block_of(user)),
-                )
+                let row = Row::new(format!("use: {name}")).about(Spot::Inst(user));
+                (row, data.is_phi().then(|| scene.module.block_of(user)))
             }
         };
         let place =

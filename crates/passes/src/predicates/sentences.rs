@@ -65,12 +65,9 @@ impl Narrated for Event {
                     Some(_) => " It also holds in every block that this one dominates.".into(),
                     None => String::new(),
                 };
-                format!(
-                    "From the {}: {} holds {}.{reach}",
-                    describe_source(words, predicate.source),
-                    fact_of(words, id),
-                    scope_of(words, id)
-                )
+                let origin = describe_source(words, predicate.source);
+                let scope = scope_of(words, id);
+                format!("From the {origin}: {} holds {scope}.{reach}", fact_of(words, id))
             }
             Event::NoPredicate { source, reason } => {
                 let why = match reason {

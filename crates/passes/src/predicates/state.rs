@@ -48,10 +48,9 @@ impl Renaming {
             }
             Event::CopyMade { entry, id, copy, constraint } => {
                 self.copies.insert(copy, constraint);
-                self.stack
-                    .iter_mut()
-                    .filter(|stacked| stacked.0 == id)
-                    .for_each(|stacked| stacked.1 = Some(copy));
+                for (_, value) in self.stack.iter_mut().filter(|(stacked, _)| *stacked == id) {
+                    *value = Some(copy);
+                }
                 Some(entry)
             }
             Event::UseRenamed { entry, .. } | Event::UseKept { entry, .. } => Some(entry),

@@ -33,14 +33,10 @@ impl Narrated for Event {
             Event::Joined { .. } => {
                 (Fate::Simplified, "Load removed: the paths to here bring its value.".into())
             }
-            Event::Kept { writer, .. } => (
-                Fate::Kept,
-                format!(
-                    "Loaded again: {}{} may have changed it.",
-                    words.quote(writer),
-                    words.on_line(writer)
-                ),
-            ),
+            Event::Kept { writer, .. } => {
+                let (what, place) = (words.quote(writer), words.on_line(writer));
+                (Fate::Kept, format!("Loaded again: {what}{place} may have changed it."))
+            }
         })
     }
 

@@ -25,8 +25,8 @@ fn run(context: &mut Context<'_>) {
     if tables.is_empty() {
         return;
     }
-    let (inside_constants, mut symbols) =
-        (references::inside_constants(module), Names::in_module(module));
+    let inside_constants = references::inside_constants(module);
+    let mut symbols = Names::in_module(module);
     for (table, entries) in tables {
         let Some(inst) = module.users(table).last() else { continue };
         match Lookup::of(module, table, &entries, &inside_constants) {
@@ -100,10 +100,9 @@ impl Lookup {
             }
             _ => None,
         };
-        let targets = entries
-            .iter()
-            .enumerate()
-            .map(|(position, entry)| target(entry).ok_or(TableFlaw::Entry(position)));
+        let numbered = entries.iter().enumerate();
+        let targets =
+            numbered.map(|(position, entry)| target(entry).ok_or(TableFlaw::Entry(position)));
         Ok(Lookup { address, index, load, targets: targets.collect::<Result<_, _>>()? })
     }
 
@@ -133,19 +132,13 @@ impl Lookup {
         let contents = module.composite(ty, Contents::Members(distances.collect()));
         log.edit(module).set_initializer(table, contents);
 
-        let (names, span) = (
-            &mut Names::in_function(module, module.function_around(self.load)),
-            module[self.load].span,
-        );
+        let names = &mut Names::in_function(module, module.function_around(self.load));
+        let span = module[self.load].span;
         let mut builder = Builder { module, log, names, place: Place::Before(self.load), span };
         let index = builder.resize(self.index, 64, (CastOp::SExt, Flags::new()), "index");
         let offset = builder.binary(BinaryOp::Shl, index, Int::new(64, 2), "offset");
-        let entry = builder.intrinsic(
-            "llvm.load.relative.i64",
-            Type::Ptr,
-            &[table.into(), offset],
-            "entry",
-        );
+        let operands = &[table.into(), offset];
+        let entry = builder.intrinsic("llvm.load.relative.i64", Type::Ptr, operands, "entry");
         let mut editor = log.edit(module);
         editor.replace(self.load, entry);
         editor.remove(self.address);

@@ -60,10 +60,8 @@ impl Rewriter<'_> {
             }
         };
         let op = Op::Switch(cases.iter().map(|&(value, _)| value).collect());
-        Some(
-            Instruction { op, ..old }
-                .with_blocks([default].into_iter().chain(cases.iter().map(|case| case.1))),
-        )
+        let targets = [default].into_iter().chain(cases.iter().map(|case| case.1));
+        Some(Instruction { op, ..old }.with_blocks(targets))
     }
 
     fn block_for_impossible_defaults(&mut self, near: Block, span: Span) -> Block {

@@ -39,10 +39,8 @@ impl Rewriter<'_> {
         let constant = match self.module.types().fields(ty) {
             None => self.constant_in(Cell::of(value), ty),
             Some(fields) => {
-                let members = fields
-                    .iter()
-                    .zip(0..)
-                    .map(|(&ty, index)| self.constant_in(Cell::of(value).at(Some(index)), ty));
+                let member = |(&ty, index)| self.constant_in(Cell::of(value).at(Some(index)), ty);
+                let members = fields.iter().zip(0..).map(member);
                 members
                     .collect::<Option<_>>()
                     .map(|members| self.module.composite(ty, Contents::Members(members)))
@@ -106,24 +104,22 @@ impl Rewriter<'_> {
         let range = |slot: usize| self.range(data.operands[slot]);
         let wrap_flags = |never_wraps: &dyn Fn(_) -> bool| -> Flags {
             let both = [(Flag::NoUnsignedWrap, Unsigned), (Flag::NoSignedWrap, Signed)];
-            both.into_iter()
-                .filter(|&(_, reading)| never_wraps(reading))
-                .map(|(flag, _)| flag)
-                .collect()
+            let proved = both.into_iter().filter(|&(_, reading)| never_wraps(reading));
+            proved.map(|(flag, _)| flag).collect()
         };
         let (present, earned) = match data.op {
             Op::Binary(
                 op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl),
                 flags,
             ) => (flags, wrap_flags(&|reading| range(0).never_overflows(op, reading, range(1)))),
-            Op::Cast(CastOp::Trunc, flags) => (
-                flags,
-                wrap_flags(&|reading| {
-                    let ((least, greatest), (low, high)) =
-                        (Int::limits(data.ty.bits(), reading), range(0).extremes(reading));
+            Op::Cast(CastOp::Trunc, flags) => {
+                let fits = |reading| {
+                    let (least, greatest) = Int::limits(data.ty.bits(), reading);
+                    let (low, high) = range(0).extremes(reading);
                     least <= low && high <= greatest
-                }),
-            ),
+                };
+                (flags, wrap_flags(&fits))
+            }
             Op::Cast(CastOp::ZExt | CastOp::UiToFp, flags) if range(0).is_non_negative() => {
                 (flags, Flag::NonNegative.into())
             }
@@ -182,16 +178,10 @@ impl Rewriter<'_> {
         if width < 2 || greatest - other_least > 1 || other_greatest - least > 1 {
             return false;
         }
-        let subtract = Op::Binary(
-            BinaryOp::Sub,
-            if reading == Signed { Flag::NoSignedWrap.into() } else { Flags::new() },
-        );
-        let mut step = Instruction::new(
-            subtract,
-            Type::Int(width),
-            data.arguments().iter().copied(),
-            data.span,
-        );
+        let flags = if reading == Signed { Flag::NoSignedWrap.into() } else { Flags::new() };
+        let subtract = Op::Binary(BinaryOp::Sub, flags);
+        let operands = data.arguments().iter().copied();
+        let mut step = Instruction::new(subtract, Type::Int(width), operands, data.span);
         if step.ty != data.ty {
             let narrow =
                 self.log.edit(self.module).insert(step.named(names.unnamed()), Place::Before(old));
@@ -231,11 +221,8 @@ impl Rewriter<'_> {
         let constant = module.int_of(inner.operands[1])?;
         let step = Int::new(bound.width(), constant.unsigned().wrapping_neg()).unsigned();
         let passing = if op == BinaryOp::Add || flags.contains(Flag::Disjoint) {
-            Range::satisfying(test, Range::single(bound)).binary(
-                BinaryOp::Sub,
-                Flags::new(),
-                Range::single(constant),
-            )
+            let passing = Range::satisfying(test, Range::single(bound));
+            passing.binary(BinaryOp::Sub, Flags::new(), Range::single(constant))
         } else if op == BinaryOp::And
             && test.is_equality()
             && step.is_power_of_two()

@@ -68,11 +68,8 @@ impl Rewriter<'_> {
             return;
         }
         let result = without_demands(&module[func].result);
-        let params: Vec<_> = module
-            .params(func)
-            .iter()
-            .map(|&it| (it, not_returned(&module[it].attributes)))
-            .collect();
+        let params = module.params(func).iter();
+        let params = Vec::from_iter(params.map(|&it| (it, not_returned(&module[it].attributes))));
         let poison = self.module.literal(Constant::Poison(ty));
         let mut editor = self.log.edit(self.module);
         returns.iter().for_each(|&inst| editor.set_operand(Use::new(inst, 0), poison));

@@ -129,11 +129,8 @@ impl Narrated for Event {
                 format!("{}: they differ by 1 at most, so subtracting compares them.", states(old))
             }
             Event::EdgesRemoved { old, new } => {
-                let mut lost: Vec<_> = words.module[old]
-                    .blocks
-                    .iter()
-                    .filter(|it| !words.module[new].blocks.contains(it))
-                    .collect();
+                let (before, after) = (&words.module[old].blocks, &words.module[new].blocks);
+                let mut lost: Vec<_> = before.iter().filter(|it| !after.contains(it)).collect();
                 lost.dedup();
                 format!(
                     "the solver found no way to go from here to {}, so this becomes {}.",

@@ -71,11 +71,8 @@ impl Solver<'_> {
                 let mut allowed = Range::empty(width);
                 for one in self.state(left).as_range(width).halves() {
                     for other in self.state(right).as_range(width).halves() {
-                        let bits = self.bits_within(left, one).apply(
-                            op,
-                            width,
-                            self.bits_within(right, other),
-                        );
+                        let left_bits = self.bits_within(left, one);
+                        let bits = left_bits.apply(op, width, self.bits_within(right, other));
                         allowed = allowed.union(bits.range(width));
                     }
                 }

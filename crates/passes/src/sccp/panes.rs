@@ -62,18 +62,13 @@ fn item_row(scene: &Scene<'_>, item: Item) -> Row {
     let words = &scene.words;
     let (text, spot) = match item {
         Item::Instruction(inst) => (words.instruction(inst), Some(Spot::Inst(inst))),
-        Item::Changed { value, overdefined } => (
-            format!(
-                "{}{}",
-                words.name(value),
-                if overdefined {
-                    format!(" ({})", words.lattice(Lattice::Overdefined))
-                } else {
-                    String::new()
-                }
-            ),
-            Spot::of(value),
-        ),
+        Item::Changed { value, overdefined } => {
+            let mut text = words.name(value);
+            if overdefined {
+                text += &format!(" ({})", words.lattice(Lattice::Overdefined));
+            }
+            (text, Spot::of(value))
+        }
         Item::Block(block) => (words.block(block), Some(Spot::Block(block))),
         Item::Edge { from, to } => {
             (format!("{} → {}", words.block(from), words.block(to)), Some(Spot::Block(to)))
@@ -112,12 +107,10 @@ fn legend(scene: &Scene<'_>) -> Pane {
         ("↓ 0..=9", "a range", Role::Fact),
         (bottom, "anything", Role::Bad),
     ];
-    Pane::new(
-        "A state only moves down",
-        rows.into_iter().filter(|row| has_ranges || row.2 != Role::Fact).map(
-            |(state, meaning, role)| Row::new(state).with_role(role).noted(meaning, Role::Aside),
-        ),
-    )
+    let shown = rows.into_iter().filter(|&(_, _, role)| has_ranges || role != Role::Fact);
+    let rows = shown
+        .map(|(state, meaning, role)| Row::new(state).with_role(role).noted(meaning, Role::Aside));
+    Pane::new("A state only moves down", rows)
 }
 
 fn history(scene: &Scene<'_>, cell: Cell) -> Pane {

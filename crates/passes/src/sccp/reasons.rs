@@ -36,11 +36,8 @@ pub fn reason_for(
         (_, Some(now)) => now,
         _ => tell_cause(words, visited, change.cell, change.cause, change.incoming),
     };
-    capitalized(&format!(
-        "{} is {}: {why}.",
-        words.cell(change.cell),
-        words.state_for(change.cell.owner, change.new)
-    ))
+    let state = words.state_for(change.cell.owner, change.new);
+    capitalized(&format!("{} is {state}: {why}.", words.cell(change.cell)))
 }
 
 /// What one call, return, store or edge brought to a cell that merges several.

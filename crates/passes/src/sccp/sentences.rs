@@ -218,11 +218,8 @@ fn tell_entrance(words: &Words<'_>, func: Func, entrance: Entrance) -> String {
 
 fn tell_edge(words: &Words<'_>, from: Block, to: Block, new: bool) -> String {
     let (data, target) = (&words.module[words.module.terminator(from)], words.block(to));
-    let why = match data
-        .operands
-        .first()
-        .map(|&condition| (words.name(condition), words.state_of(condition)))
-    {
+    let condition = data.operands.first();
+    let why = match condition.map(|&it| (words.name(it), words.state_of(it))) {
         None => format!("the jump always goes to {target}"),
         Some((name, state)) if state.as_constant().is_some() && name == words.lattice(state) => {
             format!("on {name}, the only way is to {target}")
@@ -342,19 +339,13 @@ pub(super) fn tell_cause(
         Cause::Incoming(value, from) => {
             let ignored = data.zip(visited).is_some_and(|(data, phi)| {
                 data.blocks.iter().any(|&other| {
-                    !words
-                        .state
-                        .get::<Solving>()
-                        .feasible
-                        .contains(&(other, words.module.block_of(phi)))
+                    let edge = (other, words.module.block_of(phi));
+                    !words.state.get::<Solving>().feasible.contains(&edge)
                 })
             });
             let others = if ignored { ", and edges not yet taken do not count" } else { "" };
-            format!(
-                "the edge from {} brings {}{others}",
-                words.block(from),
-                with_state(words, value)
-            )
+            let brought = with_state(words, value);
+            format!("the edge from {} brings {brought}{others}", words.block(from))
         }
         Cause::Copied(constraint) => {
             let operand = data.map_or(String::new(), |data| with_state(words, data.operands[0]));
@@ -418,11 +409,8 @@ fn tell_stillness(words: &Words<'_>, inst: Inst, why: Stillness) -> String {
     let (data, name) = (&words.module[inst], words.mention(inst));
     match (why, &data.op) {
         (Stillness::Waiting(cell), _) => {
-            let state = words.lattice(words.state.cells().field_state(
-                words.module,
-                cell.owner,
-                cell.field,
-            ));
+            let state = words.state.cells().field_state(words.module, cell.owner, cell.field);
+            let state = words.lattice(state);
             let state = if let Value::Func(_) = cell.owner { "unknown" } else { &state };
             format!(
                 "{} is still {state}, so {name} waits. It is visited again if that changes.",

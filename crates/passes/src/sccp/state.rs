@@ -111,10 +111,8 @@ impl Found {
                 }
             }
             for value in values {
-                if !matches!(
-                    module.type_of(value),
-                    Type::Void | Type::Vector(_) | Type::Aggregate(_)
-                ) {
+                let ty = module.type_of(value);
+                if !matches!(ty, Type::Void | Type::Vector(_) | Type::Aggregate(_)) {
                     let fact = state.cells().state(module, value);
                     found.constants += usize::from(fact.as_constant().is_some());
                     found.ranges += usize::from(fact.varies() && fact.range().is_some());

@@ -151,11 +151,11 @@ impl<'a> Joiner<'a> {
     /// Each edge from `old` into `block` is about to become one edge from each of `new`.
     fn reroute(&mut self, block: Block, old: Block, new: &[Block]) {
         if let &[only] = new {
-            self.predecessors
-                .entry(block)
-                .or_default()
-                .iter_mut()
-                .for_each(|from| *from = if *from == old { only } else { *from });
+            for from in self.predecessors.entry(block).or_default() {
+                if *from == old {
+                    *from = only;
+                }
+            }
             let phis: Vec<Inst> = self.module.phis(block).collect();
             return phis
                 .into_iter()

@@ -23,11 +23,11 @@ impl Narrated for Event {
 
     fn tell(&self, words: &Words<'_>) -> String {
         let Event::Sunk { inst, before } = *self;
+        let block = words.block(words.module.block_of(before));
         format!(
-            "Nothing needs {} before {} in {}, so it moves down to there.",
+            "Nothing needs {} before {} in {block}, so it moves down to there.",
             words.name(inst),
-            words.quote(before),
-            words.block(words.module.block_of(before))
+            words.quote(before)
         )
     }
 }

@@ -25,10 +25,7 @@ pub fn choose(accepted: Vec<Candidate>, options: &Specialization, log: &mut Log)
     let functions: FxHashSet<Func> = accepted.iter().map(|candidate| candidate.func).collect();
     let budget = functions.len() * options.max_clones as usize;
 
-    let as_found: Vec<Rank> = accepted
-        .iter()
-        .map(|candidate| Rank { score: candidate.score, id: candidate.id })
-        .collect();
+    let as_found = Vec::from_iter(accepted.iter().map(|it| Rank { score: it.score, id: it.id }));
     let mut best_first = as_found.clone();
     best_first.sort_by_key(|&rank| Reverse(rank));
     log.note(|| Event::Ranked {

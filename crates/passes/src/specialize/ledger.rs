@@ -94,10 +94,8 @@ impl Specializer<'_> {
     /// often as the loop is guessed to run.
     fn cycles_saved(&mut self, func: Func, savings: &Savings) -> u64 {
         let module = &*self.module;
-        let frequencies = self
-            .frequencies
-            .entry(func)
-            .or_insert_with(|| Frequencies::new(module, self.analyses, func));
+        let entry = self.frequencies.entry(func);
+        let frequencies = entry.or_insert_with(|| Frequencies::new(module, self.analyses, func));
         let mut terms = Vec::new();
         let mut total: u64 = 0;
         for &inst in &savings.folded {

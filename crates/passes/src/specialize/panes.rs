@@ -68,10 +68,8 @@ fn test_rows(row: super::Row) -> impl Iterator<Item = Row> {
     let relation = if is_optional { " of ".into() } else { format!(", {relation}") };
     let own = Row::new(format!("{name} {}{relation}{bound}", row.value)).noted(verdict, role);
     let differs = row.setting != default;
-    [own].into_iter().chain(
-        differs
-            .then(|| Row::new(format!("  LLVM's default: {default}{unit}")).with_role(Role::Aside)),
-    )
+    let default_row = Row::new(format!("  LLVM's default: {default}{unit}")).with_role(Role::Aside);
+    [own].into_iter().chain(differs.then_some(default_row))
 }
 
 fn candidates(scene: &Scene<'_>) -> Pane {

@@ -212,11 +212,8 @@ pub fn signature_of(words: &Words<'_>, id: CandidateId) -> String {
 }
 
 pub fn candidate_name(words: &Words<'_>, id: CandidateId) -> String {
-    format!(
-        "{} with {}",
-        words.name(words.state.get::<Specializing>().candidates[&id].func),
-        signature_of(words, id)
-    )
+    let function = words.name(words.state.get::<Specializing>().candidates[&id].func);
+    format!("{function} with {}", signature_of(words, id))
 }
 
 fn measured(words: &Words<'_>, func: Func, row: Row) -> String {
@@ -279,11 +276,11 @@ fn tell_latency(words: &Words<'_>, terms: &[LatencyTerm]) -> String {
     let name = |inst: Inst| {
         if words.module[inst].is_terminator() { "a branch".into() } else { words.name(inst) }
     };
-    let sum = list(
-        paying
-            .iter()
-            .map(|term| format!("{} x {} for {}", term.cycles, term.frequency, name(term.inst))),
-    );
+    let mut products = Vec::new();
+    for term in &paying {
+        products.push(format!("{} x {} for {}", term.cycles, term.frequency, name(term.inst)));
+    }
+    let sum = list(products);
     let rare = terms.iter().any(|term| term.cycles > 0 && term.frequency == 0);
     let rare = if rare {
         " A block that is guessed to run less than once a call counts as 0."

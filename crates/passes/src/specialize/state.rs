@@ -61,10 +61,9 @@ impl Specializing {
             }
             Event::Candidate { id, func, ref signature, .. } => {
                 self.turn_to(Some(func), Some(id));
-                self.candidates.insert(
-                    id,
-                    CandidateRecord { func, signature: signature.clone(), verdict: Verdict::Open },
-                );
+                let record =
+                    CandidateRecord { func, signature: signature.clone(), verdict: Verdict::Open };
+                self.candidates.insert(id, record);
             }
             Event::CallIgnored { .. } => self.turn_to(self.func, None),
             Event::Folds { inst, ref constant, size, .. } => {

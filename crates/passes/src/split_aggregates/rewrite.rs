@@ -47,12 +47,8 @@ impl Splitter<'_> {
                     whole = if member == ty {
                         value
                     } else {
-                        self.builder.emit(
-                            Op::InsertValue([index].into()),
-                            ty,
-                            [whole, value],
-                            "whole",
-                        )
+                        let insert = Op::InsertValue([index].into());
+                        self.builder.emit(insert, ty, [whole, value], "whole")
                     };
                 }
                 self.builder.log.edit(self.builder.module).replace_uses(inst, whole);
@@ -63,12 +59,8 @@ impl Splitter<'_> {
                 {
                     let mut value = data.operands[0];
                     if member != ty {
-                        value = self.builder.emit(
-                            Op::ExtractValue([index].into()),
-                            member,
-                            [value],
-                            "field",
-                        );
+                        let extract = Op::ExtractValue([index].into());
+                        value = self.builder.emit(extract, member, [value], "field");
                     }
                     self.write(bytes.start + offset, value);
                 }
@@ -109,8 +101,8 @@ impl Splitter<'_> {
             let value = self.builder.emit(Op::Load(unaligned()), ty, [address], "copied");
             self.write(start, value);
         } else {
-            let (value, address) =
-                (self.read(start, ty), self.builder.address(operands[0], offset));
+            let value = self.read(start, ty);
+            let address = self.builder.address(operands[0], offset);
             self.builder.emit(Op::Store(unaligned()), Type::Void, [value, address], "");
         }
     }
@@ -119,11 +111,8 @@ impl Splitter<'_> {
     fn find(&self, start: u64) -> (Value, Type, Int) {
         let position = self.pieces.partition_point(|piece| piece.bytes.end <= start);
         let Piece { ref bytes, ty } = self.pieces[position];
-        (
-            self.slots[position].into(),
-            ty,
-            Int::wrapping(self.width_of(ty), 8 * (start - bytes.start)),
-        )
+        let shift = Int::wrapping(self.width_of(ty), 8 * (start - bytes.start));
+        (self.slots[position].into(), ty, shift)
     }
 
     fn read(&mut self, start: u64, ty: Type) -> Value {

@@ -75,10 +75,9 @@ impl Choice {
             live.first().ok_or(Refusal::TooFewCases { cases: 0, least: 1 })?;
         let join = Path::follow(module, switch, Some(first_value), first).join;
         let phis: Vec<Inst> = module.phis(join).collect();
-        let entries: Vec<FxHashMap<Block, Value>> = phis
-            .iter()
-            .map(|&phi| module[phi].incoming().map(|(value, from)| (from, value)).collect())
-            .collect();
+        let entries_of =
+            |&phi: &Inst| module[phi].incoming().map(|(value, from)| (from, value)).collect();
+        let entries: Vec<FxHashMap<Block, Value>> = phis.iter().map(entries_of).collect();
         let results = |value: Option<Int>, to: Block| {
             let path = Some(Path::follow(module, switch, value, to))
                 .filter(|path| path.join == join && !phis.is_empty())
@@ -87,10 +86,8 @@ impl Choice {
                 entries.iter().map(|it| path.constant(module, it[&path.from])).collect();
             constants.ok_or(Refusal::NotConstant(value.unwrap_or(first_value)))
         };
-        let cases: Vec<_> = live
-            .into_iter()
-            .map(|(value, to)| Ok((value, results(Some(value), to)?)))
-            .collect::<Result<_, _>>()?;
+        let outcomes = live.into_iter().map(|(value, to)| Ok((value, results(Some(value), to)?)));
+        let cases: Vec<_> = outcomes.collect::<Result<_, _>>()?;
         let is_covered = cases.len() as u128 == 1 << (known.zeros | known.ones).count_zeros();
         let otherwise = match results(None, default) {
             _ if is_covered

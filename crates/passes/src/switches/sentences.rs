@@ -94,11 +94,9 @@ impl Narrated for Event {
                     (true, _) => "One unsigned test keeps the index inside",
                     _ => "No other value can come, so there is no test",
                 };
-                format!(
-                    "{subject} becomes a table of {}: {}. {guard}.",
-                    count(size as usize, "entry"),
-                    list(tables.iter().map(|&it| table(words, it)))
-                )
+                let entries = count(size as usize, "entry");
+                let tables_made = list(tables.iter().map(|&it| table(words, it)));
+                format!("{subject} becomes a table of {entries}: {tables_made}. {guard}.")
             }
         }
     }

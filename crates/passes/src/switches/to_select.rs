@@ -40,10 +40,9 @@ impl Plan {
     fn new(module: &Module, switch: Inst, choice: Choice) -> Result<Plan, Refusal> {
         let &[phi] = &choice.phis[..] else { return Err(Refusal::SeveralPhis(choice.phis.len())) };
         let mut results: IndexMap<Constant, Vec<Int>> = IndexMap::new();
-        choice
-            .cases
-            .iter()
-            .for_each(|(value, constants)| results.entry(constants[0]).or_default().push(*value));
+        for (value, constants) in &choice.cases {
+            results.entry(constants[0]).or_default().push(*value);
+        }
         if results.len() > 2 {
             return Err(Refusal::TooManyResults(results.len()));
         }
@@ -68,13 +67,13 @@ impl Plan {
     }
 
     fn carry_out(&self, switch: Inst, mut builder: Builder<'_>) {
-        let (block, subject) =
-            (builder.module.block_of(switch), builder.module[switch].operands[0]);
+        let block = builder.module.block_of(switch);
+        let subject = builder.module[switch].operands[0];
         edges::open_up(builder.module, builder.log, block);
         let mut result = builder.module.literal(self.otherwise);
         for (constant, cases) in self.tested.iter().rev() {
-            let (hit, chosen) =
-                (self.test(&mut builder, subject, cases), builder.module.literal(*constant));
+            let hit = self.test(&mut builder, subject, cases);
+            let chosen = builder.module.literal(*constant);
             result = builder.select(hit, chosen, result, "choice");
         }
         builder.jump(builder.module.block_of(self.phi));
@@ -90,15 +89,8 @@ impl Plan {
             }
             Form::Differences { least, varying } => {
                 let offset = builder.binary(BinaryOp::Sub, subject, least, "offset");
-                (
-                    builder.binary(
-                        BinaryOp::And,
-                        offset,
-                        Int::new(width, !varying.unsigned()),
-                        "masked",
-                    ),
-                    Int::new(width, 0),
-                )
+                let mask = Int::new(width, !varying.unsigned());
+                (builder.binary(BinaryOp::And, offset, mask, "masked"), Int::new(width, 0))
             }
             Form::EitherOfTwo => {
                 let [one, other] =
@@ -116,12 +108,8 @@ fn one_test_for(cases: &[Int], known: KnownBits) -> Option<Form> {
     let (width, least, bits) = (cases[0].width(), cases[0], known.significant());
     let fills = |free: u32| Some(cases.len()) == 1_usize.checked_shl(free);
     let common = cases.iter().fold(u128::MAX, |common, case| common & case.unsigned());
-    let varying = Int::new(
-        width,
-        cases
-            .iter()
-            .fold(0, |varying, case| varying | case.unsigned().wrapping_sub(least.unsigned())),
-    );
+    let offsets = cases.iter().map(|case| case.unsigned().wrapping_sub(least.unsigned()));
+    let varying = Int::new(width, offsets.fold(0, |bits, offset| bits | offset));
     if common != 0 && fills(bits - common.count_ones()) {
         Some(Form::CommonBits { mask: Int::new(width, common), bits })
     } else if fills(varying.unsigned().count_ones()) {

@@ -78,10 +78,8 @@ impl Plan {
         let (module, width) = (&*builder.module, self.start.width());
         let (mut block, subject, default) =
             (module.block_of(switch), module[switch].operands[0], module[switch].blocks[0]);
-        let entries: Vec<(Inst, Value)> = module
-            .phis(default)
-            .filter_map(|phi| Some((phi, module[phi].incoming_from(block)?)))
-            .collect();
+        let entry_of = |phi: Inst| Some((phi, module[phi].incoming_from(block)?));
+        let entries: Vec<(Inst, Value)> = module.phis(default).filter_map(entry_of).collect();
         edges::open_up(builder.module, builder.log, block);
         let index = builder.binary(BinaryOp::Sub, subject, self.start, "index");
         let mut guard = |builder: &mut Builder<'_>, passes: Value, name| {
@@ -99,11 +97,8 @@ impl Plan {
         if checks_range {
             let inside =
                 builder.compare(Comparison::Ult, index, Int::wrapping(width, self.size), "inside");
-            guard(
-                &mut builder,
-                inside,
-                if checks_holes { "switch.hole_check" } else { "switch.lookup" },
-            );
+            let next_name = if checks_holes { "switch.hole_check" } else { "switch.lookup" };
+            guard(&mut builder, inside, next_name);
         }
         if checks_holes {
             let mask =
@@ -130,10 +125,9 @@ impl Plan {
             None
         };
         let mut entries = vec![hole; self.size as usize];
-        self.choice
-            .cases
-            .iter()
-            .for_each(|(case, constants)| entries[self.position(*case)] = Some(constants[column]));
+        for (case, constants) in &self.choice.cases {
+            entries[self.position(*case)] = Some(constants[column]);
+        }
         entries
     }
 
@@ -146,20 +140,16 @@ impl Plan {
         index: Value,
     ) -> (Table, Value) {
         let first = entries[0].expect("a table starts with a case, or with the default's constant");
-        let (ty, filled) = (
-            builder.module.type_of_constant(first),
-            entries.iter().map(|entry| entry.unwrap_or(first)),
-        );
+        let ty = builder.module.type_of_constant(first);
+        let filled = entries.iter().map(|entry| entry.unwrap_or(first));
         if filled.clone().all(|entry| entry == first) {
             return (Table::Single, builder.module.literal(first));
         }
         if let Some((start, step)) = straight_line(entries) {
             let index = builder.resize(index, ty.bits(), ZERO_EXTEND, "index");
             let scaled = builder.binary(BinaryOp::Mul, index, step, "scaled");
-            return (
-                Table::Linear { step, start },
-                builder.binary(BinaryOp::Add, scaled, start, "entry"),
-            );
+            let entry = builder.binary(BinaryOp::Add, scaled, start, "entry");
+            return (Table::Linear { step, start }, entry);
         }
         let packed = filled.clone().try_rfold(0_u64, |bits, entry| {
             Some(bits.unbounded_shl(ty.bits().into()) | u64::try_from(entry.bits()?).ok()?)
@@ -167,12 +157,10 @@ impl Plan {
         if let Some(bits) = packed.filter(|_| fits_register(ty, self.size.into())) {
             return (Table::Bitmap { bits }, read_bits(builder, bits, index, ty.bits()));
         }
-        let (module, array) =
-            (&mut *builder.module, Aggregate::Array { element: ty, length: self.size });
-        let (name, array) = (
-            format!("switch.table.{}", module[module.function_of(block)].name.as_text()),
-            module.aggregate(array),
-        );
+        let module = &mut *builder.module;
+        let array = Aggregate::Array { element: ty, length: self.size };
+        let name = format!("switch.table.{}", module[module.function_of(block)].name.as_text());
+        let array = module.aggregate(array);
         let variable = GlobalVariable {
             constant: true,
             unnamed_address: true,
@@ -188,12 +176,8 @@ impl Plan {
             builder.int(Int::new(64, 0)),
             builder.resize(index, 64, (CastOp::ZExt, flags), "index"),
         ];
-        let address = builder.emit(
-            Op::ElementPointer(array, Flag::InBounds.into()),
-            Type::Ptr,
-            operands,
-            "slot",
-        );
+        let op = Op::ElementPointer(array, Flag::InBounds.into());
+        let address = builder.emit(op, Type::Ptr, operands, "slot");
         (Table::Array(table), builder.emit(Op::Load(Box::default()), ty, [address], "entry"))
     }
 }
@@ -207,25 +191,20 @@ fn straight_line(entries: &[Option<Constant>]) -> Option<(Int, Int)> {
     let start = entries[0]?.as_int()?;
     let step = evaluate::binary(BinaryOp::Sub, entries[1]?.as_int()?, start)?;
     let at = |position: u128| {
-        Int::new(
-            start.width(),
-            step.unsigned().wrapping_mul(position).wrapping_add(start.unsigned()),
-        )
+        let value = step.unsigned().wrapping_mul(position).wrapping_add(start.unsigned());
+        Int::new(start.width(), value)
     };
-    entries
-        .iter()
-        .zip(0..)
-        .all(|(entry, position)| entry.is_none_or(|it| it == Constant::Int(at(position))))
-        .then_some((start, step))
+    let lies_on_line = |(entry, position): (&Option<Constant>, _)| {
+        entry.is_none_or(|it| it == Constant::Int(at(position)))
+    };
+    entries.iter().zip(0..).all(lies_on_line).then_some((start, step))
 }
 
 /// One field of an integer that is packed with fields of this width.
 fn read_bits(builder: &mut Builder<'_>, bits: u64, index: Value, width: u8) -> Value {
     let index = builder.resize(index, 64, ZERO_EXTEND, "index");
-    let (bits, count) = (
-        builder.int(Int::wrapping(64, bits)),
-        builder.binary(BinaryOp::Mul, index, Int::new(64, width.into()), "shift"),
-    );
+    let bits = builder.int(Int::wrapping(64, bits));
+    let count = builder.binary(BinaryOp::Mul, index, Int::new(64, width.into()), "shift");
     let shifted = builder.combine(BinaryOp::LShr, bits, count, "shifted");
     builder.resize(shifted, width, ZERO_EXTEND, "entry")
 }

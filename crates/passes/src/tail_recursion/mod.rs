@@ -151,10 +151,8 @@ fn make_loop(builder: &mut Builder<'_>, func: Func, sites: &[Site]) {
             BinaryOp::And => -1,
             _ => 0,
         };
-        let (phi, neutral) = (
-            new_phi(builder, header, ty, "accumulator"),
-            builder.int(Int::wrapping(ty.bits(), neutral)),
-        );
+        let phi = new_phi(builder, header, ty, "accumulator");
+        let neutral = builder.int(Int::wrapping(ty.bits(), neutral));
         builder.edit().add_incoming(phi, neutral, entry);
         (op, phi)
     });
@@ -180,12 +178,9 @@ fn make_loop(builder: &mut Builder<'_>, func: Func, sites: &[Site]) {
         }
     }
     if let Some((op, phi)) = accumulator {
-        for end in builder
-            .module
-            .insts_of(func)
-            .filter(|&it| builder.module[it].op == Op::Return)
-            .collect::<Vec<_>>()
-        {
+        let returns =
+            builder.module.insts_of(func).filter(|&it| builder.module[it].op == Op::Return);
+        for end in Vec::from_iter(returns) {
             builder.go_before(end);
             let total = builder.combine(op, phi.into(), builder.module[end].operands[0], "total");
             builder.edit().set_operand(Use::new(end, 0), total);

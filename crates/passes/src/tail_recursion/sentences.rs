@@ -55,11 +55,8 @@ impl Narrated for Event {
                 }
             }
             Event::RecursionKept { call, reason } => {
-                format!(
-                    "The recursive call{} stays: {}.",
-                    words.on_line(call),
-                    refusal(words, reason)
-                )
+                let why = refusal(words, reason);
+                format!("The recursive call{} stays: {why}.", words.on_line(call))
             }
         }
     }

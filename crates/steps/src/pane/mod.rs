@@ -48,7 +48,7 @@ pub enum Shape {
     Tree { parents: Vec<Option<usize>> },
     /// A list of names, each with a description in its one cell.
     Columns,
-    /// Each row has a cell for each column. Of a pinned row, the cell in `pinned_column` is what matters.
+    /// A row's text is its label, and then it has a cell for each column. Of a pinned row, the cell in `pinned_column` is what matters.
     Table { columns: Vec<String>, pinned_column: usize },
     /// A table of numbers, whose columns come in groups. A row without cells is a heading, and the rows
     /// after it form a further table.
@@ -104,6 +104,10 @@ impl Pane {
 
     pub fn anchored(self, anchor: Option<usize>) -> Pane {
         Pane { anchor: anchor.or(self.anchor), ..self }
+    }
+
+    pub fn with_shape(self, shape: Shape) -> Pane {
+        Pane { shape, ..self }
     }
 
     pub fn with_marks(self) -> Pane {

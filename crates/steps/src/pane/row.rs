@@ -123,6 +123,10 @@ impl Row {
         Row { note: Span::new(note, role), ..self }
     }
 
+    pub fn with_cells(self, cells: impl IntoIterator<Item = Vec<Span>>) -> Row {
+        Row { cells: cells.into_iter().collect(), ..self }
+    }
+
     pub fn with_note(self, note: Span) -> Row {
         Row { note, ..self }
     }

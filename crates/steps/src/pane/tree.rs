@@ -38,5 +38,5 @@ pub fn dominator_tree(
         let row = Row::new(scene.words.block(node.block)).noted(note(node), Role::Fact);
         rows.push(row.current(Some(node.block) == current).about(Spot::Block(node.block)));
     }
-    Pane { shape: Shape::Tree { parents }, ..Pane::new(title, rows) }
+    Pane::new(title, rows).with_shape(Shape::Tree { parents })
 }

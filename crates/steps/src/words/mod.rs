@@ -160,12 +160,17 @@ impl<'a> Words<'a> {
 
 /// "a, b and c", or "a, b, c and 5 more".
 pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    series(shortened(items), "and")
+}
+
+/// The first few items, and then "5 more" for the rest.
+pub fn shortened(items: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut items: Vec<String> = items.into_iter().collect();
     if items.len() > MAX_LISTED {
         let more = items.drain(MAX_LISTED - 1..).count();
         items.push(format!("{more} more"));
     }
-    series(items, "and")
+    items
 }
 
 /// What is spelt in the source's terms, if any of it could be.
@@ -180,10 +185,6 @@ pub fn agree<'w>(count: usize, one: &'w str, several: &'w str) -> &'w str {
 
 pub fn capitalized(text: &str) -> String {
     let mut characters = text.chars();
-    characters
-        .next()
-        .map(|first| first.to_ascii_uppercase())
-        .into_iter()
-        .chain(characters)
-        .collect()
+    let initial = characters.next().map(|first| first.to_ascii_uppercase());
+    initial.into_iter().chain(characters).collect()
 }

@@ -143,11 +143,8 @@ impl Words<'_> {
             Value::Global(global) => {
                 let name = self.printer.value(global).to_string();
                 // C's static local `count` in `f` is called `f.count`.
-                name.trim_start_matches('@')
-                    .rsplit('.')
-                    .find(|it| it.parse::<u32>().is_err())
-                    .unwrap_or(&name)
-                    .into()
+                let mut parts = name.trim_start_matches('@').rsplit('.');
+                parts.find(|it| it.parse::<u32>().is_err()).unwrap_or(&name).into()
             }
             _ if let Some(variable) = self.variable_holding(value) => variable,
             Value::Inst(inst) if depth > 0 => self

@@ -151,20 +151,14 @@ impl Writer<'_> {
                 format!("{callee}({})", commas(arguments))
             }
             (Op::Phi, _) => {
-                let entries = data
-                    .blocks
-                    .iter()
-                    .zip(parts)
-                    .map(|(from, it)| format!("{}: {it}", target(from)));
+                let pairs = data.blocks.iter().zip(parts);
+                let entries = pairs.map(|(from, it)| format!("{}: {it}", target(from)));
                 format!("phi({})", commas(entries))
             }
             (Op::Jump, _) => format!("goto {}", target(&data.blocks[0])),
             (Op::Branch, [condition]) => {
-                format!(
-                    "if {condition} goto {} else {}",
-                    target(&data.blocks[0]),
-                    target(&data.blocks[1])
-                )
+                let if_true = target(&data.blocks[0]);
+                format!("if {condition} goto {if_true} else {}", target(&data.blocks[1]))
             }
             (Op::Switch(_), [subject]) => {
                 format!("switch {subject} goto {}", commas(data.blocks.iter().map(target)))

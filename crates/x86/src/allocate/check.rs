@@ -120,11 +120,8 @@ impl Claims {
                 }
             } else {
                 self.define((to, result))?;
-                reads.extend(
-                    input
-                        .temps()
-                        .map(|temp| (allocation.place(temp, Point::before(position)), temp)),
-                );
+                let point = Point::before(position);
+                reads.extend(input.temps().map(|temp| (allocation.place(temp, point), temp)));
             }
         }
         names.keys().for_each(|&result| touched.extend(self.take_temp(result)));

@@ -89,11 +89,10 @@ impl<'a> Demands<'a> {
         let shareable = match inst.op {
             _ if !constraints.results.is_empty() => 0..0,
             Operation::Copy => {
-                return inst
-                    .results
-                    .iter()
-                    .zip(&inst.inputs)
-                    .for_each(|(&to, &from)| pair(to, from));
+                for (&to, &from) in inst.results.iter().zip(&inst.inputs) {
+                    pair(to, from);
+                }
+                return;
             }
             Operation::Arithmetic(op, _) if op.is_commutative() => 0..2,
             Operation::FloatArithmetic(FloatOp::Add | FloatOp::Mul, _) => 0..2,

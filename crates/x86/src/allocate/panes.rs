@@ -69,19 +69,13 @@ fn place(home: Home) -> String {
 fn registers(scene: &Scene<'_>, code: &Code) -> Pane {
     let allocating = scene.state.get::<Allocating>();
     let class = allocating.temp.map_or(Class::General, |temp| code.temps[temp].class);
-    let here: Vec<Temp> = allocating
-        .intervals
-        .iter()
-        .filter(|it| it.covers(allocating.point))
-        .map(|it| it.temp)
-        .collect();
+    let live = allocating.intervals.iter().filter(|it| it.covers(allocating.point));
+    let here: Vec<Temp> = live.map(|it| it.temp).collect();
     let rows = class.allocatable(scene.words.settings.registers).into_iter().map(|register| {
-        let mut pieces = allocating.pieces.values().filter(|it| it.1 == register);
-        let holder = here
-            .iter()
-            .copied()
-            .find(|&temp| allocating.home(temp) == Some(Home::Register(register)))
-            .or_else(|| Some(pieces.find(|it| it.0.covers(allocating.point))?.0.temp));
+        let mut pieces = allocating.pieces.values().filter(|(_, given)| *given == register);
+        let is_there = |&temp: &Temp| allocating.home(temp) == Some(Home::Register(register));
+        let piece = pieces.find(|(interval, _)| interval.covers(allocating.point));
+        let holder = here.iter().copied().find(is_there).or(piece.map(|(it, _)| it.temp));
         let row = match holder {
             Some(temp) => {
                 Row::new(format!("{:5} {}", register.to_string(), temp_name(&scene.words, temp)))
@@ -116,12 +110,7 @@ fn graph(scene: &Scene<'_>) -> Pane {
 }
 
 fn stack(scene: &Scene<'_>) -> Pane {
-    let names = scene
-        .state
-        .get::<Allocating>()
-        .stack
-        .iter()
-        .rev()
-        .map(|&temp| Row::new(temp_name(&scene.words, temp)));
+    let stack = &scene.state.get::<Allocating>().stack;
+    let names = stack.iter().rev().map(|&temp| Row::new(temp_name(&scene.words, temp)));
     Pane::new("Set aside, last first", names).or_else("nothing")
 }

@@ -151,8 +151,8 @@ impl Scan<'_> {
 
     /// The register whose heaviest holder is lightest, if that is lighter than the newcomer.
     fn lightest(&self, id: LifeId, usable: &[Register]) -> Option<Register> {
-        let (mut best, mut limit) =
-            (None, if self.is_modest(id) { 0 } else { self.lives[id].weight });
+        let mut best = None;
+        let mut limit = if self.is_modest(id) { 0 } else { self.lives[id].weight };
         for &register in usable {
             let holders = || self.in_the_way(register, id);
             if holders().all(|it| self.lives[it].weight < limit && !self.gives_way(id, it)) {

@@ -175,9 +175,7 @@ fn extent(words: &Words<'_>, scope: Scope) -> String {
 }
 
 fn hard_neighbours(Standing { neighbours, colours }: Standing) -> String {
-    format!(
-        "{} to choose from, and {} that cannot be set aside first",
-        count(colours, "register"),
-        count(neighbours, "neighbour")
-    )
+    let registers = count(colours, "register");
+    let others = count(neighbours, "neighbour");
+    format!("{registers} to choose from, and {others} that cannot be set aside first")
 }

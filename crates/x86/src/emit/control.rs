@@ -19,10 +19,8 @@ impl Writer<'_> {
     /// Writes an instruction, with the moves that the allocator and its constraints put around it.
     pub(super) fn step(&mut self, inst: &MachineInst) {
         for reload in self.allocation.reloads_before(self.position) {
-            self.transfer(
-                self.located(Place::Slot(reload.slot)),
-                Location::Register(reload.register),
-            );
+            let slot = self.located(Place::Slot(reload.slot));
+            self.transfer(slot, Location::Register(reload.register));
         }
         let constraints = inst.constraints();
         if !constraints.inputs.is_empty() {
@@ -37,10 +35,8 @@ impl Writer<'_> {
             self.take_from(&constraints.results, &inst.results);
         }
         for store in self.allocation.stores_after(self.position) {
-            self.transfer(
-                Location::Register(store.register),
-                self.located(Place::Slot(store.slot)),
-            );
+            let slot = self.located(Place::Slot(store.slot));
+            self.transfer(Location::Register(store.register), slot);
         }
     }
 

@@ -66,11 +66,8 @@ pub fn function(
     writer.find_shortcuts();
     let name = symbols.name(Symbol::Func(func));
     asm!(writer, ".balign {}", symbols.module[func].alignment.unwrap_or(1).max(16));
-    _ = write!(
-        writer.text,
-        "{}\t.type {name}, @function\n{name}:\n",
-        symbols.visibility(Symbol::Func(func))
-    );
+    let visibility = symbols.visibility(Symbol::Func(func));
+    _ = write!(writer.text, "{visibility}\t.type {name}, @function\n{name}:\n");
     if let Some(line) = source
         .and_then(|it| it.place_of(symbols.module[func].span))
         .filter(|_| code.stops.is_some())
@@ -87,10 +84,9 @@ pub fn function(
     let mut stop = None;
     let mut last_line = None;
     let blocks = writer.blocks_in_order();
-    let positions = blocks
-        .iter()
-        .enumerate()
-        .flat_map(|(at, block)| block.positions.clone().map(move |it| (at, it)));
+    let numbered = blocks.iter().enumerate();
+    let positions =
+        numbered.flat_map(|(at, block)| block.positions.clone().map(move |it| (at, it)));
     for (at, position) in positions.skip(1) {
         let (inst, start) = (&code.insts[position], writer.text.len());
         // The processor fetches code in aligned pieces, and a loop is fetched many times.
@@ -113,13 +109,9 @@ pub fn function(
         }
         if code.stops.is_some() && (is_stop || previous != Some(line)) {
             let first = if previous.is_none() { "prologue_end " } else { "" };
-            _ = writeln!(
-                heading,
-                "\t.loc {} {} 0 {first}is_stmt {}",
-                line.file_number,
-                line.number,
-                u8::from(is_stop || previous.is_none())
-            );
+            let (file, number) = (line.file_number, line.number);
+            let is_statement = u8::from(is_stop || previous.is_none());
+            _ = writeln!(heading, "\t.loc {file} {number} 0 {first}is_stmt {is_statement}");
         }
         writer.text.insert_str(start, &heading);
     }

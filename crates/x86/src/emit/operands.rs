@@ -122,11 +122,8 @@ impl Writer<'_> {
             Operand::Memory(_) => unreachable!("memory is read by the operation itself"),
             Operand::Address(address) => {
                 let memory = self.memory(address);
-                match memory
-                    .strip_prefix("(%")
-                    .and_then(|rest| rest.strip_suffix(')'))
-                    .filter(|it| !it.contains(','))
-                {
+                let inside = memory.strip_prefix("(%").and_then(|rest| rest.strip_suffix(')'));
+                match inside.filter(|it| !it.contains(',')) {
                     Some(register) if register == via.to_string() => {}
                     Some(register) => asm!(self, "movq %{register}, %{via}"),
                     None => asm!(self, "leaq {memory}, %{via}"),
@@ -142,12 +139,11 @@ impl Writer<'_> {
 
     /// The operand's own register, or `scratch` with the operand in it.
     pub(super) fn in_register(&mut self, operand: Operand, scratch: Register) -> Register {
-        self.register_of(operand).filter(|own| own.class() == scratch.class()).unwrap_or_else(
-            || {
-                self.load(operand, scratch);
-                scratch
-            },
-        )
+        if let Some(own) = self.register_of(operand).filter(|own| own.class() == scratch.class()) {
+            return own;
+        }
+        self.load(operand, scratch);
+        scratch
     }
 
     /// An operand as a register or memory.

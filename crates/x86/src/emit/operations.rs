@@ -32,25 +32,15 @@ impl Writer<'_> {
                 target
             }
             Operation::Sum(size) => {
-                asm!(
-                    self,
-                    "lea{} {}, {}",
-                    suffix(size.bytes()),
-                    self.reach(inputs[0]),
-                    target.part(size.bytes())
-                );
+                let address = self.reach(inputs[0]);
+                asm!(self, "lea{} {address}, {}", suffix(size.bytes()), target.part(size.bytes()));
                 target
             }
             Operation::Arithmetic(op, size) => self.arithmetic(op, size, inputs, target),
             Operation::Extend { signed: true, from, to: Size::Bits32 } => {
                 let bytes = usize::from(from / 8);
-                asm!(
-                    self,
-                    "movs{}l {}, {}",
-                    suffix(bytes),
-                    self.readable(inputs[0], bytes, Rax),
-                    target.part(4)
-                );
+                let narrow = self.readable(inputs[0], bytes, Rax);
+                asm!(self, "movs{}l {narrow}, {}", suffix(bytes), target.part(4));
                 target
             }
             Operation::Extend { signed, from, .. } => self.extend(inputs[0], signed, from, target),
@@ -81,12 +71,8 @@ impl Writer<'_> {
                     (test, moved, kept) = (test.negated(), kept, moved);
                 }
                 self.load(kept, target);
-                asm!(
-                    self,
-                    "cmov{}q {}, %{target}",
-                    condition_code(test),
-                    self.readable(moved, 8, R11)
-                );
+                let source = self.readable(moved, 8, R11);
+                asm!(self, "cmov{}q {source}, %{target}", condition_code(test));
                 target
             }
             Operation::FloatBits(op) => {
@@ -177,13 +163,8 @@ impl Writer<'_> {
             target = Rax;
         }
         if let (BinaryOp::Mul, Some(factor), true) = (op, Self::immediate(left, bytes), is_memory) {
-            asm!(
-                self,
-                "imul{} ${factor}, {}, {}",
-                suffix(bytes),
-                self.source(right, bytes, R11),
-                target.part(bytes)
-            );
+            let other = self.source(right, bytes, R11);
+            asm!(self, "imul{} ${factor}, {other}, {}", suffix(bytes), target.part(bytes));
             return target;
         }
         if self.in_one_instruction(op, bytes, left, right, target) {
@@ -231,13 +212,8 @@ impl Writer<'_> {
             return target;
         };
         self.load(inputs[0], target);
-        asm!(
-            self,
-            "{name}{} ${}, {}",
-            suffix(bytes),
-            count & (8 * bytes as i64 - 1),
-            target.part(bytes)
-        );
+        let masked = count & (8 * bytes as i64 - 1);
+        asm!(self, "{name}{} ${masked}, {}", suffix(bytes), target.part(bytes));
         target
     }
 
@@ -395,13 +371,8 @@ impl Writer<'_> {
         }
         let target = if holds(right) && !holds(left) { Xmm15 } else { target };
         self.load(left, target);
-        sse!(
-            self,
-            "{}{} {}, %{target}",
-            &op.to_string()[1..],
-            precision(ty),
-            self.readable(right, 8, Xmm14)
-        );
+        let source = self.readable(right, 8, Xmm14);
+        sse!(self, "{}{} {source}, %{target}", &op.to_string()[1..], precision(ty));
         target
     }
 

@@ -33,8 +33,8 @@ impl Writer<'_> {
             Form::Shift if !is_avx => self.put_vector(first, target, bytes),
             Form::Unary | Form::Shift => operands.push(self.in_vector(last, Xmm15, last_bytes)),
             Form::Blend => {
-                let (mask, if_false) =
-                    (self.in_vector(last, Xmm14, bytes), self.in_vector(first, Xmm15, bytes));
+                let mask = self.in_vector(last, Xmm14, bytes);
+                let if_false = self.in_vector(first, Xmm15, bytes);
                 operands.extend([mask, self.vector_source(inputs[1], bytes), if_false]);
             }
             _ if is_avx => {
@@ -54,12 +54,8 @@ impl Writer<'_> {
     pub(super) fn masked_store(&mut self, packed: &Packed, inputs: &[Operand]) {
         let mask = self.in_vector(inputs[0], Xmm14, packed.bytes);
         let value = self.in_vector(inputs[1], Xmm15, packed.bytes);
-        asm!(
-            self,
-            "v{} {value}, {mask}, {}",
-            packed.name,
-            self.vector_source(inputs[2], packed.bytes)
-        );
+        let address = self.vector_source(inputs[2], packed.bytes);
+        asm!(self, "v{} {value}, {mask}, {address}", packed.name);
     }
 
     pub(super) fn packed_constant(&mut self, words: &[u64], target: Register) -> Register {
@@ -125,11 +121,8 @@ impl Writer<'_> {
 
     pub(super) fn write_vector_pool(&mut self) {
         if !self.vector_pool.is_empty() {
-            _ = writeln!(
-                self.text,
-                "\t.pushsection .rodata\n\t.balign 32\n{}_wide:",
-                self.pool_label()
-            );
+            let label = self.pool_label();
+            _ = writeln!(self.text, "\t.pushsection .rodata\n\t.balign 32\n{label}_wide:");
             for words in std::mem::take(&mut self.vector_pool) {
                 asm!(self, ".quad {}", words.map(|word| format!("{word:#x}")).join(", "));
             }

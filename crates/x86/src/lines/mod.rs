@@ -34,16 +34,11 @@ impl Atoms {
     /// `lowered` still has a store for each assignment.
     pub fn of(lowered: &Module) -> Atoms {
         let effects = lowered.definitions().flat_map(|func| effects_in(lowered, func));
-        Atoms(
-            effects
-                .filter_map(|it| {
-                    Some((
-                        lowered.definition(*lowered[it].operands.first()?)?.span,
-                        lowered[it].span,
-                    ))
-                })
-                .collect(),
-        )
+        let spans = |effect: Inst| {
+            let data = &lowered[effect];
+            Some((lowered.definition(*data.operands.first()?)?.span, data.span))
+        };
+        Atoms(effects.filter_map(spans).collect())
     }
 }
 
@@ -72,11 +67,10 @@ pub fn stops(
         }
         (_, Operation::Return(_)) => Some(Key::Return),
         _ if module[origin].is_terminator() => None,
-        (Some(atoms), _) => atoms
-            .0
-            .get(&module[origin].span)
-            .filter(|effect| !surviving.contains(effect))
-            .map(|_| Key::StandIn),
+        (Some(atoms), _) => {
+            let effect = atoms.0.get(&module[origin].span);
+            effect.filter(|effect| !surviving.contains(effect)).map(|_| Key::StandIn)
+        }
     };
     let (mut stops, mut last_line, mut last_key) = (Vec::new(), None, None);
     // Where the code begins that is on this line, in this block, and after the last key instruction.

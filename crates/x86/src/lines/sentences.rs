@@ -41,11 +41,8 @@ impl Narrated for Event {
                     }
                     Key::NewLine => "is on another line than the code before it",
                 };
-                format!(
-                    "{} {why}, so the debugger gets a stop{}.",
-                    words.quote(inst),
-                    words.on_line(inst)
-                )
+                let quoted = words.quote(inst);
+                format!("{quoted} {why}, so the debugger gets a stop{}.", words.on_line(inst))
             }
             Event::NoStop { inst } => format!(
                 "The code{} that starts with {} has no effect that a programmer would see, so it gets no stop.",

@@ -15,11 +15,8 @@ impl Selector<'_> {
         match &data.op {
             _ if let Some(Tree::Rotation { value, count }) = tree => {
                 let inputs = [self.operand(value), Operand::Immediate(count)];
-                vec![self.make(
-                    Class::General,
-                    Operation::Rotate { leftward: true, size: size_for(ty.bits()) },
-                    inputs,
-                )]
+                let rotate = Operation::Rotate { leftward: true, size: size_for(ty.bits()) };
+                vec![self.make(Class::General, rotate, inputs)]
             }
             _ if let Some(Tree::ScaledSum { base, index, scale }) = tree => {
                 let (base, index) = (self.operand(base), self.operand(index));
@@ -32,11 +29,9 @@ impl Selector<'_> {
             }
             Op::Select => {
                 let (test, [left, right]) = self.condition(first);
-                let arms = self
-                    .parts(data.operands[1])
-                    .into_iter()
-                    .zip(self.parts(data.operands[2]))
-                    .zip(self.scalar_types(ty));
+                let if_true = self.parts(data.operands[1]);
+                let if_false = self.parts(data.operands[2]);
+                let arms = if_true.into_iter().zip(if_false).zip(self.scalar_types(ty));
                 let select = |((one, other), ty)| {
                     self.make(Class::of(ty), Operation::Select(test), [left, right, one, other])
                 };
@@ -49,10 +44,8 @@ impl Selector<'_> {
             }
             Op::InsertValue(path) => {
                 let mut parts = self.parts(first);
-                parts.splice(
-                    self.module.types().scalar_positions(ty, path),
-                    self.words(data.operands[1]),
-                );
+                let positions = self.module.types().scalar_positions(ty, path);
+                parts.splice(positions, self.words(data.operands[1]));
                 parts
             }
             Op::Freeze => self.parts(first),
@@ -169,11 +162,10 @@ impl Selector<'_> {
                 let int = Int::wrapping(from, bits);
                 Operand::Immediate(if signed { int.signed() as i64 } else { int.unsigned() as i64 })
             }
-            _ => self.make(
-                Class::General,
-                Operation::Extend { signed, from, to: Size::Bits64 },
-                [operand],
-            ),
+            _ => {
+                let extend = Operation::Extend { signed, from, to: Size::Bits64 };
+                self.make(Class::General, extend, [operand])
+            }
         }
     }
 
@@ -291,8 +283,8 @@ impl Selector<'_> {
     /// rounding, and doubled again afterwards.
     fn unsigned_to_float(&mut self, value: Operand, to: Type) -> Operand {
         let one = Operand::Immediate(1);
-        let (half, last_bit) =
-            (self.wide(BinaryOp::LShr, value, one), self.wide(BinaryOp::And, value, one));
+        let half = self.wide(BinaryOp::LShr, value, one);
+        let last_bit = self.wide(BinaryOp::And, value, one);
         let half = self.wide(BinaryOp::Or, half, last_bit);
         let (half, small) = (self.convert(half, Type::I64, to), self.convert(value, Type::I64, to));
         let large = self.float(FloatOp::Add, to, half, half);
@@ -305,8 +297,8 @@ impl Selector<'_> {
         let top_bit =
             Operand::Immediate(Float::new(from, 9_223_372_036_854_775_808.0).bits() as i64);
         let excess = self.float(FloatOp::Sub, from, value, top_bit);
-        let (plain, excess) =
-            (self.convert(value, from, Type::I64), self.convert(excess, from, Type::I64));
+        let plain = self.convert(value, from, Type::I64);
+        let excess = self.convert(excess, from, Type::I64);
         let was_large = self.wide(BinaryOp::AShr, plain, Operand::Immediate(63));
         let excess = self.wide(BinaryOp::And, excess, was_large);
         self.wide(BinaryOp::Or, plain, excess)

@@ -51,11 +51,8 @@ impl Selector<'_> {
         let old = self.load(place, 0, Type::Int(ty.bits()));
         let new = self.combine(op, ty, old, value);
         let found = self.locked(Operation::CompareExchange(ty), &[address, old, new], ty);
-        self.emit(
-            Operation::Branch(Test::Compare(Comparison::Eq, Size::Bits64), done, again),
-            [],
-            [found, old],
-        );
+        let unchanged = Test::Compare(Comparison::Eq, Size::Bits64);
+        self.emit(Operation::Branch(unchanged, done, again), [], [found, old]);
         self.emit(Operation::Label(done), [], []);
         found
     }

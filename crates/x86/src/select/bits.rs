@@ -46,10 +46,8 @@ impl Selector<'_> {
                 self.choose(Comparison::Slt, width, [left, ZERO], negated, left)
             }
             Intrinsic::ThreeWay(reading) => {
-                let (above, below) = (
-                    self.truth(less(reading), width, right, left),
-                    self.truth(less(reading), width, left, right),
-                );
+                let above = self.truth(less(reading), width, right, left);
+                let below = self.truth(less(reading), width, left, right);
                 self.binary(Sub, result.bits(), above, below)
             }
             Intrinsic::CountOnes => self.count_ones(left),
@@ -77,10 +75,8 @@ impl Selector<'_> {
             }
             Intrinsic::Saturating(op, reading) => {
                 let [wrapped, overflowed] = self.checked(op, reading, width, left, right);
-                let (least, greatest) = (
-                    number(Int::signed_min(width).unsigned()),
-                    number(Int::signed_max(width).unsigned()),
-                );
+                let least = number(Int::signed_min(width).unsigned());
+                let greatest = number(Int::signed_max(width).unsigned());
                 let limit = match (reading, op) {
                     (Unsigned, Add) => number(Int::mask(width)),
                     (Unsigned, _) => ZERO,
@@ -187,12 +183,8 @@ impl Selector<'_> {
             (Sub, Unsigned) => self.truth(Comparison::Ult, width, left, right),
             // The result moved away from `left` in the wrong direction.
             (Add | Sub, Signed) => {
-                let moved = self.truth(
-                    if op == Add { Comparison::Slt } else { Comparison::Sgt },
-                    width,
-                    result,
-                    left,
-                );
+                let test = if op == Add { Comparison::Slt } else { Comparison::Sgt };
+                let moved = self.truth(test, width, result, left);
                 let negative = self.truth(Comparison::Slt, width, right, ZERO);
                 self.wide(Xor, moved, negative)
             }
@@ -216,10 +208,8 @@ impl Selector<'_> {
         let divisor = self.choose(Comparison::Eq, width, [left, minus_one], ONE, divisor);
         let quotient =
             self.binary(if reading == Signed { SDiv } else { UDiv }, width, product, divisor);
-        let (differs, negates_least) = (
-            self.truth(Comparison::Ne, width, quotient, right),
-            self.truth(Comparison::Eq, width, right, least),
-        );
+        let differs = self.truth(Comparison::Ne, width, quotient, right);
+        let negates_least = self.truth(Comparison::Eq, width, right, least);
         let overflowed =
             self.choose(Comparison::Eq, width, [left, minus_one], negates_least, differs);
         self.choose(Comparison::Eq, width, [left, ZERO], ZERO, overflowed)

@@ -90,18 +90,15 @@ impl Selector<'_> {
         if module[self.func].signature.variadic {
             self.save_argument_registers(places);
         }
-        let registers = passed
-            .iter()
-            .flatten()
-            .filter_map(|it| if let Passed::In(register) = *it { Some(register) } else { None });
+        let registers = passed.iter().flatten().filter_map(|it| match *it {
+            Passed::In(register) => Some(register),
+            _ => None,
+        });
         let temps: IndexMap<Register, Temp> =
             registers.map(|register| (register, self.new_temp(register.class()))).collect();
         if !temps.is_empty() {
-            self.emit(
-                Operation::Receive(temps.keys().copied().collect()),
-                temps.values().copied(),
-                [],
-            );
+            let receive = Operation::Receive(temps.keys().copied().collect());
+            self.emit(receive, temps.values().copied(), []);
         }
 
         let incoming = Address::at(Base::Incoming, 0);
@@ -160,15 +157,10 @@ impl Selector<'_> {
             let attributes = &module.argument_attributes(inst, position);
             if let Some((size, alignment)) = self.copied_memory(attributes) {
                 self.align_arguments(alignment);
-                let (destination, source) = (
-                    self.displaced(area, places.stack(size, alignment) as i64),
-                    self.operand(value),
-                );
-                self.copy_memory(
-                    Operand::Address(destination),
-                    source,
-                    Operand::Immediate(size as i64),
-                );
+                let destination = self.displaced(area, places.stack(size, alignment) as i64);
+                let source = self.operand(value);
+                let bytes = Operand::Immediate(size as i64);
+                self.copy_memory(Operand::Address(destination), source, bytes);
                 continue;
             }
             let ty = module.type_of(value);
@@ -206,8 +198,8 @@ impl Selector<'_> {
         if data.is_tail_call() || (places.stack_bytes == 0 && self.can_jump(inst, call)) {
             // The callee has our own type, so its arguments fit where ours came. They were gathered
             // elsewhere first, since they may be made of ours.
-            let (ours, length) =
-                (Address::at(Base::Incoming, 0), Operand::Immediate(places.stack_bytes as i64));
+            let ours = Address::at(Base::Incoming, 0);
+            let length = Operand::Immediate(places.stack_bytes as i64);
             self.copy_memory(Operand::Address(ours), Operand::Address(area), length);
             self.emit(Operation::TailCall(site.into()), [], inputs);
             return Ok(Selection::TailCall);
@@ -276,35 +268,27 @@ impl Selector<'_> {
             returns_twice: false,
         };
         let temps: Vec<Temp> = results.iter().map(|&ty| self.new_temp(Class::of(ty))).collect();
-        self.emit(
-            Operation::Call(site.into()),
-            temps.iter().copied(),
-            inputs.iter().map(|it| it.0),
-        );
+        let operands = inputs.iter().map(|it| it.0);
+        self.emit(Operation::Call(site.into()), temps.iter().copied(), operands);
         temps.into_iter().map(Operand::Temp).collect()
     }
 
     fn result_registers(&self, inst: Inst, ty: Type) -> Outcome<Vec<Register>> {
         let mut places = Places::default();
-        let registers = self
-            .scalar_types(ty)
-            .into_iter()
-            .map(|ty| places.register(Class::of(ty), Class::for_results));
+        let types = self.scalar_types(ty).into_iter();
+        let registers = types.map(|ty| places.register(Class::of(ty), Class::for_results));
         registers.collect::<Option<_>>().ok_or_else(|| {
-            Diagnostic::new(
-                self.module[inst].span,
-                "phistep does not support results that need more than two registers of a kind",
-            )
+            let message =
+                "phistep does not support results that need more than two registers of a kind";
+            Diagnostic::new(self.module[inst].span, message)
         })
     }
 
     pub(super) fn give_back(&mut self, inst: Inst) -> Outcome<()> {
         let module = self.module;
         // A function that writes its result through a pointer returns that pointer.
-        let destination = module
-            .params(self.func)
-            .iter()
-            .find(|&&it| module[it].attributes.struct_return.is_some());
+        let mut params = module.params(self.func).iter();
+        let destination = params.find(|&&it| module[it].attributes.struct_return.is_some());
         let result =
             module[inst].operands.first().copied().or(destination.map(|&param| param.into()));
         let registers =

@@ -46,11 +46,8 @@ impl Selector<'_> {
         let mut how = Selection::Plain;
         if data.op == Op::Branch {
             let (test, operands) = self.condition(data.operands[0]);
-            self.emit(
-                Operation::Branch(test, edges[&data.blocks[0]], edges[&data.blocks[1]]),
-                [],
-                operands,
-            );
+            let branch = Operation::Branch(test, edges[&data.blocks[0]], edges[&data.blocks[1]]);
+            self.emit(branch, [], operands);
         } else if module.type_of(data.operands[0]).bits() > 64 {
             self.wide_switch(inst, &edges);
         } else {
@@ -93,12 +90,8 @@ impl Selector<'_> {
         let mut labels = Vec::new();
         for to in targets {
             let (phis, values) = self.phi_copies(from, to);
-            let known = self
-                .code
-                .addressed
-                .iter()
-                .find(|&&(block, _)| block == to)
-                .map(|&(_, label)| label);
+            let mut addressed = self.code.addressed.iter();
+            let known = addressed.find(|&&(block, _)| block == to).map(|&(_, label)| label);
             let label = known.unwrap_or_else(|| {
                 let label =
                     if phis.is_empty() { self.label_of(to) } else { self.label_between(from, to) };
@@ -125,11 +118,8 @@ impl Selector<'_> {
         self.emit(Operation::JumpTo(labels.into()), [], [address]);
         for (to, label, phis) in new_entrances {
             self.emit(Operation::Label(label), [], []);
-            self.emit(
-                Operation::Copy,
-                phis,
-                self.entrances[&to].clone().into_iter().map(Operand::Temp),
-            );
+            let entering = self.entrances[&to].clone().into_iter().map(Operand::Temp);
+            self.emit(Operation::Copy, phis, entering);
             let target = self.label_of(to);
             self.emit(Operation::Jump(target), [], []);
         }
@@ -140,12 +130,8 @@ impl Selector<'_> {
         let data = &self.module[inst];
         let subject = self.parts(data.operands[0]);
         for (case, to) in data.cases() {
-            let hit = self.compare_wide(
-                Comparison::Eq,
-                case.width().into(),
-                &subject,
-                &wide::words(case),
-            );
+            let words = wide::words(case);
+            let hit = self.compare_wide(Comparison::Eq, case.width().into(), &subject, &words);
             self.leave_if(self.module.block_of(inst), Comparison::Ne, hit, 0, edges[&to]);
         }
         self.emit(Operation::Jump(edges[&data.blocks[0]]), [], []);
@@ -195,11 +181,9 @@ impl Selector<'_> {
                 self.emit(Operation::JumpTable(table.into()), [], [index]);
             }
             [(value, label)] => {
-                self.emit(
-                    Operation::Branch(Test::Compare(Comparison::Eq, Size::Bits64), label, default),
-                    [],
-                    [subject, Operand::Immediate(value)],
-                );
+                let branch =
+                    Operation::Branch(Test::Compare(Comparison::Eq, Size::Bits64), label, default);
+                self.emit(branch, [], [subject, Operand::Immediate(value)]);
             }
             [(value, label), ref rest @ ..] if cases.len() < MIN_TABLE_CASES => {
                 self.leave_if(block, Comparison::Eq, subject, value, label);
@@ -226,11 +210,8 @@ impl Selector<'_> {
         target: Label,
     ) {
         let otherwise = self.label_between(block, block);
-        self.emit(
-            Operation::Branch(Test::Compare(test, Size::Bits64), target, otherwise),
-            [],
-            [left, Operand::Immediate(right)],
-        );
+        let branch = Operation::Branch(Test::Compare(test, Size::Bits64), target, otherwise);
+        self.emit(branch, [], [left, Operand::Immediate(right)]);
         self.emit(Operation::Label(otherwise), [], []);
     }
 }

@@ -69,17 +69,14 @@ impl Selector<'_> {
 
     fn unsigned_quotient(&mut self, dividend: Operand, divisor: Int) -> Operand {
         if divisor.width() <= 32 {
-            return self.high_half(
-                false,
-                dividend,
-                (Int::mask(64) / divisor.unsigned() + 1) as i64,
-            );
+            let reciprocal = (Int::mask(64) / divisor.unsigned() + 1) as i64;
+            return self.high_half(false, dividend, reciprocal);
         }
         // What an even divisor shifts out of the dividend makes room for the multiplier's top bit.
         let zeros = i64::from(divisor.trailing_zeros());
         if zeros > 0 {
-            let (odd, shifted) =
-                (divisor.unsigned() >> zeros, self.wide(LShr, dividend, Immediate(zeros)));
+            let odd = divisor.unsigned() >> zeros;
+            let shifted = self.wide(LShr, dividend, Immediate(zeros));
             let bits = bits_to_hold(odd);
             let high = self.high_half(false, shifted, ((1 << (63 + bits)) / odd + 1) as i64);
             return self.wide(LShr, high, Immediate(bits - 1));
@@ -96,8 +93,8 @@ impl Selector<'_> {
 
     /// A shift rounds down and a division toward zero, so a negative dividend needs correcting.
     fn signed_quotient(&mut self, dividend: Operand, divisor: Int) -> Operand {
-        let (size, sign) =
-            (divisor.signed().unsigned_abs(), self.wide(AShr, dividend, Immediate(63)));
+        let size = divisor.signed().unsigned_abs();
+        let sign = self.wide(AShr, dividend, Immediate(63));
         let bits = bits_to_hold(size);
         let multiplier = |precision: i64| ((1_u128 << (precision + bits)) / size + 1) as i64;
         let quotient = if size.is_power_of_two() {
@@ -119,11 +116,8 @@ impl Selector<'_> {
     }
 
     fn high_half(&mut self, signed: bool, value: Operand, multiplier: i64) -> Operand {
-        self.make(
-            Class::General,
-            Operation::MultiplyHigh { signed },
-            [Immediate(multiplier), value],
-        )
+        let multiply = Operation::MultiplyHigh { signed };
+        self.make(Class::General, multiply, [Immediate(multiplier), value])
     }
 }
 

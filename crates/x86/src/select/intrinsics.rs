@@ -35,11 +35,8 @@ impl Selector<'_> {
             }
             Intrinsic::ObjectSize => {
                 let wants_greatest = inputs[1] == Operand::Immediate(0);
-                parts.push(self.extend(
-                    Operand::Immediate(-i64::from(wants_greatest)),
-                    false,
-                    data.ty.bits(),
-                ));
+                let limit = Operand::Immediate(-i64::from(wants_greatest));
+                parts.push(self.extend(limit, false, data.ty.bits()));
             }
             Intrinsic::Mask => parts.push(self.wide(BinaryOp::And, inputs[0], inputs[1])),
             Intrinsic::Trap => self.emit(Operation::Unreachable, [], []),
@@ -77,11 +74,8 @@ impl Selector<'_> {
                     ["__powidf2", "__powisf2"]
                 };
                 let arguments = [(inputs[0], data.ty), (inputs[1], Type::I32)];
-                parts = self.call_routine(
-                    names[usize::from(data.ty == Type::Float)],
-                    &arguments,
-                    &[data.ty],
-                );
+                let routine = names[usize::from(data.ty == Type::Float)];
+                parts = self.call_routine(routine, &arguments, &[data.ty]);
             }
             Intrinsic::SplitFraction => {
                 parts = self.split(["modf", "modff"], inputs[0], first_type, first_type)
@@ -186,8 +180,8 @@ impl Selector<'_> {
     /// C's `sqrt` sets `errno` for a negative number, so the library is still called for that.
     pub(super) fn checked_square_root(&mut self, call: Inst) {
         let (ty, block) = (self.module[call].ty, self.module.block_of(call));
-        let (number, result) =
-            (self.operand(self.module[call].operands[0]), self.temps_of(call.into()));
+        let number = self.operand(self.module[call].operands[0]);
+        let result = self.temps_of(call.into());
         let [usual, rare, after] = [(); 3].map(|()| self.label_between(block, block));
         // The allocator is not to weigh that call as a part of any loop.
         self.code.nests[rare].clear();
@@ -208,19 +202,14 @@ impl Selector<'_> {
 
     fn float_class(&mut self, number: Operand, ty: Type, mask: u64) -> Operand {
         let bits = self.extend(number, false, ty.bits());
-        float_classes(ty).filter(|(bit, _)| mask >> bit & 1 == 1).fold(
-            Operand::Immediate(0),
-            |so_far, (_, patterns)| {
-                let offset =
-                    self.wide(BinaryOp::Sub, bits, Operand::Immediate(*patterns.start() as i64));
-                let inside = self.truth(
-                    Comparison::Ule,
-                    64,
-                    offset,
-                    Operand::Immediate((patterns.end() - patterns.start()) as i64),
-                );
-                self.wide(BinaryOp::Or, so_far, inside)
-            },
-        )
+        let mut is_in_any = Operand::Immediate(0);
+        for (_, patterns) in float_classes(ty).filter(|(bit, _)| mask >> bit & 1 == 1) {
+            let (first, last) = (*patterns.start(), *patterns.end());
+            let offset = self.wide(BinaryOp::Sub, bits, Operand::Immediate(first as i64));
+            let length = Operand::Immediate((last - first) as i64);
+            let inside = self.truth(Comparison::Ule, 64, offset, length);
+            is_in_any = self.wide(BinaryOp::Or, is_in_any, inside);
+        }
+        is_in_any
     }
 }

@@ -24,15 +24,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn grow_stack(&mut self, inst: Inst, ty: Type, alignment: Option<u64>) {
-        let count = self.module[inst]
-            .operands
-            .first()
-            .map_or(Operand::Immediate(1), |&count| self.operand(count));
-        let bytes = self.wide(
-            BinaryOp::Mul,
-            count,
-            Operand::Immediate(self.module.types().size(ty) as i64),
-        );
+        let written = self.module[inst].operands.first();
+        let count = written.map_or(Operand::Immediate(1), |&count| self.operand(count));
+        let element_size = Operand::Immediate(self.module.types().size(ty) as i64);
+        let bytes = self.wide(BinaryOp::Mul, count, element_size);
         let alignment = alignment.unwrap_or(1).max(STACK_ALIGNMENT);
         let address = self.make(Class::General, Operation::GrowStack { alignment }, [bytes]);
         self.define(inst.into(), &[address]);
@@ -155,11 +150,8 @@ impl Selector<'_> {
         } else {
             operand
         };
-        self.emit(
-            Operation::Update(op, self.module.type_of(value)),
-            [],
-            [Operand::Address(address), operand],
-        );
+        let update = Operation::Update(op, self.module.type_of(value));
+        self.emit(update, [], [Operand::Address(address), operand]);
     }
 
     /// An integer of 3, 5, 6 or 7 bytes is read in pieces.
@@ -168,10 +160,8 @@ impl Selector<'_> {
         let Some((first, rest)) = split(ty) else {
             return self.make(Class::of(ty), Operation::Load(ty), [address]);
         };
-        let (low, high) = (
-            self.load(base, offset, first),
-            self.load(base, offset + first.stored_bytes() as u64, rest),
-        );
+        let low = self.load(base, offset, first);
+        let high = self.load(base, offset + first.stored_bytes() as u64, rest);
         let high = self.wide(BinaryOp::Shl, high, Operand::Immediate(first.bits().into()));
         self.wide(BinaryOp::Or, low, high)
     }

@@ -59,11 +59,9 @@ pub(crate) fn module(
     settings: &Settings,
     log: &mut Log,
 ) -> Result<Vec<(Func, Code)>, Diagnostic> {
-    module
-        .definitions()
-        .filter(|&func| symbols::is_emitted(module, Symbol::Func(func)))
-        .map(|func| Ok((func, function(module, analyses, func, settings, log)?)))
-        .collect()
+    let emitted =
+        module.definitions().filter(|&func| symbols::is_emitted(module, Symbol::Func(func)));
+    emitted.map(|func| Ok((func, function(module, analyses, func, settings, log)?))).collect()
 }
 
 /// A loop inside so many others counts as a part of the one around it.
@@ -127,16 +125,10 @@ pub fn function(
         }
     }
     let code = selector.code;
-    if code
-        .slots
-        .iter()
-        .fold(code.outgoing_bytes, |total, (_, slot)| total.saturating_add(slot.size))
-        > Types::MAX_SIZE
-    {
-        return Err(Diagnostic::new(
-            module[func].span,
-            "this function's variables need more than 1 GiB of stack",
-        ));
+    let sizes = code.slots.iter().map(|(_, slot)| slot.size);
+    if sizes.fold(code.outgoing_bytes, u64::saturating_add) > Types::MAX_SIZE {
+        let message = "this function's variables need more than 1 GiB of stack";
+        return Err(Diagnostic::new(module[func].span, message));
     }
     Ok(code)
 }
@@ -314,10 +306,8 @@ impl Selector<'_> {
                 value: Some(value),
             };
             let types = self.scalar_types(self.held_type(value));
-            self.temps.insert(
-                value,
-                types.into_iter().map(|ty| self.code.temps.push(info(ty))).collect(),
-            );
+            let temps = types.into_iter().map(|ty| self.code.temps.push(info(ty))).collect();
+            self.temps.insert(value, temps);
         }
         self.temps[&value].clone()
     }
@@ -329,10 +319,8 @@ impl Selector<'_> {
         if self.is_packed(value) {
             return self.define_packed(value, parts);
         }
-        let class = self
-            .scalar_types(self.module.type_of(value))
-            .first()
-            .map_or(Class::General, |&ty| Class::of(ty));
+        let types = self.scalar_types(self.module.type_of(value));
+        let class = types.first().map_or(Class::General, |&ty| Class::of(ty));
         match *parts {
             [] => {}
             [Operand::Temp(temp)]
@@ -380,8 +368,8 @@ impl Selector<'_> {
                 self.symbol_address(symbol, offset)
             }
             Constant::Relative { target, offset, table } => {
-                let (target, table) =
-                    (self.symbol_address(target, offset.into()), self.symbol_address(table, 0));
+                let target = self.symbol_address(target, offset.into());
+                let table = self.symbol_address(table, 0);
                 let distance = self.wide(BinaryOp::Sub, target, table);
                 self.extend(distance, false, 32)
             }

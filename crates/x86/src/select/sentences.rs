@@ -72,11 +72,8 @@ impl Narrated for Event {
 }
 
 pub fn temp_name(words: &Words<'_>, temp: Temp) -> String {
-    words
-        .state
-        .get::<Selected>()
-        .code()
-        .map_or(String::new(), |code| code.temp_name(&words.printer, temp))
+    let selected = words.state.get::<Selected>().code();
+    selected.map_or(String::new(), |code| code.temp_name(&words.printer, temp))
 }
 
 fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition) -> String {

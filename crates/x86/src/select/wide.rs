@@ -48,11 +48,8 @@ impl Selector<'_> {
                     ["__floatuntidf", "__floatuntisf"]
                 };
                 let whole = self.resize(&inputs[0], width, 128, op == CastOp::SiToFp);
-                self.call_routine(
-                    names[usize::from(data.ty == Type::Float)],
-                    &as_arguments(&whole),
-                    &[data.ty],
-                )
+                let routine = names[usize::from(data.ty == Type::Float)];
+                self.call_routine(routine, &as_arguments(&whole), &[data.ty])
             }
             Op::Cast(op, _) => {
                 self.resize(&inputs[0], width, self.width_of(data.ty), op == CastOp::SExt)
@@ -70,23 +67,16 @@ impl Selector<'_> {
         to: Type,
     ) -> Words {
         if to.bits() <= 64 {
-            return vec![self.cast(
-                if reading == Signed { CastOp::FpToSi } else { CastOp::FpToUi },
-                value,
-                from,
-                to,
-            )];
+            let conversion = if reading == Signed { CastOp::FpToSi } else { CastOp::FpToUi };
+            return vec![self.cast(conversion, value, from, to)];
         }
         let names = if reading == Signed {
             ["__fixdfti", "__fixsfti"]
         } else {
             ["__fixunsdfti", "__fixunssfti"]
         };
-        let whole = self.call_routine(
-            names[usize::from(from == Type::Float)],
-            &[(value, from)],
-            &[Type::I64; 2],
-        );
+        let routine = names[usize::from(from == Type::Float)];
+        let whole = self.call_routine(routine, &[(value, from)], &[Type::I64; 2]);
         self.cut(whole, to.bits().into())
     }
 
@@ -132,11 +122,8 @@ impl Selector<'_> {
                 vec![low, self.wide(op, high, carry)]
             }
             Mul => {
-                let mut high = self.make(
-                    Class::General,
-                    Operation::MultiplyHigh { signed: false },
-                    [left[0], right[0]],
-                );
+                let multiply = Operation::MultiplyHigh { signed: false };
+                let mut high = self.make(Class::General, multiply, [left[0], right[0]]);
                 for (one, other) in [(left[0], right[1]), (left[1], right[0])] {
                     let cross = self.wide(Mul, one, other);
                     high = self.add(high, cross);
@@ -174,10 +161,8 @@ impl Selector<'_> {
         for pair in padded[skipped..].windows(2).take(length) {
             let mut word = pair[0];
             if within > 0 {
-                let (low, high) = (
-                    self.wide(LShr, pair[0], number(within)),
-                    self.wide(Shl, pair[1], number(64 - within)),
-                );
+                let low = self.wide(LShr, pair[0], number(within));
+                let high = self.wide(Shl, pair[1], number(64 - within));
                 word = self.wide(Or, low, high);
             }
             result.push(word);
@@ -221,8 +206,8 @@ impl Selector<'_> {
     pub(super) fn wide_intrinsic(&mut self, intrinsic: Intrinsic, call: Inst) -> Option<Words> {
         let arguments = self.module[call].arguments();
         let width = Some(self.width_of(self.module.type_of(arguments[0]))).filter(|&it| it > 64)?;
-        let (left, right) =
-            (&self.parts(arguments[0]), &self.parts(arguments[arguments.len() - 1]));
+        let left = &self.parts(arguments[0]);
+        let right = &self.parts(arguments[arguments.len() - 1]);
         let top = bits_in_top_word(width);
         Some(match intrinsic {
             Intrinsic::Checked(op, reading) => {
@@ -279,29 +264,21 @@ impl Selector<'_> {
             (Add, Unsigned) => self.compare_wide(Comparison::Ult, width, result, left),
             (Sub, Unsigned) => self.compare_wide(Comparison::Ult, width, left, right),
             (Add | Sub, Signed) => {
-                let moved = self.compare_wide(
-                    if op == Add { Comparison::Slt } else { Comparison::Sgt },
-                    width,
-                    result,
-                    left,
-                );
+                let test = if op == Add { Comparison::Slt } else { Comparison::Sgt };
+                let moved = self.compare_wide(test, width, result, left);
                 let is_negative = self.compare_wide(Comparison::Slt, width, right, &[ZERO; 2]);
                 self.wide(Xor, moved, is_negative)
             }
             _ => {
                 let is_zero = self.compare_wide(Comparison::Eq, width, left, &[ZERO; 2]);
                 let divisor = self.pick(is_zero, &[ONE, ZERO], left);
-                let quotient = self.binary_wide(
-                    if reading == Signed { SDiv } else { UDiv },
-                    width,
-                    result,
-                    &divisor,
-                );
+                let divide = if reading == Signed { SDiv } else { UDiv };
+                let quotient = self.binary_wide(divide, width, result, &divisor);
                 let mut overflowed = self.compare_wide(Comparison::Ne, width, &quotient, right);
                 if reading == Signed {
                     // Dividing by -1 wraps just as multiplying by it did.
-                    let (minus_one, least) =
-                        (Int::wrapping(width as u8, -1), Int::signed_min(width as u8));
+                    let minus_one = Int::wrapping(width as u8, -1);
+                    let least = Int::signed_min(width as u8);
                     let negates = self.compare_wide(Comparison::Eq, width, left, &words(minus_one));
                     let is_least = self.compare_wide(Comparison::Eq, width, right, &words(least));
                     overflowed = self.pick(negates, &[is_least], &[overflowed])[0];

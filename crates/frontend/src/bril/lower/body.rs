@@ -144,11 +144,8 @@ impl<'a, 'p> Body<'a, 'p> {
         let mut arguments = Vec::new();
         for ((name, ty), position) in self.function.params.iter().zip(1..) {
             let position = self.int(Type::I64, position);
-            arguments.push(self.call_routine(
-                routine_for_argument(*ty),
-                &[list, position, line],
-                &name.text,
-            ));
+            let routine = routine_for_argument(*ty);
+            arguments.push(self.call_routine(routine, &[list, position, line], &name.text));
         }
         arguments
     }
@@ -160,8 +157,8 @@ impl<'a, 'p> Body<'a, 'p> {
 
     /// Goes on only if `failed` is false. Otherwise `stop` ends the program.
     pub(super) fn stop_if(&mut self, failed: Value, name: &str, stop: impl FnOnce(&mut Self)) {
-        let (trap, passed) =
-            (self.block(&format!("{name}.trap")), self.block(&format!("{name}.ok")));
+        let trap = self.block(&format!("{name}.trap"));
+        let passed = self.block(&format!("{name}.ok"));
         self.terminate(Op::Branch, Some(failed), [trap, passed]);
         self.enter(trap);
         stop(self);

@@ -63,11 +63,7 @@ impl Body<'_, '_> {
             return None;
         }
         let one = self.int(Type::I64, 1);
-        Some(self.emit(
-            Op::ElementPointer(Type::I64, Flags::new()),
-            Type::Ptr,
-            &[address, one],
-            "flag",
-        ))
+        let op = Op::ElementPointer(Type::I64, Flags::new());
+        Some(self.emit(op, Type::Ptr, &[address, one], "flag"))
     }
 }

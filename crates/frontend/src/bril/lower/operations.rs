@@ -125,12 +125,8 @@ impl Body<'_, '_> {
     }
 
     fn binary(&mut self, op: BinaryOp, left: Value, right: Value, name: &str) -> Value {
-        self.emit(
-            Op::Binary(op, Flags::new()),
-            self.shared.module.type_of(left),
-            &[left, right],
-            name,
-        )
+        let ty = self.shared.module.type_of(left);
+        self.emit(Op::Binary(op, Flags::new()), ty, &[left, right], name)
     }
 
     pub(super) fn compare(
@@ -153,12 +149,8 @@ impl Body<'_, '_> {
     ) -> Value {
         let params = arguments.iter().map(|&it| self.shared.module.type_of(it)).collect();
         let signature = Signature { result, params, variadic: false };
-        let func = self.shared.external(Function::new(
-            Name::text(callee),
-            Linkage::External,
-            signature,
-            Span::NONE,
-        ));
+        let heading = Function::new(Name::text(callee), Linkage::External, signature, Span::NONE);
+        let func = self.shared.external(heading);
         self.call(func, arguments, name)
     }
 }

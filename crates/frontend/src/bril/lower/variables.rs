@@ -114,8 +114,8 @@ impl Body<'_, '_> {
 
     fn require(&mut self, slot: Slot, least: Holds, name: &str) {
         let Some(holds) = slot.holds else { return };
-        let (holds, least) =
-            (self.load(holds, Type::I8, "holds"), self.int(Type::I8, least as i64));
+        let holds = self.load(holds, Type::I8, "holds");
+        let least = self.int(Type::I8, least as i64);
         let failed = self.emit(Op::Compare(Comparison::Ult), Type::BOOL, &[holds, least], "lacks");
         let message =
             format!("`{name}` in `@{}` is used, but has no value", self.function.name.text);
@@ -140,14 +140,11 @@ impl Body<'_, '_> {
         let address = self.reserve(&format!("{variable}{ending}.addr"), ty);
         let mut slot = Slot { address: address.into(), ty, holds: None };
         if self.shared.rigour != Rigour::Plain {
-            let (holds, nothing) =
-                (self.reserve("holds", Type::I8), self.int(Type::I8, Holds::Nothing as i64));
-            let store = Instruction::new(
-                Op::Store(Box::default()),
-                Type::Void,
-                [nothing, holds.into()],
-                self.span,
-            );
+            let holds = self.reserve("holds", Type::I8);
+            let nothing = self.int(Type::I8, Holds::Nothing as i64);
+            let operands = [nothing, holds.into()];
+            let store =
+                Instruction::new(Op::Store(Box::default()), Type::Void, operands, self.span);
             self.shared.module.edit().insert(store, Place::After(holds));
             slot.holds = Some(holds.into());
         }

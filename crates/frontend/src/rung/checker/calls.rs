@@ -32,10 +32,8 @@ impl Checker<'_> {
             Ty::Function(ty) => ty.clone(),
             Ty::Never => return Ok((callee.kind, Ty::Never)),
             other => {
-                return Err(Diagnostic::new(
-                    callee.span,
-                    format!("only a function can be called, not `{other}`"),
-                ));
+                let message = format!("only a function can be called, not `{other}`");
+                return Err(Diagnostic::new(callee.span, message));
             }
         };
         require_count(ty.params.len(), arguments, span)
@@ -65,22 +63,18 @@ impl Checker<'_> {
             return Err(Diagnostic::new(place.span, message));
         }
         if !matches!(root(&place).kind, Kind::Local(_) | Kind::Data(_)) {
-            return Err(Diagnostic::new(
-                place.span,
-                "a reference needs a variable, or part of one",
-            )
-            .help("give this value a name with `let` first"));
+            let message = "a reference needs a variable, or part of one";
+            return Err(Diagnostic::new(place.span, message)
+                .help("give this value a name with `let` first"));
         }
         let passed_on = matches!(place.kind, Kind::Local(id)
             if matches!(self.scope.locals[id].kind, LocalKind::Reference { .. }));
         if sign.map_or(!passed_on, |mutable| passing == Passing::Mutable && !mutable) {
             let before = Span::new(argument.span.start()..place.span.start());
-            return Err(Diagnostic::new(
-                argument.span,
-                format!("the parameter is `{passing}{wanted}`"),
-            )
-            .fix(
-                format!("write `{}`", passing.to_string().trim()),
+            let message = format!("the parameter is `{passing}{wanted}`");
+            let advice = format!("write `{}`", passing.to_string().trim());
+            return Err(Diagnostic::new(argument.span, message).fix(
+                advice,
                 before,
                 passing.to_string(),
             ));
@@ -114,10 +108,8 @@ impl Checker<'_> {
                 (Builtin::Len, _) => "an array",
                 _ => "`int`, `bool` and `str`",
             };
-            Err(Diagnostic::new(
-                argument.span,
-                format!("`{builtin}` takes {wanted}, not `{}`", argument.ty),
-            ))
+            let message = format!("`{builtin}` takes {wanted}, not `{}`", argument.ty);
+            Err(Diagnostic::new(argument.span, message))
         });
         Ok((Kind::Builtin(builtin, arguments.collect::<Checked<_>>()?), result))
     }

@@ -122,11 +122,8 @@ impl Checker<'_> {
         let (over, ty, kind) = match over {
             Over::Range { start, end, includes_end } => {
                 let (start, end) = (self.expect(start, &Ty::Int)?, self.expect(end, &Ty::Int)?);
-                (
-                    Over::Range { start, end, includes_end: *includes_end },
-                    Ty::Int,
-                    LocalKind::LoopCounter,
-                )
+                let over = Over::Range { start, end, includes_end: *includes_end };
+                (over, Ty::Int, LocalKind::LoopCounter)
             }
             Over::Elements(written) => {
                 let array = match &written.kind {
@@ -150,11 +147,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn loop_jump(&mut self, jump: Kind, span: Span) -> Typed {
-        let breaks = self
-            .scope
-            .loops
-            .last_mut()
-            .ok_or_else(|| Diagnostic::new(span, "this is not inside a loop"))?;
+        let innermost = self.scope.loops.last_mut();
+        let breaks = innermost.ok_or_else(|| Diagnostic::new(span, "this is not inside a loop"))?;
         *breaks |= matches!(jump, Kind::Break);
         Ok((jump, Ty::Never))
     }

@@ -159,11 +159,9 @@ impl Checker<'_> {
 pub(super) fn result_of(operator: Operator, left: &Expr, right: &Expr) -> Checked<Ty> {
     let either = if left.ty == Ty::Never { &right.ty } else { &left.ty };
     if *either == Ty::Str {
-        return Err(Diagnostic::new(
-            operator.span,
-            "Rung has no operators on `str`; write an `int` for each meaning",
-        )
-        .help("a `str` can only be passed on and printed"));
+        let message = "Rung has no operators on `str`; write an `int` for each meaning";
+        return Err(Diagnostic::new(operator.span, message)
+            .help("a `str` can only be passed on and printed"));
     }
     let int_or_bool = if *either == Ty::Bool { Ty::Bool } else { Ty::Int };
     let (operands, result) = match operator.kind.meaning() {

@@ -34,12 +34,8 @@ impl Checker<'_> {
         let Some(position) = fields.iter().position(|(name, _)| *name == field.text) else {
             let unknown =
                 Diagnostic::new(field.span, format!("`{ty}` has no field `{}`", field.text));
-            return Err(suggest(
-                unknown,
-                &field.text,
-                field.span,
-                fields.iter().map(|it| it.0.as_str()),
-            ));
+            let names = fields.iter().map(|it| it.0.as_str());
+            return Err(suggest(unknown, &field.text, field.span, names));
         };
         Ok((position, fields[position].1.clone()))
     }
@@ -89,11 +85,10 @@ impl Checker<'_> {
                 match local.kind {
                     LocalKind::Variable { mutable: true }
                     | LocalKind::Reference { mutable: true } => Ok(()),
-                    LocalKind::Variable { .. } => Err(refuse(&local.name, "is not `mut`").fix(
-                        "make it mutable",
-                        Span::at(local.span.start()),
-                        "mut ",
-                    )),
+                    LocalKind::Variable { .. } => {
+                        let refusal = refuse(&local.name, "is not `mut`");
+                        Err(refusal.fix("make it mutable", Span::at(local.span.start()), "mut "))
+                    }
                     LocalKind::Reference { .. } => Err(refuse(&local.name, "is a `&` reference")
                         .help(format!("make its type `&mut {}`", local.ty))),
                     LocalKind::LoopElement => Err(refuse(&local.name, "is a copy of an element")

@@ -55,11 +55,8 @@ impl Checker<'_> {
             }
             "String" | "string" => Err(unknown.fix("Rung's strings are `str`", span, "str")),
             _ => {
-                let structs = self
-                    .by_name
-                    .iter()
-                    .filter(|&(_, &id)| self.is_struct(id))
-                    .map(|(&name, _)| name);
+                let named = self.by_name.iter();
+                let structs = named.filter(|&(_, &id)| self.is_struct(id)).map(|(&name, _)| name);
                 Err(suggest(unknown, name, span, structs.chain(["int", "bool", "str"])))
             }
         }

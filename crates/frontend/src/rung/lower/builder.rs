@@ -103,13 +103,10 @@ impl<'a, 'p> Builder<'a, 'p> {
     fn emit_return(&mut self, mut result: Option<Value>, span: Span) -> Diverged {
         if self.shared.module[self.func].signature.result == Type::I32 {
             result = Some(match result {
-                Some(int) => self.emit(
-                    Op::Cast(CastOp::Trunc, Flags::new()),
-                    Type::I32,
-                    [int],
-                    "status",
-                    span,
-                ),
+                Some(int) => {
+                    let truncate = Op::Cast(CastOp::Trunc, Flags::new());
+                    self.emit(truncate, Type::I32, [int], "status", span)
+                }
                 None => self.shared.module.literal(Constant::int(32, 0)),
             });
         }
@@ -140,11 +137,8 @@ impl<'a, 'p> Builder<'a, 'p> {
         let op = Op::Alloca { ty: self.shared.ty(ty), alignment: None };
         let place =
             self.last_slot.map_or(Place::Start(self.shared.module.entry(self.func)), Place::After);
-        let slot = self
-            .shared
-            .module
-            .edit()
-            .insert(Instruction::new(op, Type::Ptr, [], span).named(name), place);
+        let data = Instruction::new(op, Type::Ptr, [], span).named(name);
+        let slot = self.shared.module.edit().insert(data, place);
         self.last_slot = Some(slot);
         slot.into()
     }

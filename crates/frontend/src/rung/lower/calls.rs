@@ -59,13 +59,8 @@ impl Builder<'_, '_> {
     ) -> Value {
         let signature = self.shared.module[func].signature.clone();
         let attributes = vec![Attributes::default(); signature.params.len()];
-        self.emit_call(
-            signature,
-            attributes,
-            arguments.into_iter().chain([func.into()]).collect(),
-            name,
-            span,
-        )
+        let operands = arguments.into_iter().chain([func.into()]).collect();
+        self.emit_call(signature, attributes, operands, name, span)
     }
 
     fn call_routine(
@@ -128,8 +123,8 @@ impl Builder<'_, '_> {
     /// A check is an ordinary branch to a cold call, which SCCP may find is never taken.
     pub(super) fn trap_if(&mut self, failed: Value, routine: Routine, span: Span) -> Lowered<()> {
         let check = routine.to_string().replace("trap_", "");
-        let (trap, passed) =
-            (self.block(&format!("{check}.trap")), self.block(&format!("{check}.ok")));
+        let trap = self.block(&format!("{check}.trap"));
+        let passed = self.block(&format!("{check}.ok"));
         self.branch(failed, trap, passed, span);
         self.trap_in(trap, routine, span);
         self.resume(passed)

@@ -140,12 +140,8 @@ impl Builder<'_, '_> {
         }
         let mut tests: Vec<Block> = ranges.iter().map(|_| self.block("match.range")).collect();
         tests.push(default);
-        self.terminate(
-            Op::Switch(cases.into()),
-            Some(value),
-            [tests[0]].into_iter().chain(targets),
-            span,
-        );
+        let all_targets = [tests[0]].into_iter().chain(targets);
+        self.terminate(Op::Switch(cases.into()), Some(value), all_targets, span);
         for (&(low, high, start), pair) in ranges.iter().zip(tests.windows(2)) {
             self.resume(pair[0])?;
             let (low, high) = (self.int(low), self.int(high));

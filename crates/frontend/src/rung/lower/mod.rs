@@ -84,14 +84,8 @@ impl Lowering<'_> {
         let mut result = self.ty(&ty.result);
         if result.is_aggregate() {
             let struct_return = Some(std::mem::replace(&mut result, Type::Void));
-            params.push((
-                Type::Ptr,
-                Attributes {
-                    struct_return,
-                    flags: ValueFlag::NoAlias.into(),
-                    ..Attributes::default()
-                },
-            ));
+            let flags = ValueFlag::NoAlias.into();
+            params.push((Type::Ptr, Attributes { struct_return, flags, ..Attributes::default() }));
         }
         for (passing, ty) in &ty.params {
             let mut attributes = Attributes::default();
@@ -204,11 +198,10 @@ impl Lowering<'_> {
             (Known::Members(all), Ty::Array(element, _)) => {
                 all.iter().map(|it| self.constant(it, element)).collect()
             }
-            (Known::Members(all), Ty::Struct(id, _)) => all
-                .iter()
-                .zip(&*self.program.structs[id])
-                .map(|(it, (_, ty))| self.constant(it, ty))
-                .collect(),
+            (Known::Members(all), Ty::Struct(id, _)) => {
+                let members = all.iter().zip(&*self.program.structs[id]);
+                members.map(|(it, (_, ty))| self.constant(it, ty)).collect()
+            }
             _ => unreachable!("the checker gave this constant its type"),
         };
         self.module.composite(lowered, Contents::Members(members))

@@ -61,11 +61,8 @@ pub fn expr(pair: Pair<'_>) -> Parsed<Expr> {
             Some(assign) => {
                 let kind = assign.as_str().trim_end_matches('=').parse().ok();
                 let (place, value) = both(&pair, Rule::expression)?;
-                ExprKind::Assign(
-                    kind.map(|kind| Operator { kind, span: span_of(&assign) }),
-                    place,
-                    value,
-                )
+                let operator = kind.map(|kind| Operator { kind, span: span_of(&assign) });
+                ExprKind::Assign(operator, place, value)
             }
             None => return expr(first(&pair)),
         },
@@ -118,10 +115,8 @@ fn block(pair: &Pair<'_>) -> Parsed<ExprKind> {
 
 fn arm(pair: Pair<'_>) -> Parsed<Arm> {
     let patterns = all(&pair, Rule::pattern).map(|pattern| {
-        let bounds = pattern
-            .clone()
-            .into_inner()
-            .filter(|it| matches!(it.as_rule(), Rule::integer | Rule::name));
+        let parts = pattern.clone().into_inner();
+        let bounds = parts.filter(|it| matches!(it.as_rule(), Rule::integer | Rule::name));
         Ok(Pattern { bounds: bounds.map(expr).collect::<Parsed<_>>()?, span: span_of(&pattern) })
     });
     let body =

@@ -67,11 +67,8 @@ pub fn explain(text: &str, error: &Error<Rule>) -> Diagnostic {
         && last_word(head) == "loop"
     {
         let word = Span::new(head.len() - 4..head.len());
-        return Diagnostic::new(word, "Rung has no `loop`").fix(
-            "write `while true`",
-            word,
-            "while true",
-        );
+        let mistake = Diagnostic::new(word, "Rung has no `loop`");
+        return mistake.fix("write `while true`", word, "while true");
     }
     if let Some(meant) = keyword_for(previous).filter(|_| ends_statement && !starts_line) {
         return general.fix(format!("did you mean `{meant}`?"), previous_span, meant);

@@ -52,10 +52,8 @@ fn check_stated_limits(program: Pairs<'_, Rule>) -> Parsed<()> {
             _ => {}
         }
         if depth > MAX_BLOCK_DEPTH + 1 {
-            return Err(Diagnostic::new(
-                place,
-                format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep"),
-            ));
+            let message = format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep");
+            return Err(Diagnostic::new(place, message));
         } else if operators.last().is_some_and(|&count| count > MAX_OPERATORS) {
             let message = format!(
                 "this expression is too deep a tree: it has more than {MAX_OPERATORS} operators"
@@ -146,11 +144,10 @@ fn item(pair: &Pair<'_>) -> Parsed<Item> {
             ty: type_in(pair)?,
             value: expr(only(pair, Rule::expression))?,
         },
-        _ => ItemKind::Struct(
-            all(pair, Rule::field)
-                .map(|it| Ok((name(&it), type_in(&it)?)))
-                .collect::<Parsed<_>>()?,
-        ),
+        _ => {
+            let fields = all(pair, Rule::field).map(|it| Ok((name(&it), type_in(&it)?)));
+            ItemKind::Struct(fields.collect::<Parsed<_>>()?)
+        }
     };
     Ok(Item { name: name(pair), kind })
 }

@@ -111,8 +111,8 @@ fn is_linear(module: &Module, this: &Prepared<'_>, value: Value, depth: u32) -> 
     else {
         return this.counter(module, inst).is_some();
     };
-    let (varies, stays) =
-        (|it| is_linear(module, this, it, depth - 1), |it| this.is_invariant(module, it));
+    let varies = |it| is_linear(module, this, it, depth - 1);
+    let stays = |it| this.is_invariant(module, it);
     match op {
         BinaryOp::Add | BinaryOp::Sub => {
             (stays(left) || varies(left))

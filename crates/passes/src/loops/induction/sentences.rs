@@ -46,13 +46,13 @@ impl Narrated for Event {
             Event::TripsCounted(it) => {
                 (Fate::Needed, format!("The loop makes at most {} trips.", it.trips))
             }
-            Event::NotWidened { phi, .. } => (
-                Fate::Kept,
-                format!(
-                    "{} is extended to 64 bits on every trip, since it may wrap round.",
-                    words.name(phi)
-                ),
-            ),
+            Event::NotWidened { phi, .. } => {
+                let counter = words.name(phi);
+                let text = format!(
+                    "{counter} is extended to 64 bits on every trip, since it may wrap round."
+                );
+                (Fate::Kept, text)
+            }
             Event::Reduced { phi, .. } => {
                 let what =
                     if words.module[phi].ty == Type::Ptr { "An address" } else { "A product" };

@@ -164,12 +164,8 @@ impl Widener<'_, '_> {
         let data = &module[narrow];
         let place =
             Place::Before(if data.is_phi() { module.after_phis(self.this.header) } else { narrow });
-        let low = Instruction::new(
-            Op::Cast(CastOp::Trunc, self.way.1.into()),
-            data.ty,
-            [wide],
-            data.span,
-        );
+        let truncate = Op::Cast(CastOp::Trunc, self.way.1.into());
+        let low = Instruction::new(truncate, data.ty, [wide], data.span);
         let low = low.named(data.name.clone());
         let low = self.builder.edit().insert(low, place);
         self.builder.edit().replace(narrow, low.into());

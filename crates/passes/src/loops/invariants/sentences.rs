@@ -37,14 +37,10 @@ impl Narrated for Event {
             Event::Hoisted { inst, .. } => {
                 Some((Fate::Simplified, format!("Moved out of the loop: {}.", words.quote(inst))))
             }
-            Event::NotHoisted { inst, reason } => Some((
-                Fate::Kept,
-                format!(
-                    "{} stays in the loop: {}.",
-                    capitalized(&words.quote(inst)),
-                    refusal(words, reason)
-                ),
-            )),
+            Event::NotHoisted { inst, reason } => {
+                let what = capitalized(&words.quote(inst));
+                Some((Fate::Kept, format!("{what} stays in the loop: {}.", refusal(words, reason))))
+            }
         }
     }
 

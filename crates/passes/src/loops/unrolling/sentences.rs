@@ -52,11 +52,8 @@ impl Narrated for Event {
                 count(cost, "instruction")
             ),
             Event::NotUnrolled { header, reason } => {
-                format!(
-                    "The {} is not unrolled: {}.",
-                    the_loop(words, header),
-                    refusal(words, reason)
-                )
+                let why = refusal(words, reason);
+                format!("The {} is not unrolled: {why}.", the_loop(words, header))
             }
         }
     }

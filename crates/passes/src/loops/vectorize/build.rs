@@ -64,8 +64,8 @@ pub fn vectorize(
     let (finals, combined) = widener.finish(trips);
     let mut scalars = widener.scalars;
     // The old loop's own test, as the last trip so far would have made it.
-    let (limit, last) =
-        (plan.limits[0], scalars.with_number(BinaryOp::Add, trips, -1, "last.trip"));
+    let limit = plan.limits[0];
+    let last = scalars.with_number(BinaryOp::Add, trips, -1, "last.trip");
     let (value, bound) = (scalars.on_trip(limit.value, limit.step, last), scalars.bound(limit));
     let has_more = scalars.compare(limit.test, value, bound, "more");
     builder.branch(has_more, [resume, exit]);
@@ -100,12 +100,8 @@ fn gather_results(
     after: &[Use],
 ) -> (Block, IndexMap<Value, Inst>) {
     let latch = this.latches[0];
-    let target = *builder
-        .module
-        .successors(latch)
-        .iter()
-        .find(|&&it| it != this.header)
-        .expect("the latch tests");
+    let targets = builder.module.successors(latch);
+    let target = *targets.iter().find(|&&it| it != this.header).expect("the latch tests");
     let exit = builder.block_after(latch, "vector.exit");
     let mut phis = IndexMap::new();
     for &place in after {

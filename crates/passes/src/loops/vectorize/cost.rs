@@ -204,8 +204,8 @@ impl<'a> Pricer<'a> {
     }
 
     fn most_live(&self, width: u64) -> u64 {
-        let (steps, mut live) =
-            (&self.recipe.steps, Vec::from_iter(self.recipe.results.values().copied()));
+        let steps = &self.recipe.steps;
+        let mut live = Vec::from_iter(self.recipe.results.values().copied());
         let (mut throughout, mut most) = (0, 0);
         for id in steps.ids().rev() {
             match steps[id].action {
@@ -216,10 +216,8 @@ impl<'a> Pricer<'a> {
             // A carried vector is there from the start.
             live.retain(|&it| it != id || matches!(steps[id].action, Action::Carried));
             for &input in &steps[id].inputs {
-                let is_apart = matches!(
-                    steps[input].action,
-                    Action::Fixed(_) | Action::Number(_) | Action::Counter(_)
-                );
+                use Action::{Counter, Fixed, Number};
+                let is_apart = matches!(steps[input].action, Fixed(_) | Number(_) | Counter(_));
                 if !is_apart && !live.contains(&input) {
                     live.push(input);
                 }

@@ -29,12 +29,12 @@ impl Linear {
     fn plus(mut self, other: &Linear, times: i64) -> Linear {
         for &(value, factor) in &other.terms {
             let added = factor.wrapping_mul(times);
-            match self.terms.iter_mut().find(|it| it.0 == value) {
-                Some(own) => own.1 = own.1.wrapping_add(added),
+            match self.terms.iter_mut().find(|(term, _)| *term == value) {
+                Some((_, factor)) => *factor = factor.wrapping_add(added),
                 None => self.terms.push((value, added)),
             }
         }
-        self.terms.retain(|it| it.1 != 0);
+        self.terms.retain(|&(_, factor)| factor != 0);
         self.offset = self.offset.wrapping_add(other.offset.wrapping_mul(times));
         self.step = self.step.wrapping_add(other.step.wrapping_mul(times));
         self.extended.extend(&other.extended);

@@ -126,11 +126,8 @@ fn check(
     passed(log, Check::Phis);
     let mut accesses = Accesses::new(body, &mut limits, log)?;
     passed(log, Check::Addresses);
-    accesses.find_dependences(
-        body,
-        aliases.get_or_insert_with(|| Aliases::new(body.module)),
-        log,
-    )?;
+    let aliases = aliases.get_or_insert_with(|| Aliases::new(body.module));
+    accesses.find_dependences(body, aliases, log)?;
     passed(log, Check::Dependences);
     let recipe = Recipe::new(body, &phis, &accesses)?;
     passed(log, Check::Operations);

@@ -36,7 +36,7 @@ pub fn promises(module: &Module, value: Value, lane: Type) -> Flags {
         (Flag::NoSignedWrap, -limit <= low && high < limit),
         (Flag::NoUnsignedWrap, 0 <= low && high < 2 * limit),
     ];
-    holds.into_iter().filter(|it| it.1).map(|it| it.0).collect()
+    holds.into_iter().filter_map(|(flag, is_true)| is_true.then_some(flag)).collect()
 }
 
 /// The least and the greatest that an integer of up to 64 bits can be, going by the narrow numbers that it is

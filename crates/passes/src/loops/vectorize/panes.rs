@@ -60,11 +60,8 @@ fn checklist(scene: &Scene<'_>, events: &[&Event]) -> Pane {
                 }
                 _ => continue,
             };
-            rows.push(
-                Row::new(format!("  {}", scene.words.mention(inst)))
-                    .noted(note, role)
-                    .about(Spot::Inst(inst)),
-            );
+            let row = Row::new(format!("  {}", scene.words.mention(inst)));
+            rows.push(row.noted(note, role).about(Spot::Inst(inst)));
         }
     }
     // The instruction to blame is in the row below the line that fails.
@@ -92,18 +89,11 @@ fn ledger(events: &[&Event]) -> Pane {
     let (mut title, mut rows) = ("Ledger".to_string(), Vec::new());
     for event in events {
         let Event::WidthPriced { price, trips, .. } = event else { continue };
-        title = format!(
-            "Ledger: {}{} trips",
-            if let Trips::Counted(_) = trips { "" } else { "say " },
-            trips.count()
-        );
+        let about = if let Trips::Counted(_) = trips { "" } else { "say " };
+        title = format!("Ledger: {about}{} trips", trips.count());
         let role = if chosen == Some(price) { Role::Good } else { Role::Fact };
-        let row = Row::new(format!(
-            "{}: {}×{}",
-            count(price.width as usize, "lane"),
-            price.rounds,
-            price.round
-        ));
+        let lanes = count(price.width as usize, "lane");
+        let row = Row::new(format!("{lanes}: {}×{}", price.rounds, price.round));
         rows.push(row.noted(price.total.to_string(), role).current(chosen == Some(price)));
     }
     let anchor = rows.iter().position(|it| it.is_current).or(rows.len().checked_sub(1));
@@ -130,7 +120,7 @@ fn lanes(scene: &Scene<'_>, lanes: &Lanes) -> Pane {
     let watch = watch(scene, lanes);
     let row = |label: String, values: &[Constant]| {
         let cells = values.iter().map(|&value| vec![Span::plain(cell(scene, value))]);
-        Row { cells: cells.collect(), ..Row::new(label) }
+        Row::new(label).with_cells(cells)
     };
     let (mut rows, mut vector_iterations) = (Vec::new(), 0);
     for &(vector, origin) in &lanes.vectors {
@@ -166,7 +156,7 @@ fn lanes(scene: &Scene<'_>, lanes: &Lanes) -> Pane {
         rows.extend(results);
     }
     let shape = Shape::Grid { corner: "trip".into(), columns, group: lanes.width };
-    Pane { shape, ..Pane::new("Lanes, as the interpreter runs them", rows) }
+    Pane::new("Lanes, as the interpreter runs them", rows).with_shape(shape)
 }
 
 fn combined_by(kind: PhiKind) -> &'static str {

@@ -94,12 +94,8 @@ impl<'a, 'b> Scalars<'a, 'b> {
         let trip = self.resize(trip, Type::Int(ty.bits()));
         let moved = self.with_number(BinaryOp::Mul, trip, step, "moved");
         if ty == Type::Ptr {
-            return self.builder.emit(
-                Op::ElementPointer(Type::I8, Flags::new()),
-                ty,
-                [first, moved],
-                "last",
-            );
+            let op = Op::ElementPointer(Type::I8, Flags::new());
+            return self.builder.emit(op, ty, [first, moved], "last");
         }
         self.builder.arithmetic(BinaryOp::Add, first, moved, "last")
     }
@@ -107,20 +103,12 @@ impl<'a, 'b> Scalars<'a, 'b> {
     /// As an integer that a branch may depend on. What only some paths of the old loop use could be poison.
     fn tested(&mut self, mut value: Value) -> Value {
         if self.builder.module.type_of(value) == Type::Ptr {
-            value = self.builder.emit(
-                Op::Cast(CastOp::PtrToInt, Flags::new()),
-                Type::I64,
-                [value],
-                "address",
-            );
+            let to_integer = Op::Cast(CastOp::PtrToInt, Flags::new());
+            value = self.builder.emit(to_integer, Type::I64, [value], "address");
         }
         if self.this.blocks.len() > 1 && self.builder.module.int_of(value).is_none() {
-            value = self.builder.emit(
-                Op::Freeze,
-                self.builder.module.type_of(value),
-                [value],
-                "frozen",
-            );
+            let frozen_type = self.builder.module.type_of(value);
+            value = self.builder.emit(Op::Freeze, frozen_type, [value], "frozen");
         }
         value
     }
@@ -200,13 +188,11 @@ impl<'a, 'b> Scalars<'a, 'b> {
     fn stretch(&mut self, access: &Access, trips: Value) -> (Value, Value) {
         let (first, step) = (self.first(access.address), access.linear.step);
         if step == 0 {
-            return (
-                self.tested(first),
-                self.number(Type::I64, self.builder.module.types().size(access.ty) as i64),
-            );
+            let size = self.builder.module.types().size(access.ty);
+            return (self.tested(first), self.number(Type::I64, size as i64));
         }
-        let (first, length) =
-            (self.tested(first), self.with_number(BinaryOp::Mul, trips, step.abs(), "length"));
+        let first = self.tested(first);
+        let length = self.with_number(BinaryOp::Mul, trips, step.abs(), "length");
         if step > 0 {
             return (first, length);
         }

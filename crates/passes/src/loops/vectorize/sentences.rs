@@ -64,10 +64,8 @@ impl Narrated for Event {
                 } else {
                     ""
                 };
-                Some((
-                    Fate::Simplified,
-                    format!("Loop vectorized: {} trips at a time{condition}.", price.width),
-                ))
+                let text = format!("Loop vectorized: {} trips at a time{condition}.", price.width);
+                Some((Fate::Simplified, text))
             }
             Event::NotVectorized { refusal, .. } => {
                 // Nobody expects it of an outer loop.
@@ -113,8 +111,8 @@ impl Narrated for Event {
             }
             Event::PhiClassified { phi, kind } => classified(words, phi, kind),
             Event::SentinelChosen { found, sentinel, proof, .. } => {
-                let (found, end) =
-                    (words.name(found), if sentinel.signed() < 0 { "least" } else { "greatest" });
+                let found = words.name(found);
+                let end = if sentinel.signed() < 0 { "least" } else { "greatest" };
                 let proof = match proof {
                     Proof::Constant(start) => format!(
                         "{found} is never that: it starts at {start}, moves away from the {end}, and cannot wrap round."
@@ -270,10 +268,8 @@ fn priced(price: Price, trips: Trips) -> String {
 }
 
 fn laid_out(words: &Words<'_>, lanes: &Lanes) -> String {
-    let (width, lane) = (
-        lanes.width,
-        if lanes.is_falling { "The addresses fall, so the last" } else { "The first" },
-    );
+    let width = lanes.width;
+    let lane = if lanes.is_falling { "The addresses fall, so the last" } else { "The first" };
     let mut text = format!(
         "{lane} lane does trips 0, {width}, {} and so on, and the one beside it 1, {}, {}.",
         2 * width,

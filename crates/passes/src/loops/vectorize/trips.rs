@@ -36,7 +36,7 @@ pub enum Cause {
 pub fn at_exits(body: &Body<'_>, log: &mut Log) -> Result<Vec<Limit>, Refusal> {
     let (module, mut limits) = (body.module, Vec::new());
     // A search that stops at its match has no count either, but the early exit is the better answer.
-    for &(from, exit) in body.exits.iter().filter(|it| it.0 != body.latch) {
+    for &(from, exit) in body.exits.iter().filter(|&&(from, _)| from != body.latch) {
         let branch = module.terminator(from);
         if !is_dead_end(body, exit) || at_exit(body, branch, exit, Cause::Check).is_none() {
             return Err(Reason::EarlyExit.blame(branch));
@@ -45,11 +45,12 @@ pub fn at_exits(body: &Body<'_>, log: &mut Log) -> Result<Vec<Limit>, Refusal> {
     let uncounted = Reason::Uncounted.blame(body.end());
     let &exit =
         module.successors(body.latch).iter().find(|&&it| it != body.header).ok_or(uncounted)?;
-    for &(from, exit) in
-        [(body.latch, exit)].iter().chain(body.exits.iter().filter(|it| it.0 != body.latch))
+    for &(from, exit) in [(body.latch, exit)]
+        .iter()
+        .chain(body.exits.iter().filter(|&&(from, _)| from != body.latch))
     {
-        let (inst, cause) =
-            (module.terminator(from), if from == body.latch { Cause::End } else { Cause::Check });
+        let inst = module.terminator(from);
+        let cause = if from == body.latch { Cause::End } else { Cause::Check };
         let (limit, linear) = at_exit(body, inst, exit, cause).ok_or(uncounted)?;
         limits.push(limit);
         log.note(|| Event::TripsLimited { inst, value: limit.value, step: limit.step, cause });

@@ -46,19 +46,14 @@ impl Selector<'_> {
                 );
             }
             (_, Some(Intrinsic::MaskedLoad)) => {
-                let (others, mask) =
-                    (inputs.remove(inputs.len() - 1), inputs.remove(inputs.len() - 1));
+                let others = inputs.remove(inputs.len() - 1);
+                let mask = inputs.remove(inputs.len() - 1);
                 for (lane, address) in
                     self.masked_addresses(data.ty, &inputs[0], &mask).into_iter().enumerate()
                 {
                     let loaded = self.load(address, 0, data.ty.lane());
-                    lanes.push(self.choose(
-                        Comparison::Ne,
-                        32,
-                        [mask[lane], ZERO],
-                        loaded,
-                        others[lane],
-                    ));
+                    let test = [mask[lane], ZERO];
+                    lanes.push(self.choose(Comparison::Ne, 32, test, loaded, others[lane]));
                 }
             }
             (_, Some(Intrinsic::MaskedStore)) => {
@@ -88,12 +83,8 @@ impl Selector<'_> {
         let (from, to) = (module.type_of(data.operands[0]).lane(), data.ty.lane());
         let Op::Vector(VectorOp::Each(op)) = &data.op else {
             let called = data.named_callee().and_then(|it| module[it].lane_intrinsic());
-            return self.on_numbers(
-                called.expect("it is an intrinsic in each lane"),
-                inputs,
-                from,
-                to,
-            )[0];
+            let intrinsic = called.expect("it is an intrinsic in each lane");
+            return self.on_numbers(intrinsic, inputs, from, to)[0];
         };
         let divisor = data.operands.get(1).and_then(|&it| module.repeated_constant(it)?.as_int());
         match **op {
@@ -150,13 +141,10 @@ impl Selector<'_> {
         match index {
             Operand::Immediate(index) if index == lane as i64 => then,
             Operand::Immediate(_) => otherwise,
-            _ => self.choose(
-                Comparison::Eq,
-                64,
-                [index, Operand::Immediate(lane as i64)],
-                then,
-                otherwise,
-            ),
+            _ => {
+                let compared = [index, Operand::Immediate(lane as i64)];
+                self.choose(Comparison::Eq, 64, compared, then, otherwise)
+            }
         }
     }
 

@@ -153,10 +153,8 @@ impl Selector<'_> {
             return self.join_lanes(ty, &lanes);
         }
         let bytes = self.part_bytes(ty);
-        self.held(value)
-            .into_iter()
-            .map(|part| Operand::Temp(self.in_vector_temp(part, bytes)))
-            .collect()
+        let parts = self.held(value).into_iter();
+        parts.map(|part| Operand::Temp(self.in_vector_temp(part, bytes))).collect()
     }
 
     /// The parts of a packed value. Those of a constant or a covered load need not be temporaries.

@@ -42,10 +42,9 @@ impl Selector<'_> {
                     self.make(Class::General, Operation::Select(test), [left, right, ONES, ZERO]);
                 let mask = self.repeat_word(ty, word)[0];
                 let arms = self.held(data.operands[1]).into_iter().zip(self.held(data.operands[2]));
-                Some(
-                    arms.map(|(one, other)| self.register_for(ty).blend(mask, one, other))
-                        .collect(),
-                )
+                let blended =
+                    arms.map(|(one, other)| self.register_for(ty).blend(mask, one, other));
+                Some(blended.collect())
             }
             (Op::Call(_), _) => self.part_by_part(inst, data.arguments()),
             _ => None,
@@ -170,10 +169,9 @@ impl Selector<'_> {
                 let parts = if lane == Type::Double {
                     self.halve_doubles("cvttpd2dq", from, parts)
                 } else {
-                    parts
-                        .into_iter()
-                        .map(|it| self.register_for(from).unary("cvttps2dq", it))
-                        .collect()
+                    let converted =
+                        parts.into_iter().map(|it| self.register_for(from).unary("cvttps2dq", it));
+                    converted.collect()
                 };
                 self.resize_lanes(words, parts, to.lane().bits(), false)
             }

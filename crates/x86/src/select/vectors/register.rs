@@ -145,10 +145,8 @@ impl Register<'_, '_> {
     /// Granlund and Montgomery, "Division by Invariant Integers using Multiplication", 1994.
     pub fn divide(&mut self, op: BinaryOp, value: Operand, divisor: Int) -> Operand {
         let divisor = divisor.as_count();
-        let (bits, is_signed) = (
-            divisor.next_power_of_two().ilog2() as u8,
-            matches!(op, BinaryOp::SDiv | BinaryOp::SRem),
-        );
+        let bits = divisor.next_power_of_two().ilog2() as u8;
+        let is_signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
         let size = if is_signed { self.absolute(value) } else { value };
         let mut quotient = if divisor.is_power_of_two() {
             self.shift(BinaryOp::LShr, size, bits)
@@ -177,8 +175,8 @@ impl Register<'_, '_> {
         let odd = wide.shift(BinaryOp::LShr, value, 32);
         let [even, odd] = [value, odd]
             .map(|it| wide.two("pmuludq", Form::Commutative, it, wide.repeated(factor)));
-        let (even, odd) =
-            (wide.shift(BinaryOp::LShr, even, 32), wide.and(odd, wide.repeated(!0 << 32)));
+        let even = wide.shift(BinaryOp::LShr, even, 32);
+        let odd = wide.and(odd, wide.repeated(!0 << 32));
         wide.or(even, odd)
     }
 
@@ -195,10 +193,9 @@ impl Register<'_, '_> {
         }
         // Bytes are shifted in pairs, and then rid of their neighbours' bits.
         let shifted = self.as_lanes_of(16).shift(op, value, count);
-        self.and(
-            shifted,
-            self.repeated(if op == BinaryOp::Shl { 0xff << count } else { 0xff >> count }),
-        )
+        let kept_bits =
+            self.repeated(if op == BinaryOp::Shl { 0xff << count } else { 0xff >> count });
+        self.and(shifted, kept_bits)
     }
 
     pub fn shift_all_by(&mut self, op: BinaryOp, value: Operand, count: Operand) -> Operand {
@@ -285,11 +282,8 @@ impl Register<'_, '_> {
         };
         let is_signed = reading == Signedness::Signed;
         if self.bits == (if is_signed { 16 } else { 8 }) || (self.is_avx && self.bits < 64) {
-            let name = format!(
-                "p{}{}",
-                if is_least { "min" } else { "max" },
-                if is_signed { 's' } else { 'u' }
-            );
+            let extreme = if is_least { "min" } else { "max" };
+            let name = format!("p{extreme}{}", if is_signed { 's' } else { 'u' });
             return Some(self.two(&self.sized(&name), Form::Commutative, left, right));
         }
         let is_greater =

@@ -70,10 +70,9 @@ impl Selector<'_> {
         let (count, is_avx) = (self.part_count(ty), self.cpu == Cpu::Avx2);
         let mut register = self.register_for(ty);
         let part = if is_avx {
-            register.make(
-                Packed { last_bytes: 16, ..register.describe("pbroadcastq", Form::Unary) },
-                &[word],
-            )
+            let broadcast =
+                Packed { last_bytes: 16, ..register.describe("pbroadcastq", Form::Unary) };
+            register.make(broadcast, &[word])
         } else {
             register.with("pshufd", Form::Unary, 0b01_00_01_00, &[word])
         };
@@ -96,13 +95,8 @@ impl Selector<'_> {
             sources[0].filter(|_| fills_registers(ty) && self.module.type_of(operands[0]) == ty)?;
         let sources = sources.iter().copied();
         if sources.clone().eq((0..ty.lanes()).rev().map(Some)) {
-            return Some(
-                self.held(operands[0])
-                    .into_iter()
-                    .rev()
-                    .map(|it| self.reverse_lanes(ty, it))
-                    .collect(),
-            );
+            let parts = self.held(operands[0]).into_iter().rev();
+            return Some(parts.map(|it| self.reverse_lanes(ty, it)).collect());
         }
         if !sources.eq((start..start + ty.lanes()).map(Some)) {
             return None;
@@ -120,12 +114,8 @@ impl Selector<'_> {
         if is_wide {
             part = register.with("permq", Form::Unary, 0b01_00_11_10, &[part]);
         }
-        part = register.with(
-            "pshufd",
-            Form::Unary,
-            if bits == 64 { 0b01_00_11_10 } else { 0b00_01_10_11 },
-            &[part],
-        );
+        let reversed_order = if bits == 64 { 0b01_00_11_10 } else { 0b00_01_10_11 };
+        part = register.with("pshufd", Form::Unary, reversed_order, &[part]);
         for half in [16, 8].into_iter().filter(|&half| half >= bits) {
             let mut pairs = register.as_lanes_of(2 * half);
             let [up, down] = [BinaryOp::Shl, BinaryOp::LShr].map(|op| pairs.shift(op, part, half));
@@ -160,12 +150,8 @@ impl Selector<'_> {
     ) -> Parts {
         let (from, to) = (ty.lane().bits(), Type::Int(bits).times(ty.lanes()));
         if from < bits && self.cpu == Cpu::Avx2 {
-            let name = format!(
-                "pmov{}x{}{}",
-                if is_signed { 's' } else { 'z' },
-                letter(from),
-                letter(bits)
-            );
+            let extension = if is_signed { 's' } else { 'z' };
+            let name = format!("pmov{extension}x{}{}", letter(from), letter(bits));
             return self.spread(&name, ty, &parts, to);
         }
         while ty.lane().bits() < bits {
@@ -216,18 +202,16 @@ impl Selector<'_> {
         for start in (0..from.stored_bytes()).step_by(from.stored_bytes() / self.part_count(to)) {
             let source = self.bytes_from(parts[start / bytes], start % bytes);
             let mut register = self.register_for(to);
-            results.push(register.make(
-                Packed { last_bytes: 16, ..register.describe(name, Form::Unary) },
-                &[source],
-            ));
+            let packed = Packed { last_bytes: 16, ..register.describe(name, Form::Unary) };
+            results.push(register.make(packed, &[source]));
         }
         results
     }
 
     /// SSE2 widens by putting each lane beside its sign, or a zero.
     fn double(&mut self, ty: Type, parts: Parts, is_signed: bool) -> (Type, Parts) {
-        let (bits, halves) =
-            (ty.lane().bits(), if ty.stored_bytes() < 16 { &["l"][..] } else { &["l", "h"] });
+        let bits = ty.lane().bits();
+        let halves = if ty.stored_bytes() < 16 { &["l"][..] } else { &["l", "h"] };
         let (mut register, mut results) = (self.register_for(ty), Vec::new());
         for part in parts {
             let filling =

@@ -52,9 +52,9 @@ impl Writer<'_> {
     pub(super) fn blend(&mut self, phi: Inst, lane: Type) -> Result<StepId, Refusal> {
         let (body, block) = (self.body, self.body.module.block_of(phi));
         let mut entries: Vec<(Value, Block)> =
-            body.module[phi].incoming().filter(|it| body.contains(it.1)).collect();
+            body.module[phi].incoming().filter(|&(_, from)| body.contains(from)).collect();
         // The first needs no mask, so let it be one whose mask would take a `not`.
-        entries.sort_by_key(|it| body.module.successors(it.1)[0] == block);
+        entries.sort_by_key(|&(_, from)| body.module.successors(from)[0] == block);
         let mut result = self.lanes(entries[0].0, lane, phi)?;
         for &(value, from) in &entries[1..] {
             let value = self.lanes(value, lane, phi)?;

@@ -68,13 +68,13 @@ impl Recipe {
         }
         let after =
             body.uses_after_loop().into_iter().map(|it| body.module[it.user].operands[it.slot()]);
-        for value in phis.iter().map(|it| body.next(it.0)).chain(after) {
+        for value in phis.iter().map(|&(phi, _)| body.next(phi)).chain(after) {
             let step = body.plain_step(value);
             if let Some(step) = step {
                 writer.recipe.linear_results.insert(value, step);
             }
-            let is_carried = phis.iter().any(|it| {
-                !matches!(it.1, PhiKind::Counter | PhiKind::Steady) && body.next(it.0) == value
+            let is_carried = phis.iter().any(|&(phi, kind)| {
+                !matches!(kind, PhiKind::Counter | PhiKind::Steady) && body.next(phi) == value
             });
             if is_carried || step.is_none() {
                 let lanes = writer.whole(value, value.as_inst().unwrap_or(body.end()))?;
@@ -203,11 +203,8 @@ impl Writer<'_> {
     fn compute(&mut self, inst: Inst, lane: Type) -> Result<StepId, Refusal> {
         use BinaryOp::*;
         let (module, data) = (self.body.module, &self.body.module[inst]);
-        let count = data
-            .operands
-            .get(1)
-            .and_then(|&it| module.int_of(it))
-            .map(|it| it.as_count().min(64) as u32);
+        let literal = data.operands.get(1).and_then(|&it| module.int_of(it));
+        let count = literal.map(|it| it.as_count().min(64) as u32);
         let bits = u32::from(lane.bits());
         Ok(match (&data.op, &data.operands[..]) {
             _ if let Some((how, operands)) = extreme(module, inst) => {

@@ -63,8 +63,8 @@ impl<'a, 'b> Widener<'a, 'b> {
     /// Returns the vectors that stand for instructions of the old loop.
     pub fn write_loop(&mut self, trips: Value, span: Span) -> Vec<(Inst, Inst)> {
         let steps = &self.plan.recipe.steps;
-        let (zero, sign) =
-            (self.scalars.number(Type::I64, 0), if self.is_falling { -1 } else { 1 });
+        let zero = self.scalars.number(Type::I64, 0);
+        let sign = if self.is_falling { -1 } else { 1 };
         self.scalars.builder.place = Place::End(self.start);
         let stop = self.scalars.with_number(BinaryOp::Mul, trips, sign, "stop");
         self.scalars.builder.place = Place::End(self.body);
@@ -83,12 +83,8 @@ impl<'a, 'b> Widener<'a, 'b> {
         }
         self.scalars.builder.span = span;
         for (phi, step) in take(&mut self.counters) {
-            let next = self.each(
-                Op::Binary(BinaryOp::Add, Flags::new()),
-                self.lane_of(step),
-                &[phi.into(), step],
-                "next",
-            );
+            let add = Op::Binary(BinaryOp::Add, Flags::new());
+            let next = self.each(add, self.lane_of(step), &[phi.into(), step], "next");
             self.scalars.builder.edit().add_incoming(phi, next, self.body);
         }
         for (phi, step) in take(&mut self.carried) {
@@ -98,12 +94,8 @@ impl<'a, 'b> Widener<'a, 'b> {
             }
             self.scalars.builder.edit().add_incoming(phi, next, self.body);
         }
-        let next = self.scalars.with_number(
-            BinaryOp::Add,
-            index.into(),
-            sign * self.width as i64,
-            "index.next",
-        );
+        let stride = sign * self.width as i64;
+        let next = self.scalars.with_number(BinaryOp::Add, index.into(), stride, "index.next");
         let has_more = self.scalars.compare(Comparison::Ne, next, stop, "more");
         let builder = &mut *self.scalars.builder;
         builder.edit().add_incoming(index, next, self.body);
@@ -175,21 +167,13 @@ impl<'a, 'b> Widener<'a, 'b> {
             let mut offsets = this.constant(numbers.collect());
             if known.is_none() {
                 let steps = this.repeat(step);
-                offsets = this.each(
-                    Op::Binary(BinaryOp::Mul, Flags::new()),
-                    lane,
-                    &[offsets, steps],
-                    "offsets",
-                );
+                let multiply = Op::Binary(BinaryOp::Mul, Flags::new());
+                offsets = this.each(multiply, lane, &[offsets, steps], "offsets");
             }
             if !this.scalars.builder.module.int_of(start).is_some_and(Int::is_zero) {
                 let starts = this.repeat(start);
-                offsets = this.each(
-                    Op::Binary(BinaryOp::Add, Flags::new()),
-                    lane,
-                    &[starts, offsets],
-                    "first",
-                );
+                let add = Op::Binary(BinaryOp::Add, Flags::new());
+                offsets = this.each(add, lane, &[starts, offsets], "first");
             }
             (offsets, this.repeat(stride))
         });
@@ -223,11 +207,8 @@ impl<'a, 'b> Widener<'a, 'b> {
             (false, 1) => self.scalars.builder.emit(Op::Load(access), ty, inputs, name),
             (true, 2) => self.scalars.builder.emit(Op::Store(access), Type::Void, inputs, name),
             _ => {
-                let callee = format!(
-                    "llvm.masked.{}.{}.p0",
-                    if is_store { "store" } else { "load" },
-                    suffix(ty)
-                );
+                let verb = if is_store { "store" } else { "load" };
+                let callee = format!("llvm.masked.{verb}.{}.p0", suffix(ty));
                 // IR from before LLVM 22 may have declared it with an alignment.
                 if module.function_named(&callee).is_some_and(|it| module.params(it).len() == 4) {
                     inputs
@@ -257,12 +238,8 @@ impl<'a, 'b> Widener<'a, 'b> {
             index = self.scalars.with_number(BinaryOp::Mul, index, -1, "backward");
         }
         let builder = &mut *self.scalars.builder;
-        let element = builder.emit(
-            Op::ElementPointer(access.ty, Flags::new()),
-            Type::Ptr,
-            [base, index],
-            "address",
-        );
+        let op = Op::ElementPointer(access.ty, Flags::new());
+        let element = builder.emit(op, Type::Ptr, [base, index], "address");
         builder.address(element, step.min(0) * (width - 1))
     }
 }

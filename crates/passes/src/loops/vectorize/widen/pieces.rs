@@ -26,7 +26,8 @@ impl Widener<'_, '_> {
     }
 
     pub(super) fn kind_of(&self, phi: Inst) -> PhiKind {
-        self.plan.phis.iter().find(|it| it.0 == phi).expect("each phi has a kind").1
+        let (_, kind) = self.plan.phis.iter().find(|&&(it, _)| it == phi).expect("it has a kind");
+        *kind
     }
 
     pub(super) fn start_of(&self, phi: Inst) -> Value {
@@ -49,12 +50,8 @@ impl Widener<'_, '_> {
     }
 
     pub(super) fn each(&mut self, op: Op, lane: Type, operands: &[Value], name: &str) -> Value {
-        self.scalars.builder.emit(
-            op.in_each_lane(),
-            lane.times(self.width),
-            operands.iter().copied(),
-            name,
-        )
+        let ty = lane.times(self.width);
+        self.scalars.builder.emit(op.in_each_lane(), ty, operands.iter().copied(), name)
     }
 
     pub(super) fn constant(&mut self, lanes: Vec<Constant>) -> Value {
@@ -74,8 +71,8 @@ impl Widener<'_, '_> {
             return self.constant(vec![constant; self.width]);
         }
         let ty = builder.module.type_of(scalar).times(self.width);
-        let (nothing, lane) =
-            (builder.module.literal(Constant::Poison(ty)), builder.int(Int::new(64, 0)));
+        let nothing = builder.module.literal(Constant::Poison(ty));
+        let lane = builder.int(Int::new(64, 0));
         let one = builder.emit(Op::Vector(VectorOp::Insert), ty, [nothing, scalar, lane], "one");
         self.shuffle([one, nothing], vec![0; self.width], "all")
     }
@@ -96,12 +93,8 @@ impl Widener<'_, '_> {
         name: &str,
     ) -> Value {
         let op = Op::Vector(VectorOp::Shuffle(sources.into_iter().map(Some).collect()));
-        self.scalars.builder.emit(
-            op,
-            self.scalars.builder.module.type_of(vectors[0]),
-            vectors,
-            name,
-        )
+        let ty = self.scalars.builder.module.type_of(vectors[0]);
+        self.scalars.builder.emit(op, ty, vectors, name)
     }
 
     pub(super) fn reduce(&mut self, how: Combination, lanes: Value) -> Value {
@@ -117,12 +110,8 @@ impl Widener<'_, '_> {
         arguments: &[Value],
         name: &str,
     ) -> Value {
-        self.scalars.builder.intrinsic(
-            &format!("llvm.{callee}.{}", suffix(on)),
-            result,
-            arguments,
-            name,
-        )
+        let full_name = format!("llvm.{callee}.{}", suffix(on));
+        self.scalars.builder.intrinsic(&full_name, result, arguments, name)
     }
 }
 
