@@ -83,7 +83,7 @@ pub fn page(
         "source": (1..=source.line_count()).map(|line| printable(source.line(line))).collect::<Vec<_>>(),
         "tally": tally(report::remarks(&recording)),
         "remarks": remarks(&recording, events, progress),
-        "assembly": Cursor::new(&recording).at(usize::MAX).state().get::<Allocating>().text.as_deref(),
+        "assembly": Cursor::new(&recording).at(usize::MAX).state().get::<Allocating>().assembly.as_ref().map(|it| &*it.text),
         "glossary": GLOSSARY,
         "steps": steps,
     });

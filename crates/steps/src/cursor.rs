@@ -4,13 +4,41 @@
 //! module that the front end gave. A cursor goes back by starting again from a *checkpoint*: a copy of the
 //! state that some cursor kept on its way.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::words::Words;
-use crate::{Event, Recording, State};
+use crate::{Event, Recording, Run, State};
 
-/// Each holds what has changed since the one before, so a long recording spreads them out.
-const MAX_CHECKPOINTS: usize = 160;
+/// Each checkpoint holds what has changed since the one before, so a long recording spreads them out.
+const CHECKPOINTS_IN_RECORDING: usize = 160;
+
+/// Replaying an edit copies the part of the module around it, so a short pass that edits all over the
+/// module is slow to replay too.
+const CHECKPOINTS_IN_RUN: usize = 8;
+
+const MIN_SPACING: usize = 64;
+
+pub(crate) struct Checkpoints {
+    /// The events that have one, in order. The first event is among them.
+    events: Vec<usize>,
+    /// The states after those events, as far as any cursor has come.
+    states: Vec<State>,
+}
+
+impl Checkpoints {
+    pub fn new(runs: &[(Run, Range<usize>)], first: State) -> Checkpoints {
+        let total = runs.last().map_or(0, |(_, events)| events.end);
+        let mut events = vec![0];
+        for (_, run) in runs {
+            let spacing = (run.len() / CHECKPOINTS_IN_RUN).min(total / CHECKPOINTS_IN_RECORDING);
+            let spacing = spacing.max(MIN_SPACING);
+            let next = (events[events.len() - 1] + spacing).max(run.start);
+            events.extend((next..run.end).step_by(spacing));
+        }
+        Checkpoints { events, states: vec![first] }
+    }
+}
 
 #[derive(Clone)]
 pub struct Cursor {
@@ -22,29 +50,26 @@ pub struct Cursor {
 impl Cursor {
     /// At the first event.
     pub fn new(recording: &Rc<Recording>) -> Cursor {
-        Cursor {
-            recording: recording.clone(),
-            index: 0,
-            state: recording.checkpoints.borrow()[0].clone(),
-        }
+        let state = recording.checkpoints.borrow().states[0].clone();
+        Cursor { recording: recording.clone(), index: 0, state }
     }
 
     /// Goes to an event, or to the last if there are fewer.
     pub fn seek(&mut self, target: usize) {
         let recording = &*self.recording;
-        let mut checkpoints = self.recording.checkpoints.borrow_mut();
-        let (target, spacing) = (target.min(recording.events().len() - 1), self.spacing());
-        let nearest = (target / spacing).min(checkpoints.len() - 1);
-        if target < self.index || nearest * spacing > self.index + 1 {
-            (self.state, self.index) = (checkpoints[nearest].clone(), nearest * spacing);
+        let Checkpoints { events, states } = &mut *recording.checkpoints.borrow_mut();
+        let target = target.min(recording.events().len() - 1);
+        let nearest = events[..states.len()].partition_point(|&event| event <= target) - 1;
+        if target < self.index || events[nearest] > self.index + 1 {
+            (self.state, self.index) = (states[nearest].clone(), events[nearest]);
         }
         while self.index < target {
             self.index += 1;
             self.state.apply(&recording.events()[self.index], recording.edits(self.index));
-            if self.index == checkpoints.len() * spacing {
-                checkpoints.push(self.state.clone());
+            if events.get(states.len()) == Some(&self.index) {
+                states.push(self.state.clone());
                 // A copy of a copy shares its memory, so the next checkpoint holds only what changes.
-                self.state = checkpoints[checkpoints.len() - 1].clone();
+                self.state = states[states.len() - 1].clone();
             }
         }
     }
@@ -87,14 +112,10 @@ impl Cursor {
 
     /// Makes all the checkpoints now, which the first far seek would have to wait for.
     pub fn make_checkpoints(mut self, progress: &dyn Fn(usize)) {
-        for index in (0..self.recording.events().len()).step_by(self.spacing()) {
+        let events = self.recording.checkpoints.borrow().events.clone();
+        for index in events {
             progress(self.at(index).index());
         }
-    }
-
-    /// How many events lie between two checkpoints.
-    fn spacing(&self) -> usize {
-        (self.recording.events().len() / MAX_CHECKPOINTS).max(64)
     }
 
     /// The sentences of the last few events before this one, each as it read at the time.

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use phistep_ir::printer::Subscripts;
 use phistep_ir::{Diagnostic, Edit, Func, Module, Source, Spot};
 
+use crate::cursor::Checkpoints;
 use crate::settings::Settings;
 use crate::{Boundary, Cursor, Event, Log, Pass, Record, Run, State, Tally, TypeMap, Weight};
 
@@ -24,7 +25,7 @@ pub struct Recording {
     /// The textbook's names for values. `None` in LLVM's notation.
     pub subscripts: Option<Subscripts>,
     /// The states that cursors have kept on their way.
-    pub(crate) checkpoints: RefCell<Vec<State>>,
+    pub(crate) checkpoints: RefCell<Checkpoints>,
     derived: TypeMap,
 }
 
@@ -51,11 +52,11 @@ impl Recording {
             settings,
             lowered,
             record,
-            runs,
             cut_short: None,
             warnings,
             subscripts: None,
-            checkpoints: RefCell::new(vec![first]),
+            checkpoints: RefCell::new(Checkpoints::new(&runs, first)),
+            runs,
             derived: TypeMap::default(),
         }
     }

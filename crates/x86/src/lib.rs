@@ -22,6 +22,7 @@ use self::allocate::Event;
 use self::lines::Atoms;
 use self::machine::Code;
 use self::symbols::Symbols;
+use crate::allocate::Assembly;
 
 /// What the back end's passes hand to each other.
 #[derive(Clone, Default)]
@@ -60,7 +61,7 @@ fn assemble(
         text += &write_module(&symbols, &routines, None, settings, quiet)?;
     }
     text += "\n\t.section .note.GNU-stack,\"\",@progbits\n";
-    log.note(|| Event::Assembly(text.as_str().into()));
+    log.note(|| Event::Assembly(Assembly::new(&text)));
     Ok(text)
 }
 

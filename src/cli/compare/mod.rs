@@ -126,7 +126,7 @@ fn report(runs: [&Rc<Recording>; 2], changes: &str, arguments: &[String]) -> Str
 /// Without Rung's runtime.
 fn machine_instructions(run: &Recording) -> String {
     let texts = run.events().iter().filter_map(|event| match event.downcast()? {
-        allocate::Event::Written { text, .. } => Some(text),
+        allocate::Event::Written { text, .. } => Some(&text.text),
         _ => None,
     });
     let is_instruction =

@@ -61,7 +61,7 @@ fn replaying_a_recording_gives_what_an_unrecorded_run_gives() {
             }
         }
         assert_eq!(
-            cursor.state().get::<Allocating>().text.as_deref(),
+            cursor.state().get::<Allocating>().assembly.as_ref().map(|it| &*it.text),
             Some(plain.assembly()),
             "{name}"
         );

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use phistep_ir::{Block, Func};
 
-use super::Point;
+use super::{Assembly, Point};
 use crate::machine::{Register, Temp};
 
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
@@ -85,9 +85,9 @@ pub enum Event {
         func: Func,
         frame_bytes: u64,
         saved: Box<[Register]>,
-        text: Rc<str>,
+        text: Assembly,
     },
-    Assembly(Rc<str>),
+    Assembly(Assembly),
 }
 
 /// When a temporary holds a value that is still needed.

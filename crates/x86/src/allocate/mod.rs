@@ -26,6 +26,7 @@ use phistep_steps::settings::{Allocator, Settings};
 use phistep_steps::{CodeForm, Context, Log, Pass};
 use rustc_hash::FxHashMap;
 
+pub use self::assembly::Assembly;
 use self::demands::Demands;
 pub use self::events::*;
 use self::layout::Layout;

@@ -14,7 +14,7 @@ const MAX_NEIGHBOURS: usize = 24;
 
 pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
     let allocating = scene.state.get::<Allocating>();
-    if let Some(text) = &allocating.text {
+    if let Some(text) = &allocating.assembly {
         let ir = scene.room.is_wide().then(|| listing::pane(scene).with_width(Width::Half));
         return [assembly::pane(scene, text)].into_iter().chain(ir).collect();
     }

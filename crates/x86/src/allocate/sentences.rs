@@ -160,7 +160,7 @@ impl Narrated for Event {
                 if saved.is_empty() { String::new() } else { format!(", with room to save {} for its caller", registers_list(saved)) },
             ),
             Event::Assembly(ref text) => {
-                format!("That is the whole compiler: {} of x86-64 assembly. `phistep build` turns it into a program that runs, and the report says what became of each line.", count(text.lines().count(), "line"))
+                format!("That is the whole compiler: {} of x86-64 assembly. `phistep build` turns it into a program that runs, and the report says what became of each line.", count(text.lines, "line"))
             }
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use phistep_ir::Table;
 
-use super::{Event, Interval, Point};
+use super::{Assembly, Event, Interval, Point};
 use crate::machine::{Register, Temp};
 
 #[derive(Clone, Debug, Default)]
@@ -24,7 +24,7 @@ pub struct Allocating {
     pub temp: Option<Temp>,
     pub point: Point,
     /// The assembly of the latest function, or of the whole program, once it is written.
-    pub text: Option<Rc<str>>,
+    pub assembly: Option<Assembly>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,7 +102,7 @@ impl Allocating {
                 (self.temp, self.point) = (None, Point::after(*position))
             }
             Event::Written { text, .. } | Event::Assembly(text) => {
-                (self.temp, self.text) = (None, Some(text.clone()))
+                (self.temp, self.assembly) = (None, Some(text.clone()))
             }
         }
     }

@@ -16,7 +16,7 @@ use phistep_steps::Log;
 
 use self::frame::Frame;
 use crate::Symbols;
-use crate::allocate::{Allocation, Event};
+use crate::allocate::{Allocation, Assembly, Event};
 use crate::machine::{Code, Label, MachineInst, Operation, Register};
 
 /// Appends one instruction.
@@ -132,7 +132,7 @@ pub fn function(
         func,
         frame_bytes: frame.bytes,
         saved: frame.saved.into(),
-        text: text.as_str().into(),
+        text: Assembly::new(&text),
     });
     text
 }
