@@ -13,12 +13,11 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
     if sccp::is_solving(scene) {
         return sccp::panes::all(scene);
     }
-    let candidates = candidates(scene).with_width(Width::Medium);
     // The ledger is that of the last candidate to be weighed, and says nothing about the budget.
     if let Some(Event::OverBudget { .. }) = scene.asked.and_then(|event| event.downcast()) {
-        return vec![listing::pane(scene), candidates];
+        return vec![listing::pane(scene), candidates(scene, 1)];
     }
-    vec![listing::pane(scene), ledger(scene), candidates]
+    vec![listing::pane(scene), ledger(scene), candidates(scene, 2)]
 }
 
 fn ledger(scene: &Scene<'_>) -> Pane {
@@ -72,9 +71,12 @@ fn test_rows(row: super::Row) -> impl Iterator<Item = Row> {
     [own].into_iter().chain(differs.then_some(default_row))
 }
 
-fn candidates(scene: &Scene<'_>) -> Pane {
+/// `position` is this pane's among the panes.
+fn candidates(scene: &Scene<'_>, position: usize) -> Pane {
     let books = scene.state.get::<Specializing>();
-    let rows = books.candidates.iter().map(|(&id, candidate)| {
+    let current = books.candidate.and_then(|id| books.candidates.get_index_of(&id));
+    let window = scene.window(position, current, books.candidates.len());
+    let rows = books.candidates[window.clone()].iter().map(|(&id, candidate)| {
         let (note, role) = match candidate.verdict {
             Verdict::Open => ("?".into(), Role::Aside),
             Verdict::Rejected => ("rejected".into(), Role::Bad),
@@ -91,7 +93,8 @@ fn candidates(scene: &Scene<'_>) -> Pane {
         Some(budget) => format!("Ranking (budget {budget})"),
         None => format!("Candidates, round {}", books.round.max(1)),
     };
-    Pane::new(title, rows).or_else("none")
+    let pane = Pane::new(title, rows).part(window, books.candidates.len());
+    pane.with_width(Width::Medium).or_else("none")
 }
 
 /// In the function being weighed, what the clone would save at a line. Elsewhere, the solver's note.
