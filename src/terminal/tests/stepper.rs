@@ -472,3 +472,18 @@ fn a_source_line_can_be_asked_about_and_stopped_at_in_any_pass() {
         assert!(app.stepper.cursor.index() > before);
     }
 }
+
+#[test]
+fn only_the_candidates_near_to_those_in_sight_are_built() {
+    let calls: String = (0..1000).map(|number| format!("print(scale(x, {number}));\n")).collect();
+    let text = format!(
+        "fn scale(x: int, by: int) -> int {{ x * by }}\nfn main() {{ let x = read();\n{calls} }}"
+    );
+    let recording = testing::record_with(Source::new("many.rung", text), "--force-specialization");
+    let mut app = at(&recording, "%by = 900");
+    let shown = press(&mut app, "");
+    assert!(shown.contains("@scale(900)"), "{shown}");
+    let panes = app.stepper.panes(Room::SMALL);
+    let candidates = panes.iter().find(|pane| pane.title.starts_with("Candidates")).unwrap();
+    assert!(candidates.length() > 900 && candidates.rows.len() <= 200);
+}
