@@ -87,3 +87,17 @@ fn the_first_line_gives_the_clone_that_opt_gives() {
         clones(&theirs)
     );
 }
+
+#[test]
+fn gvn_reuses_loads_as_well_as_other_results() {
+    let ir = "; RUN: opt -passes=gvn -S %s
+define i32 @f(ptr %p) {
+  %first = load i32, ptr %p
+  %second = load i32, ptr %p
+  %sum = add i32 %first, %second
+  ret i32 %sum
+}
+";
+    let result = Program::from_text("test", "ll", ir, "").ask(&["emit", "opt", "--run-line"]);
+    assert!(result.contains("add i32 %first, %first"), "{result}");
+}

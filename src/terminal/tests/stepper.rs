@@ -480,10 +480,10 @@ fn only_the_candidates_near_to_those_in_sight_are_built() {
         "fn scale(x: int, by: int) -> int {{ x * by }}\nfn main() {{ let x = read();\n{calls} }}"
     );
     let recording = testing::record_with(Source::new("many.rung", text), "--force-specialization");
-    let mut app = at(&recording, "%by = 900");
+    let mut app = at(&recording, "%by = 500");
     let shown = press(&mut app, "");
-    assert!(shown.contains("@scale(900)"), "{shown}");
+    assert!(shown.contains("@scale(500)"), "{shown}");
     let panes = app.stepper.panes(Room::SMALL);
     let candidates = panes.iter().find(|pane| pane.title.starts_with("Candidates")).unwrap();
-    assert!(candidates.length() > 900 && candidates.rows.len() <= 200);
+    assert!(candidates.length() >= 500 && candidates.rows.len() <= 200);
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use phistep_ir::Source;
-use phistep_passes::{mem2reg, sccp, specialize};
+use phistep_passes::{mem2reg, redundant_loads, sccp, specialize, value_numbering};
 use phistep_steps::{Run, Settings};
 
 use super::with_flags;
@@ -152,6 +152,10 @@ pub(super) fn follow_llvm_passes(settings: &mut Settings, list: &str) {
         match ours.map(|run| run.pass) {
             Some(pass) if pass == &sccp::PASS && solver.is_none() => solver = Some(name),
             Some(pass) if pass == &mem2reg::PASS && solver.is_none() => promotes_first = true,
+            // LLVM's passes of this kind reuse loads too.
+            Some(pass) if pass == &value_numbering::PASS => {
+                passes.extend([pass, &redundant_loads::PASS])
+            }
             Some(pass) => passes.push(pass),
             None => settings.ignored.push(name.into()),
         }
