@@ -42,7 +42,7 @@ fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
         }
         let flow = Flow::new(&context.module, func);
         let mut study = Study::new(context, flow, &mut spent);
-        if study.actions.expressions.len() > 0 {
+        if !study.actions.expressions.is_empty() {
             let plan = plan(&mut study)?;
             rewrite::carry_out(&mut study, &plan);
         }
