@@ -90,7 +90,7 @@ fn the_page_is_stepped_in_a_browser() {
 }
 
 /// Runs inside a frame of some width, and tells the page around it what it finds.
-const INSPECTOR: &str = r##"<script>
+const INSPECTOR: &str = r##"<script type="module">
   const found = {}, element = id => document.getElementById(id), step = () => element("position").textContent;
   const press = (key, on) => {
     on.focus();

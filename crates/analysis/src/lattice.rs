@@ -19,7 +19,7 @@
 //!   range too, and `not c` is only for pointers and the like.
 //!
 //! Merging only ever moves down. A range could grow 2^64 times on the way, so the solver cuts that
-//! short, in `passes/sccp/widening.rs`.
+//! short, in `sccp/widening.rs`.
 
 use phistep_ir::{Attributes, Comparison, Constant, Contents, Module, Type, evaluate};
 

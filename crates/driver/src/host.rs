@@ -1,6 +1,6 @@
 //! All that the rest of phistep asks of the machine it runs on.
 //!
-//! Below `cli/` and `tui/terminal.rs`, nothing touches files, processes, the clock or the
+//! Below the root package, nothing touches files, processes, the clock or the
 //! environment. What needs them is handed a [`Host`], so that it could as well run in a browser.
 
 use std::any::Any;

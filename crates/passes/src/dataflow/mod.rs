@@ -1,4 +1,4 @@
-//! Runs the solver of `analysis/dataflow/` on a function, and reports each of its steps.
+//! Runs the dataflow solver on a function, and reports each of its steps.
 //!
 //! The pass `dataflow` does only that, for `--analysis`. It changes nothing.
 

@@ -63,7 +63,7 @@ impl Narrated for Event {
         Weight::Detail
     }
 
-    /// Constants and dead code get their remarks in `trace/report/`, which looks at more than one event.
+    /// Constants and dead code get their remarks from the report, which looks at more than one event.
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         let text = match *self {
             Event::Unsigned { old, .. } if matches!(words.module[old].op, Op::Binary(op, _) if op.is_division()) =>

@@ -9,7 +9,7 @@
 mod sentences;
 
 use phistep_ir::evaluate::AddressSum;
-use phistep_ir::{BinaryOp, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value};
+use phistep_ir::{BinaryOp, Block, CastOp, Flags, FloatOp, Inst, Module, Op, Type, Value};
 use phistep_steps::{Context, Log, Pass};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -55,6 +55,8 @@ enum Operation {
         scale: i64,
     },
     Select,
+    /// Two phis are the same only in one block. The operands are in the order of its predecessors' ids.
+    Phi(Block),
 }
 
 fn key(module: &Module, inst: Inst) -> Option<Key> {
@@ -73,6 +75,12 @@ fn key(module: &Module, inst: Inst) -> Option<Key> {
             _ => Operation::ElementPointer(source, flags),
         },
         Op::Select => Operation::Select,
+        Op::Phi => {
+            let mut entries = Vec::from_iter(data.incoming());
+            entries.sort_by_key(|&(_, from)| from);
+            operands = entries.into_iter().map(|(value, _)| value).collect();
+            Operation::Phi(module.block_of(inst))
+        }
         _ => return None,
     };
     if matches!(operation, Operation::Binary(op) if op.is_commutative()) {
