@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
@@ -16,6 +17,8 @@ use include_dir::{Dir, include_dir};
 use phistep_driver::Language;
 use phistep_frontend::imported::Translation;
 use phistep_ir::{Diagnostic, Source, Span, printable};
+
+use phistep_analysis::cpu::Cpu;
 
 use super::output;
 
@@ -32,6 +35,8 @@ const PORTABLE_CLANG_FLAGS: &str =
 /// They declare what the interpreter's library provides. clang brings the headers that declare no functions.
 static HEADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/include");
 pub const IS_X86_64_LINUX: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+/// The values of N for which we look for `clang-N`.
+const CLANG_VERSIONS: RangeInclusive<u32> = 15..=40;
 /// The text of a larger header is not read, so its lines cannot be shown.
 const MAX_INCLUDED_BYTES: u64 = 64 << 20;
 
@@ -49,6 +54,7 @@ pub struct Compiler {
     pub quiet: bool,
     /// Whether `--portable` was given.
     pub is_portable: bool,
+    pub cpu: Cpu,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,12 +70,7 @@ fn failure(message: String) -> Diagnostic {
 
 impl Compiler {
     pub fn run(&self, source: &Source, language: Language) -> Result<Translation, Diagnostic> {
-        let names_target = |argument: &OsString| {
-            let text = argument.to_string_lossy();
-            text.starts_with("--target") || text == "-target"
-        };
-        let tries_portable =
-            (self.is_portable || !IS_X86_64_LINUX) && !self.arguments.iter().any(names_target);
+        let tries_portable = (self.is_portable || !IS_X86_64_LINUX) && !self.names_target();
         if tries_portable && let Ok(translation) = self.run_for(Target::Portable, source, language)
         {
             return Ok(translation);
@@ -82,6 +83,12 @@ impl Compiler {
             ));
         }
         Ok(translation)
+    }
+
+    /// Whether the user's arguments choose the target.
+    fn names_target(&self) -> bool {
+        let mut arguments = self.arguments.iter().map(|it| it.to_string_lossy());
+        arguments.any(|it| it.starts_with("--target") || it == "-target")
     }
 
     fn run_for(
@@ -105,6 +112,12 @@ impl Compiler {
         } else {
             command = clang(language)?;
             command.args(["-MD", "-MP", "-MF"]).arg(&rules);
+            // This flag determines how clang passes wide vectors, and defines `__AVX2__`. ARM has no such CPU.
+            let is_x86 =
+                target == Target::Portable || cfg!(target_arch = "x86_64") || self.names_target();
+            if self.cpu == Cpu::Avx2 && is_x86 {
+                command.arg("-march=x86-64-v3");
+            }
             if target == Target::Portable {
                 HEADERS.extract(scratch.path()).map_err(no_folder)?;
                 command.args(PORTABLE_CLANG_FLAGS.split(' ')).arg("-isystem").arg(scratch.path());
@@ -203,9 +216,14 @@ fn chosen(variable: &str) -> Option<OsString> {
 
 fn clang(language: Language) -> Result<Command, Diagnostic> {
     let (name, word) = if language == Language::Cpp { ("C++", "c++") } else { ("C", "c") };
+    let install = match env::consts::OS {
+        "macos" => "install it with `xcode-select --install`",
+        "windows" => "install it with `winget install LLVM.LLVM`",
+        _ => "install it",
+    };
     let clang = chosen("CLANG").or_else(newest).ok_or_else(|| {
         failure(format!("{name} needs clang 15 or later, and none is on the PATH"))
-            .help("install it, or set CLANG to where it is")
+            .help(format!("{install}, or set CLANG to where it is"))
     })?;
     let mut command = Command::new(clang);
     command.args(CLANG_FLAGS.split(' ')).arg(word);
@@ -222,28 +240,22 @@ fn read_included(path: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
 }
 
-/// The path of the newest `clang` or `clang-N` on the PATH. Of two equal versions, the earlier one wins.
+/// The path of the newest `clang` or `clang-N` on the PATH.
 fn newest() -> Option<OsString> {
-    let path = env::var_os("PATH")?;
-    let files =
-        env::split_paths(&path).filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-    let versions = files.filter_map(|file| {
-        let version: u32 = match file
-            .file_name()
-            .to_str()?
-            .trim_end_matches(env::consts::EXE_SUFFIX)
-            .strip_prefix("clang")?
-        {
-            "" => String::from_utf8_lossy(
-                &Command::new(file.path()).arg("-dumpversion").output().ok()?.stdout,
-            )
-            .split('.')
-            .next()?
-            .parse()
-            .ok()?,
-            suffix => suffix.strip_prefix('-')?.parse().ok()?,
-        };
-        Some((version, file.path()))
-    });
-    versions.min_by_key(|&(version, _)| Reverse(version)).map(|(_, path)| path.into())
+    let mut found: Vec<(u32, PathBuf)> = Vec::new();
+    // LLVM's installer for Windows does not add its folder to the PATH, unless it is asked to.
+    let installed = env::var_os("ProgramFiles").map(|it| Path::new(&it).join("LLVM/bin/clang"));
+    let installed = installed.and_then(|path| which::which(path).ok());
+    for path in which::which_all("clang").into_iter().flatten().chain(installed) {
+        found.extend(version_of(&path).map(|version| (version, path)));
+    }
+    for version in CLANG_VERSIONS {
+        found.extend(which::which(format!("clang-{version}")).ok().map(|path| (version, path)));
+    }
+    found.into_iter().min_by_key(|&(version, _)| Reverse(version)).map(|(_, path)| path.into())
+}
+
+fn version_of(clang: &Path) -> Option<u32> {
+    let printed = Command::new(clang).arg("-dumpversion").output().ok()?.stdout;
+    String::from_utf8_lossy(&printed).split('.').next()?.parse().ok()
 }

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use phistep_analysis::cpu::Cpu;
 use phistep_driver::options::{RunParser, SettingsFlags};
 use phistep_driver::{Compilation, Language, Stage, options, recorder};
 use phistep_frontend::{bril, rung};
@@ -166,10 +165,7 @@ impl Options {
         }
         let settings = self.flags.applied_to(base).map_err(Failure::Usage)?;
         compiler.is_portable = self.portable;
-        // This flag determines how clang passes wide vectors, and defines `__AVX2__`.
-        if settings.cpu == Cpu::Avx2 && matches!(language, Language::C | Language::Cpp) {
-            compiler.arguments.insert(0, "-march=x86-64-v3".into());
-        }
+        compiler.cpu = settings.cpu;
         Ok(Program { settings, compiler, ..Program::plain(source, language) })
     }
 
@@ -395,7 +391,7 @@ impl Program {
                 });
                 let message = format!(
                     "{}. Narrow it with --skip, a lower --widen or a smaller file{earlier}. \
-                     `emit`, `run` and `build` have no such limit",
+                     `emit` and `run` have no such limit",
                     reason.message
                 );
                 // Outside the stepper the process now ends, which is quicker than freeing each event.

@@ -17,6 +17,7 @@ mod output;
 mod report;
 mod run;
 mod samples;
+mod shell;
 mod snapshot;
 mod step;
 mod system;
@@ -163,7 +164,9 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch() -> Outcome {
-    let arguments = with_default_command(options::respelt(std::env::args_os()));
+    // Windows leaves two things to each program: turning on the console's colours, and expanding `*.bril`.
+    anstyle_query::windows::enable_ansi_colors();
+    let arguments = with_default_command(options::respelt(wild::args_os()));
     match Arguments::parse_from(arguments).command {
         Command::Step(command) => command.run(),
         Command::Report(command) => command.run(),

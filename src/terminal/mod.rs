@@ -3,6 +3,7 @@
 //! This module knows no pass. `screen` and `lesson` divide the screen, `pane` draws each box, and `lines`, `tables`
 //! and `graph` lay out the box's contents.
 
+mod editor;
 pub mod evidence;
 mod graph;
 mod layout;

@@ -6,11 +6,9 @@
 
 use std::collections::VecDeque;
 use std::io::{IsTerminal, Write};
-use std::path::Path;
-use std::process::{Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{io, thread};
 
 use crossterm::event::{
     self, DisableMouseCapture, EnableMouseCapture, Event, KeyCode, KeyEvent, KeyEventKind,
@@ -22,6 +20,7 @@ use phistep_app::{Action, App, Key};
 use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Position;
 
+use super::editor::edit;
 use super::{Input, Look, Terminal};
 
 /// How soon a saved file, or a signal, is noticed.
@@ -37,6 +36,7 @@ enum Holder {
     Screen,
     Editor,
     /// The job is suspended, and the shell has the terminal until it is resumed.
+    #[cfg(unix)]
     Stopped,
 }
 
@@ -251,45 +251,33 @@ mod signals {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod signals {
-    pub fn listen() {}
-    pub fn handle(_: &mut (), _: &mut super::Shared) {}
-    pub fn suspend(_: &mut super::Shared) {}
-}
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Opens the file in the user's editor. Returns an error message if that fails.
-fn edit(file: &Path) -> Option<String> {
-    let file = &std::path::absolute(file).unwrap_or(file.into());
-    let named = ["VISUAL", "EDITOR"]
-        .into_iter()
-        .filter_map(|name| env::var(name).ok())
-        .find(|name| !name.trim().is_empty());
-    let (editor, status) = match &named {
-        Some(editor) => (editor.as_str(), run_editor(editor, file)),
-        None => {
-            let mut tried = ["editor", "nano", "vi", "notepad"]
-                .into_iter()
-                .map(|name| (name, Command::new(name).arg(file).status()));
-            let Some(found) = tried.find(|(_, status)| status.is_ok()) else {
-                return Some("There is no editor. Set EDITOR, or save from another window.".into());
-            };
-            found
+    use signal_hook::consts::{SIGBREAK, SIGINT};
+
+    use super::{Holder, INTERRUPTED, Shared};
+
+    /// Ctrl-Break is a signal even in raw mode, and Ctrl-C is one while the editor has the console.
+    pub fn listen() -> Arc<AtomicBool> {
+        let received = Arc::<AtomicBool>::default();
+        for signal in [SIGBREAK, SIGINT] {
+            _ = signal_hook::flag::register(signal, received.clone());
         }
-    };
-    (!status.is_ok_and(|status| status.success()))
-        .then(|| format!("The editor `{editor}` failed. Set EDITOR, or save from another window."))
-}
+        received
+    }
 
-/// The editor's name may include flags, so it is run through a shell if there is one. The file's name is passed as
-/// an argument, which the shell does not interpret.
-fn run_editor(editor: &str, file: &Path) -> io::Result<ExitStatus> {
-    Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(file).status().or_else(
-        |_| {
-            let mut words = editor.split_whitespace();
-            Command::new(words.next().unwrap_or_default()).args(words).arg(file).status()
-        },
-    )
+    pub fn handle(received: &mut Arc<AtomicBool>, shared: &mut Shared) {
+        if received.swap(false, Ordering::SeqCst) && shared.holder != Holder::Editor {
+            shared.hand_to(Holder::Shell);
+            std::process::exit(INTERRUPTED);
+        }
+    }
+
+    /// Windows cannot suspend a job.
+    pub fn suspend(_: &mut Shared) {}
 }
 
 fn is_control(event: KeyEvent, letter: char) -> bool {

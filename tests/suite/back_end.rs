@@ -1,6 +1,5 @@
 //! Both allocators with any number of registers, and the patterns of instruction selection.
 
-use crate::behaviour::CAN_BUILD;
 use crate::support::{Program, check_all, phistep, quick_or_thorough, rung_programs};
 
 /// The flags for one turn. Successive turns cycle through the allocators, and through the numbers of registers.
@@ -12,13 +11,12 @@ pub fn allocator_for(turn: usize) -> [&'static str; 2] {
 }
 
 #[test]
-#[cfg_attr(not(runs_our_code), ignore = "needs x86-64 Linux")]
 fn neither_allocator_changes_what_a_program_does() {
     check_all(rung_programs(quick_or_thorough(4, 20)), |program| {
         let reference = program.interpret("lowered", &[]);
         let turn: usize = program.name.bytes().map(usize::from).sum();
         for flags in [turn, turn + 1].map(allocator_for) {
-            assert_eq!(program.run_natively(&flags), reference, "with {flags:?}");
+            assert_eq!(program.run_machine_code(&flags), reference, "with {flags:?}");
         }
     });
 }
@@ -144,8 +142,8 @@ fn each_pattern_is_selected_and_computes_what_the_interpreter_does() {
             PATTERNS.len() * values.len().pow(2),
             "{reference:?}"
         );
-        for flags in [&["-O0"][..], &["-O0", "--registers=3"]].into_iter().filter(|_| CAN_BUILD) {
-            assert_eq!(program.run_natively(flags), reference, "{flags:?}");
+        for flags in [&["-O0"][..], &["-O0", "--registers=3"]] {
+            assert_eq!(program.run_machine_code(flags), reference, "{flags:?}");
         }
     }
 }
@@ -171,7 +169,7 @@ fn a_fused_comparison_of_floats_knows_about_nan() {
     let text = format!("{text}define i32 @main() {{\n{calls}ret i32 0\n}}\n");
     let program = Program::from_text("floats", "ll", &text, "");
     assert_eq!(program.ask(&["emit", "asm", "-O0"]).matches("ucomis").count(), 4 * tests.len());
-    assert!(!CAN_BUILD || program.run_natively(&["-O0"]) == program.interpret("lowered", &[]));
+    assert!(program.run_machine_code(&["-O0"]) == program.interpret("lowered", &[]));
 }
 
 #[test]
@@ -186,7 +184,7 @@ fn a_square_root_is_inline_and_still_sets_errno() {
     let program = Program::from_text("root", "ll", text, "");
     assert!(program.ask(&["emit", "asm"]).contains("sqrtsd"));
     // EDOM is 33.
-    assert!(!CAN_BUILD || program.run_natively(&[]).status == Some(34));
+    assert!(program.run_machine_code(&[]).status == Some(34));
 }
 
 #[test]
@@ -196,5 +194,5 @@ fn at_level_2_a_tail_call_takes_no_stack() {
         fn main() { print(even(read())); }";
     let program = Program::from_text("mutual", "rung", text, "100000001");
     assert!(program.ask(&["emit", "asm"]).contains("call odd"));
-    assert!(!CAN_BUILD || program.run_natively(&["-O2"]).stdout == "false\n");
+    assert!(program.run_machine_code(&["-O2"]).stdout == "false\n");
 }

@@ -8,9 +8,6 @@ use crate::support::{
     rung_programs,
 };
 
-/// Whether our executables can run here. It guards the native part of a test whose other parts run anywhere.
-pub const CAN_BUILD: bool = cfg!(runs_our_code);
-
 #[test]
 fn every_stage_and_the_executable_behave_alike() {
     let ran_to_the_end = check_all(rung_programs(quick_or_thorough(20, 200)), |program| {
@@ -24,9 +21,7 @@ fn every_stage_and_the_executable_behave_alike() {
         for stage in &IR_STAGES[1..] {
             assert_eq!(program.interpret(stage, &[]), reference, "at {stage}");
         }
-        if CAN_BUILD {
-            assert_eq!(program.run_natively(&[]), reference, "natively");
-        }
+        assert_eq!(program.run_machine_code(&[]), reference, "natively");
         reference.stderr.is_empty()
     });
     let finished = ran_to_the_end.iter().filter(|&&finished| finished).count();
@@ -78,7 +73,7 @@ fn no_combination_of_settings_changes_what_a_program_does() {
         for settings in own.chain(&others) {
             assert_eq!(program.interpret("opt", settings), reference, "with {settings:?}");
         }
-        assert!(!CAN_BUILD || program.run_natively(&others[1]) == reference, "natively, untidied");
+        assert!(program.run_machine_code(&others[1]) == reference, "natively, untidied");
     });
     assert!(turn.into_inner() / 7 >= all.len() && !all.len().is_multiple_of(7));
 }

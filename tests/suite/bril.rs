@@ -37,9 +37,13 @@ fn a_program_does_the_same_as_text_as_json_and_built() {
         let arguments = arguments_of(program);
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         for level in ["-O0", "-O1"] {
-            let executable = program.scratch("native");
-            program.ask(&["build", level, "-o", &executable]);
-            assert_eq!(tool(&executable, &arguments, ""), lowered);
+            let simulated = program.interpret("asm", &[&[level, "--"], &arguments[..]].concat());
+            assert_eq!(quietly(simulated), lowered, "simulated, at {level}");
+            if cfg!(runs_our_code) {
+                let executable = program.scratch("native");
+                program.ask(&["build", level, "-o", &executable]);
+                assert_eq!(tool(&executable, &arguments, ""), lowered);
+            }
         }
         let json = Program::from_text("json", "json", &program.ask(&["emit", "ast"]), "");
         let ran = json.interpret("opt", &[&["--"], &arguments[..]].concat());
@@ -77,6 +81,7 @@ fn a_file_as_people_save_it_is_the_same_program() {
 }
 
 #[test]
+#[cfg_attr(not(runs_our_code), ignore = "needs x86-64 Linux")]
 fn arguments_are_checked_by_the_interpreter_and_by_the_executable() {
     let program =
         Program::from_text("", "bril", "@main(n: int, b: bool, x: float) { print n b x; }", "");

@@ -2,7 +2,6 @@
 
 use std::process::{Command, Stdio};
 
-use crate::behaviour::CAN_BUILD;
 use crate::support::{PHISTEP, Program, execute, files, in_project, phistep};
 
 const SAMPLE: &str = "samples/specialize.rung";
@@ -199,7 +198,7 @@ fn read_agrees_between_the_interpreter_and_the_executable() {
             Program::from_text("echo", "rung", "fn main() { print(read(), read()); }", input);
         let ran = program.interpret("opt", &[]);
         assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), (stdout, stderr), "{input:?}");
-        assert!(!CAN_BUILD || program.run_natively(&[]) == ran, "{input:?}");
+        assert!(program.run_machine_code(&[]) == ran, "{input:?}");
     }
 }
 
@@ -223,7 +222,7 @@ fn each_trap_names_its_reason_and_line() {
         let ran = program.interpret("opt", &[]);
         assert_eq!((ran.stdout.as_str(), ran.status), ("0\n", Some(101)), "{statement}");
         assert_eq!(ran.stderr, format!("trap: {reason} at line 3\n"));
-        assert!(!CAN_BUILD || program.run_natively(&[]) == ran, "{statement}");
+        assert!(program.run_machine_code(&[]) == ran, "{statement}");
     }
     let assumed = Program::from_text("assume", "rung", "fn main() { assume(read() > 0); }", "0")
         .interpret("opt", &[]);

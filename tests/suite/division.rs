@@ -31,7 +31,6 @@ fn expected(operation: &str, width: u32, dividend: u64, divisor: u64) -> Option<
 }
 
 #[test]
-#[cfg_attr(not(runs_our_code), ignore = "needs x86-64 Linux")]
 fn every_width_and_sign_gives_the_exact_quotient_and_remainder() {
     let mut random = fastrand::Rng::with_seed(3);
     let widths = quick_or_thorough(vec![13, 32, 64], vec![8, 13, 16, 32, 33, 64]);
@@ -70,7 +69,7 @@ fn every_width_and_sign_gives_the_exact_quotient_and_remainder() {
              {functions}define i32 @main() {{\n{calls}ret i32 0\n}}\n"
         );
         let program = Program::from_text("division", "ll", &text, "");
-        let printed = program.run_natively(&[]).ok();
+        let printed = program.run_machine_code(&[]).ok();
         assert_eq!(printed.lines().count(), wanted.len());
         for (line, case) in printed.lines().zip(wanted) {
             assert_eq!(line, case.0.to_string(), "i{width}: {case:?}");

@@ -107,7 +107,7 @@ fn cpp_that_does_not_throw_is_built() {
     let program = Program::from_file(INVENTORY);
     let expected = compile(&program, "0", &program.scratch("theirs.ll"));
     for settings in [&["-O0"][..], &["-g"], &["--force-specialization"]] {
-        assert_eq!(program.run_natively(settings), expected, "{settings:?}");
+        assert_eq!(program.run_machine_code(settings), expected, "{settings:?}");
     }
 }
 

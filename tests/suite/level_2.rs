@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::back_end::allocator_for;
-use crate::behaviour::CAN_BUILD;
 use crate::ir_generator::{self, Purpose};
 use crate::support::{
     ALL_ON_IR, PHISTEP, Program, check_all, phistep, quick_or_thorough, rung_programs, seeds, tool,
@@ -72,9 +71,9 @@ fn rung_programs_keep_their_output() {
             "{}",
             random_order(turn)
         );
-        for flags in [turn, turn + 1].map(allocator_for).iter().filter(|_| CAN_BUILD) {
+        for flags in [turn, turn + 1].map(allocator_for).iter() {
             assert_eq!(
-                program.run_natively(&[&["-O2"], &flags[..]].concat()),
+                program.run_machine_code(&[&["-O2"], &flags[..]].concat()),
                 reference,
                 "with {flags:?}"
             );
@@ -93,7 +92,7 @@ fn irreducible_graphs_and_odd_widths_keep_their_output() {
     check_all(programs, |program| {
         let reference = program.interpret("lowered", &[]);
         assert_eq!(program.interpret("opt", &["-O2", &random_order(turn_of(program))]), reference);
-        assert!(!CAN_BUILD || program.run_natively(&["-O2"]) == reference);
+        assert!(program.run_machine_code(&["-O2"]) == reference);
     });
 }
 

@@ -5,8 +5,11 @@
 use crate::shapes::SHAPES;
 use crate::support::{PHISTEP, Program, Ran, tool};
 
-/// Runs phistep with its address space limited to 2 GiB.
+/// Runs phistep with its address space limited to 2 GiB. Only Linux enforces such a limit.
 pub fn confined(arguments: &[&str], program: &Program) -> Ran {
+    if !cfg!(target_os = "linux") {
+        return tool(PHISTEP, &[arguments, &[&program.path]].concat(), "0");
+    }
     let script = r#"ulimit -v 2097152 && exec "$@""#;
     tool("sh", &[&["-c", script, "sh", PHISTEP], arguments, &[&program.path]].concat(), "0")
 }
@@ -121,10 +124,10 @@ fn programs_of_awkward_shapes_compile_and_behave() {
         let input = if name.contains("inside") { "1 " } else { "9 " };
         let program = Program::from_text(name, "rung", &make(size / 5), &input.repeat(size));
         let expected = program.interpret("lowered", &[]).ok();
-        assert!(!expected.is_empty() && program.run_natively(&[]).ok() == expected, "{name}");
+        assert!(!expected.is_empty() && program.run_machine_code(&[]).ok() == expected, "{name}");
         let smaller = Program::from_text(name, "rung", &make(size / 50), &program.input);
         assert!(
-            smaller.run_natively(&["-O2"]) == smaller.interpret("lowered", &[]),
+            smaller.run_machine_code(&["-O2"]) == smaller.interpret("lowered", &[]),
             "{name}, at -O2"
         );
     }

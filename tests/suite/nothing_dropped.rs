@@ -1,7 +1,6 @@
 //! Real programs can be read, and their attributes are honoured. The first line of each file in `tests/real`
 //! describes its correct behaviour.
 
-use crate::behaviour::CAN_BUILD;
 use crate::llvm::{compare_facts, llvm_facts, normalized, opt};
 use crate::real_programs::by_gcc;
 use crate::support::{
@@ -50,14 +49,14 @@ fn each_program_does_what_its_first_line_says() {
         for level in ["-O0", "-O1"] {
             assert_eq!(case(name).interpret("opt", &[level]), ending(stdout, 0), "{name} {level}");
             assert_eq!(
-                case(name).run_natively(&[level]),
+                case(name).run_machine_code(&[level]),
                 ending(stdout, 0),
                 "{name} {level}, built"
             );
         }
     }
-    assert_eq!(case("iostream.cpp").run_natively(&[]), ending("16\n", 0));
-    assert_eq!(case("backtrace.c").run_natively(&[]), by_gcc(&case("backtrace.c")));
+    assert_eq!(case("iostream.cpp").run_machine_code(&[]), ending("16\n", 0));
+    assert_eq!(case("backtrace.c").run_machine_code(&[]), by_gcc(&case("backtrace.c")));
 }
 
 #[test]
@@ -66,7 +65,7 @@ fn so_does_each_module() {
         for stage in IR_STAGES {
             assert_eq!(case(name).interpret(stage, &[]), ending("", status), "{name} at {stage}");
         }
-        assert!(!CAN_BUILD || case(name).run_natively(&[]) == ending("", status));
+        assert!(case(name).run_machine_code(&[]) == ending("", status));
     }
     // The interpreter treats poison as an ordinary number, so the test must inspect the code itself.
     assert!(case("range-on-load.ll").ask(&["emit", "opt"]).contains("%plain = load i32, ptr"));
@@ -121,15 +120,15 @@ fn the_facts_and_the_rewrite_are_llvms() {
 #[ignore = "needs clang"]
 fn several_files_are_built_at_once_and_link_with_gccs() {
     let main = case("weak-main.c");
-    assert_eq!(main.run_natively(&["tests/real/weak-lib.c"]).stdout, "42\n");
-    assert_eq!(main.run_natively(&[]).stdout, "1\n");
+    assert_eq!(main.run_machine_code(&["tests/real/weak-lib.c"]).stdout, "42\n");
+    assert_eq!(main.run_machine_code(&[]).stdout, "1\n");
 
     let (main, library) = (case("byval-main.c"), "tests/real/byval-lib.c");
-    assert_eq!(main.run_natively(&[library]).stdout, "1 1\n");
+    assert_eq!(main.run_machine_code(&[library]).stdout, "1 1\n");
     let (object, archive) = (main.scratch("box.o"), main.scratch("libbox.a"));
     tool("gcc", &["-w", "-c", library, "-o", &object], "").ok();
     tool("ar", &["rc", &archive, &object], "").ok();
-    assert_eq!(main.run_natively(&[&object]).stdout, "1 1\n");
+    assert_eq!(main.run_machine_code(&[&object]).stdout, "1 1\n");
     let executable = main.scratch("linked");
     phistep(
         &["build", &main.path, "-o", &executable, "--", "-L", &main.scratch(""), "-l", "box"],
@@ -174,7 +173,7 @@ fn what_cannot_be_built_is_refused_only_if_it_survives() {
     let text = "static int never;\nint main(int n, char **v) { long double unused = n * 2.0L;\n\
         if (never) __asm__(\"hlt\");\n return 3; }\n";
     let program = Program::from_text("dead", "c", text, "");
-    assert_eq!(program.run_natively(&[]).status, Some(3));
+    assert_eq!(program.run_machine_code(&[]).status, Some(3));
     assert!(
         phistep(&["emit", "asm", "-O0", &program.path], "")
             .stderr
@@ -192,7 +191,7 @@ fn what_cannot_be_built_is_refused_only_if_it_survives() {
             && build(&throws).stderr.contains("cpp:2:")
     );
     let text = "#include <vector>\nint main() { std::vector<int> one(1); return one.at(1); }\n";
-    let ran = Program::from_text("uncaught", "cpp", text, "").run_natively(&[]);
+    let ran = Program::from_text("uncaught", "cpp", text, "").run_machine_code(&[]);
     assert!(ran.status.is_none() && ran.stderr.contains("an exception was thrown"), "{ran:?}");
 }
 

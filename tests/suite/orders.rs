@@ -1,6 +1,5 @@
 //! The levels, and `--passes`.
 
-use crate::behaviour::CAN_BUILD;
 use crate::limits::confined;
 use crate::support::{
     ALL_ON_IR, Program, assert_same_text, check_all, phistep, quick_or_thorough, rung_programs,
@@ -26,8 +25,8 @@ fn no_order_of_the_passes_changes_what_a_program_does() {
             let list = (0..random.usize(..16)).map(|_| *random.choice(&passes).unwrap());
             let flags = [level, "--passes", &list.collect::<Vec<_>>().join(",")];
             assert_eq!(program.interpret("opt", &flags), reference, "with {flags:?}");
-            if CAN_BUILD && level == "-O0" {
-                assert_eq!(program.run_natively(&flags), reference, "natively, with {flags:?}");
+            if level == "-O0" {
+                assert_eq!(program.run_machine_code(&flags), reference, "natively, with {flags:?}");
             }
         }
     });

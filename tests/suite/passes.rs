@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use phistep_testing::pass_cases::{self, TRIPLE};
 
-use crate::behaviour::CAN_BUILD;
 use crate::llvm::opt;
 use crate::support::{Program, check_all, phistep, quick_or_thorough, rung_programs, seeds, tool};
 
@@ -147,9 +146,7 @@ fn a_replaced_switch_gives_the_same_for_every_value() {
         let (reference, flags) = (program.interpret("lowered", &[]), ["--skip", "sccp"]);
         assert_eq!(reference.stdout.split(' ').count(), 256, "{}", reference.stderr);
         assert_eq!(program.interpret("opt", &flags), reference);
-        assert!(
-            !CAN_BUILD || !program.name.ends_with('0') || program.run_natively(&flags) == reference
-        );
+        assert!(!program.name.ends_with('0') || program.run_machine_code(&flags) == reference);
         program.ask(&["trace", "--skip", "sccp", "--function", "f"])
     });
     let forms = [

@@ -13,7 +13,7 @@ fn c_programs_give_the_same_results() {
         for stage in ["opt", "asm"] {
             assert_eq!(program.interpret(stage, &["--portable"]), expected, "at {stage}");
         }
-        assert_eq!(program.run_natively(&["--portable"]), expected.without_warning());
+        assert_eq!(program.run_machine_code(&["--portable"]), expected.without_warning());
     });
 }
 

@@ -1,6 +1,6 @@
 //! LLVM IR and C as input.
 
-use crate::behaviour::{CAN_BUILD, check_reading_back};
+use crate::behaviour::check_reading_back;
 use crate::ir_generator::{self, Purpose};
 use crate::llvm::{compare_facts, llvm_facts, opt};
 use crate::support::{
@@ -29,11 +29,8 @@ fn check_behaviour(program: &Program, expected: &Ran, interpreted: bool) {
     for stage in ["lowered", "opt"].into_iter().filter(|_| interpreted) {
         assert_eq!(&program.interpret(stage, &[]).without_warning(), expected, "at {stage}");
     }
-    for settings in [&[][..], &["--skip", "sccp"], &["--force-specialization"]]
-        .into_iter()
-        .filter(|_| CAN_BUILD)
-    {
-        assert_eq!(&program.run_natively(settings), expected, "natively, with {settings:?}");
+    for settings in [&[][..], &["--skip", "sccp"], &["--force-specialization"]] {
+        assert_eq!(&program.run_machine_code(settings), expected, "natively, with {settings:?}");
     }
 }
 
@@ -143,7 +140,7 @@ fn ir_is_read_as_each_clang_writes_it() {
             .ok();
             for text in [filtered(&ir), ir] {
                 let read = Program::from_text("read", "ll", &text, &program.input);
-                assert_eq!(read.run_natively(&[]), expected, "{clang} {style:?}");
+                assert_eq!(read.run_machine_code(&[]), expected, "{clang} {style:?}");
             }
         }
     });

@@ -58,7 +58,7 @@ fn each_level_prints_what_the_source_says() {
     ];
     for (text, expected) in cases {
         for level in LEVELS {
-            assert_eq!(c(text).run_natively(&[level]).ok(), expected, "{level}: {text}");
+            assert_eq!(c(text).run_machine_code(&[level]).ok(), expected, "{level}: {text}");
         }
     }
 }

@@ -12,7 +12,7 @@ fn compare_with_the_processor(program: &Program) {
         let level = ["-O0", "-O1", "-O2"][turn % 3];
         let allocator = ["--allocator=linear-scan", "--allocator=colouring"][turn % 2];
         let simulated = program.interpret("asm", &[level, allocator]).without_warning();
-        assert_eq!(simulated, program.run_natively(&[level, allocator]), "{level} {allocator}");
+        assert_eq!(simulated, program.run_machine_code(&[level, allocator]), "{level} {allocator}");
     }
 }
 

@@ -124,7 +124,11 @@ impl Program {
         phistep(&[&["run", "--stage", stage, &self.path], settings].concat(), &self.input)
     }
 
-    pub fn run_natively(&self, settings: &[&str]) -> Ran {
+    /// Builds and runs the executable. A machine that cannot do so runs the assembly in the simulator.
+    pub fn run_machine_code(&self, settings: &[&str]) -> Ran {
+        if !cfg!(runs_our_code) {
+            return self.interpret("asm", settings);
+        }
         let executable = self.scratch("native");
         self.ask(&[&["build", "-o", &executable], settings].concat());
         tool(&executable, &[], &self.input)

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::back_end::allocator_for;
-use crate::behaviour::CAN_BUILD;
 use crate::loop_generator;
 use crate::support::{Program, Ran, check_all, files, in_project, phistep, seeds, tool};
 
@@ -251,7 +250,7 @@ fn loops_as_cpp_is_written_are_vectorized() {
         assert!(report.lines().any(is_it), "line {line}: {report}");
     }
     tool("g++", &[&program.path, "-o", &program.scratch("gcc")], "").ok();
-    assert_eq!(program.run_natively(&["-O2"]), tool(&program.scratch("gcc"), &[], ""));
+    assert_eq!(program.run_machine_code(&["-O2"]), tool(&program.scratch("gcc"), &[], ""));
 }
 
 /// Random loops too seldom hit the exact boundary of a run-time check.
@@ -364,5 +363,5 @@ fn the_greatest_of_some_floats_passes_over_a_nan() {
         }";
     let program = Program::from_text("greatest", "ll", text, "");
     assert_eq!(program.interpret("opt", &[]).status, Some(7));
-    assert!(!CAN_BUILD || program.run_natively(&[]).status == Some(7));
+    assert!(program.run_machine_code(&[]).status == Some(7));
 }

@@ -18,9 +18,10 @@ pub enum RightOperand {
     Varying,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Cpu {
     /// Any x86-64 processor: SSE2, with vectors of 16 bytes
+    #[default]
     #[value(name = "x86-64")]
     Baseline,
     /// Most processors since 2015: AVX2, with vectors of 32 bytes

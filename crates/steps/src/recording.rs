@@ -115,6 +115,15 @@ impl Recording {
 
     /// Whether a run changed nothing, and has no result or decision worth showing.
     pub fn is_idle(&self, run: Run) -> bool {
+        struct IdleRuns(Vec<Run>);
+        let runs = self.runs.iter().map(|&(run, _)| run);
+        self.derived(|| IdleRuns(runs.filter(|&run| self.did_nothing(run)).collect()))
+            .0
+            .contains(&run)
+            || self.events_of(run).is_none()
+    }
+
+    fn did_nothing(&self, run: Run) -> bool {
         let matters = |index| {
             if run.pass.matters_without_edits {
                 self.is_notable(index)

@@ -1,16 +1,17 @@
 //! Runs someone else's pass as a filter. It may crash, hang or print for ever, and that must affect only one file.
 
 use std::io::{self, Read, Seek, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 
+use process_wrap::std::ChildWrapper;
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::{flag, low_level};
-use wait_timeout::ChildExt;
 
 use crate::cli::output::printable_lines;
+use crate::cli::shell;
 
 const MAX_MEBIBYTES: usize = 32;
 /// How much of the filter's standard error is kept. The end is kept, since that is where a crash is reported.
@@ -18,7 +19,7 @@ const MAX_COMPLAINT: usize = 64 << 10;
 /// How many final lines of standard error the verdict quotes, if the filter fails.
 const COMPLAINT_LINES: usize = 6;
 const MAX_QUOTED: usize = 400;
-const POLL: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(2);
 
 pub struct Ran {
     /// The filter's output, or else a description of what went wrong.
@@ -32,22 +33,22 @@ pub fn run(command: &str, input: &str, time_limit: Duration) -> io::Result<Ran> 
     let mut given = tempfile::tempfile()?;
     given.write_all(input.as_bytes())?;
     given.rewind()?;
-    let mut shell = Command::new("sh");
-    shell.args(["-c", command]).stdin(given).stdout(Stdio::piped()).stderr(Stdio::piped());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
-    let mut child = shell.spawn()?;
+    let mut process = shell::command(command);
+    process.stdin(given).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = shell::as_group(process).spawn().map_err(|error| {
+        io::Error::other(format!("cannot start the shell that runs the filter: {error}"))
+    })?;
 
     let limit = MAX_MEBIBYTES << 20;
-    let printed = in_background(child.stdout.take(), move |stream, bytes| {
+    let printed = in_background(child.stdout().take(), move |stream, bytes| {
         _ = stream.take(limit as u64 + 1).read_to_end(bytes);
     });
-    let complaint = in_background(child.stderr.take(), |stream, bytes| {
+    let complaint = in_background(child.stderr().take(), |stream, bytes| {
         while stream.take(1 << 16).read_to_end(bytes).is_ok_and(|count| count > 0) {
             bytes.drain(..bytes.len().saturating_sub(MAX_COMPLAINT));
         }
     });
-    let status = wait_for(&mut child, time_limit);
+    let status = wait_for(&mut *child, time_limit);
     // A process that has left the process group may still hold a pipe open.
     let [printed, complaint] =
         [printed, complaint].map(|it| it.recv_timeout(Duration::from_secs(2)).unwrap_or_default());
@@ -85,7 +86,7 @@ fn in_background(
 }
 
 /// Returns `None` if the filter took too long. Either way, its whole process group is killed.
-fn wait_for(child: &mut Child, time_limit: Duration) -> io::Result<Option<ExitStatus>> {
+fn wait_for(child: &mut dyn ChildWrapper, time_limit: Duration) -> io::Result<Option<ExitStatus>> {
     // The terminal's Ctrl-C does not reach the filter's process group, so phistep must survive the signal long
     // enough to kill the group.
     static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
@@ -100,14 +101,10 @@ fn wait_for(child: &mut Child, time_limit: Duration) -> io::Result<Option<ExitSt
     let (start, mut status) = (Instant::now(), None);
     is_idle.store(false, Ordering::SeqCst);
     while status.is_none() && start.elapsed() < time_limit && received.load(Ordering::SeqCst) == 0 {
-        status = child.wait_timeout(POLL)?;
+        std::thread::sleep(POLL);
+        status = child.try_wait()?;
     }
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-    _ = child.kill();
+    _ = child.start_kill();
     child.wait()?;
     is_idle.store(true, Ordering::SeqCst);
     if let signal @ 1.. = received.load(Ordering::SeqCst) {

@@ -9,6 +9,8 @@ use phistep_steps::words::list;
 
 use super::Judged;
 
+use crate::cli::shell;
+
 /// How many missed optimizations are listed. The rest are only counted, but JSON has them all.
 const MAX_MISSED: usize = 8;
 const MAX_SEEDED: usize = 6;
@@ -56,7 +58,7 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
             _ = writeln!(text, "    ... and {rest} more, which --format json lists");
         }
         if let Some(result) = result {
-            let file = shell_word(result);
+            let file = printable(&shell::quoted(result));
             let (flags, step) = (&first.flags, first.step);
             _ = writeln!(text, "  To see the first: phistep {file} {flags} --at {step}");
         }
@@ -88,11 +90,6 @@ fn total_change<'a>(runs: impl Iterator<Item = &'a Run>) -> String {
         after += run.after.unwrap_or(0);
     }
     change(before, after)
-}
-
-fn shell_word(name: &str) -> String {
-    let is_plain = name.chars().all(|it| it.is_alphanumeric() || "._/-+".contains(it));
-    printable(&if is_plain { name.into() } else { format!("'{}'", name.replace('\'', r"'\''")) })
 }
 
 /// Describes a change, such as "120 before, 90 after (25.0% fewer)".

@@ -143,7 +143,7 @@ impl Read for SharedInput<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // If standard input is a terminal, the program gets no input, so the user is never asked to type.
         if self.1 == self.0.len() && self.1 < MAX_STEPS as usize && !io::stdin().is_terminal() {
-            meter::show("the program is waiting for standard input; `< /dev/null` gives it none");
+            meter::show("the program is waiting for standard input to go on or to end");
             let count = io::stdin().read(buffer)?;
             self.0.extend(&buffer[..count]);
         }

@@ -201,12 +201,15 @@ struct OnlyFlags {
 
 /// Returns `settings`, modified by flags that are written as on the command line.
 pub fn with_flags(settings: &Settings, flags: &str) -> Result<Settings, String> {
-    let parsed =
-        OnlyFlags::try_parse_from(super::respelt(flags.split_whitespace().map(Into::into)))
-            .map_err(|error| {
-                let text = error.to_string();
-                text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_string()
-            })?;
+    with_words(settings, shlex::split(flags).ok_or("a quote is left open")?)
+}
+
+pub(super) fn with_words(settings: &Settings, words: Vec<String>) -> Result<Settings, String> {
+    let parsed = OnlyFlags::try_parse_from(super::respelt(words.into_iter().map(Into::into)))
+        .map_err(|error| {
+            let text = error.to_string();
+            text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_string()
+        })?;
     parsed.flags.applied_to(settings.clone())
 }
 

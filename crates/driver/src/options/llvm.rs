@@ -6,7 +6,7 @@ use phistep_ir::Source;
 use phistep_passes::{mem2reg, redundant_loads, sccp, specialize, value_numbering};
 use phistep_steps::{Run, Settings};
 
-use super::with_flags;
+use super::flags::with_words;
 
 /// The flags that mean the same to `opt` and to phistep. They may be written with one dash instead of two.
 const SHARED: [&str; 6] = [
@@ -93,8 +93,9 @@ pub fn from_run_line(source: &Source, number: usize) -> Result<Settings, String>
         });
     };
     let place = format!("{}:{line}", source.name());
-    let words = command.split_whitespace().map(|word| word.replace(['"', '\''], ""));
-    let from_opt = words.skip_while(|word| word.split('-').next() != Some("opt"));
+    let words =
+        shlex::split(command).ok_or(format!("{place}: this RUN: line leaves a quote open"))?;
+    let from_opt = words.into_iter().skip_while(|word| word.split('-').next() != Some("opt"));
     let mut words = from_opt.take_while(|word| word != "|").peekable();
     words.next().ok_or(format!("{place}: this RUN: line does not call opt"))?;
 
@@ -125,7 +126,7 @@ pub fn from_run_line(source: &Source, number: usize) -> Result<Settings, String>
             ignored.push(word);
         }
     }
-    with_flags(&Settings { ignored, ..Settings::llvm() }, &flags.join(" "))
+    with_words(&Settings { ignored, ..Settings::llvm() }, flags)
         .map_err(|why| format!("{place}: in the RUN: line: {why}"))
 }
 

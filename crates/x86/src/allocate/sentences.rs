@@ -223,7 +223,7 @@ impl Narrated for Event {
             Event::Assembly(ref text) => {
                 format!(
                     "Compilation is complete. This is the x86-64 assembly, without its directives. `phistep \
-                 emit asm FILE` prints all {} of it, and `phistep build FILE` makes an executable. The report says \
+                 emit asm FILE` prints all {} of it, and `phistep run --stage asm FILE` runs it. The report says \
                  what became of each source line.",
                     count(text.lines, "line")
                 )
