@@ -280,6 +280,7 @@ fn an_uninitialized_value_is_not_taken_for_zero_or_for_the_previous_value() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "its filter needs a POSIX shell")]
 fn what_has_not_run_passes_only_if_that_is_allowed() {
     let arguments = ["samples/dataflow.bril", "--filter", "cat", "--input", "six four"];
     for (flags, status) in [(&[][..], 1), (&["--strict"], 1), (&["--allow-not-run"], 0)] {
@@ -411,12 +412,14 @@ fn bril_is_held_to_the_rules_of_its_own_interpreter() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "its filter needs a POSIX shell")]
 fn what_a_filter_says_is_shown() {
     let ran = check(&["samples/dataflow.bril", "--filter", "echo 3 blocks seen >&2; cat"]);
     assert!(ran.status == Some(0) && ran.stderr.contains("3 blocks seen"), "{ran:?}");
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "its filter needs a POSIX shell")]
 fn ssa_form_is_checked_if_it_is_asked_for() {
     let problem = |text: &str| judged(text, text, &["--ssa", "--input", "true"])["problem"].take();
     let twice = "@main(c: bool) { c: bool = not c; }";
@@ -441,6 +444,7 @@ fn ssa_form_is_checked_if_it_is_asked_for() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "its filter needs a POSIX shell")]
 fn a_filter_that_crashes_hangs_or_floods_loses_that_file_only() {
     let programs = ["crash", "hang", "flood", "mute", "babble", "fine"]
         .map(|name| bril(&format!("@main {{ .{name}: }}")));
@@ -470,6 +474,7 @@ fn a_filter_that_crashes_hangs_or_floods_loses_that_file_only() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "its filter needs a POSIX shell")]
 fn people_get_text_and_can_keep_the_results() {
     let folder = tempfile::tempdir().unwrap();
     let kept = folder.path().to_str().unwrap();
