@@ -16,3 +16,4 @@ pub use robustness::exercise;
 
 /// The built-in lessons and homework.
 pub static LESSONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/lessons");
+static SAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/samples");

@@ -15,23 +15,16 @@ use std::rc::Rc;
 
 use include_dir::{Dir, include_dir};
 use phistep_driver::Language;
-use phistep_frontend::imported::Translation;
+use phistep_frontend::imported::{CLANG_FLAGS, CPP_STANDARD, PORTABLE_CLANG_FLAGS, Translation};
 use phistep_ir::{Diagnostic, Source, Span, printable};
 
 use phistep_analysis::cpu::Cpu;
 
 use super::output;
 
-/// `-O0` would mark every function as not to be optimized. `-O1` with the passes switched off gives the same plain
-/// code without that mark. `-g` gives the line numbers, and says which variables are unsigned.
-const CLANG_FLAGS: &str =
-    "-S -emit-llvm -O1 -Xclang -disable-llvm-passes -g -fno-discard-value-names -o - -x";
 /// `link-dead-code` keeps the functions that nothing calls.
 const RUSTC_FLAGS: &str = "--emit=llvm-ir=- -Copt-level=0 -Cno-prepopulate-passes \
      -Cdebuginfo=line-tables-only -Ccodegen-units=1 -Clink-dead-code";
-/// Without `-Werror`, clang 15 would guess the type of a function that our headers lack.
-const PORTABLE_CLANG_FLAGS: &str =
-    "--target=x86_64-linux-gnu -fPIE -nostdlibinc -Werror=implicit-function-declaration";
 /// They declare what the interpreter's library provides. clang brings the headers that declare no functions.
 static HEADERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/include");
 pub const IS_X86_64_LINUX: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
@@ -112,12 +105,10 @@ impl Compiler {
         } else {
             command = clang(language)?;
             command.args(["-MD", "-MP", "-MF"]).arg(&rules);
-            // This flag determines how clang passes wide vectors, and defines `__AVX2__`. ARM has no such CPU.
+            // Our CPUs mean nothing to a compiler for ARM.
             let is_x86 =
                 target == Target::Portable || cfg!(target_arch = "x86_64") || self.names_target();
-            if self.cpu == Cpu::Avx2 && is_x86 {
-                command.arg("-march=x86-64-v3");
-            }
+            command.args(self.cpu.clang_flag().filter(|_| is_x86));
             if target == Target::Portable {
                 HEADERS.extract(scratch.path()).map_err(no_folder)?;
                 command.args(PORTABLE_CLANG_FLAGS.split(' ')).arg("-isystem").arg(scratch.path());
@@ -228,8 +219,8 @@ fn clang(language: Language) -> Result<Command, Diagnostic> {
     let mut command = Command::new(clang);
     command.args(CLANG_FLAGS.split(' ')).arg(word);
     if language == Language::Cpp {
-        // Versions of clang differ in their default. A `-std` of the user's comes later, and overrides this one.
-        command.arg("-std=gnu++17");
+        // A `-std` of the user's comes later, and overrides this one.
+        command.arg(CPP_STANDARD);
     }
     Ok(command)
 }

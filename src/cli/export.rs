@@ -12,7 +12,7 @@ use crate::page;
 use crate::terminal::picture::Background;
 use crate::terminal::{Look, picture};
 
-/// A page with this many steps takes some tens of megabytes.
+/// A browser has to unpack all the steps before it shows one.
 const MAX_PAGE_STEPS: usize = 50_000;
 
 #[derive(clap::Args)]
@@ -34,8 +34,9 @@ pub struct Export {
     /// The height of a picture [default: 24]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(12..=100))]
     rows: Option<u16>,
-    #[arg(long, value_enum, default_value = "dark")]
-    background: Background,
+    /// [default: dark for a picture, and the reader's own theme for a page]
+    #[arg(long, value_enum)]
+    background: Option<Background>,
     #[command(flatten)]
     input: Input,
 }
@@ -58,10 +59,12 @@ impl Export {
             session.stepper.keep_to(scope);
         }
         let scope = session.stepper.scope().cloned();
-        let size = (self.columns.unwrap_or(80), self.rows.unwrap_or(24));
+        let (columns, rows) =
+            if extension == "svg" { (self.columns, self.rows) } else { (None, None) };
+        let size = (columns.unwrap_or(80), rows.unwrap_or(24));
         let still = picture::capture(&mut session, &self.keys, size, Look::default());
         let text = if extension == "svg" {
-            picture::svg(&still, self.background)
+            picture::svg(&still, self.background.unwrap_or(Background::Dark))
         } else {
             if session.stepper.scope() != scope.as_ref() {
                 output::warn("the key F does not narrow a page; --function does");
@@ -99,14 +102,12 @@ impl Export {
             ));
             session.stepper.seek(nearest);
         }
-        let page = page::page(session, events, self.background, &|doing| meter::show(doing));
-        if page::remarks_among(session.stepper.cursor.recording(), events).len() > page::MAX_ANSWERS
-        {
+        let contents = page::Contents::new(session, events, &|doing| meter::show(doing));
+        if let Some(count) = contents.explains_only() {
             output::warn(&format!(
-                "only the {} most important remarks get an explanation",
-                page::MAX_ANSWERS
+                "only the {count} most important remarks get an explanation; a page for one --function has room for more"
             ));
         }
-        Ok(page)
+        Ok(page::page(&contents, self.background)?)
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use phistep_course::Sample;
 use phistep_driver::options::{RunParser, SettingsFlags};
 use phistep_driver::{Compilation, Language, Stage, options, recorder};
 use phistep_frontend::{bril, rung};
@@ -17,7 +18,6 @@ use phistep_steps::settings::{Level, Settings};
 use phistep_steps::{Log, Recording, Run, Scope};
 
 use super::compilers::Compiler;
-use super::samples::Sample;
 use super::{Failure, Outcome, meter, output};
 
 /// How many kinds of opaque construct the warning names.
@@ -102,7 +102,7 @@ impl Options {
 
     /// Like `read`, but for one of several files. The arguments after `--` may be meant for another of them.
     pub fn read_among_others(&self, path: &Path) -> Outcome<Program> {
-        if let Some(sample) = Sample::named(path).filter(|_| !path.exists()) {
+        if let Some(sample) = Sample::named(&crate::SAMPLES, path).filter(|_| !path.exists()) {
             if path.extension().is_some() {
                 output::warn(&format!(
                     "there is no file {} here, so this is the sample of that name",

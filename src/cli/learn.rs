@@ -76,7 +76,7 @@ pub(super) fn show_tour(look: Look) -> Outcome<bool> {
     let tour = tour().map_err(Failure::because)?;
     let mut study = Study::preview(&tour, 0).map_err(Failure::because)?;
     terminal::run(&mut study, look)?;
-    Ok(study.was_read_to_the_end())
+    Ok(study.take_finished())
 }
 
 fn require_terminal() -> Outcome<()> {
@@ -89,17 +89,6 @@ fn load(folder: &Folder) -> Outcome<Vec<Lesson>> {
     Lesson::all_in(folder).and_then(|all| all.into_iter().collect()).map_err(Failure::because)
 }
 
-/// A lesson's name is that of its folder, without the number in front.
-fn name_of(lesson: &Lesson) -> String {
-    printable(
-        lesson
-            .folder
-            .name()
-            .trim_start_matches(|it: char| it.is_ascii_digit())
-            .trim_start_matches('-'),
-    )
-}
-
 fn find(lessons: &[Lesson], name: &str) -> Outcome<usize> {
     let wanted = name.to_lowercase();
     let containing = |text: &dyn Fn(&Lesson) -> String| {
@@ -109,12 +98,12 @@ fn find(lessons: &[Lesson], name: &str) -> Outcome<usize> {
         Ok(number) => number.checked_sub(1).filter(|&index| index < lessons.len()),
         Err(_) => lessons
             .iter()
-            .position(|lesson| name_of(lesson).to_lowercase() == wanted)
+            .position(|lesson| lesson.name().to_lowercase() == wanted)
             .or_else(|| containing(&|it| format!("{} {}", it.folder.name(), it.title)))
             .or_else(|| containing(&|it| format!("{} {}", it.id, it.unit))),
     };
     found.ok_or_else(|| {
-        let names = Vec::from_iter(lessons.iter().map(name_of));
+        let names = Vec::from_iter(lessons.iter().map(Lesson::name));
         let meant = suggestion(name, names.iter().map(String::as_str));
         let advice =
             if meant.is_empty() { format!("; --list shows the {}", lessons.len()) } else { meant };
@@ -122,12 +111,8 @@ fn find(lessons: &[Lesson], name: &str) -> Outcome<usize> {
     })
 }
 
-fn title_of(lesson: &Lesson) -> String {
-    format!("{}{}", lesson.title, if lesson.is_optional { " (optional)" } else { "" })
-}
-
 fn warn(progress: &Progress) {
-    progress.trouble.iter().for_each(|why| output::warn(why));
+    progress.trouble().iter().for_each(|why| output::warn(why));
 }
 
 fn list(lessons: &[Lesson]) -> Outcome<()> {
@@ -135,7 +120,7 @@ fn list(lessons: &[Lesson]) -> Outcome<()> {
     warn(&progress);
     let mut items = Vec::new();
     for (index, lesson) in lessons.iter().enumerate() {
-        let name = format!("{:2}  {:16}  {}", index + 1, name_of(lesson), title_of(lesson));
+        let name = format!("{:2}  {:16}  {}", index + 1, lesson.name(), lesson.listed_title());
         items.push(Listed {
             name,
             group: printable(&lesson.unit),
@@ -148,15 +133,15 @@ fn list(lessons: &[Lesson]) -> Outcome<()> {
 /// Runs lessons until the student leaves. Returns whether they left by closing the list.
 fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<bool> {
     require_terminal()?;
-    let mut progress = Progress::in_folder(&System, System::data_folder());
+    let progress = Progress::in_folder(&System, System::data_folder());
     let has_closed_list = loop {
         if chosen.is_none() {
             chosen = choose_any(lessons, &progress, look)?;
         }
         let Some(index) = chosen else { break true };
-        let mut study = Study::new(&lessons[index], &mut progress).map_err(Failure::because)?;
+        let mut study = Study::new(&lessons[index], &progress).map_err(Failure::because)?;
         terminal::run(&mut study, look)?;
-        if !study.was_read_to_the_end() {
+        if !study.take_finished() {
             break false;
         }
         let following = following(lessons, index);
@@ -172,7 +157,7 @@ fn offer(lessons: &[Lesson], mut chosen: Option<usize>, look: Look) -> Outcome<b
 fn choose_any(lessons: &[Lesson], progress: &Progress, look: Look) -> Outcome<Option<usize>> {
     let mut items = Vec::new();
     for (index, lesson) in lessons.iter().enumerate() {
-        let name = format!("{:2}  {}", index + 1, title_of(lesson));
+        let name = format!("{:2}  {}", index + 1, lesson.listed_title());
         items.push(MenuItem::new(name, progress.describe(lesson)).in_group(&lesson.unit));
     }
     let mut menu = Menu::new("Lessons", items).starting_at(progress.first_unfinished(lessons));

@@ -198,7 +198,7 @@ fn with_default_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
         let is_bare = !word.contains(['.', '/', '\\'])
             && !word.starts_with('-')
             && !Path::new(&*word).is_file()
-            && samples::Sample::named(Path::new(&*word)).is_none();
+            && phistep_course::Sample::named(&crate::SAMPLES, Path::new(&*word)).is_none();
         is_bare
             || Command::has_subcommand(&word)
             || ["-h", "--help", "-V", "--version"].contains(&&*word)

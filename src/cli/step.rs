@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use phistep_app::course::Quiz;
 use phistep_app::{Origin, Session};
+use phistep_course::Sample;
 use phistep_passes::sccp::history::History;
 use phistep_steps::{Cursor, Settings};
 
 use super::input::{Options, Program, Selection};
-use super::samples::Sample;
 use super::{Failure, Outcome, System, input, meter, output, welcome};
 use crate::terminal::{self, Look};
 
@@ -38,7 +38,10 @@ impl Step {
         let look = Look { ascii: self.ascii, colourless: !output::wants_colour() };
         let program = match &self.file {
             // `phistep samples` lists the samples that are not in Rung with their extensions.
-            Some(file) if !file.exists() && Sample::all().iter().any(|it| it.path == file) => {
+            Some(file)
+                if !file.exists()
+                    && Sample::all(&crate::SAMPLES).iter().any(|it| it.path == file) =>
+            {
                 self.options.read(&file.with_extension(""))?
             }
             Some(file) => self.options.read(file)?,

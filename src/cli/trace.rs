@@ -52,11 +52,11 @@ impl Trace {
         let mut cursor = Cursor::new(&recording);
         for index in events {
             cursor.seek(index);
-            let (step, state, text) = (index + 1, cursor.state(), cursor.sentence());
             if self.format == Format::Text {
-                writeln!(out, "{step} {}: {text}", state.run)?;
+                writeln!(out, "{}", cursor.line_of_trace())?;
                 continue;
             }
+            let (step, state, text) = (index + 1, cursor.state(), cursor.sentence());
             let in_focus = state.focus.and_then(|spot| spot.function(&state.module));
             let function = in_focus.map(|func| state.module[func].name.as_text());
             let line =

@@ -1,8 +1,8 @@
 //! `phistep` with no arguments: a short introduction, and three ways to start.
 
 use phistep_app::{Menu, MenuItem};
+use phistep_course::Sample;
 
-use super::samples::Sample;
 use super::{Outcome, learn};
 use crate::terminal::{self, Look};
 
@@ -36,7 +36,7 @@ pub(super) fn run(look: Look) -> Outcome<Option<Sample>> {
 }
 
 fn choose_sample(look: Look) -> Outcome<Option<Sample>> {
-    let mut samples = Sample::all();
+    let mut samples = Sample::all(&crate::SAMPLES);
     let item = |it: &Sample| MenuItem::new(it.name(), it.description()).in_group(it.topic());
     let mut menu = Menu::new("Samples", samples.iter().map(item).collect());
     terminal::run(&mut menu, look)?;

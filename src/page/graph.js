@@ -5,8 +5,14 @@
 //
 // Sugiyama, Tagawa and Toda, "Methods for Visual Understanding of Hierarchical System Structures", 1981.
 
+import { classes, makeSvg } from "./dom.js";
+import { stateOf, textOf } from "./rows.js";
+
 /** Nobody could follow a drawing of more. */
-const MAX_DRAWN_NODES = 60;
+export const MAX_DRAWN_NODES = 60;
+/** The drawing's unit is this part of the font's size, so that it grows with the text around it. */
+const FONT_SIZE = 14;
+const GLYPH_WIDTH = 8.6;
 const LINE_HEIGHT = 18;
 const GAP_ACROSS = 22;
 const GAP_DOWN = 34;
@@ -16,49 +22,41 @@ const GAP_DOWN = 34;
  * @typedef {{ layer: number, width: number, x: number, above: Place[], below: Place[] }} Place
  */
 
-/** @type {(tag: string, attributes: Attributes, ...children: Child[]) => Element} */
-const makeSvg = (() => {
-  const svg = document.createRange().createContextualFragment("<svg></svg>").children[0];
-  return (tag, attributes, ...children) => fill(document.createElementNS(svg.namespaceURI, tag), attributes, children);
-})();
-
-/** @type {(nodes: Row[], edges: Edge[]) => Element} */
-function drawGraph(nodes, edges) {
-  const height = LINE_HEIGHT * (nodes.some((node) => node.note?.text) ? 2 : 1) + 8;
+/** @type {(nodes: Row[], edges: Edge[], label: string) => Element} */
+export function drawGraph(nodes, edges, label) {
+  const height = LINE_HEIGHT * (nodes.some((node) => node.note?.text) ? 2 : 1) + 10;
   const { places, routes, layers, width } = layOut(nodes.map(widthOf), edges);
   /** @type {(place: Place) => number} */
   const top = (place) => GAP_DOWN / 2 + place.layer * (height + GAP_DOWN);
 
   const paths = edges.map((edge, number) => {
-    const goesBack = edge.to <= edge.from;
+    const kind = classes("edge", edge.to <= edge.from && "back", !edge.isReached && "unreached");
     const arrow = edge.to < edge.from ? "marker-start" : "marker-end";
-    const classes = `${goesBack ? "back" : ""} ${edge.isReached ? "" : "unreached aside"}`;
-    return makeSvg("path", { d: pathAlong(routes[number], top, height), class: classes, [arrow]: "url(#arrow)" });
+    return makeSvg("path", { d: pathAlong(routes[number], top, height), class: kind, [arrow]: "url(#arrow)" });
   });
   const boxes = nodes.map((node, number) => {
     const [{ x, width }, y] = [places[number], top(places[number])];
+    const baseline = y + (node.note?.text ? LINE_HEIGHT + 1 : height / 2 + 5);
     return makeSvg(
       "g",
-      { class: node.isCurrent ? "current" : node.note?.role, "aria-current": node.isCurrent && "step" },
-      makeSvg("rect", { x: x - width / 2, y, width, height, rx: 4 }),
-      makeSvg("text", { x, y: y + LINE_HEIGHT }, textOf(node)),
-      makeSvg("text", { x, y: y + 2 * LINE_HEIGHT }, node.note?.text ?? ""),
+      stateOf(node),
+      makeSvg("rect", { x: x - width / 2, y, width, height, rx: 6, class: node.role === "aside" && "unreached" }),
+      makeSvg("text", { x, y: baseline, class: node.role }, textOf(node.text)),
+      makeSvg("text", { x, y: baseline + LINE_HEIGHT, class: node.note?.role }, node.note?.text),
     );
   });
   const size = { markerUnits: "userSpaceOnUse", markerWidth: 9, markerHeight: 8, refX: 9, refY: 4 };
   const head = makeSvg("path", { d: "M0 0 L9 4 L0 8 z" });
   const arrow = makeSvg("marker", { id: "arrow", orient: "auto-start-reverse", ...size }, head);
-  return makeSvg("svg", { width, height: layers * (height + GAP_DOWN) }, arrow, paths, boxes);
+  const depth = layers * (height + GAP_DOWN);
+  const style = `--width: ${width / FONT_SIZE}em; --height: ${depth / FONT_SIZE}em`;
+  const whole = { viewBox: `0 0 ${width} ${depth}`, style };
+  const drawing = makeSvg("g", { "font-size": FONT_SIZE }, paths, boxes);
+  return makeSvg("svg", { ...whole, role: "img", "aria-label": label }, arrow, drawing);
 }
 
 /** @type {(node: Row) => number} */
-const widthOf = (() => {
-  const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
-  return (node) => {
-    ruler.font = `bold ${getComputedStyle(document.getElementsByTagName("pre")[0]).font}`;
-    return 16 + Math.max(...[textOf(node), node.note?.text ?? ""].map((text) => ruler.measureText(text).width));
-  };
-})();
+const widthOf = (node) => 22 + GLYPH_WIDTH * Math.max(textOf(node.text).length, node.note?.text.length ?? 0);
 
 /**
  * Gives each node a place, and each edge a route from its upper end to its lower.

@@ -1,97 +1,142 @@
-// Turns a pane into HTML. It knows no pass. Text goes in only as text nodes, so nothing in a program can
-// become markup.
+// Draws a pane, and keeps the right part of it in sight. It knows no pass.
 
-/** @typedef {Record<string, string | number | false | undefined>} Attributes */
-/** @typedef {(step: number, text: string) => Child} Linker */
+import { button, classes, make, redraw, redrawEach } from "./dom.js";
+import { drawGraph, MAX_DRAWN_NODES } from "./graph.js";
+import { drawCode, drawRow, inWords, stateOf, textOf } from "./rows.js";
 
-/** @type {Record<Mark, [symbol: string, role: string]>} */
-const MARKS = {
-  added: ["+", "good"],
-  changed: ["~", "current"],
-  removed: ["-", "bad"],
-  breakpoint: ["●", "bad"],
-  queued: ["•", "current"],
-  barStart: ["┌", "current"],
-  bar: ["│", "current"],
-  barEnd: ["└", "current"],
-};
 /** A deeper node of a tree is indented no further. */
 const MAX_TREE_DEPTH = 12;
+/** The width of a character of code, as a part of the font's size. */
+const CHARACTER_WIDTH = 0.61;
 
-/** @type {<T extends Element>(element: T, attributes: Attributes, children: Child[]) => T} */
-function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (value !== false && value !== undefined) element.setAttribute(name, String(value));
+/** The box for one pane after another. It is kept from step to step, with its focus and its scroll position. */
+export class PaneBox {
+  title = make("h2", {});
+  /** A place in the header for the caller's own buttons. */
+  tools = make("div", { class: "tools" });
+  above = make("div", { class: "omitted" });
+  content = make("div", {});
+  below = make("div", { class: "omitted" });
+  body = make("div", { class: "rows", tabindex: 0, role: "group" }, this.above, this.content, this.below);
+  footer = make("div", { class: "footer" });
+  element = make("section", { class: "pane" }, make("header", {}, this.title, this.tools), this.body, this.footer);
+  /** @type {Pane | undefined} */
+  pane;
+  columns = 0;
+  /**
+   * In a pane that the user has pointed at: the row that was at the top, and how far above the edge it began.
+   * @type {{ position: number, offset: number } | undefined}
+   */
+  firstVisible;
+
+  /**
+   * @param {((position: number) => void) | undefined} lookAt is asked for the rows around a row that was omitted
+   * @param {(row: Row) => Child} [controlsOf]
+   */
+  constructor(lookAt, controlsOf) {
+    this.lookAt = lookAt;
+    this.controlsOf = controlsOf;
+    new ResizeObserver(() => this.fitToWidth()).observe(this.body);
   }
-  for (const child of children) {
-    if (Array.isArray(child)) fill(element, {}, child);
-    else element.append(child);
+
+  fitToWidth() {
+    const columns = this.body.clientWidth / parseFloat(getComputedStyle(this.body).fontSize) / CHARACTER_WIDTH;
+    if (!this.pane || columns === this.columns) return;
+    this.columns = columns;
+    this.draw(this.pane);
+    this.scroll();
   }
-  return element;
-}
 
-/** @type {(tag: string, attributes: Attributes, ...children: Child[]) => HTMLElement} */
-const make = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-
-/** @type {(spans: Span[]) => Child} */
-const drawSpans = (spans) => spans.map((span) => make("span", { class: span.role }, span.text ?? ""));
-
-/** @type {(row: Row) => string} */
-const textOf = (row) => row.text.map((span) => span.text ?? "").join("");
-
-/** @type {(pane: Pane, link: Linker) => HTMLElement} */
-function drawPane(pane, link) {
-  const { shape, rows, plot } = pane;
-  const [above, below] = pane.omitted.map((count) =>
-    count ? make("div", { class: "row aside" }, `(${count} more lines)`) : "",
-  );
-  /** @type {Attributes} */
-  const attributes = { class: "rows", tabindex: 0, role: "group", "aria-label": pane.title };
-  /** @type {Child} */
-  let body;
-  if (shape.kind === "graph") {
-    const edges = shape.edges ?? [];
-    const inWords = rows.map((row, position) => withSuccessors(row, position, rows, edges));
-    if (rows.length > MAX_DRAWN_NODES) {
-      body = inWords.map((row) => drawRow(row, link));
+  /** @param {Pane} pane */
+  draw(pane) {
+    const { shape, plot } = pane;
+    this.pane = pane;
+    redraw(this.title, pane.title, () => pane.title);
+    this.body.ariaLabel = pane.title;
+    this.body.className = classes("rows", shape.kind, pane.hasMarks && "has-marks");
+    if (shape.kind === "graph" && pane.rows.length <= MAX_DRAWN_NODES) {
+      const label = withSuccessors(pane.rows, shape.edges).map(inWords).join("; ");
+      redraw(this.content, [pane.rows, shape], () => drawGraph(pane.rows, shape.edges, label));
+    } else if (shape.kind === "table") {
+      redraw(this.content, [pane.rows, shape], () => drawTable(pane.rows, ["", ...shape.columns], Infinity));
+    } else if (shape.kind === "grid") {
+      redraw(this.content, [pane.rows, shape], () =>
+        drawTable(pane.rows, [shape.corner, ...shape.columns], shape.group),
+      );
     } else {
-      body = drawGraph(rows, edges);
-      const label = inWords.map((row) => `${textOf(row)} ${row.note?.text ?? ""}`.trim()).join("; ");
-      Object.assign(attributes, { class: "rows drawing", role: "img", "aria-label": label });
+      redraw(this.content, "rows", () => []);
+      redrawEach(this.content, this.rowsOf(pane), (row) => drawRow(row, this.controlsOf?.(row)));
     }
-  } else if (shape.kind === "table") {
-    body = drawTable(rows, ["", ...shape.columns], Infinity);
-  } else if (shape.kind === "grid") {
-    body = drawTable(rows, [shape.corner, ...shape.columns], shape.group);
-  } else if (shape.kind === "tree") {
-    body = indented(rows, shape.parents ?? []).map((row) => drawRow(row, link));
-  } else {
-    body = rows.map((row) => drawRow(row, link));
+    const [above, below] = pane.omitted;
+    this.drawOmitted(this.above, above, above - 1);
+    this.drawOmitted(this.below, below, above + pane.rows.length);
+    redraw(this.footer, [plot, pane.footer], () => [plot && drawPlot(plot), pane.footer]);
+    this.content.querySelector(".chosen")?.classList.remove("chosen");
+    this.rowAt(pane.chosen)?.classList.add("chosen");
   }
-  const labelledPlot = plot ? [`${plot.label} `, drawPlot(plot.bars, plot.passed)] : "";
-  const footer = make("div", { class: "footer" }, labelledPlot, pane.footer ?? "");
-  return make(
-    "div",
-    { class: "pane" },
-    make("h3", {}, pane.title),
-    make("div", attributes, above, body, below),
-    footer,
-  );
-}
 
-/** @type {(row: Row, link: Linker) => HTMLElement} */
-function drawRow(row, link) {
-  const [symbol, markRole] = row.mark ? MARKS[row.mark] : ["", ""];
-  const classes = [row.role, row.isSelected && "selected", row.isRelated && "related"].filter(Boolean);
-  const cells = (row.cells ?? []).map((cell) => ["  ", drawSpans(cell)]);
-  const note = row.note?.text ?? "";
-  return make(
-    "div",
-    { class: "row", "aria-current": row.isCurrent && "step" },
-    make("span", { class: markRole }, symbol),
-    make("span", { class: classes.join(" ") }, drawSpans(row.text), cells),
-    make("span", { class: row.note?.role }, row.step ? link(row.step, note) : note),
-  );
+  /** @param {Pane} pane */
+  rowsOf({ shape, rows }) {
+    if (shape.kind === "graph") return withSuccessors(rows, shape.edges);
+    if (shape.kind === "tree") return indented(rows, shape.parents);
+    // The detailed text is shown only if nearly every row has room for it.
+    const isTooLong = (/** @type {Row} */ row) => (row.detailed?.length ?? 0) + 18 > this.columns;
+    const showsDetail = rows.filter(isTooLong).length <= rows.length / 10;
+    return rows.map(({ detailed, ...row }) => (showsDetail && detailed ? { ...row, text: [{ text: detailed }] } : row));
+  }
+
+  /** @type {(element: HTMLElement, count: number, nearest: number) => void} */
+  drawOmitted(element, count, nearest) {
+    const [label, lookAt] = [`${count} more ${count === 1 ? "line" : "lines"}`, this.lookAt];
+    redraw(element, [count, nearest], () => count > 0 && (lookAt ? button(label, () => lookAt(nearest)) : label));
+  }
+
+  /** @param {number | null | undefined} position */
+  rowAt(position) {
+    if (typeof position !== "number" || !this.pane) return undefined;
+    return this.content.querySelectorAll(".row")[position - this.pane.omitted[0]];
+  }
+
+  /**
+   * The position of the row that an element is in.
+   * @param {Element} element
+   */
+  positionOf(element) {
+    const index = [...this.content.querySelectorAll(".row")].findIndex((row) => row.contains(element));
+    return index < 0 || !this.pane ? null : index + this.pane.omitted[0];
+  }
+
+  /** Notes what the user sees, because the next drawing may have other rows above it. */
+  noteScroll() {
+    const top = this.body.getBoundingClientRect().top;
+    const rows = [...this.content.querySelectorAll(".row")];
+    const index = rows.findIndex((row) => row.getBoundingClientRect().bottom > top);
+    const offset = top - (rows[index]?.getBoundingClientRect().top ?? top);
+    this.firstVisible = { position: index + (this.pane?.omitted[0] ?? 0), offset };
+  }
+
+  /** Scrolls to the row that matters, unless it is already in sight. A pane that the user has pointed at stays still. */
+  scroll() {
+    if (!this.pane) return;
+    const { top, chosen, pinned, anchor } = this.pane;
+    const box = this.body.getBoundingClientRect();
+    if (this.firstVisible && typeof top === "number") {
+      const row = this.rowAt(this.firstVisible.position)?.getBoundingClientRect();
+      if (row) this.body.scrollTop += row.top - box.top + this.firstVisible.offset;
+      return;
+    }
+    const row = this.rowAt(top ?? chosen ?? pinned?.[0] ?? anchor)?.getBoundingClientRect();
+    if (!row) return;
+    const margin = Math.min(row.height, Math.max(0, box.height - row.height) / 4);
+    if (typeof top === "number" || row.height > box.height) {
+      this.body.scrollTop += row.top - box.top;
+    } else if (row.top < box.top + margin || row.bottom > box.bottom - margin) {
+      this.body.scrollTop += row.top - box.top - (box.height - row.height) / 2;
+    }
+    if (row.width < box.width && (row.left < box.left || row.right > box.right)) {
+      this.body.scrollLeft += row.left - box.left - (box.width - row.width) / 2;
+    }
+  }
 }
 
 /** @type {(rows: Row[], parents: (number | null)[]) => Row[]} */
@@ -106,10 +151,15 @@ function indented(rows, parents) {
   });
 }
 
-/** @type {(row: Row, position: number, rows: Row[], edges: Edge[]) => Row} */
-function withSuccessors(row, position, rows, edges) {
-  const names = edges.filter((edge) => edge.from === position).map((edge) => textOf(rows[edge.to]));
-  return { ...row, text: [...row.text, { text: names.length > 0 ? ` → ${names.join(", ")}` : "" }] };
+/** @type {(rows: Row[], edges: Edge[]) => Row[]} */
+function withSuccessors(rows, edges) {
+  /** @type {string[][]} */
+  const names = rows.map(() => []);
+  for (const { from, to } of edges) names[from].push(textOf(rows[to].text));
+  return rows.map((row, position) => {
+    const successors = names[position].length > 0 ? ` → ${names[position].join(", ")}` : "";
+    return { ...row, text: [...row.text, { text: successors }] };
+  });
 }
 
 /**
@@ -117,26 +167,28 @@ function withSuccessors(row, position, rows, edges) {
  * @type {(rows: Row[], headings: string[], group: number) => HTMLElement}
  */
 function drawTable(rows, [corner, ...headings], group) {
-  /** @type {(column: number) => Attributes} */
-  const inColumn = (column) => ({ class: column > 0 && column % group === 0 && "group" });
-  const head = headings.map((heading, column) => make("th", { scope: "col", ...inColumn(column) }, heading));
+  /** @type {(column: number) => string | false} */
+  const rule = (column) => column > 0 && column % group === 0 && "group";
+  const head = headings.map((heading, column) => make("th", { scope: "col", class: rule(column) }, heading));
   const body = rows.map((row) =>
     make(
       "tr",
-      { "aria-current": row.isCurrent && "step" },
-      make("th", { scope: "row", colspan: row.cells ? 1 : 1 + headings.length }, drawSpans(row.text)),
-      (row.cells ?? []).map((cell, column) => make("td", inColumn(column), drawSpans(cell))),
+      stateOf(row),
+      make("th", { scope: "row", class: row.role, colspan: row.cells ? 1 : 1 + headings.length }, drawCode(row.text)),
+      row.cells?.map((cell, column) => make("td", { class: rule(column) }, drawCode(cell))),
     ),
   );
-  const heading = make("thead", {}, make("tr", {}, make("th", {}, corner), head));
-  return make("table", { class: group < Infinity && "grid" }, heading, make("tbody", {}, body));
+  const heading = make("thead", {}, make("tr", {}, make(corner ? "th" : "td", {}, corner), head));
+  return make("table", {}, heading, make("tbody", {}, body));
 }
 
-/** @type {(bars: number[], passed: number) => HTMLElement} */
-function drawPlot(bars, passed) {
+/** @param {NonNullable<Pane["plot"]>} plot */
+function drawPlot({ label, bars, passed }) {
   const greatest = Math.max(1, ...bars);
-  const drawn = bars.map((bar, position) =>
-    make("span", { class: position < passed ? "fact" : "aside", style: `height: ${10 + (90 * bar) / greatest}%` }),
-  );
-  return make("span", { class: "plot", "aria-hidden": "true" }, drawn);
+  const drawn = bars.map((bar, position) => {
+    const element = make("span", { class: position < passed ? "fact" : "aside" });
+    element.style.height = `${10 + (90 * bar) / greatest}%`;
+    return element;
+  });
+  return [label, make("span", { class: "plot", "aria-hidden": "true" }, drawn)];
 }

@@ -1,221 +1,317 @@
-// Steps through the views that are recorded in the page.
+// Steps through the views that are stored in an exported page. It takes the actions that the compiler takes on the site.
 
-const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const slider = /** @type {HTMLInputElement} */ (element("slider"));
+import { button, make, openSheet } from "./dom.js";
+import { PaneBox } from "./panes.js";
+import {
+  contents,
+  functionPane,
+  functionsPane,
+  glossaryPane,
+  listedFunctions,
+  remarkAnswerPane,
+  reportPane,
+  sourceLine,
+  sourcePane,
+  steps,
+  storedPane,
+  storedRow,
+  subjectPane,
+} from "./recorded.js";
+import { Screen } from "./screen.js";
 
-/** @type {[Recorded, Row[], number[][], Shape[], StoredPane[]]} */
-const [data, rows, stretches, shapes, storedPanes] = JSON.parse(element("data").textContent ?? "");
-const steps = data.steps.map(([number, isNotable, sentence, line, panes, graph]) => {
-  const [pass, , isIdle] = data.passes.findLast(([, first]) => first <= number) ?? data.passes[0];
-  return { number, isNotable, sentence, line, panes, graph, pass, isIdle };
-});
-const numbers = new Set(steps.map((step) => step.number));
-const highlights = new Set(data.remarks.filter((remark) => remark.isHighlight).map((remark) => remark.step));
+/** @typedef {{ kind: "report" | "answer" | "functions" | "glossary", chosen: number, pane: () => StoredPane, typed?: string }} Overlay */
+
+const MOVES = ["step", "change", "highlight", "pass", "end", "select"];
+const OTHER_COMMANDS = ["view", "report", "why", "chooseFunction", "glossary", "close"];
+const commands = contents.buttons.filter(({ command }) =>
+  typeof command === "string" ? OTHER_COMMANDS.includes(command) : MOVES.includes(Object.keys(command)[0]),
+);
+/** @type {Main[]} */
+const views = [contents.views[0], "graph", "source"];
+const highlights = new Set(contents.remarks.filter((remark) => remark.isHighlight).map((remark) => remark.step));
+
 let here = 0;
-let showsGraph = data.opensOnGraph;
+let main = contents.views[1];
+/** @type {{ subject?: number | null, line?: number | null }} */
+let selection = {};
+/**
+ * What the reader is looking at within one step.
+ * @type {{ func?: number, pane?: number, row?: number, top?: number, message?: string }}
+ */
+let browsing = {};
+/** @type {Overlay[]} */
+let overlays = [];
 
 /** @type {(position: number) => boolean} */
 const opensPass = (position) =>
   position === 0 || (steps[position].pass !== steps[position - 1].pass && !steps[position].isIdle);
-
-/** @type {(text: string) => Child} */
-const withFlags = (text) =>
-  text.split(/(--[\w=-]+)/).map((part, position) => (position % 2 ? make("code", { class: "flag" }, part) : part));
-
-/** @type {(text: string) => Child} */
-const prose = (text) =>
-  text.split("`").map((part, position) => (position % 2 ? make("code", {}, part) : withFlags(part)));
-
-/** @type {(step: number, text?: string) => Child} */
-const stepLink = (step, text = `step ${step}`) => (numbers.has(step) ? make("a", { href: `#${step}` }, text) : text);
-
-/** @type {(line: number) => string} */
-const sourceLine = (line) => `${String(line).padStart(3)}  ${data.source[line - 1]}`;
-
-/** @type {(id: string, ...children: Child[]) => void} */
-function replace(id, ...children) {
-  element(id).replaceChildren();
-  fill(element(id), {}, children);
-}
-
-/**
- * A term in a sentence is a button, which shows its entry in the glossary.
- * @param {Piece} piece
- */
-function drawPiece(piece) {
-  if (typeof piece === "string") return prose(piece);
-  const [text, entry] = piece;
-  const [term, meaning] = data.glossary[entry];
-  const button = make("button", { class: "glossary-link" }, text);
-  button.onclick = () => replace("definition", make("strong", {}, term), `: ${meaning}`);
-  return button;
-}
-
-/** @param {number} number */
-function drawStoredPane(number) {
-  const [rest, shape, ownStretches] = storedPanes[number];
-  const ownRows = ownStretches.flatMap((stretch) => stretches[stretch]).map((row) => rows[row]);
-  return drawPane({ ...rest, shape: shapes[shape], rows: ownRows }, stepLink);
-}
-
-/** @param {Remark} remark */
-function drawRemark({ step, text, isMissed, why }) {
-  const lead = isMissed ? make("strong", {}, "Missed optimization: ") : "";
-  const drawn = make(
-    "div",
-    { class: isMissed ? "remark is-missed" : "remark" },
-    lead,
-    prose(text),
-    " (",
-    stepLink(step),
-    ")",
-  );
-  if (why) {
-    const remedies = why.remedies.map((remedy) => make("p", {}, prose(remedy)));
-    const links = why.links.map(([number, line, words]) =>
-      make("li", {}, prose(words), " ", number ? ["(", stepLink(number), line ? `, ${line}` : "", ")"] : []),
-    );
-    drawn.append(make("details", {}, make("summary", {}, "Why?"), remedies, make("ol", {}, links), why.root ?? ""));
-  }
-  return drawn;
-}
-
-/** Scrolls each pane so that what the step is about is in its middle. */
-function centreCurrentRows() {
-  for (const pane of element("panes").querySelectorAll(".rows")) {
-    const current = pane.querySelector("[aria-current]")?.getBoundingClientRect();
-    if (!current) continue;
-    const box = pane.getBoundingClientRect();
-    pane.scrollTop = current.top - box.top - box.height / 2;
-    if (pane.matches(".drawing")) pane.scrollLeft = current.left - box.left + (current.width - box.width) / 2;
-  }
-}
-
-/** @param {number} position */
-function show(position) {
-  here = Math.max(0, Math.min(steps.length - 1, position));
-  const step = steps[here];
-  const hadFocus = element("panes").contains(document.activeElement);
-  replace("notice");
-  replace("position", `${step.pass}, step ${step.number}/${data.total}`);
-  replace("sentence", step.sentence.map(drawPiece));
-  replace("definition");
-  replace("source-line", step.line ? sourceLine(step.line) : "");
-  replace("main", drawStoredPane(showsGraph && step.graph !== null ? step.graph : step.panes[0]));
-  replace("beside", step.panes.slice(1).map(drawStoredPane));
-  replace("decided", data.remarks.filter((remark) => remark.step === step.number).map(drawRemark));
-  centreCurrentRows();
-  if (hadFocus) /** @type {HTMLElement} */ (element("main").querySelector(".rows")).focus({ preventScroll: true });
-  element("report").querySelector("[aria-current]")?.removeAttribute("aria-current");
-  document.getElementById(`line-${step.line}`)?.setAttribute("aria-current", "step");
-  for (const link of element("passes").children) link.ariaCurrent = link.textContent === step.pass ? "step" : null;
-  element("graph").ariaPressed = String(showsGraph);
-  element("link").setAttribute("href", `#${step.number}`);
-  slider.value = String(step.number);
-}
+const passStarts = steps.filter((_, position) => opensPass(position));
 
 /** @param {number} position */
 function go(position) {
-  show(position);
-  try {
-    history.replaceState(null, "", `#${steps[here].number}`);
-  } catch {
-    // A browser may refuse this when a held key asks too often. The link still holds.
+  here = Math.max(0, Math.min(steps.length - 1, position));
+  browsing = {};
+  overlays = [];
+}
+
+/** @type {(direction: Direction, what: string, isWanted: (position: number) => unknown) => void} */
+function seek(direction, what, isWanted) {
+  const change = direction === "forward" ? 1 : -1;
+  let position = here + change;
+  while (steps[position] && !isWanted(position)) position += change;
+  if (steps[position]) go(position);
+  else browsing.message = `There is no ${change > 0 ? "later" : "earlier"} ${what}.`;
+}
+
+/** @type {(pane: StoredPane) => StoredPane} */
+function withSelection(pane) {
+  const rows = pane.rows.map((row) => ({
+    ...row,
+    isSelected: typeof row.subject === "number" && row.subject === selection.subject,
+    isRelated: typeof row.line === "number" && row.line === selection.line,
+  }));
+  return { ...pane, rows };
+}
+
+const source = () => withSelection(sourcePane(steps[here].origin?.line, selection.line ?? steps[here].origin?.line));
+
+function currentPanes() {
+  const step = steps[here];
+  const panes = step.panes.map(storedPane);
+  if (main === "source") panes[0] = source();
+  else if (browsing.func !== undefined) panes[0] = functionPane(browsing.func, here);
+  else if (main === "graph" && step.graph !== null) panes[0] = storedPane(step.graph);
+  const looked = { chosen: browsing.row, top: browsing.top };
+  return panes.map((pane, number) => ({ ...withSelection(pane), ...(number === (browsing.pane ?? 0) && looked) }));
+}
+
+/** @param {number} position */
+function selectRow(position) {
+  const { rows, omitted } = currentPanes()[browsing.pane ?? 0];
+  const index = Math.max(0, Math.min(rows.length - 1, position - omitted[0]));
+  browsing.row = index + omitted[0];
+  selection = { subject: rows[index]?.subject, line: rows[index]?.line };
+}
+
+function openReport() {
+  const isNear = (/** @type {Remark} */ it) =>
+    selection.line ? it.line >= selection.line : it.step === steps[here].number;
+  /** @type {Overlay} */
+  const report = {
+    kind: "report",
+    chosen: Math.max(0, contents.remarks.findIndex(isNear)),
+    pane: () => reportPane(report.chosen),
+  };
+  overlays = [report];
+}
+
+function askWhy() {
+  const remark = contents.remarks.findIndex((it) => it.step === steps[here].number);
+  const subject = selection.subject ?? (selection.line || remark >= 0 ? null : steps[here].subject);
+  if (typeof subject === "number") overlays = [{ kind: "answer", chosen: 0, pane: () => subjectPane(subject) }];
+  else if (selection.line) openReport();
+  else if (remark >= 0) overlays = [{ kind: "answer", chosen: 0, pane: () => remarkAnswerPane(remark) }];
+  else browsing.message = "Select a line first.";
+}
+
+/** @param {number} [first] */
+function openGlossary(first) {
+  /** @type {Overlay} */
+  const glossary = { kind: "glossary", chosen: 0, typed: "", pane: () => glossaryPane(glossary.typed ?? "", first) };
+  overlays = [glossary];
+}
+
+/** @param {Command} command */
+function obey(command) {
+  overlays = [];
+  if (command === "view") act({ show: views[(views.indexOf(main) + 1) % views.length] });
+  else if (command === "report") openReport();
+  else if (command === "why") askWhy();
+  else if (command === "chooseFunction") overlays = [{ kind: "functions", chosen: 0, pane: functionsPane }];
+  else if (command === "glossary") openGlossary();
+  else if (typeof command === "string") [selection, browsing] = [{}, {}];
+  else if ("step" in command) seek(command.step, "step", () => true);
+  else if ("change" in command) seek(command.change, "change", (position) => steps[position].isNotable);
+  else if ("highlight" in command)
+    seek(command.highlight, "highlight", (position) => highlights.has(steps[position].number));
+  else if ("pass" in command) seek(command.pass, "pass", opensPass);
+  else if ("end" in command) go(command.end === "forward" ? steps.length : 0);
+  else if ("select" in command) {
+    browsing.top = undefined;
+    selectRow((browsing.row ?? currentPanes()[browsing.pane ?? 0].anchor ?? 0) + command.select);
   }
 }
 
-/** @type {(direction: number, isWanted: (position: number) => unknown) => void} */
-function seek(direction, isWanted) {
-  let position = here + direction;
-  while (steps[position] && !isWanted(position)) position += direction;
-  go(position);
+/** @type {(overlay: Overlay, key: string, command: Command | undefined) => void} */
+function pressInOverlay(overlay, key, command) {
+  const items = overlay.pane().rows.filter((row) => row.item !== undefined);
+  if (typeof command === "object" && "select" in command) {
+    const count = overlay.kind === "report" ? contents.remarks.length : items.length;
+    overlay.chosen = Math.max(0, Math.min(count - 1, overlay.chosen + command.select));
+  } else if (key === "Enter" && overlay.kind === "functions") {
+    browsing = { func: listedFunctions[overlay.chosen]?.[0] };
+    [overlays, main] = [[], views[0]];
+  } else if (key === "Enter") {
+    const step = items.find((row) => row.item === overlay.chosen)?.step;
+    if (step) act({ goTo: step });
+  } else if (command === "why" && overlay.kind === "report" && items.length > 0) {
+    overlays.push({ kind: "answer", chosen: 0, pane: () => remarkAnswerPane(overlay.chosen) });
+  } else if (overlays.length === 1 && overlay.kind === "answer" && command && key !== "Escape") {
+    obey(command);
+  } else {
+    overlays.pop();
+  }
+}
+
+/** @param {Action} action */
+function act(action) {
+  const overlay = overlays.at(-1);
+  if (action === "tick") return;
+  if ("press" in action) {
+    const command = commands.find(({ keys }) => keys.includes(action.press))?.command;
+    if (overlay) pressInOverlay(overlay, action.press, command);
+    else if (command) obey(command);
+  } else if ("do" in action) {
+    obey(action.do);
+  } else if ("goTo" in action) {
+    const isLater = action.goTo > steps[here].number && action.goTo <= steps[steps.length - 1].number;
+    go(
+      isLater
+        ? steps.findIndex((it) => it.number >= action.goTo)
+        : steps.findLastIndex((it) => it.number <= action.goTo),
+    );
+  } else if ("show" in action) {
+    [main, browsing] = [action.show, {}];
+  } else if ("point" in action) {
+    browsing = { func: browsing.func, pane: action.point.pane, top: action.point.top };
+    if (action.point.row !== null) selectRow(action.point.row);
+  } else if ("ask" in action) {
+    const defines = (/** @type {Row} */ row) => row.text[0]?.text.trimStart().startsWith(`${action.ask} `);
+    const named = currentPanes()[0].rows.find(defines);
+    if (named) selection = { subject: named.subject, line: named.line };
+    if (typeof selection.subject === "number") askWhy();
+  } else if ("define" in action) {
+    openGlossary(contents.terms[action.define]);
+  } else if ("choose" in action && overlay) {
+    overlay.chosen = action.choose;
+  } else if ("type" in action && overlay) {
+    overlay.typed = action.type;
+  }
+}
+
+/** @type {(overlay: Overlay, depth: number) => Dialog} */
+function dialogOf({ kind, chosen, pane, typed }, depth) {
+  const { rows: stored, ...rest } = pane();
+  const rows = stored.map((row) => ({
+    ...row,
+    role: row.item !== undefined && kind === "answer" ? undefined : row.role,
+    isCurrent: row.item === chosen,
+  }));
+  const why = kind === "report" ? [{ keys: ["w"], label: "why" }] : [];
+  const atTop = kind === "glossary" || (kind === "answer" && chosen === 0);
+  return {
+    pane: { ...rest, rows, top: atTop ? 0 : null, anchor: rows.findIndex((row) => row.isCurrent) },
+    placement:
+      kind === "report" ? "everywhere" : kind === "answer" && depth === 0 ? "side" : { centre: { columns: 100 } },
+    itemOffers: [...why, { keys: ["Enter"], label: "open" }],
+    offers: [{ keys: ["Escape"], label: "close" }],
+    filter: typed ?? null,
+  };
+}
+
+function draw() {
+  const { number, pass, origin, sentence } = steps[here];
+  const decided = contents.remarks.filter((remark) => remark.step === number && remark.isHighlight);
+  const starts = passStarts.some((it) => it.pass === pass)
+    ? passStarts
+    : [...passStarts, steps.find((it) => it.pass === pass) ?? steps[here]];
+  const passes = starts.map((it) => ({ name: it.pass, firstStep: it.number, isCurrent: it.pass === pass }));
+  /** @type {Step} */
+  const step = {
+    number,
+    count: contents.total,
+    isPlaying: false,
+    main,
+    views,
+    passes: passes.sort((one, other) => one.firstStep - other.firstStep),
+    position: `step ${number}/${contents.total}`,
+    panes: currentPanes(),
+    arrangement: "beside",
+    focused: browsing.pane ?? 0,
+    sourceLine: sourceLine(origin),
+    origin,
+    selectedLine: selection.line ?? null,
+    sentence: [
+      ...decided.slice(0, 1).map((it) => ({ text: [{ text: `Line ${it.line}: ${it.text}` }] })),
+      ...sentence.map(storedRow),
+    ],
+  };
+  screen.draw({
+    step,
+    lesson: null,
+    dialogs: overlays.map(dialogOf),
+    prompt: null,
+    message: browsing.message ?? null,
+    offers: [],
+  });
+  sourceBox.element.hidden = main === "source";
+  sourceBox.draw(source());
+  sourceBox.scroll();
+}
+
+/** A link is the step's number, and then the view and the selection if there are any. */
+function writeLink() {
+  const parts = [steps[here].number, main !== contents.views[1] && `view=${main}`];
+  if (typeof selection.subject === "number") parts.push(`select=${selection.subject}`);
+  const link = `#${parts.filter(Boolean).join("&")}`;
+  if (link !== location.hash) history.replaceState(null, "", link);
 }
 
 function followLink() {
-  const wanted = Number(location.hash.match(/\d+/)?.[0] ?? data.start);
-  show(steps.findLastIndex((step) => step.number <= wanted));
-  if (!numbers.has(wanted))
-    replace("notice", `Step ${wanted} is not on this page. This is step ${steps[here].number}.`);
+  const wanted = Number(location.hash.match(/\d+/)?.[0] ?? contents.start);
+  const parts = new URLSearchParams(location.hash.slice(1));
+  go(steps.findLastIndex((step) => step.number <= wanted));
+  main = views.find((view) => view === parts.get("view")) ?? contents.views[1];
+  const subject = parts.has("select") ? Number(parts.get("select")) : null;
+  selection = { subject, line: subject === null ? null : contents.lines[subject] };
+  if (steps[here].number !== wanted)
+    browsing.message = `Step ${wanted} is not on this page. This is step ${steps[here].number}.`;
+  draw();
 }
 
-function turnView() {
-  showsGraph = !showsGraph;
-  show(here);
+let linkTimer = 0;
+/** @type {Send} */
+function send(...actions) {
+  browsing.message = undefined;
+  actions.forEach(act);
+  draw();
+  // A browser refuses to change the address as often as a held key would.
+  clearTimeout(linkTimer);
+  linkTimer = window.setTimeout(writeLink, 150);
 }
 
-const forward = () => go(here + 1);
-const back = () => go(here - 1);
-const first = () => go(0);
-const last = () => go(steps.length);
-/** @param {number} direction */
-const toHighlight = (direction) => seek(direction, (position) => highlights.has(steps[position].number));
-/** @param {number} direction */
-const toChange = (direction) => seek(direction, (position) => steps[position].isNotable);
+function showAssembly() {
+  const text = contents.assembly ?? "The steps end before the assembly.";
+  openSheet("The assembly", make("pre", { tabindex: 0, role: "group", "aria-label": "The assembly" }, text));
+}
 
-const LETTERS = {
-  l: forward,
-  h: back,
-  g: first,
-  G: last,
-  v: turnView,
-  n: () => toChange(1),
-  N: () => toChange(-1),
-  ".": () => toHighlight(1),
-  ",": () => toHighlight(-1),
-  "]": () => seek(1, opensPass),
-  "[": () => seek(-1, opensPass),
+const screen = new Screen(commands, send, { canLookFurther: false });
+const sourceBox = new PaneBox(undefined);
+sourceBox.body.onclick = (/** @type {Event} */ { target }) => {
+  const position = target instanceof Element ? sourceBox.positionOf(target) : null;
+  if (position !== null) selection = { line: position + 1 };
+  send();
 };
-const ARROWS = { ArrowRight: forward, ArrowLeft: back };
-const PAGING = { " ": forward, PageDown: forward, PageUp: back, Home: first, End: last };
-
-addEventListener("keydown", (event) => {
-  // What has the focus keeps the keys that it has a use for.
-  const focused = document.activeElement ?? document.body;
-  const keepsArrows =
-    focused.matches("input") || (focused.matches("pre, .rows") && focused.scrollWidth > focused.clientWidth);
-  const keepsPaging = focused.matches("input, pre, .rows") || (event.key === " " && focused.matches("button, summary"));
-  /** @type {Record<string, () => void>} */
-  const keys = { ...LETTERS, ...(keepsArrows ? {} : ARROWS), ...(keepsPaging ? {} : PAGING) };
-  const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"));
-  if (!Object.hasOwn(keys, event.key) || isShortcut) return;
-  event.preventDefault();
-  keys[event.key]();
-});
+document.title = `${contents.title} - phistep`;
+document.body.append(
+  make(
+    "header",
+    { class: "top" },
+    make("h1", {}, make("span", { class: "logo" }, "φ "), contents.title),
+    button("Functions", () => send({ do: "chooseFunction" })),
+    button("Assembly", showAssembly),
+  ),
+  make("main", {}, make("div", { class: "left stored-source" }, sourceBox.element), screen.stepper),
+);
 addEventListener("hashchange", followLink);
-addEventListener("click", (event) => {
-  if (!(event.target instanceof HTMLAnchorElement)) return;
-  // The link that was followed may be drawn anew, and the step is at the top.
-  element("forward").focus({ preventScroll: true });
-  scrollTo(0, 0);
-});
-element("back").onclick = back;
-element("forward").onclick = forward;
-element("highlight").onclick = () => toHighlight(1);
-element("graph").onclick = turnView;
-fill(slider, { min: steps[0].number, max: steps[steps.length - 1].number }, []);
-slider.oninput = () => {
-  const wanted = Number(slider.value);
-  if (wanted > steps[here].number) go(steps.findIndex((step) => step.number >= wanted));
-  else go(steps.findLastIndex((step) => step.number <= wanted));
-};
-
-for (const [name, colour] of Object.entries(data.colours))
-  document.documentElement.style.setProperty(`--${name}`, colour);
-document.documentElement.style.background = data.colours.paper;
-document.title = `${data.title} - phistep`;
-replace("title", data.title);
-replace(
-  "passes",
-  steps.filter((_, position) => opensPass(position)).map((step) => stepLink(step.number, step.pass)),
-);
-replace("tally", `${data.tally.replace(": !)", ")")}.`);
-for (let line = 1; line <= data.source.length; line++) {
-  const remarks = data.remarks.filter((remark) => remark.line === line).map(drawRemark);
-  fill(element("report"), {}, [make("div", { class: "line", id: `line-${line}` }, sourceLine(line)), remarks]);
-}
-replace("assembly", data.assembly ?? "The steps end before the assembly.");
-replace(
-  "glossary",
-  [...data.symbols, ...data.glossary].map(([word, meaning]) => [make("dt", {}, word), make("dd", {}, meaning)]),
-);
 followLink();

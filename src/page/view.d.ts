@@ -1,10 +1,11 @@
-// The data of a view, as `pane/` in the crate `steps` declares it. A field that is empty may be left out.
+// The data of a view, as `view.rs` in the crate `app` and `pane/` in the crate `steps` declare it, and the actions of
+// `app.rs`. An empty field of a row is left out.
 
-/** What can go into an element. */
-type Child = Node | string | Child[];
+/** What can go into an element. `false` and its like are left out. */
+type Child = Node | string | false | null | undefined | Child[];
 
 interface Span {
-  text?: string;
+  text: string;
   role?: string;
 }
 
@@ -13,6 +14,8 @@ type Mark = "added" | "changed" | "removed" | "breakpoint" | "queued" | "barStar
 interface Row {
   mark?: Mark;
   text: Span[];
+  detailed?: string;
+  hangingIndent?: number;
   cells?: Span[][];
   note?: Span;
   role?: string;
@@ -20,66 +23,145 @@ interface Row {
   isSelected?: boolean;
   isRelated?: boolean;
   step?: number;
+  item?: number;
 }
 
 interface Edge {
   from: number;
   to: number;
-  isReached?: boolean;
+  isReached: boolean;
 }
 
 type Shape =
   | { kind: "listing" | "columns" }
-  | { kind: "tree"; parents?: (number | null)[] }
+  | { kind: "tree"; parents: (number | null)[] }
   | { kind: "table"; columns: string[] }
   | { kind: "grid"; corner: string; columns: string[]; group: number }
-  | { kind: "graph"; edges?: Edge[] };
+  | { kind: "graph"; edges: Edge[] };
 
 interface Pane {
   title: string;
   shape: Shape;
   rows: Row[];
-  omitted: [number, number];
-  anchor?: number;
+  omitted: [above: number, below: number];
+  anchor?: number | null;
+  pinned?: number[];
+  hasMarks?: boolean;
   footer?: string;
-  plot?: { label: string; bars: number[]; passed: number };
+  plot?: { label: string; bars: number[]; passed: number } | null;
+  width?: "narrow" | "medium" | "half";
+  chosen?: number | null;
+  top?: number | null;
 }
 
-// What `mod.rs` puts into the page. Rows, stretches of rows, shapes and panes are named by their numbers.
+type Main = "code" | "ir" | "graph" | "dominators" | "calls" | "source";
 
-/** A part of a sentence: plain text, or a term with the number of its entry in the glossary. */
-type Piece = string | [text: string, entry: number];
-
-interface Remark {
+interface SourceRange {
   line: number;
-  step: number;
-  text: string;
-  isMissed: boolean;
-  isHighlight: boolean;
-  why: { remedies: string[]; links: [number | null, string | null, string][]; root: string | null } | null;
+  columns: [number, number];
 }
 
-interface Recorded {
+interface Step {
+  number: number;
+  count: number;
+  isPlaying: boolean;
+  main: Main;
+  views: Main[];
+  passes: { name: string; firstStep: number; isCurrent: boolean }[];
+  position: string;
+  panes: Pane[];
+  arrangement: "beside" | "withSource" | "twoRuns";
+  focused: number;
+  sourceLine: Span[];
+  origin: SourceRange | null;
+  selectedLine: number | null;
+  sentence: Row[];
+}
+
+interface LessonText {
   title: string;
-  colours: Record<string, string>;
-  start: number;
-  total: number;
-  opensOnGraph: boolean;
-  passes: [name: string, firstStep: number, isIdle: boolean][];
-  source: string[];
-  tally: string;
-  remarks: Remark[];
-  assembly: string | null;
-  glossary: [string, string][];
-  symbols: [string, string][];
-  steps: [
-    number: number,
-    isNotable: 0 | 1,
-    sentence: Piece[],
-    line: number | null,
-    panes: number[],
-    graph: number | null,
-  ][];
+  position: string;
+  text: Row[];
+  task: Row[];
+  answer: string | null;
+  sentence: "hidden" | "ifThereIsRoom" | "shown";
+  source: Pane | null;
 }
 
-type StoredPane = [rest: Omit<Pane, "shape" | "rows">, shape: number, stretches: number[]];
+/** A key has the name that `KeyboardEvent.key` gives it. */
+interface Offer {
+  keys: string[];
+  label: string;
+}
+
+interface Dialog {
+  pane: Pane;
+  placement: "everywhere" | "side" | { centre: { columns: number } };
+  itemOffers: Offer[];
+  offers: Offer[];
+  filter: string | null;
+}
+
+interface View {
+  step: Step | null;
+  lesson: LessonText | null;
+  dialogs: Dialog[];
+  prompt: { label: string; typed: string } | null;
+  message: string | null;
+  offers: Offer[];
+}
+
+type Direction = "forward" | "backward";
+
+type Command =
+  | { step: Direction }
+  | { change: Direction }
+  | { highlight: Direction }
+  | { pass: Direction }
+  | { end: Direction }
+  | { speed: Direction }
+  | { continue: Direction }
+  | { select: number }
+  | "outline"
+  | "report"
+  | "goTo"
+  | "play"
+  | "nextPane"
+  | "chooseFunction"
+  | "keepToFunction"
+  | "view"
+  | "search"
+  | "why"
+  | "uses"
+  | "break"
+  | "breakOnKind"
+  | "watch"
+  | "tune"
+  | "twin"
+  | "edit"
+  | "glossary"
+  | "help"
+  | "close"
+  | "quit";
+
+interface CommandButton {
+  command: Command;
+  keys: string[];
+  listed: [group: string, label: string] | null;
+}
+
+type Action =
+  | { press: string }
+  | { do: Command }
+  | { show: Main }
+  | { type: string }
+  | { choose: number }
+  | { ask: string | null }
+  | { selectLine: number }
+  | { point: { pane: number; top: number; row: number | null } }
+  | { goTo: number }
+  | { define: string }
+  | "tick";
+
+/** Hands actions to whatever makes the views: the compiler, or a recording. */
+type Send = (...actions: Action[]) => void;

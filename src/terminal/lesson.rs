@@ -1,7 +1,7 @@
 //! Lays out a lesson's text beside the stepper or, on a narrow screen, under it.
 
 use phistep_app::view::{LessonText, Offer, SentenceNeed, Step, offer};
-use phistep_steps::pane::Row;
+use phistep_steps::pane::{Role, Row};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text;
 use ratatui::widgets::{Block, BorderType, Borders, Widget};
@@ -30,6 +30,10 @@ impl Screen<'_> {
         let width = usize::from(if is_beside { width_beside } else { area.width } - 2);
         let text = wrapped(&lesson.text, width, is_beside);
         let mut task = wrapped(&lesson.task, width, false);
+        if let Some(typed) = &lesson.answer {
+            let row = Row::new(format!("> {typed}_")).wrapped(0).with_role(Role::Current);
+            task.extend(prose(&row, lesson.task.len(), width));
+        }
         if is_beside && !text.is_empty() {
             task.insert(0, Line::default());
         }

@@ -80,7 +80,7 @@ impl Terminal {
 }
 
 fn room_of(area: Rect) -> Room {
-    Room { columns: area.width.into(), rows: area.height.into() }
+    Room::new(area.width.into(), area.height.into())
 }
 
 impl Drawn {

@@ -64,7 +64,9 @@ pub fn draw(view: &View, buffer: &mut Buffer, cache: &Cache) -> Drawn {
             Some(lesson) => screen.lesson(lesson, step, above, &mut offers),
             None => body = screen.step(step, above, Caption::Roomy),
         }
-        footer_line(view.message.as_deref(), &offers).render(footer.inner(INSET), screen.buffer);
+        let typed = view.prompt.as_ref().map(|it| format!("{}: {}_", it.label, it.typed));
+        footer_line(typed.as_ref().or(view.message.as_ref()), &offers)
+            .render(footer.inner(INSET), screen.buffer);
     }
     for dialog in &view.dialogs {
         screen.dialog(dialog, body);
@@ -193,9 +195,10 @@ impl Screen<'_> {
     }
 
     /// `body` is where the panes are.
-    fn dialog(&mut self, Dialog { pane, placement }: &Dialog, body: Rect) {
+    fn dialog(&mut self, dialog: &Dialog, body: Rect) {
+        let pane = &with_hints(dialog);
         let (screen, side) = (self.buffer.area, body.width.min(48));
-        let area = match *placement {
+        let area = match dialog.placement {
             Placement::Everywhere => screen,
             Placement::Side => Rect { x: body.right() - side, width: side, ..body },
             Placement::Centre { columns, rows } => {
@@ -244,15 +247,32 @@ fn source_line(spans: &[data::Span], width: usize) -> Line<'static> {
     line
 }
 
-fn footer_line(message: Option<&str>, offers: &[Offer]) -> Line<'static> {
+fn footer_line(message: Option<&String>, offers: &[Offer]) -> Line<'static> {
     if let Some(message) = message {
         return Line::styled(printable(message), theme::CURRENT);
     }
     let mut line = Line::default();
-    for Offer { keys, label } in offers {
-        let keys = String::from_iter(keys.iter().map(|key| key.to_string()));
-        line.push_span(Span::styled(keys, theme::STRONG));
-        line.push_span(Span::styled(format!(" {label}  "), theme::FAINT));
+    for offer in offers {
+        line.push_span(Span::styled(keys_of(offer), theme::STRONG));
+        line.push_span(Span::styled(format!(" {}  ", offer.label), theme::FAINT));
     }
     line
+}
+
+fn keys_of(offer: &Offer) -> String {
+    offer.keys.iter().map(|key| key.to_string()).collect()
+}
+
+/// A dialog's pane, with its keys in the frame. A dialog that can be searched has them in its title, until something
+/// is typed.
+fn with_hints(dialog: &Dialog) -> Pane {
+    let offers = dialog.item_offers.iter().chain(dialog.offers);
+    let hints = Vec::from_iter(offers.map(|it| format!("{} {}", keys_of(it), it.label))).join(", ");
+    let mut pane = dialog.pane.clone();
+    match dialog.filter.as_deref() {
+        Some("") => pane.title += &format!(": type to search, {hints}"),
+        Some(typed) => pane.title += &format!(": {typed}"),
+        None => pane.footer += &hints,
+    }
+    pane
 }

@@ -184,7 +184,8 @@ fn the_page_stands_on_its_own_on_a_phone_and_on_a_laptop() {
 fn a_page_has_no_local_path_and_an_option_that_it_cannot_honour_gets_a_warning() {
     let program =
         Program::from_text("page", "rung", "fn main() { for i in 0..9 { print(i); } }", "");
-    let (folder, page) = (program.path.rsplit_once(['/', '\\']).unwrap().0, program.scratch("page.html"));
+    let (folder, page) =
+        (program.path.rsplit_once(['/', '\\']).unwrap().0, program.scratch("page.html"));
     let warnings = [
         ("--keys vvvv", ""),
         ("--keys ]]nnnw", "only a picture (.svg) can show"),

@@ -30,6 +30,11 @@ pub enum Cpu {
 }
 
 impl Cpu {
+    /// The flag that determines how clang passes wide vectors, and defines `__AVX2__`.
+    pub fn clang_flag(self) -> Option<&'static str> {
+        (self == Cpu::Avx2).then_some("-march=x86-64-v3")
+    }
+
     pub fn vector_bytes(self) -> usize {
         if self == Cpu::Avx2 { 32 } else { 16 }
     }

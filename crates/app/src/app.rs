@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use phistep_steps::pane::Room;
 
-use crate::{Key, View};
+use crate::{Command, Key, Main, View};
 
 pub trait App {
     /// Handles an action. `room` is the size of the view in which the user acted.
@@ -32,9 +32,20 @@ pub trait App {
 }
 
 /// A key press, or the renderer's translation of a click, a tap or a turn of the mouse wheel.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Action {
     Press(Key),
+    /// A button's command. Unlike a key, it means the same whatever is open.
+    Do(Command),
+    Show(Main),
+    /// Replace the text that is being typed: an answer, a prompt's text, or a dialog's filter.
+    Type(String),
+    /// Move to an item of the open dialog.
+    Choose(usize),
+    /// Ask why about the selection, or about the value with this name if there is one, and show its history.
+    Ask(Option<String>),
+    SelectLine(usize),
     /// Scroll a pane to the line `top`, and select `row` if there is one.
     Point {
         pane: usize,

@@ -1,12 +1,14 @@
 //! Chooses the question that the key `w` (why?) answers, at any step of any pass.
 
 use phistep_analysis::Cell;
-use phistep_explain::why::{Answer, Scene};
+use phistep_explain::why::{Answer, Link, Scene};
 use phistep_explain::{Inquiry, report, why};
 use phistep_ir::{Module, Op, Spot, Type, Value};
 use phistep_passes::dataflow;
+use phistep_steps::pane::Room;
 use phistep_steps::{Cursor, Fate, SolverRole};
 
+use crate::course::spots_named;
 use crate::stepper::Stepper;
 
 /// Answers for the selection or the current step. If there is no answer, a notice tells the user why.
@@ -38,6 +40,36 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
     };
     if answer.is_none() {
         stepper.notify("Select a line first, with ↑ and ↓. r shows what became of each.");
+    }
+    answer
+}
+
+/// The answer for a click: why, and then the value's history and uses. `name` is the word that was clicked.
+pub fn after_click(stepper: &mut Stepper, name: Option<&str>) -> Option<Answer> {
+    if let Some(&spot) = spots_named(stepper, name.as_slice()).first() {
+        stepper.select_spot(Some(spot), None);
+        stepper.browsing.row = stepper
+            .panes(Room::EVERY_ROW)
+            .get(stepper.browsing.pane)
+            .and_then(|pane| pane.find(spot));
+    }
+    let spot = stepper.selection.spot?;
+    let answer = why(stepper);
+    // The click also selects, which is of use even if nothing can be asked.
+    stepper.take_notice();
+    Some(with_history(answer?, &stepper.cursor, spot))
+}
+
+/// Adds a value's definition, uses and history to an answer about it.
+fn with_history(mut answer: Answer, cursor: &Cursor, spot: Spot) -> Answer {
+    let module = &cursor.state().module;
+    if let Some(value) =
+        spot.value().filter(|&it| it.is_local() && module.type_of(it) != Type::Void)
+    {
+        // The root cause belongs at the end of the chain, and not after the history.
+        let root = answer.root.take().map(|root| format!("The root cause is {root}."));
+        answer.links.extend(root.map(|text| Link { text, ..Link::default() }));
+        answer.links.extend(why::history_and_uses(cursor, value).links);
     }
     answer
 }

@@ -3,8 +3,9 @@
 use phistep_steps::pane::{Pane, Role, Room, Row, Span};
 
 use crate::glossary::{self, ENTRIES, Entry};
-use crate::keys::Key;
+use crate::keys::{self, Key};
 use crate::stepper::Stepper;
+use crate::view::{Dialog, Placement};
 
 const ENTRIES_IN_A_PAGE: usize = 5;
 
@@ -59,7 +60,11 @@ impl Definitions {
         Some(self)
     }
 
-    pub fn pane(&self) -> Pane {
+    pub fn search_for(&mut self, typed: String) {
+        (self.typed, self.chosen) = (typed, 0);
+    }
+
+    pub fn dialog(&self, placement: Placement) -> Dialog {
         let mut rows = Vec::new();
         for (position, entry) in self.entries().into_iter().enumerate() {
             if position > 0 && position == self.on_screen.len() && self.typed.is_empty() {
@@ -69,11 +74,10 @@ impl Definitions {
             let row = Row::of_spans(vec![title, Span::plain(format!(": {}", entry.definition()))]);
             rows.push(row.wrapped(2).current(position == self.chosen));
         }
-        let title = match &*self.typed {
-            "" => "Glossary".into(),
-            typed => format!("Glossary: {typed}"),
-        };
-        let pane = Pane::new(title, rows).or_else("no term matches");
-        pane.with_footer("↑↓ scroll, type to search, Esc closes")
+        Dialog {
+            offers: &[keys::SCROLL, keys::CLOSE],
+            filter: Some(self.typed.clone()),
+            ..Dialog::new(Pane::new("Glossary", rows).or_else("no term matches"), placement)
+        }
     }
 }

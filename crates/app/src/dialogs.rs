@@ -5,56 +5,62 @@ use phistep_explain::why::Answer;
 use phistep_steps::Settings;
 use phistep_steps::pane::{Mark, Pane, Role, Room, Row, Shape, Span};
 
-use crate::keys::{BINDINGS, Key};
-use crate::overlays::{Choices, Overlay};
+use crate::keys::{self, BINDINGS, Key};
+use crate::overlays::{Asked, Choices, Overlay};
 use crate::stepper::Stepper;
-use crate::view::{Dialog, Placement};
+use crate::view::{Dialog, Offer, Placement, offer};
 use crate::{glossary, order, report};
 
 /// Longer lines are hard to read.
 const PROSE_COLUMNS: usize = 110;
 
+pub const GO_THERE: Offer = offer(&[Key::Enter], "go to the step");
+const OF_SETTINGS: &[Offer] =
+    &[offer(&[Key::Char('O')], "level"), offer(&[Key::Char('o')], "order"), keys::CLOSE];
+
 pub fn of(overlay: &Overlay, stepper: &Stepper, room: Room) -> Vec<Dialog> {
-    let centre = |columns| Placement::Centre { columns, rows: 0 };
-    let (pane, placement) = match *overlay {
+    let centre = |columns, rows| Placement::Centre { columns, rows };
+    let dialog = match *overlay {
         Overlay::Prompt(..) => return Vec::new(),
         // These menus' items have sentences, and the chosen one may take two more lines.
         Overlay::Menu(ref menu, Choices::Runs(_) | Choices::Kinds(_)) => {
-            (menu.pane(), Placement::Centre { columns: 130, rows: menu.shown_at_first + 2 })
+            menu.dialog(centre(130, menu.shown_at_first + 2))
         }
-        Overlay::Menu(ref menu, _) => {
-            (menu.pane(), Placement::Centre { columns: 60, rows: menu.shown_at_first })
-        }
-        Overlay::Glossary(ref definitions) => {
-            (definitions.pane(), Placement::Centre { columns: PROSE_COLUMNS, rows: room.rows })
-        }
-        Overlay::Report(chosen) => (report::pane(stepper, chosen), Placement::Everywhere),
+        Overlay::Menu(ref menu, _) => menu.dialog(centre(60, menu.shown_at_first)),
+        Overlay::Glossary(ref definitions) => definitions.dialog(centre(PROSE_COLUMNS, room.rows)),
+        Overlay::Report(chosen) => report::dialog(stepper, chosen),
         Overlay::Help(top) => {
-            let pane = Pane::new("Help: ↑↓ scroll, Esc closes", help_rows());
-            (Pane { top: Some(top), shape: Shape::Columns, ..pane }, centre(80))
+            let pane =
+                Pane { top: Some(top), shape: Shape::Columns, ..Pane::new("Help", help_rows()) };
+            Dialog { offers: &[keys::SCROLL, keys::CLOSE], ..Dialog::new(pane, centre(80, 0)) }
         }
         Overlay::Mistake(ref report, top) => {
-            let title = "The file has an error, so this is the last good run: e edits, Esc closes";
-            let pane = Pane::new(title, report.lines().map(Row::new));
-            (Pane { top: Some(top), ..pane }, centre(PROSE_COLUMNS))
+            let title = "The file has an error, so this is the last good run";
+            let pane = Pane { top: Some(top), ..Pane::new(title, report.lines().map(Row::new)) };
+            Dialog {
+                offers: &[keys::EDIT, keys::CLOSE],
+                ..Dialog::new(pane, centre(PROSE_COLUMNS, 0))
+            }
         }
-        Overlay::Answer { ref answer, chosen, remark } => {
-            let mut dialogs =
-                remark.map_or(Vec::new(), |it| of(&Overlay::Report(it), stepper, room));
-            dialogs.push(Dialog {
-                pane: answer_pane(answer, chosen, room),
-                placement: centre(PROSE_COLUMNS),
-            });
+        Overlay::Answer { ref answer, chosen, asked } => {
+            let (mut dialogs, placement) = match asked {
+                Asked::ByKey => (Vec::new(), centre(PROSE_COLUMNS, 0)),
+                Asked::ByClick => (Vec::new(), Placement::Side),
+                Asked::InReport(remark) => {
+                    (vec![report::dialog(stepper, remark)], centre(PROSE_COLUMNS, 0))
+                }
+            };
+            dialogs.push(answer_dialog(answer, chosen, placement, room));
             return dialogs;
         }
-        Overlay::Tune(knob) => {
-            (knobs_pane(&stepper.cursor.recording().settings, knob), Placement::Side)
-        }
-        Overlay::Order(chosen) => {
-            (Pane { chosen: Some(chosen), ..order::pane(stepper) }, Placement::Side)
-        }
+        Overlay::Tune(knob) => Dialog {
+            item_offers: &const { [offer(&[Key::Left, Key::Right], "change")] },
+            offers: OF_SETTINGS,
+            ..Dialog::new(knobs_pane(&stepper.cursor.recording().settings, knob), Placement::Side)
+        },
+        Overlay::Order(chosen) => order::dialog(stepper, chosen),
     };
-    vec![Dialog { pane, placement }]
+    vec![dialog]
 }
 
 pub fn help_rows() -> Vec<Row> {
@@ -79,7 +85,7 @@ pub fn help_rows() -> Vec<Row> {
     rows
 }
 
-fn answer_pane(answer: &Answer, chosen: usize, room: Room) -> Pane {
+pub fn answer_dialog(answer: &Answer, chosen: usize, placement: Placement, room: Room) -> Dialog {
     let fact = |text: String| Row::new(text).wrapped(0).with_role(Role::Fact);
     // A title that is too long for the frame is shown inside it.
     let is_long = answer.cause.is_some()
@@ -92,22 +98,21 @@ fn answer_pane(answer: &Answer, chosen: usize, room: Room) -> Pane {
             if place.is_empty() { link.text.clone() } else { format!("{} ({place})", link.text) };
         let role = if position == chosen { Role::Heading } else { Role::Plain };
         let row = Row::new(text).wrapped(2).with_role(role).current(position == chosen);
-        rows.push(Row { step: link.index.map(|index| index + 1), ..row });
+        rows.push(Row { step: link.index.map(|index| index + 1), ..row.for_item(position) });
     }
     rows.extend(answer.root.map(|root| fact(format!("The root cause is {root}."))));
     let pane = Pane::new(if is_long { "Why" } else { &answer.title }, rows);
-    Pane { top: (chosen == 0).then_some(0), ..pane }
-        .with_footer("↑↓ choose, Enter goes there, Esc closes")
+    let pane = Pane { top: (chosen == 0).then_some(0), ..pane };
+    Dialog { item_offers: &[keys::CHOOSE, GO_THERE], ..Dialog::new(pane, placement) }
 }
 
 fn knobs_pane(settings: &Settings, chosen: usize) -> Pane {
-    let rows = KNOBS.iter().map(|knob| {
+    let rows = KNOBS.iter().enumerate().map(|(position, knob)| {
         let is_changed = knob.show(settings) != knob.show(&Settings::classroom());
         Row::new(&knob.name)
+            .for_item(position)
             .noted(knob.show(settings), Role::Fact)
             .marked(is_changed.then_some(Mark::Changed))
     });
-    let pane =
-        Pane::new("What if", rows).with_marks().with_footer("←→ change, O level, o order, Esc");
-    Pane { chosen: Some(chosen), ..pane }
+    Pane { chosen: Some(chosen), ..Pane::new("What if", rows).with_marks() }
 }

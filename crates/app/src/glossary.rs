@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use phistep_steps::pane::{Role, Row, Span};
+use rustc_hash::FxHashMap;
 
 const TEXT: &str = include_str!("../glossary.md");
 
@@ -24,6 +25,17 @@ pub static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entries.push(Entry { names, meaning: cells[1], in_llvm: cells[2].replace('`', "") });
     }
     entries
+});
+
+/// The entries' names, grouped by their first byte in lower case. Every word of every sentence is looked up here.
+static BY_FIRST_BYTE: LazyLock<FxHashMap<u8, Vec<(&str, &Entry)>>> = LazyLock::new(|| {
+    let mut groups: FxHashMap<u8, Vec<_>> = FxHashMap::default();
+    for entry in ENTRIES.iter() {
+        for &name in &entry.names {
+            groups.entry(name.as_bytes()[0].to_ascii_lowercase()).or_default().push((name, entry));
+        }
+    }
+    groups
 });
 
 /// Each mark or piece of notation on the screen, with its meaning.
@@ -110,21 +122,20 @@ pub fn terms_in(text: &str) -> Vec<(Range<usize>, &'static Entry)> {
 /// The longest term that a text starts with, and its length there.
 fn term_at_start(text: &str) -> Option<(usize, &'static Entry)> {
     let mut longest: Option<(usize, &Entry)> = None;
-    for entry in ENTRIES.iter() {
-        for name in &entry.names {
-            let Some((start, rest)) = text.split_at_checked(name.len()) else { continue };
-            if !start.eq_ignore_ascii_case(name) {
-                continue;
-            }
-            let Some(after) = ["", "s", "es"].iter().find_map(|plural| {
-                rest.strip_prefix(plural).filter(|after| !continues_word(after))
-            }) else {
-                continue;
-            };
-            let length = text.len() - after.len();
-            if longest.is_none_or(|(known, _)| length > known) {
-                longest = Some((length, entry));
-            }
+    for &(name, entry) in BY_FIRST_BYTE.get(&text.bytes().next()?.to_ascii_lowercase())? {
+        let Some((start, rest)) = text.split_at_checked(name.len()) else { continue };
+        if !start.eq_ignore_ascii_case(name) {
+            continue;
+        }
+        let Some(after) = ["", "s", "es"]
+            .iter()
+            .find_map(|plural| rest.strip_prefix(plural).filter(|after| !continues_word(after)))
+        else {
+            continue;
+        };
+        let length = text.len() - after.len();
+        if longest.is_none_or(|(known, _)| length > known) {
+            longest = Some((length, entry));
         }
     }
     longest

@@ -2,14 +2,20 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::view::{Offer, offer};
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+/// In JSON, a key has the name that a browser gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub enum Key {
-    Char(char),
+    #[serde(rename = "ArrowLeft")]
     Left,
+    #[serde(rename = "ArrowRight")]
     Right,
+    #[serde(rename = "ArrowUp")]
     Up,
+    #[serde(rename = "ArrowDown")]
     Down,
     PageUp,
     PageDown,
@@ -20,6 +26,8 @@ pub enum Key {
     Backspace,
     Escape,
     Interrupt,
+    #[serde(untagged)]
+    Char(char),
 }
 
 impl Key {
@@ -53,13 +61,15 @@ impl fmt::Display for Key {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Direction {
     Forward,
     Backward,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Command {
     Step(Direction),
     Change(Direction),
@@ -173,13 +183,23 @@ pub fn command_for(key: Key) -> Option<Command> {
     commands.find(|(keys, _)| keys.contains(&key)).map(|&(_, command)| command)
 }
 
+/// The first key that gives a command.
+pub fn key_for(wanted: Command) -> Option<Key> {
+    let mut commands = BINDINGS.iter().flat_map(|binding| binding.commands);
+    commands.find(|&&(_, command)| command == wanted).map(|(keys, _)| keys[0])
+}
+
 pub const STEP: Offer = offer(&[Left, Right], "step");
 pub const HELP: Offer = offer(&[Char('?')], "help");
 pub const QUIT: Offer = offer(&[Char('q')], "quit");
 pub const VIEW: Offer = offer(&[Char('v')], "view");
 pub const TUNE: Offer = offer(&[Char('t')], "tune");
 pub const DEFINE: Offer = offer(&[Char('d')], "define");
-const WHY: Offer = offer(&[Char('w')], "why");
+pub const CLOSE: Offer = offer(&[Escape], "close");
+pub const SCROLL: Offer = offer(&[Up, Down], "scroll");
+pub const CHOOSE: Offer = offer(&[Up, Down], "choose");
+pub const EDIT: Offer = offer(&[Char('e')], "edit");
+pub const WHY: Offer = offer(&[Char('w')], "why");
 
 pub const OFFERS: &[Offer] = &[
     STEP,

@@ -5,7 +5,9 @@
 
 mod app;
 mod asking;
+mod bookmark;
 mod breakpoint;
+mod buttons;
 pub mod course;
 mod debugger;
 mod definitions;
@@ -22,11 +24,14 @@ mod report;
 mod search;
 mod session;
 mod stepper;
+mod stills;
 pub mod view;
 mod what_if;
 
 pub use self::app::{Action, App};
-pub use self::keys::Key;
+pub use self::bookmark::Bookmark;
+pub use self::buttons::{Button, buttons};
+pub use self::keys::{Command, Direction, Key};
 pub use self::menu::{Menu, MenuItem};
 pub use self::origin::Origin;
 pub use self::panes::Main;

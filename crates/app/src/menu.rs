@@ -2,8 +2,10 @@
 
 use phistep_steps::pane::{Pane, Role, Room, Row, Shape, Span};
 
-use crate::view::{Dialog, Placement};
+use crate::view::{Dialog, Offer, Placement, offer};
 use crate::{Action, App, Key, View};
+
+const OPEN: Offer = offer(&[Key::Enter], "open");
 
 pub struct Menu {
     title: String,
@@ -86,7 +88,15 @@ impl Menu {
             .collect()
     }
 
-    pub(crate) fn pane(&self) -> Pane {
+    pub(crate) fn search_for(&mut self, typed: &str) {
+        (self.filter, self.position) = (typed.to_lowercase(), 0);
+    }
+
+    pub(crate) fn move_to(&mut self, position: usize) {
+        self.position = position.min(self.matching().len().saturating_sub(1));
+    }
+
+    pub(crate) fn dialog(&self, placement: Placement) -> Dialog {
         let (mut rows, mut chosen, mut group) = (Vec::new(), None, "");
         if self.is_short() {
             rows.push(Row::new(""));
@@ -108,15 +118,15 @@ impl Menu {
                 item.name.clone()
             };
             let row = Row::new(name).with_cells([vec![Span::plain(&item.description)]]);
-            rows.push(row.current(position == self.position));
+            rows.push(row.current(position == self.position).for_item(position));
         }
-        let title = match &*self.filter {
-            _ if self.is_short() => self.title.clone(),
-            "" => format!("{}: type to search, Enter opens, Esc closes", self.title),
-            filter => format!("{}: {filter}", self.title),
-        };
-        let pane = Pane::new(title, rows).with_footer(&self.footer);
-        Pane { shape: Shape::Columns, chosen, ..pane }.or_else("nothing matches")
+        let pane = Pane::new(&self.title, rows).with_footer(&self.footer);
+        let pane = Pane { shape: Shape::Columns, chosen, ..pane }.or_else("nothing matches");
+        let dialog = Dialog::new(pane, placement);
+        if self.is_short() {
+            return Dialog { offers: &[], ..dialog };
+        }
+        Dialog { item_offers: &[OPEN], filter: Some(self.filter.clone()), ..dialog }
     }
 
     pub(crate) fn press(&mut self, key: Key) {
@@ -135,7 +145,7 @@ impl Menu {
             Key::PageDown => self.position += 12,
             _ => {}
         }
-        self.position = self.position.min(self.matching().len().saturating_sub(1));
+        self.move_to(self.position);
     }
 }
 
@@ -161,7 +171,7 @@ impl App for Menu {
         } else {
             Placement::Everywhere
         };
-        View { dialogs: vec![Dialog { pane: self.pane(), placement }], ..View::default() }
+        View { dialogs: vec![self.dialog(placement)], ..View::default() }
     }
 
     fn is_done(&self) -> bool {

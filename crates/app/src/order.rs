@@ -7,7 +7,16 @@ use phistep_steps::pane::{Pane, Role, Row};
 
 use crate::keys::{Command, Direction, Key};
 use crate::stepper::Stepper;
+use crate::view::{Dialog, Offer, Placement, offer};
 use crate::{keys, what_if};
+
+const ITEM_OFFERS: &[Offer] =
+    &[offer(&[Key::Left, Key::Right], "move"), offer(&[Key::Char('-')], "drop")];
+const OFFERS: &[Offer] = &[
+    offer(&[Key::Char('+')], "add"),
+    offer(&[Key::Char('r')], "reset"),
+    offer(&[Key::Escape], "back"),
+];
 
 /// What happens after a key is pressed in the list.
 pub enum Next {
@@ -71,13 +80,13 @@ fn passes(stepper: &Stepper) -> Vec<&'static Pass> {
     runs(stepper).iter().map(|planned| planned.run.pass).collect()
 }
 
-pub fn pane(stepper: &Stepper) -> Pane {
+pub fn dialog(stepper: &Stepper, chosen: usize) -> Dialog {
     let settings = &stepper.cursor.recording().settings;
-    let rows = runs(stepper).into_iter().map(|planned| {
+    let rows = runs(stepper).into_iter().enumerate().map(|(position, planned)| {
         let note = if planned.is_skipped(settings) { "skipped" } else { "" };
-        Row::new(planned.run.to_string()).noted(note, Role::Aside)
+        Row::new(planned.run.to_string()).noted(note, Role::Aside).for_item(position)
     });
-    Pane::new("The order of the later passes", rows)
-        .or_else("none; + adds one")
-        .with_footer("←→ move, + add, - drop, r reset, Esc back")
+    let pane = Pane::new("The order of the later passes", rows).or_else("none; + adds one");
+    let pane = Pane { chosen: Some(chosen), ..pane };
+    Dialog { item_offers: ITEM_OFFERS, offers: OFFERS, ..Dialog::new(pane, Placement::Side) }
 }

@@ -41,11 +41,12 @@ impl Origin {
         self.stamps.insert(path, stamp).is_some_and(|old| old != stamp)
     }
 
-    /// The file's path, with `~` for the home folder.
-    pub(super) fn short_path(&self) -> String {
+    /// Tells a student when their work is checked.
+    pub(super) fn when_checked(&self) -> String {
         match self.host.home().and_then(|home| self.path.strip_prefix(home).ok()) {
-            Some(rest) => format!("~/{}", rest.display()),
-            None => self.path.display().to_string(),
+            _ if self.host.saves_each_edit() => "Your program is checked as you type.".into(),
+            Some(rest) => format!("Checked on save: ~/{}", rest.display()),
+            None => format!("Checked on save: {}", self.path.display()),
         }
     }
 }

@@ -21,17 +21,26 @@ pub enum Overlay {
     /// A prompt on the bottom line, with the text typed so far.
     Prompt(Prompt, String),
     Menu(Menu, Choices),
-    /// An answer to "why?". If it was asked from the report, closing it returns there, with `remark` chosen.
+    /// An answer to "why?".
     Answer {
         answer: Answer,
         chosen: usize,
-        remark: Option<usize>,
+        asked: Asked,
     },
     Report(usize),
     Tune(usize),
     Order(usize),
     /// The error report for the file as it was last saved.
     Mistake(String, usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asked {
+    ByKey,
+    /// The answer goes at the side, so that another value can be clicked.
+    ByClick,
+    /// Closing the answer returns to the report, with this remark chosen.
+    InReport(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
@@ -53,7 +62,7 @@ pub enum Choices {
 
 impl Overlay {
     pub fn answer(answer: Answer) -> Overlay {
-        Overlay::Answer { answer, chosen: 0, remark: None }
+        Overlay::Answer { answer, chosen: 0, asked: Asked::ByKey }
     }
 
     /// The settings dialog. During a dataflow analysis it opens at the analysis's settings, as no others matter.
@@ -116,6 +125,33 @@ impl Overlay {
         Overlay::Menu(Menu::new("Add a pass", items), Choices::Passes(passes, position))
     }
 
+    /// Whether a key closes the overlay and then acts on the stepper. An answer at the side must not be in the way.
+    pub fn lets_through(&self, key: Key) -> bool {
+        let is_own = matches!(key, Key::Enter | Key::Escape)
+            || matches!(keys::command_for(key), Some(Command::Select(_)));
+        matches!(self, Overlay::Answer { asked: Asked::ByClick, .. }) && !is_own
+    }
+
+    pub fn set_typed(&mut self, text: String) {
+        match self {
+            Overlay::Glossary(definitions) => definitions.search_for(text),
+            Overlay::Prompt(_, typed) => *typed = text,
+            Overlay::Menu(menu, _) => menu.search_for(&text),
+            _ => {}
+        }
+    }
+
+    pub fn move_to(&mut self, item: usize) {
+        match self {
+            Overlay::Menu(menu, _) => menu.move_to(item),
+            Overlay::Tune(knob) => *knob = item.min(KNOBS.len() - 1),
+            Overlay::Answer { chosen, .. } | Overlay::Report(chosen) | Overlay::Order(chosen) => {
+                *chosen = item
+            }
+            _ => {}
+        }
+    }
+
     /// Handles a key, and returns the overlay that is open afterwards, if any.
     pub fn press(self, stepper: &mut Stepper, key: Key) -> Option<Overlay> {
         match self {
@@ -132,10 +168,11 @@ impl Overlay {
                 debugger::follow(stepper, answer.links.get(chosen)?);
                 None
             }
-            Overlay::Answer { answer, chosen, remark } => {
-                match moved(chosen, answer.links.len(), key) {
-                    Some(chosen) => Some(Overlay::Answer { answer, chosen, remark }),
-                    None => remark.map(Overlay::Report),
+            Overlay::Answer { answer, chosen, asked } => {
+                match (moved(chosen, answer.links.len(), key), asked) {
+                    (Some(chosen), _) => Some(Overlay::Answer { answer, chosen, asked }),
+                    (None, Asked::InReport(remark)) => Some(Overlay::Report(remark)),
+                    (None, _) => None,
                 }
             }
             Overlay::Tune(knob) => tune(stepper, knob, key),
@@ -173,7 +210,7 @@ fn in_report(stepper: &mut Stepper, chosen: usize, key: Key) -> Option<Overlay> 
         (Some(remark), Key::Char('w')) => Some(Overlay::Answer {
             answer: why::about_remark(&recording, remark),
             chosen: 0,
-            remark: Some(chosen),
+            asked: Asked::InReport(chosen),
         }),
         _ => {
             let Some(Command::Select(rows)) = keys::command_for(key) else { return None };
@@ -234,7 +271,7 @@ fn type_in(stepper: &mut Stepper, prompt: Prompt, mut typed: String, key: Key) -
         (Prompt::Search, Key::Char(character))
         | (Prompt::Step, Key::Char(character @ '0'..='9')) => typed.push(character),
         (_, Key::Backspace) => _ = typed.pop()?,
-        (Prompt::Step, Key::Enter) => match typed.parse::<usize>() {
+        (Prompt::Step, Key::Enter) => match typed.trim().parse::<usize>() {
             Ok(step) if (1..=count).contains(&step) => stepper.seek(step - 1),
             _ => stepper.notify(format!("The steps run from 1 to {count}.")),
         },

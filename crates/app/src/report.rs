@@ -3,7 +3,10 @@
 use phistep_explain::report::{self, Remark, tally};
 use phistep_steps::pane::{Pane, Role, Row};
 
+use crate::dialogs::GO_THERE;
+use crate::keys;
 use crate::stepper::Stepper;
+use crate::view::{Dialog, Placement};
 
 /// How many source lines are built on each side of the chosen remark. It is more than any terminal shows.
 const REACH: usize = 200;
@@ -36,7 +39,7 @@ pub fn moved(remarks: &[Remark], chosen: usize, rows: isize) -> usize {
     position
 }
 
-pub fn pane(stepper: &Stepper, chosen: usize) -> Pane {
+pub fn dialog(stepper: &Stepper, chosen: usize) -> Dialog {
     let recording = stepper.cursor.recording();
     let (source, remarks) = (&recording.source, report::remarks(recording));
     let centre = remarks.get(chosen).map_or(1, |it| it.line);
@@ -53,9 +56,11 @@ pub fn pane(stepper: &Stepper, chosen: usize) -> Pane {
             let row =
                 Row::new(format!("{:digits$} {mark} {}", "", remark.text)).wrapped(digits + 3);
             let row = row.with_role(role).current(position == chosen).selected(position == chosen);
-            rows.push(Row { step: Some(remark.index + 1), ..row });
+            rows.push(Row { step: Some(remark.index + 1), ..row.for_item(position) });
         }
     }
-    Pane::new(tally(remarks), rows)
-        .with_footer("↑↓ remarks  w why  Enter goes to the step  Esc closes")
+    Dialog {
+        item_offers: &[keys::CHOOSE, keys::WHY, GO_THERE],
+        ..Dialog::new(Pane::new(tally(remarks), rows), Placement::Everywhere)
+    }
 }

@@ -1,7 +1,7 @@
 //! The stepper as a whole, and what each key does to it.
 
 use crate::definitions::Definitions;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -9,11 +9,11 @@ use phistep_steps::Recording;
 use phistep_steps::pane::{Room, Selection};
 
 use crate::keys::{Command, Direction, Key};
-use crate::overlays::{Overlay, Prompt};
+use crate::overlays::{Asked, Overlay, Prompt};
 use crate::stepper::{Browsing, Stepper};
 use crate::{
     Action, App, Main, Origin, View, asking, debugger, dialogs, keys, menu, overview, report,
-    search, what_if,
+    search, view, what_if,
 };
 
 /// Milliseconds between events, slowest first.
@@ -129,7 +129,7 @@ impl Session {
             Command::Speed(direction) => self.change_speed(direction),
             Command::Select(rows) => stepper.move_selection(rows, room),
             Command::NextPane => stepper.focus_next_pane(room),
-            Command::View => stepper.show_next_view(),
+            Command::View => stepper.show_view(stepper.main.next(stepper.cursor.state().run.pass)),
             Command::ChooseFunction => self.overlay = Some(Overlay::functions(stepper)),
             Command::KeepToFunction => stepper.keep_to_next_scope(),
             Command::Why => self.overlay = asking::why(stepper).map(Overlay::answer),
@@ -177,8 +177,22 @@ impl Session {
         }
     }
 
+    /// Shows a recording of the edited program, at the matching step.
+    pub fn replace_program(&mut self, recording: &Rc<Recording>) {
+        what_if::switch_to(&mut self.stepper, recording);
+        (self.stepper.selection, self.stepper.browsing) =
+            (Selection::default(), Browsing::default());
+        self.overlay = None;
+    }
+
+    /// The file that the program came from, if it can be edited.
+    pub fn file(&self) -> Option<&Path> {
+        self.origin.as_ref().map(|origin| origin.path.as_path())
+    }
+
     pub fn press(&mut self, key: Key, room: Room) {
         self.stepper.browsing.notice = None;
+        self.overlay.take_if(|overlay| overlay.lets_through(key));
         if self.overlay.is_none() && self.press_for_overview(key) {
             return;
         }
@@ -200,6 +214,7 @@ impl Session {
     pub(super) fn view_of_step(&self, room: Room) -> View {
         let (stepper, mut step) = (&self.stepper, self.stepper.view(room));
         if self.is_playing {
+            step.is_playing = true;
             step.position.insert_str(0, "playing  ");
         }
         let (index, steps) = (stepper.cursor.index(), stepper.cursor.recording().events().len());
@@ -208,10 +223,13 @@ impl Session {
             step: Some(step),
             lesson: None,
             dialogs: self.overlay.iter().flat_map(|it| dialogs::of(it, stepper, room)).collect(),
-            message: match &self.overlay {
-                Some(Overlay::Prompt(prompt, typed)) => Some(format!("{prompt}: {typed}_")),
-                _ => stepper.browsing.notice.clone(),
+            prompt: match &self.overlay {
+                Some(Overlay::Prompt(prompt, typed)) => {
+                    Some(view::Prompt { label: prompt.to_string(), typed: typed.clone() })
+                }
+                _ => None,
             },
+            message: stepper.browsing.notice.clone(),
             offers: if wants_results { keys::OFFERS_OF_RESULTS } else { keys::OFFERS }.into(),
         }
     }
@@ -234,7 +252,37 @@ impl App for Session {
                 self.stepper.browsing.notice = None;
                 self.stepper.point(pane, top, row, room);
             }
-            Action::GoTo(step) => self.stepper.seek(step.saturating_sub(1)),
+            Action::Do(command) => {
+                (self.overlay, self.stepper.browsing.notice) = (None, None);
+                self.obey(command, room);
+            }
+            Action::Show(view) => self.stepper.show_view(view),
+            Action::Type(text) => {
+                if let Some(overlay) = &mut self.overlay {
+                    overlay.set_typed(text);
+                }
+            }
+            Action::Choose(item) => {
+                if let Some(overlay) = &mut self.overlay {
+                    overlay.move_to(item);
+                }
+            }
+            Action::Ask(name) => {
+                let answer = asking::after_click(&mut self.stepper, name.as_deref());
+                self.overlay = answer.map(|answer| Overlay::Answer {
+                    answer,
+                    chosen: 0,
+                    asked: Asked::ByClick,
+                });
+            }
+            Action::SelectLine(line) => {
+                self.overlay = None;
+                self.stepper.point_at_line(line, room);
+            }
+            Action::GoTo(step) => {
+                self.overlay = None;
+                self.stepper.seek(step.saturating_sub(1));
+            }
             Action::Tick => {
                 self.is_playing = self.stepper.seek_next(Direction::Forward, |_, _| true)
             }

@@ -3,7 +3,7 @@
 use phistep_steps::pane::{Pane, Room, Row, Span};
 use serde::Serialize;
 
-use crate::Key;
+use crate::{Key, Main, keys};
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct View {
@@ -12,14 +12,29 @@ pub struct View {
     pub lesson: Option<LessonText>,
     /// The last dialog is on top, and receives the keys.
     pub dialogs: Vec<Dialog>,
-    /// What is being typed, or the reply to a key.
+    pub prompt: Option<Prompt>,
+    /// The reply to the last action.
     pub message: Option<String>,
     pub offers: Vec<Offer>,
+}
+
+/// A request for a line of text.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Prompt {
+    pub label: String,
+    pub typed: String,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
+    /// Counted from 1, up to `count`.
+    pub number: usize,
+    pub count: usize,
+    pub is_playing: bool,
+    /// What the main pane shows, and what else it can show.
+    pub main: Main,
+    pub views: Vec<Main>,
     /// The current pass, and every other pass that did something.
     pub passes: Vec<PassLink>,
     /// Such as "step 41/212".
@@ -33,8 +48,18 @@ pub struct Step {
     pub history: Option<Pane>,
     /// The line of the source that the step or the selection comes from.
     pub source_line: Vec<Span>,
+    /// For a renderer that shows the source in an editor: what the step comes from, and the selected line.
+    pub origin: Option<SourceRange>,
+    pub selected_line: Option<usize>,
     /// What happened at this step, and why, as one or two paragraphs.
     pub sentence: Vec<Row>,
+}
+
+/// A part of a line. Lines are counted from 1, and characters from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct SourceRange {
+    pub line: usize,
+    pub columns: (usize, usize),
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -70,6 +95,8 @@ pub struct LessonText {
     pub paging_keys: &'static [Key],
     /// The task, which stays visible under the text.
     pub task: Vec<Row>,
+    /// The answer that has been typed so far, if the task is waiting for one.
+    pub answer: Option<String>,
     pub sentence: SentenceNeed,
     /// The program, if there may be room for it under the text.
     pub source: Option<Pane>,
@@ -95,9 +122,21 @@ pub enum SentenceNeed {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Dialog {
     pub pane: Pane,
     pub placement: Placement,
+    /// The keys that act on the chosen item, and the other keys.
+    pub item_offers: &'static [Offer],
+    pub offers: &'static [Offer],
+    /// What has been typed so far, if typing searches the items.
+    pub filter: Option<String>,
+}
+
+impl Dialog {
+    pub fn new(pane: Pane, placement: Placement) -> Dialog {
+        Dialog { pane, placement, item_offers: &[], offers: &[keys::CLOSE], filter: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

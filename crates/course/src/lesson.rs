@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use phistep_driver::host::Host;
 use phistep_driver::options;
-use phistep_ir::{Source, Spot};
+use phistep_ir::{Source, Spot, printable};
 use phistep_steps::{Cursor, Recording, Settings};
 use serde::Deserialize;
 
@@ -146,6 +146,16 @@ impl Lesson {
             folder,
             pages,
         })
+    }
+
+    /// The name of the lesson's folder, without the number in front.
+    pub fn name(&self) -> String {
+        let name = self.folder.name();
+        printable(name.trim_start_matches(|it: char| it.is_ascii_digit()).trim_start_matches('-'))
+    }
+
+    pub fn listed_title(&self) -> String {
+        format!("{}{}", self.title, if self.is_optional { " (optional)" } else { "" })
     }
 
     /// The examiner for a construction task. `given` is the recording of the program on the task's page.

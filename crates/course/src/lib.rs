@@ -15,6 +15,7 @@ mod markdown;
 mod pointer;
 mod progress;
 mod question;
+mod samples;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,7 @@ pub use self::lesson::{Lesson, Page, Task};
 pub use self::markdown::{Emphasis, Paragraph, names_in};
 pub use self::progress::Progress;
 pub use self::question::Question;
+pub use self::samples::Sample;
 
 /// A result whose error is a message for the author of the lesson or the answer.
 pub type Checked<T> = Result<T, String>;

@@ -1,5 +1,6 @@
 //! What a student has done, kept in one small file in their data folder.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
@@ -14,9 +15,9 @@ const VERSION: u32 = 1;
 pub struct Progress {
     host: &'static dyn Host,
     folder: Option<PathBuf>,
-    saved: Saved,
+    saved: RefCell<Saved>,
     /// Why the file could not be read. Such a file is never overwritten.
-    pub trouble: Option<String>,
+    trouble: RefCell<Option<String>>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -35,60 +36,102 @@ struct Marks {
     done: BTreeSet<String>,
 }
 
+impl Saved {
+    fn parse(text: &str) -> Checked<Saved> {
+        let value: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|it| it.to_string())?;
+        let version = value["version"].as_u64().and_then(|it| it.try_into().ok());
+        super::require_version(version.ok_or("it has no version")?, VERSION)?;
+        serde_json::from_value(value).map_err(|it| it.to_string())
+    }
+}
+
 impl Progress {
     pub fn in_folder(host: &'static dyn Host, folder: Option<PathBuf>) -> Progress {
-        let saved = Saved { version: VERSION, lessons: BTreeMap::new() };
-        let mut progress = Progress { host, folder, saved, trouble: None };
-        progress.trouble = progress.reload().err();
+        let saved = RefCell::new(Saved { version: VERSION, lessons: BTreeMap::new() });
+        let progress = Progress { host, folder, saved, trouble: RefCell::default() };
+        progress.reload();
         progress
+    }
+
+    pub fn trouble(&self) -> Option<String> {
+        self.trouble.borrow().clone()
     }
 
     fn folder(&self) -> Checked<&PathBuf> {
         self.folder.as_ref().ok_or("there is no data folder; set XDG_DATA_HOME to one".into())
     }
 
-    fn reload(&mut self) -> Checked<()> {
+    /// Reads the file again, since another window may have saved it.
+    pub fn reload(&self) {
+        self.trouble.replace(self.read().err());
+    }
+
+    fn read(&self) -> Checked<()> {
         let file = self.folder()?.join("progress.json");
-        let read = |bytes: Vec<u8>| {
-            let text = String::from_utf8(bytes).map_err(|it| it.to_string())?;
-            let value: serde_json::Value =
-                serde_json::from_str(text.trim_start_matches('\u{feff}'))
-                    .map_err(|it| it.to_string())?;
-            let version = value["version"].as_u64().and_then(|it| it.try_into().ok());
-            super::require_version(version.ok_or("it has no version")?, VERSION)?;
-            serde_json::from_value(value).map_err(|it| it.to_string())
-        };
-        self.saved = match self.host.read(&file, u64::MAX) {
+        let parse =
+            |bytes: Vec<u8>| Saved::parse(&String::from_utf8(bytes).map_err(|it| it.to_string())?);
+        *self.saved.borrow_mut() = match self.host.read(&file, u64::MAX) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            bytes => bytes.map_err(|it| it.to_string()).and_then(read).map_err(|why: String| {
-                format!(
-                    "progress is not being saved, because {} cannot be read: {why}",
-                    file.display()
-                )
-            })?,
+            bytes => {
+                bytes.map_err(|it| it.to_string()).and_then(parse).map_err(|why: String| {
+                    format!(
+                        "progress is not being saved, because {} cannot be read: {why}",
+                        file.display()
+                    )
+                })?
+            }
         };
         Ok(())
     }
 
     /// Notes the page that the student is on, and whether its task has just been done.
-    pub fn note(&mut self, lesson: &Lesson, page: &Page, done: bool) -> Checked<()> {
-        // Another window may have saved since we last read the file, and must not save between our read and our
-        // write. If the lock cannot be taken, saving without it loses less than not saving.
+    pub fn note(&self, lesson: &Lesson, page: &Page, done: bool) -> Checked<()> {
+        self.update(|saved| {
+            let marks = saved.lessons.entry(lesson.id.clone()).or_default();
+            marks.page = page.id.clone();
+            marks.done.extend(done.then(|| page.id.clone()));
+        })
+    }
+
+    /// Adds the progress in another copy of the file. A task that is done in either copy stays done.
+    pub fn merge(&self, text: &str) -> Checked<()> {
+        let other = Saved::parse(text)?;
+        self.update(|saved| {
+            for (lesson, theirs) in other.lessons {
+                let marks = saved.lessons.entry(lesson).or_default();
+                if marks.page.is_empty() || theirs.done.len() > marks.done.len() {
+                    marks.page = theirs.page;
+                }
+                marks.done.extend(theirs.done);
+            }
+        })
+    }
+
+    /// The contents of the file.
+    pub fn text(&self) -> String {
+        serde_json::to_string_pretty(&self.saved).expect("every key is a string") + "\n"
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Saved)) -> Checked<()> {
+        // Another window must not save between our read and our write. If the lock cannot be taken, saving without it
+        // loses less than not saving.
         let _lock =
             self.folder().ok().and_then(|it| self.host.lock(&it.join("progress.lock")).ok());
-        self.trouble = self.reload().err();
-        let marks = self.saved.lessons.entry(lesson.id.clone()).or_default();
-        marks.page = page.id.clone();
-        marks.done.extend(done.then(|| page.id.clone()));
-        self.trouble.clone().map_or(Ok(()), Err)?;
+        self.reload();
+        change(&mut self.saved.borrow_mut());
+        self.trouble().map_or(Ok(()), Err)?;
         let folder = self.folder()?;
-        let text = serde_json::to_string_pretty(&self.saved).map_err(|why| why.to_string())? + "\n";
-        let written = self.host.replace(&folder.join("progress.json"), &text);
+        let written = self.host.replace(&folder.join("progress.json"), &self.text());
         written.map_err(|why| format!("cannot save progress in {}: {why}", folder.display()))
     }
 
     pub fn is_done(&self, lesson: &Lesson, page: &Page) -> bool {
-        self.saved.lessons.get(&lesson.id).is_some_and(|marks| marks.done.contains(&page.id))
+        self.saved
+            .borrow()
+            .lessons
+            .get(&lesson.id)
+            .is_some_and(|marks| marks.done.contains(&page.id))
     }
 
     fn is_finished(&self, lesson: &Lesson) -> bool {
@@ -98,7 +141,8 @@ impl Progress {
     }
 
     fn page_of(&self, lesson: &Lesson) -> Option<usize> {
-        let marks = self.saved.lessons.get(&lesson.id)?;
+        let saved = self.saved.borrow();
+        let marks = saved.lessons.get(&lesson.id)?;
         lesson.pages.iter().position(|page| page.id == marks.page)
     }
 
@@ -115,7 +159,7 @@ impl Progress {
 
     pub fn describe(&self, lesson: &Lesson) -> String {
         let done = lesson.tasks().filter(|page| self.is_done(lesson, page)).count();
-        match self.saved.lessons.get(&lesson.id) {
+        match self.saved.borrow().lessons.get(&lesson.id) {
             None => "not started".into(),
             Some(_) if self.is_finished(lesson) => "done".into(),
             Some(_) => format!("{done} of {} tasks", lesson.tasks().count()),

@@ -580,8 +580,8 @@ fn progress_that_cannot_be_read_is_reported_and_kept() {
         [b"", b"{\"version\": 1, \"less", b"{\"version\": 2, \"lessons\": {}}", b"[]", b"\xff"];
     for bytes in damaged {
         std::fs::write(&file, bytes).unwrap();
-        let mut progress = progress_in(folder.path());
-        assert!(progress.trouble.as_ref().unwrap().contains("progress.json"));
+        let progress = progress_in(folder.path());
+        assert!(progress.trouble().unwrap().contains("progress.json"));
         assert!(progress.note(&lessons[0], &lessons[0].pages[0], true).is_err());
         assert_eq!(std::fs::read(&file).unwrap(), bytes);
     }

@@ -1,7 +1,7 @@
 //! The interface between phistep and the machine that it runs on.
 //!
 //! Only the root package touches files, processes, the clock or the environment. Other code that needs them is given
-//! a [`Host`], so that it could also run in a browser.
+//! a [`Host`], so that it also runs in a browser.
 
 use std::any::Any;
 use std::io::{self, Read, Seek};
@@ -40,6 +40,11 @@ pub trait Host {
 
     /// Like `create`, but the file may exist. The old contents stay until the new ones are complete.
     fn replace(&self, file: &Path, text: &str) -> io::Result<()>;
+
+    /// Whether the host has an editor of its own, which needs no command to save.
+    fn saves_each_edit(&self) -> bool {
+        false
+    }
 
     fn is_file(&self, path: &Path) -> bool {
         matches!(self.look_at(path), Some(Entry::File(_)))

@@ -68,3 +68,25 @@ fn a_pass_that_breaks_the_ir_is_named() {
     let fault = compilation.advance_to(Stage::Ssa, &|_| {}).unwrap_err();
     assert!(fault.message.starts_with("the pass broken left the IR malformed: "));
 }
+
+/// A link stores each setting as its knob shows it.
+#[test]
+fn every_value_that_a_knob_shows_can_be_set() {
+    for knob in crate::options::KNOBS.iter() {
+        for up in [true, false] {
+            let mut turned = phistep_steps::Settings::classroom();
+            for _ in 0..25 {
+                knob.turn(&mut turned, up);
+                let mut set = phistep_steps::Settings::classroom();
+                assert!(knob.set(&mut set, &knob.show(&turned)) && set == turned, "{}", knob.name);
+                assert!(!knob.set(&mut set, "no such value") && set == turned, "{}", knob.name);
+            }
+        }
+        if knob.is_order() {
+            for list in ["sccp,inline,sccp", ""] {
+                let mut set = phistep_steps::Settings::classroom();
+                assert!(knob.set(&mut set, list) && knob.show(&set) == list, "{list}");
+            }
+        }
+    }
+}

@@ -76,6 +76,11 @@ fn halves(address: u64) -> (usize, usize) {
     ((address >> 32) as usize, (address as u32).wrapping_sub(ORIGIN) as usize)
 }
 
+/// A cast would drop the upper bits on a 32-bit host, and so make a huge length small.
+fn as_length(length: u64) -> usize {
+    usize::try_from(length).unwrap_or(usize::MAX)
+}
+
 /// Allocating and freeing objects.
 impl Memory {
     pub fn with_junk(junk: u8) -> Memory {
@@ -172,7 +177,7 @@ impl Memory {
     /// A new object on the stack. Every object starts on a multiple of any alignment.
     pub fn push(&mut self, size: u64) -> Step<u64> {
         let below = self.stack.last().map_or(0, |&(_, height)| height);
-        let height = below.saturating_add(size as usize).saturating_add(STACK_OVERHEAD);
+        let height = below.saturating_add(as_length(size)).saturating_add(STACK_OVERHEAD);
         if height > MAX_STACK {
             return Err(stack_overflow());
         }
@@ -321,14 +326,14 @@ impl Memory {
 
     /// A read of zero bytes succeeds at any address.
     pub fn read(&self, address: u64, length: u64) -> Step<&[u8]> {
-        let bytes = self.rest(address).unwrap_or_default().get(..length as usize);
+        let bytes = self.rest(address).unwrap_or_default().get(..as_length(length));
         let bytes = bytes.ok_or_else(|| self.bad_access(address, length))?;
         self.note_work(length);
         Ok(bytes)
     }
 
     pub fn write(&mut self, address: u64, length: u64) -> Step<&mut [u8]> {
-        if self.rest_mut(address).unwrap_or_default().len() < length as usize {
+        if self.rest_mut(address).unwrap_or_default().len() < as_length(length) {
             return Err(self.bad_access(address, length));
         }
         self.note_work(length);
@@ -353,7 +358,7 @@ impl Memory {
     /// The bytes before the first that is `end`, but no more than `limit`.
     pub fn until(&self, address: u64, end: u8, limit: u64) -> Step<&[u8]> {
         let rest = self.rest(address).unwrap_or_default();
-        let within = &rest[..rest.len().min(limit as usize)];
+        let within = &rest[..rest.len().min(as_length(limit))];
         let length = within.iter().position(|&byte| byte == end).unwrap_or(within.len());
         // Searching takes longer than copying.
         self.note_work(8 * length as u64);

@@ -14,6 +14,7 @@ pub mod ids;
 mod instruction;
 mod integer;
 mod intrinsic;
+mod limits;
 mod module;
 mod names;
 mod opaque;
@@ -42,6 +43,7 @@ pub use instruction::{
 };
 pub use integer::{Exact, Int, IntegerType};
 pub use intrinsic::{Intrinsic, Math, Signedness, float_classes};
+pub use limits::LIMITS;
 pub use module::Module;
 pub use names::{Name, Names};
 pub use opaque::{

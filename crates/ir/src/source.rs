@@ -258,6 +258,10 @@ impl Diagnostic {
         Diagnostic { help: Some(Box::new(help)), ..self }
     }
 
+    pub fn advice(&self) -> Option<&str> {
+        self.help.as_ref().map(|help| help.advice.as_str())
+    }
+
     pub fn render(&self, source: &Source, coloured: bool) -> String {
         let mut error = Group::with_title(Level::ERROR.primary_title(&self.message));
         if let Some((Line { file, .. }, span)) = source.locate(self.span) {

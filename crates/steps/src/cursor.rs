@@ -108,6 +108,11 @@ impl Cursor {
         self.event().tell(&self.words())
     }
 
+    /// The step as `phistep trace` prints it.
+    pub fn line_of_trace(&self) -> String {
+        format!("{} {}: {}", self.index + 1, self.state.run, self.sentence())
+    }
+
     /// Makes all the checkpoints now, so that the first long seek does not have to.
     pub fn make_checkpoints(mut self, progress: &dyn Fn(usize)) {
         let events = self.recording.checkpoints.borrow().events.clone();

@@ -21,8 +21,7 @@ pub struct Record {
 }
 
 impl Log {
-    /// This many events take about a gigabyte.
-    pub const MAX_EVENTS: usize = 3_000_000;
+    pub const MAX_EVENTS: usize = phistep_ir::LIMITS.events;
 
     pub fn recording() -> Log {
         Log { record: Some(Record::default()), warnings: Vec::new() }

@@ -25,9 +25,9 @@ fn every_lesson_is_played_to_the_end_and_each_page_fits_80_by_24() {
     let squeezed = |text: &str| text.replace([' ', '\n'], "");
     for lesson in lessons() {
         let folder = tempfile::tempdir().unwrap();
-        let [mut progress, mut outside] =
+        let [progress, outside] =
             [(); 2].map(|()| Progress::in_folder(&System, Some(folder.path().into())));
-        let mut study = Study::new(&lesson, &mut progress).unwrap();
+        let mut study = Study::new(&lesson, &progress).unwrap();
         let mut met = Vec::new();
         for page in &lesson.pages {
             let mut screen = shown(&mut study, "", (80, 24));
@@ -60,9 +60,9 @@ fn every_lesson_is_played_to_the_end_and_each_page_fits_80_by_24() {
                 _ => {}
             }
             hit(&mut study, Key::Enter);
-            assert_eq!(study.was_read_to_the_end(), page.title == "Further reading");
+            assert_eq!(study.take_finished(), page.title == "Further reading");
         }
-        assert!(study.was_read_to_the_end());
+        assert!(study.take_finished());
         assert_eq!(
             Progress::in_folder(&System, Some(folder.path().into())).describe(&lesson),
             "done",
@@ -315,8 +315,8 @@ fn no_keys_at_any_size_crash_a_lesson_or_a_quiz() {
     let mut random = fastrand::Rng::with_seed(11);
     for lesson in lessons() {
         let folder = tempfile::tempdir().unwrap();
-        let mut progress = Progress::in_folder(&System, Some(folder.path().into()));
-        hammer(&mut Study::new(&lesson, &mut progress).unwrap(), &mut random, 250);
+        let progress = Progress::in_folder(&System, Some(folder.path().into()));
+        hammer(&mut Study::new(&lesson, &progress).unwrap(), &mut random, 250);
     }
     for recording in testing::files("samples").into_iter().map(testing::record) {
         hammer(&mut Quiz::new(Session::new(&recording, 0)), &mut random, 100);

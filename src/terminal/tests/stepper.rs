@@ -138,10 +138,7 @@ fn no_keys_at_any_size_crash_it() {
             match random.u8(..20) {
                 0 => send(&mut app, Input::Click(at), size),
                 1 => send(&mut app, Input::Wheel(at, 3), size),
-                _ => app.act(
-                    Action::Press(typed),
-                    Room { columns: size.0.into(), rows: size.1.into() },
-                ),
+                _ => app.act(Action::Press(typed), Room::new(size.0.into(), size.1.into())),
             }
             size = if random.bool() {
                 (random.u16(..60), random.u16(..20))

@@ -139,6 +139,15 @@ impl Asking {
         self.lead(session);
     }
 
+    /// The answer so far, if one can be typed now.
+    pub fn typed(&self) -> Option<String> {
+        (self.is_open() && !self.is_looking).then(|| self.typed.clone())
+    }
+
+    pub fn set_typed(&mut self, text: &str) {
+        self.typed = text.chars().take(MAX_TYPED).collect();
+    }
+
     pub fn rows(&self) -> Vec<Row> {
         let prompt = self.dialogue.prompt().map(|text| prose(&text, Role::Heading));
         if self.is_looking {
@@ -159,10 +168,7 @@ impl Asking {
             Some(Feedback::Picked) | None => {}
         }
         rows.extend(self.dialogue.conclusion().map(|text| prose(&text, Role::Good)));
-        if let Some(prompt) = prompt {
-            let typed = Row::new(format!("> {}_", self.typed)).wrapped(0);
-            rows.extend([prompt, typed.with_role(Role::Current)]);
-        }
+        rows.extend(prompt);
         rows
     }
 }

@@ -3,8 +3,8 @@
 use phistep_ir::Spot;
 use phistep_steps::pane::Room;
 
-use crate::Main;
 use crate::stepper::Stepper;
+use crate::{Main, bookmark};
 
 /// Something that must be on the screen. The renderer can check that it is.
 pub struct Evidence {
@@ -34,13 +34,8 @@ pub fn required(stepper: &Stepper, names: &[&str]) -> Vec<Evidence> {
 /// The values and blocks of the function that is shown.
 pub fn spots_on_view(stepper: &Stepper) -> Vec<Spot> {
     let scene = stepper.scene(Room::SMALL);
-    let Some(func) = scene.func.filter(|&it| scene.module.is_defined(it)) else {
-        return Vec::new();
-    };
-    let mut all: Vec<Spot> = scene.module.params(func).iter().map(|&it| Spot::Param(it)).collect();
-    all.extend(scene.module.blocks(func).map(Spot::Block));
-    all.extend(scene.module.insts_of(func).map(Spot::Inst));
-    all
+    let items = scene.func.map_or(Vec::new(), |func| bookmark::items(scene.module, func));
+    items.into_iter().filter(|it| !matches!(it, Spot::Func(_))).collect()
 }
 
 /// The values and blocks that have these names. The name of an intrinsic, such as `llvm.memcpy`, stands for its

@@ -9,6 +9,7 @@ use phistep_course::{Emphasis, Paragraph};
 use phistep_steps::pane::{Role, Room, Row, Scene, Span};
 
 pub use self::evidence::Evidence;
+pub(crate) use self::evidence::spots_named;
 pub use self::quiz::Quiz;
 pub use self::study::Study;
 use crate::view::{Arrangement, LessonText, Offer, SentenceNeed};

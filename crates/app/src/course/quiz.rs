@@ -37,6 +37,15 @@ impl Quiz {
         quiz
     }
 
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn replace_program(&mut self, recording: &Rc<Recording>) {
+        self.session.replace_program(recording);
+        self.follow_the_stepper();
+    }
+
     pub fn evidence(&self) -> Vec<Evidence> {
         evidence::required(&self.session.stepper, &[])
     }
@@ -147,12 +156,26 @@ impl App for Quiz {
         match action {
             Action::Press(key) => self.press(key, room_beside_text(room)),
             Action::ScrollText(top) => self.reviewing = self.reviewing.and(Some(top)),
+            Action::Type(text) if self.session.overlay.is_none() => {
+                if let Some(asking) = &mut self.asking {
+                    asking.set_typed(&text);
+                }
+            }
+            // Between questions, the keys that step also lead to the next question.
+            Action::Do(command)
+                if self.session.overlay.is_none()
+                    && !self.asking.as_ref().is_some_and(Asking::is_open)
+                    && let Some(key) = keys::key_for(command) =>
+            {
+                self.reviewing = None;
+                self.press(key, room_beside_text(room));
+            }
             _ => self.session.act(action, room_beside_text(room)),
         }
     }
 
     fn view(&self, room: Room) -> View {
-        if self.session.overlay.is_some() {
+        if self.session.overlay.is_some() && !LessonText::is_beside(room) {
             return self.session.view(room);
         }
         let mut text =
@@ -176,6 +199,7 @@ impl App for Quiz {
         };
         let open = self.asking.as_ref().filter(|it| it.is_open());
         text.task = self.asking.as_ref().map_or(vec![prose(idle, Role::Aside)], Asking::rows);
+        text.answer = open.and_then(Asking::typed);
         text.sentence = sentence_need(open.is_some(), self.asking.is_some());
         let skip = offer(&[Key::Char(']')], "skip this pass");
         let offers = vec![offer(&[Key::Enter], onward), keys::STEP, skip, keys::HELP, keys::QUIT];

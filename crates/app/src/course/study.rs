@@ -8,7 +8,7 @@ use phistep_course::{
     Checked, Construct, Examiner, Finding, Lesson, Page, Paragraph, Progress, Task,
 };
 use phistep_driver::host::Host;
-use phistep_driver::options::KNOBS;
+use phistep_driver::options::{KNOBS, Knob};
 use phistep_ir::{Source, Spot, count, series};
 use phistep_steps::pane::{Role, Room, Row};
 use phistep_steps::{Recording, Settings};
@@ -18,12 +18,12 @@ use super::evidence::{self, Evidence, spots_named};
 use super::{paragraph_row, prose, room_beside_text, sentence_need, with_text};
 use crate::overlays::Overlay;
 use crate::view::{LessonText, Offer, offer};
-use crate::{Action, App, Key, Main, Origin, Session, View, keys};
+use crate::{Action, App, Command, Key, Main, Origin, Session, View, keys};
 
 pub struct Study<'a> {
     lesson: &'a Lesson,
     /// The student's saved progress. A preview has none.
-    progress: Option<&'a mut Progress>,
+    progress: Option<&'a Progress>,
     number: usize,
     session: Session,
     activity: Activity<'a>,
@@ -53,7 +53,7 @@ struct Building<'a> {
 }
 
 impl<'a> Study<'a> {
-    pub fn new(lesson: &'a Lesson, progress: &'a mut Progress) -> Checked<Study<'a>> {
+    pub fn new(lesson: &'a Lesson, progress: &'a Progress) -> Checked<Study<'a>> {
         Study::at(lesson, progress.resume_at(lesson), Some(progress))
     }
 
@@ -62,12 +62,12 @@ impl<'a> Study<'a> {
         Study::at(lesson, number, None)
     }
 
-    fn at(
+    pub fn at(
         lesson: &'a Lesson,
         number: usize,
-        progress: Option<&'a mut Progress>,
+        progress: Option<&'a Progress>,
     ) -> Checked<Study<'a>> {
-        let (session, activity) = open(lesson, &lesson.pages[number], progress.as_deref())?;
+        let (session, activity) = open(lesson, &lesson.pages[number], progress)?;
         let mut study = Study {
             lesson,
             progress,
@@ -88,23 +88,34 @@ impl<'a> Study<'a> {
         evidence::required(&self.session.stepper, &self.page().names())
     }
 
-    pub fn was_read_to_the_end(&self) -> bool {
-        self.is_finished
+    /// Whether the student has turned the last page, since this was last asked.
+    pub fn take_finished(&mut self) -> bool {
+        std::mem::take(&mut self.is_finished)
     }
 
-    fn page(&self) -> &'a Page {
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Shows a recording of the student's edited program, and judges it.
+    pub fn replace_program(&mut self, recording: &Rc<Recording>) {
+        self.session.replace_program(recording);
+        self.judge();
+    }
+
+    pub fn page(&self) -> &'a Page {
         &self.lesson.pages[self.number]
     }
 
     fn note(&mut self, done: bool) {
         let (lesson, page) = (self.lesson, self.page());
-        if let Some(Err(why)) = self.progress.as_mut().map(|it| it.note(lesson, page, done)) {
+        if let Some(Err(why)) = self.progress.map(|it| it.note(lesson, page, done)) {
             self.session.stepper.notify(why);
         }
     }
 
     fn is_done_with(&self, page: &Page) -> bool {
-        self.progress.as_ref().is_some_and(|it| it.is_done(self.lesson, page))
+        self.progress.is_some_and(|it| it.is_done(self.lesson, page))
     }
 
     /// A reminder such as "Still open: 2 tasks, on pages 4 and 6."
@@ -147,7 +158,7 @@ impl<'a> Study<'a> {
 
     fn turn_to(&mut self, number: usize) {
         let page = &self.lesson.pages[number];
-        (self.session, self.activity) = match open(self.lesson, page, self.progress.as_deref()) {
+        (self.session, self.activity) = match open(self.lesson, page, self.progress) {
             Ok(opened) => opened,
             Err(why) => return self.session.stepper.notify(why),
         };
@@ -187,7 +198,7 @@ impl<'a> Study<'a> {
     fn offers(&self) -> Vec<Offer> {
         let is_last = self.number + 1 == self.lesson.pages.len()
             && !matches!(self.activity, Activity::ShowingProgram);
-        let (edit, hint) = (offer(&[Key::Char('e')], "edit"), offer(&[Key::Char('H')], "hint"));
+        let (edit, hint) = (keys::EDIT, offer(&[Key::Char('H')], "hint"));
         let own = match &self.activity {
             Activity::Asking(asking) if asking.is_open() => return asking.offers(),
             Activity::Building(it) if !it.task.may_edit() => [keys::TUNE, hint, keys::STEP],
@@ -246,12 +257,7 @@ impl<'a> Study<'a> {
             (_, Key::Backspace | Key::PageUp) if self.top > 0 => self.top = 0,
             (_, Key::Backspace | Key::PageUp) => self.turn_to(self.number.saturating_sub(1)),
             (_, Key::Char('r')) => self.turn_to(self.number),
-            (Activity::Building(building), Key::Char('t')) => {
-                let allowed = KNOBS.iter().position(|knob| {
-                    building.task.settings_allowed().any(|name| *name == knob.name)
-                });
-                self.session.overlay = Some(Overlay::Tune(allowed.unwrap_or(0)));
-            }
+            (Activity::Building(building), Key::Char('t')) => building.tune(&mut self.session),
             (Activity::Building(building), Key::Char('H')) => building.wants_hint ^= true,
             _ => self.session.press(key, room),
         }
@@ -331,6 +337,12 @@ impl Building<'_> {
         self.findings.iter().all(|finding| finding.holds)
     }
 
+    /// Opens the settings at the first one that the task allows.
+    fn tune(&self, session: &mut Session) {
+        let is_allowed = |knob: &Knob| self.task.settings_allowed().any(|name| *name == knob.name);
+        session.overlay = Some(Overlay::Tune(KNOBS.iter().position(is_allowed).unwrap_or(0)));
+    }
+
     fn rows(&self, session: &Session) -> Vec<Row> {
         let mut rows = Vec::new();
         for Finding { holds, text } in &self.findings {
@@ -343,9 +355,7 @@ impl Building<'_> {
             (Some(hint), _) if self.wants_hint => {
                 Some(prose(&format!("Hint: {hint}"), Role::Plain))
             }
-            (_, Some(origin)) => {
-                Some(prose(&format!("Checked on save: {}", origin.short_path()), Role::Aside))
-            }
+            (_, Some(origin)) => Some(prose(&origin.when_checked(), Role::Aside)),
             _ => None,
         });
         rows
@@ -355,15 +365,21 @@ impl Building<'_> {
 impl App for Study<'_> {
     fn act(&mut self, action: Action, room: Room) {
         let room = if self.text_is_hidden { room } else { room_beside_text(room) };
-        match action {
-            Action::Press(key) => self.press(key, room),
-            Action::ScrollText(top) => self.top = top,
-            _ => self.session.act(action, room),
+        match (action, &mut self.activity) {
+            (Action::Press(key), _) => self.press(key, room),
+            (Action::ScrollText(top), _) => self.top = top,
+            (Action::Type(text), Activity::Asking(asking)) if self.session.overlay.is_none() => {
+                asking.set_typed(&text)
+            }
+            (Action::Do(Command::Tune), Activity::Building(building)) => {
+                building.tune(&mut self.session)
+            }
+            (action, _) => self.session.act(action, room),
         }
     }
 
     fn view(&self, room: Room) -> View {
-        if self.text_is_hidden || self.session.overlay.is_some() {
+        if self.text_is_hidden || (self.session.overlay.is_some() && !LessonText::is_beside(room)) {
             return self.session.view(room);
         }
         let (page, task) = (self.page(), self.task_rows());
@@ -385,6 +401,11 @@ impl App for Study<'_> {
             },
             sentence: sentence_need(self.is_asking(), has_reply || task.len() > 1),
             task,
+            answer: if let Activity::Asking(asking) = &self.activity {
+                asking.typed()
+            } else {
+                None
+            },
             source: None,
         };
         with_text(&self.session, text, self.offers(), room)

@@ -8,12 +8,13 @@ use phistep_steps::pane::{Pane, Role, Row, Scene};
 use phistep_steps::{CodeForm, Pass};
 
 pub use self::graphs::{calls, control_flow, dominators};
-pub use self::source::{source, source_line};
+pub use self::source::{source, source_line, step_origin};
 
 const HISTORY_LENGTH: usize = 5;
 
 /// What the main pane shows.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Main {
     /// The code in the form that the pass works on.
     #[default]
@@ -26,6 +27,12 @@ pub enum Main {
 }
 
 impl Main {
+    /// The views that a pass has, in order.
+    pub fn all(pass: &Pass) -> Vec<Main> {
+        let after = |view: &Main| Some(view.next(pass)).filter(|&next| next != Main::Code);
+        std::iter::successors(Some(Main::Code), after).collect()
+    }
+
     pub fn next(self, pass: &Pass) -> Main {
         match self {
             Main::Code if !matches!(pass.code_form, CodeForm::Ir) => Main::Ir,

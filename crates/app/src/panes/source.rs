@@ -5,6 +5,7 @@ use phistep_steps::pane::{Mark, Pane, Role, Row, Scene, Span};
 
 use crate::breakpoint::Breakpoint;
 use crate::debugger::Debugger;
+use crate::view::SourceRange;
 
 /// The pane for the file that the step is in. `number` is the pane's position among the panes.
 pub fn source(scene: &Scene<'_>, number: usize, debugger: &Debugger) -> Pane {
@@ -40,6 +41,15 @@ pub fn source_line(scene: &Scene<'_>) -> Vec<Span> {
         Span::new(&text[span.start()..end], Role::Origin),
         Span::plain(&text[end..line.end()]),
     ]
+}
+
+/// The part of the program's own file that the event comes from.
+pub fn step_origin(scene: &Scene<'_>) -> Option<SourceRange> {
+    let (place, span) = scene.recording.source.locate(scene.state.focus?.span(scene.module))?;
+    let (line, text) = (place.file.line_span(place.number), place.file.text());
+    let column = |offset: usize| text[line.start()..offset.min(line.end())].chars().count();
+    let columns = (column(span.start()), column(span.end()));
+    (!place.is_included()).then_some(SourceRange { line: place.number, columns })
 }
 
 /// The line that the selection, or else the event, comes from, and the span within that line's file.

@@ -50,6 +50,8 @@ pub struct Browsing {
     /// The chosen row of that pane, and its first visible row if the mouse has scrolled it.
     pub row: Option<usize>,
     pub top: Option<usize>,
+    /// Whether the selection was made in an editor, and not in a pane.
+    pub is_in_editor: bool,
     /// A message in reply to the last key.
     pub notice: Option<String>,
     /// The report's remark for this step, if the step was reached as a highlight or from the report.

@@ -74,7 +74,7 @@ impl Stepper {
                 self.notify("The next step would give the answer away.")
             }
             (None, Direction::Forward) => {
-                self.notify("This is the last step. g goes to the first, and q quits.")
+                self.notify("This is the last step. g goes to the first.")
             }
             (None, Direction::Backward) => self.notify("This is the first step."),
         }

@@ -5,6 +5,7 @@ use phistep_passes::sccp::history::change_in;
 use phistep_steps::pane::{Room, Scene, Selection};
 
 use super::{Browsing, Stepper};
+use crate::Main;
 
 impl Stepper {
     pub fn focus_next_pane(&mut self, room: Room) {
@@ -12,8 +13,8 @@ impl Stepper {
         self.browsing = Browsing { func: self.browsing.func, pane, ..Browsing::default() };
     }
 
-    pub fn show_next_view(&mut self) {
-        self.main = self.main.next(self.cursor.state().run.pass);
+    pub fn show_view(&mut self, view: Main) {
+        self.main = view;
         self.browsing = Browsing { func: self.browsing.func, ..Browsing::default() };
     }
 
@@ -59,16 +60,26 @@ impl Stepper {
         }
     }
 
+    /// Selects a line of the source in an editor outside the panes, so every pane scrolls to its code.
+    pub fn point_at_line(&mut self, line: usize, room: Room) {
+        if (1..=self.cursor.recording().source.line_count()).contains(&line) {
+            self.browsing = Browsing { is_in_editor: true, ..Browsing::default() };
+            self.select_line(line, room);
+        }
+    }
+
+    fn select_line(&mut self, line: usize, room: Room) {
+        self.select_spot(None, Some(line));
+        self.browsing.func = function_at(&self.scene(room), line).or(self.browsing.func);
+    }
+
     fn select_row(&mut self, position: usize, room: Room) {
         let Some(pane) = self.panes(room).into_iter().nth(self.browsing.pane) else { return };
         let position = position.min(pane.length().saturating_sub(1));
-        self.browsing.row = Some(position);
+        (self.browsing.row, self.browsing.is_in_editor) = (Some(position), false);
         match pane.row(position).map(|row| (row.spot, row.line)) {
             Some((Some(spot), line)) => self.select_spot(Some(spot), line),
-            Some((None, Some(line))) => {
-                self.select_spot(None, Some(line));
-                self.browsing.func = function_at(&self.scene(room), line).or(self.browsing.func);
-            }
+            Some((None, Some(line))) => self.select_line(line, room),
             // The rows of some panes, such as a value's history, cannot be selected.
             _ => {}
         }

@@ -40,6 +40,13 @@ impl Stepper {
         let listed =
             runs.filter(|(run, _)| *run == scene.state.run || !scene.recording.is_idle(*run));
         Step {
+            number: self.cursor.index() + 1,
+            count: scene.recording.events().len(),
+            is_playing: false,
+            main: self.main,
+            views: Main::all(scene.state.run.pass),
+            origin: panes::step_origin(&scene),
+            selected_line: self.selection.line,
             passes: listed.map(link).collect(),
             position: format!(
                 "{only}step {}/{}",
@@ -114,7 +121,8 @@ impl Stepper {
         if let Some(line) = self.selection.line {
             let is_looking_around = self.browsing.row.is_some() || self.main != Main::Code;
             for (index, pane) in panes.iter_mut().enumerate() {
-                relate(&scene, pane, line, is_looking_around && index != self.browsing.pane);
+                let is_elsewhere = is_looking_around && index != self.browsing.pane;
+                relate(&scene, pane, line, is_elsewhere || self.browsing.is_in_editor);
             }
         }
         pin(&mut panes[0], &self.browsing.evidence);
@@ -151,12 +159,6 @@ impl Stepper {
             panes.push(panes::source(scene, panes.len(), &self.debugger));
         }
         panes
-    }
-
-    /// The control-flow graph of the current function, whatever the main pane shows.
-    pub fn graph(&self, room: Room) -> Option<Pane> {
-        let scene = self.scene(room);
-        Some(panes::control_flow(&scene, scene.func?))
     }
 }
 

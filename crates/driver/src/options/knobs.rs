@@ -1,5 +1,6 @@
 //! The settings as a list of *knobs*, which the stepper shows, and which the user changes (turns) one at a time.
 
+use std::iter::repeat_n;
 use std::sync::LazyLock;
 
 use clap::ValueEnum;
@@ -181,6 +182,33 @@ impl Knob {
             },
             Kind::Number(field) => field(&mut settings.clone()).to_string(),
         }
+    }
+
+    /// Gives the knob a value, written as `show` writes it. Returns whether the knob has such a value.
+    pub fn set(&self, settings: &mut Settings, value: &str) -> bool {
+        let mut changed = settings.clone();
+        match self.kind {
+            Kind::Number(field) if let Ok(number) = value.parse() => *field(&mut changed) = number,
+            Kind::Order => {
+                let flag = format!("--passes={value}");
+                changed.passes =
+                    super::flags::with_words(settings, vec![flag]).ok().and_then(|it| it.passes);
+            }
+            _ => {
+                // Most knobs wrap around, but a numeric one has to be tried in both directions.
+                let turns = NUMBER_CHOICES.len() + 1;
+                for up in repeat_n(true, turns).chain(repeat_n(false, turns)) {
+                    if self.show(&changed) != value {
+                        self.turn(&mut changed, up);
+                    }
+                }
+            }
+        }
+        let is_set = self.show(&changed) == value;
+        if is_set {
+            *settings = changed;
+        }
+        is_set
     }
 
     pub fn turn(&self, settings: &mut Settings, up: bool) {

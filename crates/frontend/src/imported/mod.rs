@@ -11,6 +11,16 @@ use phistep_ir::{Diagnostic, Module, Source, TargetOptions, reader};
 use self::debug_info::DebugInfo;
 use self::lines::Lines;
 
+/// `-O0` would mark every function as not to be optimized. `-O1` with the passes switched off gives the same plain
+/// code without that mark. `-g` gives the line numbers, and says which variables are unsigned.
+pub const CLANG_FLAGS: &str =
+    "-S -emit-llvm -O1 -Xclang -disable-llvm-passes -g -fno-discard-value-names -o - -x";
+/// Without `-Werror`, clang 15 would guess the type of a function that our headers lack.
+pub const PORTABLE_CLANG_FLAGS: &str =
+    "--target=x86_64-linux-gnu -fPIE -nostdlibinc -Werror=implicit-function-declaration";
+/// Versions of clang differ in their default.
+pub const CPP_STANDARD: &str = "-std=gnu++17";
+
 /// The output of another compiler for a program.
 pub struct Translation {
     pub ir: String,

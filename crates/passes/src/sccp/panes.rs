@@ -34,7 +34,7 @@ pub fn worklist(scene: &Scene<'_>) -> Pane {
     let events = scene.recording.events_of(scene.state.run).unwrap_or_default();
     let bars = backlog(scene.recording, scene.state.run, PLOT_WIDTH);
     let passed = (scene.cursor.index() + 1 - events.start) * bars.len() / events.len().max(1);
-    let plot = Some(Plot { label: "both lists", bars, passed });
+    let plot = Some(Plot { label: "total length", bars, passed });
     Pane { plot, omitted: (0, left_out), has_marks: !items.is_empty(), ..pane }
         .or_else("no instruction is waiting for another visit")
 }
@@ -66,7 +66,8 @@ fn waiting(scene: &Scene<'_>, is_wanted: fn(Item) -> bool) -> (Vec<Item>, usize)
     let mut items = scene.state.get::<Solving>().waiting(scene.recording.settings.worklist);
     items.retain(|&item| is_wanted(item));
     let total = items.len();
-    items.truncate(scene.looking.map_or(0, |it| it.row) + scene.room.rows.max(MIN_ITEMS));
+    let reach = scene.room.rows.max(MIN_ITEMS).min(scene.room.reach);
+    items.truncate(scene.looking.map_or(0, |it| it.row) + reach);
     let left_out = total - items.len();
     (items, left_out)
 }

@@ -7,25 +7,38 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Row {
+    #[serde(skip_serializing_if = "is_default")]
     pub mark: Option<Mark>,
     /// A row that is too long is broken between two spans, or else truncated.
     pub text: Vec<Span>,
     /// The text with more detail, for a pane that is wide enough.
+    #[serde(skip_serializing_if = "is_default")]
     pub detailed: Option<String>,
     /// If the text is prose, it is wrapped, and the lines after the first are indented this far.
+    #[serde(skip_serializing_if = "is_default")]
     pub hanging_indent: Option<usize>,
     /// The row's cells, if it is in a table.
+    #[serde(skip_serializing_if = "is_default")]
     pub cells: Vec<Vec<Span>>,
     /// A note on the right. It is the last part of the row to be truncated.
+    #[serde(skip_serializing_if = "is_default")]
     pub note: Span,
     /// The role of the whole text. A span's own role is applied on top of it.
+    #[serde(skip_serializing_if = "is_default")]
     pub role: Role,
+    #[serde(skip_serializing_if = "is_default")]
     pub is_current: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub is_selected: bool,
     /// Whether the row comes from the selected line of the source.
+    #[serde(skip_serializing_if = "is_default")]
     pub is_related: bool,
     /// The step that the row links to, counted from 1.
+    #[serde(skip_serializing_if = "is_default")]
     pub step: Option<usize>,
+    /// In a dialog, the number of the item that the row stands for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub item: Option<usize>,
     /// What is selected with the row: a part of the IR, or a line of the source.
     #[serde(skip)]
     pub spot: Option<Spot>,
@@ -36,7 +49,13 @@ pub struct Row {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Span {
     pub text: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub role: Role,
+}
+
+/// Most fields of most rows are empty, and JSON leaves those out.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -147,6 +166,10 @@ impl Row {
 
     pub fn on_line(self, line: Option<usize>) -> Row {
         Row { line, ..self }
+    }
+
+    pub fn for_item(self, item: usize) -> Row {
+        Row { item: Some(item), ..self }
     }
 
     pub fn about(self, spot: Spot) -> Row {

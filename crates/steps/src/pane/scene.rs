@@ -33,6 +33,8 @@ pub struct Scene<'a> {
 pub struct Room {
     pub columns: usize,
     pub rows: usize,
+    /// How many rows to build on each side of the visible one, so that the user can scroll.
+    pub reach: usize,
 }
 
 /// The user's selection, which persists from step to step. The line links the source, the IR and the assembly.
@@ -64,18 +66,17 @@ pub trait Facts: Sync {
 
 impl Room {
     /// The smallest screen that lessons are written for.
-    pub const SMALL: Room = Room { columns: 80, rows: 24 };
+    pub const SMALL: Room = Room::new(80, 24);
     /// Room for all the rows, so that a search can find any of them.
-    pub const EVERY_ROW: Room = Room { rows: usize::MAX / 8, ..Room::SMALL };
+    pub const EVERY_ROW: Room = Room::new(80, usize::MAX / 8);
+
+    pub const fn new(columns: usize, rows: usize) -> Room {
+        Room { columns, rows, reach: if rows > 100 { rows } else { 100 } }
+    }
 
     /// Whether a third pane fits beside the others.
     pub fn is_wide(self) -> bool {
         self.columns >= 130
-    }
-
-    /// How many rows to build on each side of the visible one, so that the user can scroll.
-    pub fn reach(self) -> usize {
-        self.rows.max(100)
     }
 }
 
@@ -106,7 +107,7 @@ impl<'a> Scene<'a> {
     /// The rows of a pane that are worth building: all of a short pane, or those near the visible part of a long
     /// one.
     pub fn window(&self, pane: usize, anchor: Option<usize>, total: usize) -> Range<usize> {
-        let reach = self.room.reach();
+        let reach = self.room.reach;
         if total <= 4 * reach {
             return 0..total;
         }

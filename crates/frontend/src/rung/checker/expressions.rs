@@ -8,9 +8,6 @@ use super::{Checked, Checker, distinct, suggest};
 use crate::rung::ast::{self, Builtin, DeclarationKind, ExprKind, Operator, UnaryOp};
 use crate::rung::typed::{Expr, Kind, Known, Meaning, Ty};
 
-/// The limit on nesting. It protects lowering too, which recurses as deeply as checking does.
-const MAX_DEPTH: usize = 12_000;
-
 /// What checking finds out about an expression.
 pub(super) type Typed = Checked<(Kind, Ty)>;
 
@@ -30,7 +27,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn expr(&mut self, written: &ast::Expr) -> Checked<Expr> {
-        if self.depth == MAX_DEPTH {
+        if self.depth == phistep_ir::LIMITS.checker_depth {
             return Err(Diagnostic::new(written.span, "the program is nested too deeply"));
         }
         self.depth += 1;

@@ -7,7 +7,7 @@ mod mistakes;
 
 use pest::iterators::Pairs;
 use pest::{Parser, Token};
-use phistep_ir::{Diagnostic, Span};
+use phistep_ir::{Diagnostic, LIMITS, Span};
 
 use self::expressions::expr;
 use super::ast::{Binding, Declaration, DeclarationKind, Function, Name, TypeKind, TypeName};
@@ -19,12 +19,8 @@ struct Grammar;
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 type Parsed<T> = Result<T, Diagnostic>;
 
-/// The limit on the nesting of blocks inside a function's body.
-const MAX_BLOCK_DEPTH: usize = 2000;
-const MAX_OPERATORS: usize = 5000;
-/// The limit on the height of the tree, which covers all other nesting. It is enough for a sum of 5,000 terms, or
-/// for blocks nested 2,000 deep.
-const MAX_HEIGHT: usize = 10_100;
+const MAX_BLOCK_DEPTH: usize = LIMITS.block_depth;
+const MAX_OPERATORS: usize = LIMITS.operators;
 const TOO_DEEP: &str = "this is nested too deeply, or is too long an expression";
 
 pub fn parse(text: &str) -> Parsed<Vec<Declaration>> {
@@ -83,7 +79,7 @@ fn check_height(program: Pairs<'_, Rule>) -> Parsed<()> {
         // A run of operators is flat here, but will become a tree as high as it is long.
         let height =
             highest + if matches!(rule, Rule::expression | Rule::head) { parts } else { 1 };
-        if height > MAX_HEIGHT {
+        if height > LIMITS.tree_height {
             return Err(
                 Diagnostic::new(Span::at(pos.pos()), TOO_DEEP).help("split it up with `let`")
             );

@@ -1,0 +1,221 @@
+//! Records what an exported page shows. `contents.d.ts` declares the same data for its script.
+
+use std::fmt;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use phistep_app::view::SourceRange;
+use phistep_app::{Action, App, Button, Main, Session, glossary};
+use phistep_explain::report::{self, tally};
+use phistep_ir::{Spot, Type};
+use phistep_steps::pane::{Role, Room};
+use phistep_steps::{Cursor, Recording, SolverRole};
+use phistep_x86::allocate::Allocating;
+use serde::Serialize;
+
+use super::tables::Tables;
+
+/// Every step's view is stored, so the views are built for a small screen, which has the least detail.
+const ROOM: Room = Room::new(72, 24);
+/// The rows that the main panes of all steps may have, roughly. With many steps, each gets only the rows around it.
+const ROW_BUDGET: usize = 800_000;
+const MIN_REACH: usize = 10;
+/// The most remarks that get an explanation, and the most values.
+const MAX_ANSWERS: usize = 300;
+/// Explaining a remark may compile the program again. So the steps of a page times its explanations are at most this.
+const ANSWER_BUDGET: usize = 1_500_000;
+
+type Progress<'a> = &'a dyn Fn(fmt::Arguments<'_>);
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Contents {
+    title: String,
+    /// The step to open at, and the number of steps in the whole recording.
+    start: usize,
+    total: usize,
+    /// What the stored main panes show, and the view to open on.
+    views: (Main, Main),
+    buttons: Vec<Button>,
+    /// Each pass with its first step, and whether it did nothing.
+    passes: Vec<(String, usize, bool)>,
+    source: Vec<String>,
+    steps: Vec<Step>,
+    /// The listing of each function at the start of each pass: the step, the function and the pane.
+    listings: Vec<(usize, usize, usize)>,
+    /// The name of each function, and the pane that says why about each value, by their numbers in the tables.
+    functions: Vec<(usize, String)>,
+    answers: Vec<(usize, usize)>,
+    /// The source line of each part of the IR.
+    lines: Vec<Option<usize>>,
+    tally: String,
+    remarks: Vec<Remark>,
+    assembly: Option<String>,
+    /// Each term with its definition, and each word in a sentence that links to one of those.
+    glossary: Vec<(String, String)>,
+    terms: IndexMap<String, usize>,
+    tables: Tables,
+}
+
+/// The step's number; whether it is notable; its sentence and origin; its panes and graph; its subject and function.
+#[derive(Serialize)]
+struct Step(
+    usize,
+    bool,
+    Vec<usize>,
+    Option<SourceRange>,
+    Vec<usize>,
+    Option<usize>,
+    Option<usize>,
+    Option<usize>,
+);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Remark {
+    line: usize,
+    step: usize,
+    text: String,
+    is_missed: bool,
+    is_highlight: bool,
+    answer: Option<usize>,
+}
+
+impl Contents {
+    /// Records a page that has the steps `events`, and opens at the current step of `session`.
+    pub fn new(session: &mut Session, events: &[usize], progress: Progress<'_>) -> Contents {
+        let recording = session.stepper.cursor.recording().clone();
+        let (source, opens_on) = (&recording.source, session.stepper.main);
+        if matches!(opens_on, Main::Graph | Main::Source) {
+            session.stepper.main = Main::Code;
+        }
+        let passes = recording
+            .runs
+            .iter()
+            .map(|(run, events)| (run.to_string(), events.start + 1, recording.is_idle(*run)));
+        let definitions = glossary::ENTRIES.iter().map(|it| (it.title(), it.definition()));
+        let symbols = glossary::SYMBOLS.iter().map(|it| (it.names[0].into(), it.meaning.into()));
+        let mut last = Cursor::new(&recording);
+        let assembly = &last.at(usize::MAX).state().get::<Allocating>().assembly;
+        let mut contents = Contents {
+            title: source.short_name().into(),
+            start: session.stepper.cursor.index() + 1,
+            total: recording.events().len(),
+            views: (session.stepper.main, opens_on),
+            buttons: phistep_app::buttons(),
+            passes: passes.collect(),
+            source: (1..=source.line_count()).map(|line| source.line(line).into()).collect(),
+            tally: tally(report::remarks(&recording)),
+            assembly: assembly.as_ref().map(|it| it.text.to_string()),
+            glossary: definitions.chain(symbols).collect(),
+            ..Contents::default()
+        };
+        contents.add_steps(session, events, progress);
+        contents.add_remarks(session, events, progress);
+        contents.add_answers(session, progress);
+        contents.name_spots(&recording);
+        contents
+    }
+
+    /// How many remarks have an explanation, if some of those on the page's steps have none.
+    pub fn explains_only(&self) -> Option<usize> {
+        let is_on_page =
+            |remark: &&Remark| self.steps.binary_search_by_key(&remark.step, |step| step.0).is_ok();
+        let explained = self.remarks.iter().filter(|remark| remark.answer.is_some()).count();
+        (explained < self.remarks.iter().filter(is_on_page).count()).then_some(explained)
+    }
+
+    fn add_steps(&mut self, session: &mut Session, events: &[usize], progress: Progress<'_>) {
+        let reach = (ROW_BUDGET / (2 * events.len())).clamp(MIN_REACH, ROOM.reach);
+        let (room, mut pass) = (Room { reach, ..ROOM }, None);
+        for &index in events {
+            progress(format_args!("drawing step {} of {}", self.steps.len() + 1, events.len()));
+            session.act(Action::GoTo(index + 1), room);
+            let (stepper, tables) = (&session.stepper, &mut self.tables);
+            let (view, state, recording) =
+                (stepper.view(room), stepper.cursor.state(), stepper.cursor.recording());
+            if pass.replace(state.run) != Some(state.run) && !recording.is_idle(state.run) {
+                for func in
+                    state.module.definitions().filter(|&it| recording.is_own(&state.module, it))
+                {
+                    let pane = tables.add_pane(session.listing_of(func, ROOM));
+                    self.listings.push((index + 1, tables.add_spot(Spot::Func(func)), pane));
+                }
+            }
+            for span in view.sentence.iter().flat_map(|row| &row.text) {
+                if span.role == Role::GlossaryLink && !self.terms.contains_key(&span.text) {
+                    let entry = glossary::entry_for(&span.text);
+                    let number = glossary::ENTRIES.iter().position(|it| Some(it) == entry);
+                    self.terms.extend(number.map(|number| (span.text.clone(), number)));
+                }
+            }
+            self.steps.push(Step(
+                index + 1,
+                recording.is_notable(index),
+                tables.add_rows(view.sentence),
+                view.origin,
+                view.panes.into_iter().map(|pane| tables.add_pane(pane)).collect(),
+                session.graph(room).map(|pane| tables.add_pane(pane)),
+                stepper.subject().map(|spot| tables.add_spot(spot)),
+                stepper.scene(room).func.map(|func| tables.add_spot(Spot::Func(func))),
+            ));
+        }
+    }
+
+    fn add_remarks(&mut self, session: &Session, events: &[usize], progress: Progress<'_>) {
+        let recording = session.stepper.cursor.recording();
+        let (all, highlights) = (report::remarks(recording), report::highlights(recording));
+        for remark in all {
+            self.remarks.push(Remark {
+                line: remark.line,
+                step: remark.index + 1,
+                text: remark.text.clone(),
+                is_missed: remark.is_missed,
+                is_highlight: highlights.binary_search(&remark.index).is_ok(),
+                answer: None,
+            });
+        }
+        let mut on_page = Vec::from_iter(
+            (0..all.len()).filter(|&it| events.binary_search(&all[it].index).is_ok()),
+        );
+        on_page.sort_by_key(|&position| all[position].fate);
+        for position in on_page.into_iter().take(MAX_ANSWERS.min(ANSWER_BUDGET / events.len())) {
+            progress(format_args!("asking why about line {}", all[position].line));
+            self.remarks[position].answer =
+                Some(self.tables.add_pane(session.answer_about_remark(&all[position])));
+        }
+    }
+
+    /// Asks about the values and blocks that the page shows, as they are when the solver has finished.
+    fn add_answers(&mut self, session: &mut Session, progress: Progress<'_>) {
+        let recording = session.stepper.cursor.recording().clone();
+        let solving =
+            recording.runs.iter().find(|(run, _)| run.pass.solver_role == SolverRole::Solves);
+        let Some((_, events)) = solving else { return };
+        session.act(Action::GoTo(events.end), ROOM);
+        let module = session.stepper.cursor.state().module.clone();
+        let is_asked = |spot: &Spot| match *spot {
+            Spot::Inst(inst) => spot.exists(&module) && module[inst].ty != Type::Void,
+            Spot::Param(_) | Spot::Block(_) => spot.exists(&module),
+            Spot::Func(_) | Spot::Global(_) => false,
+        };
+        for spot in Vec::from_iter(self.tables.spots().filter(is_asked).take(MAX_ANSWERS)) {
+            progress(format_args!("asking why about value {}", self.answers.len() + 1));
+            if let Some(pane) = session.answer_about(spot) {
+                self.answers.push((self.tables.add_spot(spot), self.tables.add_pane(pane)));
+            }
+        }
+    }
+
+    fn name_spots(&mut self, recording: &Rc<Recording>) {
+        let mut last = Cursor::new(recording);
+        let words = last.at(usize::MAX).words();
+        for (number, spot) in self.tables.spots().enumerate() {
+            let is_inst = matches!(spot, Spot::Inst(_));
+            self.lines.push(recording.source.line_of(spot.span(words.module)).filter(|_| is_inst));
+            if let Spot::Func(func) = spot {
+                self.functions.push((number, words.name(func)));
+            }
+        }
+    }
+}

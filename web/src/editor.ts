@@ -1,0 +1,138 @@
+// The editor, with the compiler's errors in place, and marks on the source of the step and of the selection.
+
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { bracketMatching, indentUnit } from "@codemirror/language";
+import { setDiagnostics } from "@codemirror/lint";
+import { EditorState, type Range, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { button, make, replace } from "../../src/page/dom.js";
+import { drawProse } from "../../src/page/rows.js";
+import { highlightingFor } from "./languages.ts";
+import type { File, Problem } from "./protocol.ts";
+
+const setMarks = StateEffect.define<DecorationSet>();
+const marks = StateField.define({
+  create: () => Decoration.none,
+  update: (old, change) => change.effects.find((it) => it.is(setMarks))?.value ?? old.map(change.changes),
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+export interface Listeners {
+  edited: () => void;
+  clickedLine: (line: number) => void;
+  /** The user has pressed Escape, to give the keys back to the stepper. */
+  left: () => void;
+}
+
+export class Editor {
+  name = "";
+  tools = make("div", { class: "tools" });
+  private title = make("h2", {});
+  private problems = make("div", { class: "problems", role: "status", tabindex: -1 });
+  private view = new EditorView();
+  private marked = "";
+  hasErrors = false;
+  element = make(
+    "section",
+    { class: "editor", "aria-label": "The program", hidden: true },
+    make("header", {}, this.title, this.tools),
+    this.view.dom,
+    this.problems,
+  );
+
+  constructor(private listeners: Listeners) {}
+
+  get text() {
+    return this.view.state.doc.toString();
+  }
+
+  /** It can be undone, as typing can. */
+  replaceText(insert: string) {
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert } });
+  }
+
+  focus() {
+    this.view.focus();
+  }
+
+  load({ name, text }: File) {
+    const leave = () => {
+      this.listeners.left();
+      return true;
+    };
+    const extensions = [
+      lineNumbers(),
+      history(),
+      bracketMatching(),
+      indentUnit.of("    "),
+      keymap.of([{ key: "Escape", run: leave }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
+      highlightingFor(name),
+      marks,
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": `${name}. Press Escape to leave the editor.`, tabindex: "0" }),
+      EditorView.updateListener.of((update) => {
+        if (update.docChanged) this.listeners.edited();
+        if (!update.transactions.some((it) => it.isUserEvent("select"))) return;
+        this.listeners.clickedLine(update.state.doc.lineAt(update.state.selection.main.head).number);
+      }),
+    ];
+    this.view.setState(EditorState.create({ doc: text, extensions }));
+    [this.name, this.marked] = [name, ""];
+    replace(this.title, name);
+  }
+
+  showProblems(problems: Problem[], hasSteps: boolean) {
+    const within = (offset: number) => Math.min(offset, this.view.state.doc.length);
+    const placed = problems.flatMap(({ severity, message, place }) =>
+      place ? [{ severity, message, from: within(place[1]), to: within(place[2]) }] : [],
+    );
+    this.view.dispatch(setDiagnostics(this.view.state, placed));
+    const goTo = (offset: number) => {
+      this.view.dispatch({ selection: { anchor: within(offset) }, scrollIntoView: true });
+      this.focus();
+    };
+    this.hasErrors = problems.some((problem) => problem.severity === "error");
+    replace(
+      this.problems,
+      problems.map(({ severity, message, place }) =>
+        make(
+          "p",
+          { class: severity },
+          make("strong", {}, severity === "error" ? "Error" : "Warning"),
+          place && [" on ", button(`line ${place[0]}`, () => goTo(place[1]), { class: "step-link" })],
+          ": ",
+          drawProse([{ text: message }]),
+        ),
+      ),
+      this.hasErrors &&
+        hasSteps &&
+        make("p", { class: "aside" }, "The steps are those of the last version that compiled."),
+    );
+  }
+
+  /** While the text has errors, the steps are about other text, so nothing is marked. */
+  mark(step: Step | null) {
+    const [origin, selected] = step && !this.hasErrors ? [step.origin, step.selectedLine] : [];
+    const { doc } = this.view.state;
+    const key = JSON.stringify([origin, selected, doc.length]);
+    if (key === this.marked) return;
+    this.marked = key;
+    const ranges: Range<Decoration>[] = [];
+    if (selected && selected <= doc.lines)
+      ranges.push(Decoration.line({ class: "selected-line" }).range(doc.line(selected).from));
+    if (origin && origin.line <= doc.lines) {
+      const line = doc.line(origin.line);
+      const [from, to] = origin.columns.map((column) => line.from + [...line.text].slice(0, column).join("").length);
+      ranges.push(Decoration.line({ class: "current-line" }).range(line.from));
+      if (from < to) ranges.push(Decoration.mark({ class: "origin" }).range(from, to));
+    }
+    const effects: StateEffect<unknown>[] = [setMarks.of(Decoration.set(ranges, true))];
+    this.view.dispatch({ effects });
+    // Only the editor scrolls, and not the page around it.
+    const { scrollDOM } = this.view;
+    const shown = ranges.length > 0 && !this.view.hasFocus && this.view.lineBlockAt(ranges[0].from);
+    if (shown && (shown.top < scrollDOM.scrollTop || shown.bottom > scrollDOM.scrollTop + scrollDOM.clientHeight)) {
+      scrollDOM.scrollTop = shown.top - scrollDOM.clientHeight / 3;
+    }
+  }
+}
