@@ -1,7 +1,5 @@
 //! The web page and the pictures that `export` makes.
 
-use unicode_width::UnicodeWidthChar;
-
 use crate::support::{Program, check_all, files, phistep, tool};
 
 fn page_of(program: &Program) -> String {
@@ -227,6 +225,7 @@ fn graphviz_gets_the_lattice_values_of_a_step() {
 }
 
 /// Reads the picture as XML, draws it, and notes the row and column in which each character lands.
+#[cfg(unix)]
 const MEASURER: &str = r#"<meta charset="utf-8"><body><script>
   const parsed = new DOMParser().parseFromString(PICTURE, "image/svg+xml");
   const error = parsed.querySelector("parsererror")?.textContent ?? "";
@@ -265,7 +264,7 @@ fn a_browser_draws_each_character_of_a_picture_in_its_cell() {
             let mut column = 0;
             for character in line.chars() {
                 expected.push((row, column as f64, character));
-                column += character.width().unwrap();
+                column += unicode_width::UnicodeWidthChar::width(character).unwrap();
             }
         }
         expected.retain(|place| place.2 != ' ');
