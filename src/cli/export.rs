@@ -108,6 +108,9 @@ impl Export {
                 "only the {count} most important remarks get an explanation; a page for one --function has room for more"
             ));
         }
-        Ok(page::page(&contents, self.background)?)
+        let page = page::page(&contents, self.background)?;
+        // The process now ends, which is quicker than freeing each row and each event.
+        std::mem::forget((contents, session.stepper.cursor.recording().clone()));
+        Ok(page)
     }
 }

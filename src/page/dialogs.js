@@ -68,8 +68,10 @@ export class DialogBox {
   }
 
   close() {
+    // It is removed only once the page has heard that it is closed.
+    this.element.addEventListener("close", () => this.element.remove());
+    this.element.className = "";
     this.element.close();
-    this.element.remove();
   }
 }
 

@@ -15,7 +15,7 @@ export class PaneBox {
   /** A place in the header for the caller's own buttons. */
   tools = make("div", { class: "tools" });
   above = make("div", { class: "omitted" });
-  content = make("div", {});
+  content = make("div", { class: "content" });
   below = make("div", { class: "omitted" });
   body = make("div", { class: "rows", tabindex: 0, role: "group" }, this.above, this.content, this.below);
   footer = make("div", { class: "footer" });
@@ -71,6 +71,7 @@ export class PaneBox {
     this.drawOmitted(this.above, above, above - 1);
     this.drawOmitted(this.below, below, above + pane.rows.length);
     redraw(this.footer, [plot, pane.footer], () => [plot && drawPlot(plot), pane.footer]);
+    this.footer.classList.toggle("has-plot", Boolean(plot));
     this.content.querySelector(".chosen")?.classList.remove("chosen");
     this.rowAt(pane.chosen)?.classList.add("chosen");
   }

@@ -254,7 +254,7 @@ function draw() {
     message: browsing.message ?? null,
     offers: [],
   });
-  sourceBox.element.hidden = main === "source";
+  sourceColumn.hidden = main === "source";
   sourceBox.draw(source());
   sourceBox.scroll();
 }
@@ -297,6 +297,7 @@ function showAssembly() {
 
 const screen = new Screen(commands, send, { canLookFurther: false });
 const sourceBox = new PaneBox(undefined);
+const sourceColumn = make("div", { class: "left stored-source" }, sourceBox.element);
 sourceBox.body.onclick = (/** @type {Event} */ { target }) => {
   const position = target instanceof Element ? sourceBox.positionOf(target) : null;
   if (position !== null) selection = { line: position + 1 };
@@ -311,7 +312,7 @@ document.body.append(
     button("Functions", () => send({ do: "chooseFunction" })),
     button("Assembly", showAssembly),
   ),
-  make("main", {}, make("div", { class: "left stored-source" }, sourceBox.element), screen.stepper),
+  make("main", {}, sourceColumn, screen.stepper),
 );
 addEventListener("hashchange", followLink);
 followLink();

@@ -21,6 +21,7 @@ const NAMED_KEYS = /^(Arrow(Left|Right|Up|Down)|Page(Up|Down)|Home|End|Enter|Bac
 export class Screen {
   sentence = make("div", { class: "sentence", "aria-live": "polite", "aria-atomic": "true" });
   sourceLine = make("div", { class: "source-line" });
+  caption = make("div", { class: "caption" }, this.sentence, this.sourceLine);
   prompt = new Field();
   mainColumn = make("div", { class: "column main" });
   sideColumn = make("div", { class: "column beside" });
@@ -55,7 +56,7 @@ export class Screen {
       this.toolbar.passes,
       this.toolbar.element,
       this.prompt.element,
-      make("div", { class: "caption" }, this.sentence, this.sourceLine),
+      this.caption,
       this.panes,
       this.message,
       this.spoken,
@@ -88,6 +89,7 @@ export class Screen {
     this.lesson.draw(view);
     this.stepper.hidden = !step;
     if (step) this.drawStep(step, lesson?.sentence === "hidden");
+    this.sideColumn.hidden = view.dialogs.some((dialog) => dialog.placement === "side");
     this.drawDialogs(view.dialogs);
     if (this.prompt.draw(view.prompt?.label)) this.prompt.input.focus();
     redraw(this.message, view.message, () => view.message);
@@ -106,6 +108,7 @@ export class Screen {
   drawStep(step, hidesSentence) {
     this.toolbar.draw(step);
     const sentence = hidesSentence ? [] : step.sentence;
+    this.caption.hidden = hidesSentence;
     redraw(this.sentence, sentence, () => sentence.map(drawParagraph));
     redraw(this.sourceLine, step.sourceLine, () => drawCode(step.sourceLine));
 

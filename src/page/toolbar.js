@@ -100,7 +100,9 @@ export class Toolbar {
     if (current instanceof HTMLElement && current !== before) {
       before?.removeAttribute("aria-current");
       current.setAttribute("aria-current", "step");
-      this.passes.scrollLeft = current.offsetLeft - (this.passes.clientWidth - current.offsetWidth) / 2;
+      requestAnimationFrame(() => {
+        this.passes.scrollLeft = current.offsetLeft - (this.passes.clientWidth - current.offsetWidth) / 2;
+      });
     }
     this.slider.max = String(count);
     // A reply that comes late must not pull the slider out from under the pointer.

@@ -158,6 +158,7 @@ fn work_is_found_however_it_comes_and_nothing_is_passed_over_in_silence() {
     ];
     assert_eq!(rows.len(), expected.len(), "{ran:?}");
     for (row, (start, words)) in rows.iter().zip(expected) {
+        let words = &words.replace('/', std::path::MAIN_SEPARATOR_STR);
         assert!(row.starts_with(start) && row.contains(words), "{row}");
         assert!(words.starts_with(',') || ran.stderr.contains(words), "{ran:?}");
     }

@@ -29,15 +29,19 @@ define i32 @main(i32 %x) {
 }
 "#;
 
+fn count_clones(ir: &str) -> usize {
+    ir.lines().filter(|line| line.starts_with("define ") && line.contains(".specialized.")).count()
+}
+
 #[test]
 fn each_run_line_gives_its_own_settings() {
     let test = Program::from_text("test", "ll", TEST, "");
-    assert_eq!(clones(&test.ask(&["emit", "opt", "--run-line"])).len(), 1);
+    assert_eq!(count_clones(&test.ask(&["emit", "opt", "--run-line"])), 1);
     assert_eq!(
-        clones(&test.ask(&["emit", "opt", "--run-line", "1", "-funcspec-max-clones=3"])).len(),
+        count_clones(&test.ask(&["emit", "opt", "--run-line", "1", "-funcspec-max-clones=3"])),
         2
     );
-    assert_eq!(clones(&test.ask(&["emit", "opt", "--run-line", "2"])).len(), 0);
+    assert_eq!(count_clones(&test.ask(&["emit", "opt", "--run-line", "2"])), 0);
     let facts = |number| phistep(&["facts", &test.path, "--run-line", number], "");
     assert!(
         facts("2").ok().contains("%c\tconst 1") && facts("2").ok().contains("%kept\toverdefined")
@@ -59,9 +63,9 @@ fn flags_can_be_pasted_from_one() {
         "-funcspec-min-function-size=3",
         "--funcspec-on-address=1",
     ];
-    assert_eq!(clones(&test.ask(&[&["emit", "opt"], &pasted[..]].concat())).len(), 2);
+    assert_eq!(count_clones(&test.ask(&[&["emit", "opt"], &pasted[..]].concat())), 2);
     assert_eq!(
-        clones(&test.ask(&["emit", "sccp", "--preset", "llvm", "-force-specialization=0"])).len(),
+        count_clones(&test.ask(&["emit", "sccp", "--preset", "llvm", "-force-specialization=0"])),
         0
     );
     assert!(

@@ -126,13 +126,16 @@ export class Editor {
       ranges.push(Decoration.line({ class: "current-line" }).range(line.from));
       if (from < to) ranges.push(Decoration.mark({ class: "origin" }).range(from, to));
     }
-    const effects: StateEffect<unknown>[] = [setMarks.of(Decoration.set(ranges, true))];
-    this.view.dispatch({ effects });
-    // Only the editor scrolls, and not the page around it.
-    const { scrollDOM } = this.view;
-    const shown = ranges.length > 0 && !this.view.hasFocus && this.view.lineBlockAt(ranges[0].from);
-    if (shown && (shown.top < scrollDOM.scrollTop || shown.bottom > scrollDOM.scrollTop + scrollDOM.clientHeight)) {
-      scrollDOM.scrollTop = shown.top - scrollDOM.clientHeight / 3;
+    this.view.dispatch({ effects: setMarks.of(Decoration.set(ranges, true)) });
+    if (ranges.length > 0 && !this.view.hasFocus) requestAnimationFrame(() => this.scrollTo(ranges[0].from));
+  }
+
+  /** Only the editor scrolls, and not the page around it. */
+  private scrollTo(offset: number) {
+    const { scrollDOM, state } = this.view;
+    const { top, bottom } = this.view.lineBlockAt(Math.min(offset, state.doc.length));
+    if (top < scrollDOM.scrollTop || bottom > scrollDOM.scrollTop + scrollDOM.clientHeight) {
+      scrollDOM.scrollTop = top - scrollDOM.clientHeight / 3;
     }
   }
 }

@@ -36,7 +36,12 @@ export function showRun(workbench: Workbench) {
   };
   const sheet = openSheet(
     "Run the program",
-    make("label", { class: "stacked" }, "Input (for Bril, the arguments of main)", input),
+    make(
+      "label",
+      { class: "stacked" },
+      /\.(bril|json)$/i.test(name) ? "Input: the arguments of main" : "Input, which the program reads",
+      input,
+    ),
     make(
       "div",
       { class: "offers" },

@@ -10,6 +10,7 @@ export class Status {
   private bar = make("progress", { "aria-label": "Progress" });
   private work: HTMLElement;
   private notice = make("div", { class: "notice", role: "alert" });
+  private element: HTMLElement;
   private timer?: number;
 
   constructor(cancel: () => void) {
@@ -20,7 +21,9 @@ export class Status {
       this.bar,
       button("Cancel", cancel),
     );
-    document.body.append(this.work, this.notice);
+    this.element = make("div", { class: "status" }, this.notice, this.work);
+    this.bringToFront();
+    addEventListener("close", () => this.bringToFront(), { capture: true });
   }
 
   showWork(doing?: string, fraction?: number) {
@@ -33,20 +36,20 @@ export class Status {
     if (fraction === undefined) this.bar.removeAttribute("value");
     else this.bar.value = fraction;
     this.timer ??= window.setTimeout(() => {
-      this.bringToFront(this.work);
+      this.bringToFront();
       this.work.hidden = false;
     }, SILENCE);
   }
 
   /** It stays until it is dismissed, or until something else is opened. */
   tell(text?: string) {
-    this.bringToFront(this.notice);
+    this.bringToFront();
     const sentence = text && text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]\s*$/.test(text) ? "" : ".");
     replace(this.notice, sentence && [make("span", {}, sentence), button("Dismiss", () => this.tell())]);
   }
 
   /** Nothing outside a modal dialog can be clicked. */
-  private bringToFront(element: HTMLElement) {
-    ([...document.querySelectorAll("dialog:modal")].at(-1) ?? document.body).append(element);
+  private bringToFront() {
+    ([...document.querySelectorAll("dialog:modal")].at(-1) ?? document.body).append(this.element);
   }
 }

@@ -34,6 +34,7 @@ export class Workbench {
   onShown = (_: Reply) => {};
 
   private placeholder = make("p", { class: "placeholder" }, "Loading the compiler…");
+  private left = make("div", { class: "left", hidden: true });
   element = make("main", {}, this.placeholder);
   /** The text that the steps are about. After a restart, the new worker opens that. */
   private compiled?: File;
@@ -50,10 +51,8 @@ export class Workbench {
     this.screen = new Screen(commands, (...actions) => this.send(...actions), { canLookFurther: true });
     const { lesson, stepper } = this.screen;
     stepper.hidden = lesson.source.element.hidden = true;
-    this.element.prepend(
-      make("div", { class: "left" }, lesson.element, this.editor.element, lesson.source.element),
-      stepper,
-    );
+    this.left.append(lesson.element, this.editor.element, lesson.source.element);
+    this.element.prepend(this.left, stepper);
     await this.followAddress();
   }
 
@@ -159,6 +158,7 @@ export class Workbench {
     }
     this.shown = reply;
     this.editor.element.hidden = !reply.isEditable;
+    this.left.hidden = !reply.isEditable && !view.lesson;
     this.placeholder.hidden = view.step !== null;
     if (!view.step) replace(this.placeholder, "The steps appear here once the program has compiled.");
     this.screen.draw(reply.isEditable && view.lesson ? { ...view, lesson: { ...view.lesson, source: null } } : view);

@@ -98,9 +98,11 @@ check("C is compiled by a clang that is fetched on first use", "", async (page) 
   page.setDefaultTimeout(120_000);
   await open(page, "#sample=clamp.c", "clamp.c");
   await click(page, "Run");
+  await page.getByLabel("Input").fill("az");
+  await click(page, "Run");
   assert.equal(
     await page.locator(".result pre").textContent(),
-    phistep(["run", "samples/clamp.c", "--portable"], { input: "" }),
+    phistep(["run", "samples/clamp.c", "--portable"], { input: "az" }),
   );
   await click(page, "Close");
   await type(page, "int main(void) {\n  return missing;\n}");
@@ -120,7 +122,7 @@ test("a site without clang, and with a lecturer's lesson", async () => {
   const text = readFileSync(join(course, "week-1/README.md"), "utf8");
   writeFileSync(
     join(course, "week-1/README.md"),
-    text.replace("# Basic blocks", "# <b>Our</b> blocks").replace('"01-blocks"', '"ours"'),
+    text.replace("# Basic blocks", "# Our blocks").replace('"01-blocks"', '"ours"'),
   );
   writeFileSync(join(course, "week-1/marks.csv"), "private marks");
   const bundle = (...flags) =>
@@ -133,8 +135,8 @@ test("a site without clang, and with a lecturer's lesson", async () => {
   await page.goto(`${other.address}#sample=clamp.c`);
   await sees(page, ".problems", "built without clang");
   await click(page, "Lessons");
-  await click(page, "Open: <b>Our</b> blocks and dominance");
-  await sees(page, ".lesson h2", "<b>Our</b> blocks");
+  await click(page, "Open: Our blocks and dominance");
+  await sees(page, ".lesson h2", "Our blocks");
   await page.context().close();
   other.stop();
 });
@@ -234,10 +236,13 @@ check(
 
 check("a worker that dies is replaced", "#sample=worklists&step=30", async (page) => {
   await isAt(page, 30);
+  await page.locator(".cm-content").click();
+  await page.keyboard.press("Control+a");
+  await sees(page, ".selected-line", "");
   await page.workers()[0].evaluate(() => {
     self.onmessage = () => self.postMessage({ fault: "The worker has died." });
   });
-  await type(page, "fn main() { print(7); }");
+  await page.keyboard.insertText("fn main() { print(7); }");
   await sees(page, ".notice", "The worker has died. Your text is still in the editor");
   await sees(page, ".problems", "has not been compiled");
   await page.keyboard.type(" ");

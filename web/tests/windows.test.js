@@ -114,6 +114,8 @@ for (const viewport of WINDOWS) {
       assert.deepEqual(await inaccessible(page), []);
       await page.locator(".dialog .row", { hasText: "Became 0 (step 72" }).click();
       await isAt(page, 72);
+      await page.goto(`${server.address}#sample=bounds`);
+      await isAt(page, 1);
       await click(page, "Report");
       await page.locator(".dialog").getByRole("button", { name: "Why" }).first().click();
       await page.locator("dialog:modal").nth(1).waitFor();

@@ -489,13 +489,26 @@ fn progress_of_version_1_opens_and_two_windows_lose_nothing() {
     let (folder, lessons) = (tempfile::tempdir().unwrap(), built_in());
     let text = r#"{"version": 1, "lessons": {"01-blocks": {"page": "The frontier", "done": ["Dominance"]}}}"#;
     std::fs::write(folder.path().join("progress.json"), text).unwrap();
-    let (mut one, mut other) = (progress_in(folder.path()), progress_in(folder.path()));
+    let (one, other) = (progress_in(folder.path()), progress_in(folder.path()));
     assert_eq!((one.describe(&lessons[0]), one.resume_at(&lessons[0])), ("1 of 4 tasks".into(), 6));
     one.note(&lessons[0], &lessons[0].pages[6], true).unwrap();
     other.note(&lessons[6], &lessons[6].pages[2], true).unwrap();
     let described = [0, 6, 7].map(|index| progress_in(folder.path()).describe(&lessons[index]));
     assert_eq!(described, ["2 of 4 tasks", "1 of 6 tasks", "not started"]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "the progress and its lock");
+}
+
+#[test]
+fn merged_progress_has_the_tasks_of_both_copies() {
+    let (folder, lesson) = (tempfile::tempdir().unwrap(), &built_in()[0]);
+    let progress = progress_in(folder.path());
+    progress.note(lesson, &lesson.pages[6], true).unwrap();
+    let other =
+        r#"{"version": 1, "lessons": {"01-blocks": {"page": "Blocks", "done": ["Dominance"]}}}"#;
+    progress.merge(other).unwrap();
+    assert!(progress.merge(&other.replace(": 1", ": 2")).unwrap_err().contains("version 2"));
+    let saved = progress_in(folder.path());
+    assert_eq!((saved.describe(lesson), saved.resume_at(lesson)), ("2 of 4 tasks".into(), 6));
 }
 
 /// Each release wrote its file with every task of its own lessons finished.
@@ -546,7 +559,7 @@ fn learners_who_save_at_once_lose_nothing() {
         for number in 0..4 {
             let folder = folder.path();
             scope.spawn(move || {
-                let (lesson, mut progress) = (&built_in()[number], progress_in(folder));
+                let (lesson, progress) = (&built_in()[number], progress_in(folder));
                 for _ in 0..20 {
                     lesson.tasks().for_each(|page| progress.note(lesson, page, true).unwrap());
                 }

@@ -11,7 +11,7 @@ use phistep_analysis::{Analyses, Lattice, Range, guards, relations};
 use phistep_ir::{Exact, Inst, Int, Module, Op, Span, Value};
 use phistep_passes::sccp::Solving;
 use phistep_passes::{rewrite, sccp};
-use phistep_steps::{Cursor, Recording, Run, State};
+use phistep_steps::{Recording, Run, State};
 use phistep_x86::select;
 
 use crate::descent::{Calls, Descent};
@@ -48,19 +48,22 @@ pub struct Knowledge {
 
 impl Outcome {
     pub fn of(recording: &Rc<Recording>) -> Outcome {
-        let (descent, mut cursor) = (Descent::of(recording), Cursor::new(recording));
-        let mut solved = Vec::new();
-        for (run, events) in recording.runs.iter().filter(|(run, _)| run.pass == &rewrite::PASS) {
-            let state = cursor.at(events.start).state().clone();
-            solved.push(Solved {
-                run: Run { pass: &sccp::PASS, ..*run },
-                index: events.start,
-                state,
-            });
-        }
-        let end = recording.events_of(&select::PASS).map_or(usize::MAX, |events| events.start);
-        let last = cursor.at(end).state().settled().into_owned();
-        Outcome { descent, solved, last }
+        let final_event = recording.events().len() - 1;
+        let end = recording.events_of(&select::PASS).map_or(final_event, |events| events.start);
+        let (mut solved, mut last) = (Vec::new(), recording.lowered.clone());
+        // A cursor would make checkpoints, which a trial compilation has no use for.
+        recording.replay(|index, state| {
+            if state.run.pass == &rewrite::PASS
+                && recording.events_of(state.run).is_some_and(|it| it.start == index)
+            {
+                let run = Run { pass: &sccp::PASS, ..state.run };
+                solved.push(Solved { run, index, state: state.clone() });
+            }
+            if index == end {
+                last = state.settled().into_owned();
+            }
+        });
+        Outcome { descent: Descent::of(recording), solved, last }
     }
 
     /// The latest run of the solver that saw a value or one of its ancestors, with the one that it saw.

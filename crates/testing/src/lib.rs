@@ -52,7 +52,9 @@ pub fn quick_or_thorough<T>(quick: T, thorough: T) -> T {
 }
 
 pub fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join(path)
+    // Under Wine, the path that was built in has no drive.
+    let own = std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap();
+    own.ancestors().nth(2).unwrap().join(path)
 }
 
 /// `path` is relative to the project's root.

@@ -60,9 +60,8 @@ fn every_lesson_is_played_to_the_end_and_each_page_fits_80_by_24() {
                 _ => {}
             }
             hit(&mut study, Key::Enter);
-            assert_eq!(study.take_finished(), page.title == "Further reading");
+            assert_eq!(study.take_finished(), page.id == lesson.pages.last().unwrap().id);
         }
-        assert!(study.take_finished());
         assert_eq!(
             Progress::in_folder(&System, Some(folder.path().into())).describe(&lesson),
             "done",
