@@ -114,6 +114,7 @@ impl Contents {
         contents.add_remarks(session, events, progress);
         contents.add_answers(session, progress);
         contents.name_spots(&recording);
+        contents.find_terms();
         contents
     }
 
@@ -140,13 +141,6 @@ impl Contents {
                 {
                     let pane = tables.add_pane(session.listing_of(func, ROOM));
                     self.listings.push((index + 1, tables.add_spot(Spot::Func(func)), pane));
-                }
-            }
-            for span in view.sentence.iter().flat_map(|row| &row.text) {
-                if span.role == Role::GlossaryLink && !self.terms.contains_key(&span.text) {
-                    let entry = glossary::entry_for(&span.text);
-                    let number = glossary::ENTRIES.iter().position(|it| Some(it) == entry);
-                    self.terms.extend(number.map(|number| (span.text.clone(), number)));
                 }
             }
             self.steps.push(Step(
@@ -203,6 +197,16 @@ impl Contents {
             progress(format_args!("asking why about value {}", self.answers.len() + 1));
             if let Some(pane) = session.answer_about(spot) {
                 self.answers.push((self.tables.add_spot(spot), self.tables.add_pane(pane)));
+            }
+        }
+    }
+
+    fn find_terms(&mut self) {
+        for span in self.tables.rows().flat_map(|row| &row.text) {
+            if span.role == Role::GlossaryLink && !self.terms.contains_key(&span.text) {
+                let entry = glossary::entry_for(&span.text);
+                let number = glossary::ENTRIES.iter().position(|it| Some(it) == entry);
+                self.terms.extend(number.map(|number| (span.text.clone(), number)));
             }
         }
     }

@@ -62,9 +62,9 @@ export class DialogBox {
   }
 
   /** @param {Dialog} dialog */
-  draw({ pane }) {
+  draw({ pane, help }) {
     this.element.ariaLabel = pane.title;
-    this.box.draw(pane);
+    this.box.draw(help ? { ...pane, footer: help } : pane);
   }
 
   close() {

@@ -51,7 +51,7 @@ export class PaneBox {
   draw(pane) {
     const { shape, plot } = pane;
     this.pane = pane;
-    redraw(this.title, pane.title, () => pane.title);
+    redraw(this.title, pane.title, () => drawTitle(pane.title));
     this.body.ariaLabel = pane.title;
     this.body.className = classes("rows", shape.kind, pane.hasMarks && "has-marks");
     if (shape.kind === "graph" && pane.rows.length <= MAX_DRAWN_NODES) {
@@ -139,6 +139,9 @@ export class PaneBox {
     }
   }
 }
+
+/** @type {(title: string) => Child} */
+const drawTitle = (title) => title.split("`").map((part, position) => (position % 2 ? make("code", {}, part) : part));
 
 /** @type {(rows: Row[], parents: (number | null)[]) => Row[]} */
 function indented(rows, parents) {

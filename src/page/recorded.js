@@ -137,8 +137,10 @@ export function subjectPane(subject) {
 
 /** @type {(typed: string, first: number | undefined) => StoredPane} */
 export function glossaryPane(typed, first) {
-  const entries = contents.glossary.filter(([term]) => term.toLowerCase().includes(typed.toLowerCase()));
-  if (first !== undefined && !typed) entries.unshift(...entries.splice(first, 1));
+  // At first it lists only the terms that this page's sentences use.
+  const used = new Set([first ?? [], Object.values(contents.terms).sort((one, other) => one - other)].flat());
+  const found = contents.glossary.filter(([term]) => term.toLowerCase().includes(typed.toLowerCase()));
+  const entries = typed ? found : [...used].map((number) => contents.glossary[number]);
   const rows = entries.map(([term, definition]) => ({
     ...proseRow(""),
     text: [{ text: term, role: "heading" }, { text: `: ${definition}` }],

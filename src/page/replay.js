@@ -238,7 +238,7 @@ function draw() {
     panes: currentPanes(),
     arrangement: "beside",
     focused: browsing.pane ?? 0,
-    sourceLine: sourceLine(origin),
+    sourceLine: sourceLine(selection.line ? { line: selection.line, columns: [0, 0] } : origin),
     origin,
     selectedLine: selection.line ?? null,
     sentence: [

@@ -71,6 +71,8 @@ export function drawRow(row, controls) {
   const isProse = row.hangingIndent !== undefined;
   const isLink = row.step !== undefined && row.item === undefined;
   const note = row.note?.text;
+  // A row that wraps goes on under its own text, after any line number.
+  const indent = /^\s*(\d+ +)?/.exec(textOf(row.text))?.[0].length ?? 0;
   return make(
     "div",
     stateOf(row),
@@ -79,7 +81,11 @@ export function drawRow(row, controls) {
       { class: classes("mark", markRole), role: spoken && "img", "aria-label": spoken, title: spoken },
       symbol,
     ),
-    make("span", { class: classes(isProse ? "prose" : "text", row.role) }, (isProse ? drawProse : drawCode)(row.text)),
+    make(
+      "span",
+      { class: classes(isProse ? "prose" : "text", row.role), style: indent > 2 && `--indent: ${indent}ch` },
+      (isProse ? drawProse : drawCode)(row.text),
+    ),
     row.cells?.map((cell) => make("span", { class: "cell" }, drawProse(cell))),
     note && isLink && make("button", { type: "button", class: "note step-link", "data-step": row.step }, note),
     note && !isLink && make("span", { class: classes("note", row.note?.role) }, note),

@@ -88,6 +88,7 @@ export class Screen {
 
     this.lesson.draw(view);
     this.stepper.hidden = !step;
+    this.stepper.classList.toggle("has-lesson", lesson !== null);
     if (step) this.drawStep(step, lesson?.sentence === "hidden");
     this.sideColumn.hidden = view.dialogs.some((dialog) => dialog.placement === "side");
     this.drawDialogs(view.dialogs);
@@ -110,7 +111,12 @@ export class Screen {
     const sentence = hidesSentence ? [] : step.sentence;
     this.caption.hidden = hidesSentence;
     redraw(this.sentence, sentence, () => sentence.map(drawParagraph));
-    redraw(this.sourceLine, step.sourceLine, () => drawCode(step.sourceLine));
+    const drop = () => this.send({ do: "close" });
+    redraw(this.sourceLine, [step.sourceLine, step.selectedLine], () => [
+      step.selectedLine !== null &&
+        button("Selected ✕", drop, { "aria-label": "Drop the selection", class: "selection" }),
+      drawCode(step.sourceLine),
+    ]);
 
     for (const box of this.boxes.splice(step.panes.length)) box.element.remove();
     const inMainColumn = step.arrangement === "twoRuns" ? 2 : 1;
@@ -120,6 +126,9 @@ export class Screen {
       const earlier = this.boxes[number - 1]?.element;
       if (box.element.parentElement !== column)
         column.insertBefore(box.element, earlier?.parentElement === column ? earlier.nextSibling : column.firstChild);
+      // A side pane's share of the height changes only in large steps, so that it stays still while a list grows.
+      const lines = pane.rows.length * (pane.shape.kind === "table" ? 3 : 1);
+      box.element.style.flexGrow = number > 0 && inMainColumn === 1 && lines > 12 ? "2.5" : "";
       box.draw(pane);
     }
     const widths = step.panes.slice(1).map((pane) => pane.width ?? "narrow");
@@ -137,7 +146,10 @@ export class Screen {
     const box = new PaneBox(this.canLookFurther ? (top) => this.send({ point: { pane, top, row: null } }) : undefined);
     box.body.addEventListener("click", ({ target }) => {
       if (!(target instanceof Element) || target.closest("button") || !getSelection()?.isCollapsed) return;
-      const row = box.positionOf(target);
+      const [row, { answer }] = [box.positionOf(target), this.lesson];
+      // While a question is open, a click on a block of the graph types its name.
+      const name = target.closest("g.row")?.querySelector("text")?.textContent;
+      if (name && !answer.element.hidden) answer.input.value = `${answer.input.value} ${name}`.trim();
       if (row !== null)
         this.send({ point: { pane, top: row, row } }, { ask: target.closest(".name")?.textContent ?? null });
     });

@@ -51,6 +51,10 @@ impl Tables {
         number(&mut self.spots, spot)
     }
 
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().map(|(row, _)| row)
+    }
+
     pub fn spots(&self) -> impl Iterator<Item = Spot> {
         self.spots.iter().copied()
     }

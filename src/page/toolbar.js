@@ -33,6 +33,7 @@ export class Toolbar {
     this.send = send;
     this.slider.oninput = () => send({ goTo: Number(this.slider.value) });
     this.play = this.buttonFor("play", icon("play"));
+    this.settings = this.buttonFor("tune", "Settings");
     this.element = make(
       "div",
       { class: "toolbar", role: "group", "aria-label": "Stepping" },
@@ -53,7 +54,7 @@ export class Toolbar {
         this.buttonFor({ highlight: "forward" }, "Next highlight"),
         this.buttonFor("why", "Why?"),
         this.buttonFor("report", "Report"),
-        this.buttonFor("tune", "Settings"),
+        this.settings,
         button("More", () => this.listCommands(), { "aria-haspopup": "dialog", title: "All commands, and their keys" }),
       ),
     );

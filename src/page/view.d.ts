@@ -100,6 +100,7 @@ interface Dialog {
   itemOffers: Offer[];
   offers: Offer[];
   filter: string | null;
+  help?: string | null;
 }
 
 interface View {

@@ -269,6 +269,9 @@ fn with_hints(dialog: &Dialog) -> Pane {
     let offers = dialog.item_offers.iter().chain(dialog.offers);
     let hints = Vec::from_iter(offers.map(|it| format!("{} {}", keys_of(it), it.label))).join(", ");
     let mut pane = dialog.pane.clone();
+    if let (Some(help), Some(chosen)) = (&dialog.help, pane.chosen) {
+        pane.rows.insert(chosen + 1, data::Row::new(help).wrapped(0).with_role(Role::Aside));
+    }
     match dialog.filter.as_deref() {
         Some("") => pane.title += &format!(": type to search, {hints}"),
         Some(typed) => pane.title += &format!(": {typed}"),

@@ -1,7 +1,7 @@
 // The editor, with the compiler's errors in place, and marks on the source of the step and of the selection.
 
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
-import { bracketMatching, indentUnit } from "@codemirror/language";
+import { bracketMatching, indentOnInput, indentService, indentUnit } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Range, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from "@codemirror/view";
@@ -15,6 +15,26 @@ const marks = StateField.define({
   create: () => Decoration.none,
   update: (old, change) => change.effects.find((it) => it.is(setMarks))?.value ?? old.map(change.changes),
   provide: (field) => EditorView.decorations.from(field),
+});
+
+/** A line is indented as the code before it is, with one level more after `{`, and one less before `}`. */
+const indentation = indentService.of((context, position) => {
+  const line = context.lineAt(position, 1);
+  const before = context.state.doc.sliceString(Math.max(0, line.from - 1000), line.from).trimEnd();
+  const previous = before.slice(before.lastIndexOf("\n") + 1);
+  const levels = Number(previous.endsWith("{")) - Number(line.text.trimStart().startsWith("}"));
+  return Math.max(0, previous.search(/\S|$/) + levels * context.unit);
+});
+
+/** A line that wraps goes on under its own text. */
+const indents = EditorView.decorations.compute(["doc"], ({ doc }) => {
+  const ranges: Range<Decoration>[] = [];
+  for (let number = 1; number <= doc.lines; number++) {
+    const { text, from } = doc.line(number);
+    const indent = text.search(/[^ ]/);
+    if (indent > 0) ranges.push(Decoration.line({ attributes: { style: `--indent: ${indent}ch` } }).range(from));
+  }
+  return Decoration.set(ranges);
 });
 
 export interface Listeners {
@@ -35,7 +55,7 @@ export class Editor {
   element = make(
     "section",
     { class: "editor", "aria-label": "The program", hidden: true },
-    make("header", {}, this.title, this.tools),
+    make("header", {}, this.title, make("span", { class: "hint aside" }, "Esc leaves"), this.tools),
     this.view.dom,
     this.problems,
   );
@@ -65,9 +85,12 @@ export class Editor {
       history(),
       bracketMatching(),
       indentUnit.of("    "),
+      indentation,
+      indentOnInput(),
       keymap.of([{ key: "Escape", run: leave }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
       highlightingFor(name),
       marks,
+      indents,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": `${name}. Press Escape to leave the editor.`, tabindex: "0" }),
       EditorView.updateListener.of((update) => {

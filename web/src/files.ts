@@ -1,19 +1,34 @@
 // Opens and saves files on the user's machine.
 
 import { button, make, openSheet } from "../../src/page/dom.js";
+import { drafts } from "./drafts.ts";
 import type { File } from "./protocol.ts";
 import type { Workbench } from "./workbench.ts";
 
 const MAX_MEBIBYTES = 2;
 
+const RUNG_EXAMPLE = `// Rung looks like Rust. Its types are int, bool, arrays and structs.
+// stdin: 5
+fn square(x: int) -> int {
+    x * x
+}
+
+fn main() {
+    let n = read();
+    let debug = false;
+    let mut total = 0;
+    for i in 0..n {
+        total += square(i);
+    }
+    if debug {
+        print("n is", n);
+    }
+    print(total);
+}
+`;
+
 const NEW_FILES: [label: string, File][] = [
-  [
-    "Rung",
-    {
-      name: "program.rung",
-      text: "fn main() {\n    let n = read();\n    let x = 6 * 7;\n    if x > 40 {\n        print(n + x);\n    }\n}\n",
-    },
-  ],
+  ["Rung", { name: "program.rung", text: RUNG_EXAMPLE }],
   [
     "C",
     {
@@ -35,6 +50,11 @@ const NEW_FILES: [label: string, File][] = [
       text: "@main {\n  a: int = const 6;\n  b: int = const 7;\n  x: int = mul a b;\n  print x;\n}\n",
     },
   ],
+];
+
+const describe = ({ name, text }: File) => [
+  make("span", {}, name),
+  make("code", { class: "excerpt" }, text.replace(/^\s*\/\/.*/gm, "").slice(0, 200)),
 ];
 
 export function download(name: string, text: string) {
@@ -60,9 +80,14 @@ async function read(file: globalThis.File): Promise<File> {
   }
 }
 
+export async function startProgram(workbench: Workbench, file = NEW_FILES[0][1]) {
+  await workbench.visit({ place: {}, file });
+  workbench.showEditor();
+}
+
 export function showFiles(workbench: Workbench) {
   const { editor, compiler, shown } = workbench;
-  const item = (label: string, act: () => void) =>
+  const item = (label: Child, act: () => void) =>
     button(label, () => {
       sheet.close();
       act();
@@ -82,7 +107,7 @@ export function showFiles(workbench: Workbench) {
     "File",
     group(
       "Start a new program",
-      NEW_FILES.map(([label, file]) => item(label, () => open(Promise.resolve(file)))),
+      NEW_FILES.map(([label, file]) => item(label, () => startProgram(workbench, file))),
     ),
     group(
       "Open",
@@ -94,10 +119,18 @@ export function showFiles(workbench: Workbench) {
       item("The assembly", () => save("assembly", ".s")),
       item("The steps, as text", () => save("trace", ".txt")),
     ),
+    drafts().length > 0 && [
+      make("h3", {}, "Programs that you have edited in this browser"),
+      make(
+        "div",
+        { class: "library" },
+        drafts().map((file) => item(describe(file), () => startProgram(workbench, file))),
+      ),
+    ],
     make(
       "p",
       { class: "aside" },
-      "Your program stays on this device. The browser's Back button returns to the one before.",
+      "Nothing is sent to a server. This browser keeps the last ten programs that you edit.",
     ),
   );
   sheet.classList.add("narrow");

@@ -43,7 +43,7 @@ const BRIL: Rules = [
 
 function language(rules: Rules, comment: string) {
   return StreamLanguage.define({
-    languageData: { commentTokens: { line: comment } },
+    languageData: { commentTokens: { line: comment }, indentOnInput: /^\s*\}$/ },
     startState: () => ({ isInComment: false }),
     token(stream, state) {
       if (state.isInComment || (comment === "//" && stream.match("/*"))) {

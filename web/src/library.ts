@@ -2,7 +2,7 @@
 
 import { button, make, openSheet } from "../../src/page/dom.js";
 import { drawProse } from "../../src/page/rows.js";
-import { choose, download } from "./files.ts";
+import { choose, download, startProgram } from "./files.ts";
 import type { Listed, Place } from "./protocol.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -24,6 +24,10 @@ export async function showLessons(workbench: Workbench, finished?: string) {
   const following = position < 0 ? undefined : lessons.slice(position + 1).find((lesson) => !lesson.isOptional);
   const next = following ?? lessons.find((lesson) => lesson.isNext) ?? lessons[0];
   const open = (lesson: string) => visit(workbench, sheet, { lesson });
+  const write = () => {
+    sheet.close();
+    startProgram(workbench);
+  };
   const save = async () => {
     const text = await workbench.attempt(compiler.ask("progress", {}));
     if (text) download("progress.json", text);
@@ -46,7 +50,14 @@ export async function showLessons(workbench: Workbench, finished?: string) {
   const sheet: HTMLDialogElement = openSheet(
     "Lessons",
     position >= 0 && make("p", {}, `That was lesson ${position + 1}: ${lessons[position].title}.`),
-    make("div", { class: "offers" }, onward, button("Save progress", save), button("Load progress…", load)),
+    make(
+      "div",
+      { class: "offers" },
+      onward,
+      position >= 0 && button("Write a program of your own", write),
+      button("Save progress", save),
+      button("Load progress…", load),
+    ),
     make("p", { class: "aside" }, "Your progress is kept in this browser. Save it to take it to another."),
     drawList(numbered, open),
   );

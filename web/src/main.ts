@@ -1,7 +1,8 @@
 // The site: its header, and the workbench under it. docs/architecture.md has the map.
 
-import { button, make } from "../../src/page/dom.js";
-import { showFiles } from "./files.ts";
+import { button, make, redraw } from "../../src/page/dom.js";
+import { drafts } from "./drafts.ts";
+import { showFiles, startProgram } from "./files.ts";
 import { showLessons, showSamples } from "./library.ts";
 import type { Reply } from "./protocol.ts";
 import { showRun } from "./run.ts";
@@ -17,14 +18,14 @@ function toggleQuiz() {
   workbench.visit({ ...link, place: { ...link.place, quiz: !link.place.quiz } });
 }
 
-/** A narrow window has room for either the editor or the steps. */
-function toggleEditor() {
-  document.body.classList.toggle("shows-editor");
-  editorButton.textContent = document.body.classList.contains("shows-editor") ? "Steps" : "Edit";
-}
-
 const quizButton = button("Quiz", toggleQuiz, { title: "Predict each step before you see it" });
-const editorButton = button("Edit", toggleEditor, { class: "editor-toggle" });
+// A narrow window has room for either the editor or the steps.
+const editorButton = button(
+  [make("span", { class: "when-editor-is-hidden" }, "Edit"), make("span", { class: "when-editor-is-shown" }, "Steps")],
+  () => document.body.classList.toggle("shows-editor"),
+  { class: "editor-toggle" },
+);
+const [draft] = drafts();
 const inFull = async () =>
   window.open(await addressOf({ ...workbench.link(), isEmbedded: false }), "_blank", "noopener");
 const header = make(
@@ -64,12 +65,18 @@ const welcome = make(
     { class: "offers" },
     button("Start the course", () => showLessons(workbench), { class: "primary" }),
     button("See a short tour", showTour),
+    button(draft ? `Go on with ${draft.name}` : "Write a program", () => {
+      welcome.remove();
+      startProgram(workbench, draft);
+    }),
     button("Hide", () => welcome.remove()),
   ),
 );
 
 workbench.onShown = ({ place, isDone, view }: Reply) => {
   quizButton.hidden = editorButton.hidden = Boolean(place.lesson);
+  const [settings, changed] = [workbench.screen?.toolbar.settings, place.settings?.length];
+  if (settings) redraw(settings, changed ?? 0, () => (changed ? `Settings (${changed} changed)` : "Settings"));
   quizButton.ariaPressed = String(place.quiz);
   document.body.classList.toggle("in-lesson", Boolean(place.lesson));
   document.body.classList.toggle("has-no-steps", !view.step);

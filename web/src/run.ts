@@ -18,6 +18,7 @@ let last: { name: string; input: string } | undefined;
 export function showRun(workbench: Workbench) {
   const { editor, shown } = workbench;
   const name = shown?.place.lesson ? `${shown.place.lesson} ${shown.place.page}` : editor.name;
+  const isBril = /\.(bril|json)$/i.test(name);
   const input = make("textarea", { rows: 3, spellcheck: "false" });
   const options = Object.entries(STAGES).map(([value, label]) =>
     make("option", { value, selected: value === "opt" }, label),
@@ -39,7 +40,7 @@ export function showRun(workbench: Workbench) {
     make(
       "label",
       { class: "stacked" },
-      /\.(bril|json)$/i.test(name) ? "Input: the arguments of main" : "Input, which the program reads",
+      isBril ? "Input: the arguments of main" : "Input, which the program reads",
       input,
     ),
     make(
@@ -49,6 +50,13 @@ export function showRun(workbench: Workbench) {
       make("label", {}, "the program ", stage),
     ),
     result,
+    make(
+      "p",
+      { class: "aside" },
+      "To put the input in the program, and so in its link, write a comment such as ",
+      make("code", {}, isBril ? "# ARGS: 5" : "// stdin: 5"),
+      ".",
+    ),
   );
   sheet.classList.add("narrow");
   input.value = last?.name === name ? last.input : "";

@@ -3,6 +3,7 @@
 import { button, make, replace } from "../../src/page/dom.js";
 import { Screen } from "../../src/page/screen.js";
 import { Compiler, Interrupted } from "./compiler.ts";
+import { keepDraft } from "./drafts.ts";
 import { Editor } from "./editor.ts";
 import { type Link, readLink, writeLink } from "./link.ts";
 import type { File, Reply } from "./protocol.ts";
@@ -38,6 +39,8 @@ export class Workbench {
   element = make("main", {}, this.placeholder);
   /** The text that the steps are about. After a restart, the new worker opens that. */
   private compiled?: File;
+  /** The editor's text when it was loaded, or last kept as a draft. */
+  private draftText = "";
   private waitingActions: Action[] = [];
   private isRecovering = false;
   private hasWarnedOfStorage = false;
@@ -60,6 +63,7 @@ export class Workbench {
   async visit(link: Link) {
     this.compileNow();
     await this.writeAddress();
+    document.body.classList.remove("shows-editor");
     history.pushState(null, "", await writeLink({ ...link, isEmbedded: this.isEmbedded }));
     await this.open(link);
     // So that the stepper's keys work at once, unless there is an answer to type.
@@ -89,6 +93,10 @@ export class Workbench {
     clearTimeout(this.timers.edit);
     this.timers.edit = undefined;
     const file = { name: this.editor.name, text: this.editor.text };
+    if (!this.shown?.place.lesson && file.text.trim()) {
+      keepDraft(file, this.draftText);
+      this.draftText = file.text;
+    }
     this.attempt(this.compiler.ask("edit", { text: file.text })).then((reply) => this.show(reply, file));
   }
 
@@ -120,7 +128,7 @@ export class Workbench {
     if (file) {
       // The text is in the editor before it is compiled, so it is still there if that fails or is cancelled.
       this.compiled = undefined;
-      this.editor.load(file);
+      this.load(file);
       this.show({ ...NOTHING, place, isEditable: true, problems: [] });
     }
     const reply = await this.attempt(this.compiler.ask("open", { place, file }));
@@ -129,11 +137,16 @@ export class Workbench {
     return reply !== undefined;
   }
 
+  private load(file: File) {
+    this.editor.load(file);
+    this.draftText = file.text;
+  }
+
   /** Actions that arrive while the compiler is busy are sent together, so a held key never builds up a backlog of views. */
   private async send(...actions: Action[]) {
-    if (actions.some(isEditCommand) && this.shown?.isEditable && !this.shown.view.dialogs.length) {
-      document.body.classList.add("shows-editor");
-      return this.editor.focus();
+    const isModal = this.shown?.view.dialogs.some((dialog) => dialog.placement !== "side");
+    if (actions.some(isEditCommand) && this.shown?.isEditable && !isModal) {
+      return this.showEditor();
     }
     this.compileNow();
     const isSending = this.waitingActions.length > 0;
@@ -150,7 +163,7 @@ export class Workbench {
   private show(reply: Reply | undefined, file?: File) {
     if (!reply || !this.screen) return;
     const { view, problems, given } = reply;
-    if (reply.file) this.editor.load(reply.file);
+    if (reply.file) this.load(reply.file);
     if (problems) this.editor.showProblems(problems, view.step !== null);
     if (file && !this.editor.hasErrors) this.compiled = file;
     if (given !== this.shown?.given) {
@@ -161,12 +174,26 @@ export class Workbench {
     this.left.hidden = !reply.isEditable && !view.lesson;
     this.placeholder.hidden = view.step !== null;
     if (!view.step) replace(this.placeholder, "The steps appear here once the program has compiled.");
-    this.screen.draw(reply.isEditable && view.lesson ? { ...view, lesson: { ...view.lesson, source: null } } : view);
+    this.screen.draw({
+      ...view,
+      lesson: reply.isEditable && view.lesson ? this.besideEditor(view.lesson, reply) : view.lesson,
+    });
     this.editor.mark(view.step);
     clearTimeout(this.timers.tick);
     if (reply.delay !== null) this.timers.tick = window.setTimeout(() => this.send("tick"), reply.delay);
     this.writeAddressSoon();
     this.onShown(reply);
+  }
+
+  /** The editor has the source. While it has an error, the verdict on a task is about other text. */
+  private besideEditor(lesson: LessonText, { place }: Reply): LessonText {
+    const waiting = [{ text: [{ text: "Your program is checked again once it compiles." }], role: "bad" }];
+    return { ...lesson, source: null, task: place.lesson && this.editor.hasErrors ? waiting : lesson.task };
+  }
+
+  showEditor() {
+    document.body.classList.add("shows-editor");
+    this.editor.focus();
   }
 
   /** Opens the last state that worked in the new worker. The editor keeps its text. */

@@ -161,7 +161,7 @@ check("a link in version 1 opens", VERSION_1, async (page) => {
   await sees(page, ".passes [aria-current]", "sccp");
   await sees(page, "[aria-pressed=true]", "Graph");
   await sees(page, ".main .selected", "for.test");
-  await click(page, "Settings");
+  await click(page, "Settings (1 changed)");
   await sees(page, ".dialog .row", /worklist\s*textbook/);
 });
 
@@ -267,6 +267,40 @@ check("a file opens as people save it, and Back returns to the text before", "",
   await page.goBack();
   await sees(page, ".cm-content", "not finished");
 });
+
+check("an edited program is offered again, as one draft", "", async (page) => {
+  await click(page, "Write a program");
+  await sees(page, ".editor h2", "program.rung");
+  await isAt(page, 1);
+  await page.keyboard.press("Control+a");
+  await page.keyboard.type("fn main() {\nprint(1);\n}");
+  await sees(page, ".main", "i64 1)");
+  await page.keyboard.type("// mine");
+  await page.goto("about:blank");
+  await page.goto(server.address);
+  await click(page, "Go on with program.rung");
+  await sees(page, ".cm-content", "// mine");
+  assert.deepEqual(await page.locator(".cm-line").allTextContents(), ["fn main() {", "    print(1);", "}// mine"]);
+  await click(page, "File");
+  assert.equal(await page.locator(".library button").count(), 1);
+});
+
+check(
+  "a task is not called done while its program has an error",
+  "#lesson=control-flow&page=Dominance",
+  async (page) => {
+    await page.locator("g.row", { hasText: "if.end" }).click();
+    await click(page, "Answer");
+    await sees(page, ".task", "Right.");
+    await page.goto(`${server.address}#lesson=control-flow&page=Task: compute it once`);
+    await type(page, "fn main() {");
+    await sees(page, ".task", "once it compiles");
+    await page.reload();
+    await sees(page, ".task", "once it compiles");
+    await click(page, "Start again");
+    await sees(page, ".task", "the output is still right");
+  },
+);
 
 check("progress moves between the browser and the terminal", "#lesson=lattice", async (page) => {
   await sees(page, ".lesson h2", "");

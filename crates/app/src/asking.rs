@@ -39,7 +39,9 @@ pub fn why(stepper: &mut Stepper) -> Option<Answer> {
         _ => None,
     };
     if answer.is_none() {
-        stepper.notify("Select a line first, with ↑ and ↓. r shows what became of each.");
+        stepper.notify(
+            "First click a line, or select it with ↑ and ↓. The report (r) covers them all.",
+        );
     }
     answer
 }
@@ -78,7 +80,9 @@ fn about_sets(stepper: &mut Stepper) -> Option<Answer> {
     let block = stepper.subject().and_then(|spot| spot.block(&stepper.cursor.state().module));
     let answer = block.and_then(|block| why::about_flow(&stepper.cursor, block));
     if answer.is_none() {
-        stepper.notify("Select a block of the function that is being analysed, with ↑ and ↓.");
+        stepper.notify(
+            "Click a block of the function that is being analysed, or select it with ↑ and ↓.",
+        );
     }
     answer
 }

@@ -17,14 +17,14 @@ pub struct Debugger {
 fn subject(stepper: &mut Stepper) -> Option<Spot> {
     let subject = stepper.subject();
     if subject.is_none() {
-        stepper.notify("Select a line first, with ↑ and ↓.");
+        stepper.notify("First click a line, or select it with ↑ and ↓.");
     }
     subject
 }
 
 pub fn uses(stepper: &mut Stepper) -> Option<Answer> {
     let Some(value) = subject(stepper).and_then(Spot::value) else {
-        stepper.notify("Select a value first, with ↑ and ↓.");
+        stepper.notify("First click a value, or select it with ↑ and ↓.");
         return None;
     };
     Some(why::history_and_uses(&stepper.cursor, value))

@@ -56,6 +56,7 @@ pub fn of(overlay: &Overlay, stepper: &Stepper, room: Room) -> Vec<Dialog> {
         Overlay::Tune(knob) => Dialog {
             item_offers: &const { [offer(&[Key::Left, Key::Right], "change")] },
             offers: OF_SETTINGS,
+            help: Some(KNOBS[knob].help()),
             ..Dialog::new(knobs_pane(&stepper.cursor.recording().settings, knob), Placement::Side)
         },
         Overlay::Order(chosen) => order::dialog(stepper, chosen),
@@ -86,7 +87,7 @@ pub fn help_rows() -> Vec<Row> {
 }
 
 pub fn answer_dialog(answer: &Answer, chosen: usize, placement: Placement, room: Room) -> Dialog {
-    let fact = |text: String| Row::new(text).wrapped(0).with_role(Role::Fact);
+    let fact = |text: String| glossary::with_links(Row::new(text).wrapped(0).with_role(Role::Fact));
     // A title that is too long for the frame is shown inside it.
     let is_long = answer.cause.is_some()
         || answer.title.chars().count() + 6 > room.columns.min(PROSE_COLUMNS);

@@ -131,11 +131,20 @@ pub struct Dialog {
     pub offers: &'static [Offer],
     /// What has been typed so far, if typing searches the items.
     pub filter: Option<String>,
+    /// A description of the chosen item.
+    pub help: Option<String>,
 }
 
 impl Dialog {
     pub fn new(pane: Pane, placement: Placement) -> Dialog {
-        Dialog { pane, placement, item_offers: &[], offers: &[keys::CLOSE], filter: None }
+        Dialog {
+            pane,
+            placement,
+            item_offers: &[],
+            offers: &[keys::CLOSE],
+            filter: None,
+            help: None,
+        }
     }
 }
 

@@ -71,8 +71,9 @@ fn a_pass_that_breaks_the_ir_is_named() {
 
 /// A link stores each setting as its knob shows it.
 #[test]
-fn every_value_that_a_knob_shows_can_be_set() {
+fn every_knob_has_help_and_can_be_set_to_each_value_that_it_shows() {
     for knob in crate::options::KNOBS.iter() {
+        assert_ne!(knob.help(), "", "{}", knob.name);
         for up in [true, false] {
             let mut turned = phistep_steps::Settings::classroom();
             for _ in 0..25 {

@@ -23,7 +23,7 @@ extern "C" {
     #[wasm_bindgen(js_name = fileNames)]
     fn file_names() -> Vec<String>;
     #[wasm_bindgen(js_name = readFile)]
-    fn read_file(path: &str) -> Option<String>;
+    pub fn read_file(path: &str) -> Option<String>;
     #[wasm_bindgen(js_name = writeFile)]
     fn write_file(path: &str, text: &str);
     /// `files` is a JSON object. It returns the IR, or throws clang's messages.

@@ -20,7 +20,7 @@ use self::workbench::{Place, Workbench};
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 enum Request {
-    Open { place: Place, file: Option<File> },
+    Open { place: Box<Place>, file: Option<File> },
     Act { actions: Vec<Action> },
     Edit { text: String },
     Samples,
@@ -48,7 +48,7 @@ impl Compiler {
     pub fn handle(&mut self, request: &str) -> Result<String, String> {
         let workbench = &mut self.0;
         match serde_json::from_str(request).map_err(|error| error.to_string())? {
-            Request::Open { place, file } => json(workbench.open(place, file)?),
+            Request::Open { place, file } => json(workbench.open(*place, file)?),
             Request::Act { actions } => json(workbench.act(actions)),
             Request::Edit { text } => json(workbench.edit(text)),
             Request::Samples => json(catalogue::samples()),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use phistep_app::course::{Quiz, Study};
 use phistep_app::view::LessonText;
-use phistep_app::{Action, App, Bookmark, Command, Session, View};
+use phistep_app::{Action, App, Bookmark, Command, Main, Session, View};
 use phistep_course::{Checked, Lesson};
 use phistep_driver::host::Host;
 use phistep_driver::options::{self, KNOBS};
@@ -15,7 +15,7 @@ use phistep_steps::{Cursor, Recording, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{self, Course};
-use crate::host::{Browser, report_progress};
+use crate::host::{Browser, read_file, report_progress};
 use crate::problems::{Problem, Severity, of_diagnostics};
 use crate::program::{self, File};
 
@@ -186,12 +186,14 @@ impl Workbench {
             reply.given = copy.is_some().then(|| study.page().program.text().into());
             if copy != self.edited {
                 let name = study.page().program.name().to_string();
-                let text =
-                    copy.as_ref().and_then(|path| phistep_course::read_text(&Browser, path).ok());
+                let text = copy.as_ref().and_then(|path| read_file(&path.to_string_lossy()));
                 self.edited = copy;
                 // The working copy may have been left with an error, which belongs in the editor and not in a dialog.
                 if let Some(text) = text {
-                    self.act(vec![Action::Do(Command::Close)]);
+                    let view = study.session().stepper.main;
+                    // The editor has the source, so a pane with a second copy would only mislead.
+                    let view = if view == Main::Source { Main::Code } else { view };
+                    self.act(vec![Action::Do(Command::Close), Action::Show(view)]);
                     return Reply {
                         file: Some(File { name, text: text.clone() }),
                         ..self.edit(text)

@@ -199,6 +199,12 @@ struct OnlyFlags {
     flags: SettingsFlags,
 }
 
+pub(super) fn help_for(flag: &str) -> String {
+    let command = <OnlyFlags as clap::CommandFactory>::command();
+    let argument = command.get_arguments().find(|it| it.get_long() == Some(flag));
+    argument.and_then(|it| it.get_help()).map_or(String::new(), |help| help.to_string())
+}
+
 /// Returns `settings`, modified by flags that are written as on the command line.
 pub fn with_flags(settings: &Settings, flags: &str) -> Result<Settings, String> {
     with_words(settings, shlex::split(flags).ok_or("a quote is left open")?)

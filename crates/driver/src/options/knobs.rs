@@ -171,6 +171,14 @@ impl Knob {
         matches!(self.kind, Kind::Order)
     }
 
+    /// What `--help` says about the knob's flag.
+    pub fn help(&self) -> String {
+        match self.kind {
+            Kind::Skip(run) => format!("Leave out the pass {run}"),
+            _ => super::flags::help_for(&self.name),
+        }
+    }
+
     pub fn show(&self, settings: &Settings) -> String {
         match self.kind {
             Kind::Choice { show, .. } => show(settings),

@@ -67,10 +67,12 @@ impl Scene<'_> {
         }
         let Some(diagnosis) = self.diagnose(value) else { return chain };
         let mut remedies = self.remedies(value, &diagnosis);
-        if diagnosis.loss == Loss::Varies && chain.root == Some(Root::Widening) {
+        let mut root = chain.root;
+        if diagnosis.loss == Loss::Varies && root == Some(Root::Widening) {
             remedies.push("So the widening shown below is not the cause.".into());
+            root = None;
         }
-        Answer { remedies, cause: Some(diagnosis.text), ..chain }
+        Answer { remedies, cause: Some(diagnosis.text), root, ..chain }
     }
 
     fn remedies(&self, value: Value, diagnosis: &Diagnosis) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use phistep_ir::{Diagnostic, Span};
 
-use super::expressions::{Typed, common_type, require_value};
+use super::expressions::{Typed, common_type, require, require_value};
 use super::{Checked, Checker};
 use crate::rung::ast::{self, ExprKind, Over, Pattern};
 use crate::rung::typed::{Arm, Expr, Kind, LocalKind, Ty};
@@ -156,6 +156,12 @@ impl Checker<'_> {
     pub(super) fn return_jump(&mut self, value: Option<&ast::Expr>, span: Span) -> Typed {
         let value = match (self.scope.result.clone(), value) {
             (None, _) => return Err(Diagnostic::new(span, "this is not inside a function")),
+            (Some(Ty::Nothing), Some(value)) => {
+                let value = self.expr(value)?;
+                let advice = format!("give the function `-> {}`, or write `return;`", value.ty);
+                require(&value, &Ty::Nothing).map_err(|mistake| mistake.help(advice))?;
+                Some(Box::new(value))
+            }
             (Some(ty), Some(value)) => Some(Box::new(self.expect(value, &ty)?)),
             (Some(Ty::Nothing), None) => None,
             (Some(ty), None) => {

@@ -94,6 +94,9 @@ pub fn explain(text: &str, error: &Error<Rule>) -> Diagnostic {
         }
         ":" if expected.contains(&Rule::assign) => general
             .help("a variable needs `let`; a struct literal in a condition needs parentheses"),
+        ")" | "," if *expected == [Rule::colon] => {
+            general.help(format!("it needs a type, as in `{previous}: int`"))
+        }
         ";" if expected.contains(&Rule::equals) => {
             general.help("a variable gets its value where it is declared")
         }
