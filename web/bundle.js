@@ -47,6 +47,7 @@ const page = await readFile(join(web, "src/index.html"), "utf8");
 await writeFile(join(out, "index.html"), page.replace("{script}", script).replace("{style}", style));
 const kept = { FILES: ["./", script, style, worker, module], CLANG_FOLDER: clang.folder };
 await writeFile(join(out, "offline.js"), await bundle("offline.ts", kept));
+await writeFile(join(out, "licences.txt"), await licences());
 console.log(`The site is in ${out}`);
 
 if (flags.serve) {
@@ -61,7 +62,7 @@ if (flags.serve) {
 async function clear(folder) {
   await mkdir(folder, { recursive: true });
   for (const name of await readdir(folder)) {
-    if (/^((main|worker|site|compiler|clang)-[\w.-]+|index\.html|offline\.js)$/.test(name)) continue;
+    if (/^((main|worker|site|compiler|clang)-[\w.-]+|index\.html|offline\.js|licences\.txt)$/.test(name)) continue;
     fail(`${folder} has ${name}, which is no part of the site; choose an empty folder`);
   }
   const names = await readdir(folder);
@@ -96,6 +97,18 @@ async function copyClang() {
   for (const name of await readdir(join(out, folder)))
     bytes += gzipSync(await readFile(join(out, folder, name)), { level: 4 }).length;
   return { folder, megabytes: Math.round(bytes / 1e6) };
+}
+
+/** The licences of phistep, and of the npm packages that the site includes. */
+async function licences() {
+  const { packages } = JSON.parse(await readFile(join(web, "package-lock.json"), "utf8"));
+  const texts = [`phistep\n\n${await readFile(join(web, "../LICENSE"), "utf8")}`];
+  for (const [folder, { dev, license }] of Object.entries(packages)) {
+    if (!folder || dev) continue;
+    const text = await readFile(join(web, folder, "LICENSE"), "utf8").catch(() => `${license}\n`);
+    texts.push(`${folder.replace("node_modules/", "")}\n\n${text}`);
+  }
+  return texts.join("\n\n");
 }
 
 /**

@@ -15,6 +15,7 @@ interface Contents {
   start: number;
   total: number;
   views: [stored: Main, first: Main];
+  selection: [subject: number | null, line: number | null];
   buttons: CommandButton[];
   passes: [name: string, firstStep: number, isIdle: boolean][];
   source: string[];

@@ -8,7 +8,7 @@ use phistep_app::view::SourceRange;
 use phistep_app::{Action, App, Button, Main, Session, glossary};
 use phistep_explain::report::{self, tally};
 use phistep_ir::{Spot, Type};
-use phistep_steps::pane::{Role, Room};
+use phistep_steps::pane::{Role, Room, Selection};
 use phistep_steps::{Cursor, Recording, SolverRole};
 use phistep_x86::allocate::Allocating;
 use serde::Serialize;
@@ -22,7 +22,7 @@ const ROW_BUDGET: usize = 800_000;
 const MIN_REACH: usize = 10;
 /// The most remarks that get an explanation, and the most values.
 const MAX_ANSWERS: usize = 300;
-/// Explaining a remark may compile the program again. So the steps of a page times its explanations are at most this.
+/// An explanation may compile the program again. So the steps of a page times its explanations are at most this.
 const ANSWER_BUDGET: usize = 1_500_000;
 
 type Progress<'a> = &'a dyn Fn(fmt::Arguments<'_>);
@@ -36,6 +36,8 @@ pub struct Contents {
     total: usize,
     /// What the stored main panes show, and the view to open on.
     views: (Main, Main),
+    /// The part of the IR, and the line, that are selected at first.
+    selection: (Option<usize>, Option<usize>),
     buttons: Vec<Button>,
     /// Each pass with its first step, and whether it did nothing.
     passes: Vec<(String, usize, bool)>,
@@ -110,6 +112,8 @@ impl Contents {
             glossary: definitions.chain(symbols).collect(),
             ..Contents::default()
         };
+        let Selection { spot, line } = session.stepper.selection;
+        contents.selection = (spot.map(|spot| contents.tables.add_spot(spot)), line);
         contents.add_steps(session, events, progress);
         contents.add_remarks(session, events, progress);
         contents.add_answers(session, progress);
@@ -124,6 +128,10 @@ impl Contents {
             |remark: &&Remark| self.steps.binary_search_by_key(&remark.step, |step| step.0).is_ok();
         let explained = self.remarks.iter().filter(|remark| remark.answer.is_some()).count();
         (explained < self.remarks.iter().filter(is_on_page).count()).then_some(explained)
+    }
+
+    fn max_answers(&self) -> usize {
+        MAX_ANSWERS.min(ANSWER_BUDGET / self.steps.len())
     }
 
     fn add_steps(&mut self, session: &mut Session, events: &[usize], progress: Progress<'_>) {
@@ -150,7 +158,7 @@ impl Contents {
                 view.origin,
                 view.panes.into_iter().map(|pane| tables.add_pane(pane)).collect(),
                 session.graph(room).map(|pane| tables.add_pane(pane)),
-                stepper.subject().map(|spot| tables.add_spot(spot)),
+                stepper.subject_of_step().map(|spot| tables.add_spot(spot)),
                 stepper.scene(room).func.map(|func| tables.add_spot(Spot::Func(func))),
             ));
         }
@@ -173,7 +181,7 @@ impl Contents {
             (0..all.len()).filter(|&it| events.binary_search(&all[it].index).is_ok()),
         );
         on_page.sort_by_key(|&position| all[position].fate);
-        for position in on_page.into_iter().take(MAX_ANSWERS.min(ANSWER_BUDGET / events.len())) {
+        for position in on_page.into_iter().take(self.max_answers()) {
             progress(format_args!("asking why about line {}", all[position].line));
             self.remarks[position].answer =
                 Some(self.tables.add_pane(session.answer_about_remark(&all[position])));
@@ -193,7 +201,7 @@ impl Contents {
             Spot::Param(_) | Spot::Block(_) => spot.exists(&module),
             Spot::Func(_) | Spot::Global(_) => false,
         };
-        for spot in Vec::from_iter(self.tables.spots().filter(is_asked).take(MAX_ANSWERS)) {
+        for spot in Vec::from_iter(self.tables.spots().filter(is_asked).take(self.max_answers())) {
             progress(format_args!("asking why about value {}", self.answers.len() + 1));
             if let Some(pane) = session.answer_about(spot) {
                 self.answers.push((self.tables.add_spot(spot), self.tables.add_pane(pane)));

@@ -6,7 +6,7 @@
 mod contents;
 mod tables;
 
-use std::io::Write;
+use std::io::BufWriter;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
@@ -32,8 +32,9 @@ const MODULES: [&str; 11] = [
 
 /// With no `background`, the page follows the system's theme.
 pub fn page(contents: &Contents, background: Option<Background>) -> std::io::Result<String> {
-    let mut compressed = GzEncoder::new(Vec::new(), Compression::new(3));
-    compressed.write_all(&serde_json::to_vec(contents)?)?;
+    let mut writer = BufWriter::new(GzEncoder::new(Vec::new(), Compression::new(2)));
+    serde_json::to_writer(&mut writer, contents)?;
+    let compressed = writer.into_inner()?.finish()?;
     Ok(format!(
         include_str!("page.html"),
         scheme = match background {
@@ -43,7 +44,7 @@ pub fn page(contents: &Contents, background: Option<Background>) -> std::io::Res
         },
         style = include_str!("page.css"),
         // In base 64, nothing in a program can end the element that holds it.
-        data = BASE64_STANDARD.encode(compressed.finish()?),
+        data = BASE64_STANDARD.encode(compressed),
         script = script()
     ))
 }

@@ -272,8 +272,9 @@ function followLink() {
   const parts = new URLSearchParams(location.hash.slice(1));
   go(steps.findLastIndex((step) => step.number <= wanted));
   main = views.find((view) => view === parts.get("view")) ?? contents.views[1];
-  const subject = parts.has("select") ? Number(parts.get("select")) : null;
-  selection = { subject, line: subject === null ? null : contents.lines[subject] };
+  const linked = Number(parts.get("select"));
+  const [subject, line] = parts.has("select") ? [linked, contents.lines[linked]] : contents.selection;
+  selection = { subject, line };
   if (steps[here].number !== wanted)
     browsing.message = `Step ${wanted} is not on this page. This is step ${steps[here].number}.`;
   draw();

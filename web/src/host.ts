@@ -40,7 +40,7 @@ export function reportFault(message: string) {
 export function runClang(flags: string, given: string): string {
   if (CLANG_MEGABYTES === 0) throw "this site was built without clang, so it cannot compile C";
   state.wantsClang = !clang;
-  if (!clang) throw "clang could not be downloaded; it is tried again at the next edit";
+  if (!clang) throw "clang could not be downloaded; reload the page to try again";
   const [output, errors] = [new Printed(), new Printed()];
   try {
     const streams = { stdout: output.write, stderr: errors.write };

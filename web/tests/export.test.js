@@ -105,3 +105,14 @@ check("a program's text stays text", [join(scratch, "markup.rung"), "--backgroun
   await sees(page, ".left", MARKUP);
   assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).colorScheme), "dark");
 });
+
+check(
+  "--keys chooses the view and the selection",
+  ["samples/widening.rung", "--at", "81", "--keys", "jv"],
+  "",
+  async (page) => {
+    await sees(page, "[aria-pressed=true]", "Graph");
+    await click(page, "Code");
+    await sees(page, ".main .selected", "%more = icmp");
+  },
+);

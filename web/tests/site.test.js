@@ -173,7 +173,7 @@ check("a link that cannot be opened says why", "#v=2&sample=widening", async (pa
     ["#lesson=none", ".notice", "no lesson named none"],
     ["#sample=none", ".notice", "no sample named none"],
     [linkTo("a.txt", ""), ".problems", "cannot tell the language"],
-    ["#sample=widening&set=colour:red", ".notice", "unknown setting: colour"],
+    ["#sample=widening&set=colour:red", ".problems", "unknown setting, which is ignored: colour"],
     [
       "#sample=widening&pass=sccp&step=999999&select=main:999&line=999&view=x&function=y",
       ".passes [aria-current]",

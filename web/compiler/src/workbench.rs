@@ -9,7 +9,7 @@ use phistep_app::{Action, App, Bookmark, Command, Main, Session, View};
 use phistep_course::{Checked, Lesson};
 use phistep_driver::host::Host;
 use phistep_driver::options::{self, KNOBS};
-use phistep_ir::{Diagnostic, Source};
+use phistep_ir::{Diagnostic, Source, Span};
 use phistep_steps::pane::Room;
 use phistep_steps::{Cursor, Recording, Settings};
 use serde::{Deserialize, Serialize};
@@ -86,19 +86,28 @@ impl Workbench {
             self.edited = None;
             return Ok(self.reply());
         }
-        let is_known = |(name, value): &(String, String)| {
-            KNOBS
-                .iter()
-                .any(|knob| knob.name == *name && knob.set(&mut Settings::classroom(), value))
-        };
-        if let Some((name, value)) = place.settings.iter().find(|setting| !is_known(setting)) {
-            return Err(format!("the link has an unknown setting: {name} {value}"));
-        }
         let file = file
             .map_or_else(|| catalogue::sample(place.sample.as_deref().unwrap_or_default()), Ok)?;
+        let mut unknown = Vec::new();
+        for (name, value) in &place.settings {
+            if !KNOBS
+                .iter()
+                .any(|knob| knob.name == *name && knob.set(&mut Settings::classroom(), value))
+            {
+                let message =
+                    format!("the link has an unknown setting, which is ignored: {name} {value}");
+                unknown.push(Diagnostic::new(Span::NONE, message));
+            }
+        }
         (self.screen, self.edited) = (Screen::Waiting(place), Some(file.name.clone().into()));
-        let text = Source::new("", file.text).text().to_string();
-        Ok(Reply { file: Some(File { name: file.name, text: text.clone() }), ..self.edit(text) })
+        let source = Source::new(&file.name, file.text);
+        let mut reply = self.edit(source.text().into());
+        reply.problems.get_or_insert_default().extend(of_diagnostics(
+            Severity::Warning,
+            &source,
+            &unknown,
+        ));
+        Ok(Reply { file: Some(File { name: file.name, text: source.text().into() }), ..reply })
     }
 
     fn study(&self, lesson: &'static Lesson, place: &Place) -> Checked<Study<'static>> {

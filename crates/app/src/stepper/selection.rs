@@ -20,8 +20,12 @@ impl Stepper {
 
     /// The selection or, failing that, what the step is about.
     pub fn subject(&self) -> Option<Spot> {
+        self.selection.spot.or(self.subject_of_step())
+    }
+
+    pub fn subject_of_step(&self) -> Option<Spot> {
         let changed = change_in(self.cursor.event()).and_then(|change| Spot::of(change.cell.owner));
-        self.selection.spot.or(changed).or(self.cursor.state().focus)
+        changed.or(self.cursor.state().focus)
     }
 
     /// The selected source line, if no part of the IR is selected.
