@@ -29,9 +29,19 @@ const common = {
 };
 
 const lessons = flags.lessons ? await lessonsIn(flags.lessons) : {};
+const compiled = await readFile(join(web, "generated/compiler_bg.wasm"));
+if (flags.lessons) {
+  const script = Buffer.from(await bundle("lessons.ts", {})).toString("base64");
+  const { readLessons } = await import(`data:text/javascript;base64,${script}`);
+  try {
+    readLessons(compiled, lessons);
+  } catch (error) {
+    fail(String(error).replace(/^lessons/, flags.lessons));
+  }
+}
 await clear(out);
 const clang = flags["without-clang"] ? { folder: "clang/", megabytes: 0 } : await copyClang();
-const module = await emit("compiler.wasm", await readFile(join(web, "generated/compiler_bg.wasm")));
+const module = await emit("compiler.wasm", compiled);
 const worker = await emit(
   "worker.js",
   await bundle("worker.ts", {

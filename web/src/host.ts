@@ -1,7 +1,7 @@
 // What the compiler asks of the worker that it runs in: files, clang, and a way to report progress.
 
 import type { Command, Tree } from "@yowasp/clang";
-import type { FromWorker } from "./protocol.ts";
+import type { Files, FromWorker } from "./protocol.ts";
 
 /** The size of clang's files, compressed. `web/build` defines it, as 0 if the site has no clang. */
 declare const CLANG_MEGABYTES: number;
@@ -16,6 +16,10 @@ let clang: Command | undefined;
 let lastProgress = 0;
 
 export const post = (message: FromWorker) => self.postMessage(message);
+
+export function addLessons(lessons: Files) {
+  for (const [path, text] of Object.entries(lessons)) files.set(`lessons/${path}`, text);
+}
 
 export const fileNames = () => [...files.keys()];
 

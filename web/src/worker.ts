@@ -1,14 +1,14 @@
 // Runs the compiler away from the page's thread. The page sends one request at a time.
 
 import initialize, { Compiler } from "../generated/compiler.js";
-import { files, loadClang, post, state } from "./host.ts";
+import { addLessons, files, loadClang, post, state } from "./host.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 
 /** `web/build` defines the address of the module, and the files of a lecturer's own lessons. */
 declare const MODULE_ADDRESS: string;
 declare const ADDED_LESSONS: Record<string, string>;
 
-for (const [path, text] of Object.entries(ADDED_LESSONS)) files.set(`lessons/${path}`, text);
+addLessons(ADDED_LESSONS);
 const loaded = initialize({ module_or_path: MODULE_ADDRESS });
 let compiler: Compiler | undefined;
 

@@ -130,6 +130,8 @@ test("a site without clang, and with a lecturer's lesson", async () => {
   bundle("--lessons", course, "--out", out);
   assert.ok(readdirSync(out).every((name) => !readFileSync(join(out, name)).includes("private marks")));
   assert.throws(() => bundle("--out", course), /which is no part of the site/);
+  writeFileSync(join(course, "week-1/README.md"), text.replace("sign.rung", "missing.rung"));
+  assert.throws(() => bundle("--lessons", course, "--out", out), /week-1\/README.md:1: cannot read .*missing.rung/);
 
   const [other, page] = [await serve(out), await newPage(browser)];
   await page.goto(`${other.address}#sample=clamp.c`);
