@@ -114,7 +114,7 @@ export class Screen {
     const drop = () => this.send({ do: "close" });
     redraw(this.sourceLine, [step.sourceLine, step.selectedLine], () => [
       step.selectedLine !== null &&
-        button("Selected ✕", drop, { "aria-label": "Drop the selection", class: "selection" }),
+        button("Selected ✕", drop, { "aria-label": "Selected. Drop the selection", class: "selection" }),
       drawCode(step.sourceLine),
     ]);
 

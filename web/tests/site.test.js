@@ -238,18 +238,17 @@ check(
 
 check("a worker that dies is replaced", "#sample=worklists&step=30", async (page) => {
   await isAt(page, 30);
-  await page.locator(".cm-content").click();
-  await page.keyboard.press("Control+a");
-  await sees(page, ".selected-line", "");
+  await page.locator(".cm-line", { hasText: "print(6 * 7);" }).click();
+  await sees(page, ".selected-line", "print");
   await page.workers()[0].evaluate(() => {
     self.onmessage = () => self.postMessage({ fault: "The worker has died." });
   });
-  await page.keyboard.insertText("fn main() { print(7); }");
+  await page.keyboard.insertText(" print(7);");
   await sees(page, ".notice", "The worker has died. Your text is still in the editor");
   await sees(page, ".problems", "has not been compiled");
   await page.keyboard.type(" ");
   await click(page, "Run");
-  await sees(page, ".result pre", /^7/);
+  await sees(page, ".result pre", /^42\s7/);
 });
 
 check("a file opens as people save it, and Back returns to the text before", "", async (page) => {
