@@ -87,6 +87,6 @@ workbench.onShown = ({ place, isDone, view }: Reply) => {
 };
 
 document.body.prepend(header, welcome, workbench.element);
-await workbench.start();
+await workbench.started;
 // Without it the site still works, but only online.
 navigator.serviceWorker?.register("offline.js").catch(() => {});

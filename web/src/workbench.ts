@@ -23,7 +23,10 @@ export class Workbench {
     cannotSave: () => this.warnOfStorage(),
   });
   editor = new Editor({
-    edited: () => this.compileSoon(),
+    edited: () => {
+      this.saveDraft();
+      this.compileSoon();
+    },
     clickedLine: (selectLine) => !this.editor.hasErrors && this.send({ selectLine }),
     left: () => this.screen?.focus(),
   });
@@ -46,7 +49,10 @@ export class Workbench {
   private hasWarnedOfStorage = false;
   private timers: { edit?: number; address?: number; tick?: number } = {};
 
-  async start() {
+  /** The header's buttons can be clicked before this has settled. */
+  started = this.start();
+
+  private async start() {
     addEventListener("hashchange", () => this.followAddress());
     addEventListener("pagehide", () => this.compileNow());
     const commands = await this.attempt(this.compiler.ask("buttons", {}));
@@ -61,6 +67,7 @@ export class Workbench {
 
   /** Opens something else. The browser's Back button returns to what was open, with its text. */
   async visit(link: Link) {
+    await this.started;
     this.compileNow();
     await this.writeAddress();
     document.body.classList.remove("shows-editor");
@@ -93,11 +100,15 @@ export class Workbench {
     clearTimeout(this.timers.edit);
     this.timers.edit = undefined;
     const file = { name: this.editor.name, text: this.editor.text };
+    this.attempt(this.compiler.ask("edit", { text: file.text })).then((reply) => this.show(reply, file));
+  }
+
+  private saveDraft() {
+    const file = { name: this.editor.name, text: this.editor.text };
     if (!this.shown?.place.lesson && file.text.trim()) {
       keepDraft(file, this.draftText);
       this.draftText = file.text;
     }
-    this.attempt(this.compiler.ask("edit", { text: file.text })).then((reply) => this.show(reply, file));
   }
 
   private compileSoon() {
