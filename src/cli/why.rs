@@ -74,6 +74,6 @@ pub fn text(answer: &Answer) -> String {
             place => _ = writeln!(text, "  {place}: {}", link.text),
         }
     }
-    answer.root.iter().for_each(|root| _ = writeln!(text, "  The root cause is {root}."));
+    answer.root.iter().for_each(|root| _ = writeln!(text, "  {}", root.sentence()));
     text
 }

@@ -17,7 +17,7 @@ const icon = (name) =>
   makeSvg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, makeSvg("path", { d: ICONS[name] }));
 
 /** @type {(one: Command, other: Command) => boolean} */
-export const isSameCommand = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const isSameCommand = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 export class Toolbar {
   passes = make("nav", { class: "passes", "aria-label": "Passes" });

@@ -22,7 +22,7 @@ pub enum Background {
 
 impl Background {
     /// The background colour, the plain text colour, red, green, cyan and magenta.
-    pub fn palette(self) -> [&'static str; 6] {
+    fn palette(self) -> [&'static str; 6] {
         match self {
             Background::Dark => ["#1b1e24", "#dfe3ea", "#ff7b72", "#7ee787", "#6cd4e6", "#e2a8ff"],
             Background::Light => ["#ffffff", "#1f2328", "#c01c28", "#17722f", "#09687d", "#8a2fc4"],

@@ -4,13 +4,12 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { deflateSync } from "node:zlib";
 import {
   click,
   inaccessible,
   isAt,
-  launch,
   newPage,
   phistep,
   project,
@@ -18,14 +17,11 @@ import {
   sees,
   serve,
   site,
+  startSite,
   type,
 } from "./support.js";
 
-const [browser, server] = [await launch(), await serve(site)];
-after(async () => {
-  await browser.close();
-  server.stop();
-});
+const { browser, server } = await startSite();
 
 function check(name, fragment, body) {
   test(name, async () => {

@@ -6,6 +6,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join, resolve } from "node:path";
+import { after } from "node:test";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
@@ -48,6 +49,16 @@ export function launch() {
   const executablePath =
     process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** A browser and the site's server, which are stopped after the file's tests. */
+export async function startSite() {
+  const [browser, server] = [await launch(), await serve(site)];
+  after(async () => {
+    await browser.close();
+    server.stop();
+  });
+  return { browser, server };
 }
 
 /** A page in a fresh profile. `page.faults` has each uncaught error, and each request to another host. */

@@ -3,30 +3,24 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, describe, test } from "node:test";
+import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import {
   click,
   inaccessible,
   isAt,
   isInSight,
-  launch,
   newPage,
   phistep,
   project,
   scratch,
   sees,
-  serve,
-  site,
+  startSite,
   type,
   WINDOWS,
 } from "./support.js";
 
-const [browser, server] = [await launch(), await serve(site)];
-after(async () => {
-  await browser.close();
-  server.stop();
-});
+const { browser, server } = await startSite();
 
 const trace = phistep(["trace", "samples/widening.rung"]).trimEnd().split("\n");
 const sentenceOf = (step) => trace[step - 1].replace(/^.*?: /, "").replaceAll("`", "");

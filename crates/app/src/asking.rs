@@ -69,7 +69,7 @@ fn with_history(mut answer: Answer, cursor: &Cursor, spot: Spot) -> Answer {
         spot.value().filter(|&it| it.is_local() && module.type_of(it) != Type::Void)
     {
         // The root cause belongs at the end of the chain, and not after the history.
-        let root = answer.root.take().map(|root| format!("The root cause is {root}."));
+        let root = answer.root.take().map(why::Root::sentence);
         answer.links.extend(root.map(|text| Link { text, ..Link::default() }));
         answer.links.extend(why::history_and_uses(cursor, value).links);
     }

@@ -101,7 +101,7 @@ pub fn answer_dialog(answer: &Answer, chosen: usize, placement: Placement, room:
         let row = Row::new(text).wrapped(2).with_role(role).current(position == chosen);
         rows.push(Row { step: link.index.map(|index| index + 1), ..row.for_item(position) });
     }
-    rows.extend(answer.root.map(|root| fact(format!("The root cause is {root}."))));
+    rows.extend(answer.root.map(|root| fact(root.sentence())));
     let pane = Pane::new(if is_long { "Why" } else { &answer.title }, rows);
     let pane = Pane { top: (chosen == 0).then_some(0), ..pane };
     Dialog { item_offers: &[keys::CHOOSE, GO_THERE], ..Dialog::new(pane, placement) }

@@ -115,6 +115,12 @@ pub enum Root {
     NeverReached,
 }
 
+impl Root {
+    pub fn sentence(self) -> String {
+        format!("The root cause is {self}.")
+    }
+}
+
 impl Link {
     /// A link about the cursor's event.
     fn here(cursor: &Cursor, text: String) -> Link {
