@@ -67,7 +67,7 @@ fn answer(question: Question) -> Option<Answer> {
     let module = phistep_driver::front_end(&source, language, &settings, &translated).ok()?;
     let span = source.own_line_span(line)?;
     let testimony = witness.map(|it| it.case.ask_about(&it, span));
-    let recording = recorder::record(module, source, settings, recorder::Options::default());
+    let recording = recorder::record(module, source, settings, recorder::Options::whole());
     Some(Answer::joined(why::about_line(&recording, line, testimony.as_ref())))
 }
 

@@ -433,7 +433,7 @@ impl Program {
     pub fn record_module(&self, module: Module, needed: Option<Run>) -> Outcome<Rc<Recording>> {
         let progress =
             |pass, steps| self.show(format_args!("recording {pass}, after {steps} steps"));
-        let options = recorder::Options { progress: Some(&progress), ..Default::default() };
+        let options = recorder::Options { progress: Some(&progress), ..recorder::Options::whole() };
         let recording =
             recorder::record(module, self.source.clone(), self.settings.clone(), options);
         self.warn(&recording.warnings);

@@ -235,7 +235,7 @@ fn steps_text(recording: &Rc<Recording>) -> String {
         let mut parts = vec![state.run.to_string(), cursor.event().kind().into()];
         if let Some(spot) = state.focus {
             parts.extend(spot.function(&state.module).map(|func| words.name(func)));
-            let line = recording.source.line_of(spot.span(&state.module));
+            let line = state.origin.and_then(|span| recording.source.line_of(span));
             parts.extend(line.map(|line| format!("line {line}")));
         }
         _ = writeln!(text, "{}", parts.join(" "));

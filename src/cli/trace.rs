@@ -60,8 +60,7 @@ impl Trace {
             let (step, state, text) = (index + 1, cursor.state(), cursor.sentence());
             let in_focus = state.focus.and_then(|spot| spot.function(&state.module));
             let function = in_focus.map(|func| state.module[func].name.as_text());
-            let line =
-                state.focus.and_then(|spot| recording.source.line_of(spot.span(&state.module)));
+            let line = state.origin.and_then(|span| recording.source.line_of(span));
             let (pass, kind) = (state.run.to_string(), cursor.event().kind());
             let object = json!({ "step": step, "pass": pass, "kind": kind, "function": function, "line": line, "text": text });
             writeln!(out, "{object}")?;

@@ -9,7 +9,8 @@ use clap::ValueEnum;
 use phistep_analysis::dataflow::Analysis;
 use phistep_analysis::verify;
 use phistep_course::behaviour;
-use phistep_driver::{Language, recorder};
+use phistep_driver::Language;
+use phistep_driver::recorder::{self, Options};
 use phistep_explain::{report, why};
 use phistep_frontend::bril::{self, Rigour};
 use phistep_ir::{Module, Source, Spot, printer, reader};
@@ -59,11 +60,12 @@ pub fn exercise(text: &str, extension: &str) -> Reached {
         if is_checked { None } else { promises::without_undefined_behaviour(lowered.clone()) };
     let mut reached = Reached::Compiled;
     for settings in settings_for(text) {
-        let optimized = compile(lowered.clone(), &source, settings.clone());
+        let optimized = compile(lowered.clone(), &source, settings.clone(), Options::whole());
         if is_defined {
             reached = compare(&lowered, &optimized, &source);
         } else if let Some(defined) = &defined {
-            reached = compare(defined, &compile(defined.clone(), &source, settings), &source);
+            let optimized = compile(defined.clone(), &source, settings, Options::default());
+            reached = compare(defined, &optimized, &source);
         }
     }
     reached
@@ -90,8 +92,7 @@ fn analyse(lowered: &Module, source: &Source) {
         (Analysis::value_variants(), FxBuildHasher.hash_one(source.text()) as usize);
     let Some(&analysis) = all.get(number / 8 % (4 * all.len())) else { return };
     let settings = Settings { analysis: Some(analysis), ..Settings::classroom() };
-    let recording =
-        recorder::record(lowered.clone(), source.clone(), settings, recorder::Options::default());
+    let recording = recorder::record(lowered.clone(), source.clone(), settings, Options::whole());
     let mut cursor = Cursor::new(&recording);
     for index in (0..recording.events().len()).step_by(recording.events().len() / 20 + 1) {
         assert!(!cursor.at(index).sentence().is_empty());
@@ -127,10 +128,9 @@ fn settings_for(text: &str) -> [Settings; 2] {
 
 /// Records every pass, builds some of the sentences, and checks that the optimized IR can be read back. Returns that
 /// IR.
-fn compile(lowered: Module, source: &Source, settings: Settings) -> Module {
+fn compile(lowered: Module, source: &Source, settings: Settings, options: Options<'_>) -> Module {
     assert_eq!(verify(&lowered), Ok(()));
-    let recording =
-        recorder::record(lowered, source.clone(), settings, recorder::Options::default());
+    let recording = recorder::record(lowered, source.clone(), settings, options);
     // The back end may refuse what it cannot compile, but nothing before it may fail.
     let got_to_back_end = recording.events_of(&select::PASS).is_some();
     assert!(

@@ -35,8 +35,8 @@ fn no_order_of_the_passes_changes_what_a_program_does() {
 #[test]
 fn level_0_leaves_the_ir_alone_and_level_1_is_the_default() {
     let program = Program::from_file("samples/inlining.rung");
-    assert_eq!(runs(&program, &["-O0"]), "codegen registers");
-    assert_eq!(runs(&program, &["-O0", "-g"]), "codegen line-tables registers");
+    assert_eq!(runs(&program, &["-O0"]), "lower codegen registers");
+    assert_eq!(runs(&program, &["-O0", "-g"]), "lower codegen line-tables registers");
     assert_eq!(program.ask(&["emit", "opt", "-O0"]), program.ask(&["emit", "lowered"]));
     assert_eq!(program.ask(&["trace", "-O1"]), program.ask(&["trace"]));
 }
@@ -44,7 +44,7 @@ fn level_0_leaves_the_ir_alone_and_level_1_is_the_default() {
 #[test]
 fn the_passes_run_as_listed() {
     let program = Program::from_file("samples/inlining.rung");
-    let start = "mem2reg predicates sccp specialize rewrite";
+    let start = "lower mem2reg predicates sccp specialize rewrite";
     assert_eq!(runs(&program, &["--passes="]), format!("{start} codegen registers"));
     assert_eq!(
         runs(&program, &["--passes", "cold, sccp,cold,cold", "--skip", "cold#2"]),
@@ -70,7 +70,9 @@ fn every_command_and_a_file_itself_take_them() {
     assert_eq!(program.ask(&[&["facts"], &own[..]].concat()), program.ask(&["facts"]));
     let why = phistep(&[&["why", &program.path, "main", "mul"], &own[..]].concat(), "").ok();
     assert!(why.starts_with("%mul is 42"), "{why}");
-    assert!(program.ask(&["compare", "--with", "-O0"]).contains("They first differ at step 1."));
+    let after_lowering = program.ask(&["trace", "--pass", "lower"]).lines().count() + 1;
+    let compared = program.ask(&["compare", "--with", "-O0"]);
+    assert!(compared.contains(&format!("They first differ at step {after_lowering}.")));
     program.ask(&["export", "-O0", "-o", &program.scratch("page.html")]);
 
     let stated = Program::from_text(
@@ -79,8 +81,8 @@ fn every_command_and_a_file_itself_take_them() {
         &format!("// settings: -O0 --passes cold\n{text}"),
         "",
     );
-    assert_eq!(runs(&stated, &[]), "cold codegen registers");
-    assert_eq!(runs(&stated, &["--passes", "mem2reg"]), "mem2reg codegen registers");
+    assert_eq!(runs(&stated, &[]), "lower cold codegen registers");
+    assert_eq!(runs(&stated, &["--passes", "mem2reg"]), "lower mem2reg codegen registers");
 }
 
 #[test]

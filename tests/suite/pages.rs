@@ -75,7 +75,7 @@ fn a_page_has_no_local_path_and_an_option_that_it_cannot_honour_gets_a_warning()
         ("--keys ]]nnnw", "only a picture (.svg) can show"),
         ("--keys w", "does not show the reply"),
         ("--keys p", "leads to playing"),
-        ("--keys F", "--function does"),
+        ("--keys lF", "--function does"),
         ("--columns 100", "fits itself to the window"),
         ("--pass sccp --at 5", "step 5 is not among the page's, so it opens at step "),
     ];

@@ -118,13 +118,13 @@ fn keys_lead_from_the_first_event_to_the_assembly() {
     let steps = Program::from_file("samples/specialize.rung").ask(&["trace"]).lines().count();
     let mut session = Session::start(&["samples/specialize.rung"]);
     session.press("", "Where to look");
-    session.press("\x1b[C", "mem2reg converts the program");
+    session.press("\x1b[C", "has been parsed into a syntax tree");
     for step in 2..=steps {
         session.press("\x1b[C", &format!("step {step}/{steps}"));
     }
     session.press("", "pushq %rbp");
     session.press("h", &format!("step {}/", steps - 1));
-    session.press("g]", "PredicateInfo records");
+    session.press("g]]", "PredicateInfo records");
     session.press("]", "Instruction worklist");
     session.press("]", "Function specialization");
     let start = quick_or_thorough(steps - 20, 7);

@@ -6,12 +6,13 @@ use phistep_explain::report::remarks;
 use phistep_explain::why::{self, Answer};
 use phistep_ir::Func;
 use phistep_ir::count;
+use phistep_ir::printer::Detail;
 use phistep_steps::{Pass, Run};
 
 use crate::breakpoint::Breakpoint;
 use crate::keys::{Command, Direction, Key};
 use crate::order::Next;
-use crate::stepper::{Browsing, Stepper};
+use crate::stepper::Stepper;
 use crate::{App, Menu, MenuItem, debugger, keys, order, report, what_if};
 
 /// Each number is the overlay's scroll position, or the index of its chosen item.
@@ -92,13 +93,19 @@ impl Overlay {
     }
 
     pub fn functions(stepper: &Stepper) -> Overlay {
-        let words = stepper.cursor.words();
-        let is_library = |func: Func| !stepper.cursor.recording().is_own(words.module, func);
-        let mut functions: Vec<Func> = words.module.definitions().collect();
+        let recording = stepper.cursor.recording();
+        // A function that has not been lowered yet is listed too.
+        let module =
+            if stepper.is_lowering() { &recording.lowered } else { &stepper.cursor.state().module };
+        let mut functions: Vec<Func> = module.definitions().collect();
+        let is_library = |func: Func| !recording.is_own(module, func);
+        let printer = recording.printer(module, Detail::Brief);
         functions.sort_by_key(|&func| is_library(func));
         let note = |func| if is_library(func) { "library" } else { "" };
-        let items =
-            functions.iter().map(|&func| MenuItem::new(words.name(func), note(func))).collect();
+        let items = functions
+            .iter()
+            .map(|&func| MenuItem::new(printer.value(func).to_string(), note(func)))
+            .collect();
         Overlay::Menu(Menu::new("Functions", items), Choices::Functions(functions))
     }
 
@@ -242,7 +249,7 @@ fn row_of(name: &str) -> usize {
 fn choose(stepper: &mut Stepper, chosen: Option<usize>, choices: Choices) -> Option<Overlay> {
     match choices {
         Choices::Functions(functions) => {
-            stepper.browsing = Browsing { func: Some(functions[chosen?]), ..Browsing::default() };
+            stepper.show_function(functions[chosen?]);
             None
         }
         Choices::Runs(starts) => {

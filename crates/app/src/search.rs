@@ -1,5 +1,6 @@
 //! Finds the next step that matches the typed text, wrapping around at the end.
 
+use phistep_driver::recorder;
 use phistep_explain::{line_of_event, report};
 use phistep_steps::Run;
 
@@ -44,12 +45,14 @@ fn find(stepper: &Stepper, wanted: &str) -> Option<usize> {
         return on_lines(&|line| line == number);
     }
     let mut probe = stepper.cursor.clone();
-    next(&mut |index| probe.at(index).sentence().to_lowercase().contains(wanted)).or_else(|| {
-        on_lines(&|line| {
-            recording
-                .source
-                .own_line(line)
-                .is_some_and(|it| it.text().to_lowercase().contains(wanted))
-        })
-    })
+    let mut says_it = |index: usize| probe.at(index).sentence().to_lowercase().contains(wanted);
+    let has_it = |line: usize| {
+        recording.source.own_line(line).is_some_and(|it| it.text().to_lowercase().contains(wanted))
+    };
+    // Lowering quotes nearly all of the source. So its steps come last, except for someone who is among them.
+    let is_among_them = stepper.is_lowering() && stepper.cursor.index() > 0;
+    let first = if is_among_them { 0 } else { recorder::first_after_lowering(recording) };
+    next(&mut |index| index >= first && says_it(index))
+        .or_else(|| on_lines(&has_it))
+        .or_else(|| next(&mut |index| index < first && says_it(index)))
 }

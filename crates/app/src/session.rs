@@ -69,12 +69,12 @@ impl Session {
     }
 
     fn is_at_overview(&self) -> bool {
-        self.has_overview && self.stepper.starts_bare
+        self.has_overview && self.stepper.bare_event.is_some()
     }
 
     fn show_overview(&mut self, is_shown: bool) {
         let stepper = &mut self.stepper;
-        (stepper.starts_bare, stepper.selection) = (is_shown, Selection::default());
+        (stepper.bare_event, stepper.selection) = (is_shown.then_some(0), Selection::default());
         stepper.main = if is_shown { Main::Source } else { Main::Code };
         (stepper.browsing.row, stepper.browsing.top) = (None, None);
     }

@@ -1,5 +1,6 @@
 //! What is on the screen, as plain data. A renderer decides where each part goes, and what it looks like.
 
+pub use phistep_steps::pane::source::SourceRange;
 use phistep_steps::pane::{Pane, Room, Row, Span};
 use serde::Serialize;
 
@@ -53,13 +54,6 @@ pub struct Step {
     pub selected_line: Option<usize>,
     /// What happened at this step, and why, as one or two paragraphs.
     pub sentence: Vec<Row>,
-}
-
-/// A part of a line. Lines are counted from 1, and characters from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct SourceRange {
-    pub line: usize,
-    pub columns: (usize, usize),
 }
 
 #[derive(Debug, PartialEq, Serialize)]

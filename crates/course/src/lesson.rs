@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use phistep_driver::host::Host;
-use phistep_driver::options;
+use phistep_driver::{options, recorder};
 use phistep_ir::{Source, Spot, printable};
 use phistep_steps::{Cursor, Recording, Settings};
 use serde::Deserialize;
@@ -269,6 +269,10 @@ impl Page {
         Ok(match &self.task {
             Some(Task::Predict(predict)) => {
                 let mut question = predict.question(recording, &self.input)?;
+                if question.through == 0 {
+                    // The question is about no step in particular.
+                    question.stands_at = recorder::first_after_lowering(recording);
+                }
                 question.stands_at = at.unwrap_or(question.stands_at);
                 question.through = question.through.max(question.stands_at);
                 Some(Dialogue::predicting(recording, question))

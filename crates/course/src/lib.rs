@@ -58,7 +58,7 @@ pub fn record(
         })
     };
     let module = phistep_driver::front_end(source, language, settings, &compiler)?;
-    Ok(recorder::record(module, source.clone(), settings.clone(), recorder::Options::default()))
+    Ok(recorder::record(module, source.clone(), settings.clone(), recorder::Options::whole()))
 }
 
 fn language_of(source: &Source) -> Language {

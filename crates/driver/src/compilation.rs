@@ -62,6 +62,7 @@ impl<'a> Compilation<'a> {
         }
         let is_due = match next.row.when {
             When::Always | When::Asked(_) => true,
+            When::InFrontEnd => false,
             When::If(holds) => holds(self),
         };
         if is_due && !next.is_skipped(self.context.settings) {

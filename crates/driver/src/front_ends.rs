@@ -3,7 +3,7 @@
 use phistep_analysis::{unset, verify};
 use phistep_frontend::{bril, imported, rung};
 use phistep_ir::{Diagnostic, Language, Module, Source, reader};
-use phistep_steps::Settings;
+use phistep_steps::{Log, Settings};
 
 /// Runs the language's front end, which produces the stage `lowered`.
 pub fn front_end(
@@ -17,7 +17,7 @@ pub fn front_end(
         module
     };
     let read = match language {
-        Language::Rung => return rung::compile(source).map(written_in),
+        Language::Rung => return rung::compile(source, &mut Log::default()),
         Language::Bril => bril::compile(source, bril::Rigour::Plain),
         Language::Ll => reader::read_translated(source, &settings.target, None),
         Language::C | Language::Cpp | Language::Rust => {

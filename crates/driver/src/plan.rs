@@ -18,7 +18,7 @@ pub struct Planned {
 pub fn plan(settings: &Settings) -> Vec<Planned> {
     let is_wanted = |row: &Row| match row.when {
         When::Asked(is_asked) => is_asked(settings),
-        When::Always | When::If(_) => row.level <= settings.level,
+        When::Always | When::InFrontEnd | When::If(_) => row.level <= settings.level,
     };
     let mut rows: Vec<Row> = ROWS.iter().copied().filter(is_wanted).collect();
     if let Some(passes) = &settings.passes {

@@ -1,5 +1,6 @@
 //! The table of passes. The commands, the flags, the stepper and the tests all use this one table.
 
+use phistep_frontend::rung::lower;
 use phistep_passes::*;
 use phistep_steps::Pass;
 use phistep_steps::settings::{Level, Settings};
@@ -12,6 +13,7 @@ use crate::Compilation;
 pub static ROWS: &[Row] = {
     use {Level::*, Stage::*, When::*};
     &[
+        row(Lowered,    O0, InFrontEnd, &lower::PASS),
         row(Lowered,    O0, Asked(|it| it.analysis.is_some()), &dataflow::PASS),
         row(Ssa,        O0, Asked(|it| it.lazy_code_motion), &lazy_code_motion::PASS),
         row(Ssa,        O1, Always, &mem2reg::PASS),
@@ -102,6 +104,8 @@ pub struct Row {
 #[derive(Clone, Copy)]
 pub enum When {
     Always,
+    /// The front end has run the pass already. The row gives it its name and its place.
+    InFrontEnd,
     /// The row is in the plan only if a flag asks for it.
     Asked(fn(&Settings) -> bool),
     /// The row runs only if this condition holds when its turn comes.

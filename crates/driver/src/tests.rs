@@ -23,14 +23,14 @@ fn the_rows_are_in_the_order_of_their_stages_and_a_name_means_one_pass() {
 #[test]
 fn runs_are_numbered_as_they_come() {
     let back_end = "constant-tests codegen line-tables registers";
-    assert_eq!(names("-O0"), back_end);
+    assert_eq!(names("-O0"), format!("lower {back_end}"));
     assert_eq!(
         names("-O0 --passes cold,sccp,cold,cold"),
-        format!("cold predicates sccp rewrite cold#2 cold#3 {back_end}")
+        format!("lower cold predicates sccp rewrite cold#2 cold#3 {back_end}")
     );
     assert_eq!(
         names("--passes sccp,sccp,sccp --skip sccp,sccp#3,predicates#4"),
-        format!("mem2reg predicates#2 sccp#2 rewrite#2 sccp#4 rewrite#4 {back_end}")
+        format!("lower mem2reg predicates#2 sccp#2 rewrite#2 sccp#4 rewrite#4 {back_end}")
     );
     assert!(!names("--no-predicates --passes sccp,sccp").contains("predicates"));
 }
@@ -61,7 +61,7 @@ fn a_pass_that_breaks_the_ir_is_named() {
 
     let source = testing::file("samples/sieve.rung");
     let settings = Settings { verify_each: true, ..Settings::classroom() };
-    let module = rung::compile(&source).unwrap();
+    let module = rung::compile(&source, &mut Log::default()).unwrap();
     let mut compilation = Compilation::new(module, &source, &settings, Log::default());
     compilation.plan[0].row = row(Stage::Ssa, Level::O1, When::Always, &BROKEN);
     compilation.plan[0].run = Run::from(&BROKEN);

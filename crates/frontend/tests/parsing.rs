@@ -31,7 +31,7 @@ fn a_mistake_deep_inside_is_found_at_once() {
     pest::set_call_limit(std::num::NonZero::new(1_000_000));
     for opener in openers {
         let text = format!("fn main() {{ {} 1 ?", format!("{opener} ").repeat(60));
-        let mistakes = compile(&Source::new("deep", text)).err().unwrap();
+        let mistakes = compile(&Source::new("deep", text), &mut Default::default()).err().unwrap();
         assert!(mistakes[0].message.contains("`?`"), "{opener}: {}", mistakes[0].message);
     }
 }

@@ -172,6 +172,20 @@ impl Module {
         self.layout.insts[block].last.expect("a finished block ends in a terminator")
     }
 
+    /// Like `terminator`, for a block that lowering may not have finished.
+    pub fn terminator_if_any(&self, block: Block) -> Option<Inst> {
+        self.layout.insts[block].last.filter(|&last| self[last].is_terminator())
+    }
+
+    /// Whether each block has a terminator, and each of their targets is in the function. Only lowering leaves a
+    /// function in any other state between two steps.
+    pub fn is_finished(&self, func: Func) -> bool {
+        self.blocks(func).all(|block| {
+            let targets = self.terminator_if_any(block).map(|last| &self[last].blocks);
+            targets.is_some_and(|targets| targets.iter().all(|&it| self.contains_block(it)))
+        })
+    }
+
     /// One entry for each edge, so a block may appear twice.
     #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {

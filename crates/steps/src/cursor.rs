@@ -1,7 +1,7 @@
 //! A position in a recording, with the state there.
 //!
 //! The state after an event is rebuilt by replay: the events and their edits are applied to the module that the
-//! front end produced. A cursor moves backwards by starting again from a *checkpoint*, which is a copy of the state
+//! recording starts from. A cursor moves backwards by starting again from a *checkpoint*, which is a copy of the state
 //! that some cursor saved earlier.
 
 use phistep_ir::printer::Detail;

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ops::Deref;
 
-use phistep_ir::Spot;
+use phistep_ir::{Span, Spot};
 
 use crate::words::Words;
 use crate::{Run, State, Turn};
@@ -12,6 +12,11 @@ use crate::{Run, State, Turn};
 pub trait Narrated: Any + Kind {
     /// The part of the IR that the event is about, given the state after it. `None` means the whole module.
     fn focus(&self, state: &State) -> Option<Spot>;
+
+    /// The piece of the source that the event is about, if that is not simply the one that its focus comes from.
+    fn origin(&self) -> Option<Span> {
+        None
+    }
 
     /// What happened and why, in a sentence or two.
     fn tell(&self, words: &Words<'_>) -> String;

@@ -1,4 +1,4 @@
-//! A recorded compilation: the module that the front end produced, and every event and edit since.
+//! A recorded compilation: the module that it started from, and every event and edit since.
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
@@ -16,6 +16,8 @@ pub struct Recording {
     pub settings: Settings,
     /// The module as the front end produced it.
     pub lowered: Module,
+    /// The module before the first event. It is empty if lowering was recorded, and otherwise the same as `lowered`.
+    start: Module,
     record: Record,
     /// Each run of a pass, with its events.
     pub runs: Vec<(Run, Range<usize>)>,
@@ -33,7 +35,18 @@ pub struct Recording {
 struct Foci(Vec<(Option<Spot>, Option<Func>)>);
 
 impl Recording {
-    pub fn new(source: Source, settings: Settings, lowered: Module, mut log: Log) -> Recording {
+    pub fn new(source: Source, settings: Settings, lowered: Module, log: Log) -> Recording {
+        Recording::starting_from(lowered.clone(), source, settings, lowered, log)
+    }
+
+    /// A recording whose first events lead from `start` to `lowered`.
+    pub fn starting_from(
+        start: Module,
+        source: Source,
+        settings: Settings,
+        lowered: Module,
+        mut log: Log,
+    ) -> Recording {
         let warnings = std::mem::take(&mut log.warnings);
         let record = log.into_record();
         let mut runs: Vec<(Run, Range<usize>)> = Vec::new();
@@ -45,12 +58,13 @@ impl Recording {
                 events.end = index + 1;
             }
         }
-        let mut first = State::new(lowered.clone(), runs[0].0);
+        let mut first = State::new(start.clone(), runs[0].0);
         first.apply(&record.events[0], record.edits(0));
         Recording {
             source,
             settings,
             lowered,
+            start,
             record,
             cut_short: None,
             warnings,
@@ -68,7 +82,7 @@ impl Recording {
 
     /// Replays all the events, and calls `look` with the index of each and the state after it.
     pub fn replay(&self, mut look: impl FnMut(usize, &State)) {
-        let mut state = State::new(self.lowered.clone(), self.runs[0].0);
+        let mut state = State::new(self.start.clone(), self.runs[0].0);
         for (index, event) in self.events().iter().enumerate() {
             state.apply(event, self.edits(index));
             look(index, &state);

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use phistep_analysis::Cells;
-use phistep_ir::{Edit, Func, Module, Spot};
+use phistep_ir::{Edit, Func, Module, Span, Spot};
 
 use crate::{Event, Run, TypeMap};
 
@@ -16,6 +16,8 @@ pub struct State {
     removals: Vec<Edit>,
     pub run: Run,
     pub focus: Option<Spot>,
+    /// The piece of the source that the last event is about.
+    pub origin: Option<Span>,
     /// The function of the latest event that had one.
     pub func: Option<Func>,
     /// Each pass's working data, such as a worklist. Checkpoints share the data that has not changed between them.
@@ -26,7 +28,8 @@ impl State {
     /// The state before the first event, which begins `run`.
     pub fn new(module: Module, run: Run) -> State {
         let func = module.definitions().next();
-        State { module, removals: Vec::new(), run, focus: None, func, data: TypeMap::default() }
+        let (removals, data) = Default::default();
+        State { module, removals, run, focus: None, origin: None, func, data }
     }
 
     pub fn apply(&mut self, event: &Event, edits: &[Edit]) {
@@ -47,6 +50,7 @@ impl State {
         }
         event.replay(self);
         self.focus = event.focus(self);
+        self.origin = event.origin().or_else(|| Some(self.focus?.span(&self.module)));
         let is_defined = |&func: &Func| self.module.is_defined(func);
         let in_focus = self.focus.and_then(|spot| spot.function(&self.module));
         let latest = in_focus.filter(is_defined).or(self.func.filter(is_defined));

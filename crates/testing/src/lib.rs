@@ -21,7 +21,7 @@ pub fn record_with(source: Source, flags: &str) -> Rc<Recording> {
             .unwrap();
     let lowered =
         phistep_driver::front_end(&source, language, &settings, &|_| unreachable!("it is not C"));
-    recorder::record(lowered.unwrap(), source, settings, recorder::Options::default())
+    recorder::record(lowered.unwrap(), source, settings, recorder::Options::whole())
 }
 
 /// Each classical analysis, lazy code motion and the textbook's SSA, on a program in each language.

@@ -248,7 +248,7 @@ fn a_lesson_says_what_is_still_open_and_a_quiz_what_was_wrong() {
     assert!(study.is_done());
 
     let recording = testing::record(testing::file("samples/phis.rung"));
-    let mut quiz = Quiz::new(Session::new(&recording, 0));
+    let mut quiz = Quiz::new(Session::new(&recording, recording.runs[1].1.start));
     shown(&mut quiz, "\nentry\n?", (80, 24));
     assert!(
         quiz.summary().starts_with("0 of 1 right") && quiz.summary().contains("You said entry.")

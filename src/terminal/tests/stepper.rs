@@ -38,6 +38,8 @@ fn at(recording: &Rc<Recording>, words: &str) -> Session {
 #[test]
 fn screens() {
     let shots = [
+        ("lower", "phis", "needs three basic blocks", ""),
+        ("lower-graph", "bounds", "A bounds check compares", "v"),
         ("mem2reg", "phis", "gets %n.next as", ""),
         ("predicates", "predicates", "%x.1 is made", ""),
         ("sccp", "widening", "%i is extended from 0 to", ""),
@@ -157,7 +159,7 @@ fn no_keys_at_any_size_crash_it() {
 #[test]
 fn keys_move_as_the_help_says() {
     let recording = testing::record(testing::file("samples/constants.rung"));
-    let (last, solver) = (recording.events().len() - 1, recording.runs[2].1.start);
+    let (last, solver) = (recording.events().len() - 1, recording.runs[3].1.start);
     let mut app = Session::new(&recording, 0);
     // The solver's first changes are marking @main's entry and, after the walk begins, %answer.
     let moves = [
@@ -165,7 +167,7 @@ fn keys_move_as_the_help_says() {
         ("l l", 3),
         ("G", last),
         ("l", last),
-        ("g]]", solver),
+        ("g]]]", solver),
         ("n", solver + 1),
         ("n", solver + 3),
         ("N", solver + 1),
@@ -263,9 +265,9 @@ fn a_program_opens_on_its_source_and_says_where_to_look() {
     assert!(line.contains("made 2 clones"), "{line}");
     assert!(press(&mut app, "jj?\x1b").contains("Where to look"));
     assert!(press(&mut app, &line.trim()[..1]).contains("[specialize]"));
-    assert!(press(&mut app, "g").contains("alloca") && app.stepper.cursor.index() == 0);
+    assert!(press(&mut app, "g").contains("Syntax tree") && app.stepper.cursor.index() == 0);
     assert_eq!(press(&mut app, "h"), first);
-    assert!(press(&mut app, "l").contains("alloca") && app.stepper.cursor.index() == 0);
+    assert!(press(&mut app, "l").contains("Syntax tree") && app.stepper.cursor.index() == 0);
     assert!(press(&mut app, "hG").contains("┌ Assembly"));
 }
 
@@ -391,7 +393,7 @@ fn the_level_and_the_order_of_passes_are_tuned() {
     assert!(press(&mut app, &"-".repeat(20)).contains("none; + adds one"));
     assert_eq!(runs(&app), "rewrite codegen registers");
     assert!(press(&mut app, "r\x1b\x1btOh").contains("and it was"));
-    assert_eq!(app.stepper.cursor.recording().runs.len(), 2);
+    assert_eq!(app.stepper.cursor.recording().runs.len(), 3);
     let shown = press(&mut app, "\x1bjw");
     assert!(shown.contains("switched off by -O0"), "{shown}");
 }

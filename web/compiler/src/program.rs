@@ -54,7 +54,7 @@ pub fn record(source: &Source, settings: &Settings) -> Result<Rc<Recording>, Vec
     };
     let module = phistep_driver::front_end(source, language, settings, &compiler)?;
     let progress = |pass, steps| report_progress(&format!("Recording {pass}, after {steps} steps"));
-    let options = recorder::Options { progress: Some(&progress), ..Default::default() };
+    let options = recorder::Options { progress: Some(&progress), ..recorder::Options::whole() };
     let recording = recorder::record(module, source.clone(), settings.clone(), options);
     match recording.refusal() {
         Some(refusal) => Err(vec![refusal.clone()]),

@@ -6,14 +6,14 @@ mod quiz;
 mod study;
 
 use phistep_course::{Emphasis, Paragraph};
-use phistep_steps::pane::{Role, Room, Row, Scene, Span};
+use phistep_steps::pane::{Role, Room, Row, Scene, Span, source};
 
 pub use self::evidence::Evidence;
 pub(crate) use self::evidence::spots_named;
 pub use self::quiz::Quiz;
 pub use self::study::Study;
 use crate::view::{Arrangement, LessonText, Offer, SentenceNeed};
-use crate::{Main, Session, View, glossary, panes};
+use crate::{Main, Session, View, glossary};
 
 /// The stepper's view, with a lesson's text and its key hints.
 pub(crate) fn with_text(
@@ -30,7 +30,7 @@ pub(crate) fn with_text(
         stepper.main == Main::Source || stepper.arrangement(own_room) == Arrangement::WithSource;
     if LessonText::is_beside(room) && !shows_source {
         let scene = Scene { looking: None, ..stepper.scene(own_room) };
-        text.source = Some(panes::source(&scene, 0, &stepper.debugger));
+        text.source = Some(source::pane(&scene, 0));
     }
     View { lesson: Some(text), offers, ..session.view_of_step(own_room) }
 }

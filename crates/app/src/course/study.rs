@@ -9,6 +9,7 @@ use phistep_course::{
 };
 use phistep_driver::host::Host;
 use phistep_driver::options::{KNOBS, Knob};
+use phistep_driver::recorder;
 use phistep_ir::{Source, Spot, count, series};
 use phistep_steps::pane::{Role, Room, Row};
 use phistep_steps::{Recording, Settings};
@@ -150,8 +151,11 @@ impl<'a> Study<'a> {
             && self.session.stepper.main != Main::Source
             && !next.program.name().ends_with(".ll")
         {
-            self.session = Session::new(self.session.stepper.cursor.recording(), 0);
-            (self.session.stepper.main, self.session.stepper.starts_bare) = (Main::Source, true);
+            let recording = self.session.stepper.cursor.recording();
+            let first = recorder::first_after_lowering(recording);
+            self.session = Session::new(recording, first);
+            (self.session.stepper.main, self.session.stepper.bare_event) =
+                (Main::Source, Some(first));
             self.activity = Activity::ShowingProgram;
         }
     }
@@ -274,12 +278,14 @@ fn open<'a>(
     let at_page = |why: String| page.locate(&why);
     let given = page.record().map_err(at_page)?;
     let event = page.event(&given).map_err(at_page)?;
-    let mut session = Session::new(&given, event.unwrap_or(0));
+    // A page that names no step has the whole IR, so that it can select a value.
+    let first = recorder::first_after_lowering(&given);
+    let mut session = Session::new(&given, event.unwrap_or(first));
     let dialogue = page.dialogue(&given).map_err(at_page)?;
-    if event.is_none() && dialogue.as_ref().is_none_or(|it| it.cursor().index() == 0) {
+    if event.is_none() && dialogue.as_ref().is_none_or(|it| it.cursor().index() == first) {
         session.stepper.main = Main::Source;
     }
-    session.stepper.starts_bare = true;
+    session.stepper.bare_event = Some(first);
     session.page_text = Vec::from_iter(page.text.iter().map(|it| it.text.as_str())).join(" ");
     let spots = page.selection(&session.stepper.cursor).map_err(at_page)?;
     spots.into_iter().for_each(|spot| session.stepper.show_spot(spot));

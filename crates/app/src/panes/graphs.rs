@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use phistep_analysis::{Cfg, Dominators};
 use phistep_ir::printer::{Notes, commas};
-use phistep_ir::{Block, Func, Inst, Spot, Value};
+use phistep_ir::{Block, Func, Inst, Module, Spot, Value};
 use phistep_steps::CodeForm;
 use phistep_steps::pane::{Edge, Pane, Role, Row, Scene, Shape, TreeNode, dominator_tree, tree};
 use rustc_hash::FxHashMap;
@@ -15,6 +15,10 @@ pub fn control_flow(scene: &Scene<'_>, func: Func) -> Pane {
     let (mut rows, mut edges) = (Vec::new(), Vec::new());
     for (from, (block, successors)) in nodes.into_iter().enumerate() {
         let spot = Spot::Block(block);
+        if !scene.module.contains_block(block) {
+            rows.push(Row::new(scene.words.label(block)).with_role(Role::Aside));
+            continue;
+        }
         let row = Row::new(scene.words.label(block))
             .with_note(scene.fact(spot))
             .with_role(if scene.is_unreached(spot) { Role::Aside } else { Role::Plain })
@@ -42,10 +46,26 @@ fn nodes(scene: &Scene<'_>, func: Func) -> Vec<(Block, IndexSet<Block>)> {
     if !module.is_defined(func) {
         return Vec::new();
     }
+    if !module.is_finished(func) {
+        return nodes_so_far(&module, func);
+    }
     let cfg = Cfg::new(&module, func);
     let unreachable = module.blocks(func).filter(|&block| !cfg.is_reachable(block));
     let blocks = unreachable.chain(cfg.reverse_postorder.iter().copied());
     blocks.map(|block| (block, module.successors(block).iter().copied().collect())).collect()
+}
+
+/// The blocks of a function that is being lowered, followed by the empty blocks that they lead to.
+fn nodes_so_far(module: &Module, func: Func) -> Vec<(Block, IndexSet<Block>)> {
+    let (mut nodes, mut empty) = (Vec::new(), IndexSet::new());
+    for block in module.blocks(func) {
+        let last = module.terminator_if_any(block);
+        let successors = IndexSet::from_iter(last.iter().flat_map(|&it| module[it].blocks.clone()));
+        empty.extend(successors.iter().filter(|&&it| !module.contains_block(it)));
+        nodes.push((block, successors));
+    }
+    nodes.extend(empty.into_iter().map(|block| (block, IndexSet::new())));
+    nodes
 }
 
 fn current_block(scene: &Scene<'_>) -> Option<Block> {
@@ -54,7 +74,7 @@ fn current_block(scene: &Scene<'_>) -> Option<Block> {
 
 pub fn dominators(scene: &Scene<'_>, func: Func) -> Pane {
     let (module, mut nodes) = (scene.state.settled(), Vec::new());
-    if module.is_defined(func) {
+    if module.is_defined(func) && module.is_finished(func) {
         nodes = tree(&Dominators::new(&Cfg::new(&module, func))).into_vec();
     }
     if let CodeForm::Statements(flow) = scene.state.run.pass.code_form {
@@ -68,6 +88,7 @@ pub fn dominators(scene: &Scene<'_>, func: Func) -> Pane {
     let title = format!("Dominator tree of {}", scene.words.name(func));
     let note = |node: &TreeNode| scene.fact(Spot::Block(node.block)).text;
     dominator_tree(scene, &title, &nodes, current_block(scene), note)
+        .or_else("the function is not complete")
 }
 
 /// The call graph: each function, followed by its calls within the program.

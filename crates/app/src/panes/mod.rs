@@ -1,14 +1,12 @@
 //! The panes that belong to no pass.
 
 mod graphs;
-mod source;
 
 use phistep_ir::{Spot, Type};
 use phistep_steps::pane::{Pane, Role, Row, Scene};
 use phistep_steps::{CodeForm, Pass};
 
 pub use self::graphs::{calls, control_flow, dominators};
-pub use self::source::{source, source_line, step_origin};
 
 const HISTORY_LENGTH: usize = 5;
 

@@ -8,6 +8,7 @@ mod view;
 
 use std::rc::Rc;
 
+use phistep_driver::recorder;
 use phistep_explain::report::Remark;
 use phistep_ir::{Func, Spot};
 use phistep_steps::pane::Selection;
@@ -27,8 +28,8 @@ pub struct Stepper {
     pub selection: Selection,
     pub(crate) browsing: Browsing,
     pub main: Main,
-    /// Whether the first step shows only the program, without the first pass's empty panes.
-    pub(crate) starts_bare: bool,
+    /// An event at which only the program is shown, without the panes of the pass that begins there.
+    pub(crate) bare_event: Option<usize>,
 }
 
 /// The question that a lesson or the quiz is asking. Every field is empty if there is none.
@@ -73,7 +74,7 @@ impl Stepper {
             selection: Selection::default(),
             browsing: Browsing::default(),
             main: Main::default(),
-            starts_bare: false,
+            bare_event: None,
         }
     }
 
@@ -86,7 +87,11 @@ impl Stepper {
     }
 
     pub fn is_bare(&self) -> bool {
-        self.starts_bare && self.cursor.index() == 0
+        self.bare_event == Some(self.cursor.index())
+    }
+
+    pub fn is_lowering(&self) -> bool {
+        self.cursor.index() < recorder::first_after_lowering(self.cursor.recording())
     }
 
     /// Returns whether a question is open, which later steps would answer. If so, tells the student.

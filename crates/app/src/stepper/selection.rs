@@ -18,6 +18,19 @@ impl Stepper {
         self.browsing = Browsing { func: self.browsing.func, ..Browsing::default() };
     }
 
+    /// Lists a function. If it has not been lowered yet, this goes to the step at which it is.
+    pub fn show_function(&mut self, func: Func) {
+        if self.is_lowering() {
+            let foci = self.cursor.recording().foci();
+            let first = foci.iter().position(|&(_, about)| about == Some(func));
+            self.seek(first.unwrap_or(0).max(self.cursor.index()));
+        }
+        // An open question may have kept the stepper from going that far.
+        if self.cursor.state().module.definitions().any(|other| other == func) {
+            self.browsing = Browsing { func: Some(func), ..Browsing::default() };
+        }
+    }
+
     /// The selection or, failing that, what the step is about.
     pub fn subject(&self) -> Option<Spot> {
         self.selection.spot.or(self.subject_of_step())

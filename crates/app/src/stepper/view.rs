@@ -2,7 +2,7 @@
 
 use phistep_ir::{Func, Spot, count};
 use phistep_passes::sccp::{self, Solving};
-use phistep_steps::pane::{Looking, Pane, Room, Row, Scene, listing};
+use phistep_steps::pane::{Looking, Pane, Room, Row, Scene, listing, source};
 use phistep_steps::settings::name_of;
 use phistep_steps::words::capitalized;
 use phistep_steps::{Run, Scope};
@@ -47,7 +47,7 @@ impl Stepper {
             is_playing: false,
             main: self.main,
             views: Main::all(scene.state.run.pass),
-            origin: panes::step_origin(&scene),
+            origin: source::range(&scene.recording.source, scene.state.origin),
             selected_line: self.selection.line,
             passes: listed.map(link).collect(),
             position: format!(
@@ -60,7 +60,7 @@ impl Stepper {
             focused: self.browsing.pane,
             history: (room.rows >= ROWS_FOR_HISTORY && self.cursor.index() > 0)
                 .then(|| panes::history(&scene)),
-            source_line: panes::source_line(&scene),
+            source_line: source::line(&scene.recording.source, source::origin(&scene)),
             sentence: sentence
                 .lines()
                 .map(|it| glossary::with_links(Row::new(it).wrapped(0)))
@@ -70,6 +70,8 @@ impl Stepper {
 
     pub fn scene(&self, room: Room) -> Scene<'_> {
         let spot = |it: &Breakpoint| if let Breakpoint::At(spot) = *it { Some(spot) } else { None };
+        let line =
+            |it: &Breakpoint| if let Breakpoint::Line(line) = *it { Some(line) } else { None };
         let asked =
             self.question.event.filter(|_| self.question.last_allowed == Some(self.cursor.index()));
         let row = self.browsing.top.or(self.browsing.row);
@@ -77,6 +79,7 @@ impl Stepper {
             func: self.browsing.func.or_else(|| self.own_function()).or(self.cursor.state().func),
             selection: self.selection,
             breakpoints: self.debugger.breakpoints.iter().filter_map(spot).collect(),
+            lines_with_breakpoints: self.debugger.breakpoints.iter().filter_map(line).collect(),
             looking: row.map(|row| Looking { pane: self.browsing.pane, row }),
             asked: asked.map(|index| &self.cursor.recording().events()[index]),
             numbered: &self.question.numbered,
@@ -146,7 +149,7 @@ impl Stepper {
             (Main::Graph, Some(func)) => panes[0] = panes::control_flow(scene, func),
             (Main::Dominators, Some(func)) => panes[0] = panes::dominators(scene, func),
             (Main::Calls, _) => panes[0] = panes::calls(scene),
-            (Main::Source, _) => panes[0] = panes::source(scene, 0, &self.debugger),
+            (Main::Source, _) => panes[0] = source::pane(scene, 0),
             _ => {}
         }
         let beside = panes.split_off(1);
@@ -158,7 +161,7 @@ impl Stepper {
             panes.truncate(1);
         }
         if self.arrangement(scene.room) == Arrangement::WithSource {
-            panes.push(panes::source(scene, panes.len(), &self.debugger));
+            panes.push(source::pane(scene, panes.len()));
         }
         panes
     }

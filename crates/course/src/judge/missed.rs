@@ -65,7 +65,7 @@ impl Search<'_> {
         let settings =
             options::with_flags(&Settings::classroom(), flags).expect("the flags are our own");
         let Version { module, source, .. } = self.after;
-        recorder::record(module.clone(), source.clone(), settings, recorder::Options::default())
+        recorder::record(module.clone(), source.clone(), settings, recorder::Options::whole())
     }
 
     /// Finds dead assignments by liveness analysis. SSA form has no assignments, so the passes never see them.

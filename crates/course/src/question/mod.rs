@@ -1,5 +1,6 @@
 //! Questions about what the compiler does next, made from the event that answers them.
 
+mod lowering;
 mod mistakes;
 mod registers;
 mod renaming;
@@ -54,6 +55,7 @@ impl Question {
             event if let Some(event) = event.downcast() => of_renaming(cursor, event),
             event if let Some(event) = event.downcast() => of_clone(cursor, event),
             event if let Some(event) = event.downcast() => registers::of_colouring(cursor, event),
+            event if let Some(event) = event.downcast() => lowering::of_lowering(cursor, event),
             other => of_inlining(cursor, other.downcast()?),
         }
     }

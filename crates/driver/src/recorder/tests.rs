@@ -1,7 +1,10 @@
 //! Tests that a recording matches the real compilation, and that a cursor's state does not depend on its route.
 
+use std::collections::BTreeSet;
+
 use phistep_analysis::Cell;
-use phistep_ir::{Module, Value, printer};
+use phistep_frontend::rung::{self, lower};
+use phistep_ir::{Edit, Module, Value, printer};
 use phistep_passes::dataflow::Flowing;
 use phistep_passes::mem2reg::Promotion;
 use phistep_passes::predicates::Renaming;
@@ -65,6 +68,39 @@ fn replaying_a_recording_gives_what_an_unrecorded_run_gives() {
             Some(plain.assembly()),
             "{name}"
         );
+    }
+}
+
+#[test]
+fn the_steps_of_lowering_build_the_stage_lowered() {
+    let is_rung = |name: &str| !name.ends_with(".ll") && !name.ends_with(".bril");
+    let mut kinds = BTreeSet::new();
+    for source in testing::programs(300).filter(|it| is_rung(it.name())) {
+        let wanted = printed(&rung::compile(&source, &mut Log::default()).unwrap());
+        let recording = testing::record_with(source, "-O0");
+        let (name, events) = (recording.source.name(), recording.events_of(&lower::PASS).unwrap());
+        let mut cursor = Cursor::new(&recording);
+        assert_eq!((events.start, cursor.state().module.definitions().count()), (0, 0), "{name}");
+        for index in events.clone() {
+            let step = &cursor.at(index).event().downcast::<lower::Event>().unwrap().step;
+            // A step that adds instructions is about one of them, so none is added without a word.
+            let mut added = Vec::new();
+            for edit in recording.edits(index) {
+                if let Edit::Insert(inst, ..) = edit {
+                    added.push(*inst);
+                }
+            }
+            let is_explained = step.inst().map_or(added.is_empty(), |inst| added.contains(&inst));
+            assert!(is_explained, "{name}: {}", cursor.line_of_trace());
+            kinds.insert(cursor.event().kind());
+        }
+        assert_eq!(printed(&cursor.state().module), wanted, "{name}");
+        assert!(cursor.state().get::<lower::Progress>().waiting.is_empty(), "{name}");
+    }
+    for kind in
+        ["slot", "blocks", "branch", "switch", "check", "no-check", "unreachable", "increment"]
+    {
+        assert!(kinds.contains(kind), "no step is a `{kind}`");
     }
 }
 

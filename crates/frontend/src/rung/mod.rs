@@ -3,16 +3,18 @@
 
 mod ast;
 mod checker;
-mod lower;
+pub mod lower;
 mod outline;
 mod parser;
 mod typed;
 
 use phistep_ir::{Diagnostic, Module, Source};
+use phistep_steps::Log;
 
-pub fn compile(source: &Source) -> Result<Module, Vec<Diagnostic>> {
+/// The steps of lowering are reported to `log`.
+pub fn compile(source: &Source, log: &mut Log) -> Result<Module, Vec<Diagnostic>> {
     let declarations = parser::parse(source.text()).map_err(|mistake| vec![mistake])?;
-    Ok(lower::lower(&checker::check(&declarations)?, source))
+    Ok(lower::lower(&checker::check(&declarations)?, source, log))
 }
 
 /// Warnings about code that compiles, but is almost certainly not what was meant.

@@ -60,7 +60,9 @@ pub fn dot(module: &Module, step: Option<&dyn Notes>) -> String {
             }
             let look = if notes.is_live(block) { "" } else { UNREACHED };
             _ = writeln!(text, "    {} [label=\"{}\"{look}]", node(block), escaped(lines));
-            let data = &module[module.terminator(block)];
+            let Some(data) = module.terminator_if_any(block).map(|last| &module[last]) else {
+                continue;
+            };
             for (position, &target) in data.blocks.iter().enumerate() {
                 let label = match (&data.op, position) {
                     (Op::Branch, _) => (position == 0).to_string(),

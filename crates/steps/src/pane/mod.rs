@@ -5,6 +5,7 @@
 pub mod listing;
 mod row;
 mod scene;
+pub mod source;
 mod tree;
 
 use std::ops::Range;

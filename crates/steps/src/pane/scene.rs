@@ -20,6 +20,7 @@ pub struct Scene<'a> {
     pub func: Option<Func>,
     pub selection: Selection,
     pub breakpoints: Vec<Spot>,
+    pub lines_with_breakpoints: Vec<usize>,
     pub looking: Option<Looking>,
     pub room: Room,
     /// The event that the current question is about. The panes must not reveal the answer.
@@ -51,6 +52,13 @@ pub struct Looking {
     pub row: usize,
 }
 
+impl Looking {
+    /// The row that the user has scrolled to, if it is in this pane.
+    pub fn row_in(looking: Option<Looking>, pane: usize) -> Option<usize> {
+        looking.filter(|it| it.pane == pane).map(|it| it.row)
+    }
+}
+
 /// What a solver knows about the code. The listing and the graphs show it.
 pub trait Facts: Sync {
     /// What is known of a value, a block or a branch.
@@ -74,6 +82,15 @@ impl Room {
         Room { columns, rows, reach: if rows > 100 { rows } else { 100 } }
     }
 
+    /// The rows of a pane that are worth building: all of a short pane, or those near the `centre` of a long one.
+    pub fn window(self, centre: Option<usize>, total: usize) -> Range<usize> {
+        if total <= 4 * self.reach {
+            return 0..total;
+        }
+        let centre = centre.unwrap_or(0).min(total);
+        centre.saturating_sub(self.reach)..total.min(centre + self.reach)
+    }
+
     /// Whether a third pane fits beside the others.
     pub fn is_wide(self) -> bool {
         self.columns >= 130
@@ -93,6 +110,7 @@ impl<'a> Scene<'a> {
             func: state.func,
             selection: Selection::default(),
             breakpoints: Vec::new(),
+            lines_with_breakpoints: Vec::new(),
             looking: None,
             room,
             asked: None,
@@ -104,16 +122,9 @@ impl<'a> Scene<'a> {
         self.recording.source.line_of(spot.span(self.module))
     }
 
-    /// The rows of a pane that are worth building: all of a short pane, or those near the visible part of a long
-    /// one.
+    /// The rows of the pane with this number that are worth building.
     pub fn window(&self, pane: usize, anchor: Option<usize>, total: usize) -> Range<usize> {
-        let reach = self.room.reach;
-        if total <= 4 * reach {
-            return 0..total;
-        }
-        let scrolled_to = self.looking.filter(|it| it.pane == pane).map(|it| it.row);
-        let centre = scrolled_to.or(anchor).unwrap_or(0).min(total);
-        centre.saturating_sub(reach)..total.min(centre + reach)
+        self.room.window(Looking::row_in(self.looking, pane).or(anchor), total)
     }
 
     /// The part of the IR to highlight. While a question is open, that is its subject, and not the step's focus.

@@ -1,9 +1,10 @@
 //! Calls: of the program's functions, of the built-in ones, and of traps.
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::{Attributes, Block, Call, Func, Op, Signature, Span, Value};
+use phistep_ir::{Attributes, Call, Func, Op, Signature, Span, Value};
 
 use super::builder::{Builder, Lowered};
+use super::events::{Construct, Step};
 use crate::rung::ast::Builtin;
 use crate::rung::typed::{Expr, Passing, Ty};
 
@@ -34,7 +35,9 @@ impl Builder<'_, '_> {
         }
         let (signature, attributes) = self.shared.convention(ty);
         operands.push(target);
-        Ok(self.emit_call(signature, attributes, operands, name.unwrap_or("call"), span))
+        let result = self.emit_call(signature, attributes, operands, name.unwrap_or("call"), span);
+        self.note_latest(Step::Call, span);
+        Ok(result)
     }
 
     fn emit_call(
@@ -88,7 +91,11 @@ impl Builder<'_, '_> {
         span: Span,
     ) -> Lowered<Value> {
         Ok(match builtin {
-            Builtin::Read => self.call_with_line(Routine::Read, name.unwrap_or("input"), span),
+            Builtin::Read => {
+                let input = self.call_with_line(Routine::Read, name.unwrap_or("input"), span);
+                self.note_latest(Step::Call, span);
+                input
+            }
             Builtin::Len => {
                 self.address(&arguments[0])?;
                 self.length(&arguments[0])
@@ -104,16 +111,24 @@ impl Builder<'_, '_> {
                     };
                     self.call_routine(routine, Some(value), "", span);
                 }
-                self.call_routine(Routine::EndLine, None, "", span)
+                let nothing = self.call_routine(Routine::EndLine, None, "", span);
+                self.note_latest(Step::Print, span);
+                nothing
             }
             Builtin::Assume => {
                 let condition = self.value(&arguments[0], None)?;
-                self.call_intrinsic("llvm.assume", &[condition], span)
+                let nothing = self.call_intrinsic("llvm.assume", &[condition], span);
+                self.note_latest(Step::Call, span);
+                nothing
             }
             Builtin::Assert => {
                 let (trap, holds) = (self.block("assert.trap"), self.block("assert.ok"));
+                self.note_blocks(Construct::Assert, &[trap, holds], span);
                 self.test(&arguments[0], holds, trap);
-                self.trap_in(trap, Routine::TrapAssert, span);
+                if self.resume(trap).is_ok() {
+                    self.trap(Routine::TrapAssert, span);
+                    self.note_latest(Step::Trap, span);
+                }
                 self.resume(holds)?;
                 self.int(0)
             }
@@ -126,14 +141,16 @@ impl Builder<'_, '_> {
         let trap = self.block(&format!("{check}.trap"));
         let passed = self.block(&format!("{check}.ok"));
         self.branch(failed, trap, passed, span);
-        self.trap_in(trap, routine, span);
-        self.resume(passed)
+        let branch = self.latest();
+        self.resume(trap)?;
+        self.trap(routine, span);
+        self.resume(passed)?;
+        self.note(Step::Check(branch, routine), span);
+        Ok(())
     }
 
-    fn trap_in(&mut self, block: Block, routine: Routine, span: Span) {
-        if self.resume(block).is_ok() {
-            self.call_with_line(routine, "", span);
-            self.terminate(Op::Unreachable, None, [], span);
-        }
+    fn trap(&mut self, routine: Routine, span: Span) {
+        self.call_with_line(routine, "", span);
+        self.terminate(Op::Unreachable, None, [], span);
     }
 }

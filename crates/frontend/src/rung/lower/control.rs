@@ -4,6 +4,7 @@ use phistep_ir::{BinaryOp, Block, Comparison, Constant, Int, Op, Span, Value};
 use rustc_hash::FxHashSet;
 
 use super::builder::{Builder, Diverged, Lowered};
+use super::events::{Construct, Jump, Purpose, Step, Stored, Test};
 use crate::rung::ast::{Over, UnaryOp};
 use crate::rung::typed::{Arm, Expr, Kind, LocalId, Meaning, Ty};
 
@@ -24,6 +25,16 @@ pub enum Limit {
     Through(Value),
 }
 
+/// A loop in which the variable in `slot` runs from `start` up to a limit.
+#[derive(Clone, Copy)]
+pub struct Counted<'a> {
+    pub construct: Construct,
+    pub slot: Value,
+    pub name: &'a str,
+    pub start: Value,
+    pub limit: Limit,
+}
+
 impl Builder<'_, '_> {
     /// Branches on a condition. `&&`, `||` and `!` only choose the targets, and compute nothing.
     pub(super) fn test(&mut self, condition: &Expr, if_true: Block, if_false: Block) -> Diverged {
@@ -33,6 +44,11 @@ impl Builder<'_, '_> {
                 if let Meaning::ShortCircuit { decisive } = op.kind.meaning() =>
             {
                 let second = self.block(if decisive { "or.right" } else { "and.right" });
+                self.note_blocks(
+                    if decisive { Construct::Or } else { Construct::And },
+                    &[second],
+                    op.span,
+                );
                 if decisive {
                     self.test(left, if_true, second)
                 } else {
@@ -40,8 +56,16 @@ impl Builder<'_, '_> {
                 };
                 self.resume(second).map_or(Diverged, |()| self.test(right, if_true, if_false))
             }
-            _ => (self.value(condition, None))
-                .map_or(Diverged, |it| self.branch(it, if_true, if_false, condition.span)),
+            _ => {
+                if let Ok(value) = self.value(condition, None) {
+                    self.branch(value, if_true, if_false, condition.span);
+                    self.note_latest(
+                        |branch| Step::Branch(branch, Test::Condition),
+                        condition.span,
+                    );
+                }
+                Diverged
+            }
         }
     }
 
@@ -49,20 +73,23 @@ impl Builder<'_, '_> {
     pub(super) fn choose(&mut self, expr: &Expr, destination: Option<Value>) -> Lowered<()> {
         let end = match &expr.kind {
             Kind::If { branches, otherwise } => {
-                self.conditional(branches, otherwise.as_deref(), destination)
+                self.conditional(branches, otherwise.as_deref(), destination, expr.span)
             }
             Kind::Match { subject, arms, otherwise } => {
-                self.matching(subject, arms, otherwise, destination)?
+                self.matching(subject, arms, otherwise, destination, expr.span)?
             }
             _ => {
                 let [yes, no, end] =
                     ["logic.true", "logic.false", "logic.end"].map(|name| self.block(name));
+                self.note_blocks(Construct::Logic, &[yes, no, end], expr.span);
                 self.test(expr, yes, no);
                 for (block, truth) in [(yes, true), (no, false)] {
                     if self.resume(block).is_ok() {
                         let truth = self.shared.module.literal(Constant::bool(truth));
-                        destination.into_iter().for_each(|slot| self.store(truth, slot, expr.span));
-                        self.jump(end, expr.span);
+                        if let Some(slot) = destination {
+                            self.store(truth, slot, Stored::Truth, expr.span);
+                        }
+                        self.jump(end, Jump::Join, expr.span);
                     }
                 }
                 end
@@ -78,7 +105,7 @@ impl Builder<'_, '_> {
             None => self.run(body),
         });
         if lowered.is_ok() {
-            self.jump(end, body.span.last_byte());
+            self.jump(end, Jump::Join, body.span.last_byte());
         }
     }
 
@@ -88,12 +115,21 @@ impl Builder<'_, '_> {
         branches: &[(Expr, Expr)],
         otherwise: Option<&Expr>,
         destination: Option<Value>,
+        span: Span,
     ) -> Block {
         let end = self.block("if.end");
         for (position, (condition, body)) in branches.iter().enumerate() {
             let is_last = position + 1 == branches.len();
             let then = self.block("if.then");
             let rest = if is_last && otherwise.is_none() { end } else { self.block("if.else") };
+            let mut created = vec![then];
+            created.extend((rest != end).then_some(rest));
+            if position == 0 {
+                created.push(end);
+                self.note_blocks(Construct::If, &created, span);
+            } else {
+                self.note_blocks(Construct::ElseIf, &created, condition.span);
+            }
             self.test(condition, then, rest);
             self.path(then, body, destination, end);
             if is_last {
@@ -115,10 +151,12 @@ impl Builder<'_, '_> {
         arms: &[Arm],
         otherwise: &Expr,
         destination: Option<Value>,
+        whole: Span,
     ) -> Lowered<Block> {
         let (value, span) = (self.value(subject, None)?, subject.span);
         let starts: Vec<Block> = arms.iter().map(|_| self.block("match.arm")).collect();
         let (default, end) = (self.block("match.default"), self.block("match.end"));
+        self.note_blocks(Construct::Match, &[&starts[..], &[default, end]].concat(), whole);
         let (mut cases, mut targets, mut listed) = (Vec::new(), Vec::new(), FxHashSet::default());
         let mut ranges: Vec<(i64, i64, Block)> = Vec::new();
         for (arm, &start) in arms.iter().zip(&starts) {
@@ -142,6 +180,7 @@ impl Builder<'_, '_> {
         tests.push(default);
         let all_targets = [tests[0]].into_iter().chain(targets);
         self.terminate(Op::Switch(cases.into()), Some(value), all_targets, span);
+        self.note_latest(Step::Switch, span);
         for (&(low, high, start), pair) in ranges.iter().zip(tests.windows(2)) {
             self.resume(pair[0])?;
             let (low, high) = (self.int(low), self.int(high));
@@ -149,6 +188,7 @@ impl Builder<'_, '_> {
             let up_to_high = self.compare(Comparison::Sle, value, high, "up_to", span);
             let inside = self.binary(BinaryOp::And, from_low, up_to_high, "inside", span);
             self.branch(inside, start, pair[1], span);
+            self.note_latest(|branch| Step::Branch(branch, Test::Range), span);
         }
         for (arm, start) in arms.iter().zip(starts) {
             self.path(start, &arm.body, destination, end);
@@ -165,13 +205,19 @@ impl Builder<'_, '_> {
     ) -> Lowered<()> {
         let (inside, end) = (self.block("while.body"), self.block("while.end"));
         let head = if condition.is_some() { self.block("while.test") } else { inside };
-        self.jump(head, span);
+        match condition {
+            Some(_) => self.note_blocks(Construct::While, &[head, inside, end], span),
+            None => self.note_blocks(Construct::Endless, &[inside, end], span),
+        }
+        self.jump(head, Jump::IntoLoop, span);
         if let Some(condition) = condition {
             self.resume(head)?;
             self.test(condition, inside, end);
         }
         self.loops.push(Loop { next: Some(head), end });
-        self.path(inside, body, None, head);
+        if self.resume(inside).and_then(|()| self.run(body)).is_ok() {
+            self.jump(head, Jump::Back, body.span.last_byte());
+        }
         self.loops.pop();
         self.resume(end)
     }
@@ -185,9 +231,10 @@ impl Builder<'_, '_> {
         let span = local.span.to(end.span);
         let (start, end) = (self.value(start, None)?, self.value(end, None)?);
         let limit = if includes_end { Limit::Through(end) } else { Limit::Before(end) };
-        let slot = self.slot(&local.name, &Ty::Int, local.span);
+        let slot = self.slot(&local.name, &Ty::Int, Purpose::Variable, local.span);
         self.addresses.insert(id, slot);
-        self.count(slot, &local.name, start, limit, span, |builder| builder.run(body))
+        let counted = Counted { construct: Construct::For, slot, name: &local.name, start, limit };
+        self.count(counted, span, |builder| builder.run(body))
     }
 
     /// The index is never outside the array, so it needs no check.
@@ -196,36 +243,42 @@ impl Builder<'_, '_> {
         let (span, name) = (local.span.to(array.span), format!("{}_index", local.name));
         let (base, zero) = (self.address(array)?, self.int(0));
         let limit = Limit::Before(self.length(array));
-        let index_slot = self.slot(&name, &Ty::Int, local.span);
-        let slot = self.slot(&local.name, &local.ty, local.span);
+        let index_slot = self.slot(&name, &Ty::Int, Purpose::Index, local.span);
+        let slot = self.slot(&local.name, &local.ty, Purpose::Variable, local.span);
         self.addresses.insert(id, slot);
-        self.count(index_slot, &name, zero, limit, span, |builder| {
+        let counted = Counted {
+            construct: Construct::For,
+            slot: index_slot,
+            name: &name,
+            start: zero,
+            limit,
+        };
+        self.count(counted, span, |builder| {
             let index = builder.load(&Ty::Int, index_slot, &format!("{name}.load"), span);
             let element = builder.element_address(&local.ty, base, index, span);
+            builder.note_latest(Step::Element, span);
             if local.ty.is_aggregate() {
                 builder.copy(&local.ty, element, slot, span);
             } else {
                 let value = builder.load(&local.ty, element, &local.name, span);
-                builder.store(value, slot, span);
+                builder.store(value, slot, Stored::LoopElement, span);
             }
             builder.run(body)
         })
     }
 
-    /// A loop in which the variable in `slot` runs from `start` up to a limit.
     pub(super) fn count(
         &mut self,
-        slot: Value,
-        name: &str,
-        start: Value,
-        limit: Limit,
+        Counted { construct, slot, name, start, limit }: Counted<'_>,
         span: Span,
         body: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<()> {
         let [head, inside, end] = ["for.test", "for.body", "for.end"].map(|name| self.block(name));
         let loaded = format!("{name}.load");
-        self.store(start, slot, span);
-        self.jump(head, span);
+        self.note_blocks(construct, &[head, inside, end], span);
+        self.emit_store(start, slot, span);
+        self.terminate(Op::Jump, None, [head], span);
+        self.note_latest(Step::LoopStart, span);
         self.resume(head)?;
         let current = self.load(&Ty::Int, slot, &loaded, span);
         let more = match limit {
@@ -233,13 +286,14 @@ impl Builder<'_, '_> {
             Limit::Through(last) => self.compare(Comparison::Sle, current, last, "more", span),
         };
         self.branch(more, inside, end, span);
+        self.note_latest(Step::LoopTest, span);
         self.resume(inside)?;
 
         self.loops.push(Loop { next: None, end });
         let mut reached = body(self);
         if let Some(next) = self.loops.pop().and_then(|finished| finished.next) {
             if reached.is_ok() {
-                self.jump(next, span);
+                self.jump(next, Jump::Onward, span);
             }
             reached = self.resume(next);
         }
@@ -256,8 +310,9 @@ impl Builder<'_, '_> {
                 self.resume(step)?;
             }
             let next = self.binary(BinaryOp::Add, current, one, &format!("{name}.next"), span);
-            self.store(next, slot, span);
-            self.jump(head, span);
+            self.emit_store(next, slot, span);
+            self.terminate(Op::Jump, None, [head], span);
+            self.note_latest(Step::Increment, span);
         }
         self.resume(end)
     }
@@ -265,11 +320,11 @@ impl Builder<'_, '_> {
     /// `break` or `continue`.
     pub(super) fn leave_iteration(&mut self, jump: &Expr) -> Diverged {
         let mut innermost = self.loops.pop().expect("the checker found a loop around this");
-        let target = match jump.kind {
-            Kind::Break => innermost.end,
-            _ => *innermost.next.get_or_insert_with(|| self.block("for.next")),
+        let (target, why) = match jump.kind {
+            Kind::Break => (innermost.end, Jump::Break),
+            _ => (*innermost.next.get_or_insert_with(|| self.block("for.next")), Jump::Continue),
         };
         self.loops.push(innermost);
-        self.jump(target, jump.span)
+        self.jump(target, why, jump.span)
     }
 }

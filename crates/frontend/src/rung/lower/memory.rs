@@ -5,7 +5,8 @@ use phistep_ir::runtime::Routine;
 use phistep_ir::{Comparison, Constant, Flag, Op, Signature, Span, Type, Value};
 
 use super::builder::{Builder, Diverged, Lowered};
-use super::control::Limit;
+use super::control::{Counted, Limit};
+use super::events::{Construct, Purpose, Step, Stored};
 use crate::rung::ast::Operator;
 use crate::rung::typed::{Expr, Kind, Meaning, Ty};
 
@@ -41,9 +42,11 @@ impl Builder<'_, '_> {
             // Several paths give the value, so they leave it in a slot; mem2reg will make a phi.
             _ => {
                 let name = name.unwrap_or("result");
-                let slot = self.slot(name, &expr.ty, expr.span);
+                let slot = self.slot(name, &expr.ty, Purpose::Result, expr.span);
                 self.choose(expr, Some(slot))?;
-                return Ok(self.load(&expr.ty, slot, &format!("{name}.load"), expr.span));
+                let value = self.load(&expr.ty, slot, &format!("{name}.load"), expr.span);
+                self.note_latest(Step::Load, expr.span);
+                return Ok(value);
             }
         };
         let constant = self.shared.constant(known, &expr.ty);
@@ -61,7 +64,7 @@ impl Builder<'_, '_> {
             }
             _ if !expr.ty.is_aggregate() => {
                 let value = self.value(expr, None)?;
-                self.store(value, destination, expr.span);
+                self.store(value, destination, Stored::Part, expr.span);
             }
             Kind::Call(callee, arguments) => {
                 _ = self.call(callee, arguments, Some(destination), None, expr.span)?
@@ -70,6 +73,7 @@ impl Builder<'_, '_> {
                 for (position, member) in members {
                     let address =
                         self.member_address(&expr.ty, destination, *position, member.span);
+                    self.note_latest(Step::Member, member.span);
                     self.fill(member, address)?;
                 }
             }
@@ -93,13 +97,13 @@ impl Builder<'_, '_> {
             Kind::Members(members) if expr.ty == Ty::Never => self.run(&members[0].1),
             Kind::Let(id, value) => {
                 let local = &self.locals[*id];
-                let slot = self.slot(&local.name, &local.ty, local.span);
+                let slot = self.slot(&local.name, &local.ty, Purpose::Variable, local.span);
                 self.addresses.insert(*id, slot);
                 if local.ty.is_aggregate() {
                     return self.fill(value, slot);
                 }
                 let value = self.value(value, Some(&local.name))?;
-                self.store(value, slot, expr.span);
+                self.store(value, slot, Stored::InitialValue, expr.span);
                 Ok(())
             }
             Kind::Assign(op, place, value) => self.assign(*op, place, value, expr.span),
@@ -123,7 +127,9 @@ impl Builder<'_, '_> {
             Kind::Data(id) => Ok(self.shared.global(*id).into()),
             Kind::Field(record, position) => {
                 let base = self.address(record)?;
-                Ok(self.member_address(&record.ty, base, *position, expr.span))
+                let address = self.member_address(&record.ty, base, *position, expr.span);
+                self.note_latest(Step::Address, expr.span);
+                Ok(address)
             }
             Kind::Index(array, index, brackets) => {
                 let (base, index) = (self.address(array)?, self.value(index, None)?);
@@ -134,8 +140,12 @@ impl Builder<'_, '_> {
                     let outside =
                         self.compare(Comparison::Uge, index, length, "outside", *brackets);
                     self.trap_if(outside, Routine::TrapBounds, *brackets)?;
+                } else {
+                    self.note(Step::NoCheck(Routine::TrapBounds), *brackets);
                 }
-                Ok(self.element_address(&expr.ty, base, index, expr.span))
+                let address = self.element_address(&expr.ty, base, index, expr.span);
+                self.note_latest(Step::Address, expr.span);
+                Ok(address)
             }
             _ => self.temporary(expr),
         }
@@ -145,7 +155,7 @@ impl Builder<'_, '_> {
         if expr.ty == Ty::Never {
             return self.value(expr, None);
         }
-        let slot = self.slot("temp", &expr.ty, expr.span);
+        let slot = self.slot("temp", &expr.ty, Purpose::Temporary, expr.span);
         self.fill(expr, slot).map(|()| slot)
     }
 
@@ -174,10 +184,11 @@ impl Builder<'_, '_> {
                 .map(|index| self.shared.module.literal(Constant::int(32, index)));
             let op = Op::ElementPointer(self.shared.ty(whole), Flag::InBounds.into());
             let name = format!("{}.field", self.shared.program.structs[id][position].0);
-            return self.emit(op, Type::Ptr, [base, indices[0], indices[1]], &name, span);
+            self.emit(op, Type::Ptr, [base, indices[0], indices[1]], &name, span)
+        } else {
+            let index = self.int(position as i64);
+            self.element_address(whole.element().unwrap_or(whole), base, index, span)
         }
-        let index = self.int(position as i64);
-        self.element_address(whole.element().unwrap_or(whole), base, index, span)
     }
 
     /// The right side is evaluated first, and `op=` reads the place last.
@@ -205,7 +216,7 @@ impl Builder<'_, '_> {
             let old = self.load_place(place, address, None);
             value = self.operate(op, old, value, name, span)?;
         }
-        self.store(value, address, span);
+        self.store(value, address, Stored::Assignment, span);
         Ok(())
     }
 
@@ -219,14 +230,18 @@ impl Builder<'_, '_> {
         let large = element.ty.is_aggregate();
         let model = if large { self.temporary(element)? } else { self.value(element, None)? };
         let (start, end) = (self.int(0), self.length(array));
-        let index_slot = self.slot("fill", &Ty::Int, span);
-        self.count(index_slot, "fill", start, Limit::Before(end), span, |builder| {
+        let index_slot = self.slot("fill", &Ty::Int, Purpose::Index, span);
+        let limit = Limit::Before(end);
+        let counted =
+            Counted { construct: Construct::Fill, slot: index_slot, name: "fill", start, limit };
+        self.count(counted, span, |builder| {
             let index = builder.load(&Ty::Int, index_slot, "fill.load", span);
             let address = builder.element_address(&element.ty, destination, index, span);
+            builder.note_latest(Step::Element, span);
             if large {
                 builder.copy(&element.ty, model, address, span)
             } else {
-                builder.store(model, address, span)
+                builder.store(model, address, Stored::Element, span)
             }
             Ok(())
         })
@@ -243,7 +258,9 @@ impl Builder<'_, '_> {
             }
             _ => "item".into(),
         };
-        self.load(&place.ty, address, &name, place.span)
+        let value = self.load(&place.ty, address, &name, place.span);
+        self.note_latest(Step::Load, place.span);
+        value
     }
 
     pub(super) fn load(&mut self, ty: &Ty, address: Value, name: &str, span: Span) -> Value {
@@ -251,7 +268,12 @@ impl Builder<'_, '_> {
         self.emit(Op::Load(Box::default()), ty, [address], name, span)
     }
 
-    pub(super) fn store(&mut self, value: Value, address: Value, span: Span) {
+    pub(super) fn store(&mut self, value: Value, address: Value, stored: Stored, span: Span) {
+        self.emit_store(value, address, span);
+        self.note_latest(|store| Step::Store(store, stored), span);
+    }
+
+    pub(super) fn emit_store(&mut self, value: Value, address: Value, span: Span) {
         self.emit(Op::Store(Box::default()), Type::Void, [value, address], "", span);
     }
 
@@ -266,6 +288,7 @@ impl Builder<'_, '_> {
         let arguments =
             [destination, source, size, self.shared.module.literal(Constant::bool(false))];
         self.call_intrinsic(intrinsic, &arguments, span);
+        self.note_latest(Step::Copy, span);
     }
 
     pub(super) fn call_intrinsic(&mut self, name: &str, arguments: &[Value], span: Span) -> Value {

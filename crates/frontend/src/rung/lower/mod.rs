@@ -2,32 +2,69 @@
 //! use of it is a load or a store. Making SSA form out of that is `mem2reg`'s job.
 //!
 //! Arrays and structs are never IR values. They stay in memory and are copied with `llvm.memcpy`.
+//!
+//! This is a syntax-directed translation: it visits each node of the tree once, so it terminates.
+//!
+//! Aho, Lam, Sethi and Ullman, "Compilers: Principles, Techniques, and Tools", 2nd edition, chapter 6.
 
 mod builder;
 mod calls;
 mod control;
+mod events;
 mod memory;
 mod operators;
+mod panes;
+mod sentences;
+mod tree;
 
 use phistep_ir::runtime::Routine;
 use phistep_ir::{
-    Aggregate, Attributes, Constant, Contents, Func, Function, FunctionFlag, Global,
-    GlobalVariable, Linkage, Module, Name, Names, Parameter, Signature, Source, Span, Symbol,
-    Target, Type, ValueFlag, runtime,
+    Aggregate, Attributes, Constant, Contents, Editor, Func, Function, FunctionFlag, Global,
+    GlobalVariable, Language, Linkage, Module, Name, Names, Parameter, Signature, Source, Span,
+    Symbol, Target, Type, ValueFlag, runtime,
 };
+use phistep_steps::{Log, Pass};
 use rustc_hash::FxHashMap;
 
 use self::builder::Builder;
+pub use self::events::{Construct, Event, Jump, Progress, Step};
+pub use self::sentences::excerpt;
 use super::typed::{self, DeclarationId, FunctionTy, Known, Passing, Program, Ty};
 
-pub fn lower(program: &Program, source: &Source) -> Module {
-    let (module, symbols, functions, globals, strings, declarations) = Default::default();
-    let mut lowering =
-        Lowering { program, source, module, symbols, functions, globals, strings, declarations };
-    lowering.module.target = Target::x86_64_linux();
+/// The front end runs this pass before there is a module, so the driver has nothing to call.
+pub static PASS: Pass = Pass {
+    is_essential: true,
+    matters_without_edits: true,
+    panes: panes::all,
+    ..Pass::new("lower", |_| {}, &sentences::STORY)
+};
+
+/// The module that lowering starts from.
+pub fn empty_module() -> Module {
+    let mut module = Module::default();
+    (module.target, module.language) = (Target::x86_64_linux(), Some(Language::Rung));
+    module
+}
+
+pub(super) fn lower(program: &Program, source: &Source, log: &mut Log) -> Module {
+    let (symbols, functions, globals, strings, declarations) = Default::default();
+    let module = empty_module();
+    let mut lowering = Lowering {
+        program,
+        source,
+        log,
+        module,
+        symbols,
+        functions,
+        globals,
+        strings,
+        declarations,
+    };
     for function in &program.functions {
         lowering.declare(function);
     }
+    let tree = || tree::of(program, source).into();
+    lowering.log.note(|| Event { step: Step::Began(tree()), span: Span::NONE });
     for function in &program.functions {
         Builder::define(&mut lowering, function);
     }
@@ -37,13 +74,20 @@ pub fn lower(program: &Program, source: &Source) -> Module {
         Builder::wrap_main(&mut lowering, main);
     }
     lowering.module.reset_use_lists();
+    lowering.log.note(|| Event { step: Step::Ended, span: Span::NONE });
     lowering.module
+}
+
+/// Notes the one step of a program that another front end has translated.
+pub fn note_translation(log: &mut Log) {
+    log.note(|| Event { step: Step::Translated, span: Span::NONE });
 }
 
 /// What all functions share. Globals and declarations are made when they are first needed.
 struct Lowering<'a> {
     program: &'a Program,
     source: &'a Source,
+    log: &'a mut Log,
     module: Module,
     symbols: Names,
     functions: FxHashMap<DeclarationId, Func>,
@@ -53,6 +97,10 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    fn edit(&mut self) -> Editor<'_> {
+        self.log.edit(&mut self.module)
+    }
+
     fn ty(&mut self, ty: &Ty) -> Type {
         let aggregate = match ty {
             Ty::Int => return Type::I64,
@@ -130,7 +178,8 @@ impl Lowering<'_> {
         };
         let declaration =
             Function { flags: function.flags, ..Function::new(name, linkage, signature, *span) };
-        self.functions.insert(function.id, self.module.edit().add_function(declaration, params));
+        let func = self.edit().add_function(declaration, params);
+        self.functions.insert(function.id, func);
     }
 
     fn routine(&mut self, routine: Routine) -> Func {
@@ -148,7 +197,7 @@ impl Lowering<'_> {
             let params = Parameter::unnamed(&signature);
             let declaration =
                 Function::new(Name::text(name), Linkage::External, signature, Span::NONE);
-            self.module.edit().add_function(Function { flags, ..declaration }, params)
+            self.log.edit(&mut self.module).add_function(Function { flags, ..declaration }, params)
         })
     }
 
@@ -162,7 +211,8 @@ impl Lowering<'_> {
                 initializer: Some(self.constant(&data.value, &data.ty)),
                 ..GlobalVariable::new(name, Linkage::Internal, ty, self.program.names[id].1)
             };
-            self.globals.insert(id, self.module.edit().add_global(variable));
+            let global = self.edit().add_global(variable);
+            self.globals.insert(id, global);
         }
         self.globals[&id]
     }
@@ -179,7 +229,7 @@ impl Lowering<'_> {
                 initializer: Some(self.module.composite(ty, Contents::Bytes(bytes))),
                 ..GlobalVariable::new(self.symbols.fresh(".str"), Linkage::Private, ty, Span::NONE)
             };
-            self.module.edit().add_global(variable)
+            self.log.edit(&mut self.module).add_global(variable)
         })
     }
 

@@ -4,6 +4,7 @@ use phistep_ir::runtime::Routine;
 use phistep_ir::{BinaryOp, Comparison, Constant, Flags, Op, Span, Type, Value};
 
 use super::builder::{Builder, Lowered};
+use super::events::Step;
 use crate::rung::ast::{Operator, UnaryOp};
 use crate::rung::typed::{Expr, Meaning};
 
@@ -17,7 +18,7 @@ impl Builder<'_, '_> {
     ) -> Lowered<Value> {
         let operand = self.value(operand, None)?;
         let ty = self.shared.module.type_of(operand);
-        Ok(match op {
+        let result = match op {
             UnaryOp::Negate => {
                 let zero = self.int(0);
                 self.binary(BinaryOp::Sub, zero, operand, name.unwrap_or("neg"), span)
@@ -26,7 +27,9 @@ impl Builder<'_, '_> {
                 let ones = self.shared.module.literal(Constant::from_bits(ty, u128::MAX));
                 self.binary(BinaryOp::Xor, operand, ones, name.unwrap_or("not"), span)
             }
-        })
+        };
+        self.note_latest(Step::Operation, span);
+        Ok(result)
     }
 
     /// Applies an operator to two values that have both been computed.
@@ -40,7 +43,9 @@ impl Builder<'_, '_> {
     ) -> Lowered<Value> {
         let op = match operator.kind.meaning() {
             Meaning::Comparison(test) => {
-                return Ok(self.compare(test, left, right, name.unwrap_or("cmp"), span));
+                let result = self.compare(test, left, right, name.unwrap_or("cmp"), span);
+                self.note_latest(Step::Operation, span);
+                return Ok(result);
             }
             Meaning::Arithmetic(op) => op,
             Meaning::ShortCircuit { .. } => unreachable!("`&&` and `||` become branches"),
@@ -50,11 +55,16 @@ impl Builder<'_, '_> {
         } else if op.is_shift() {
             right = self.modulo_64(right, operator.span);
         }
-        Ok(self.binary(op, left, right, name.unwrap_or(&op.to_string()), span))
+        let result = self.binary(op, left, right, name.unwrap_or(&op.to_string()), span);
+        self.note_latest(Step::Operation, span);
+        Ok(result)
     }
 
     fn check_division(&mut self, dividend: Value, divisor: Value, span: Span) -> Lowered<()> {
         let literal = self.shared.module.int_of(divisor);
+        if literal.is_some_and(|int| !int.is_zero() && !int.is_all_ones()) {
+            self.note(Step::NoCheck(Routine::TrapDivide), span);
+        }
         if literal.is_none_or(|int| int.is_zero()) {
             let zero = self.int(0);
             let by_zero = self.compare(Comparison::Eq, divisor, zero, "by_zero", span);
@@ -76,7 +86,9 @@ impl Builder<'_, '_> {
             return self.int(literal.signed() as i64 & 63);
         }
         let mask = self.int(63);
-        self.binary(BinaryOp::And, count, mask, "count", span)
+        let count = self.binary(BinaryOp::And, count, mask, "count", span);
+        self.note_latest(Step::Mask, span);
+        count
     }
 
     pub(super) fn binary(
