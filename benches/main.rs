@@ -15,13 +15,14 @@ type Part = fn(&measure::Bench);
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
-    let parts: [(&str, Part); 10] = [
+    let parts: [(&str, Part); 11] = [
         ("compiling", compiling::run),
         ("code", code::against_gcc),
         ("vectors", code::vectors),
         ("specialization", code::specialization),
         ("interpreting", interpreting::run),
         ("stepping", stepping::run),
+        ("running", stepping::of_a_run),
         ("growth", growth::run),
         ("answers", growth::of_copies_and_answers),
         ("asking", asking::run),

@@ -9,7 +9,7 @@ use crate::measure::{Bench, PHISTEP, in_project, report};
 
 pub fn run(bench: &Bench) {
     let module = &bench.module(250_000);
-    let mut stepper = Stepper::open(bench, module);
+    let mut stepper = Stepper::open(bench, &[module]);
     let events = stepper.steps();
     println!(
         "  {module} has {} instructions, and gives {events} events",
@@ -46,7 +46,67 @@ pub fn run(bench: &Bench) {
             times.push((name, stepper.time(key)));
         }
     }
-    for name in times[..7].iter().map(|it| it.0) {
+    report_keys(&times);
+
+    let samples = std::fs::read_dir(in_project("samples")).unwrap().map(|it| it.unwrap().path());
+    let opening = |path: std::path::PathBuf| {
+        (0..3)
+            .map(|_| Stepper::open(bench, &[path.to_str().unwrap()]).opened_in)
+            .fold(f64::MAX, f64::min)
+    };
+    let (c, others): (Vec<_>, Vec<_>) = samples.partition(|it| it.extension().unwrap() == "c");
+    for (what, paths) in
+        [("the slowest sample to open", others), ("  of those in C, with clang's time", c)]
+    {
+        report(what, paths.into_iter().map(opening).fold(0.0, f64::max), 50.0, "ms", 1.0);
+    }
+}
+
+/// Keys in a run of over a million instructions, in one long call that makes many short ones.
+pub fn of_a_run(bench: &Bench) {
+    let program = "static SEEN: [int; 4096] = [0; 4096];
+fn steps(n: int) -> int {
+    if n <= 1 { 0 } else if n % 2 == 0 { 1 + steps(n / 2) } else { 1 + steps(3 * n + 1) }
+}
+fn main() {
+    print(\"start\");
+    for n in 1..read() { SEEN[n & 4095] = steps(n); }
+    print(SEEN[27]);
+}";
+    std::fs::write(bench.folder.join("long.rung"), program).unwrap();
+    for stage in ["lowered", "ssa", "asm"] {
+        let mut stepper =
+            Stepper::open(bench, &["long.rung", "--run", "--stage", stage, "--input", "2000"]);
+        let (steps, mut random, mut times) =
+            (stepper.steps(), fastrand::Rng::with_seed(1), Vec::new());
+        println!("  {stage}: {steps} steps, which open in {:.0} ms", stepper.opened_in);
+        // A breakpoint on the second step makes `C` search nearly all of the run.
+        stepper.time("lb");
+        for _ in 0..40 {
+            times.push((
+                "a seek to anywhere",
+                stepper.time(&format!(":{}\r", random.usize(1000..steps - 1000))),
+            ));
+            for (name, key) in [
+                ("a step forward", "l"),
+                ("a step back", "h"),
+                ("the next line", "n"),
+                ("the previous call", ","),
+                ("the last step", "G"),
+                ("a step back from there", "h"),
+                ("the graph, or the source, and a step", "vh"),
+                ("the other views, and a step", if stage == "asm" { "vvvh" } else { "vvvvh" }),
+                ("back to a breakpoint at the start", "C"),
+            ] {
+                times.push((name, stepper.time(key)));
+            }
+        }
+        report_keys(&times);
+    }
+}
+
+fn report_keys(times: &[(&str, f64)]) {
+    for name in indexmap::IndexSet::<&str>::from_iter(times.iter().map(|it| it.0)) {
         let mut own: Vec<f64> = times.iter().filter(|it| it.0 == name).map(|it| it.1).collect();
         own.sort_by(f64::total_cmp);
         report(
@@ -56,19 +116,6 @@ pub fn run(bench: &Bench) {
             "ms",
             1.0,
         );
-    }
-
-    let samples = std::fs::read_dir(in_project("samples")).unwrap().map(|it| it.unwrap().path());
-    let opening = |path: std::path::PathBuf| {
-        (0..3)
-            .map(|_| Stepper::open(bench, path.to_str().unwrap()).opened_in)
-            .fold(f64::MAX, f64::min)
-    };
-    let (c, others): (Vec<_>, Vec<_>) = samples.partition(|it| it.extension().unwrap() == "c");
-    for (what, paths) in
-        [("the slowest sample to open", others), ("  of those in C, with clang's time", c)]
-    {
-        report(what, paths.into_iter().map(opening).fold(0.0, f64::max), 50.0, "ms", 1.0);
     }
 }
 
@@ -81,12 +128,12 @@ struct Stepper {
 }
 
 impl Stepper {
-    fn open(bench: &Bench, file: &str) -> Stepper {
+    fn open(bench: &Bench, arguments: &[&str]) -> Stepper {
         let pair = native_pty_system()
             .openpty(PtySize { rows: 24, cols: 80, pixel_width: 0, pixel_height: 0 })
             .unwrap();
         let (mut command, start) = (CommandBuilder::new(PHISTEP), Instant::now());
-        command.arg(file);
+        command.args(arguments);
         command.cwd(&bench.folder);
         let child = pair.slave.spawn_command(command).unwrap();
         let (keys, output) =
@@ -100,10 +147,9 @@ impl Stepper {
 
     /// The position that the screen shows, such as "12/345".
     fn position(&self) -> Option<String> {
-        Some(
-            self.terminal.screen().contents().lines().next()?.split_once(" step ")?.1.trim().into(),
-        )
-        .filter(|it: &String| it.contains('/'))
+        let screen = self.terminal.screen().contents();
+        let last_word = screen.lines().next()?.split_whitespace().next_back()?;
+        last_word.contains('/').then(|| last_word.into())
     }
 
     fn steps(&self) -> usize {

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use phistep_app::Session;
+use phistep_app::{Action, App, Session};
 use phistep_steps::Scope;
+use phistep_steps::pane::Room;
 
 use super::input::{Input, Selection};
+use super::running::RunFlags;
 use super::{Failure, Outcome, input, meter, output};
 use crate::page;
 use crate::terminal::picture::Background;
@@ -25,6 +27,8 @@ pub struct Export {
     at: Option<usize>,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    running: RunFlags,
     /// Keys to press there first, such as v for the graph or w for why
     #[arg(long, default_value = "", allow_hyphen_values = true, hide_default_value = true)]
     keys: String,
@@ -52,13 +56,21 @@ impl Export {
         let compiler = program.compiler.clone();
         let scope = self.selection.scope_to_show(program.language);
         let recording = self.selection.record(&program, self.selection.pass)?;
-        let events = self.selection.events(&recording, scope.as_ref())?;
-        let first = *events.first().ok_or(Failure::because("no step is about that"))?;
-        let start = self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?;
-        let mut session = Session::new(&recording, start);
+        let mut session = Session::new(&recording, 0);
+        let events = if self.running.run {
+            self.running.open(&mut session, &program, self.at, scope.as_ref())?
+        } else {
+            let events = self.selection.events(&recording, scope.as_ref())?;
+            let first = *events.first().ok_or(Failure::because("no step is about that"))?;
+            session
+                .stepper
+                .seek(self.at.map_or(Ok(first), |step| input::index_of_step(&recording, step))?);
+            events
+        };
         if scope == Some(Scope::Own) {
             session.stepper.keep_to(scope);
         }
+        let run = session.run_bookmark().map(|it| (it.stage, it.input));
         let scope = session.stepper.scope().cloned();
         let (columns, rows) =
             if extension == "svg" { (self.columns, self.rows) } else { (None, None) };
@@ -70,6 +82,9 @@ impl Export {
             if session.stepper.scope() != scope.as_ref() {
                 output::warn("the key F does not narrow a page; --function does");
             }
+            if session.run_bookmark().map(|it| (it.stage, it.input)) != run {
+                return Err(Failure::Usage("a page has the steps that --run, --stage and --input choose, so --keys cannot change those".into()));
+            }
             self.page(&mut session, &events)?
         };
         output::write(Some(&self.output), &compiler.files_read(), &text)?;
@@ -77,11 +92,12 @@ impl Export {
     }
 
     fn page(&self, session: &mut Session, events: &[usize]) -> Outcome<String> {
-        let (steps, start) = (events.len(), session.stepper.cursor.index());
+        let (steps, start) = (events.len(), session.index());
         if steps > MAX_PAGE_STEPS {
+            let flag = if self.running.run { "--input" } else { "--pass" };
             return Err(Failure::because(format!(
                 "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; \
-                 narrow them with --pass or --function"
+                 narrow them with {flag} or --function"
             )));
         }
         if let Some(notice) = session.stepper.take_notice() {
@@ -101,7 +117,7 @@ impl Export {
             output::warn(&format!(
                 "step {wanted} is not among the page's, so it opens at step {opened}"
             ));
-            session.stepper.seek(nearest);
+            session.act(Action::GoTo(nearest + 1), Room::SMALL);
         }
         let contents = page::Contents::new(session, events, &|doing| meter::show(doing));
         if let Some(count) = contents.explains_only() {

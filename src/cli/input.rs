@@ -486,7 +486,10 @@ impl Program {
 }
 
 pub fn index_of_step(recording: &Recording, step: usize) -> Outcome<usize> {
-    let steps = recording.events().len();
+    index_among(recording.events().len(), step)
+}
+
+pub fn index_among(steps: usize, step: usize) -> Outcome<usize> {
     let missing = || Failure::Usage(format!("there is no step {step}: they run from 1 to {steps}"));
     step.checked_sub(1).filter(|&index| index < steps).ok_or_else(missing)
 }

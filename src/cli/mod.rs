@@ -17,6 +17,7 @@ mod meter;
 mod output;
 mod report;
 mod run;
+mod running;
 mod samples;
 mod shell;
 mod snapshot;

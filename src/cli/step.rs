@@ -14,6 +14,7 @@ use phistep_steps::{Cursor, Settings};
 use super::compilers::Compiler;
 use super::consultant::consultant;
 use super::input::{Options, Program, Selection};
+use super::running::RunFlags;
 use super::{Failure, Outcome, System, input, meter, output, welcome};
 use crate::terminal::{self, Look};
 
@@ -23,11 +24,13 @@ pub struct Step {
     file: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    running: RunFlags,
     /// Start at this step
     #[arg(long, value_name = "N", conflicts_with = "pass")]
     at: Option<usize>,
     /// Stop before each step that can be predicted, and ask
-    #[arg(long, conflicts_with = "llvm")]
+    #[arg(long, conflicts_with_all = ["llvm", "run"])]
     quiz: bool,
     /// Answer w about phistep's own optimizer alone, without asking clang or rustc
     #[arg(long, conflicts_with = "llvm", hide_short_help = true)]
@@ -62,7 +65,7 @@ impl Step {
         let scope = self.selection.scope_to_show(program.language);
         let recording = self.selection.record(&program, self.selection.pass)?;
         let selected = self.selection.events(&recording, scope.as_ref())?;
-        let start = match self.at {
+        let start = match self.at.filter(|_| !self.running.run) {
             Some(step) => input::index_of_step(&recording, step)?,
             None => selected.first().copied().unwrap_or(0),
         };
@@ -83,6 +86,9 @@ impl Step {
             Session::with_overview(&recording)
         };
         session.stepper.keep_to(scope.clone());
+        if self.running.run {
+            self.running.open(&mut session, &program, self.at, scope.as_ref())?;
+        }
         if self.selection.llvm {
             let own = program.record_module(recording.lowered.clone(), None)?;
             session.other_compiler.insert(Stepper::new(&own, 0)).keep_to(scope);

@@ -5,9 +5,11 @@ use std::process::ExitCode;
 
 use phistep_explain::report;
 use phistep_steps::Cursor;
+use phistep_steps::settings::name_of;
 use serde_json::json;
 
 use super::input::{Input, Selection};
+use super::running::{self, RunFlags};
 use super::{Outcome, meter, output};
 
 /// The version of the JSON format. Adding a field or a kind does not change it.
@@ -17,10 +19,12 @@ const VERSION: u32 = 1;
 pub struct Trace {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    running: RunFlags,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Only the steps that decided something: those behind `phistep report`
-    #[arg(long, conflicts_with = "llvm")]
+    #[arg(long, conflicts_with_all = ["llvm", "run"])]
     highlights: bool,
     #[command(flatten)]
     input: Input,
@@ -35,6 +39,9 @@ pub enum Format {
 
 impl Trace {
     pub(super) fn run(mut self) -> Outcome {
+        if self.running.run {
+            return self.trace_the_run();
+        }
         // Whether a step is a highlight is known only at the end, so that needs the whole recording.
         let last = self.selection.pass.filter(|_| !self.highlights);
         self.input.options.means_release_build = self.selection.llvm;
@@ -69,6 +76,40 @@ impl Trace {
         if let Some(reason) = &recording.cut_short {
             output::complain(&format!("note: the steps end early: {}", reason.message));
         }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn trace_the_run(self) -> Outcome {
+        let program = self.input.read()?;
+        let mut execution = self.running.execute(&program)?;
+        let steps = running::steps_in(&execution, self.selection.scope().as_ref())?;
+        meter::rest();
+        let mut out = BufWriter::new(io::stdout().lock());
+        if self.format == Format::Json {
+            let (file, stage) = (program.source.name(), name_of(&execution.runnable.stage));
+            writeln!(
+                out,
+                "{}",
+                json!({ "version": VERSION, "file": file, "steps": execution.step_count(), "stage": stage })
+            )?;
+        }
+        for index in steps {
+            execution.seek(index);
+            let (step, text) = (index + 1, execution.sentence());
+            if self.format == Format::Text {
+                writeln!(out, "{step} run: {text}")?;
+                continue;
+            }
+            let function = execution.runnable.module()[execution.function()].name.as_text();
+            let line =
+                execution.origin(execution.site()).and_then(|span| program.source.line_of(span));
+            let (kind, printed) = (execution.kind().to_string(), execution.printed_by_step());
+            let output = String::from_utf8_lossy(printed[0]);
+            let object = json!({ "step": step, "pass": "run", "kind": kind, "function": function, "line": line, "text": text, "output": output });
+            writeln!(out, "{object}")?;
+        }
+        out.flush()?;
+        running::warn_if_cut_short(&execution);
         Ok(ExitCode::SUCCESS)
     }
 }

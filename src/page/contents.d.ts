@@ -12,6 +12,7 @@ interface Remark {
 
 interface Contents {
   title: string;
+  isRun: boolean;
   start: number;
   total: number;
   views: [stored: Main, first: Main];

@@ -1,15 +1,17 @@
 //! Records what an exported page shows. `contents.d.ts` declares the same data for its script.
 
 use std::fmt;
-use std::rc::Rc;
 
 use indexmap::IndexMap;
 use phistep_app::view::SourceRange;
-use phistep_app::{Action, App, Button, Main, Session, glossary};
+use phistep_app::{Action, App, Button, Main, Running, Session, glossary};
 use phistep_explain::report::{self, tally};
-use phistep_ir::{Spot, Type};
+use phistep_ir::printer::{Detail, Printer};
+use phistep_ir::{Module, Source, Spot, Type};
+use phistep_running::Site;
 use phistep_steps::pane::{Role, Room, Selection};
-use phistep_steps::{Cursor, Recording, SolverRole};
+use phistep_steps::settings::name_of;
+use phistep_steps::{Cursor, SolverRole};
 use phistep_x86::allocate::Allocating;
 use serde::Serialize;
 
@@ -31,6 +33,8 @@ type Progress<'a> = &'a dyn Fn(fmt::Arguments<'_>);
 #[serde(rename_all = "camelCase")]
 pub struct Contents {
     title: String,
+    /// Whether the steps are those of the running program.
+    is_run: bool,
     /// The step to open at, and the number of steps in the whole recording.
     start: usize,
     total: usize,
@@ -87,39 +91,78 @@ impl Contents {
     /// Records a page that has the steps `events`, and opens at the current step of `session`.
     pub fn new(session: &mut Session, events: &[usize], progress: Progress<'_>) -> Contents {
         let recording = session.stepper.cursor.recording().clone();
-        let (source, opens_on) = (&recording.source, session.stepper.main);
-        if matches!(opens_on, Main::Graph | Main::Source) {
-            session.stepper.main = Main::Code;
-        }
-        let passes = recording
-            .runs
-            .iter()
-            .map(|(run, events)| (run.to_string(), events.start + 1, recording.is_idle(*run)));
-        let definitions = glossary::ENTRIES.iter().map(|it| (it.title(), it.definition()));
+        let source = &recording.source;
+        let entries = glossary::ENTRIES.iter().chain(glossary::INSTRUCTIONS.iter());
+        let definitions = entries.map(|it| (it.title(), it.definition()));
         let symbols = glossary::SYMBOLS.iter().map(|it| (it.names[0].into(), it.meaning.into()));
         let mut last = Cursor::new(&recording);
         let assembly = &last.at(usize::MAX).state().get::<Allocating>().assembly;
+        let opens_on =
+            session.running.as_ref().map_or(session.stepper.main, |running| running.main);
+        // The page has the graph and the source in any case.
+        let stored =
+            if matches!(opens_on, Main::Graph | Main::Source) { Main::Code } else { opens_on };
         let mut contents = Contents {
             title: source.short_name().into(),
-            start: session.stepper.cursor.index() + 1,
-            total: recording.events().len(),
-            views: (session.stepper.main, opens_on),
+            is_run: session.running.is_some(),
+            start: session.index() + 1,
+            total: session.step_count(),
+            views: (stored, opens_on),
             buttons: phistep_app::buttons(),
-            passes: passes.collect(),
             source: (1..=source.line_count()).map(|line| source.line(line).into()).collect(),
-            tally: tally(report::remarks(&recording)),
             assembly: assembly.as_ref().map(|it| it.text.to_string()),
             glossary: definitions.chain(symbols).collect(),
             ..Contents::default()
         };
-        let Selection { spot, line } = session.stepper.selection;
-        contents.selection = (spot.map(|spot| contents.tables.add_spot(spot)), line);
-        contents.add_steps(session, events, progress);
-        contents.add_remarks(session, events, progress);
-        contents.add_answers(session, progress);
-        contents.name_spots(&recording);
+        match &mut session.running {
+            Some(running) => contents.add_run(running, events, progress),
+            None => contents.add_compilation(session, events, progress),
+        }
         contents.find_terms();
         contents
+    }
+
+    fn add_compilation(&mut self, session: &mut Session, events: &[usize], progress: Progress<'_>) {
+        let recording = session.stepper.cursor.recording().clone();
+        session.stepper.main = self.views.0;
+        for (run, events) in &recording.runs {
+            self.passes.push((run.to_string(), events.start + 1, recording.is_idle(*run)));
+        }
+        self.tally = tally(report::remarks(&recording));
+        let Selection { spot, line } = session.stepper.selection;
+        self.selection = (spot.map(|spot| self.tables.add_spot(spot)), line);
+        self.add_steps(session, events, progress);
+        self.add_remarks(session, events, progress);
+        self.add_answers(session, progress);
+        let module = recording.last_module();
+        self.name_spots(&module, &recording.source);
+    }
+
+    fn add_run(&mut self, running: &mut Running, steps: &[usize], progress: Progress<'_>) {
+        running.show(self.views.0);
+        self.passes.push((format!("run: {}", name_of(&running.stage())), 1, false));
+        let room = room_for(steps.len());
+        for &index in steps {
+            progress(format_args!("drawing step {} of {}", self.steps.len() + 1, steps.len()));
+            running.seek(index);
+            let (view, execution, tables) =
+                (running.view(room), &running.execution, &mut self.tables);
+            let subject = match execution.site() {
+                Site::Executed(inst) | Site::Resumed(inst) => Some(Spot::Inst(inst)),
+                _ => None,
+            };
+            self.steps.push(Step(
+                index + 1,
+                true,
+                tables.add_rows(view.sentence),
+                view.origin,
+                view.panes.into_iter().map(|pane| tables.add_pane(pane)).collect(),
+                execution.graph().map(|pane| tables.add_pane(pane)),
+                subject.map(|spot| tables.add_spot(spot)),
+                None,
+            ));
+        }
+        self.name_spots(running.execution.runnable.module(), running.execution.runnable.source());
     }
 
     /// How many remarks have an explanation, if some of those on the page's steps have none.
@@ -135,8 +178,7 @@ impl Contents {
     }
 
     fn add_steps(&mut self, session: &mut Session, events: &[usize], progress: Progress<'_>) {
-        let reach = (ROW_BUDGET / (2 * events.len())).clamp(MIN_REACH, ROOM.reach);
-        let (room, mut pass) = (Room { reach, ..ROOM }, None);
+        let (room, mut pass) = (room_for(events.len()), None);
         for &index in events {
             progress(format_args!("drawing step {} of {}", self.steps.len() + 1, events.len()));
             session.act(Action::GoTo(index + 1), room);
@@ -221,15 +263,18 @@ impl Contents {
         }
     }
 
-    fn name_spots(&mut self, recording: &Rc<Recording>) {
-        let mut last = Cursor::new(recording);
-        let words = last.at(usize::MAX).words();
+    fn name_spots(&mut self, module: &Module, source: &Source) {
+        let printer = Printer::new(module, Detail::Brief);
         for (number, spot) in self.tables.spots().enumerate() {
             let is_inst = matches!(spot, Spot::Inst(_));
-            self.lines.push(recording.source.line_of(spot.span(words.module)).filter(|_| is_inst));
+            self.lines.push(source.line_of(spot.span(module)).filter(|_| is_inst));
             if let Spot::Func(func) = spot {
-                self.functions.push((number, words.name(func)));
+                self.functions.push((number, printer.value(func).to_string()));
             }
         }
     }
+}
+
+fn room_for(steps: usize) -> Room {
+    Room { reach: (ROW_BUDGET / (2 * steps)).clamp(MIN_REACH, ROOM.reach), ..ROOM }
 }

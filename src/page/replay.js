@@ -21,13 +21,14 @@ import { Screen } from "./screen.js";
 
 /** @typedef {{ kind: "report" | "answer" | "functions" | "glossary", chosen: number, pane: () => StoredPane, typed?: string }} Overlay */
 
-const MOVES = ["step", "change", "highlight", "pass", "end", "select"];
-const OTHER_COMMANDS = ["view", "report", "why", "chooseFunction", "glossary", "close"];
+const FOR_COMPILER = contents.isRun ? [] : ["change", "highlight", "pass", "report", "why", "chooseFunction"];
+const OFFERED = ["step", "end", "select", "view", "glossary", "close", ...FOR_COMPILER];
 const commands = contents.buttons.filter(({ command }) =>
-  typeof command === "string" ? OTHER_COMMANDS.includes(command) : MOVES.includes(Object.keys(command)[0]),
+  OFFERED.includes(typeof command === "string" ? command : Object.keys(command)[0]),
 );
 /** @type {Main[]} */
 const views = [contents.views[0], "graph", "source"];
+if (steps.every((step) => step.graph === null)) views.splice(1, 1);
 const highlights = new Set(contents.remarks.filter((remark) => remark.isHighlight).map((remark) => remark.step));
 
 let here = 0;
@@ -231,6 +232,7 @@ function draw() {
     number,
     count: contents.total,
     isPlaying: false,
+    isRun: contents.isRun,
     main,
     views,
     passes: passes.sort((one, other) => one.firstStep - other.firstStep),
@@ -310,7 +312,7 @@ document.body.append(
     "header",
     { class: "top" },
     make("h1", {}, make("span", { class: "logo" }, "φ "), contents.title),
-    button("Functions", () => send({ do: "chooseFunction" })),
+    !contents.isRun && button("Functions", () => send({ do: "chooseFunction" })),
     button("Assembly", showAssembly),
   ),
   make("main", {}, sourceColumn, screen.stepper),

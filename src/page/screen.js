@@ -15,6 +15,8 @@ const VIEW_NAMES = {
   dominators: "Dominators",
   calls: "Calls",
   source: "Source",
+  lineCounts: "Line counts",
+  instructionCounts: "Instruction counts",
 };
 const NAMED_KEYS = /^(Arrow(Left|Right|Up|Down)|Page(Up|Down)|Home|End|Enter|Backspace|Escape)$/;
 

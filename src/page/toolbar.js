@@ -34,6 +34,20 @@ export class Toolbar {
     this.slider.oninput = () => send({ goTo: Number(this.slider.value) });
     this.play = this.buttonFor("play", icon("play"));
     this.settings = this.buttonFor("tune", "Settings");
+    this.forCompiler = [
+      this.buttonFor({ highlight: "forward" }, "Next highlight"),
+      this.buttonFor("why", "Why?"),
+      this.buttonFor("report", "Report"),
+      this.settings,
+    ];
+    this.forRun = [
+      this.buttonFor({ change: "forward" }, "Next line"),
+      this.buttonFor({ highlight: "forward" }, "Next call"),
+      this.buttonFor("break", "Break"),
+      this.buttonFor({ continue: "forward" }, "Continue"),
+      this.buttonFor("input", "Input"),
+      this.buttonFor("run", "Back to the compiler"),
+    ];
     this.element = make(
       "div",
       { class: "toolbar", role: "group", "aria-label": "Stepping" },
@@ -51,10 +65,8 @@ export class Toolbar {
       make(
         "div",
         { class: "commands" },
-        this.buttonFor({ highlight: "forward" }, "Next highlight"),
-        this.buttonFor("why", "Why?"),
-        this.buttonFor("report", "Report"),
-        this.settings,
+        this.forCompiler,
+        this.forRun,
         button("More", () => this.listCommands(), { "aria-haspopup": "dialog", title: "All commands, and their keys" }),
       ),
     );
@@ -67,7 +79,7 @@ export class Toolbar {
     const name = found.listed[1];
     const attributes = {
       class: kind,
-      title: `${name} (${keyName(found.keys[0])})`,
+      title: `${label instanceof Element ? name : label} (${keyName(found.keys[0])})`,
       "aria-label": label instanceof Element && name,
     };
     return button(label, () => this.send({ do: command }), attributes);
@@ -90,12 +102,15 @@ export class Toolbar {
   }
 
   /** @param {Step} step */
-  draw({ passes, number, count, position, isPlaying }) {
+  draw({ passes, number, count, position, isPlaying, isRun }) {
+    for (const it of this.forCompiler) if (it) it.hidden = isRun;
+    for (const it of this.forRun) if (it) it.hidden = !isRun;
     const before = this.passes.querySelector("[aria-current]");
     redrawEach(
       this.passes,
-      passes.map(({ name, firstStep }) => ({ name, firstStep })),
-      ({ name, firstStep }) => button(name, () => this.send({ goTo: firstStep })),
+      passes.map(({ name, firstStep }) => ({ name, firstStep, isRun })),
+      ({ name, firstStep, isRun }) =>
+        button(name, () => this.send(isRun ? { run: { stage: name, input: null } } : { goTo: firstStep })),
     );
     const current = this.passes.children[passes.findIndex((pass) => pass.isCurrent)];
     if (current instanceof HTMLElement && current !== before) {

@@ -54,7 +54,7 @@ interface Pane {
   top?: number | null;
 }
 
-type Main = "code" | "ir" | "graph" | "dominators" | "calls" | "source";
+type Main = "code" | "ir" | "graph" | "dominators" | "calls" | "source" | "lineCounts" | "instructionCounts";
 
 interface SourceRange {
   line: number;
@@ -65,6 +65,8 @@ interface Step {
   number: number;
   count: number;
   isPlaying: boolean;
+  /** Whether the steps are those of the running program. If so, `passes` has the stages. */
+  isRun: boolean;
   main: Main;
   views: Main[];
   passes: { name: string; firstStep: number; isCurrent: boolean }[];
@@ -140,6 +142,8 @@ type Command =
   | "tune"
   | "twin"
   | "otherCompiler"
+  | "run"
+  | "input"
   | "edit"
   | "glossary"
   | "help"
@@ -163,6 +167,7 @@ type Action =
   | { point: { pane: number; top: number; row: number | null } }
   | { goTo: number }
   | { define: string }
+  | { run: { stage: string; input: string | null } }
   | "tick";
 
 /** Hands actions to whatever makes the views: the compiler, or a recording. */

@@ -39,8 +39,8 @@ pub struct Terminal {
 struct Drawn {
     area: Rect,
     panes: Vec<pane::Drawn>,
-    /// Each pass in the header, with its first step.
-    passes: Vec<(Rect, usize)>,
+    /// Each pass in the header, with what a click on it does.
+    passes: Vec<(Rect, Action)>,
     /// Each term of the glossary in a sentence or a lesson.
     terms: Vec<(Rect, String)>,
     /// The keys that scroll a lesson's text, and the first of its lines that is still hidden.
@@ -95,7 +95,7 @@ impl Drawn {
             Input::Wheel(_, lines) if self.has_dialog => {
                 Action::Press(if lines > 0 { Key::Down } else { Key::Up })
             }
-            Input::Click(at) if let Some(step) = find_at(&self.passes, at) => Action::GoTo(step),
+            Input::Click(at) if let Some(action) = find_at(&self.passes, at) => action,
             Input::Click(at) if let Some(term) = find_at(&self.terms, at) => Action::Define(term),
             Input::Click(at) => {
                 let (pane, drawn) = pane_at(at)?;

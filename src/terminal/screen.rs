@@ -10,8 +10,8 @@
 //!  the keys
 //! ```
 
-use phistep_app::View;
 use phistep_app::view::{Arrangement, Dialog, Offer, Placement, Step};
+use phistep_app::{Action, View};
 use phistep_ir::printable;
 use phistep_steps::pane::{self as data, Pane, Role, Width};
 use ratatui::buffer::Buffer;
@@ -143,7 +143,11 @@ impl Screen<'_> {
             };
             let place =
                 Rect { x: area.x + line.width() as u16, width: name.width() as u16, ..area };
-            self.drawn.passes.push((place, pass.first_step));
+            let action = match step.is_run {
+                true => Action::Run { stage: pass.name.clone(), input: None },
+                false => Action::GoTo(pass.first_step),
+            };
+            self.drawn.passes.push((place, action));
             line.push_span(name);
         }
         if to < step.passes.len() {

@@ -32,6 +32,7 @@ mod real_programs;
 mod released;
 mod right_or_refused;
 mod run_lines;
+mod running;
 mod shapes;
 mod sharp;
 mod simulator;

@@ -312,9 +312,8 @@ fn a_lesson_is_played_by_keys() {
     session.press("e", "Done: every goal holds");
     session.press("\r", "Recap");
     session.press("\r", "Cousot and Cousot");
-    session.press("\r", "Optional lesson  Why LLVM changed its worklist");
-    session.press("", "1  Next lesson      Interprocedural SCCP");
-    session.press("3", "Lessons:");
+    session.press("\r", "1  Next lesson  A fact, and the runs that it covers");
+    session.press("2", "Lessons:");
     session.press("widen", "Predicates and ranges");
     let is_done = |line: &str| line.contains("widening") && line.contains("done");
     session.wait_until("the lesson to be done", |screen| screen.contents().lines().any(is_done));
@@ -325,8 +324,30 @@ fn a_lesson_is_played_by_keys() {
 }
 
 #[test]
+fn a_finished_lesson_offers_an_optional_one_beside_the_next() {
+    let mut session = Session::start(&["learn", "facts-and-runs"]);
+    session.press("", "A fact, and the runs that it covers");
+    session.press(&"\x1b[6~".repeat(9), "Cousot and Cousot");
+    session.press("\r", "Optional lesson  Why LLVM changed its worklist");
+    session.press("", "1  Next lesson      Interprocedural SCCP");
+    session.press("\x03", "");
+    session.expect_clean_end();
+}
+
+#[test]
+fn a_run_is_stepped_to_its_output() {
+    let mut session =
+        Session::start(&["samples/recursion.rung", "--run", "--stage", "asm", "--input", "2"]);
+    session.press("", "with the input \"2\"");
+    session.press("/print_int\r", "+8");
+    session.press("x", "[lower]");
+    session.press("q", "");
+    session.expect_clean_end();
+}
+
+#[test]
 fn a_lesson_opens_by_its_name_its_number_or_its_earlier_name() {
-    for name in ["specialization", "18", "ledger"] {
+    for name in ["specialization", "20", "ledger"] {
         let mut session = Session::start(&["learn", name]);
         session.press("", "Specialization and its cost model");
         session.press("q", "");

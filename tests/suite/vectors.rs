@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::back_end::allocator_for;
 use crate::loop_generator;
+use crate::running::assert_each_instruction_is_explained;
 use crate::support::{Program, Ran, check_all, files, in_project, phistep, seeds, tool};
 
 pub const AVX2: &str = "--target-cpu=x86-64-v3";
@@ -32,6 +33,7 @@ fn by_gcc(program: &Program) -> Ran {
 fn assert_builds_alike(ir: &Program, flags: &[&str], expected: &Ran) {
     let built = ir.scratch("ours");
     ir.ask(&[&["build", "-o", &built], flags].concat());
+    assert_each_instruction_is_explained(&ir.ask(&[&["emit", "asm"], flags].concat()));
     if cfg!(runs_avx2) || !flags.contains(&AVX2) {
         assert_eq!(&tool(&built, &[], "g"), expected, "with {flags:?}");
     }

@@ -6,7 +6,7 @@ import type { File, Place } from "./protocol.ts";
 const VERSION = 1;
 /** A short link can unpack to a huge text, so unpacking stops here. The compiler's own limit is lower. */
 const MAX_BYTES = 4 << 20;
-const VIEWS: Main[] = ["code", "ir", "graph", "dominators", "calls", "source"];
+const VIEWS: Main[] = ["code", "ir", "graph", "dominators", "calls", "source", "lineCounts", "instructionCounts"];
 
 export interface Link {
   place: Place;
@@ -24,6 +24,12 @@ export async function writeLink({ place, file, isEmbedded }: Link): Promise<stri
   add("view", place.view !== "code" && place.view);
   add("select", place.selected?.join(":"));
   for (const setting of place.settings ?? []) add("set", setting.join(":"));
+  if (place.run) {
+    add("run", `${place.run.stage}:${place.run.step}`);
+    add("run-view", place.run.view !== "code" && place.run.view);
+    // An empty input differs from none, which means the one that the program states.
+    if (place.run.input !== null) parts.append("input", place.run.input);
+  }
   if (file) {
     parts.append("name", file.name);
     parts.append("text", await pack(file.text));
@@ -40,6 +46,8 @@ export async function readLink(fragment: string): Promise<Link> {
   const number = (text: string | null | undefined) => (/^\d{1,9}$/.test(text ?? "") ? Number(text) : null);
   const pair = (text: string) => /^(.*):(.*)$/.exec(text)?.slice(1) as [string, string] | undefined;
   const [func, position] = pair(parts.get("select") ?? "") ?? [];
+  const view = (part: string) => VIEWS.find((it) => it === parts.get(part));
+  const [stage, step] = (parts.get("run") ?? "").split(":");
   const place: Place = {
     sample: parts.get("sample"),
     lesson: parts.get("lesson"),
@@ -49,8 +57,9 @@ export async function readLink(fragment: string): Promise<Link> {
     step: number(parts.get("step")),
     function: parts.get("function"),
     line: number(parts.get("line")),
-    view: VIEWS.find((view) => view === parts.get("view")),
+    view: view("view"),
     selected: func === undefined ? null : [func, number(position) ?? 0],
+    run: stage ? { stage, step: number(step) ?? 1, view: view("run-view"), input: parts.get("input") } : null,
     settings: parts.getAll("set").map((setting) => pair(setting) ?? [setting, "true"]),
   };
   const packed = parts.get("text");

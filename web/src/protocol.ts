@@ -18,6 +18,7 @@ export interface Place {
   function?: string | null;
   selected?: [func: string, position: number] | null;
   line?: number | null;
+  run?: { stage: string; step: number; view?: Main; input: string | null } | null;
 }
 
 export interface Problem {

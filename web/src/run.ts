@@ -35,6 +35,12 @@ export function showRun(workbench: Workbench) {
     const isStale = workbench.shown?.isEditable && editor.hasErrors;
     replace(result, isStale && make("p", { class: "bad" }, "This is the last version that compiled."), drawResult(ran));
   };
+  const stepThrough = () => {
+    sheet.close();
+    document.body.classList.remove("shows-editor");
+    workbench.send({ run: { stage: stage.value, input: input.value } });
+    workbench.screen?.focus();
+  };
   const sheet = openSheet(
     "Run the program",
     make(
@@ -47,6 +53,7 @@ export function showRun(workbench: Workbench) {
       "div",
       { class: "offers" },
       button("Run", () => run(input.value), { class: "primary" }),
+      button("Step through", stepThrough),
       make("label", {}, "the program ", stage),
     ),
     result,

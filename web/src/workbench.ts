@@ -154,7 +154,7 @@ export class Workbench {
   }
 
   /** Actions that arrive while the compiler is busy are sent together, so a held key never builds up a backlog of views. */
-  private async send(...actions: Action[]) {
+  async send(...actions: Action[]) {
     const isModal = this.shown?.view.dialogs.some((dialog) => dialog.placement !== "side");
     if (actions.some(isEditCommand) && this.shown?.isEditable && !isModal) {
       return this.showEditor();

@@ -88,6 +88,41 @@ check("every page of every lesson opens", "", async (page) => {
   }
 });
 
+check("a run is stepped in IR and in assembly, and its link leads back to the step", "#sample=recursion", async (page) => {
+  const native = (stage, step) =>
+    phistep(["trace", "samples/recursion.rung", "--run", "--stage", stage, "--input", "2"])
+      .split("\n")
+      [step - 1].replace(/^\d+ run: /, "")
+      .replaceAll("`", "");
+  const shows = async (stage, step) => {
+    await sees(page, ".position", `run ${step}/`);
+    assert.equal((await page.locator(".sentence").textContent()).replaceAll("`", ""), native(stage, step));
+  };
+  await isAt(page, 1);
+  await click(page, "Run");
+  await page.getByLabel("Input, which").fill("2");
+  await page.locator(".sheet select").selectOption("ssa");
+  await click(page, "Step through");
+  await shows("ssa", 1);
+  await click(page, "Next call");
+  await shows("ssa", 4);
+  await sees(page, ".beside", "@power(2, 3)");
+  assert.deepEqual(await inaccessible(page), []);
+
+  await click(page, "asm");
+  await sees(page, ".beside", "return address");
+  for (const key of ["ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"]) await page.keyboard.press(key);
+  await shows("asm", 3);
+  assert.deepEqual(await inaccessible(page), []);
+  await page.waitForURL(/run=asm%3A3/);
+  await page.reload();
+  await shows("asm", 3);
+  await click(page, "Line counts");
+  await sees(page, ".sentence", "the whole run executes");
+  await click(page, "Back to the compiler");
+  await isAt(page, 1);
+});
+
 check("C is compiled by a clang that is fetched on first use", "", async (page) => {
   await sees(page, ".position", "step");
   assert.ok(!server.requested.some((path) => path.startsWith("clang")));

@@ -54,6 +54,11 @@ pub enum Action {
     },
     /// Go to a step, counted from 1.
     GoTo(usize),
+    /// Step the running program, at the stage with this name. Without an input, it keeps the one that it has.
+    Run {
+        stage: String,
+        input: Option<String>,
+    },
     /// Scroll a lesson's text to this line.
     ScrollText(usize),
     /// Show the glossary's entry for a term that was clicked.

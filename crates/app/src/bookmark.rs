@@ -2,10 +2,11 @@
 
 use phistep_ir::{Func, Module, Spot};
 use phistep_steps::pane::Room;
+use phistep_steps::settings::name_of;
 use serde::{Deserialize, Serialize};
 
-use crate::Main;
 use crate::stepper::Stepper;
+use crate::{Action, App, Main, Session};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
@@ -21,6 +22,34 @@ pub struct Bookmark {
     pub selected: Option<(String, usize)>,
     /// The selected line of the source.
     pub line: Option<usize>,
+}
+
+/// A step of the running program.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct RunBookmark {
+    pub stage: String,
+    /// Counted from 1.
+    pub step: usize,
+    pub view: Main,
+    /// The input, if it is not the one that the program states.
+    pub input: Option<String>,
+}
+
+impl Session {
+    pub fn run_bookmark(&self) -> Option<RunBookmark> {
+        let running = self.running.as_ref()?;
+        let (stage, step) = (name_of(&running.stage()), running.execution.index() + 1);
+        Some(RunBookmark { stage, step, view: running.main, input: self.input.clone() })
+    }
+
+    pub fn go_to_run_bookmark(&mut self, RunBookmark { stage, step, view, input }: RunBookmark) {
+        self.act(Action::Run { stage, input }, Room::SMALL);
+        if let Some(running) = &mut self.running {
+            running.show(view);
+            running.seek(step.saturating_sub(1));
+        }
+    }
 }
 
 impl Stepper {

@@ -36,6 +36,8 @@ fn listed(command: Command) -> Option<(&'static str, &'static str)> {
         Command::Play => (moving, "Play or pause"),
         Command::Speed(Forward) => (moving, "Play faster"),
         Command::Speed(Backward) => (moving, "Play slower"),
+        Command::Run => (moving, "Step the running program, or go back"),
+        Command::Input => (moving, "Step it on another input"),
         Command::Report => (asking, "What became of each line"),
         Command::Outline => (asking, "Outline of the passes"),
         Command::ChooseFunction => (asking, "Another function"),

@@ -96,7 +96,7 @@ pub fn continue_to_breakpoint(stepper: &mut Stepper, direction: Direction) {
 }
 
 /// Adds or removes an item, and returns whether it is now in the list.
-fn toggle<T: PartialEq>(list: &mut Vec<T>, item: T) -> bool {
+pub fn toggle<T: PartialEq>(list: &mut Vec<T>, item: T) -> bool {
     let position = list.iter().position(|other| *other == item);
     match position {
         Some(position) => _ = list.remove(position),

@@ -1,11 +1,10 @@
 //! The glossary dialog. It opens with the terms that are on the screen, and typing searches the whole glossary.
 
-use phistep_steps::pane::{Pane, Role, Room, Row, Span};
+use phistep_steps::pane::{Pane, Role, Row, Span};
 
 use crate::glossary::{self, ENTRIES, Entry};
 use crate::keys::{self, Key};
-use crate::stepper::Stepper;
-use crate::view::{Dialog, Placement};
+use crate::view::{Dialog, Placement, Step};
 
 const ENTRIES_IN_A_PAGE: usize = 5;
 
@@ -18,13 +17,30 @@ pub struct Definitions {
 
 impl Definitions {
     /// `other_text` is on the screen beside the stepper, such as a lesson's page.
-    pub fn of_screen(stepper: &Stepper, other_text: &str, room: Room) -> Definitions {
-        let mut text = format!("{other_text} {}", stepper.cursor.sentence());
-        for pane in stepper.panes(room) {
+    pub fn of_screen(step: &Step, other_text: &str) -> Definitions {
+        let text_of = |row: &Row| String::from_iter(row.text.iter().map(|span| &*span.text));
+        let mut text =
+            format!("{other_text} {}", Vec::from_iter(step.sentence.iter().map(text_of)).join(" "));
+        // What is quoted may be an x86 instruction. So is an indented line of assembly.
+        let mut code = Vec::from_iter(text.split('`').skip(1).step_by(2).map(String::from));
+        for pane in &step.panes {
             text += &format!(" {}", pane.title);
             text.extend(pane.rows.iter().map(|row| format!(" {}", row.note.text)));
+            code.extend(pane.rows.iter().map(text_of).filter(|line| line.starts_with('\t')));
         }
-        let on_screen = glossary::terms_in(&text).into_iter().map(|(_, entry)| entry).collect();
+        let mut on_screen =
+            Vec::from_iter(glossary::terms_in(&text).into_iter().map(|(_, entry)| entry));
+        let mut instructions = Vec::new();
+        for entry in
+            code.iter().filter(|it| !it.contains(" = ")).filter_map(|it| glossary::instruction(it))
+        {
+            if !instructions.contains(&entry) {
+                instructions.push(entry);
+            }
+        }
+        // The instruction that the sentence is about comes first, and the others last.
+        let others = instructions.split_off(instructions.len().min(1));
+        on_screen = [instructions, on_screen, others].concat();
         Definitions { on_screen, typed: String::new(), chosen: 0 }
     }
 

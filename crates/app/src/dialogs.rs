@@ -5,7 +5,7 @@ use phistep_explain::why::Answer;
 use phistep_steps::Settings;
 use phistep_steps::pane::{Mark, Pane, Role, Room, Row, Shape, Span};
 
-use crate::keys::{self, BINDINGS, Key};
+use crate::keys::{self, BINDINGS, Command, Key};
 use crate::overlays::{Asked, Choices, Overlay};
 use crate::stepper::Stepper;
 use crate::view::{Dialog, Offer, Placement, offer};
@@ -29,9 +29,12 @@ pub fn of(overlay: &Overlay, stepper: &Stepper, room: Room) -> Vec<Dialog> {
         Overlay::Menu(ref menu, _) => menu.dialog(centre(60, menu.shown_at_first)),
         Overlay::Glossary(ref definitions) => definitions.dialog(centre(PROSE_COLUMNS, room.rows)),
         Overlay::Report(chosen) => report::dialog(stepper, chosen),
-        Overlay::Help(top) => {
-            let pane =
-                Pane { top: Some(top), shape: Shape::Columns, ..Pane::new("Help", help_rows()) };
+        Overlay::Help { top, is_in_run } => {
+            let pane = Pane {
+                top: Some(top),
+                shape: Shape::Columns,
+                ..Pane::new("Help", help_rows(is_in_run))
+            };
             Dialog { offers: &[keys::SCROLL, keys::CLOSE], ..Dialog::new(pane, centre(80, 0)) }
         }
         Overlay::Mistake(ref report, top) => {
@@ -64,7 +67,7 @@ pub fn of(overlay: &Overlay, stepper: &Stepper, room: Room) -> Vec<Dialog> {
     vec![dialog]
 }
 
-pub fn help_rows() -> Vec<Row> {
+pub fn help_rows(is_in_run: bool) -> Vec<Row> {
     let row = |term: &str, meaning: &str| Row {
         cells: vec![vec![Span::plain(meaning)]],
         ..Row::new(term)
@@ -76,9 +79,15 @@ pub fn help_rows() -> Vec<Row> {
     };
     let mut rows = Vec::new();
     for binding in BINDINGS {
-        let commands = binding.commands.iter();
+        let Some(help) = (if is_in_run { keys::help_in_run(binding) } else { Some(binding.help) })
+        else {
+            continue;
+        };
+        // A run has no kinds of step to stop at.
+        let commands =
+            binding.commands.iter().filter(|it| !(is_in_run && it.1 == Command::BreakOnKind));
         let keys = commands.map(|(keys, _)| Vec::from_iter(keys.iter().map(spelt)).join(" "));
-        rows.push(row(&Vec::from_iter(keys).join(", "), binding.help));
+        rows.push(row(&Vec::from_iter(keys).join(", "), help));
     }
     rows.push(row("mouse", "a click selects, and the wheel scrolls"));
     rows.extend([Row::new(""), Row::new("Reading the screen").with_role(Role::Heading)]);

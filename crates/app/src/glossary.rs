@@ -48,6 +48,33 @@ pub static SYMBOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     entries
 });
 
+/// The x86 instructions that the back end writes. A name stands for its forms with any [`SUFFIXES`] too.
+pub static INSTRUCTIONS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let mut entries = Vec::new();
+    for cells in table("## x86 instructions") {
+        let names = cells[0].split(", ").map(|name| name.trim_matches('`')).collect();
+        entries.push(Entry { names, meaning: cells[1], in_llvm: String::new() });
+    }
+    entries
+});
+
+/// The endings that give the size of an instruction's operands, or the type of its lanes.
+const SUFFIXES: [&str; 10] = ["", "b", "w", "l", "d", "q", "ss", "sd", "ps", "pd"];
+
+/// The entry for a line of assembly, or for a mnemonic by itself.
+pub fn instruction(line: &str) -> Option<&'static Entry> {
+    let mnemonic = line.split_whitespace().find(|word| !matches!(*word, "lock" | "rep"))?;
+    // AVX writes a `v` in front of each SSE mnemonic.
+    for spelling in [Some(mnemonic), mnemonic.strip_prefix('v')].into_iter().flatten() {
+        for stem in SUFFIXES.iter().filter_map(|suffix| spelling.strip_suffix(suffix)) {
+            if let Some(entry) = INSTRUCTIONS.iter().find(|entry| entry.names.contains(&stem)) {
+                return Some(entry);
+            }
+        }
+    }
+    None
+}
+
 /// The cells of each row of the table under a heading.
 fn table(heading: &str) -> Vec<Vec<&'static str>> {
     let section = TEXT.lines().skip_while(|&line| line != heading);
@@ -61,6 +88,7 @@ impl Entry {
     pub fn title(&self) -> String {
         match self.names[1..].iter().find(|name| !name.contains(char::is_lowercase)) {
             Some(abbreviation) => format!("{} ({abbreviation})", self.names[0]),
+            None if INSTRUCTIONS.contains(self) => self.names.join(", "),
             None => self.names[0].into(),
         }
     }
@@ -74,11 +102,11 @@ impl Entry {
 }
 
 /// The entries for what was typed: an exact match first, and then those with a name that has a word starting that way.
-/// Symbols are searched too. If no name matches, the meanings are searched.
+/// Symbols and x86 instructions are searched too. If no name matches, the meanings are searched.
 pub fn search(typed: &str) -> Vec<&'static Entry> {
-    let (typed, exact) = (typed.trim(), entry_for(typed.trim()));
+    let (typed, exact) = (typed.trim(), entry_for(typed.trim()).or_else(|| instruction(typed)));
     let mut found = Vec::from_iter(exact);
-    for entry in ENTRIES.iter().chain(SYMBOLS.iter()) {
+    for entry in ENTRIES.iter().chain(SYMBOLS.iter()).chain(INSTRUCTIONS.iter()) {
         if Some(entry) != exact && entry.names.iter().any(|name| has_word_starting(name, typed)) {
             found.push(entry);
         }
@@ -191,6 +219,20 @@ mod tests {
         assert_eq!(titles("..="), ["0..=9, not 0"]);
         assert_eq!(titles("NAC"), ["overdefined"]);
         assert_eq!(titles("Phis")[0], "phi");
+    }
+
+    #[test]
+    fn a_mnemonic_leads_to_its_own_instruction() {
+        #[rustfmt::skip]
+        let wanted = [
+            ("movq %rax, %rsi", "mov"), ("movsd", "mov"), ("movslq", "movsb"), ("shlq", "shl"), ("subl", "sub"),
+            ("cmpl", "cmp"), ("cmplesd", "cmpeq"), ("cmovlq", "cmove"), ("setl", "sete"), ("call", "call"),
+            ("lock xaddl", "xchg"), ("rep bsf", "bsf"), ("vpaddd", "padd"), ("psrldq", "pslldq"), ("psrld", "psll"),
+        ];
+        for (line, first_name) in wanted {
+            assert_eq!(instruction(line).map(|entry| entry.names[0]), Some(first_name), "{line}");
+        }
+        assert_eq!((instruction("store 1, %x"), search("imulq")[0].names[0]), (None, "imul"));
     }
 
     #[test]

@@ -98,6 +98,10 @@ pub enum Command {
     Twin,
     /// Go from LLVM's steps to our own, or back.
     OtherCompiler,
+    /// Go from the compiler's steps to those of the running program, or back.
+    Run,
+    /// Give the running program another input.
+    Input,
     Edit,
     Glossary,
     Help,
@@ -134,6 +138,8 @@ pub const BINDINGS: &[Binding] = &[
         commands: &[(&[Char(']')], Command::Pass(Forward)), (&[Char('[')], Command::Pass(Backward))],
         help: "next, previous pass that did something",
     },
+    Binding { commands: &[(&[Char('x')], Command::Run)], help: "execute: step the running program, at this stage" },
+    Binding { commands: &[(&[Char('i')], Command::Input)], help: "the same, with an input that you type" },
     Binding {
         commands: &[(&[Char('g'), Home], Command::End(Backward)), (&[Char('G'), End], Command::End(Forward))],
         help: "first, last step",
@@ -181,6 +187,31 @@ pub const BINDINGS: &[Binding] = &[
     Binding { commands: &[(&[Char('q'), Interrupt], Command::Quit)], help: "quit" },
 ];
 
+/// What a line of the help says while the program is running. `None` if its keys then do nothing.
+pub fn help_in_run(binding: &Binding) -> Option<&'static str> {
+    Some(match binding.commands[0].1 {
+        Command::Change(_) => "next, previous line of the source, stepping over calls",
+        Command::Highlight(_) => "next, previous call or return",
+        Command::Pass(_) => "run the next, previous stage",
+        Command::Run => "back to the compiler's steps",
+        Command::Input => "run again, with an input that you type",
+        Command::Select(1) => "select a line, to see its source",
+        Command::View => "view: code, graph, source, counts by line, by instruction",
+        Command::Search => "find line 7, or an instruction by its text",
+        Command::Break => "breakpoint on the selected instruction or source line",
+        Command::Report
+        | Command::Outline
+        | Command::ChooseFunction
+        | Command::KeepToFunction
+        | Command::Why
+        | Command::Uses
+        | Command::Watch
+        | Command::Twin
+        | Command::OtherCompiler => return None,
+        _ => binding.help,
+    })
+}
+
 pub fn command_for(key: Key) -> Option<Command> {
     let mut commands = BINDINGS.iter().flat_map(|binding| binding.commands);
     commands.find(|(keys, _)| keys.contains(&key)).map(|&(_, command)| command)
@@ -204,13 +235,27 @@ pub const CHOOSE: Offer = offer(&[Up, Down], "choose");
 pub const EDIT: Offer = offer(&[Char('e')], "edit");
 pub const WHY: Offer = offer(&[Char('w')], "why");
 
+pub const RUN: Offer = offer(&[Char('x')], "run");
+
+pub const OFFERS_OF_RUN: &[Offer] = &[
+    STEP,
+    offer(&[Char('n')], "line"),
+    offer(&[Char('.')], "call"),
+    offer(&[Char('['), Char(']')], "stage"),
+    VIEW,
+    offer(&[Tab], "pane"),
+    offer(&[Char('x')], "back"),
+    HELP,
+    QUIT,
+];
+
 pub const OFFERS: &[Offer] = &[
     STEP,
     offer(&[Char('n')], "change"),
     offer(&[Char(']')], "pass"),
-    offer(&[Up, Down], "select"),
     VIEW,
     WHY,
+    RUN,
     DEFINE,
     HELP,
     QUIT,
@@ -232,6 +277,7 @@ pub const OFFERS_OF_RESULTS: &[Offer] = &[
     offer(&[Char('.')], "highlights"),
     STEP,
     WHY,
+    RUN,
     HELP,
     QUIT,
 ];

@@ -17,7 +17,10 @@ use crate::{App, Menu, MenuItem, debugger, keys, order, report, what_if};
 
 /// Each number is the overlay's scroll position, or the index of its chosen item.
 pub enum Overlay {
-    Help(usize),
+    Help {
+        top: usize,
+        is_in_run: bool,
+    },
     Glossary(Definitions),
     /// A prompt on the bottom line, with the text typed so far.
     Prompt(Prompt, String),
@@ -50,6 +53,8 @@ pub enum Prompt {
     Step,
     #[strum(serialize = "Find in the steps (Enter alone finds it again)")]
     Search,
+    #[strum(serialize = "The program's input")]
+    Input,
 }
 
 pub enum Choices {
@@ -162,14 +167,15 @@ impl Overlay {
     /// Handles a key, and returns the overlay that is open afterwards, if any.
     pub fn press(self, stepper: &mut Stepper, key: Key) -> Option<Overlay> {
         match self {
-            Overlay::Help(top) => {
-                moved(top, crate::dialogs::help_rows().len(), key).map(Overlay::Help)
+            Overlay::Help { top, is_in_run } => {
+                let top = moved(top, crate::dialogs::help_rows(is_in_run).len(), key)?;
+                Some(Overlay::Help { top, is_in_run })
             }
             Overlay::Glossary(definitions) => definitions.press(key).map(Overlay::Glossary),
             Overlay::Mistake(report, top) => {
                 moved(top, report.lines().count(), key).map(|top| Overlay::Mistake(report, top))
             }
-            Overlay::Prompt(prompt, typed) => type_in(stepper, prompt, typed, key),
+            Overlay::Prompt(prompt, typed) => type_in(prompt, typed, key),
             Overlay::Report(chosen) => in_report(stepper, chosen, key),
             Overlay::Answer { answer, chosen, .. } if key == Key::Enter => {
                 debugger::follow(stepper, answer.links.get(chosen)?);
@@ -271,18 +277,15 @@ fn choose(stepper: &mut Stepper, chosen: Option<usize>, choices: Choices) -> Opt
     }
 }
 
-fn type_in(stepper: &mut Stepper, prompt: Prompt, mut typed: String, key: Key) -> Option<Overlay> {
-    let count = stepper.cursor.recording().events().len();
+/// The session acts on Enter.
+fn type_in(prompt: Prompt, mut typed: String, key: Key) -> Option<Overlay> {
     match (prompt, key) {
         (_, Key::Escape) | (Prompt::Step, Key::Char('q')) => return None,
-        (Prompt::Search, Key::Char(character))
+        (Prompt::Search | Prompt::Input, Key::Char(character))
         | (Prompt::Step, Key::Char(character @ '0'..='9')) => typed.push(character),
+        (Prompt::Input, Key::Backspace) => _ = typed.pop(),
         (_, Key::Backspace) => _ = typed.pop()?,
-        (Prompt::Step, Key::Enter) => match typed.trim().parse::<usize>() {
-            Ok(step) if (1..=count).contains(&step) => stepper.seek(step - 1),
-            _ => stepper.notify(format!("The steps run from 1 to {count}.")),
-        },
         _ => {}
     }
-    (key != Key::Enter).then_some(Overlay::Prompt(prompt, typed))
+    Some(Overlay::Prompt(prompt, typed))
 }

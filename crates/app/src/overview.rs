@@ -78,7 +78,7 @@ pub fn view(session: &Session, room: Room) -> View {
     };
     let offers = vec![
         offer(&[Key::Right], "start"),
-        offer(&[Key::Up, Key::Down], "scroll"),
+        keys::RUN,
         offer(&[Key::Char('r')], "what became of each line"),
         offer(&[Key::Char('G')], "last step"),
         keys::HELP,

@@ -33,6 +33,8 @@ pub struct Step {
     pub number: usize,
     pub count: usize,
     pub is_playing: bool,
+    /// Whether these are the steps of the running program. If so, `passes` has the stages that can run.
+    pub is_run: bool,
     /// What the main pane shows, and what else it can show.
     pub main: Main,
     pub views: Vec<Main>,

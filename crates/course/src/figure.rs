@@ -6,13 +6,14 @@
 use std::rc::Rc;
 
 use phistep_analysis::cost;
-use phistep_driver::{options, recorder};
+use phistep_driver::{Stage, options, recorder};
 use phistep_explain::sets::Field;
 use phistep_explain::{Summary, sets};
 use phistep_ir::printer::{Detail, Printer};
 use phistep_ir::source::suggestion;
 use phistep_ir::{BinaryOp, CastOp, FloatOp, Inst, Module};
 use phistep_passes::{inline, sccp, specialize};
+use phistep_running::{Execution, Request};
 use phistep_steps::{Cursor, Event, Recording, Settings};
 use phistep_x86::allocate;
 
@@ -21,7 +22,7 @@ use crate::construct::MAX_STEPS;
 use crate::pointer::{Pointer, slip_for, split_function, value_named};
 use crate::{Checked, Question};
 
-const FIRST_WORDS: &str = "visits redundant constants ranges dead clones executed size spills moves \
+const FIRST_WORDS: &str = "visits redundant constants ranges dead clones executed depth size spills moves \
                            count left state answer value threshold evaluated cells updates in out gen kill \
                            dominators frontier";
 /// The opcodes other than arithmetic and casts, as the stepper's listing spells them.
@@ -42,6 +43,8 @@ pub(super) enum Measure {
     /// One of the counts that `compare` prints.
     Summary(usize),
     Executed,
+    /// The most calls that are in progress at once.
+    Depth,
     Size,
     Spills,
     /// How many moves a parallel copy became.
@@ -87,6 +90,7 @@ impl TryFrom<String> for Figure {
         let measure = match word {
             _ if let Some(position) = counted => Measure::Summary(position),
             "executed" if rest.is_empty() => Measure::Executed,
+            "depth" if rest.is_empty() => Measure::Depth,
             "size" if rest.is_empty() => Measure::Size,
             "spills" if rest.is_empty() => Measure::Spills,
             "moves" => Measure::Moves(pointer()?),
@@ -166,6 +170,14 @@ impl Figure {
                 behaviour(&recording.optimized(), &recording.source, input, MAX_STEPS)?
                     .outcome
                     .instructions as i64
+            }
+            Measure::Depth => {
+                let Recording { lowered, source, settings, .. } = &**recording;
+                let request =
+                    Request { lowered, source, settings, stage: Stage::Opt, input: Some(input) };
+                let execution =
+                    request.compile().and_then(|runnable| Execution::new(runnable, &|_| {}));
+                execution.map_err(|mistake| mistake.message)?.greatest_depth() as i64
             }
             Measure::Size => cost::module_size(&recording.optimized()) as i64,
             Measure::Spills => recording

@@ -105,7 +105,7 @@ impl Machine<'_> {
         Ok(self.finish_call()?.first().copied().unwrap_or(0))
     }
 
-    fn callee_at(&mut self, address: u64) -> Step<(Func, Callee)> {
+    pub(super) fn callee_at(&mut self, address: u64) -> Step<(Func, Callee)> {
         let Some(func) = self.memory.function_at(address) else {
             return fault("this calls something that is no function");
         };
@@ -160,7 +160,12 @@ impl Machine<'_> {
         Ok(bytes)
     }
 
-    fn enter(&mut self, code: Rc<Code>, arguments: &[u64], stack_mark: usize) -> Step<()> {
+    pub(super) fn enter(
+        &mut self,
+        code: Rc<Code>,
+        arguments: &[u64],
+        stack_mark: usize,
+    ) -> Step<()> {
         let base = self.frames.last().map_or(0, |caller| caller.base + caller.code.size());
         if self.frames.len() == MAX_DEPTH || base + code.size() > MAX_STACK / 4 {
             return Err(memory::stack_overflow());

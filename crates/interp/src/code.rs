@@ -44,6 +44,8 @@ pub struct Code {
     pub value_slots: usize,
     /// The slot and the size of each `byval` parameter.
     pub copied: Vec<(Slot, u64)>,
+    /// The slots of each value and each constant.
+    pub homes: FxHashMap<Value, Home>,
 }
 
 impl Code {
@@ -188,15 +190,15 @@ pub fn translate(
             parameter_slots: 0,
             value_slots: 0,
             copied: Vec::new(),
+            homes: FxHashMap::default(),
         },
-        homes: FxHashMap::default(),
         starts: FxHashMap::default(),
         phi_entries: FxHashMap::default(),
     };
     translator.lay_out(func);
     for inst in module.insts_of(func).filter(|&inst| !module[inst].is_phi()) {
         for &seen in watched.iter().filter(|&&it| module.terminator(module.block_of(it)) == inst) {
-            translator.add(seen, Action::Watch(seen, translator.homes[&seen.into()]));
+            translator.add(seen, Action::Watch(seen, translator.code.homes[&seen.into()]));
         }
         if translator.is_observed(inst) {
             let operands = translator.tested_operands(inst);
@@ -219,7 +221,6 @@ struct Translator<'a> {
     records_coverage: bool,
     poison: Poison,
     code: Code,
-    homes: FxHashMap<Value, Home>,
     /// Where each block's actions will start.
     starts: FxHashMap<Block, u32>,
     /// The incoming value of each phi for each predecessor.
@@ -268,7 +269,8 @@ impl Translator<'_> {
 
     fn give_slots(&mut self, value: Value) {
         let count = self.scalar_count(self.module.type_of(value));
-        self.homes
+        self.code
+            .homes
             .insert(value, Home { first: self.code.value_slots as Slot, count: count as u32 });
         self.code.value_slots += count;
     }
@@ -286,14 +288,14 @@ impl Translator<'_> {
 
     fn home(&mut self, value: Value) -> Home {
         if let (false, Some(constant)) =
-            (self.homes.contains_key(&value), self.module.constant_of(value))
+            (self.code.homes.contains_key(&value), self.module.constant_of(value))
         {
             let words = evaluate::words_of(self.module, constant).into_iter();
             let home = self
                 .add_constants(words.map(|word| self.addresses.bits(self.module, word)).collect());
-            self.homes.insert(value, home);
+            self.code.homes.insert(value, home);
         }
-        self.homes[&value]
+        self.code.homes[&value]
     }
 
     fn add_constants(&mut self, words: Vec<u64>) -> Home {
@@ -410,7 +412,7 @@ impl Translator<'_> {
                     to,
                     base: slot(0),
                     offset: sum.offset,
-                    index: self.homes[&index].first,
+                    index: self.code.homes[&index].first,
                     index_width,
                     scale,
                 }

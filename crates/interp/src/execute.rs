@@ -1,8 +1,8 @@
 //! The interpreter's main loop.
 
-use phistep_ir::{Float, Symbol, evaluate};
+use phistep_ir::{Float, Func, Symbol, evaluate};
 
-use crate::code::{Action, Code, Edge, Switch};
+use crate::code::{Action, Code, Edge, Home, Switch};
 use crate::memory::Memory;
 use crate::{Machine, Parts, Poison, Step, Stop, fault, words};
 
@@ -31,38 +31,64 @@ impl Machine<'_> {
                 continue;
             }
             match &code.actions[frame.next - 1] {
-                Action::Call(operands) => self.call(operands)?,
-                Action::General(operands) => self.general(operands)?,
-                Action::Watch(inst, home) => self.look_at(*inst, *home)?,
-                Action::Observe(operands) => self.observe(operands),
-                Action::CheckedBinary { width, to, .. } => {
-                    self.has_made_poison = true;
-                    if self.console.poison == Poison::Junk {
-                        slots[*to as usize] =
-                            words::cut(u64::from_le_bytes([self.console.junk; 8]), *width);
-                    }
-                }
-                Action::Alloca { to, size } => slots[*to as usize] = self.memory.push(*size)?,
                 Action::Return(result) if self.frames.len() == depth => {
                     let result = self.read(*result).into();
                     self.leave();
                     return Ok(result);
                 }
-                Action::Return(result) => self.return_to_caller(*result),
-                Action::Refuse(construct) => {
-                    let mistake =
-                        self.module.refuse(construct, Symbol::Func(code.func), self.span());
-                    return Err(Stop::Refused(mistake.into()));
-                }
-                _ => unreachable!("the quick loop does the others"),
+                action => self.perform(action, code.func)?,
             }
-            self.charge_for_bytes();
         }
+    }
+
+    /// Runs exactly one action, for which work has been granted.
+    pub(super) fn run_one_action(&mut self) -> Step<()> {
+        let frame = self.frames.last_mut().expect("instructions run inside a call");
+        let (code, slots) = (frame.code.clone(), &mut self.slots[frame.base..]);
+        self.budget.left -= 1;
+        match run_quickly(&code, slots, &mut self.memory, &mut frame.next, &mut 1)? {
+            Pause::OutOfWork => Ok(()),
+            Pause::Action => {
+                let action = &code.actions[frame.next - 1];
+                self.perform(action, code.func)
+            }
+        }
+    }
+
+    /// Finishes an action of `func` at which the fast loop has paused.
+    #[inline(always)]
+    pub(super) fn perform(&mut self, action: &Action, func: Func) -> Step<()> {
+        match action {
+            Action::Call(operands) => self.call(operands)?,
+            Action::General(operands) => self.general(operands)?,
+            Action::Watch(inst, home) => self.look_at(*inst, *home)?,
+            Action::Observe(operands) => self.observe(operands),
+            Action::CheckedBinary { width, to, .. } => {
+                self.has_made_poison = true;
+                if self.console.poison == Poison::Junk {
+                    let junk = words::cut(u64::from_le_bytes([self.console.junk; 8]), *width);
+                    self.write(Home { first: *to, count: 1 }, &[junk]);
+                }
+            }
+            Action::Alloca { to, size } => {
+                let address = self.memory.push(*size)?;
+                self.write(Home { first: *to, count: 1 }, &[address]);
+            }
+            Action::Return(result) => self.return_to_caller(*result),
+            Action::Refuse(construct) => {
+                let mistake = self.module.refuse(construct, Symbol::Func(func), self.span());
+                return Err(Stop::Refused(mistake.into()));
+            }
+            _ => unreachable!("the quick loop does the others"),
+        }
+        self.charge_for_bytes();
+        Ok(())
     }
 }
 
 /// Runs the actions that need only a frame's slots and the memory. It works on copies of the two
 /// counters, which can then stay in registers.
+#[inline(always)]
 fn run_quickly(
     code: &Code,
     slots: &mut [u64],
@@ -165,7 +191,7 @@ pub const BAD_DIVISION: &str = "this divides by zero, or overflows";
 
 /// Takes an edge, and returns the position that it leads to.
 #[inline(always)]
-fn follow(code: &Code, slots: &mut [u64], edge: Edge) -> usize {
+pub fn follow(code: &Code, slots: &mut [u64], edge: Edge) -> usize {
     let (first, end) = edge.moves;
     if first != end {
         for &(from, to) in &code.moves[first as usize..end as usize] {
@@ -175,7 +201,7 @@ fn follow(code: &Code, slots: &mut [u64], edge: Edge) -> usize {
     edge.target as usize
 }
 
-fn choose(switch: &Switch, slots: &[u64]) -> Option<Edge> {
+pub fn choose(switch: &Switch, slots: &[u64]) -> Option<Edge> {
     let subject = super::general::join(&slots[switch.subject.slots()]);
     let found = switch.cases.binary_search_by_key(&subject, |&(value, _)| value);
     found.map(|position| switch.cases[position].1).ok().or(switch.default)

@@ -5,7 +5,7 @@
 //! stack, so a deep recursion is an error and not a crash.
 //!
 //! A run is limited by its *work*: one unit for each instruction, and more for an instruction that processes many
-//! bytes.
+//! bytes. A run can also be taken one step at a time, with [`stepping`].
 
 mod calls;
 mod code;
@@ -18,7 +18,8 @@ mod loader;
 mod memory;
 mod routines;
 mod runtime;
-mod simulator;
+pub mod simulator;
+pub mod stepping;
 mod vectors;
 mod watch;
 mod words;
@@ -161,6 +162,7 @@ pub fn run_again<'a>(
     machine.outcome(stop)
 }
 
+#[derive(Clone)]
 struct Frame {
     code: Rc<Code>,
     /// The action to run next; in a caller, the one after the call.
@@ -173,6 +175,7 @@ struct Frame {
 }
 
 /// Work is granted in batches, so that each instruction has only one number to decrement.
+#[derive(Clone)]
 struct Budget {
     limit: u64,
     granted: u64,
@@ -184,6 +187,15 @@ struct Budget {
 }
 
 impl Budget {
+    fn new(limit: u64) -> Budget {
+        Budget { limit, granted: 0, left: 0, for_bytes: 0, free: FREE_WORK }
+    }
+
+    /// All the work so far, whether it was charged for or not.
+    fn work(&self) -> u64 {
+        self.instructions() + self.for_bytes + (FREE_WORK - self.free)
+    }
+
     fn instructions(&self) -> u64 {
         self.granted - self.left
     }
@@ -222,7 +234,7 @@ impl<'a> Machine<'a> {
             callees: Table::default(),
             frames: Vec::new(),
             slots: Vec::new(),
-            budget: Budget { limit: max_steps, granted: 0, left: 0, for_bytes: 0, free: FREE_WORK },
+            budget: Budget::new(max_steps),
             waiting: 0,
             library: library::State::default(),
             in_line: false,
@@ -235,23 +247,33 @@ impl<'a> Machine<'a> {
 
     /// Returns the exit status.
     fn run_program(&mut self, main: Func) -> Step<u8> {
+        let arguments = self.load_program()?;
+        self.run_main(self.addresses.of(main), &arguments)
+    }
+
+    /// Loads the module, and does all that comes before `main`. Returns the arguments for `main`.
+    fn load_program(&mut self) -> Step<[u64; 3]> {
         self.addresses = loader::load(self.module, &mut self.memory)?;
         let [constructors, destructors] = [Hooks::Constructors, Hooks::Destructors].map(|when| {
             let hooks = self.module.hooks(when).into_iter();
             Vec::from_iter(hooks.map(|(_, function)| self.addresses.bits(self.module, function)))
         });
-        self.run_main(self.addresses.of(main), &constructors, &destructors)
+        self.start_up(&constructors, &destructors)
     }
 
     /// Does what the C library's start-up code does with the functions at these addresses.
-    fn run_main(&mut self, main: u64, constructors: &[u64], destructors: &[u64]) -> Step<u8> {
+    fn start_up(&mut self, constructors: &[u64], destructors: &[u64]) -> Step<[u64; 3]> {
         let arguments = self.console.arguments;
         let (count, list) = (arguments.len() as u64 + 1, self.command_line(arguments)?);
         self.library.at_exit.extend(destructors.iter().map(|&destructor| (destructor, 0)));
         for &constructor in constructors {
             self.call_and_wait(constructor, &[])?;
         }
-        let status = self.call_and_wait(main, &[count, list, list + 8 * count])?;
+        Ok([count, list, list + 8 * count])
+    }
+
+    fn run_main(&mut self, main: u64, arguments: &[u64]) -> Step<u8> {
+        let status = self.call_and_wait(main, arguments)?;
         self.run_exit_handlers()?;
         Ok(status as u8)
     }

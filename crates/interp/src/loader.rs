@@ -13,7 +13,7 @@ use crate::library::STREAMS;
 use crate::memory::{Kind, Memory};
 use crate::{Step, fault, library, words};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Addresses {
     symbols: ValueTable<u64>,
     /// The address of a single object that stands for all blocks, so that the distance between two block addresses

@@ -12,6 +12,8 @@ pub struct Limits {
     pub checker_depth: usize,
     /// The events in a recording. Three million take about a gigabyte.
     pub events: usize,
+    /// The steps of a running program. Each takes twelve bytes.
+    pub steps_of_run: usize,
 }
 
 pub const LIMITS: Limits = if cfg!(target_family = "wasm") {
@@ -21,6 +23,7 @@ pub const LIMITS: Limits = if cfg!(target_family = "wasm") {
         tree_height: 600,
         checker_depth: 700,
         events: 500_000,
+        steps_of_run: 2_000_000,
     }
 } else {
     Limits {
@@ -29,5 +32,6 @@ pub const LIMITS: Limits = if cfg!(target_family = "wasm") {
         tree_height: 10_100,
         checker_depth: 12_000,
         events: 3_000_000,
+        steps_of_run: 10_000_000,
     }
 };

@@ -8,7 +8,7 @@ mod context;
 mod cursor;
 mod event;
 mod functions;
-mod load_names;
+pub mod load_names;
 mod log;
 pub mod pane;
 mod pass;

@@ -8,6 +8,7 @@ mod data;
 mod emit;
 pub mod lines;
 pub mod machine;
+pub mod map;
 pub mod moves;
 mod sections;
 pub mod select;
@@ -21,6 +22,7 @@ use phistep_steps::{Context, Log, Settings};
 use self::allocate::Event;
 use self::lines::Atoms;
 use self::machine::Code;
+use self::map::FunctionMap;
 use self::symbols::Symbols;
 use crate::allocate::Assembly;
 
@@ -30,6 +32,8 @@ pub struct BackEnd {
     atoms: Option<Atoms>,
     code: Vec<(Func, Code)>,
     pub assembly: String,
+    /// Set this before the back end runs, to get a map of each of the program's own functions.
+    pub maps: Option<Vec<FunctionMap>>,
 }
 
 impl BackEnd {
@@ -37,7 +41,7 @@ impl BackEnd {
     pub fn new(context: &Context<'_>) -> BackEnd {
         let wants_atoms = context.settings.line_tables && !context.settings.stops_at_every_line;
         let atoms = wants_atoms.then(|| Atoms::of(&context.module));
-        BackEnd { atoms, code: Vec::new(), assembly: String::new() }
+        BackEnd { atoms, code: Vec::new(), assembly: String::new(), maps: None }
     }
 }
 
@@ -48,20 +52,21 @@ fn assemble(
     source: &Source,
     settings: &Settings,
     log: &mut Log,
+    maps: Option<&mut Vec<FunctionMap>>,
 ) -> Result<String, Diagnostic> {
     let runtime = runtime::module_for(module);
     // A Rung program's symbols are hidden. Otherwise a Rung function called `malloc` would replace the C library's.
     let symbols = Symbols::new(module, "", runtime.is_some());
-    let mut text = write_module(&symbols, functions, Some(source), settings, log)?;
+    let mut text = write_module(&symbols, functions, Some(source), settings, log, maps)?;
     if let Some(runtime) = runtime {
         let quiet = &mut Log::default();
         text += "\n# The Rung runtime\n";
         let symbols = Symbols::new(&runtime, "r", false);
         let routines = select::module(&runtime, &Analyses::default(), settings, quiet)?;
-        text += &write_module(&symbols, &routines, None, settings, quiet)?;
+        text += &write_module(&symbols, &routines, None, settings, quiet, None)?;
     }
     text += "\n\t.section .note.GNU-stack,\"\",@progbits\n";
-    log.note(|| Event::Assembly(Assembly::new(&text)));
+    log.note(|| Event::Assembly(Assembly::new(&text, &[])));
     Ok(text)
 }
 
@@ -71,6 +76,7 @@ fn write_module(
     source: Option<&Source>,
     settings: &Settings,
     log: &mut Log,
+    mut maps: Option<&mut Vec<FunctionMap>>,
 ) -> Result<String, Diagnostic> {
     let mut text = String::new();
     if let Some(source) = source.filter(|_| functions.iter().any(|(_, code)| code.stops.is_some()))
@@ -88,7 +94,11 @@ fn write_module(
             current = section;
         }
         text += "\n";
-        text += &emit::function(symbols, *func, number, code, &allocation, source, log);
+        let written = emit::function(symbols, *func, number, code, &allocation, source, log);
+        if let Some(maps) = &mut maps {
+            maps.push(FunctionMap::new(*func, code, allocation, &written, text.len()));
+        }
+        text += &written.text;
     }
     if functions.iter().any(|(func, _)| emit::has_landing_pads(symbols.module, *func)) {
         text += support::NO_HANDLER;

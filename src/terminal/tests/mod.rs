@@ -2,6 +2,7 @@
 
 mod compilers;
 mod course;
+mod running;
 mod stepper;
 
 use phistep_app::{App, Key};

@@ -23,7 +23,7 @@ pub struct File {
     pub text: String,
 }
 
-pub fn language_of(source: &Source) -> Result<Language, Diagnostic> {
+fn language_of(source: &Source) -> Result<Language, Diagnostic> {
     Language::of(Path::new(source.name())).ok_or_else(|| {
         let message = format!("cannot tell the language of {}", source.name());
         Diagnostic::new(Span::NONE, message)

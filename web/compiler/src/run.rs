@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use clap::ValueEnum;
 use phistep_course::Checked;
-use phistep_driver::{Compilation, Language, Stage};
-use phistep_frontend::bril;
+use phistep_driver::Stage;
+use phistep_interp::stepping::Program;
 use phistep_interp::{Console, Poison};
 use phistep_ir::Diagnostic;
-use phistep_steps::{Cursor, Log, Recording};
+use phistep_running::{Request, Runnable};
+use phistep_steps::{Cursor, Recording};
 use phistep_x86::allocate::Allocating;
 use serde::Serialize;
 
 use crate::host::report_progress;
-use crate::program::language_of;
 
 const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
 const MAX_OUTPUT: usize = 256 << 10;
@@ -31,36 +31,20 @@ pub struct Ran {
 
 /// With no `input`, the program gets the one that its comments state.
 pub fn run(recording: &Recording, stage: &str, input: Option<String>) -> Checked<Ran> {
-    let (source, stage) = (&recording.source, Stage::from_str(stage, false)?);
+    let Recording { lowered, source, settings, .. } = recording;
     let render = |mistake: Diagnostic| mistake.render(source, false);
-    let language = language_of(source).map_err(render)?;
-    let module = phistep_driver::for_running(recording.lowered.clone(), source, language);
-    if let Some(other) = module.target.other_system().filter(|_| stage == Stage::Asm) {
-        return Err(format!("this IR is for {other}, so its assembly is for reading only"));
-    }
-    let mut compilation = Compilation::new(module, source, &recording.settings, Log::default());
-    compilation.advance_to(stage, &|_| {}).map_err(render)?;
-    let module = &compilation.context.module;
-    let main = module.main().ok_or("the program has no `main` function, so it cannot run")?;
-
-    let is_bril = language == Language::Bril;
-    let stated = || {
-        if is_bril {
-            bril::stated_arguments(source).unwrap_or_default().into()
-        } else {
-            source.stated_input()
-        }
+    let request = Request {
+        lowered,
+        source,
+        settings,
+        stage: Stage::from_str(stage, false)?,
+        input: input.as_deref(),
     };
-    let input = input.unwrap_or_else(stated);
-    let mut arguments = Vec::new();
-    if is_bril {
-        arguments.extend(input.split_whitespace().map(String::from));
-        bril::check_arguments(source, &arguments)
-            .map_err(|why| format!("{why}; type its arguments as the input"))?;
-    }
+    let Runnable { program, input, .. } = request.compile().map_err(render)?;
+    let Program { module, main, assembly, arguments, .. } = &program;
     let (mut output, mut errors) = (Printed::default(), Printed::default());
     let console = Console {
-        arguments: &arguments,
+        arguments,
         junk: 0,
         poison: Poison::Ignored,
         input: &mut input.as_bytes(),
@@ -71,15 +55,11 @@ pub fn run(recording: &Recording, stage: &str, input: Option<String>) -> Checked
         },
         coverage: None,
     };
-    let outcome = match stage {
-        Stage::Asm => phistep_interp::simulate(
-            compilation.assembly(),
-            module,
-            source,
-            console,
-            MAX_INSTRUCTIONS,
-        ),
-        _ => phistep_interp::run(module, main, source, console, MAX_INSTRUCTIONS),
+    let outcome = match assembly {
+        Some(assembly) => {
+            phistep_interp::simulate(&assembly.text, module, source, console, MAX_INSTRUCTIONS)
+        }
+        None => phistep_interp::run(module, *main, source, console, MAX_INSTRUCTIONS),
     };
     let outcome = outcome
         .map(|it| (it.status, it.instructions))

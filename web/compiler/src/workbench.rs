@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use phistep_app::course::{Quiz, Study};
 use phistep_app::view::LessonText;
-use phistep_app::{Action, App, Bookmark, Command, Main, Session, View};
+use phistep_app::{Action, App, Bookmark, Command, Main, RunBookmark, Session, View};
 use phistep_course::{Checked, Lesson};
 use phistep_driver::host::Host;
 use phistep_driver::options::{self, KNOBS};
@@ -33,6 +33,7 @@ pub struct Place {
     /// Each setting that differs from the program's own, with its value.
     settings: Vec<(String, String)>,
     quiz: bool,
+    run: Option<RunBookmark>,
     #[serde(flatten)]
     bookmark: Bookmark,
 }
@@ -57,7 +58,7 @@ pub struct Reply {
 
 enum Screen {
     /// The program has not compiled yet. Once it does, it opens at this place.
-    Waiting(Place),
+    Waiting(Box<Place>),
     Stepper(Box<Session>),
     Quiz(Box<Quiz>),
     Lesson(Box<Study<'static>>, String),
@@ -72,7 +73,7 @@ pub struct Workbench {
 
 impl Default for Workbench {
     fn default() -> Workbench {
-        let screen = Screen::Waiting(Place::default());
+        let screen = Screen::Waiting(Box::default());
         Workbench { course: Box::leak(Box::default()), screen, edited: None }
     }
 }
@@ -99,7 +100,8 @@ impl Workbench {
                 unknown.push(Diagnostic::new(Span::NONE, message));
             }
         }
-        (self.screen, self.edited) = (Screen::Waiting(place), Some(file.name.clone().into()));
+        (self.screen, self.edited) =
+            (Screen::Waiting(Box::new(place)), Some(file.name.clone().into()));
         let source = Source::new(&file.name, file.text);
         let mut reply = self.edit(source.text().into());
         reply.problems.get_or_insert_default().extend(of_diagnostics(
@@ -176,6 +178,9 @@ impl Workbench {
             Screen::Waiting(place) => {
                 let mut session = Session::new(recording, 0);
                 session.stepper.go_to_bookmark(&place.bookmark);
+                if let Some(run) = place.run.clone().filter(|_| !place.quiz) {
+                    session.go_to_run_bookmark(run);
+                }
                 self.screen = if place.quiz {
                     Screen::Quiz(Quiz::new(session).into())
                 } else {
@@ -223,7 +228,7 @@ impl Workbench {
 
     fn place(&self) -> Place {
         let session = match &self.screen {
-            Screen::Waiting(place) => return Place { sample: None, ..place.clone() },
+            Screen::Waiting(place) => return Place { sample: None, ..Place::clone(place) },
             Screen::Lesson(study, id) => {
                 return Place {
                     lesson: Some(id.clone()),
@@ -246,6 +251,7 @@ impl Workbench {
         Place {
             settings: recording.derived(changed).0.clone(),
             quiz: matches!(self.screen, Screen::Quiz(_)),
+            run: session.run_bookmark(),
             bookmark: session.stepper.bookmark(),
             ..Place::default()
         }

@@ -23,6 +23,13 @@ pub(crate) fn with_text(
     room: Room,
 ) -> View {
     let (stepper, own_room) = (&session.stepper, room_beside_text(room));
+    if let Some(running) = &session.running {
+        let shows_source = running.main == Main::Source
+            || running.arrangement(own_room) == Arrangement::WithSource;
+        text.source = (LessonText::is_beside(room) && !shows_source)
+            .then(|| running.source(usize::MAX, own_room));
+        return View { lesson: Some(text), offers, ..session.view_of_step(own_room) };
+    }
     if stepper.is_bare() {
         text.sentence = SentenceNeed::Hidden;
     }

@@ -86,7 +86,12 @@ impl<'a> Study<'a> {
     }
 
     pub fn evidence(&self) -> Vec<Evidence> {
-        evidence::required(&self.session.stepper, &self.page().names())
+        let names = self.page().names();
+        if self.session.running.is_some() {
+            let values = names.into_iter().filter(|name| name.starts_with('%'));
+            return values.map(|name| Evidence { name: name.into(), row: None }).collect();
+        }
+        evidence::required(&self.session.stepper, &names)
     }
 
     /// Whether the student has turned the last page, since this was last asked.
@@ -286,6 +291,7 @@ fn open<'a>(
         session.stepper.main = Main::Source;
     }
     session.stepper.bare_event = Some(first);
+    session.input = Some(page.input.clone()).filter(|input| !input.is_empty());
     session.page_text = Vec::from_iter(page.text.iter().map(|it| it.text.as_str())).join(" ");
     let spots = page.selection(&session.stepper.cursor).map_err(at_page)?;
     spots.into_iter().for_each(|spot| session.stepper.show_spot(spot));

@@ -22,6 +22,9 @@ pub enum Main {
     Dominators,
     Calls,
     Source,
+    /// Only a running program has these two.
+    LineCounts,
+    InstructionCounts,
 }
 
 impl Main {
@@ -40,7 +43,7 @@ impl Main {
             Main::Graph => Main::Dominators,
             Main::Dominators => Main::Calls,
             Main::Calls => Main::Source,
-            Main::Source => Main::Code,
+            Main::Source | Main::LineCounts | Main::InstructionCounts => Main::Code,
         }
     }
 }

@@ -45,6 +45,7 @@ impl Stepper {
             number: self.cursor.index() + 1,
             count: scene.recording.events().len(),
             is_playing: false,
+            is_run: false,
             main: self.main,
             views: Main::all(scene.state.run.pass),
             origin: source::range(&scene.recording.source, scene.state.origin),

@@ -67,7 +67,7 @@ pub fn find(name: &str) -> Option<&'static Function> {
 }
 
 /// What the library remembers from one call to the next.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct State {
     /// The functions to call at exit, each with its argument.
     pub at_exit: Vec<(u64, u64)>,

@@ -83,6 +83,7 @@ fn to_single(number: f64) -> u64 {
 }
 
 /// Each number is the sum of the 3rd and the 31st before it, as in the GNU C library.
+#[derive(Clone)]
 pub struct Random(VecDeque<u32>);
 
 impl Default for Random {

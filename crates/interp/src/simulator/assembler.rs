@@ -38,6 +38,8 @@ pub struct Origin {
     /// Empty for an instruction that is not in the text.
     pub text: String,
     pub source_line: Option<usize>,
+    /// Where the instruction's line starts in the text.
+    pub offset: Option<usize>,
     /// The symbol that this instruction stands for, if neither the program nor the library defines that.
     missing: Option<String>,
 }
@@ -68,12 +70,13 @@ impl Program {
 pub fn assemble(text: &str, memory: &mut Memory) -> Step<Program> {
     let mut outline = Outline::default();
     // The first instruction is not in the text. It becomes `ReturnToLibrary`.
-    outline.code.push(("ud2", None));
-    for line in text.lines() {
+    outline.code.push(PADDING);
+    for line in text.split_terminator('\n') {
         outline.read_line(line).ok_or_else(|| unsupported(line))?;
+        outline.offset += line.len() + 1;
     }
     // The last function must not run on into the library.
-    outline.code.push(("ud2", None));
+    outline.code.push(PADDING);
 
     // Address 0 belongs to no object.
     memory.add(Kind::Gone);
@@ -93,10 +96,11 @@ pub fn assemble(text: &str, memory: &mut Memory) -> Step<Program> {
         section.write(&symbols, memory)?;
     }
     memory.protect(constants);
-    for (position, &(text, source_line)) in outline.code.iter().enumerate().skip(1) {
+    for (position, &Line { text, source_line, offset }) in outline.code.iter().enumerate().skip(1) {
         program.code[position] =
             Instruction::read(text, &symbols).ok_or_else(|| unsupported(text))?;
-        program.origins[position] = Origin { text: text.into(), source_line, missing: None };
+        program.origins[position] =
+            Origin { text: text.into(), source_line, offset, missing: None };
     }
     program.main = symbols.evaluate("main").unwrap_or(0);
     program.constructors = outline.functions_in(".init_array", memory)?;
@@ -116,8 +120,8 @@ fn unsupported(line: &str) -> Stop {
 /// What the first pass finds.
 #[derive(Default)]
 struct Outline<'a> {
-    /// The instructions of all the sections of code, each with its source line.
-    code: Vec<(&'a str, Option<usize>)>,
+    /// The instructions of all the sections of code.
+    code: Vec<Line<'a>>,
     sections: IndexMap<&'a str, Section<'a>>,
     code_labels: Vec<(&'a str, usize)>,
     /// The symbols that `.set` defines, with their expressions.
@@ -127,7 +131,19 @@ struct Outline<'a> {
     /// The position in `sections` of the current section, and of those that `.popsection` will return to.
     current: Vec<usize>,
     source_line: Option<usize>,
+    /// Where the line that is being read starts in the text.
+    offset: usize,
 }
+
+/// An instruction, before it is read.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    text: &'a str,
+    source_line: Option<usize>,
+    offset: Option<usize>,
+}
+
+const PADDING: Line<'static> = Line { text: "ud2", source_line: None, offset: None };
 
 #[derive(Clone, Copy, PartialEq)]
 enum Contents {
@@ -169,7 +185,7 @@ impl<'a> Outline<'a> {
             let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
             self.read_directive(name, rest)?;
         } else {
-            self.code.push((text, self.source_line));
+            self.code.push(Line { text, source_line: self.source_line, offset: Some(self.offset) });
         }
         Some(())
     }
@@ -223,7 +239,7 @@ impl<'a> Outline<'a> {
                 let instructions =
                     rest.parse::<u64>().ok()?.clamp(SPACING, CODE_ALIGNMENT) / SPACING;
                 let length = self.code.len().next_multiple_of(instructions as usize);
-                self.code.resize(length, ("ud2", None));
+                self.code.resize(length, PADDING);
             }
             _ if section.contents == Contents::Code => return None,
             ".balign" => {
@@ -284,7 +300,7 @@ impl<'a> Outline<'a> {
                 }
             }
         }
-        for (text, _) in &self.code {
+        for Line { text, .. } in &self.code {
             mentions.extend(text.split_once(' ').map(|(_, operands)| operands));
         }
         // An alias counts as defined, although its value must wait for the imports.

@@ -20,7 +20,7 @@ const FLOAT_REGISTERS: usize = 8;
 const CALLEE_SAVED: [Register; 7] =
     [Register::RSP, Register::RBP, Register::RBX, Register(12), Register(13), Register(14), Register(15)];
 /// What a library function leaves in the registers that it may overwrite. It is no valid address.
-const JUNK: u64 = 0xdead_dead_dead_dead;
+pub const JUNK: u64 = 0xdead_dead_dead_dead;
 /// Each call takes at least 16 bytes of the stack, unless the program moves the stack pointer back up.
 const MAX_CALLS: usize = super::STACK_BYTES as usize / 16;
 
@@ -30,6 +30,13 @@ pub struct Call {
     /// The position of the instruction after the call.
     pub next: usize,
     saved: [u64; CALLEE_SAVED.len()],
+}
+
+impl Call {
+    /// What a callee-saved register held just before the call.
+    pub fn saved(&self, register: Register) -> Option<u64> {
+        CALLEE_SAVED.iter().position(|&it| it == register).map(|position| self.saved[position])
+    }
 }
 
 /// How many arguments have been taken from each place.
@@ -94,22 +101,20 @@ impl Simulator<'_, '_> {
         Ok(())
     }
 
-    /// Calls a function of the program, and runs it until it returns.
+    /// Calls a function of the program, and stops before its first instruction.
     pub(super) fn call_from_library(
         &mut self,
         stack_pointer: u64,
         address: u64,
         arguments: &[u64],
-    ) -> Step<u64> {
+    ) -> Step<()> {
         self.overwrite_caller_saved();
         self.set_register(Register::RSP, 64, stack_pointer / 16 * 16);
         for (register, &argument) in FOR_ARGUMENTS.into_iter().zip(arguments) {
             self.set_register(register, 64, argument);
         }
         self.processor.next = super::assembler::RETURN_TO_LIBRARY;
-        self.call(address)?;
-        self.run()?;
-        Ok(self.register(Register::RAX))
+        self.call(address)
     }
 
     /// Runs a whole function of the library, and returns from it.

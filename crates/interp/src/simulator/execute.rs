@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Simulator;
+use super::assembler::RETURN_TO_LIBRARY;
 use super::instruction::{Address, Instruction, Operand, Operation, Register};
 use super::integers::{self, Flags};
 use super::vectors::{from_lanes, lane, number, with_first_lane};
@@ -15,19 +16,22 @@ const STACK_GUARD: u64 = 1 << 31;
 impl Simulator<'_, '_> {
     /// Runs until the program returns to the library.
     pub(super) fn run(&mut self) -> Step<()> {
-        let program = self.program;
-        loop {
-            let instruction = &program.code[self.processor.next];
-            self.processor.next += 1;
-            if let Operation::ReturnToLibrary = instruction.operation {
-                return Ok(());
-            }
-            if self.machine.budget.left == 0 {
-                self.machine.grant_more()?;
-            }
-            self.machine.budget.left -= 1;
-            self.execute(instruction)?;
+        while self.processor.next != RETURN_TO_LIBRARY {
+            self.run_one_instruction()?;
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn run_one_instruction(&mut self) -> Step<()> {
+        let program = self.program;
+        let instruction = &program.code[self.processor.next];
+        self.processor.next += 1;
+        if self.machine.budget.left == 0 {
+            self.machine.grant_more()?;
+        }
+        self.machine.budget.left -= 1;
+        self.execute(instruction)
     }
 
     #[inline(always)]
@@ -204,10 +208,7 @@ impl Simulator<'_, '_> {
 
     #[inline(always)]
     fn address(&self, address: &Address) -> u64 {
-        let base = address.base.map_or(0, |base| self.register(base));
-        let index = address.index.map_or(0, |index| self.register(index));
-        base.wrapping_add(index.wrapping_mul(address.scale.into()))
-            .wrapping_add(address.displacement)
+        address.evaluate(&self.processor.registers)
     }
 
     #[inline(always)]

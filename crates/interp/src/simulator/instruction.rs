@@ -64,6 +64,15 @@ pub struct Address {
     pub displacement: u64,
 }
 
+impl Address {
+    #[inline(always)]
+    pub fn evaluate(&self, registers: &[u64; 16]) -> u64 {
+        let base = self.base.map_or(0, |base| registers[base.index()]);
+        let index = self.index.map_or(0, |index| registers[index.index()]);
+        base.wrapping_add(index.wrapping_mul(self.scale.into())).wrapping_add(self.displacement)
+    }
+}
+
 /// Takes the destination, the source and their width. Returns the result, and sets the flags.
 pub type Arithmetic = fn(&mut Flags, u64, u64, u8) -> u64;
 pub type Condition = fn(Flags) -> bool;
@@ -145,8 +154,33 @@ impl Instruction {
         Instruction { operation, bits: 64, constant: 0, source: none, destination: none }
     }
 
+    /// What the instruction writes to, apart from the flags and the stack pointer. What a callee writes is not included.
+    pub fn targets(&self) -> Vec<Operand> {
+        use Operation::*;
+        let [rax, rdx, rbp] = [Register::RAX, Register::RDX, Register::RBP].map(Operand::Register);
+        match self.operation {
+            MultiplyWide { .. } | Divide { .. } => vec![rax, rdx],
+            SpreadSign => vec![rdx],
+            Exchange | ExchangeAndAdd => vec![self.destination, self.source],
+            CompareAndExchange => vec![self.destination, rax],
+            Leave => vec![rbp],
+            Compare(_)
+            | CompareFloats { .. }
+            | JumpIf(_)
+            | Jump
+            | Call
+            | Return
+            | Push
+            | Nothing
+            | Undefined
+            | Library(_)
+            | ReturnToLibrary => Vec::new(),
+            _ => vec![self.destination],
+        }
+    }
+
     /// Returns `None` if the simulator has no such instruction.
-    pub fn read(line: &str, symbols: &Symbols<'_>) -> Option<Instruction> {
+    pub(super) fn read(line: &str, symbols: &Symbols<'_>) -> Option<Instruction> {
         // With a single thread, every instruction is atomic already. `rep` only makes `bsf` faster.
         let line = line.trim_start_matches("lock ").trim_start_matches("rep ");
         let (name, rest) = line.split_once(' ').unwrap_or((line, ""));

@@ -7,7 +7,7 @@ use super::instruction::{Condition, Operation};
 use crate::words::{cut, signed};
 
 /// The flags that the back end's conditions read.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Flags {
     /// The result does not fit as an unsigned number.
     pub carry: bool,

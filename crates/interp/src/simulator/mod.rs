@@ -10,6 +10,7 @@ mod execute;
 mod expressions;
 mod instruction;
 mod integers;
+mod stepping;
 mod support;
 mod vectors;
 
@@ -18,8 +19,10 @@ use std::rc::Rc;
 use phistep_ir::{Diagnostic, Module, Source, Span};
 
 use self::assembler::Program;
-use self::calls::Call;
-use self::integers::Flags;
+pub use self::calls::{Call, JUNK};
+pub use self::instruction::{Address, Instruction, Operand, Operation, REGISTERS, Register};
+pub use self::integers::Flags;
+pub use self::stepping::{Registers, Simulated};
 use crate::{Console, Failure, Machine, Outcome, Step, Stop};
 
 /// The size that Linux gives a program's stack by default.
@@ -54,7 +57,7 @@ struct Processor {
 
 /// What the C library needs in order to call the program back, as `qsort` does.
 #[derive(Clone)]
-pub struct Simulation {
+pub(crate) struct Simulation {
     program: Rc<Program>,
     /// The lowest address of the stack.
     stack_end: u64,
@@ -71,11 +74,19 @@ struct Simulator<'s, 'a> {
 
 /// Returns the exit status.
 fn run_program(machine: &mut Machine<'_>, assembly: &str) -> Step<u8> {
+    let (simulation, arguments) = load_program(machine, assembly)?;
+    machine.run_main(simulation.program.main, &arguments)
+}
+
+/// Assembles the program, and does all that comes before `main`. Also returns the arguments for `main`.
+fn load_program(machine: &mut Machine<'_>, assembly: &str) -> Step<(Simulation, [u64; 3])> {
     let program = Rc::new(assembler::assemble(assembly, &mut machine.memory)?);
     let stack_end = machine.memory.allocate(STACK_BYTES)?;
-    let stack_pointer = stack_end + STACK_BYTES;
-    machine.simulation = Some(Simulation { program: program.clone(), stack_end, stack_pointer });
-    machine.run_main(program.main, &program.constructors, &program.destructors)
+    let simulation = Simulation { program, stack_end, stack_pointer: stack_end + STACK_BYTES };
+    machine.simulation = Some(simulation.clone());
+    let Program { constructors, destructors, .. } = &*simulation.program;
+    let arguments = machine.start_up(constructors, destructors)?;
+    Ok((simulation, arguments))
 }
 
 impl Simulation {
@@ -84,8 +95,9 @@ impl Simulation {
         let (program, stack_end) = (&*self.program, self.stack_end);
         let mut simulator =
             Simulator { machine, program, stack_end, processor: Processor::default() };
-        let result = simulator.call_from_library(self.stack_pointer, address, arguments);
-        let result = result.map_err(|stop| simulator.located(stop))?;
+        let entered = simulator.call_from_library(self.stack_pointer, address, arguments);
+        entered.and_then(|()| simulator.run()).map_err(|stop| simulator.located(stop))?;
+        let result = simulator.register(Register::RAX);
         machine.simulation = Some(self.clone());
         Ok(result)
     }

@@ -10,6 +10,7 @@ use super::vectors::number;
 use crate::{Step, fault, library};
 
 #[derive(Clone, Copy)]
+#[expect(private_interfaces, reason = "other crates see an import, but cannot call it")]
 pub enum Import {
     Library(&'static library::Function),
     Math(&'static Math, Type),

@@ -83,7 +83,7 @@ impl Predicates {
     }
 
     /// The predicate that an instruction is the copy for.
-    fn behind(&self, copy: Inst) -> Option<&Predicate> {
+    pub fn behind(&self, copy: Inst) -> Option<&Predicate> {
         Some(&self.all[self.copies[copy]?.predicate])
     }
 

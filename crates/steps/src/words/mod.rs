@@ -60,11 +60,8 @@ impl<'a> Words<'a> {
         self.printer.value(value).to_string()
     }
 
-    /// Names a block in a sentence. A label such as `next` or `done` is quoted, so that it is not read as English.
     pub fn block(&self, block: Block) -> String {
-        let label = self.label(block);
-        let is_word = label.chars().all(|it| it.is_ascii_lowercase()) && label != "entry";
-        if is_word { in_quotes(&label) } else { label }
+        block_in_sentence(self.label(block))
     }
 
     /// Names a block. A block that has only a number gets a `%`, so that it is not mistaken for an integer.
@@ -110,12 +107,7 @@ impl<'a> Words<'a> {
             _ if data.ty != Type::Void => return in_quotes(&self.spell_out(inst)),
             _ => return "the jump".into(),
         }
-        let text = self.instruction(inst);
-        if text.len() > MAX_QUOTED {
-            format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])
-        } else {
-            format!("`{text}`")
-        }
+        quoted(&self.instruction(inst))
     }
 
     /// Whether an instruction comes from a header or a module of a library.
@@ -137,18 +129,7 @@ impl<'a> Words<'a> {
     }
 
     pub fn lattice(&self, value: Lattice) -> String {
-        match value {
-            Lattice::Unknown if self.settings.notation == Notation::Textbook => "⊤".into(),
-            Lattice::Overdefined if self.settings.notation == Notation::Textbook => "⊥".into(),
-            Lattice::Unknown => "unknown".into(),
-            Lattice::Undef => "undef".into(),
-            Lattice::Const(constant) => self.printer.constant(constant),
-            Lattice::Not(constant) => format!("not {}", self.printer.constant(constant)),
-            Lattice::Range { range, maybe_undef, .. } => {
-                format!("{range}{}", if maybe_undef { " or undef" } else { "" })
-            }
-            Lattice::Overdefined => "overdefined".into(),
-        }
+        lattice_text(&self.printer, self.settings.notation, value)
     }
 
     /// Replaces "unknown" and "overdefined" in a sentence with ⊤ and ⊥, if the notation is the textbook's.
@@ -183,6 +164,36 @@ impl<'a> Words<'a> {
             value => self.name(value),
         };
         cell.field.map_or(owner.clone(), |field| format!("field {field} of {owner}"))
+    }
+}
+
+pub fn lattice_text(printer: &Printer<'_>, notation: Notation, value: Lattice) -> String {
+    match value {
+        Lattice::Unknown if notation == Notation::Textbook => "⊤".into(),
+        Lattice::Overdefined if notation == Notation::Textbook => "⊥".into(),
+        Lattice::Unknown => "unknown".into(),
+        Lattice::Undef => "undef".into(),
+        Lattice::Const(constant) => printer.constant(constant),
+        Lattice::Not(constant) => format!("not {}", printer.constant(constant)),
+        Lattice::Range { range, maybe_undef, .. } => {
+            format!("{range}{}", if maybe_undef { " or undef" } else { "" })
+        }
+        Lattice::Overdefined => "overdefined".into(),
+    }
+}
+
+/// Names a block in a sentence. A label such as `next` or `done` is quoted, so that it is not read as English.
+pub fn block_in_sentence(label: String) -> String {
+    let is_word = label.chars().all(|it| it.is_ascii_lowercase()) && label != "entry";
+    if is_word { in_quotes(&label) } else { label }
+}
+
+/// Quotes an instruction, or the start of a long one.
+pub fn quoted(text: &str) -> String {
+    if text.len() > MAX_QUOTED {
+        format!("`{}...`", &text[..text.floor_char_boundary(MAX_QUOTED - 3)])
+    } else {
+        format!("`{text}`")
     }
 }
 

@@ -15,17 +15,20 @@ use super::Event;
 pub struct Assembly {
     pub text: Rc<str>,
     pub lines: usize,
-    shown: Rc<[ShownLine]>,
+    pub shown: Rc<[ShownLine]>,
 }
 
 #[derive(Debug, PartialEq)]
-struct ShownLine {
-    bytes: Range<usize>,
-    source_line: Option<usize>,
+pub struct ShownLine {
+    pub bytes: Range<usize>,
+    pub source_line: Option<usize>,
+    /// For an instruction, the position of the machine operation that it was written for. The prologue has none.
+    pub position: Option<usize>,
 }
 
 impl Assembly {
-    pub fn new(text: &str) -> Assembly {
+    /// `starts` gives the offset in the text at which each machine operation begins, with its position.
+    pub fn new(text: &str, starts: &[(usize, usize)]) -> Assembly {
         let (mut shown, mut labels) = (Vec::new(), Vec::new());
         let (mut start, mut lines, mut source_line) = (0, 0, None);
         for line in text.split_terminator('\n') {
@@ -39,17 +42,36 @@ impl Assembly {
             }
             if !line.starts_with('\t') {
                 if line.ends_with(':') {
-                    labels.push(ShownLine { bytes, source_line: None });
+                    labels.push(ShownLine { bytes, source_line: None, position: None });
                 }
             } else if !line.starts_with("\t.") || line.starts_with("\t.loc ") {
                 // A label is shown only if code follows it, so those of jump tables and constants are not.
                 shown.append(&mut labels);
-                shown.push(ShownLine { bytes, source_line });
+                let begun = &starts[..starts.partition_point(|&(offset, _)| offset <= bytes.start)];
+                let is_instruction = !line.starts_with("\t#") && !line.starts_with("\t.");
+                let position =
+                    begun.last().filter(|_| is_instruction).map(|&(_, position)| position);
+                shown.push(ShownLine { bytes, source_line, position });
             } else if !line.starts_with("\t.cfi") {
                 labels.clear();
             }
         }
         Assembly { text: text.into(), lines, shown: shown.into() }
+    }
+
+    pub fn text_of(&self, line: &ShownLine) -> &str {
+        &self.text[line.bytes.clone()]
+    }
+
+    pub fn row(&self, line: &ShownLine) -> Row {
+        let text = self.text_of(line);
+        let role = match text.trim_start().chars().next() {
+            Some('#') => Role::Fact,
+            _ if text.ends_with(':') => Role::Heading,
+            Some('.') => Role::Aside,
+            _ => Role::Plain,
+        };
+        Row::new(text).with_role(role).on_line(line.source_line)
     }
 }
 
@@ -94,14 +116,10 @@ impl Listing {
         self.length = start + assembly.shown.len();
     }
 
-    /// The text of a row, and the line of the source that it comes from.
-    fn line(&self, position: usize) -> (&str, Option<usize>) {
+    fn row(&self, position: usize) -> Row {
         let number = self.functions.partition_point(|&(_, start, _)| start <= position) - 1;
         let (_, start, assembly) = &self.functions[number];
-        match assembly.shown.get(position - start) {
-            Some(line) => (&assembly.text[line.bytes.clone()], line.source_line),
-            None => ("", None),
-        }
+        assembly.shown.get(position - start).map_or(Row::new(""), |line| assembly.row(line))
     }
 
     fn pane(&self, scene: &Scene<'_>, title: String) -> Pane {
@@ -110,22 +128,8 @@ impl Listing {
             scene.func.filter(|_| scene.func != scene.state.func && scene.selection.line.is_none());
         let anchor = self.functions.iter().find(|it| Some(it.0) == chosen).map(|it| it.1);
         let window = scene.window(0, anchor, self.length);
-        let mut rows = Vec::new();
-        for position in window.clone() {
-            let (line, source_line) = self.line(position);
-            let role = match line.trim_start().chars().next() {
-                Some('#') => Role::Fact,
-                _ if line.ends_with(':') => Role::Heading,
-                Some('.') => Role::Aside,
-                _ => Role::Plain,
-            };
-            rows.push(
-                Row::new(line)
-                    .with_role(role)
-                    .on_line(source_line)
-                    .current(anchor == Some(position)),
-            );
-        }
+        let rows =
+            window.clone().map(|position| self.row(position).current(anchor == Some(position)));
         Pane::new(title, rows).part(window, self.length)
     }
 }

@@ -26,7 +26,7 @@ use phistep_steps::settings::{Allocator, Settings};
 use phistep_steps::{CodeForm, Context, Log, Pass};
 use rustc_hash::FxHashMap;
 
-pub use self::assembly::Assembly;
+pub use self::assembly::{Assembly, ShownLine};
 use self::demands::Demands;
 pub use self::events::*;
 use self::layout::Layout;
@@ -45,7 +45,8 @@ pub static PASS: Pass = Pass {
 fn run(context: &mut Context<'_>) -> Result<(), Diagnostic> {
     let Context { module, source, settings, log, results, .. } = context;
     let back_end = results.get_mut::<BackEnd>();
-    back_end.assembly = crate::assemble(module, &back_end.code, source, settings, log)?;
+    back_end.assembly =
+        crate::assemble(module, &back_end.code, source, settings, log, back_end.maps.as_mut())?;
     Ok(())
 }
 
@@ -121,6 +122,8 @@ pub struct Allocation {
     pub reloads: BTreeMap<usize, Vec<Transfer>>,
     pub stores: BTreeMap<usize, Vec<Transfer>>,
     pub slots: Vec<Temp>,
+    /// The pieces of spilled live ranges that got a register. Each is named after its slot.
+    pub pieces: Vec<(Interval, Register)>,
     pub used: EnumSet<Register>,
 }
 

@@ -281,6 +281,9 @@ impl Scan<'_> {
                 (Some(piece), Some(register)) => {
                     let transfer = Transfer { slot: members[0], register };
                     allocation.used |= register;
+                    allocation
+                        .pieces
+                        .push((Interval { temp: members[0], ..piece.interval.clone() }, register));
                     for &point in &piece.mentions {
                         allocation.stand_ins.insert((members[0], point), register);
                     }

@@ -18,9 +18,10 @@ use super::{Location, Writer, asm};
 use crate::allocate::Allocation;
 use crate::machine::{Base, Class, Code, MachineInst, Operand, Operation, Register, Slot, Temp};
 
+#[derive(Clone)]
 pub struct Frame {
     pub saved: Vec<Register>,
-    pub(super) spills: Table<Temp, Option<Location>>,
+    pub spills: Table<Temp, Option<Location>>,
     /// The size of the widest register that the function uses.
     pub register_bytes: usize,
     pub slots: Table<Slot, i64>,

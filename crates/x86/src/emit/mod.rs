@@ -14,7 +14,7 @@ use phistep_ir::source::{Line, Source, printable};
 use phistep_ir::{Func, Module, Op, Symbol, Table};
 use phistep_steps::Log;
 
-use self::frame::Frame;
+pub use self::frame::Frame;
 use crate::Symbols;
 use crate::allocate::{Allocation, Assembly, Event};
 use crate::machine::{Code, Label, MachineInst, Operation, Register};
@@ -37,6 +37,14 @@ macro_rules! sse {
 }
 use sse;
 
+/// One function's assembly.
+pub struct Written {
+    pub text: String,
+    /// The offset in the text at which each machine operation begins, with its position in the code.
+    pub starts: Vec<(usize, usize)>,
+    pub frame: Frame,
+}
+
 /// `number` distinguishes this function's labels from those of other functions.
 pub fn function(
     symbols: &Symbols<'_>,
@@ -46,7 +54,7 @@ pub fn function(
     allocation: &Allocation,
     source: Option<&Source>,
     log: &mut Log,
-) -> String {
+) -> Written {
     let frame = Frame::new(code, allocation);
     let (text, shortcuts, pool, vector_pool) = Default::default();
     let mut writer = Writer {
@@ -83,6 +91,7 @@ pub fn function(
     // A stopping point moves to the next instruction that is actually emitted, if that is on the same source line.
     let mut stop = None;
     let mut last_line = None;
+    let mut starts = Vec::new();
     let blocks = writer.blocks_in_order();
     let numbered = blocks.iter().enumerate();
     let positions =
@@ -94,6 +103,7 @@ pub fn function(
             asm!(writer, ".p2align 4");
         }
         (writer.position, writer.next) = (position, blocks.get(at + 1).map(|block| block.label));
+        starts.push((start, position));
         writer.step(inst);
         let Some(line) = writer.source_line(inst, source) else { continue };
         if code.stops.as_ref().is_some_and(|stops| stops.binary_search(&position).is_ok()) {
@@ -131,10 +141,10 @@ pub fn function(
     log.note(|| Event::Written {
         func,
         frame_bytes: frame.bytes,
-        saved: frame.saved.into(),
-        text: Assembly::new(&text),
+        saved: frame.saved[..].into(),
+        text: Assembly::new(&text, &starts),
     });
-    text
+    Written { text, starts, frame }
 }
 
 pub fn has_landing_pads(module: &Module, func: Func) -> bool {
@@ -147,7 +157,7 @@ fn excerpt(line: &str) -> String {
 
 /// Where a temporary is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Location {
+pub enum Location {
     Register(Register),
     /// This many bytes from the frame pointer.
     Frame(i64),

@@ -14,6 +14,7 @@ mod division;
 mod events;
 mod intrinsics;
 mod memory;
+mod mnemonics;
 pub(crate) mod panes;
 mod patterns;
 pub mod sentences;

@@ -3,8 +3,8 @@
 use phistep_ir::Spot;
 use phistep_steps::pane::{Mark, Pane, Role, Row, Scene, Width, listing};
 
-use super::Selected;
 use super::sentences::temp_name;
+use super::{Selected, mnemonics};
 use crate::machine::{Code, MachineInst, Operation};
 
 pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
@@ -18,7 +18,8 @@ fn machine_code(scene: &Scene<'_>) -> Pane {
     };
     let window = scene.window(1, Some(selected.added_from), code.insts.len());
     let rows = window.clone().map(|position| {
-        let row = row(scene, code, &code.insts[position]);
+        let mnemonics = mnemonics::at(scene.recording, scene.state, position..position + 1);
+        let row = row(scene, code, &code.insts[position]).noted(mnemonics.join(" "), Role::Fact);
         let is_new = position >= selected.added_from && scene.state.focus.is_some();
         if is_new { row.marked(Some(Mark::Added)).with_role(Role::Added) } else { row }
     });

@@ -4,7 +4,7 @@ use phistep_ir::{Inst, Op, Spot, count};
 use phistep_steps::words::{Words, agree, list};
 use phistep_steps::{Narrated, State, Story, Weight};
 
-use super::{Event, Pattern, Selected, Selection};
+use super::{Event, Pattern, Selected, Selection, mnemonics};
 use crate::machine::{Addition, Operation, Register, Temp};
 
 pub static STORY: Story = Story {
@@ -54,7 +54,18 @@ impl Narrated for Event {
                 ),
                 _ => format!("The code of {} begins.", words.name(func)),
             },
-            Event::Selected { inst, how, ref added } => tell_selected(words, inst, how, added),
+            Event::Selected { inst, how, ref added } => {
+                let start = words.state.get::<Selected>().added_from;
+                let mnemonics =
+                    mnemonics::at(words.recording, words.state, start..start + added.insts.len());
+                let quoted = list(mnemonics.iter().map(|mnemonic| format!("`{mnemonic}`")));
+                let sentence = tell_selected(words, inst, how, added);
+                match mnemonics.len() {
+                    0 => sentence,
+                    1 => format!("{sentence} The x86 instruction is {quoted}."),
+                    _ => format!("{sentence} The x86 instructions are {quoted}."),
+                }
+            }
             Event::PhiCopies { from, to, own_block, .. } => format!(
                 "The machine has no phis. On the edge from {} to {}, one parallel copy gives {} {}.{}",
                 words.block(from),
@@ -127,7 +138,7 @@ fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition
          that multiply, shift and add."
         ),
         (_, Op::Select) => {
-            format!("{quoted} becomes a comparison and a conditional move (cmov), with no jump.")
+            format!("{quoted} becomes a comparison and a conditional move, with no jump.")
         }
         (_, Op::Switch(_)) => {
             "The cases are few or sparse, so the switch becomes comparisons.".into()
@@ -154,7 +165,7 @@ fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition
         {
             match format!("`{}`", code.show(&words.printer, only, &|temp| temp_name(words, temp))) {
                 shown if shown == quoted => {
-                    format!("{quoted} needs no translation, since x86 has the same operation.")
+                    format!("{quoted} becomes one machine operation of the same name.")
                 }
                 shown => format!("{quoted} becomes {shown}."),
             }
@@ -165,9 +176,9 @@ fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition
 
 fn describe(pattern: Pattern) -> &'static str {
     match pattern {
-        Pattern::Rotation => "two opposite shifts combine into one rotation (rol)",
-        Pattern::ScaledSum => "adding 2, 4 or 8 times a number takes one instruction (lea)",
-        Pattern::BitTest => "an `and` that is only compared with zero is one instruction (test)",
+        Pattern::Rotation => "two opposite shifts combine into one rotation",
+        Pattern::ScaledSum => "adding 2, 4 or 8 times a number takes one instruction",
+        Pattern::BitTest => "an `and` that is only compared with zero is one instruction",
         Pattern::Update => "x86 can load, modify and store a value in one instruction",
         Pattern::MemoryOperand => {
             "an x86 instruction can read one of its operands directly from memory"

@@ -3,11 +3,14 @@
 //! Memory is a set of objects. The upper half of an address is the object's number, and the lower half is the
 //! offset. So every access can be checked against its object's bounds.
 
+mod packed;
+
 use std::cell::Cell;
 use std::collections::VecDeque;
 
 use phistep_ir::{Func, Type, Types};
 
+pub use self::packed::Packed;
 use crate::{Parts, Step, Stop, fault, words};
 
 /// The most bytes that variables on the stack may occupy.
@@ -31,7 +34,7 @@ pub fn stack_overflow() -> Stop {
     Stop::Fault("the program ran out of stack".into())
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// An object that no longer exists. `null` also points to one.
     Gone,
@@ -46,16 +49,17 @@ pub enum Kind {
 }
 
 /// A position in `Memory::refusals`. The text itself would make every object larger.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Foreign(u32);
 
+#[derive(Clone)]
 struct Object {
     kind: Kind,
     /// Empty, unless the object holds data.
     bytes: Vec<u8>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Memory {
     objects: Vec<Object>,
     unused_numbers: Vec<usize>,
@@ -141,7 +145,7 @@ impl Memory {
     }
 
     pub fn objects_on_heap(&self) -> usize {
-        self.objects.iter().filter(|object| object.kind == Kind::Heap).count()
+        self.heap().count()
     }
 
     /// The size of an object that `malloc` returned.
@@ -239,6 +243,19 @@ impl Memory {
         let object =
             self.objects.get_mut(number).filter(|it| !matches!(it.kind, Kind::Constant))?;
         object.bytes.get_mut(offset..)
+    }
+
+    /// The object that an address belongs to: its kind, its own address, and its bytes. This costs no work.
+    pub fn object_at(&self, address: u64) -> Option<(Kind, u64, &[u8])> {
+        let object = self.objects.get(halves(address).0)?;
+        Some((object.kind, address >> 32 << 32 | u64::from(ORIGIN), &object.bytes))
+    }
+
+    /// The address of each object on the heap, the newest first.
+    pub fn heap(&self) -> impl Iterator<Item = u64> {
+        let numbered = self.objects.iter().enumerate().rev();
+        let on_heap = numbered.filter(|(_, object)| object.kind == Kind::Heap);
+        on_heap.map(|(number, _)| (number as u64) << 32 | u64::from(ORIGIN))
     }
 
     /// What is wrong with an access that has failed.

@@ -1,16 +1,22 @@
-//! The stepper as a whole, and what each key does to it.
+//! The stepper as a whole, and what each key does to it. `run` goes between the compiler's steps and the program's.
 
-use crate::definitions::Definitions;
+mod run;
+
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
+use clap::ValueEnum;
+use phistep_driver::Stage;
 use phistep_steps::pane::{Room, Selection};
 use phistep_steps::{CodeForm, Recording};
 
+use crate::definitions::Definitions;
 use crate::keys::{Command, Direction, Key};
 use crate::overlays::{Asked, Overlay, Prompt};
+use crate::running::{Reply, Running};
 use crate::stepper::{Browsing, Stepper};
+use crate::view::Step;
 use crate::{
     Action, App, Consultant, Main, Origin, PendingAnswer, View, asking, debugger, dialogs, keys,
     menu, overview, report, search, view, what_if,
@@ -22,7 +28,11 @@ const SPEEDS: [u64; 7] = [6000, 3000, 1500, 700, 300, 100, 20];
 /// The stepper on one program, with any overlay that is open on top of it.
 pub struct Session {
     pub stepper: Stepper,
-    pub(super) overlay: Option<Overlay>,
+    /// The running program, if that is being stepped in place of the compiler.
+    pub running: Option<Running>,
+    /// The input for the running program, unless it is to have the one that it states.
+    pub input: Option<String>,
+    pub(crate) overlay: Option<Overlay>,
     pub origin: Option<Origin>,
     pub consultant: Option<Consultant>,
     /// The answer that the consultant is working on, and whether the user has acted since asking.
@@ -32,7 +42,7 @@ pub struct Session {
     /// Whether the overview comes before the first step.
     has_overview: bool,
     /// The text of the lesson's page beside the stepper, whose terms the glossary lists first.
-    pub(super) page_text: String,
+    pub(crate) page_text: String,
     is_playing: bool,
     speed: usize,
     /// What was last searched for.
@@ -46,6 +56,8 @@ impl Session {
         let stepper = Stepper::new(recording, start);
         Session {
             stepper,
+            running: None,
+            input: None,
             overlay: None,
             origin: None,
             consultant: None,
@@ -69,7 +81,7 @@ impl Session {
     }
 
     fn is_at_overview(&self) -> bool {
-        self.has_overview && self.stepper.bare_event.is_some()
+        self.has_overview && self.stepper.bare_event.is_some() && self.running.is_none()
     }
 
     fn show_overview(&mut self, is_shown: bool) {
@@ -113,9 +125,12 @@ impl Session {
     }
 
     fn obey(&mut self, command: Command, room: Room) {
-        let stepper = &mut self.stepper;
         let was_playing = self.is_playing;
         self.is_playing &= matches!(command, Command::Speed(_));
+        if self.obey_in_run(command, room) {
+            return;
+        }
+        let stepper = &mut self.stepper;
         let is_outside =
             matches!(stepper.cursor.state().run.pass.code_form, CodeForm::Outside { .. });
         match command {
@@ -127,6 +142,8 @@ impl Session {
             | Command::Tune
             | Command::Twin
             | Command::ChooseFunction
+            | Command::Run
+            | Command::Input
             | Command::Edit
                 if is_outside =>
             {
@@ -137,11 +154,18 @@ impl Session {
             Command::Change(direction) => {
                 stepper.seek_next(direction, |it, index| it.cursor.recording().is_notable(index));
             }
-            Command::Highlight(_) | Command::Report | Command::Outline
+            Command::Highlight(_)
+            | Command::Report
+            | Command::Outline
+            | Command::Run
+            | Command::Input
                 if stepper.question.last_allowed.is_some() =>
             {
                 stepper.refuses_to_look_ahead();
             }
+            Command::Run if self.running.is_some() => self.running = None,
+            Command::Run => _ = self.run_or_say_why_not(None),
+            Command::Input => self.overlay = Some(Overlay::Prompt(Prompt::Input, String::new())),
             Command::Highlight(direction) => stepper.seek_highlight(direction),
             Command::Report => self.overlay = Some(Overlay::Report(report::start(stepper))),
             Command::Outline => self.overlay = Some(Overlay::outline(stepper)),
@@ -170,10 +194,12 @@ impl Session {
             }
             Command::Edit => self.wants_editor = true,
             Command::Glossary => {
-                let definitions = Definitions::of_screen(stepper, &self.page_text, room);
+                let definitions = Definitions::of_screen(&self.step(room), &self.page_text);
                 self.overlay = Some(Overlay::Glossary(definitions));
             }
-            Command::Help => self.overlay = Some(Overlay::Help(0)),
+            Command::Help => {
+                self.overlay = Some(Overlay::Help { top: 0, is_in_run: self.running.is_some() })
+            }
             Command::Close => {
                 stepper.selection = Selection::default();
                 stepper.browsing = Browsing::default();
@@ -244,7 +270,7 @@ impl Session {
     }
 
     /// Compiles the file again. If it has an error, the last good recording is kept.
-    pub(super) fn reload(&mut self) {
+    pub(crate) fn reload(&mut self) {
         let Some(origin) = &self.origin else { return };
         match (origin.compile)(&self.stepper.cursor.recording().settings) {
             Ok(recording) => {
@@ -262,6 +288,7 @@ impl Session {
         (self.stepper.selection, self.stepper.browsing) =
             (Selection::default(), Browsing::default());
         self.overlay = None;
+        self.keep_run_up_to_date();
     }
 
     /// The file that the program came from, if it can be edited.
@@ -272,22 +299,68 @@ impl Session {
     pub fn press(&mut self, key: Key, room: Room) {
         self.stepper.browsing.notice = None;
         self.overlay.take_if(|overlay| overlay.lets_through(key));
-        if self.overlay.is_none() && self.press_for_overview(key) {
+        if self.overlay.is_none() && self.running.is_none() && self.press_for_overview(key) {
             return;
         }
         let command = keys::command_for(key);
         match (self.overlay.take().filter(|_| key != Key::Interrupt), command) {
             (Some(Overlay::Mistake(..)), Some(Command::Edit)) => self.obey(Command::Edit, room),
-            (Some(Overlay::Prompt(Prompt::Search, typed)), _) if key == Key::Enter => {
-                if !typed.trim().is_empty() {
-                    self.searched = typed.trim().to_lowercase();
-                }
-                search::search(&mut self.stepper, &self.searched);
+            (Some(Overlay::Prompt(prompt, typed)), _) if key == Key::Enter => {
+                self.submit(prompt, typed)
             }
             (Some(overlay), _) => self.overlay = overlay.press(&mut self.stepper, key),
             (None, Some(command)) => self.obey(command, room),
             (None, None) => {}
         }
+        self.keep_run_up_to_date();
+    }
+
+    fn submit(&mut self, prompt: Prompt, typed: String) {
+        match prompt {
+            Prompt::Step => {
+                let count = self.step_count();
+                match typed.trim().parse() {
+                    Ok(step) if (1..=count).contains(&step) => self.go_to_step(step),
+                    _ => self.stepper.notify(format!("The steps run from 1 to {count}.")),
+                }
+            }
+            Prompt::Search => {
+                if !typed.trim().is_empty() {
+                    self.searched = typed.trim().to_lowercase();
+                }
+                let Some(running) = &mut self.running else {
+                    return search::search(&mut self.stepper, &self.searched);
+                };
+                if !running.search(&self.searched) {
+                    self.stepper.notify(format!("No step of this run has \"{}\".", self.searched));
+                }
+            }
+            Prompt::Input => self.run_on(None, Some(typed)),
+        }
+    }
+
+    /// The step that is shown, counted from 0.
+    pub fn index(&self) -> usize {
+        self.running
+            .as_ref()
+            .map_or(self.stepper.cursor.index(), |running| running.execution.index())
+    }
+
+    pub fn step_count(&self) -> usize {
+        let of_compiler = self.stepper.cursor.recording().events().len();
+        self.running.as_ref().map_or(of_compiler, |running| running.execution.step_count())
+    }
+
+    /// `step` is counted from 1.
+    fn go_to_step(&mut self, step: usize) {
+        match &mut self.running {
+            Some(running) => running.seek(step.saturating_sub(1)),
+            None => self.stepper.seek(step.saturating_sub(1)),
+        }
+    }
+
+    fn step(&self, room: Room) -> Step {
+        self.running.as_ref().map_or_else(|| self.stepper.view(room), |running| running.view(room))
     }
 
     fn waiting(&self) -> Option<String> {
@@ -295,8 +368,8 @@ impl Session {
         Some(format!("Asking {}; you can go on meanwhile.", pending.compiler()))
     }
 
-    pub(super) fn view_of_step(&self, room: Room) -> View {
-        let (stepper, mut step) = (&self.stepper, self.stepper.view(room));
+    pub(crate) fn view_of_step(&self, room: Room) -> View {
+        let (stepper, mut step) = (&self.stepper, self.step(room));
         if self.is_playing {
             step.is_playing = true;
             step.position.insert_str(0, "playing  ");
@@ -304,6 +377,7 @@ impl Session {
         let (index, steps) = (stepper.cursor.index(), stepper.cursor.recording().events().len());
         let wants_results = index == 0 || index + 1 == steps || stepper.browsing.remark.is_some();
         let offers = match stepper.cursor.state().run.pass.code_form {
+            _ if self.running.is_some() => keys::OFFERS_OF_RUN,
             CodeForm::Outside { .. } => keys::OFFERS_OF_OUTSIDE_PASS,
             _ if wants_results => keys::OFFERS_OF_RESULTS,
             _ => keys::OFFERS,
@@ -338,6 +412,20 @@ impl App for Session {
         self.pending.iter_mut().for_each(|(_, has_moved_on)| *has_moved_on = true);
         match action {
             Action::Press(key) => self.press(key, room),
+            Action::Run { stage, input } => self.run_on(Stage::from_str(&stage, false).ok(), input),
+            Action::Point { pane, top, row } if let Some(running) = &mut self.running => {
+                self.stepper.browsing.notice = None;
+                running.point(pane, top, row, room);
+            }
+            Action::Show(view) if let Some(running) = &mut self.running => running.show(view),
+            Action::SelectLine(line) if let Some(running) = &mut self.running => {
+                running.select_line(line)
+            }
+            Action::Ask(_) if self.running.is_some() => {}
+            Action::Tick if let Some(running) = &mut self.running => {
+                self.is_playing =
+                    matches!(running.obey(Command::Step(Direction::Forward), room), Reply::Nothing);
+            }
             Action::Point { pane, top, row } => {
                 self.stepper.browsing.notice = None;
                 self.stepper.point(pane, top, row, room);
@@ -371,7 +459,7 @@ impl App for Session {
             }
             Action::GoTo(step) => {
                 self.overlay = None;
-                self.stepper.seek(step.saturating_sub(1));
+                self.go_to_step(step);
             }
             Action::Tick => {
                 self.is_playing = self.stepper.seek_next(Direction::Forward, |_, _| true)
@@ -406,6 +494,7 @@ impl App for Session {
         let was_saved = self.origin.as_mut().is_some_and(|origin| origin.was_saved(source));
         if was_saved {
             self.reload();
+            self.keep_run_up_to_date();
         }
         self.take_answer() || was_saved
     }
