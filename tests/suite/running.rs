@@ -33,7 +33,7 @@ fn check_output(program: &Program) {
             "{stage}"
         );
         let last = &steps[steps.len() - 1];
-        let status = format!("exit status is {},", ran.status.unwrap());
+        let status = format!("exit status is {}.", ran.status.unwrap());
         assert!(
             last["kind"] == "ended" && last["text"].as_str().unwrap().contains(&status),
             "{last}"

@@ -31,15 +31,15 @@ const numbers = (...words) =>
 check(
   "a value can be asked about, and the steps of its history are links",
   ["samples/widening.rung"],
-  "#81",
+  "#105",
   async (page) => {
     await page.locator(".beside .step-link").first().click();
-    await isAt(page, 72);
+    await isAt(page, 96);
     await page.locator(".main [aria-current] .name").first().click();
     await sees(page, ".dialog", "%i is 0..=2");
     assert.deepEqual(await inaccessible(page), []);
-    await page.locator(".dialog .row", { hasText: "(sccp, step 81)" }).click();
-    await isAt(page, 81);
+    await page.locator(".dialog .row", { hasText: "(sccp, step 105)" }).click();
+    await isAt(page, 105);
   },
 );
 
@@ -50,11 +50,11 @@ check("another function can be shown", ["samples/calls.rung", "--pass", "sccp"],
   await sees(page, ".main h2", `${name}, as at step`);
 });
 
-check("the view and the selection are in the link", ["samples/widening.rung"], "#81", async (page) => {
+check("the view and the selection are in the link", ["samples/widening.rung"], "#105", async (page) => {
   await click(page, "Graph");
   assert.match(await page.locator(".main svg").getAttribute("aria-label"), /entry → for.test/);
   await page.locator(".main g.row").nth(1).click();
-  await page.waitForURL(/#81&view=graph&select=/);
+  await page.waitForURL(/#105&view=graph&select=/);
   await page.reload();
   await sees(page, ".main g.selected", "for.test");
 });
@@ -99,6 +99,15 @@ check("new machine code is in sight", ["samples/spills.rung", "--pass", "codegen
   assert.ok(await isInSight(page, ".beside .is-added"));
 });
 
+const RUN = ["samples/recursion.rung", "--run", "--stage", "asm", "--input", "2"];
+check("a run is stepped like its trace, to its output", RUN, "", async (page) => {
+  await sees(page, ".stepper", "frame of @main");
+  await page.keyboard.press("G");
+  await isAt(page, numbers(...RUN).filter(Number.isInteger).length);
+  await sees(page, ".stepper section:has(h2:text(\"Input and output\"))", phistep(["run", "samples/recursion.rung"], { input: "2" }).trim());
+  assert.deepEqual(await inaccessible(page), []);
+});
+
 const MARKUP = "</script><script>document.write('!')</script><!--名";
 writeFileSync(join(scratch, "markup.rung"), `fn main() { print("${MARKUP}"); }`);
 check("a program's text stays text", [join(scratch, "markup.rung"), "--background", "dark"], "", async (page) => {
@@ -108,7 +117,7 @@ check("a program's text stays text", [join(scratch, "markup.rung"), "--backgroun
 
 check(
   "--keys chooses the view and the selection",
-  ["samples/widening.rung", "--at", "81", "--keys", "jv"],
+  ["samples/widening.rung", "--at", "105", "--keys", "jv"],
   "",
   async (page) => {
     await sees(page, "[aria-pressed=true]", "Graph");

@@ -88,40 +88,44 @@ check("every page of every lesson opens", "", async (page) => {
   }
 });
 
-check("a run is stepped in IR and in assembly, and its link leads back to the step", "#sample=recursion", async (page) => {
-  const native = (stage, step) =>
-    phistep(["trace", "samples/recursion.rung", "--run", "--stage", stage, "--input", "2"])
-      .split("\n")
-      [step - 1].replace(/^\d+ run: /, "")
-      .replaceAll("`", "");
-  const shows = async (stage, step) => {
-    await sees(page, ".position", `run ${step}/`);
-    assert.equal((await page.locator(".sentence").textContent()).replaceAll("`", ""), native(stage, step));
-  };
-  await isAt(page, 1);
-  await click(page, "Run");
-  await page.getByLabel("Input, which").fill("2");
-  await page.locator(".sheet select").selectOption("ssa");
-  await click(page, "Step through");
-  await shows("ssa", 1);
-  await click(page, "Next call");
-  await shows("ssa", 4);
-  await sees(page, ".beside", "@power(2, 3)");
-  assert.deepEqual(await inaccessible(page), []);
+check(
+  "a run is stepped in IR and in assembly, and its link leads back to the step",
+  "#sample=recursion",
+  async (page) => {
+    const native = (stage, step) =>
+      phistep(["trace", "samples/recursion.rung", "--run", "--stage", stage, "--input", "2"])
+        .split("\n")
+        [step - 1].replace(/^\d+ run: /, "")
+        .replaceAll("`", "");
+    const shows = async (stage, step) => {
+      await sees(page, ".position", `run ${step}/`);
+      assert.equal((await page.locator(".sentence").textContent()).replaceAll("`", ""), native(stage, step));
+    };
+    await isAt(page, 1);
+    await click(page, "Run");
+    await page.getByLabel("Input, which").fill("2");
+    await page.locator(".sheet select").selectOption("ssa");
+    await click(page, "Step through");
+    await shows("ssa", 1);
+    await click(page, "Next call");
+    await shows("ssa", 4);
+    await sees(page, ".beside", "@power(2, 3)");
+    assert.deepEqual(await inaccessible(page), []);
 
-  await click(page, "asm");
-  await sees(page, ".beside", "return address");
-  for (const key of ["ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"]) await page.keyboard.press(key);
-  await shows("asm", 3);
-  assert.deepEqual(await inaccessible(page), []);
-  await page.waitForURL(/run=asm%3A3/);
-  await page.reload();
-  await shows("asm", 3);
-  await click(page, "Line counts");
-  await sees(page, ".sentence", "the whole run executes");
-  await click(page, "Back to the compiler");
-  await isAt(page, 1);
-});
+    await click(page, "asm");
+    await sees(page, ".beside", "return address");
+    for (const key of ["ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"]) await page.keyboard.press(key);
+    await shows("asm", 3);
+    assert.deepEqual(await inaccessible(page), []);
+    await page.waitForURL(/run=asm%3A3/);
+    await page.reload();
+    await shows("asm", 3);
+    await click(page, "Line counts");
+    await sees(page, ".sentence", "the whole run executes");
+    await click(page, "Back to the compiler");
+    await isAt(page, 1);
+  },
+);
 
 check("C is compiled by a clang that is fetched on first use", "", async (page) => {
   await sees(page, ".position", "step");
@@ -180,8 +184,8 @@ test("it works offline once it has been loaded", async () => {
   await page.waitForFunction(() => navigator.serviceWorker.controller);
   own.stop();
   await page.goto("about:blank");
-  await page.goto(`${own.address}#sample=widening&step=81`);
-  await isAt(page, 81);
+  await page.goto(`${own.address}#sample=widening&step=105`);
+  await isAt(page, 105);
   await page.context().close();
 });
 
@@ -306,7 +310,7 @@ check("an edited program is offered again, as one draft", "", async (page) => {
   await isAt(page, 1);
   await page.keyboard.press("Control+a");
   await page.keyboard.type("fn main() {\nprint(1);\n}");
-  await sees(page, ".main", "i64 1)");
+  await sees(page, ".beside", /print\s*└ 1/);
   await page.keyboard.type("// mine");
   await page.goto("about:blank");
   await page.goto(server.address);
@@ -369,9 +373,9 @@ check("the source, the IR and the assembly mark each other", "#sample=widening&p
 
 check(
   "the keys alone reach a breakpoint, a search, the glossary and the quiz",
-  "#sample=widening&step=81",
+  "#sample=widening&step=105",
   async (page) => {
-    await isAt(page, 81);
+    await isAt(page, 105);
     await page.keyboard.type("bg");
     await isAt(page, 1);
     await page.keyboard.type("c");

@@ -31,12 +31,12 @@ phistep(["export", "samples/widening.rung", "-o", exported]);
 async function stepsLikeTheTrace(page) {
   const last = trace.length;
   const moves = [
-    ["ArrowRight", 82],
-    ["ArrowLeft", 81],
-    [" ", 82],
+    ["ArrowRight", 106],
+    ["ArrowLeft", 105],
+    [" ", 106],
     ["g", 1],
     ["ArrowLeft", 1],
-    ["]", startOf("predicates")],
+    ["]", startOf("mem2reg")],
     ["G", last],
   ];
   for (const [key, step] of moves) {
@@ -83,7 +83,7 @@ for (const viewport of WINDOWS) {
   const turnTo = (page, name) => viewport.width < 500 && click(page, name);
 
   describe(`at ${viewport.width} pixels`, () => {
-    check("stepping", "#sample=widening&step=81", async (page) => {
+    check("stepping", "#sample=widening&step=105", async (page) => {
       await fitsAndCanBeRead(page);
       await stepsLikeTheTrace(page);
     });
@@ -102,12 +102,12 @@ for (const viewport of WINDOWS) {
       await sees(page, ".result pre", "42");
     });
 
-    check("a click on a value asks why, and its history leads to a step", "#sample=widening&step=81", async (page) => {
+    check("a click on a value asks why, and its history leads to a step", "#sample=widening&step=105", async (page) => {
       await page.locator(".main [aria-current] .name").first().click();
       await sees(page, ".dialog h2", "Why %i is 0..=1");
       assert.deepEqual(await inaccessible(page), []);
-      await page.locator(".dialog .row", { hasText: "Became 0 (step 72" }).click();
-      await isAt(page, 72);
+      await page.locator(".dialog .row", { hasText: "Became 0 (step 96" }).click();
+      await isAt(page, 96);
       await page.goto(`${server.address}#sample=bounds`);
       await isAt(page, 1);
       await click(page, "Report");
@@ -174,7 +174,7 @@ for (const viewport of WINDOWS) {
       },
     );
 
-    check("an exported page", `${pathToFileURL(exported)}#81`, async (page) => {
+    check("an exported page", `${pathToFileURL(exported)}#105`, async (page) => {
       await fitsAndCanBeRead(page);
       await stepsLikeTheTrace(page);
     });

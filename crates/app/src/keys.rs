@@ -196,7 +196,7 @@ pub fn help_in_run(binding: &Binding) -> Option<&'static str> {
         Command::Run => "back to the compiler's steps",
         Command::Input => "run again, with an input that you type",
         Command::Select(1) => "select a line, to see its source",
-        Command::View => "view: code, graph, source, counts by line, by instruction",
+        Command::View => "view: code, graph, source, or how often each part ran",
         Command::Search => "find line 7, or an instruction by its text",
         Command::Break => "breakpoint on the selected instruction or source line",
         Command::Report
@@ -243,7 +243,7 @@ pub const OFFERS_OF_RUN: &[Offer] = &[
     offer(&[Char('.')], "call"),
     offer(&[Char('['), Char(']')], "stage"),
     VIEW,
-    offer(&[Tab], "pane"),
+    offer(&[Char('i')], "input"),
     offer(&[Char('x')], "back"),
     HELP,
     QUIT,

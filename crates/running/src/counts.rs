@@ -207,6 +207,6 @@ impl Side<'_> {
         let total: usize = all.iter().filter_map(times).sum();
         Pane::new(format!("{}{name}", self.name), rows)
             .part(window, all.len())
-            .with_footer(format!("{total} executed in all"))
+            .with_footer(format!("{total} executed in this function"))
     }
 }

@@ -30,9 +30,11 @@ pub struct Execution {
     pub(crate) printed: Printed,
     /// Each checkpoint, with the number of steps that had been taken. The first is the start.
     checkpoints: Vec<(usize, Checkpoint)>,
-    /// The state after the current step.
+    index: usize,
+    /// The state after the current step, and the number of steps that it has taken.
     pub(crate) process: Process,
     taken: usize,
+    pub(crate) streams_after: Streams,
     /// The parts of the state before the current step that are needed to say what it changed.
     pub(crate) streams_before: Streams,
     pub(crate) before: Before,
@@ -91,8 +93,10 @@ impl Execution {
             places,
             printed,
             checkpoints,
+            index: 0,
             process,
             taken,
+            streams_after: streams_before,
             streams_before,
             before,
         };
@@ -102,19 +106,25 @@ impl Execution {
 
     /// Goes to a step, counted from 0, or to the last if there are fewer.
     pub fn seek(&mut self, index: usize) {
-        let index = index.min(self.trail.len() - 1);
-        let nearest = self.checkpoints.partition_point(|&(taken, _)| taken <= index) - 1;
-        let (taken, checkpoint) = &self.checkpoints[nearest];
-        if self.taken > index || self.taken < *taken {
-            (self.process, self.taken) = (checkpoint.restore(), *taken);
-        }
-        self.run_until(index);
+        self.index = index.min(self.trail.len() - 1);
+        self.run_until(self.index);
         self.streams_before = self.process.streams();
         self.before = Before::of(&self.process);
-        self.run_until(index + 1);
+        self.run_until(self.index + 1);
+        self.streams_after = self.process.streams();
+        // An x86 instruction that ends the program is left half done, so the machine is shown as it was before.
+        if self.ends_at(self.index) && matches!(self.site(), Site::Instruction(_)) {
+            self.run_until(self.index);
+        }
     }
 
+    /// Brings the process to the state after so many steps.
     fn run_until(&mut self, wanted: usize) {
+        let nearest = self.checkpoints.partition_point(|&(taken, _)| taken <= wanted) - 1;
+        let (taken, checkpoint) = &self.checkpoints[nearest];
+        if self.taken > wanted || self.taken < *taken {
+            (self.process, self.taken) = (checkpoint.restore(), *taken);
+        }
         let Execution { process, runnable, printed, taken, .. } = self;
         if *taken < wanted {
             process.advance(&runnable.program, printed, &mut |_, _| {
@@ -126,7 +136,7 @@ impl Execution {
 
     /// The current step, counted from 0.
     pub fn index(&self) -> usize {
-        self.taken - 1
+        self.index
     }
 
     /// There is always at least one step.
@@ -155,7 +165,7 @@ impl Execution {
 
     /// What the program has written to its standard output and its standard error, up to the current step.
     pub fn printed(&self) -> [&[u8]; 2] {
-        let Streams { output, errors, .. } = self.process.streams();
+        let Streams { output, errors, .. } = self.streams_after;
         [&self.printed.output[..output], &self.printed.errors[..errors]]
     }
 

@@ -50,7 +50,7 @@ impl Execution {
         };
         match *goal {
             Goal::Line => {
-                let depth = self.trail[self.index()].depth;
+                let depth = self.depth_for_lines();
                 nearest(&|index| {
                     self.trail[index].depth <= depth && self.begins_line(index).is_some()
                 })
@@ -63,6 +63,20 @@ impl Execution {
                 let sites = self.sites_with(words);
                 nearest(&|index| sites.contains(&self.trail[index].site))
             }
+        }
+    }
+
+    /// After an x86 `call` or `ret`, the screen already shows the call that comes next, so its lines are stepped.
+    /// A `call` that begins a line is stepped over with that line.
+    fn depth_for_lines(&self) -> u32 {
+        let (here, next) = (self.trail[self.index()], self.trail.get(self.index() + 1));
+        match (here.site, next) {
+            (Site::Instruction(_), Some(next))
+                if next.depth < here.depth || self.begins_line(self.index()).is_none() =>
+            {
+                next.depth
+            }
+            _ => here.depth,
         }
     }
 

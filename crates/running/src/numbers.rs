@@ -1,10 +1,24 @@
 //! Writes the bits of a register or of memory as a value of some type.
 
+use phistep_analysis::slots;
 use phistep_interp::stepping::Process;
-use phistep_ir::{Aggregate, Int, Type, Types};
+use phistep_ir::{Aggregate, Inst, Int, Module, Op, Type, Types, Value};
 
 /// An array or a struct is cut short after this many numbers.
 const MAX_NUMBERS: usize = 24;
+
+/// The contents of a variable in which nothing has been stored.
+pub const NOT_SET: &str = "(not set)";
+
+/// Whether a variable's address goes nowhere. Only then can we be sure that it has not been set.
+pub fn is_accessed_directly(module: &Module, alloca: Inst) -> bool {
+    module.users(alloca).all(|user| {
+        let is_stored = module[user].operands[0] == Value::Inst(alloca)
+            && matches!(module[user].op, Op::Store(_));
+        module.marks_lifetime(user)
+            || (slots::accessed_by(module, user) == Some(alloca) && !is_stored)
+    })
+}
 
 /// An integer is written as signed.
 pub fn scalar(ty: Type, word: u64) -> String {

@@ -2,7 +2,7 @@
 
 use phistep_interp::stepping::{Process, Site};
 use phistep_ir::ids::Id;
-use phistep_ir::{Func, Span, Spot};
+use phistep_ir::{Func, Op, Span, Spot};
 use rustc_hash::FxHashMap;
 
 use crate::Runnable;
@@ -48,7 +48,10 @@ impl Places {
             }
         };
         for site in sites {
-            let line = places.span(runnable, site).and_then(|span| runnable.source().line_of(span));
+            // A slot is reserved at the start of each call, even if the line that declares it is never reached.
+            let is_slot = matches!(site, Site::Executed(inst) if matches!(module[inst].op, Op::Alloca { .. }));
+            let span = places.span(runnable, site).filter(|_| !is_slot);
+            let line = span.and_then(|span| runnable.source().line_of(span));
             let number = number(site).expect("it is an instruction");
             places.lines.resize(places.lines.len().max(number + 1), None);
             places.lines[number] = line;

@@ -2,9 +2,11 @@
 
 use phistep_interp::stepping::Site;
 use phistep_ir::printer::Detail;
+use phistep_ir::runtime::Routine;
 use phistep_ir::source::{cut, printable};
-use phistep_ir::{Func, Span, Spot, count};
+use phistep_ir::{Func, Span, Spot};
 use phistep_steps::pane::{Looking, Mark, Pane, Role, Room, Row};
+use phistep_steps::words::capitalized;
 
 use crate::listing::Listing;
 use crate::{Breakpoint, Ending, Execution, assembly, ir};
@@ -71,7 +73,10 @@ impl Execution {
         let outcome = match &self.ending {
             Ending::Finished(outcome) => outcome,
             Ending::Failed(mistake) => {
-                return format!("The run stops here: {}.", printable(&mistake.message));
+                return format!(
+                    "The run cannot go on. {}.",
+                    capitalized(&printable(&mistake.message))
+                );
             }
             Ending::CutShort => return String::new(),
         };
@@ -85,20 +90,19 @@ impl Execution {
             }
             None => "This call ends the program.".into(),
         };
-        let instructions = count(outcome.instructions as usize, "instruction");
-        let runtime =
-            if self.process.simulated().is_some() { ", the runtime's included" } else { "" };
-        format!("{how} Its exit status is {}, after {instructions}{runtime}.", outcome.status)
+        format!("{how} Its exit status is {}.", outcome.status)
     }
 
-    /// What this step read and printed, as sentences. Each has a space in front.
-    pub(crate) fn tell_streams(&self) -> String {
-        let (before, after) = (self.streams_before, self.process.streams());
+    /// What a call of the runtime or the library read and printed, as sentences. Each has a space in front.
+    pub(crate) fn tell_streams(&self, routine: Option<Routine>) -> String {
+        let (before, after) = (self.streams_before, self.streams_after);
         let read = &self.runnable.program.input.as_bytes()[before.input..after.input];
         let [output, errors] = self.printed_by_step();
         let mut text = String::new();
         if !read.trim_ascii().is_empty() {
             text += &format!(" It reads {}.", quote(read.trim_ascii()));
+        } else if routine == Some(Routine::Read) {
+            text += " No input is left to read.";
         }
         match output {
             [] => {}
@@ -177,7 +181,7 @@ impl Execution {
     }
 
     fn streams_pane(&self) -> Pane {
-        let (before, after) = (self.streams_before, self.process.streams());
+        let (before, after) = (self.streams_before, self.streams_after);
         let mut rows = Vec::new();
         let unread = self.runnable.program.input.as_bytes()[after.input..].trim_ascii();
         if !unread.is_empty() && self.runnable.program.arguments.is_empty() {

@@ -7,7 +7,7 @@ use phistep_interp::simulator::Register;
 use phistep_interp::{Console, Poison};
 use phistep_ir::{Int, Op, Source, Type, Value};
 use phistep_steps::Settings;
-use phistep_steps::pane::{Pane, Room};
+use phistep_steps::pane::{Pane, Room, Row};
 use phistep_testing as testing;
 use phistep_x86::map::Purpose;
 use rustc_hash::FxHashMap;
@@ -469,4 +469,94 @@ fn an_endless_run_is_cut_short_and_a_failing_one_ends_at_its_instruction() {
             Some(2)
         );
     }
+}
+
+const SQUARES: &str = "fn sum(n: int) -> int {
+    if n <= 0 { return 0; }
+    let square = n * n;
+    let rest = sum(n - 1);
+    square + rest
+}
+fn main() { print(sum(read())); }";
+
+/// The rows of one of the panes beside the code, each with its note.
+fn rows_of(execution: &Execution, title: &str) -> Vec<String> {
+    let pane = execution.side_panes(Room::SMALL).into_iter().find(|it| it.title.starts_with(title));
+    let text = |row: &Row| String::from_iter(row.text.iter().map(|span| span.text.as_str()));
+    let rows = pane.unwrap().rows;
+    rows.iter().map(|row| format!("{} {}", text(row), row.note.text).trim().into()).collect()
+}
+
+fn go_to(execution: &mut Execution, goal: &Goal<'_>, times: usize) {
+    for _ in 0..times {
+        execution.seek(execution.find(goal, true).unwrap());
+    }
+}
+
+#[test]
+fn a_line_after_an_early_return_is_not_reached_through_its_slot() {
+    let mut execution = rung(SQUARES, Stage::Lowered);
+    let square = Goal::Breakpoint(&[Breakpoint::Line(3)]);
+    go_to(&mut execution, &square, 3);
+    assert_eq!(rows_of(&execution, "Call stack")[0], "@sum(1)");
+    assert_eq!(execution.find(&square, true), None);
+}
+
+#[test]
+fn a_waiting_call_shows_only_the_values_that_it_will_use_again() {
+    let mut execution = rung(SQUARES, Stage::Ssa);
+    go_to(&mut execution, &Goal::CallOrReturn, 3);
+    assert_eq!(
+        rows_of(&execution, "Call stack"),
+        [
+            "@sum(1)",
+            "@sum(2) at line 4",
+            "%square = 4",
+            "@sum(3) at line 4",
+            "%square = 9",
+            "@main() at line 7"
+        ]
+    );
+}
+
+#[test]
+fn a_fact_that_rests_on_a_test_says_so() {
+    let mut execution = rung(SQUARES, Stage::Ssa);
+    go_to(&mut execution, &Goal::Text("= sub"), 1);
+    assert!(
+        execution.sentence().ends_with("An earlier test tells the solver that here %n is 1..=MAX.")
+    );
+}
+
+#[test]
+fn a_slot_is_not_set_until_its_own_call_has_stored_to_it() {
+    let mut execution = execute(&Source::new("test.rung", SQUARES), "-O0", Stage::Asm).unwrap();
+    let slots = |execution: &Execution| {
+        let rows = rows_of(execution, "Stack");
+        Vec::from_iter(
+            rows.iter()
+                .filter_map(|row| Some(row.split_once("%rest.addr ")?.1.replace("←rsp ", ""))),
+        )
+    };
+    go_to(&mut execution, &Goal::Breakpoint(&[Breakpoint::Line(3)]), 2);
+    assert_eq!(slots(&execution), ["(not set)", "(not set)"]);
+    go_to(&mut execution, &Goal::Breakpoint(&[Breakpoint::Line(5)]), 2);
+    assert_eq!(slots(&execution), ["(not set)", "1"]);
+}
+
+#[test]
+fn the_next_line_after_a_call_in_assembly_is_in_the_callee() {
+    let mut execution = rung(SQUARES, Stage::Asm);
+    go_to(&mut execution, &Goal::CallOrReturn, 1);
+    go_to(&mut execution, &Goal::Line, 1);
+    assert_eq!(execution.depth(), 2);
+}
+
+#[test]
+fn a_call_that_ends_the_program_has_given_no_result() {
+    let program = "declare i32 @exit(i32)\ndefine i32 @main() {\n %never = call i32 @exit(i32 3)\n ret i32 %never\n}";
+    let mut execution = execute(&Source::new("test.ll", program), "-O0", Stage::Asm).unwrap();
+    execution.seek(usize::MAX);
+    assert!(execution.sentence().ends_with("Its exit status is 3."));
+    assert!(!rows_of(&execution, "Registers").join("\n").contains("%never"));
 }

@@ -1,8 +1,11 @@
-//! What the instruction that has just run has changed.
+//! What the instruction that has just run has changed, and which slots the calls have used so far.
+
+use std::ops::Range;
 
 use phistep_interp::simulator::{Instruction, Operand, Operation, Register};
 use phistep_interp::stepping::Site;
 use phistep_x86::machine;
+use rustc_hash::FxHashSet;
 
 use super::names::{Location, Machine};
 
@@ -41,6 +44,37 @@ impl Machine<'_> {
     /// The registers that it has written to, even if they got the values that they had.
     pub fn written(&self) -> Vec<Location> {
         self.targets().into_iter().filter_map(Location::of_operand).collect()
+    }
+
+    /// Whether the call at some depth has run an instruction that names one of these offsets from its frame pointer.
+    pub fn has_touched(&self, depth: usize, mut offsets: Range<i64>) -> bool {
+        let touched = self.touched.get_or_init(|| self.touched_offsets());
+        offsets.any(|offset| touched.contains(&(depth, offset)))
+    }
+
+    /// Goes back through the trail, past the calls that have returned.
+    fn touched_offsets(&self) -> FxHashSet<(usize, i64)> {
+        let (execution, mut touched) = (self.execution, FxHashSet::default());
+        let mut depth = self.simulated.calls().len();
+        let mut seen_at_depth = vec![0; execution.places.instruction_count()];
+        for visit in execution.trail[..=execution.index()].iter().rev() {
+            let Site::Instruction(position) = visit.site else { continue };
+            if visit.depth as usize > depth {
+                continue;
+            }
+            depth = visit.depth as usize;
+            if std::mem::replace(&mut seen_at_depth[position as usize], depth) != depth {
+                let instruction = self.simulated.instruction(position as usize);
+                for operand in [instruction.source, instruction.destination] {
+                    if let Operand::Memory(address) = operand
+                        && address.base == Some(Register::RBP)
+                    {
+                        touched.insert((depth, address.displacement as i64));
+                    }
+                }
+            }
+        }
+        touched
     }
 
     pub fn stored_address(&self) -> Option<u64> {

@@ -5,7 +5,7 @@ use phistep_ir::{Op, Value};
 use phistep_x86::map::{Area, FunctionMap, Purpose};
 
 use super::names::{Held, Location, Machine};
-use crate::numbers::contents;
+use crate::numbers::{NOT_SET, contents, is_accessed_directly};
 
 /// The search for the caller whose value a callee-saved register holds goes this many calls up.
 const MAX_CALLERS: usize = 16;
@@ -59,10 +59,8 @@ impl<'a> Frame<'a> {
         let word = |address| machine.process.load(address, 64).unwrap_or(0);
         let part =
             |address, name: &str, contents| Part { address, bytes: 8, name: name.into(), contents };
-        let caller =
-            machine.simulated.position_of(word(self.pointer + 8)).and_then(|it| machine.map_at(it));
-        let caller = caller.map_or("the C library".into(), |map| machine.function_name(map));
-        let mut parts = vec![part(self.pointer + 8, "return address", format!("to {caller}"))];
+        let target = return_target(machine, word(self.pointer + 8));
+        let mut parts = vec![part(self.pointer + 8, "return address", format!("to {target}"))];
         if self.end > self.pointer {
             return parts;
         }
@@ -113,11 +111,17 @@ impl<'a> Frame<'a> {
                 Some(Value::Inst(alloca))
                     if let Op::Alloca { ty, .. } = machine.module[alloca].op =>
                 {
+                    let name = machine.printer.value(alloca).to_string();
+                    // A variable that is only loaded and stored can be reached by its own offset alone.
+                    let offsets = area.offset..area.offset + area.bytes as i64;
+                    if !ty.is_aggregate()
+                        && is_accessed_directly(machine.module, alloca)
+                        && !machine.has_touched(self.number + 1, offsets)
+                    {
+                        return (name, NOT_SET.into());
+                    }
                     let write = |ty, word| machine.typed(ty, word);
-                    (
-                        machine.printer.value(alloca).to_string(),
-                        contents(machine.module.types(), machine.process, ty, address, &write),
-                    )
+                    (name, contents(machine.module.types(), machine.process, ty, address, &write))
                 }
                 _ => ("temporary memory".into(), format!("{} bytes", area.bytes)),
             },
@@ -146,4 +150,14 @@ impl<'a> Frame<'a> {
         }
         None
     }
+}
+
+/// The line of the call that a return address follows, or else its function.
+fn return_target(machine: &Machine<'_>, address: u64) -> String {
+    let position = machine.simulated.position_of(address);
+    let Some((position, map)) = position.and_then(|it| Some((it, machine.map_at(it)?))) else {
+        return "libc".into();
+    };
+    let line = position.checked_sub(1).and_then(|call| machine.execution.places.line(call));
+    line.map_or(machine.function_name(map), |line| format!("line {line}"))
 }

@@ -4,6 +4,7 @@
 //! instructions, so those that have already run are then followed: a move carries a name along, the last write to
 //! a result's place gives it that name, and any other write removes a name.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use phistep_interp::simulator::{
@@ -15,6 +16,7 @@ use phistep_ir::printer::{Detail, Printer, commas};
 use phistep_ir::{Module, Type, Value};
 use phistep_x86::machine::{self, Class, MachineInst, Temp};
 use phistep_x86::map::{FunctionMap, Holder};
+use rustc_hash::FxHashSet;
 
 use crate::Execution;
 use crate::numbers::scalar;
@@ -44,6 +46,8 @@ pub struct Machine<'a> {
     pub registers: Registers,
     pub module: &'a Module,
     pub printer: Printer<'a>,
+    /// See [`Machine::has_touched`].
+    pub(super) touched: OnceCell<FxHashSet<(usize, i64)>>,
 }
 
 impl Location {
@@ -95,7 +99,15 @@ impl<'a> Machine<'a> {
     pub fn new(execution: &'a Execution, simulated: &'a Simulated) -> Machine<'a> {
         let (runnable, process) = (&execution.runnable, &execution.process);
         let (module, printer) = (runnable.module(), runnable.printer(Detail::Brief));
-        Machine { execution, process, simulated, registers: simulated.registers(), module, printer }
+        Machine {
+            execution,
+            process,
+            simulated,
+            registers: simulated.registers(),
+            module,
+            printer,
+            touched: OnceCell::new(),
+        }
     }
 
     /// The function that an instruction is in, unless it is the runtime's or the library's.
@@ -218,6 +230,9 @@ impl<'a> Machine<'a> {
             _ if self.simulated.is_on_stack(word) || self.simulated.position_of(word).is_some() => {
                 self.address(word)
             }
+            // An instruction on 32 bits clears the other half, so a negative `int` would look like a large number.
+            0x8000_0000..=0xffff_ffff => format!("{word} ({} in 32 bits)", word as i32),
+            _ if word >> 32 != 0 && self.process.object_at(word).is_some() => format!("{word:#x}"),
             _ => (word as i64).to_string(),
         }
     }

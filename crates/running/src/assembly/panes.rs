@@ -19,6 +19,7 @@ pub fn mark_next(execution: &Execution, simulated: &Simulated, pane: &mut Pane) 
     let [here, next] = [position as usize, simulated.next()].map(|it| execution.places.listed(it));
     if let Some((here, next)) = here.zip(next)
         && here.map == next.map
+        && !execution.ends_at(execution.index())
         && simulated.next() != position as usize + 1
         && let Some(row) =
             next.row.checked_sub(pane.omitted.0).and_then(|row| pane.rows.get_mut(row))
@@ -132,7 +133,8 @@ fn stack(machine: &Machine<'_>) -> Pane {
     for frame in shown.iter().rev() {
         rows.push(
             Row::new(format!("frame of {}", machine.function_name(frame.map)))
-                .with_role(Role::Heading),
+                .with_role(Role::Heading)
+                .noted(format!("depth {}", frame.number + 1), Role::Aside),
         );
         for part in frame.parts(machine) {
             let pointers = match (part.address == frame_pointer, part.address == stack_pointer) {
@@ -155,7 +157,7 @@ fn stack(machine: &Machine<'_>) -> Pane {
         }
     }
     let anchor = rows.iter().position(|row| row.mark.is_some()).or(rows.len().checked_sub(1));
-    Pane::new("Stack: address, offset from rbp", rows)
+    Pane::new("Stack: address, offset in its frame", rows)
         .with_marks()
         .anchored(anchor)
         .or_else("empty")

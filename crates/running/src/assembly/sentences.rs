@@ -1,8 +1,9 @@
 //! What one x86 instruction did.
 
-use phistep_interp::simulator::{Instruction, Operand, Operation, Register, Simulated};
+use phistep_interp::simulator::{Instruction, Operand, Operation, REGISTERS, Register, Simulated};
 use phistep_interp::stepping::Site;
 use phistep_ir::Type;
+use phistep_ir::runtime::Routine;
 use phistep_steps::words::{agree, list};
 use phistep_x86::machine;
 use phistep_x86::map::Purpose;
@@ -107,7 +108,7 @@ impl Teller<'_> {
                 } else {
                     "the runtime"
                 },
-                machine.execution.tell_streams(),
+                machine.execution.tell_streams(self.routine()),
                 self.result_of_call()
             ),
             Operation::Return => {
@@ -133,7 +134,7 @@ impl Teller<'_> {
             }
             Operation::Jump if machine.is_after_tail_call() => format!(
                 "is a tail call. It pushes no return address, so the callee returns to this function's caller.{}",
-                machine.execution.tell_streams()
+                machine.execution.tell_streams(self.routine())
             ),
             Operation::Jump if target.starts_with('*') => {
                 "jumps to an address that has been computed.".into()
@@ -164,7 +165,13 @@ impl Teller<'_> {
         let operator = OPERATORS.iter().find(|(start, _)| self.text.starts_with(start));
         match operation {
             Operation::Move if let Operand::Immediate(_) = source => {
-                format!("puts {new} in {place}.{}", self.role().unwrap_or(name))
+                let half = match destination {
+                    Operand::Register(register) if self.instruction.bits == 32 => {
+                        format!(", whose low half is {}", REGISTERS[register.index()][1])
+                    }
+                    _ => String::new(),
+                };
+                format!("puts {new} in {place}{half}.{}", self.role().unwrap_or(name))
             }
             Operation::Move | Operation::MoveVector { .. } => {
                 format!(
@@ -194,6 +201,13 @@ impl Teller<'_> {
                 "computes {right} * {}, and leaves {new} in {place}.{name}",
                 constant as i64
             ),
+            Operation::LoadAddress if let Some((start, _)) = self.text.split_once("(%rip)") => {
+                format!(
+                    "puts the address of {} in {place}.{}",
+                    start.split_once(' ').map_or(start, |(_, symbol)| symbol),
+                    self.role().unwrap_or(name)
+                )
+            }
             Operation::LoadAddress => format!(
                 "computes an address or a sum, without accessing memory, and leaves {new} in {place}.{}",
                 self.role().unwrap_or(name)
@@ -283,6 +297,11 @@ impl Teller<'_> {
                 list(each)
             ),
         }
+    }
+
+    /// The routine of the runtime that this instruction calls, if any.
+    fn routine(&self) -> Option<Routine> {
+        Routine::called_by(self.machine.module, self.machine.operation_at(self.position)?.origin?)
     }
 
     fn result_of_call(&self) -> String {

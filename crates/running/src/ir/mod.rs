@@ -4,6 +4,7 @@ mod activation;
 mod panes;
 mod sentences;
 mod values;
+mod waiting;
 
 pub use self::panes::{add_values, graph, panes};
 pub use self::sentences::tell;

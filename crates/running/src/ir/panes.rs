@@ -1,7 +1,7 @@
 //! The panes for a step of the IR: the values beside the code, the graph, the call stack and the memory.
 
-use phistep_analysis::{Cfg, slots};
-use phistep_interp::stepping::{Site, Variable};
+use phistep_analysis::Cfg;
+use phistep_interp::stepping::Site;
 use phistep_ir::printer::commas;
 use phistep_ir::source::cut;
 use phistep_ir::{Block, Global, GlobalKind, Inst, Intrinsic, Op, Spot, Type, Value, count};
@@ -9,7 +9,9 @@ use phistep_steps::pane::{Edge, Mark, Pane, Role, Row, Shape, Span};
 use rustc_hash::FxHashMap;
 
 use super::values::{Reader, heap_name};
+use super::waiting::live_across;
 use crate::Execution;
+use crate::numbers::{NOT_SET, is_accessed_directly};
 
 /// The most calls, variables, global variables or objects on the heap that a pane lists.
 const MAX_LISTED: usize = 40;
@@ -123,15 +125,16 @@ pub fn panes(execution: &Execution) -> Vec<Pane> {
     vec![call_stack(&reader), memory(&reader)]
 }
 
-/// The newest call comes first.
+/// The newest call comes first. Under each waiting call are the values that it will need again.
 fn call_stack(reader: &Reader<'_>) -> Pane {
     let (execution, mut rows) = (reader.execution, Vec::new());
     let top = execution.depth().min(reader.process.depth());
+    let mut needed: FxHashMap<Inst, Vec<Value>> = FxHashMap::default();
     for depth in (1..=top).rev().take(MAX_LISTED) {
-        let Some(call) = reader.process.call(depth) else { continue };
-        let arguments =
-            reader.module.params(call.func).iter().map(|&it| reader.value_at(depth, it.into()));
-        let mut row = Row::new(format!("{}({})", reader.name(call.func), commas(arguments)));
+        let Some((call, text)) = reader.process.call(depth).zip(call_text(reader, depth)) else {
+            continue;
+        };
+        let mut row = Row::new(text);
         let waits_at = call.previous.filter(|_| depth < top);
         if let Some(line) =
             waits_at.and_then(|it| execution.runnable.source().line_of(reader.module[it].span))
@@ -140,6 +143,13 @@ fn call_stack(reader: &Reader<'_>) -> Pane {
         }
         let is_new = depth == top && matches!(execution.site(), Site::Entered(_));
         rows.push(row.marked(is_new.then_some(Mark::Added)));
+        let Some(waits_at) = waits_at else { continue };
+        for &value in
+            &*needed.entry(waits_at).or_insert_with(|| live_across(reader.module, waits_at))
+        {
+            let text = format!("  {} = {}", reader.name(value), reader.value_at(depth, value));
+            rows.push(Row::new(text).with_role(Role::Aside));
+        }
     }
     if top > MAX_LISTED {
         rows.push(
@@ -150,36 +160,48 @@ fn call_stack(reader: &Reader<'_>) -> Pane {
     Pane::new("Call stack", rows).with_marks().or_else("empty")
 }
 
+/// Such as `@power(2, 3)`.
+fn call_text(reader: &Reader<'_>, depth: usize) -> Option<String> {
+    let func = reader.process.call(depth)?.func;
+    let arguments = reader.module.params(func).iter().map(|&it| reader.value_at(depth, it.into()));
+    Some(format!("{}({})", reader.name(func), commas(arguments)))
+}
+
 /// The variables of the newest calls, the global variables, and the newest objects on the heap.
 fn memory(reader: &Reader<'_>) -> Pane {
     let (module, process, written) = (reader.module, reader.process, written_address(reader));
     let mut rows = Vec::new();
-    let mut add = |address: u64, size: u64, name: String, contents: String, owner: String| {
-        let is_written = written.is_some_and(|it| (address..address + size).contains(&it));
-        let row = Row::new(format!("{name} = {contents}")).noted(owner, Role::Aside);
-        rows.push(if is_written {
-            row.marked(Some(Mark::Changed)).with_role(Role::Added)
-        } else {
-            row
-        });
+    let object_row = |address: u64, size: u64, name: String, contents: String| {
+        let row = Row::new(format!("{name} = {contents}"));
+        if written.is_some_and(|it| (address..address + size).contains(&it)) {
+            return row.marked(Some(Mark::Changed)).with_role(Role::Added);
+        }
+        row
     };
     let variables = process.variables();
     let newest = &variables[variables.len().saturating_sub(5 * MAX_LISTED)..];
     for of_call in newest.chunk_by(|one, next| one.depth == next.depth).rev() {
+        if of_call[0].depth != reader.execution.depth() {
+            let heading = call_text(reader, of_call[0].depth).map(|call| format!("in {call}:"));
+            rows.extend(heading.map(|text| Row::new(text).with_role(Role::Heading)));
+        }
         for variable in of_call {
             let Op::Alloca { ty, .. } = module[variable.alloca].op else { continue };
-            let contents = if is_unset(reader, variable) {
-                "(not set)".into()
+            let contents = if !variable.is_set && is_accessed_directly(module, variable.alloca) {
+                NOT_SET.into()
             } else {
                 reader.contents(ty, variable.address)
             };
-            let call =
-                process.call(variable.depth).filter(|_| variable.depth != reader.execution.depth());
-            let owner = call.map_or(String::new(), |call| format!("in {}", reader.name(call.func)));
             let size = process.object_at(variable.address).map_or(0, |object| object.bytes.len());
-            add(variable.address, size as u64, reader.name(variable.alloca), contents, owner);
+            rows.push(object_row(
+                variable.address,
+                size as u64,
+                reader.name(variable.alloca),
+                contents,
+            ));
         }
     }
+    let (has_callers, first_other) = (rows.iter().any(|row| row.role == Role::Heading), rows.len());
     let can_change = |&global: &Global| {
         let data = &module[global];
         data.kind == GlobalKind::Variable
@@ -189,13 +211,12 @@ fn memory(reader: &Reader<'_>) -> Pane {
     };
     for global in module.globals().filter(can_change).take(MAX_LISTED) {
         let (address, ty) = (reader.address_of(global), module[global].ty);
-        add(
+        rows.push(object_row(
             address,
             module.types().size(ty),
             reader.name(global),
             reader.contents(ty, address),
-            String::new(),
-        );
+        ));
     }
     // The heap has no types, so its bytes are shown.
     for object in process.heap().take(MAX_LISTED).filter_map(|address| process.object_at(address)) {
@@ -203,28 +224,19 @@ fn memory(reader: &Reader<'_>) -> Pane {
             Vec::from_iter(object.bytes.iter().take(MAX_LISTED).map(|byte| format!("{byte:02x}")));
         let more = if object.bytes.len() > MAX_LISTED { " …" } else { "" };
         let size = object.bytes.len();
-        add(
+        let row = object_row(
             object.address,
             size as u64,
             heap_name(object.address),
             bytes.join(" ") + more,
-            count(size, "byte"),
         );
+        rows.push(row.noted(count(size, "byte"), Role::Aside));
+    }
+    if has_callers && rows.len() > first_other {
+        rows.insert(first_other, Row::new("globals and the heap:").with_role(Role::Heading));
     }
     let anchor = rows.iter().position(|row| row.mark.is_some());
     Pane::new("Memory", rows).with_marks().anchored(anchor)
-}
-
-/// Whether nothing can have been stored in a variable yet.
-fn is_unset(reader: &Reader<'_>, variable: &Variable) -> bool {
-    let module = reader.module;
-    let is_direct = |user: Inst| {
-        let is_stored = module[user].operands[0] == Value::Inst(variable.alloca)
-            && matches!(module[user].op, Op::Store(_));
-        module.marks_lifetime(user)
-            || (slots::accessed_by(module, user) == Some(variable.alloca) && !is_stored)
-    };
-    !variable.is_set && module.users(variable.alloca).all(is_direct)
 }
 
 /// The address that the current step has stored to, or copied to.

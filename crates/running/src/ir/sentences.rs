@@ -14,7 +14,9 @@ pub fn tell(execution: &Execution) -> String {
     match execution.site() {
         Site::Entered(_) if execution.index() == 0 => {
             let facts = match execution.runnable.facts {
-                Some(_) => ", and beside it the solver's fact, which covers every possible run",
+                Some(_) => {
+                    ", and beside it the fact that the solver of SCCP has proved for every possible run"
+                }
                 None => "",
             };
             format!(
@@ -184,13 +186,14 @@ fn tell_call(reader: &Reader<'_>, call: Inst) -> String {
             reader.name(execution.function())
         );
     }
-    let owner = match Routine::called_by(reader.module, call) {
+    let routine = Routine::called_by(reader.module, call);
+    let owner = match routine {
         Some(_) => "part of the runtime",
         None if reader.module.intrinsic_called(call).is_some() => "built into the compiler",
         None => "part of the C library",
     };
     let mut text =
-        format!("{callee} is {owner}, so its call is one step.{}", execution.tell_streams());
+        format!("{callee} is {owner}, so its call is one step.{}", execution.tell_streams(routine));
     if data.ty != Type::Void {
         text += &format!(
             " Its result, {}, is {}.{}",
@@ -229,10 +232,34 @@ fn tell_fact(reader: &Reader<'_>, value: Value) -> String {
         Some(true) if fact.as_constant().is_some() => {
             " The solver has proved that it is the same in every run.".into()
         }
-        Some(true) => format!(" That lies in the solver's fact, {text}."),
+        Some(true) => {
+            format!(" That lies in the solver's fact, {text}.{}", tell_predicate(reader, value))
+        }
         Some(false) => format!(
             " That is outside the solver's fact, {text}. The solver assumes that no value is undefined or poison."
         ),
         None => format!(" The solver's fact is {text}."),
     }
+}
+
+/// A fact may rest on a predicate whose copy this stage does not have. The sentence has a space in front.
+fn tell_predicate(reader: &Reader<'_>, value: Value) -> String {
+    let (runnable, inst) = (&reader.execution.runnable, value.as_inst());
+    let Some((facts, inst)) = runnable.facts.as_ref().zip(inst) else { return String::new() };
+    if reader.module[inst].is_phi() {
+        return String::new();
+    }
+    for (&operand, &renamed) in
+        reader.module[inst].operands.iter().zip(&facts.module()[inst].operands)
+    {
+        if let Some((narrowed, text)) = reader.fact(renamed)
+            && facts.about(operand) != Some(narrowed)
+        {
+            return format!(
+                " An earlier test tells the solver that here {} is {text}.",
+                reader.name(operand)
+            );
+        }
+    }
+    String::new()
 }
