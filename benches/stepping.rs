@@ -74,12 +74,14 @@ fn main() {
     print(SEEN[27]);
 }";
     std::fs::write(bench.folder.join("long.rung"), program).unwrap();
-    for stage in ["lowered", "ssa", "asm"] {
-        let mut stepper =
-            Stepper::open(bench, &["long.rung", "--run", "--stage", stage, "--input", "2000"]);
+    for (stage, level) in [("lowered", "-O1"), ("ssa", "-O1"), ("asm", "-O1"), ("asm", "-O0")] {
+        let mut stepper = Stepper::open(
+            bench,
+            &["long.rung", "--run", "--stage", stage, "--input", "1200", level],
+        );
         let (steps, mut random, mut times) =
             (stepper.steps(), fastrand::Rng::with_seed(1), Vec::new());
-        println!("  {stage}: {steps} steps, which open in {:.0} ms", stepper.opened_in);
+        println!("  {stage} {level}: {steps} steps, which open in {:.0} ms", stepper.opened_in);
         // A breakpoint on the second step makes `C` search nearly all of the run.
         stepper.time("lb");
         for _ in 0..40 {

@@ -104,7 +104,11 @@ check("a run is stepped like its trace, to its output", RUN, "", async (page) =>
   await sees(page, ".stepper", "frame of @main");
   await page.keyboard.press("G");
   await isAt(page, numbers(...RUN).filter(Number.isInteger).length);
-  await sees(page, ".stepper section:has(h2:text(\"Input and output\"))", phistep(["run", "samples/recursion.rung"], { input: "2" }).trim());
+  await sees(
+    page,
+    '.stepper section:has(h2:text("Input and output"))',
+    phistep(["run", "samples/recursion.rung"], { input: "2" }).trim(),
+  );
   assert.deepEqual(await inaccessible(page), []);
 });
 

@@ -104,7 +104,7 @@ impl Teller<'_> {
             Operation::Call => format!(
                 "calls {}, which is one step here.{}{} The caller-saved registers may have been overwritten.",
                 if target.starts_with('*') || target.ends_with("@PLT") {
-                    "the C library"
+                    "a library function"
                 } else {
                     "the runtime"
                 },

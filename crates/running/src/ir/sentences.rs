@@ -190,7 +190,7 @@ fn tell_call(reader: &Reader<'_>, call: Inst) -> String {
     let owner = match routine {
         Some(_) => "part of the runtime",
         None if reader.module.intrinsic_called(call).is_some() => "built into the compiler",
-        None => "part of the C library",
+        None => "a library function",
     };
     let mut text =
         format!("{callee} is {owner}, so its call is one step.{}", execution.tell_streams(routine));
