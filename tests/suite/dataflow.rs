@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bril_generator::{self, Function, Statement, TEST, VARIABLES, Value};
-use crate::support::{Program, phistep, quick_or_thorough, seeds};
+use crate::support::{Program, files, phistep, quick_or_thorough, seeds};
 
 const ORDERS: [&str; 3] = ["round-robin", "fifo", "reverse-postorder"];
 
@@ -22,9 +22,10 @@ fn random_functions() -> (Vec<Function>, Program) {
 }
 
 /// The sets that phistep computes, which must be the same in every visiting order.
-fn facts(program: &Program, analysis: &str) -> Sets {
-    let printed =
-        ORDERS.map(|order| program.ask(&["facts", "--analysis", analysis, "--order", order]));
+fn facts(program: &Program, analysis: &str, flags: &[&str]) -> Sets {
+    let printed = ORDERS.map(|order| {
+        program.ask(&[&["facts", "--analysis", analysis, "--order", order], flags].concat())
+    });
     assert!(printed[0] == printed[1] && printed[1] == printed[2], "the order matters");
     let mut sets = Sets::new();
     for line in printed[0].lines() {
@@ -42,7 +43,7 @@ fn facts(program: &Program, analysis: &str) -> Sets {
 /// Compares the given kinds of set. Every reachable block must have them, and no other block may.
 fn check(analysis: &str, fields: [&str; 2], expected: impl Fn(&Function, usize) -> [Members; 2]) {
     let (functions, program) = random_functions();
-    let mut found = facts(&program, analysis);
+    let mut found = facts(&program, analysis, &[]);
     found.retain(|key, _| fields.contains(&key.2.as_str()));
     let mut members = 0;
     for function in &functions {
@@ -56,6 +57,36 @@ fn check(analysis: &str, fields: [&str; 2], expected: impl Fn(&Function, usize) 
     }
     assert_eq!(found, Sets::new());
     assert!(members > functions.len());
+}
+
+/// Compares the sets at the ends of each block, and on both sides of each statement, with those of a search.
+fn check_points(analysis: &str, expected: impl Fn(&Function, Point) -> Members) {
+    check(analysis, ["in", "out"], |function, block| {
+        function.ends(block).map(|point| expected(function, point))
+    });
+    let (functions, program) = random_functions();
+    let mut found = facts(&program, analysis, &["--per-statement"]);
+    found.retain(|key, _| ["in", "out"].contains(&key.2.as_str()));
+    for function in &functions {
+        for block in function.reachable(None) {
+            let written = function.blocks[block].statements.len();
+            // The generator's data has no statement for a jump or a return.
+            let all = written + usize::from(function.blocks[block].successors.len() < 2);
+            let points =
+                Vec::from_iter((0..=written).map(|position| expected(function, (block, position))));
+            for number in 1..=all {
+                for (field, position) in [("in", number - 1), ("out", number.min(written))] {
+                    let key = (
+                        format!("@{}", function.name),
+                        format!("%b{block}:{number}"),
+                        field.to_string(),
+                    );
+                    assert_eq!(found.remove(&key).as_ref(), Some(&points[position]), "{key:?}");
+                }
+            }
+        }
+    }
+    assert_eq!(found, Sets::new());
 }
 
 impl Function {
@@ -137,76 +168,67 @@ fn many_of_the_graphs_are_irreducible() {
 
 #[test]
 fn a_variable_is_live_where_a_path_reads_it_before_setting_it() {
-    check("liveness", ["in", "out"], |function, block| {
-        function.ends(block).map(|point| {
-            let is_live = |variable: &&str| {
-                let points = function.explore(point, |it| it.sets() == Some(variable));
-                points
-                    .into_iter()
-                    .filter_map(|it| function.statement(it))
-                    .any(|it| it.reads().contains(variable))
-            };
-            VARIABLES.into_iter().chain([TEST]).filter(is_live).map(String::from).collect()
-        })
+    check_points("liveness", |function, point| {
+        let is_live = |variable: &&str| {
+            let points = function.explore(point, |it| it.sets() == Some(variable));
+            points
+                .into_iter()
+                .filter_map(|it| function.statement(it))
+                .any(|it| it.reads().contains(variable))
+        };
+        VARIABLES.into_iter().chain([TEST]).filter(is_live).map(String::from).collect()
     });
 }
 
 #[test]
 fn a_definition_reaches_as_far_as_a_path_leaves_its_variable_alone() {
-    check("reaching", ["in", "out"], |function, block| {
+    check_points("reaching", |function, point| {
         let mut definitions: Vec<_> =
             function.parameters.iter().map(|&it| ((0, 0), function.line, it)).collect();
         definitions
             .extend(function.statements().iter().filter_map(|it| Some((it.0, it.1, it.2.sets()?))));
-        function.ends(block).map(|point| {
-            let reaching = definitions.iter().filter(|&&(after, _, variable)| {
-                function.explore(after, |it| it.sets() == Some(variable)).contains(&point)
-            });
-            reaching.map(|(_, line, variable)| format!("{variable}@{line}")).collect()
-        })
+
+        let reaching = definitions.iter().filter(|&&(after, _, variable)| {
+            function.explore(after, |it| it.sets() == Some(variable)).contains(&point)
+        });
+        reaching.map(|(_, line, variable)| format!("{variable}@{line}")).collect()
     });
 }
 
 #[test]
 fn an_expression_is_available_unless_a_path_arrives_without_it() {
-    check("available", ["in", "out"], |function, block| {
-        function.ends(block).map(|point| {
-            let mut available = function.expressions();
-            available.retain(|expression, operands| {
-                let kills = function
-                    .statements()
-                    .into_iter()
-                    .filter(|it| it.2.sets().is_some_and(|set| operands.contains(&set)));
-                let mut starts = kills.map(|it| it.0).chain([(0, 0)]);
-                starts.all(|start| {
-                    !function
-                        .explore(start, |it| it.expression().as_ref() == Some(expression))
-                        .contains(&point)
-                })
-            });
-            available.into_keys().collect()
-        })
+    check_points("available", |function, point| {
+        let mut available = function.expressions();
+        available.retain(|expression, operands| {
+            let kills = function
+                .statements()
+                .into_iter()
+                .filter(|it| it.2.sets().is_some_and(|set| operands.contains(&set)));
+            let mut starts = kills.map(|it| it.0).chain([(0, 0)]);
+            starts.all(|start| {
+                !function
+                    .explore(start, |it| it.expression().as_ref() == Some(expression))
+                    .contains(&point)
+            })
+        });
+        available.into_keys().collect()
     });
 }
 
 #[test]
 fn an_expression_is_very_busy_unless_a_path_ends_or_kills_it_first() {
-    check("busy", ["in", "out"], |function, block| {
-        function.ends(block).map(|point| {
-            let mut busy = function.expressions();
-            busy.retain(|expression, operands| {
-                let computes = |it: &Statement| it.expression().as_ref() == Some(expression);
-                function.explore(point, computes).into_iter().all(|at| {
-                    match function.statement(at) {
-                        Some(next) => {
-                            computes(next) || next.sets().is_none_or(|set| !operands.contains(&set))
-                        }
-                        None => !function.blocks[at.0].successors.is_empty(),
-                    }
-                })
-            });
-            busy.into_keys().collect()
-        })
+    check_points("busy", |function, point| {
+        let mut busy = function.expressions();
+        busy.retain(|expression, operands| {
+            let computes = |it: &Statement| it.expression().as_ref() == Some(expression);
+            function.explore(point, computes).into_iter().all(|at| match function.statement(at) {
+                Some(next) => {
+                    computes(next) || next.sets().is_none_or(|set| !operands.contains(&set))
+                }
+                None => !function.blocks[at.0].successors.is_empty(),
+            })
+        });
+        busy.into_keys().collect()
     });
 }
 
@@ -258,7 +280,7 @@ fn run(statement: &Statement, store: &mut Store) {
 #[test]
 fn a_constant_holds_on_every_path_of_up_to_twelve_blocks_and_one_path_loses_none() {
     let (functions, program) = random_functions();
-    let (found, mut confirmed, mut exact) = (facts(&program, "constants"), 0, 0);
+    let (found, mut confirmed, mut exact) = (facts(&program, "constants", &[]), 0, 0);
     for function in &functions {
         let mut paths = BTreeSet::from([(
             0,
@@ -308,6 +330,111 @@ fn a_constant_holds_on_every_path_of_up_to_twelve_blocks_and_one_path_loses_none
         }
     }
     assert!(confirmed > 1000 && exact > 10, "{confirmed} {exact}");
+}
+
+#[test]
+fn each_statement_takes_the_constants_before_it_to_those_after_it() {
+    let (functions, program) = random_functions();
+    let [of_blocks, found] =
+        [&[][..], &["--per-statement"]].map(|flags| facts(&program, "constants", flags));
+    let mut computed = 0;
+    for function in &functions {
+        let set = |sets: &Sets, place: String, field: &str| {
+            sets[&(format!("@{}", function.name), place, field.into())].clone()
+        };
+        for block in function.reachable(None) {
+            let mut before = set(&of_blocks, format!("%b{block}"), "in");
+            for ((_, statement), number) in function.blocks[block].statements.iter().zip(1..) {
+                assert_eq!(set(&found, format!("%b{block}:{number}"), "in"), before);
+                let value = |variable: &str| {
+                    before
+                        .iter()
+                        .find_map(|it| it.strip_prefix(variable)?.strip_prefix(" = ")?.parse().ok())
+                };
+                let mut store = Store::from_iter(VARIABLES.map(|it| (it, value(it))));
+                run(statement, &mut store);
+                if let Some(target) = statement.sets() {
+                    before.retain(|it| !it.starts_with(target));
+                    let spelt = |it: i64| {
+                        if target == TEST { (it != 0).to_string() } else { it.to_string() }
+                    };
+                    computed += usize::from(store[target].is_some());
+                    before.extend(store[target].map(|it| format!("{target} = {}", spelt(it))));
+                }
+                assert_eq!(set(&found, format!("%b{block}:{number}"), "out"), before);
+            }
+            assert_eq!(set(&of_blocks, format!("%b{block}"), "out"), before);
+        }
+    }
+    assert!(computed > 500, "{computed}");
+}
+
+/// In Rung a statement has many instructions, and they need not stand together.
+#[test]
+fn the_statements_of_a_block_lead_from_its_in_to_its_out() {
+    for path in
+        [files("samples", ".rung"), files("tests/cases", ".rung"), files("samples", ".ll")].concat()
+    {
+        let program = Program::from_file(&path);
+        for analysis in ["liveness", "reaching", "available", "busy", "constants"] {
+            let lines =
+                |flags: &[&str]| program.ask(&[&["facts", "--analysis", analysis], flags].concat());
+            let (mut ends, statements) = (indexmap::IndexMap::new(), lines(&["--per-statement"]));
+            for line in statements.lines() {
+                let [function, place, field, members] = line.split('\t').collect::<Vec<_>>()[..]
+                else {
+                    panic!("{line}")
+                };
+                let (block, number) = place.rsplit_once(':').unwrap();
+                if field == "out" || (field, number) == ("in", "1") {
+                    ends.insert(format!("{function}\t{block}\t{field}"), members);
+                }
+            }
+            let found =
+                Vec::from_iter(ends.iter().map(|(key, members)| format!("{key}\t{members}")));
+            let blocks = lines(&[]);
+            let wanted =
+                blocks.lines().filter(|it| it.contains("\tin\t") || it.contains("\tout\t"));
+            assert_eq!(found, Vec::from_iter(wanted), "{path} {analysis}");
+        }
+    }
+}
+
+#[test]
+fn sets_of_statements_are_checked_and_explained() {
+    let right =
+        phistep(&["facts", "dataflow", "--analysis", "liveness", "--per-statement"], "").ok();
+    let check = |sets: &str, flags: &[&str]| {
+        let ran = phistep(
+            &[&["check", "dataflow", "--analysis", "liveness", "--sets", "-"], flags].concat(),
+            sets,
+        );
+        (ran.status, ran.stdout + &ran.stderr)
+    };
+    // The jump at the end of start is only implied.
+    let written = Vec::from_iter(right.lines().filter(|it| !it.contains("%start:4"))).join("\n");
+    assert_eq!(check(&written, &["--per-statement"]).0, Some(0));
+    for (old, new, said) in [
+        (
+            "%start:2\tin\ta, b, one",
+            "%start:2\tin\ta, b, one, i",
+            "`i` is not live before `sum = 0`: `i = 0` assigns to it.",
+        ),
+        (
+            "%start:3\tin\ta, b, one, sum",
+            "%start:3\tin\ta, one, sum",
+            "and `b` is live where start ends: on the path start → test",
+        ),
+        (
+            "%start:2\tin",
+            "%start:9\tin",
+            "there is no statement %start:9; they run from %start:1 to %start:4",
+        ),
+    ] {
+        let (status, text) = check(&right.replace(old, new), &["--per-statement"]);
+        assert!(status != Some(0) && text.contains(said), "{text}");
+    }
+    assert!(check(&right, &[]).1.contains("%start:1 is a statement; give --per-statement"));
 }
 
 const FIGURE: &str = "@f(n: int) {

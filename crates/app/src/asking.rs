@@ -80,7 +80,14 @@ fn with_history(mut answer: Answer, cursor: &Cursor, spot: Spot) -> Answer {
 
 fn about_sets(stepper: &mut Stepper) -> Option<Answer> {
     let block = stepper.subject().and_then(|spot| spot.block(&stepper.cursor.state().module));
-    let answer = block.and_then(|block| why::about_flow(&stepper.cursor, block));
+    let answer = match stepper.subject() {
+        Some(Spot::Inst(inst))
+            if let Some(answer) = why::about_statement(&stepper.cursor, inst) =>
+        {
+            Some(answer)
+        }
+        _ => block.and_then(|block| why::about_flow(&stepper.cursor, block)),
+    };
     if answer.is_none() {
         stepper.notify(
             "Click a block of the function that is being analysed, or select it with ↑ and ↓.",

@@ -272,12 +272,5 @@ pub const OFFERS_OF_OUTSIDE_PASS: &[Offer] = &[
 ];
 
 /// The key hints for the first step, the last step and highlights, where users want results more than detail.
-pub const OFFERS_OF_RESULTS: &[Offer] = &[
-    offer(&[Char('r')], "what became of each line"),
-    offer(&[Char('.')], "highlights"),
-    STEP,
-    WHY,
-    RUN,
-    HELP,
-    QUIT,
-];
+pub const OFFERS_OF_RESULTS: &[Offer] =
+    &[offer(&[Char('r')], "report"), offer(&[Char('.')], "highlights"), STEP, WHY, RUN, HELP, QUIT];

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use phistep_analysis::dataflow::Node;
+use phistep_analysis::dataflow::{Facts, GenKill, Node};
 use phistep_ir::{Block, Inst, Name, Type, Value, printable};
 use phistep_passes::dataflow::members::findings;
 use phistep_passes::dataflow::{Event, Fact, Flowing, Side, Topic};
@@ -10,15 +10,17 @@ use phistep_passes::sccp::Solving;
 use phistep_passes::{dataflow, sccp};
 use phistep_steps::{Cursor, Recording};
 
-/// One set of one block.
+/// One set of one block, or of one statement.
 pub struct Entry {
-    /// The names include their `@` or `%`.
+    /// The names include their `@` or `%`. For a statement, `block` is `%block:N`, counted from 1.
     pub function: String,
     pub block: String,
     pub field: Field,
     /// In the order in which the stepper shows them.
     pub members: Vec<String>,
     pub node: Node,
+    /// The position of the statement in its block, counted from 0.
+    pub statement: Option<usize>,
     /// The index of the last event in the analysis of this function.
     pub index: usize,
 }
@@ -104,22 +106,39 @@ fn sets_at(cursor: &Cursor, take: &mut impl FnMut(Entry)) {
     let labels = |nodes: &mut dyn Iterator<Item = Node>| {
         nodes.map(|it| label(posed.flow.block(it))).collect()
     };
-    for node in posed.flow.graph.nodes() {
+    let mut give_all = |node,
+                        statement: Option<usize>,
+                        facts: Facts<Fact>,
+                        gen_kill: Option<&GenKill>| {
         let mut give = |field, members| {
-            let (function, block) = (function.clone(), label(posed.flow.block(node)));
-            take(Entry { function, block, field, members, node, index: cursor.index() })
+            let number = statement.map_or(String::new(), |position| format!(":{}", position + 1));
+            let (function, block) = (function.clone(), label(posed.flow.block(node)) + &number);
+            take(Entry { function, block, field, members, node, statement, index: cursor.index() })
         };
-        let [start, end] = [Side::In, Side::Out].map(|side| flowing.fact(node, side));
+        let [start, end] = [Side::In, Side::Out].map(|side| flowing.on_side(facts.clone(), side));
         if let (Topic::Dominators, Fact::Set(set)) = (posed.topic, &end) {
             give(Field::Dominators, labels(&mut set.members().map(Node::from)));
             give(Field::Frontier, labels(&mut flowing.frontiers[node].iter().flatten().copied()));
-            continue;
+            return;
         }
         give(Field::In, findings(&words, posed, &start));
         give(Field::Out, findings(&words, posed, &end));
-        if let Some(sets) = &flowing.gen_kill[node] {
+        if let Some(sets) = gen_kill {
             give(Field::Gen, findings(&words, posed, &Fact::Set(sets.generate.clone())));
             give(Field::Kill, findings(&words, posed, &Fact::Set(sets.kill.clone())));
+        }
+    };
+    for node in posed.flow.graph.nodes() {
+        if !words.settings.per_statement {
+            give_all(node, None, flowing.facts_of(node), flowing.gen_kill[node].as_ref());
+        }
+        for crossing in flowing.crossings_in(node) {
+            give_all(
+                node,
+                Some(crossing.position),
+                crossing.facts.clone(),
+                crossing.gen_kill.as_ref(),
+            );
         }
     }
 }

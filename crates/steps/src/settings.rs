@@ -15,6 +15,8 @@ pub struct Settings {
     /// The dataflow analysis to record. If there is one, the recording ends with it.
     pub analysis: Option<Analysis>,
     pub order: Order,
+    /// Whether that analysis also gives the sets between statements.
+    pub per_statement: bool,
     pub lazy_code_motion: bool,
     pub ssa: SsaForm,
     pub notation: Notation,
@@ -171,6 +173,7 @@ impl Settings {
             target: TargetOptions { unstated: UnstatedLayout::Llvm, ..TargetOptions::default() },
             analysis: None,
             order: Order::ReversePostorder,
+            per_statement: false,
             lazy_code_motion: false,
             ssa: SsaForm::Pruned,
             notation: Notation::Llvm,

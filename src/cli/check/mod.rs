@@ -59,6 +59,9 @@ pub struct Check {
     /// The analysis that the sets are of
     #[arg(long, value_enum, value_name = "NAME", requires = "sets")]
     analysis: Option<Analysis>,
+    /// The sets are those of each statement
+    #[arg(long, requires = "sets")]
+    per_statement: bool,
     /// A file of sets, in the format of `phistep facts --analysis`
     #[arg(long, value_name = "THEIRS", requires = "analysis", conflicts_with_all = ["filter", "input", "ssa"])]
     sets: Option<PathBuf>,
@@ -238,7 +241,8 @@ impl Check {
     }
 
     fn compare_sets(&self, mut program: Program, analysis: Analysis, sets: &Path) -> Outcome {
-        program.settings.analysis = Some(analysis);
+        (program.settings.analysis, program.settings.per_statement) =
+            (Some(analysis), self.per_statement);
         let (name, bytes) = input::read_bytes(sets, MAX_SETS_MEBIBYTES)?;
         let theirs = Source::new(name, encoding_rs::UTF_8.decode(&bytes).0);
         let recording = program.record()?;

@@ -69,6 +69,7 @@ fn screens() {
         ("path", "dataflow.bril --analysis reaching", "gains low@13", "w"),
         ("frontiers", "dataflow.bril --analysis dominators", "frontier of `add`", "vv"),
         ("motion", "redundancy.bril --lazy-code-motion", "is inserted", ""),
+        ("statements", "dataflow.bril --analysis liveness --per-statement", "The OUT of `low", ""),
         ("textbook", "widening.rung --notation textbook", "is extended from 0..=1", ""),
     ];
     for (name, sample, words, keys) in shots {

@@ -8,7 +8,7 @@ use phistep_ir::{Inst, Intrinsic, Module, Op, Source, Span, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::{Direction, Flow, Member, Node};
+use super::{Direction, Flow, Member, Node, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -87,6 +87,28 @@ impl Actions {
             reader.actions.blocks.push(found);
         }
         reader.actions
+    }
+
+    /// The same actions, with each statement as a block of its own. They are numbered in the order of the text.
+    pub fn by_statement(&self, statements: &Arena<Node, Vec<Statement>>) -> Actions {
+        let mut blocks = Arena::default();
+        for (node, own) in statements.iter() {
+            let mut of_inst: FxHashMap<Inst, Vec<(Inst, Action)>> = FxHashMap::default();
+            for &action in &self.blocks[node] {
+                of_inst.entry(action.0).or_default().push(action);
+            }
+            for statement in own {
+                let actions = statement.insts.iter().filter_map(|inst| of_inst.get(inst));
+                blocks.push(actions.flatten().copied().collect());
+            }
+        }
+        Actions {
+            blocks,
+            variables: self.variables.clone(),
+            definitions: self.definitions.clone(),
+            expressions: self.expressions.clone(),
+            ..Actions::default()
+        }
     }
 
     /// A block's actions in the order opposite to the flow of facts: last to first for a forward problem.

@@ -57,6 +57,18 @@ impl Problem for Propagation<'_> {
     }
 
     fn transfer(&self, node: Node, before: &Constants) -> Constants {
+        self.walk(node, before, |_, _| {})
+    }
+}
+
+impl Propagation<'_> {
+    /// Applies a block's instructions to a fact. `look` is given the fact after each of them.
+    pub fn walk(
+        &self,
+        node: Node,
+        before: &Constants,
+        mut look: impl FnMut(Inst, &Constants),
+    ) -> Constants {
         let (mut fact, mut values) = (before.clone(), FxHashMap::default());
         for inst in self.flow.insts(self.module, node) {
             let data = &self.module[inst];
@@ -77,12 +89,11 @@ impl Problem for Propagation<'_> {
             if let Some(variable) = self.flow.variable_of(inst) {
                 fact.set(variable, values[&inst]);
             }
+            look(inst, &fact);
         }
         fact
     }
-}
 
-impl Propagation<'_> {
     /// `values` holds what this block has computed so far. Only variables carry a fact between blocks.
     fn lattice_value(
         &self,

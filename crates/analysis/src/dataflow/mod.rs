@@ -5,7 +5,7 @@
 //! | `solver`, `worklist` | the iterative algorithm, and the orders in which it can visit blocks |
 //! | `problems`, `constants` | each analysis: a direction, a meet and a transfer function |
 //! | `graph`, `set` | the graphs and bit sets that the analyses work on |
-//! | `flow`, `actions` | a function as a textbook presents it: blocks of statements on variables |
+//! | `flow`, `statements`, `actions` | a function as a textbook presents it: blocks of statements on variables |
 
 mod actions;
 mod constants;
@@ -14,6 +14,7 @@ mod graph;
 pub mod problems;
 mod set;
 mod solver;
+mod statements;
 mod worklist;
 
 pub use self::actions::{Action, Actions, Operand};
@@ -23,6 +24,7 @@ pub use self::graph::{Direction, Graph, Node};
 pub use self::problems::{GenKill, Meet, SetProblem};
 pub use self::set::{Member, Set};
 pub use self::solver::{Facts, Problem, Visit, solve};
+pub use self::statements::Statement;
 pub use self::worklist::{Order, Turn, Worklist};
 
 /// The limit on a function's number of blocks times the size of its sets. Dense analyses are quadratic by nature.

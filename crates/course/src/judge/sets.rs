@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use phistep_analysis::dataflow::Analysis;
 use phistep_explain::sets::{Entry, Field};
 use phistep_explain::{sets, why};
+use phistep_ir::Op;
 use phistep_ir::source::{Source, printable, suggestion};
 use phistep_passes::dataflow::members::member_name;
 use phistep_passes::dataflow::{Flowing, Side};
@@ -85,7 +86,8 @@ pub fn compare(
     comparison.sets = given.len();
     let fields: FxHashSet<Field> = given.iter().map(|key| key.field).collect();
     let required = result_of(analysis);
-    for (key, entry) in ours.sets.iter().filter(|(key, _)| !given.contains(key)) {
+    let is_left_out = |key: &Key| !given.contains(key) && !ours.of_jumps.contains(key);
+    for (key, entry) in ours.sets.iter().filter(|(key, _)| is_left_out(key)) {
         let is_wrong = match fields.contains(&key.field) {
             true => !entry.members.is_empty(),
             false => key.field == required,
@@ -114,6 +116,8 @@ struct Answer {
     readers: FxHashMap<usize, SetReader>,
     /// For each live-in set, the values that the block's phis define.
     phis: FxHashMap<Key, Vec<String>>,
+    /// The sets of each `goto` and plain `return`. They may be left out, since the program may only imply those.
+    of_jumps: FxHashSet<Key>,
 }
 
 impl Answer {
@@ -130,7 +134,14 @@ impl Answer {
                 block: bare(&entry.block),
                 field: entry.field,
             };
-            if analysis == Analysis::Liveness && entry.field == Field::In {
+            if let Some(position) = entry.statement {
+                let data = &words.module[flowing.crossings[&(entry.node, position)].inst];
+                if matches!(data.op, Op::Jump | Op::Return)
+                    && !data.operands.iter().any(|it| it.is_local())
+                {
+                    answer.of_jumps.insert(key.clone());
+                }
+            } else if analysis == Analysis::Liveness && entry.field == Field::In {
                 let phis = words.module.phis(posed.flow.block(entry.node));
                 let variables = phis.filter_map(|phi| posed.flow.variable_of(phi));
                 let names = variables.map(|it| member_name(&words, posed, it)).collect();
@@ -192,7 +203,7 @@ impl Comparison {
             Field::Gen | Field::Kill | Field::Frontier => None,
         };
         let reason = side.zip(missing.first().or(extra.first())).and_then(|(side, member)| {
-            why::about_member(Cursor::new(recording).at(entry.index), entry.node, side, member)
+            why::about_member(Cursor::new(recording).at(entry.index), entry, side, member)
         });
         let (function, block, set) =
             (entry.function.clone(), entry.block.clone(), entry.field.to_string());
@@ -233,14 +244,35 @@ fn unknown(
     if !ours.keys().any(|it| it.field == *field) {
         return Err(format!("this analysis has no set `{field}`"));
     }
-    if module.blocks(func).any(|it| bare(&module.block_name(it).as_text()) == *block) {
+    let blocks = ours.keys().filter(|it| it.function == *function).map(|it| block_of(&it.block));
+    let (place, block) = (block, block_of(block));
+    let statements = ours.keys().filter(|it| {
+        it.function == *function && it.field == *field && block_of(&it.block) == block
+    });
+    match (statements.count(), recording.settings.per_statement) {
+        (0, _) => {}
+        (_, false) => return Err(format!("%{place} is a statement; give --per-statement")),
+        (last, true) => {
+            return Err(format!(
+                "there is no statement %{place}; they run from %{block}:1 to %{block}:{last}"
+            ));
+        }
+    }
+    if module.blocks(func).any(|it| bare(&module.block_name(it).as_text()) == block) {
         return Ok(());
     }
-    let blocks = ours.keys().filter(|it| it.function == *function).map(|it| it.block.as_str());
     let first = blocks.clone().next().unwrap_or_default();
     let meant = suggestion(block, blocks);
     let advice = if meant.is_empty() { format!("; its first is called %{first}") } else { meant };
     Err(format!("@{function} has no block %{block}{advice}"))
+}
+
+/// The block of `block:N`.
+fn block_of(place: &str) -> &str {
+    place
+        .rsplit_once(':')
+        .filter(|(_, number)| number.parse::<usize>().is_ok())
+        .map_or(place, |it| it.0)
 }
 
 /// Normalizes a name: drops spaces and the leading sigil, and spells a constant in a standard way.

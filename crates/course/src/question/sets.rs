@@ -7,7 +7,7 @@ use phistep_explain::sets::Entry;
 use phistep_ir::Spot;
 use phistep_passes::dataflow::members::{findings, listed, member_name, node_name};
 use phistep_passes::dataflow::sentences::meet_of;
-use phistep_passes::dataflow::{Event, Fact, Flowing, Side, Topic};
+use phistep_passes::dataflow::{Crossing, Event, Fact, Flowing, Side, Topic};
 use phistep_steps::Cursor;
 
 use super::mistakes::Expected;
@@ -53,6 +53,7 @@ pub fn of_dataflow(cursor: &Cursor, event: &Event) -> Option<Question> {
             let hint = "Find the blocks that it dominates, and follow the edges out of them.";
             at(cursor, format!("What is the dominance frontier of {name}?"), hint, expected)
         }
+        Event::Statement(crossing) => of_statement(cursor, flowing, crossing)?,
         _ => return None,
     };
     (question.right_answer().len() <= MAX_ANSWER).then_some(question)
@@ -96,13 +97,48 @@ fn of_visit(cursor: &Cursor, flowing: &Flowing, visit: &Visit<Fact>) -> Question
     at(cursor, prompt, format!("First, {near} = {meet}."), expected)
 }
 
+/// A statement that changes nothing is not worth a question.
+fn of_statement(cursor: &Cursor, flowing: &Flowing, crossing: &Crossing) -> Option<Question> {
+    let (posed, words) = (&flowing.posed, cursor.words());
+    let ([near, far], statement) =
+        (Side::along(posed.direction), words.statement_with(&posed.flow, crossing.inst));
+    let [before, right] =
+        [&crossing.facts.before, &crossing.facts.after].map(|it| findings(&words, posed, it));
+    if before == right {
+        return None;
+    }
+    let why_not = |member: Member| match &crossing.gen_kill {
+        None => "applying the statement to its IN does not give that".into(),
+        Some(sets) if sets.kill.contains(member) => {
+            "the statement kills it, and does not generate it".into()
+        }
+        Some(_) => format!("the statement does not generate it, and it is not in its {near}"),
+    };
+    let (prompt, rule) = match posed.topic {
+        Topic::Constants => (
+            format!("Which variables are constant after {statement}? (such as x = 5, or none)"),
+            "a variable is constant if the statement assigns it a constant, or if it was constant and is not assigned".into(),
+        ),
+        _ => (
+            format!("What is the {far} of {statement}?"),
+            format!("{far} holds what the statement generates, and everything in {near} that it does not kill"),
+        ),
+    };
+    let hint = format!("Its {near} is {}.", listed(&words, posed, &crossing.facts.before));
+    let others = reasons(cursor, flowing, why_not);
+    Some(at(cursor, prompt, hint, Expected::Members { right, others, too_few: rule }))
+}
+
 impl Question {
     /// A question about one of the sets at the fixed point.
     pub(crate) fn of_final_set(cursor: &Cursor, entry: Entry) -> Option<Question> {
         let flowing = Flowing::of(cursor.state())?;
         let rule = "follow each path, and see which statements generate it and which kill it";
         let bare = |name: String| name.trim_start_matches('%').to_string();
-        let block = node_name(&cursor.words(), &flowing.posed, entry.node);
+        let mut block = node_name(&cursor.words(), &flowing.posed, entry.node);
+        if let Some(position) = entry.statement {
+            block = format!("statement {} of {block}", position + 1);
+        }
         let expected = Expected::Members {
             right: entry.members.into_iter().map(bare).collect(),
             others: reasons(cursor, flowing, |_| rule.into()),

@@ -137,6 +137,9 @@ struct TextbookFlags {
     /// The order in which dataflow visits the blocks [default: reverse-postorder]
     #[arg(long, value_enum)]
     order: Option<Order>,
+    /// With --analysis: the sets before and after each statement, too
+    #[arg(long)]
+    per_statement: bool,
     /// Run partial redundancy elimination (PRE) before mem2reg
     #[arg(long)]
     lazy_code_motion: bool,
@@ -268,6 +271,7 @@ impl SettingsFlags {
         set(&mut settings.target.forced.data_layout, self.data_layout.clone().map(Some));
         set(&mut settings.analysis, self.textbook.analysis.map(Some));
         set(&mut settings.order, self.textbook.order);
+        settings.per_statement |= self.textbook.per_statement;
         settings.lazy_code_motion |= self.textbook.lazy_code_motion;
         set(&mut settings.ssa, self.textbook.ssa);
         set(&mut settings.notation, self.textbook.notation);

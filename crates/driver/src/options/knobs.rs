@@ -80,7 +80,7 @@ fn skips_of(level: Level) -> Vec<Knob> {
 }
 
 #[rustfmt::skip]
-fn options_of_the_textbook() -> [Knob; 5] {
+fn options_of_the_textbook() -> [Knob; 6] {
     use Kind::*;
     [
         knob("analysis", Choice {
@@ -91,6 +91,7 @@ fn options_of_the_textbook() -> [Knob; 5] {
             },
         }),
         knob("order", Choice { show: |it| name_of(&it.order), turn: |it, up| next_variant(&mut it.order, up) }),
+        knob("per-statement", Switch(|it| &mut it.per_statement)),
         knob("lazy-code-motion", Switch(|it| &mut it.lazy_code_motion)),
         knob("ssa", Choice { show: |it| name_of(&it.ssa), turn: |it, up| next_variant(&mut it.ssa, up) }),
         knob("notation", Choice { show: |it| name_of(&it.notation), turn: |it, up| next_variant(&mut it.notation, up) }),

@@ -37,7 +37,7 @@ pub use self::clones::about_clones;
 pub use self::experiments::own_code;
 pub use self::lines::about_line;
 pub use self::names::by_name;
-pub use self::paths::{about_flow, about_member, about_sets};
+pub use self::paths::{about_flow, about_member, about_sets, about_statement};
 pub use self::scene::Scene;
 pub use self::values::{about_block, about_cell, history_and_uses};
 

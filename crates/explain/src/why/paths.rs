@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use phistep_analysis::dataflow::{Action, Direction, Flat, Meet, Member, Node, Operand};
+use phistep_analysis::dataflow::{Action, Direction, Facts, Flat, Meet, Member, Node, Operand};
 use phistep_ir::ids::Id;
 use phistep_ir::source::{series, suggestion};
 use phistep_ir::{Block, Inst, Spot};
@@ -54,10 +54,33 @@ pub fn about_flow(cursor: &Cursor, block: Block) -> Option<Answer> {
 }
 
 /// Why one of the final sets has a member, or lacks it. `None` if nothing has that name.
-pub fn about_member(cursor: &Cursor, node: Node, side: Side, name: &str) -> Option<String> {
+pub fn about_member(cursor: &Cursor, entry: &Entry, side: Side, name: &str) -> Option<String> {
     let paths = Paths::at(cursor)?;
     let member = paths.member_named(name)?;
-    Some(paths.explain(node, side, member).text)
+    Some(
+        match entry.statement {
+            Some(position) => paths.explain_at_statement(entry.node, position, side, member),
+            None => paths.explain(entry.node, side, member),
+        }
+        .text,
+    )
+}
+
+/// Explains the set on the far side of the statement that an instruction is part of, if that has been crossed.
+pub fn about_statement(cursor: &Cursor, inst: Inst) -> Option<Answer> {
+    let paths = Paths::at(cursor)?;
+    let (posed, words) = (&paths.flowing.posed, &paths.words);
+    let node = posed.flow.node_of(words.module.block_of(inst))?;
+    let crossing = paths.flowing.crossings_in(node).find(|it| it.inst == inst)?;
+    let statement = words.statement_with(&posed.flow, inst);
+    let mut answer = Answer::titled(format!("{} at {statement}", posed.topic.title()));
+    let far = Side::along(posed.direction)[1];
+    let Facts { before, after } = &crossing.facts;
+    let members = posed.all_members().filter(|&it| has_member(before, it) || has_member(after, it));
+    let links = members.map(|it| paths.explain_at_statement(node, crossing.position, far, it));
+    answer.links = links.take(MAX_MEMBERS).collect();
+    answer.cause = answer.links.is_empty().then(|| "its sets are empty".into());
+    Some(answer)
 }
 
 /// For the command line: explains the blocks on a line or in a function, or just the block or member called `name`.
@@ -142,9 +165,73 @@ impl<'a> Paths<'a> {
     }
 
     fn has(&self, node: Node, side: Side, member: Member) -> bool {
-        match self.flowing.fact(node, side) {
-            Fact::Set(set) => set.contains(member),
-            Fact::Constants(values) => values.0[member.index()] != Flat::Unknown,
+        has_member(&self.flowing.fact(node, side), member)
+    }
+
+    /// The nearest statement against the flow that generates or kills the member decides. If the block has none,
+    /// the member is as it was where the facts entered the block.
+    fn explain_at_statement(
+        &self,
+        node: Node,
+        position: usize,
+        side: Side,
+        member: Member,
+    ) -> Link {
+        let (posed, words) = (&self.flowing.posed, &self.words);
+        let [near, far] = Side::along(posed.direction);
+        if posed.topic == Topic::Dominators {
+            return self.explain(node, Side::Out, member);
+        }
+        let mut passed = Vec::from_iter(self.flowing.crossings_in(node));
+        if posed.direction == Direction::Forward {
+            passed.reverse();
+        }
+        let own = passed.iter().position(|it| it.position == position).unwrap_or(0);
+        let fact = self.flowing.on_side(passed[own].facts.clone(), side);
+        let place = format!(
+            "{} {}",
+            if side == Side::In { "before" } else { "after" },
+            words.statement_with(&posed.flow, passed[own].inst)
+        );
+        let [quality, generates, kills] = wording(posed.topic);
+        let claim = match &fact {
+            Fact::Constants(values) => format!(
+                "`{}` {place}",
+                variable_value(words, posed, member, values.0[member.index()])
+            ),
+            Fact::Set(set) => format!(
+                "`{}` is {}{quality} {place}",
+                member_name(words, posed, member),
+                if set.contains(member) { "" } else { "not " }
+            ),
+        };
+        for crossing in &passed[own + usize::from(side != far)..] {
+            let assigns = || {
+                posed.actions.blocks[node].iter().any(|&(inst, action)| {
+                    inst == crossing.inst && matches!(action, Action::Write(it, _) if it == member)
+                })
+            };
+            let effect = match &crossing.gen_kill {
+                Some(sets) if sets.generate.contains(member) => generates,
+                Some(sets) if sets.kill.contains(member) => kills,
+                None if assigns() => "assigns to it",
+                _ => continue,
+            };
+            let cause = words.statement_with(&posed.flow, crossing.inst);
+            let cause = if crossing.position == position { "that statement".into() } else { cause };
+            return Link::at(
+                self.cursor,
+                Some(Spot::Inst(crossing.inst)),
+                format!("{claim}: {cause} {effect}."),
+            );
+        }
+        let link = self.explain(node, near, member);
+        Link {
+            text: format!(
+                "{claim}, since the statements in between leave it alone, and {}",
+                link.text
+            ),
+            ..link
         }
     }
 
@@ -338,6 +425,13 @@ impl<'a> Paths<'a> {
         };
         let text = format!("{} {place}: {reason}.", describe(&self.flowing.fact(node, side)));
         Link::at(self.cursor, Some(spot), text)
+    }
+}
+
+fn has_member(fact: &Fact, member: Member) -> bool {
+    match fact {
+        Fact::Set(set) => set.contains(member),
+        Fact::Constants(values) => values.0[member.index()] != Flat::Unknown,
     }
 }
 

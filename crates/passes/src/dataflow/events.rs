@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use phistep_analysis::dataflow::{
-    Actions, Constants, Direction, Flow, GenKill, Meet, Member, Node, Set, Turn, Visit,
+    Actions, Constants, Direction, Facts, Flow, GenKill, Meet, Member, Node, Set, Turn, Visit,
 };
+use phistep_ir::Inst;
 use phistep_ir::ids::Id;
 
 #[derive(Clone, Debug, strum::IntoStaticStr)]
@@ -17,6 +18,18 @@ pub enum Event {
     Unchanged(Visit<Fact>),
     Settled,
     Frontier(Node, Vec<Node>),
+    Statement(Rc<Crossing>),
+}
+
+/// The facts on the two sides of one statement.
+#[derive(Debug)]
+pub struct Crossing {
+    pub node: Node,
+    /// The statement's position in its block, counted from 0, and its main instruction.
+    pub position: usize,
+    pub inst: Inst,
+    pub gen_kill: Option<GenKill>,
+    pub facts: Facts<Fact>,
 }
 
 /// A dataflow problem for one function, before the solver's first visit.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use phistep_analysis::dataflow::{Flow, Node};
+use phistep_analysis::dataflow::{Flow, Node, Statement};
 use phistep_ir::printer::commas;
 use phistep_ir::{Func, Spot};
 use phistep_steps::pane::listing::changes;
@@ -40,10 +40,8 @@ pub fn pane(scene: &Scene<'_>, func: Func) -> Pane {
         let label = Row::new(format!("{}:", words.label(block))).with_role(Role::Heading);
         rows.push(marked(scene, &changes, label, &[Spot::Block(block)]));
         rows.extend(gen_and_kill(scene, func, node));
-        for statement in words.statements(&flow, node) {
-            let spots = Vec::from_iter(statement.insts.iter().rev().map(|&it| Spot::Inst(it)));
-            let row = Row::new(format!("  {}", statement.text));
-            rows.push(marked(scene, &changes, row, &spots));
+        for statement in flow.statements(scene.module, node) {
+            rows.push(marked_statement(scene, &changes, &flow, &statement, "  "));
         }
     }
     let parameters = flow.parameter_variables(scene.module).into_iter();
@@ -53,6 +51,26 @@ pub fn pane(scene: &Scene<'_>, func: Func) -> Pane {
         title += &format!(": the {} nearest of {} blocks", nodes.len(), flow.graph.len());
     }
     Pane::new(title, rows).with_marks()
+}
+
+pub fn statement_row(scene: &Scene<'_>, flow: &Flow, statement: &Statement, margin: &str) -> Row {
+    marked_statement(scene, &FxHashMap::default(), flow, statement, margin)
+}
+
+fn marked_statement(
+    scene: &Scene<'_>,
+    changes: &FxHashMap<Spot, Mark>,
+    flow: &Flow,
+    statement: &Statement,
+    margin: &str,
+) -> Row {
+    let spots = Vec::from_iter(statement.insts.iter().rev().map(|&it| Spot::Inst(it)));
+    marked(
+        scene,
+        changes,
+        Row::new(format!("{margin}{}", scene.words.statement(flow, statement))),
+        &spots,
+    )
 }
 
 /// Marks a row that stands for several instructions. The first of `spots` is the statement's main instruction.

@@ -8,6 +8,7 @@ pub mod members;
 pub(crate) mod panes;
 pub mod sentences;
 mod state;
+mod statements;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -79,32 +80,47 @@ impl<'a, 'c> Study<'a, 'c> {
             }
             Analysis::Dominators => self.admit(flow.graph.len(), "possible dominators"),
         }?;
-        match analysis {
-            Analysis::Liveness => _ = self.solve(Topic::Liveness, &problems::liveness(&actions))?,
-            Analysis::Reaching => _ = self.solve(Topic::Reaching, &problems::reaching(&actions))?,
-            Analysis::Available => {
-                _ = self.solve(Topic::Available, &problems::available(&actions))?
-            }
-            Analysis::Busy => _ = self.solve(Topic::Busy, &problems::busy(&actions))?,
-            Analysis::Constants => self.propagate_constants()?,
-            Analysis::Dominators => {
-                let sets = self.solve(Topic::Dominators, &problems::dominators(&flow.graph))?;
-                for (node, frontier) in problems::frontiers(&flow.graph, &sets).iter() {
-                    self.context.log.note(|| Event::Frontier(node, frontier.clone()));
-                }
-            }
+        let (topic, pose): (Topic, fn(&Actions) -> SetProblem) = match analysis {
+            Analysis::Liveness => (Topic::Liveness, problems::liveness),
+            Analysis::Reaching => (Topic::Reaching, problems::reaching),
+            Analysis::Available => (Topic::Available, problems::available),
+            Analysis::Busy => (Topic::Busy, problems::busy),
+            Analysis::Constants => return self.propagate_constants(),
+            Analysis::Dominators => return self.find_dominators(),
+        };
+        let sets = self.solve(topic, &pose(&actions))?;
+        if self.context.settings.per_statement {
+            self.cross_statements(&sets, pose)?;
+        }
+        Ok(())
+    }
+
+    fn find_dominators(&mut self) -> Result<(), Diagnostic> {
+        let sets = self.solve(Topic::Dominators, &problems::dominators(&self.flow.graph))?;
+        for (node, frontier) in problems::frontiers(&self.flow.graph, &sets).iter() {
+            self.context.log.note(|| Event::Frontier(node, frontier.clone()));
+        }
+        if self.context.settings.per_statement {
+            self.cross_with_dominators(&sets)?;
         }
         Ok(())
     }
 
     /// Returns an error if the function's table of facts would be too large.
     pub fn admit(&self, members: usize, noun: &str) -> Result<(), Diagnostic> {
-        let blocks = self.flow.graph.len();
-        if blocks.saturating_mul(members) <= MAX_TABLE {
+        self.admit_table((self.flow.graph.len(), "blocks"), (members, noun))
+    }
+
+    fn admit_table(
+        &self,
+        (rows, of_rows): (usize, &str),
+        (members, noun): (usize, &str),
+    ) -> Result<(), Diagnostic> {
+        if rows.saturating_mul(members) <= MAX_TABLE {
             return Ok(());
         }
         Err(self.refusal(&format!(
-            "has {blocks} blocks and {members} {noun}, and a dataflow table holds at most {MAX_TABLE} entries"
+            "has {rows} {of_rows} and {members} {noun}, and a dataflow table holds at most {MAX_TABLE} entries"
         )))
     }
 
@@ -132,7 +148,11 @@ impl<'a, 'c> Study<'a, 'c> {
         let log = &mut self.context.log;
         log.note(|| Event::Posed(posed));
         let solved = watched(&self.flow, &problem, worklist, Fact::Constants, log, self.spent);
-        solved.map(drop).map_err(|why| self.refusal(&why))
+        let facts = solved.map_err(|why| self.refusal(&why))?;
+        if self.context.settings.per_statement {
+            self.cross_with_constants(&facts)?;
+        }
+        Ok(())
     }
 
     fn pose<P: Problem>(

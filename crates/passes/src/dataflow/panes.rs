@@ -16,10 +16,79 @@ const MAX_SHOWN: usize = 24;
 pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
     let Some(func) = scene.func else { return vec![phistep_steps::pane::listing::pane(scene)] };
     let mut panes = vec![listing::pane(scene, func)];
-    if let Some(flowing) = flowing_in(scene) {
-        panes.extend([table(scene, flowing), worklist(scene, flowing)]);
+    match flowing_in(scene) {
+        Some(flowing) if is_about_statements(scene, flowing) => {
+            return vec![by_statement(scene, flowing)];
+        }
+        Some(flowing) => panes.extend([table(scene, flowing), worklist(scene, flowing)]),
+        None => {}
     }
     panes
+}
+
+/// A question is asked before its event, and needs the same table.
+fn is_about_statements(scene: &Scene<'_>, flowing: &Flowing) -> bool {
+    !flowing.crossings.is_empty()
+        || matches!(scene.asked.and_then(|it| it.downcast()), Some(Event::Statement(_)))
+}
+
+/// The statements, with the set at each point between them that the walk has reached.
+fn by_statement(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
+    let (posed, words, mut rows) = (&flowing.posed, &scene.words, Vec::new());
+    let [near, far] = Side::along(posed.direction);
+    let latest = match scene.event.downcast() {
+        Some(Event::Statement(it)) => Some((it.node, it.position + usize::from(far == Side::Out))),
+        _ => None,
+    };
+    for node in listing::near(scene, &posed.flow) {
+        let statements = posed.flow.statements(scene.module, node);
+        // Point 0 is before the first statement.
+        let set_at = |point: usize| {
+            let crossed = if far == Side::Out {
+                point.checked_sub(1)
+            } else {
+                Some(point).filter(|&it| it < statements.len())
+            };
+            let fact = match crossed {
+                Some(position) => flowing.crossings.get(&(node, position))?.facts.after.clone(),
+                None if posed.topic == Topic::Dominators => flowing.fact(node, far),
+                None => flowing.fact(node, near),
+            };
+            let members =
+                braced(member_names(words, posed, &fact).into_iter().map(Span::plain).collect());
+            let text = String::from_iter(members.iter().map(|span| span.text.as_str()));
+            let role = if latest == Some((node, point)) { Role::Added } else { Role::Fact };
+            Some(Row::new(format!("       {text}")).with_role(role).wrapped(8))
+        };
+        let label =
+            Row::new(format!("{}:", node_name(words, posed, node))).with_role(Role::Heading);
+        rows.push(label.about(Spot::Block(posed.flow.block(node))));
+        rows.extend(set_at(0));
+        for (statement, number) in statements.iter().zip(1..) {
+            rows.push(listing::statement_row(
+                scene,
+                &posed.flow,
+                statement,
+                &format!("{number:2}  "),
+            ));
+            rows.extend(set_at(number));
+        }
+    }
+    let title = format!(
+        "{} in {}, between the statements",
+        posed.topic.title(),
+        words.name(posed.flow.func)
+    );
+    Pane::new(title, rows).with_footer(rule(flowing))
+}
+
+fn rule(flowing: &Flowing) -> String {
+    let [near, far] = Side::along(flowing.posed.direction);
+    match flowing.posed.topic {
+        Topic::Constants => "⊥ overdefined; not listed: ⊤".into(),
+        Topic::Dominators => "OUT = {itself} ∪ IN".into(),
+        _ => format!("{far} = gen ∪ ({near} − kill)"),
+    }
 }
 
 fn table(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
@@ -32,18 +101,19 @@ fn table(scene: &Scene<'_>, flowing: &Flowing) -> Pane {
         let row = name.with_cells(cells(scene, flowing, node));
         rows.push(row.current(scene.current() == Some(spot)).about(spot));
     }
-    let [near, far] = Side::along(posed.direction);
+    let far = Side::along(posed.direction)[1];
     let (columns, pinned_column) = match posed.topic {
         Topic::Dominators => (["OUT", "frontier"], 0),
         _ => (["IN", "OUT"], usize::from(far == Side::Out)),
     };
-    let footer = match posed.topic {
-        Topic::Constants => "⊥ overdefined; not listed: ⊤".into(),
-        Topic::Dominators => "OUT = {itself} ∪ IN".into(),
-        _ => format!("{far} = gen ∪ ({near} − kill)"),
-    };
     let shape = Shape::Table { columns: columns.map(String::from).into(), pinned_column };
-    Pane { shape, pinned, footer, width: Width::Half, ..Pane::new(posed.topic.title(), rows) }
+    Pane {
+        shape,
+        pinned,
+        footer: rule(flowing),
+        width: Width::Half,
+        ..Pane::new(posed.topic.title(), rows)
+    }
 }
 
 /// The blocks whose sets must be on screen for a visit: the visited block, and the neighbours whose facts it

@@ -8,7 +8,7 @@ use phistep_steps::{Narrated, State, Story, Weight};
 use rustc_hash::FxHashSet;
 
 use super::members::{braced, listed, listed_since, member_names, node_name, set_text};
-use super::{Event, Fact, Flowing, Side, Topic};
+use super::{Crossing, Event, Fact, Flowing, Side, Topic};
 
 /// An equation names no more neighbours than this.
 const MAX_SOURCES: usize = 3;
@@ -44,6 +44,7 @@ impl Narrated for Event {
         Some(match *self {
             Posed(_) | Settled => Spot::Func(flow.func),
             GenKill(node, _) | Frontier(node, _) => Spot::Block(flow.block(node)),
+            Statement(ref crossing) => Spot::Inst(crossing.inst),
             Changed(ref visit) | Unchanged(ref visit) => Spot::Block(flow.block(visit.node)),
         })
     }
@@ -67,9 +68,11 @@ impl Narrated for Event {
     fn weight(&self) -> Weight {
         match self {
             Event::GenKill(..) | Event::Unchanged(_) => Weight::Detail,
-            Event::Posed(_) | Event::Changed(_) | Event::Settled | Event::Frontier(..) => {
-                Weight::Change
-            }
+            Event::Posed(_)
+            | Event::Changed(_)
+            | Event::Settled
+            | Event::Frontier(..)
+            | Event::Statement(_) => Weight::Change,
         }
     }
 
@@ -107,6 +110,7 @@ impl Narrated for Event {
                     count(posed.flow.graph.len(), "block"),
                 )
             }
+            Event::Statement(crossing) => tell_crossing(words, flowing, crossing),
             Event::Frontier(node, frontier) => {
                 let name = words.block(posed.flow.block(*node));
                 let blocks =
@@ -258,6 +262,30 @@ fn equations(words: &Words<'_>, flowing: &Flowing, visit: &Visit<Fact>) -> Strin
         }
         None => format!("The function ends here, with OUT = {before}. {transfer}."),
     }
+}
+
+fn tell_crossing(words: &Words<'_>, flowing: &Flowing, crossing: &Crossing) -> String {
+    let (posed, [near, far]) = (&flowing.posed, Side::along(flowing.posed.direction));
+    let statement = words.statement_with(&posed.flow, crossing.inst);
+    let before = listed(words, posed, &crossing.facts.before);
+    if posed.topic == Topic::Dominators {
+        return format!("{statement} has the dominators of its block: {before}.");
+    }
+    let source = match (flowing.crossings_in(crossing.node).nth(1), near) {
+        (None, _) => format!("the {near} of its block"),
+        (_, Side::In) => "the OUT of the statement before it".into(),
+        (_, Side::Out) => "the IN of the statement after it".into(),
+    };
+    let after = listed_since(words, posed, &crossing.facts.after, &crossing.facts.before);
+    let transfer = match &crossing.gen_kill {
+        Some(GenKill { generate, kill }) => format!(
+            "{far} = gen ∪ ({near} − kill) = {} ∪ ({near} − {}) = {after}",
+            set_text(words, posed, generate),
+            set_text(words, posed, kill)
+        ),
+        None => format!("After it, {far} = {after}"),
+    };
+    format!("The {near} of {statement} is {source}, {before}. {transfer}.")
 }
 
 /// "IN[left] ∪ IN[right]", unless the block has no neighbour to take its facts from.

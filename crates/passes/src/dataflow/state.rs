@@ -7,7 +7,7 @@ use phistep_analysis::dataflow::{Direction, Facts, GenKill, Node, Turn};
 use phistep_ir::Table;
 use phistep_steps::State;
 
-use super::{Event, Fact, Posed};
+use super::{Crossing, Event, Fact, Posed};
 
 #[derive(Clone, Debug)]
 pub struct Flowing {
@@ -18,6 +18,8 @@ pub struct Flowing {
     /// The facts that the latest visit replaced.
     pub replaced: Facts<Fact>,
     pub frontiers: Table<Node, Option<Vec<Node>>>,
+    /// The statements that have been crossed, by block and position.
+    pub crossings: BTreeMap<(Node, usize), Rc<Crossing>>,
     pub waiting: BTreeMap<Turn, Node>,
     pub visits: usize,
     /// The latest visit's turn on the worklist.
@@ -55,6 +57,7 @@ impl Flowing {
             facts: Table::default(),
             replaced: Facts { before: posed.start.clone(), after: posed.start.clone() },
             frontiers: Table::default(),
+            crossings: BTreeMap::new(),
             waiting: posed.waiting.clone(),
             visits: 0,
             turn: Turn::default(),
@@ -73,6 +76,7 @@ impl Flowing {
                 self.turn = visit.turn;
             }
             Event::Frontier(node, frontier) => self.frontiers[*node] = Some(frontier.clone()),
+            Event::Statement(it) => _ = self.crossings.insert((it.node, it.position), it.clone()),
             Event::Posed(_) | Event::Settled => {}
         }
     }
@@ -88,6 +92,11 @@ impl Flowing {
 
     pub fn fact(&self, node: Node, side: Side) -> Fact {
         self.on_side(self.facts_of(node), side)
+    }
+
+    /// The statements of a block that have been crossed, in the order of the text.
+    pub fn crossings_in(&self, node: Node) -> impl DoubleEndedIterator<Item = &Crossing> {
+        self.crossings.range((node, 0)..(node, usize::MAX)).map(|(_, crossing)| &**crossing)
     }
 
     pub fn on_side(&self, facts: Facts<Fact>, side: Side) -> Fact {

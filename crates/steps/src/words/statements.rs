@@ -1,8 +1,7 @@
 //! Writes code whose variables are still in memory as statements: `k = k + 1`, instead of a load, an addition and a
-//! store. A value is written inside its user if it is used once, and no store in between could change it. Any other
-//! value gets a statement of its own.
+//! store.
 
-use phistep_analysis::dataflow::{Flow, Member, Node};
+use phistep_analysis::dataflow::{Flow, Statement};
 use phistep_analysis::slots;
 use phistep_ir::printer::{commas, formula};
 use phistep_ir::runtime::Routine;
@@ -11,49 +10,35 @@ use rustc_hash::FxHashMap;
 
 use super::Words;
 
-/// A longer term is not written inside another.
-const MAX_TERM: usize = 60;
 const MAX_STRING: usize = 16;
 
-pub struct Statement {
-    /// The last instruction is the statement itself, and those before it are written inside it.
-    pub insts: Vec<Inst>,
-    pub text: String,
-}
-
 impl Words<'_> {
-    pub fn statements(&self, flow: &Flow, node: Node) -> Vec<Statement> {
-        let insts: Vec<Inst> =
-            flow.insts(self.module, node).filter(|&it| !flow.is_hidden(it)).collect();
+    pub fn statement(&self, flow: &Flow, statement: &Statement) -> String {
         let mut writer =
             Writer { words: self, flow, terms: FxHashMap::default(), printed: Vec::new() };
-        let can_nest = writer.can_nest(&insts);
-        let mut statements = Vec::new();
-        for inst in insts {
-            let mut term = writer.term(inst);
+        let main = statement.main();
+        for &inst in &statement.insts[..statement.insts.len() - 1] {
+            let term = writer.term(inst);
             if Routine::called_by(self.module, inst).is_some_and(Routine::prints_value) {
                 writer.printed.push(term);
-            } else if let Some(variable) = flow.variable_of(inst) {
-                let text = format!("{} = {}", flow.name_of(variable), term.text);
-                statements.push(Statement { insts: term.insts, text });
-            } else if can_nest(inst) && term.text.len() <= MAX_TERM {
-                writer.terms.insert(inst, term);
             } else {
-                if self.module.is_used(inst) {
-                    term.text = format!("{} = {}", self.name(inst), term.text);
-                }
-                statements.push(Statement { insts: term.insts, text: term.text });
+                writer.terms.insert(inst, term);
             }
         }
-        statements
+        let text = writer.term(main).text;
+        match flow.variable_of(main) {
+            Some(variable) => format!("{} = {text}", flow.name_of(variable)),
+            None if self.module.is_used(main) => format!("{} = {text}", self.name(main)),
+            None => text,
+        }
     }
 
     /// The statement that an instruction is part of, in quotes.
     pub fn statement_with(&self, flow: &Flow, inst: Inst) -> String {
         let node = flow.node_of(self.module.block_of(inst));
-        let statements = node.map_or(Vec::new(), |node| self.statements(flow, node));
+        let statements = node.map_or(Vec::new(), |node| flow.statements(self.module, node));
         let found = statements.into_iter().find(|it| it.insts.contains(&inst));
-        found.map_or_else(|| self.quote(inst), |statement| format!("`{}`", statement.text))
+        found.map_or_else(|| self.quote(inst), |it| format!("`{}`", self.statement(flow, &it)))
     }
 }
 
@@ -62,54 +47,18 @@ struct Term {
     text: String,
     /// Whether the term needs brackets inside another formula.
     is_formula: bool,
-    insts: Vec<Inst>,
 }
 
 struct Writer<'a> {
     words: &'a Words<'a>,
     flow: &'a Flow,
-    /// The terms that will be written inside their users.
+    /// The terms that are written inside their users.
     terms: FxHashMap<Inst, Term>,
-    /// The items of a `print` that has not ended its line yet.
+    /// The items of a `print`.
     printed: Vec<Term>,
 }
 
 impl Writer<'_> {
-    /// Returns a test of whether an instruction can be written inside its user, because it would give the same
-    /// result there.
-    fn can_nest(&self, insts: &[Inst]) -> impl Fn(Inst) -> bool + use<> {
-        let (module, flow) = (self.words.module, self.flow);
-        let (mut stores, mut stores_to) = (0, FxHashMap::<Member, usize>::default());
-        // For each value: the number of relevant stores before its definition, and the number of its uses before the
-        // next such store.
-        let mut fresh: FxHashMap<Inst, (usize, usize)> = FxHashMap::default();
-        let stores_for = |inst, stores, stores_to: &FxHashMap<Member, usize>| {
-            let variable = flow.variable_accessed(module, inst);
-            variable.map_or(stores, |it| stores_to.get(&it).copied().unwrap_or(0))
-        };
-        for &inst in insts {
-            for operand in module[inst].operands.iter().filter_map(|it| it.as_inst()) {
-                if let Some((then, uses)) = fresh.get_mut(&operand) {
-                    *uses += usize::from(*then == stores_for(operand, stores, &stores_to));
-                }
-            }
-            if let Op::Store(_) = module[inst].op {
-                stores += 1;
-                if let Some(variable) = flow.variable_accessed(module, inst) {
-                    *stores_to.entry(variable).or_default() += 1;
-                }
-            } else if !module[inst].is_phi() {
-                fresh.insert(inst, (stores_for(inst, stores, &stores_to), 0));
-            }
-        }
-        fresh.retain(|&inst, &mut (_, uses)| {
-            let all = module.users(inst).filter(|&it| !flow.is_hidden(it)).count();
-            let is_variable = flow.variable_accessed(module, inst).is_some();
-            uses == all && if is_variable { module.is_used(inst) } else { all == 1 }
-        });
-        move |inst| fresh.contains_key(&inst)
-    }
-
     fn term(&mut self, inst: Inst) -> Term {
         let (module, routine) = (self.words.module, Routine::called_by(self.words.module, inst));
         let positions = 0..module[inst].operands.len();
@@ -118,13 +67,12 @@ impl Writer<'_> {
         if routine == Some(Routine::EndLine) {
             parts = std::mem::take(&mut self.printed);
         }
-        let insts = parts.iter().flat_map(|it| it.insts.iter().copied()).chain([inst]).collect();
         let bracketed = |position: usize| match &parts[position] {
             Term { text, is_formula: true, .. } => format!("({text})"),
             Term { text, .. } => text.clone(),
         };
         if let Some(text) = formula(module, inst, bracketed) {
-            return Term { text, is_formula: true, insts };
+            return Term { text, is_formula: true };
         }
         let is_formula = matches!(module[inst].op, Op::Cast(..)) && parts[0].is_formula;
         let parts: Vec<String> = parts.into_iter().map(|it| it.text).collect();
@@ -135,7 +83,7 @@ impl Writer<'_> {
             Some(routine) => format!("{routine}()"),
             None => self.text(inst, &parts),
         };
-        Term { text, is_formula, insts }
+        Term { text, is_formula }
     }
 
     fn text(&self, inst: Inst, parts: &[String]) -> String {
@@ -203,7 +151,7 @@ impl Writer<'_> {
             Value::Global(_) => words.name(value).replacen('@', "&", 1),
             _ => words.name(value),
         };
-        Term { text, is_formula: false, insts: Vec::new() }
+        Term { text, is_formula: false }
     }
 }
 
