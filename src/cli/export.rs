@@ -8,7 +8,6 @@ use phistep_steps::Scope;
 use phistep_steps::pane::Room;
 
 use super::input::{Input, Selection};
-use super::running::RunFlags;
 use super::{Failure, Outcome, input, meter, output};
 use crate::page;
 use crate::terminal::picture::Background;
@@ -27,8 +26,6 @@ pub struct Export {
     at: Option<usize>,
     #[command(flatten)]
     selection: Selection,
-    #[command(flatten)]
-    running: RunFlags,
     /// Keys to press there first, such as v for the graph or w for why
     #[arg(long, default_value = "", allow_hyphen_values = true, hide_default_value = true)]
     keys: String,
@@ -57,8 +54,8 @@ impl Export {
         let scope = self.selection.scope_to_show(program.language);
         let recording = self.selection.record(&program, self.selection.pass)?;
         let mut session = Session::new(&recording, 0);
-        let events = if self.running.run {
-            self.running.open(&mut session, &program, self.at, scope.as_ref())?
+        let events = if self.selection.running.run {
+            self.selection.running.open(&mut session, &program, self.at, scope.as_ref())?
         } else {
             let events = self.selection.events(&recording, scope.as_ref())?;
             let first = *events.first().ok_or(Failure::because("no step is about that"))?;
@@ -94,7 +91,7 @@ impl Export {
     fn page(&self, session: &mut Session, events: &[usize]) -> Outcome<String> {
         let (steps, start) = (events.len(), session.index());
         if steps > MAX_PAGE_STEPS {
-            let flag = if self.running.run { "--input" } else { "--pass" };
+            let flag = if self.selection.running.run { "--input" } else { "--pass" };
             return Err(Failure::because(format!(
                 "{steps} steps are more than the {MAX_PAGE_STEPS} that a page can hold; \
                  narrow them with {flag} or --function"

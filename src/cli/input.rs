@@ -18,6 +18,8 @@ use phistep_steps::settings::{Level, Settings};
 use phistep_steps::{Log, Recording, Run, Scope};
 
 use super::compilers::{Compiler, Witness};
+use super::outside::PassFlags;
+use super::running::RunFlags;
 use super::{Failure, Outcome, meter, output};
 
 /// How many kinds of opaque construct the warning names.
@@ -495,7 +497,7 @@ pub fn index_among(steps: usize, step: usize) -> Outcome<usize> {
 }
 
 // Which of a recording's events a command is about. A doc comment would become the command's help.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Selection {
     /// Only this pass, such as sccp; in the stepper, start at it
     #[arg(long, value_name = "NAME", value_parser = RunParser::Any, hide_possible_values = true)]
@@ -506,11 +508,18 @@ pub struct Selection {
     /// The steps of LLVM's own passes, as clang or rustc runs them [default level: 2]
     #[arg(long, conflicts_with = "pass")]
     pub llvm: bool,
+    #[command(flatten)]
+    pub users_pass: PassFlags,
+    #[command(flatten)]
+    pub running: RunFlags,
 }
 
 impl Selection {
     /// Records the steps that are asked for: at least those up to the end of `last`.
     pub fn record(&self, program: &Program, last: Option<Run>) -> Outcome<Rc<Recording>> {
+        if self.users_pass.are_given() {
+            return self.users_pass.record(program, self.running.input_for(program));
+        }
         let module = program.lower()?;
         if self.llvm { program.record_llvm(module) } else { program.record_module(module, last) }
     }

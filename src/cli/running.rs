@@ -10,16 +10,16 @@ use super::input::Program;
 use super::{Failure, Outcome, meter, output};
 
 // A doc comment would become the command's help.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct RunFlags {
     /// The steps of the running program, in place of the compiler's
-    #[arg(long, conflicts_with_all = ["pass", "llvm"])]
+    #[arg(long, group = "subject", conflicts_with_all = ["pass", "llvm"])]
     pub run: bool,
     /// The stage to run: lowered, ssa, predicates, sccp, opt or asm [default: ssa]
     #[arg(long, value_enum, requires = "run", hide_possible_values = true)]
     stage: Option<Stage>,
     /// What the program reads, or for Bril the arguments of main [default: what its comments state]
-    #[arg(long, value_name = "TEXT", requires = "run", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", requires = "subject", allow_hyphen_values = true)]
     input: Option<String>,
 }
 
@@ -62,7 +62,7 @@ impl RunFlags {
         }
     }
 
-    fn input_for(&self, program: &Program) -> Option<String> {
+    pub fn input_for(&self, program: &Program) -> Option<String> {
         let has_arguments =
             program.language == Language::Bril && !program.compiler.arguments.is_empty();
         self.input.clone().or_else(|| has_arguments.then(|| program.arguments_for_main().join(" ")))

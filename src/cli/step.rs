@@ -14,8 +14,7 @@ use phistep_steps::{Cursor, Settings};
 use super::compilers::Compiler;
 use super::consultant::consultant;
 use super::input::{Options, Program, Selection};
-use super::running::RunFlags;
-use super::{Failure, Outcome, System, input, meter, output, welcome};
+use super::{Failure, Outcome, System, filter, input, meter, output, welcome};
 use crate::terminal::{self, Look};
 
 #[derive(clap::Args)]
@@ -24,13 +23,11 @@ pub struct Step {
     file: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
-    #[command(flatten)]
-    running: RunFlags,
     /// Start at this step
     #[arg(long, value_name = "N", conflicts_with = "pass")]
     at: Option<usize>,
     /// Stop before each step that can be predicted, and ask
-    #[arg(long, conflicts_with_all = ["llvm", "run"])]
+    #[arg(long, conflicts_with_all = ["llvm", "run", "filter", "after"])]
     quiz: bool,
     /// Answer w about phistep's own optimizer alone, without asking clang or rustc
     #[arg(long, conflicts_with = "llvm", hide_short_help = true)]
@@ -65,7 +62,7 @@ impl Step {
         let scope = self.selection.scope_to_show(program.language);
         let recording = self.selection.record(&program, self.selection.pass)?;
         let selected = self.selection.events(&recording, scope.as_ref())?;
-        let start = match self.at.filter(|_| !self.running.run) {
+        let start = match self.at.filter(|_| !self.selection.running.run) {
             Some(step) => input::index_of_step(&recording, step)?,
             None => selected.first().copied().unwrap_or(0),
         };
@@ -77,6 +74,7 @@ impl Step {
         History::of(&recording);
         let asks_for_a_step = self.quiz
             || self.selection.llvm
+            || self.selection.users_pass.are_given()
             || self.at.is_some()
             || self.selection.pass.is_some()
             || self.selection.scope().is_some();
@@ -86,8 +84,8 @@ impl Step {
             Session::with_overview(&recording)
         };
         session.stepper.keep_to(scope.clone());
-        if self.running.run {
-            self.running.open(&mut session, &program, self.at, scope.as_ref())?;
+        if self.selection.running.run {
+            self.selection.running.open(&mut session, &program, self.at, scope.as_ref())?;
         }
         if self.selection.llvm {
             let own = program.record_module(recording.lowered.clone(), None)?;
@@ -102,7 +100,11 @@ impl Step {
         session.consultant = Some(consultant(program.compiler.clone(), program.language, level));
         // LLVM's steps would be out of date after an edit.
         let file = self.file.filter(|file| file.is_file() && !self.selection.llvm);
-        session.origin = file.map(|file| origin(file, self.options, as_read, &program.compiler));
+        if self.selection.users_pass.are_given() {
+            filter::leave_signals_to_the_stepper();
+        }
+        session.origin =
+            file.map(|file| origin(file, self.options, self.selection, as_read, &program.compiler));
 
         let result = if self.quiz {
             let mut quiz = Quiz::new(session);
@@ -116,8 +118,14 @@ impl Step {
     }
 }
 
-fn origin(file: PathBuf, options: Options, as_read: Settings, compiler: &Compiler) -> Origin {
-    let last_run = compiler.last_run.clone();
+fn origin(
+    file: PathBuf,
+    options: Options,
+    selection: Selection,
+    as_read: Settings,
+    compiler: &Compiler,
+) -> Origin {
+    let (last_run, result) = (compiler.last_run.clone(), selection.users_pass.after.clone());
     let (path, as_read) = (file.clone(), RefCell::new(as_read));
     let compile = move |settings: &Settings| {
         let mut program = Program { in_stepper: true, ..options.read(&file)? };
@@ -127,10 +135,10 @@ fn origin(file: PathBuf, options: Options, as_read: Settings, compiler: &Compile
         }
         program.compiler.quiet = true;
         program.compiler.last_run = last_run.clone();
-        program.record()
+        selection.record(&program, None)
     };
     let recompile = move |settings: &Settings| compile(settings).map_err(Failure::into_text);
-    Origin::new(&System, path, Box::new(recompile))
+    Origin::new(&System, path, Box::new(recompile)).watching(result)
 }
 
 fn require_terminal() -> Outcome<()> {

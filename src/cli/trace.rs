@@ -9,7 +9,7 @@ use phistep_steps::settings::name_of;
 use serde_json::json;
 
 use super::input::{Input, Selection};
-use super::running::{self, RunFlags};
+use super::running;
 use super::{Outcome, meter, output};
 
 /// The version of the JSON format. Adding a field or a kind does not change it.
@@ -19,12 +19,10 @@ const VERSION: u32 = 1;
 pub struct Trace {
     #[command(flatten)]
     selection: Selection,
-    #[command(flatten)]
-    running: RunFlags,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Only the steps that decided something: those behind `phistep report`
-    #[arg(long, conflicts_with_all = ["llvm", "run"])]
+    #[arg(long, conflicts_with_all = ["llvm", "run", "filter", "after"])]
     highlights: bool,
     #[command(flatten)]
     input: Input,
@@ -39,7 +37,7 @@ pub enum Format {
 
 impl Trace {
     pub(super) fn run(mut self) -> Outcome {
-        if self.running.run {
+        if self.selection.running.run {
             return self.trace_the_run();
         }
         // Whether a step is a highlight is known only at the end, so that needs the whole recording.
@@ -81,7 +79,7 @@ impl Trace {
 
     fn trace_the_run(self) -> Outcome {
         let program = self.input.read()?;
-        let mut execution = self.running.execute(&program)?;
+        let mut execution = self.selection.running.execute(&program)?;
         let steps = running::steps_in(&execution, self.selection.scope().as_ref())?;
         meter::rest();
         let mut out = BufWriter::new(io::stdout().lock());

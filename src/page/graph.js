@@ -11,8 +11,8 @@ import { stateOf, textOf } from "./rows.js";
 /** Nobody could follow a drawing of more. */
 export const MAX_DRAWN_NODES = 60;
 /** The drawing's unit is this part of the font's size, so that it grows with the text around it. */
-const FONT_SIZE = 14;
-const GLYPH_WIDTH = 8.6;
+export const FONT_SIZE = 14;
+export const GLYPH_WIDTH = 8.6;
 const LINE_HEIGHT = 18;
 const GAP_ACROSS = 22;
 const GAP_DOWN = 34;

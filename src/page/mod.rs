@@ -16,10 +16,11 @@ pub use self::contents::Contents;
 use crate::terminal::picture::Background;
 
 /// The modules, each after those that it imports.
-const MODULES: [&str; 11] = [
+const MODULES: [&str; 12] = [
     include_str!("dom.js"),
     include_str!("rows.js"),
     include_str!("graph.js"),
+    include_str!("interference.js"),
     include_str!("panes.js"),
     include_str!("offers.js"),
     include_str!("dialogs.js"),

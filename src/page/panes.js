@@ -2,6 +2,7 @@
 
 import { button, classes, make, redraw, redrawEach } from "./dom.js";
 import { drawGraph, MAX_DRAWN_NODES } from "./graph.js";
+import { drawInterference } from "./interference.js";
 import { drawCode, drawRow, inWords, stateOf, textOf } from "./rows.js";
 
 /** A deeper node of a tree is indented no further. */
@@ -57,6 +58,10 @@ export class PaneBox {
     if (shape.kind === "graph" && pane.rows.length <= MAX_DRAWN_NODES) {
       const label = withSuccessors(pane.rows, shape.edges).map(inWords).join("; ");
       redraw(this.content, [pane.rows, shape], () => drawGraph(pane.rows, shape.edges, label));
+    } else if (shape.kind === "interference") {
+      const label = pane.rows.map(inWords).join("; ");
+      this.body.classList.add("graph");
+      redraw(this.content, [pane.rows, shape], () => drawInterference(pane.rows, shape.vertices, shape.edges, label));
     } else if (shape.kind === "table") {
       redraw(this.content, [pane.rows, shape], () => drawTable(pane.rows, ["", ...shape.columns], Infinity));
     } else if (shape.kind === "grid") {

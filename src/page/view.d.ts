@@ -32,12 +32,20 @@ interface Edge {
   isReached: boolean;
 }
 
+interface Vertex {
+  name: string;
+  place: string;
+  colour: number | null;
+  isRemoved: boolean;
+}
+
 type Shape =
   | { kind: "listing" | "columns" }
   | { kind: "tree"; parents: (number | null)[] }
   | { kind: "table"; columns: string[] }
   | { kind: "grid"; corner: string; columns: string[]; group: number }
-  | { kind: "graph"; edges: Edge[] };
+  | { kind: "graph"; edges: Edge[] }
+  | { kind: "interference"; vertices: Vertex[]; edges: [number, number][] };
 
 interface Pane {
   title: string;
@@ -145,6 +153,7 @@ type Command =
   | "run"
   | "input"
   | "edit"
+  | "reload"
   | "glossary"
   | "help"
   | "close"

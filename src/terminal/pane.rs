@@ -43,7 +43,7 @@ impl Body {
     pub fn new(pane: &Pane, area: Rect, cache: &Cache) -> Body {
         let width = usize::from(area.width).saturating_sub(3 + gutter(pane));
         let lines = match &pane.shape {
-            Shape::Listing => lines::listing(pane, width),
+            Shape::Listing | Shape::Interference { .. } => lines::listing(pane, width),
             Shape::Columns => lines::columns(pane, width),
             Shape::Tree { parents } => lines::tree(pane, parents, width),
             Shape::Grid { corner, columns, group } => {

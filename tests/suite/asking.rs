@@ -211,7 +211,7 @@ fn only_what_was_seen_to_vary_is_said_to() {
 
     // The lesson on asking why says this of a program that reads 101 numbers.
     assert!(
-        phistep(&["report", "lessons/26-asking-why/tally.rung"], "").ok().contains("really varies")
+        phistep(&["report", "lessons/27-asking-why/tally.rung"], "").ok().contains("really varies")
     );
 
     let counting = "fn main() {\nlet n = read();\nlet mut k = 0;\nwhile k < n { k += 1; }\nif k < 0 { print(k); }\n}";

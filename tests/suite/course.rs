@@ -20,7 +20,7 @@ fn the_lessons_are_listed_and_checked_from_anywhere() {
     let scratch = tempfile::tempdir().unwrap();
     let list = run_in(scratch.path(), "learn --list").ok();
     assert!(list.lines().count() >= 14 && list.lines().all(|line| line.ends_with("not started")));
-    assert!(run_in(scratch.path(), "learn widening --check").ok().starts_with("ok  16-widening"));
+    assert!(run_in(scratch.path(), "learn widening --check").ok().starts_with("ok  17-widening"));
     assert_eq!(run_in(scratch.path(), "learn 99").status, Some(2));
     fs::create_dir(scratch.path().join("phistep")).unwrap();
     fs::write(scratch.path().join("phistep/progress.json"), "{").unwrap();

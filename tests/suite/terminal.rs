@@ -272,6 +272,20 @@ fn without_a_file_it_offers_the_course_a_tour_and_the_samples() {
 }
 
 #[test]
+fn a_key_runs_the_users_pass_again() {
+    let program = Program::from_file("samples/dataflow.bril");
+    let script = program.scratch("pass.sed");
+    std::fs::write(&script, "s/\"lt\"/\"le\"/").unwrap();
+    let mut session = Session::start(&[&program.path, "--filter", &format!("sed -f {script}")]);
+    session.press("", "The result behaves differently");
+    session.press(".", "change 1 of 2");
+    std::fs::write(&script, "").unwrap();
+    session.press("!", "The pass made 0 changes");
+    session.press("q", "");
+    session.expect_clean_end();
+}
+
+#[test]
 fn a_saved_file_reloads_and_a_mistake_keeps_the_last_good_run() {
     let program =
         Program::from_text("edited", "$(odd) name.rung", "fn main() { print(42 + 1); }", "");
@@ -347,7 +361,7 @@ fn a_run_is_stepped_to_its_output() {
 
 #[test]
 fn a_lesson_opens_by_its_name_its_number_or_its_earlier_name() {
-    for name in ["specialization", "20", "ledger"] {
+    for name in ["specialization", "21", "ledger"] {
         let mut session = Session::start(&["learn", name]);
         session.press("", "Specialization and its cost model");
         session.press("q", "");

@@ -1,6 +1,7 @@
 // Opens and saves files on the user's machine.
 
 import { button, make, openSheet } from "../../src/page/dom.js";
+import { showComparison } from "./compare.ts";
 import { drafts } from "./drafts.ts";
 import type { File } from "./protocol.ts";
 import type { Workbench } from "./workbench.ts";
@@ -112,6 +113,7 @@ export function showFiles(workbench: Workbench) {
     group(
       "Open",
       item("A file on this device…", () => choose(".rung,.c,.cpp,.cc,.ll,.bril,.json", open)),
+      !shown?.place.lesson && item("The result of your own pass…", () => showComparison(workbench)),
     ),
     group(
       "Save",

@@ -59,6 +59,7 @@ export interface Requests {
   open: [{ place: Place; file?: File }, Reply];
   act: [{ actions: Action[] }, Reply];
   edit: [{ text: string }, Reply];
+  compare: [{ text: string; input: string }, Reply];
   samples: [object, Listed[]];
   lessons: [object, Listed[]];
   buttons: [object, CommandButton[]];

@@ -103,6 +103,13 @@ export class Workbench {
     this.attempt(this.compiler.ask("edit", { text: file.text })).then((reply) => this.show(reply, file));
   }
 
+  /** Shows the steps of the user's own pass, whose result is `text`. It fails if that cannot be read. */
+  async compare(text: string, input: string) {
+    this.compileNow();
+    this.show(await this.compiler.ask("compare", { text, input }));
+    document.body.classList.remove("shows-editor");
+  }
+
   private saveDraft() {
     const file = { name: this.editor.name, text: this.editor.text };
     if (!this.shown?.place.lesson && file.text.trim()) {

@@ -127,6 +127,35 @@ check(
   },
 );
 
+check("the result of the user's own pass is stepped to its wrong change", "#sample=numbering", async (page) => {
+  await isAt(page, 1);
+  await click(page, "File");
+  await click(page, "The result of your own pass…");
+  await page.getByLabel("What your pass made").fill("@main {");
+  await click(page, "Compare");
+  await sees(page, ".sheet [role=alert]", "the result:1");
+  await page
+    .getByLabel("What your pass made")
+    .fill(
+      phistep(["samples", "numbering"]).replace("add a b;\n  print", "id sum;\n  print").replace("id eight", "id two"),
+    );
+  await click(page, "Compare");
+  await sees(page, ".sentence", "The result behaves differently");
+  await click(page, "Next highlight");
+  await sees(page, ".sentence", "The first wrong value is at");
+  assert.deepEqual(await inaccessible(page), []);
+  await type(page, "@main { x: int = const 1; print x; }");
+  await sees(page, ".passes [aria-current]", "lower");
+});
+
+check("a small interference graph is drawn, with its colours", "#sample=figure&pass=registers", async (page) => {
+  await sees(page, ".passes [aria-current]", "registers");
+  for (let count = 0; count < 17; count++) await page.keyboard.press("l");
+  await page.locator(".interference rect.coloured").first().waitFor();
+  assert.equal(await page.locator(".interference .edge").count(), 6);
+  assert.deepEqual(await inaccessible(page), []);
+});
+
 check("C is compiled by a clang that is fetched on first use", "", async (page) => {
   await sees(page, ".position", "step");
   assert.ok(!server.requested.some((path) => path.startsWith("clang")));

@@ -57,7 +57,11 @@ fn listed(command: Command) -> Option<(&'static str, &'static str)> {
         Command::Tune => (changing, "Settings"),
         Command::Twin => (changing, "Another worklist, side by side"),
         Command::Edit => (changing, "Edit the program"),
-        Command::Select(_) | Command::NextPane | Command::OtherCompiler | Command::Quit => {
+        Command::Select(_)
+        | Command::NextPane
+        | Command::OtherCompiler
+        | Command::Reload
+        | Command::Quit => {
             return None;
         }
     })

@@ -38,7 +38,7 @@ pub fn of(overlay: &Overlay, stepper: &Stepper, room: Room) -> Vec<Dialog> {
             Dialog { offers: &[keys::SCROLL, keys::CLOSE], ..Dialog::new(pane, centre(80, 0)) }
         }
         Overlay::Mistake(ref report, top) => {
-            let title = "The file has an error, so this is the last good run";
+            let title = "There is an error, so this is the last good run";
             let pane = Pane { top: Some(top), ..Pane::new(title, report.lines().map(Row::new)) };
             Dialog {
                 offers: &[keys::EDIT, keys::CLOSE],

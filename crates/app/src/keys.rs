@@ -103,6 +103,8 @@ pub enum Command {
     /// Give the running program another input.
     Input,
     Edit,
+    /// Read the file again, and run the user's own pass again if that is being stepped.
+    Reload,
     Glossary,
     Help,
     Close,
@@ -181,6 +183,7 @@ pub const BINDINGS: &[Binding] = &[
     Binding { commands: &[(&[Char('s')], Command::Twin)], help: "step another worklist side by side" },
     Binding { commands: &[(&[Char('L')], Command::OtherCompiler)], help: "with --llvm: from LLVM's pass to ours, and back" },
     Binding { commands: &[(&[Char('e')], Command::Edit)], help: "edit the source; saving it reloads" },
+    Binding { commands: &[(&[Char('!')], Command::Reload)], help: "reload; with --filter, run your pass again" },
     Binding { commands: &[(&[Char('d')], Command::Glossary)], help: "define the terms on the screen: the glossary" },
     Binding { commands: &[(&[Escape], Command::Close)], help: "close, or drop the selection" },
     Binding { commands: &[(&[Char('?')], Command::Help)], help: "this help" },
@@ -261,6 +264,14 @@ pub const OFFERS: &[Offer] = &[
     QUIT,
 ];
 
+pub const OFFERS_OF_USERS_PASS: &[Offer] = &[
+    STEP,
+    offer(&[Char('.')], "the wrong change"),
+    offer(&[Char('!')], "run the pass again"),
+    HELP,
+    QUIT,
+];
+
 pub const OFFERS_OF_OUTSIDE_PASS: &[Offer] = &[
     STEP,
     offer(&[Char(']')], "pass"),
@@ -272,5 +283,23 @@ pub const OFFERS_OF_OUTSIDE_PASS: &[Offer] = &[
 ];
 
 /// The key hints for the first step, the last step and highlights, where users want results more than detail.
-pub const OFFERS_OF_RESULTS: &[Offer] =
-    &[offer(&[Char('r')], "report"), offer(&[Char('.')], "highlights"), STEP, WHY, RUN, HELP, QUIT];
+pub const OFFERS_OF_RESULTS: &[Offer] = &[
+    offer(&[Char('r')], "what became of each line"),
+    offer(&[Char('.')], "highlights"),
+    STEP,
+    WHY,
+    HELP,
+    QUIT,
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_is_bound_twice() {
+        for &(keys, command) in BINDINGS.iter().flat_map(|binding| binding.commands) {
+            assert!(keys.iter().all(|&key| command_for(key) == Some(command)), "{}", keys[0]);
+        }
+    }
+}

@@ -15,20 +15,29 @@ pub struct Origin {
     host: &'static dyn Host,
     pub(super) path: PathBuf,
     pub(super) compile: Compile,
+    other: Option<PathBuf>,
     /// The stamps of the file itself, and of the user's own headers.
     stamps: FxHashMap<PathBuf, Stamp>,
 }
 
 impl Origin {
     pub fn new(host: &'static dyn Host, path: PathBuf, compile: Compile) -> Origin {
-        let mut origin = Origin { host, path: path.clone(), compile, stamps: FxHashMap::default() };
+        let mut origin =
+            Origin { host, path: path.clone(), compile, other: None, stamps: FxHashMap::default() };
         origin.has_changed(path);
         origin
+    }
+
+    /// Another file whose saving reloads the program.
+    pub fn watching(mut self, other: Option<PathBuf>) -> Origin {
+        self.other = other.inspect(|path| _ = self.has_changed(path.clone()));
+        self
     }
 
     /// Whether the file, or one that it includes, has been saved since the last check.
     pub(super) fn was_saved(&mut self, source: &Source) -> bool {
         let mut was_saved = self.has_changed(self.path.clone());
+        was_saved |= self.other.clone().is_some_and(|path| self.has_changed(path));
         for included in source.included().iter().filter(|it| !it.is_library) {
             was_saved |= self.has_changed(included.source.name().into());
         }

@@ -79,7 +79,7 @@ pub fn view(session: &Session, room: Room) -> View {
     let offers = vec![
         offer(&[Key::Right], "start"),
         keys::RUN,
-        offer(&[Key::Char('r')], "report on each line"),
+        offer(&[Key::Char('r')], "what became of each line"),
         offer(&[Key::Char('G')], "last step"),
         keys::HELP,
         keys::QUIT,

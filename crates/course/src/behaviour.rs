@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use phistep_driver::Language;
 use phistep_frontend::bril::{self, Rigour};
+use phistep_interp::stepping::Program;
 use phistep_interp::{Console, Coverage, Failure, Outcome, Poison, Translations};
 use phistep_ir::{Constant, Diagnostic, Inst, Module, Source, Span, Type, Use, printable};
 
@@ -102,22 +103,31 @@ impl Runnable {
         stream.was_looked_at
     }
 
+    /// The same program, to be run one step at a time.
+    pub fn for_stepping(&self, input: &str) -> Option<Program> {
+        let Runnable { module, source, junk, poison, .. } = self.clone();
+        let (main, arguments, input) = (module.main()?, self.arguments(input), input.into());
+        Some(Program { module, source, main, assembly: None, arguments, input, junk, poison })
+    }
+
     /// With no input, Bril gets the arguments that its comment states.
+    fn arguments(&self, input: &str) -> Vec<String> {
+        let command_line = match input {
+            _ if !self.is_bril => "",
+            "" => bril::stated_arguments(&self.source).unwrap_or_default(),
+            _ => input,
+        };
+        command_line.split_whitespace().map(String::from).collect()
+    }
+
     pub fn run(
         &self,
         input: &str,
         limits: Limits,
         coverage: Option<&mut Coverage>,
     ) -> Result<Behaviour, Failure> {
-        let stated = || bril::stated_arguments(&self.source).unwrap_or_default();
-        let command_line = match input {
-            _ if !self.is_bril => "",
-            "" => stated(),
-            _ => input,
-        };
-        let arguments: Vec<String> = command_line.split_whitespace().map(String::from).collect();
         let mut stream = Input { rest: Some(input.as_bytes()), was_looked_at: false };
-        let run = self.run_on(&arguments, &mut stream, limits, coverage)?;
+        let run = self.run_on(&self.arguments(input), &mut stream, limits, coverage)?;
         let unread = stream.rest.filter(|_| stream.was_looked_at);
         Ok(Behaviour { input_read: unread.map(|it| input.len() - it.len()), ..run })
     }

@@ -16,10 +16,10 @@ const TOPICS: [(&str, &str); 8] = [
         "Function specialization",
         "specialize ledger budget recursion table sort ranges filter bytecode",
     ),
-    ("Dataflow analysis and SSA form", "dataflow redundancy phis swap"),
+    ("Dataflow analysis and SSA form", "dataflow numbering redundancy phis swap"),
     ("Inlining and the smaller passes", "inlining cold copies selects lookup"),
     ("Loops and vectorization", "loops lanes search sieve"),
-    ("The back end", "spills lines"),
+    ("The back end", "spills figure lines"),
     ("Other samples", ""),
 ];
 

@@ -23,5 +23,6 @@ pub use phistep_interp::stepping::Site;
 pub use self::counts::{Comparison, Counts};
 pub use self::execution::{Ending, Execution};
 pub use self::navigation::{Breakpoint, Goal};
+pub use self::numbers::scalar;
 pub use self::runnable::{Request, Runnable, STAGES};
 pub use self::screen::{Kind, Outlook};

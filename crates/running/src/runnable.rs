@@ -2,6 +2,7 @@
 
 use phistep_driver::{Compilation, Language, Stage};
 use phistep_frontend::bril;
+use phistep_interp::Poison;
 use phistep_interp::stepping::{Assembly, Program};
 use phistep_ir::printer::{Detail, Printer};
 use phistep_ir::{Diagnostic, Inst, Module, Name, Source, Span};
@@ -68,6 +69,8 @@ impl Request<'_> {
             assembly,
             arguments,
             input: input.clone(),
+            junk: 0,
+            poison: Poison::Ignored,
         };
         let facts = Facts::solve(compilation, stage);
         Ok(Runnable { stage, program, input, facts, maps, notation: settings.notation, load_names })

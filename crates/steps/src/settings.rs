@@ -39,6 +39,8 @@ pub struct Settings {
     /// Forces the number of lanes in every vectorized loop, whatever the cost model says.
     pub vector_width: Option<u8>,
     pub allocator: Allocator,
+    /// Each variable that is still in memory becomes one temporary, and no instructions are combined.
+    pub as_written: bool,
     /// The maximum number of registers of each class that the allocator may use.
     pub registers: u8,
     pub level: Level,
@@ -191,6 +193,7 @@ impl Settings {
             cpu: Cpu::Baseline,
             vector_width: None,
             allocator: Allocator::LinearScan,
+            as_written: false,
             registers: *Settings::REGISTERS.end(),
             level: Level::O1,
             passes: None,

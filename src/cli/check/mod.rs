@@ -1,24 +1,22 @@
 //! `phistep check`
 
-mod filter;
 mod text;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use phistep_analysis::dataflow::Analysis;
 use phistep_course::judge::{self, Demands, Judgement, Verdict, Version};
 use phistep_driver::Language;
-use phistep_frontend::bril;
-use phistep_ir::{Source, printable, printer};
+use phistep_ir::{Source, printable};
 use phistep_steps::settings::{Settings, name_of};
 use serde::Serialize;
 use serde_json::json;
 
 use super::input::{Options, Program};
-use super::{Failure, Outcome, input, meter, output};
+use super::outside::{self, Filtered, version};
+use super::{Failure, Outcome, input, meter, output, shell};
 
 /// The version of the JSON format. Adding a field does not change it.
 const VERSION: u32 = 1;
@@ -51,7 +49,7 @@ pub struct Check {
     #[arg(long, value_name = "FOLDER", requires = "filter")]
     keep: Option<PathBuf>,
     /// How long the filter may take for one file
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = outside::DEFAULT_TIMEOUT, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// Give up on a program that runs more instructions of the IR than this before the pass
     #[arg(long, value_name = "N", default_value_t = 2_000_000_000)]
@@ -86,6 +84,8 @@ struct Judged {
     file: String,
     /// The file that holds the result, if there is one.
     result: Option<String>,
+    /// The command that opens the stepper at the first wrong value.
+    command: Option<String>,
     #[serde(flatten)]
     judgement: Judgement,
 }
@@ -103,11 +103,13 @@ impl Check {
                 let after = options.read_among_others(after)?;
                 let file = before.source.name().into();
                 let result = Some(after.source.name().into());
-                all.push(Judged {
-                    file,
-                    result,
-                    judgement: self.judge(&before, &version(&before)?, after),
-                });
+                let judgement = self.judge(&before, &version(&before)?, after);
+                let command = self.command(
+                    &self.files[0],
+                    ["--after", &self.files[1].to_string_lossy()],
+                    &judgement,
+                );
+                all.push(Judged { file, result, command, judgement });
                 self.show(&all[0])?;
             }
             (files, Some(filter), _) => {
@@ -164,6 +166,7 @@ impl Check {
         let failed = |verdict, problem| Judged {
             file: name.clone(),
             result: None,
+            command: None,
             judgement: Judgement::failed(verdict, problem),
         };
         let read = options.read_among_others(file).and_then(|it| Ok((version(&it)?, it)));
@@ -174,30 +177,17 @@ impl Check {
                 return Ok(failed(Verdict::BadInput, reason));
             }
         };
-        let (language, extension, given) = match before.language {
-            Language::Bril => {
-                (Language::Bril, "json", bril::as_json(&before.source).unwrap_or_default())
-            }
-            _ => (Language::Ll, "ll", printer::print(&before.module, |_, _| None)),
-        };
         meter::show(format_args!("running the filter on {name}"));
-        let ran = filter::run(command, &given, Duration::from_secs(self.timeout.into()))?;
-        if !ran.messages.is_empty() {
-            output::complain(&format!("On {name}, the filter says:\n{}", ran.messages));
+        let Filtered { result, language, messages } =
+            outside::run_filter(command, &before, self.timeout)?;
+        if !messages.is_empty() {
+            output::complain(&format!("On {name}, the filter says:\n{messages}"));
         }
-        let mut text = match ran.result {
+        let text = match result {
             Ok(text) => text,
             Err(problem) => return Ok(failed(Verdict::FilterFailed, problem)),
         };
-        // Reformat the JSON with one instruction on each line, so that line numbers are useful. That form states
-        // every type, so it is not used if it would hide a type that the filter omitted.
-        let printed = Source::new("", &text);
-        if language == Language::Bril
-            && text.trim_start().starts_with('{')
-            && bril::missing_type(&printed).is_none()
-        {
-            text = bril::as_json(&printed).unwrap_or(text);
-        }
+        let extension = if language == Language::Bril { "json" } else { "ll" };
         let mut result = None;
         if let Some(folder) = &self.keep {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -216,7 +206,40 @@ impl Check {
         }
         let source = Source::new(result.clone().unwrap_or(format!("result.{extension}")), text);
         let after = Program::plain(source, language);
-        Ok(Judged { file: name.clone(), result, judgement: self.judge(&program, &before, after) })
+        let judgement = self.judge(&program, &before, after);
+        let command = self.command(file, ["--filter", command], &judgement);
+        Ok(Judged { file: name.clone(), result, command, judgement })
+    }
+
+    /// `pass` is the flag that gives the pass, with its value.
+    fn command(&self, file: &Path, pass: [&str; 2], judgement: &Judgement) -> Option<String> {
+        let run = judgement
+            .runs
+            .iter()
+            .find(|run| !run.same)
+            .filter(|_| self.files.iter().all(|it| it != Path::new("-")))?;
+        let mut words = vec![
+            "phistep".into(),
+            file.to_string_lossy().into(),
+            pass[0].into(),
+            pass[1].to_string(),
+        ];
+        if let Some(language) = self.language {
+            words.extend(["--language".into(), name_of(&language)]);
+        }
+        if self.timeout != outside::DEFAULT_TIMEOUT && self.filter.is_some() {
+            words.extend(["--timeout".into(), self.timeout.to_string()]);
+        }
+        if !run.input.is_empty() {
+            words.extend(["--input".into(), run.input.clone()]);
+        }
+        if let Some(change) = judgement.first_wrong_value.as_ref().and_then(|it| it.change.as_ref())
+        {
+            words.extend(["--at".into(), change.step.to_string()]);
+        }
+        words.extend((!self.passed_on.is_empty()).then(|| "--".into()));
+        words.extend(self.passed_on.iter().map(|it| it.to_string_lossy().into()));
+        Some(Vec::from_iter(words.iter().map(|word| shell::quoted(word))).join(" "))
     }
 
     fn judge(&self, program: &Program, before: &Version, after: Program) -> Judgement {
@@ -260,12 +283,4 @@ impl Check {
         };
         self.print_last(text, passes)
     }
-}
-
-fn version(program: &Program) -> Outcome<Version> {
-    Ok(Version {
-        module: program.lower()?,
-        source: program.source.clone(),
-        language: program.language,
-    })
 }

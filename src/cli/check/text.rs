@@ -15,7 +15,7 @@ use crate::cli::shell;
 const MAX_MISSED: usize = 8;
 const MAX_SEEDED: usize = 6;
 
-pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
+pub fn of_file(Judged { file, result, command, judgement }: &Judged) -> String {
     let form = if judgement.ssa == Some(true) { "well formed, in SSA form" } else { "well formed" };
     let mut text = match judgement.verdict {
         Verdict::Right => format!("{file}: right. The result is {form}, and behaves the same.\n"),
@@ -30,6 +30,16 @@ pub fn of_file(Judged { file, result, judgement }: &Judged) -> String {
     };
     for line in judgement.problem.iter().flat_map(|it| it.lines()) {
         _ = writeln!(text, "  {}", printable(line));
+    }
+    if let Some(finding) = &judgement.first_wrong_value {
+        finding.text.iter().for_each(|line| _ = writeln!(text, "  {line}"));
+        finding
+            .slice_as_text()
+            .filter(|_| !finding.aligned)
+            .for_each(|line| _ = writeln!(text, "    {line}"));
+    }
+    if let Some(command) = command {
+        _ = writeln!(text, "  To see it: {}", printable(command));
     }
     let is_seeded = |run: &&Run| judgement.seeded_inputs.contains(&run.input);
     let (seeded, stated): (Vec<&Run>, Vec<&Run>) =
@@ -126,8 +136,7 @@ pub fn summary(all: &[Judged], allows_not_run: bool) -> String {
         text += "What was not run does not pass. --allow-not-run lets it.\n";
     }
     let wants_files = |it: &Judged| {
-        let is_about_lines =
-            matches!(it.judgement.verdict, Verdict::Malformed | Verdict::NotSsa | Verdict::Differs);
+        let is_about_lines = matches!(it.judgement.verdict, Verdict::Malformed | Verdict::NotSsa);
         it.result.is_none() && (is_about_lines || !it.judgement.missed.is_empty())
     };
     if all.iter().any(wants_files) {

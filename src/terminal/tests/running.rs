@@ -9,7 +9,7 @@ use ratatui::layout::Position;
 use super::stepper::press;
 use super::*;
 
-const FACTORIAL: &str = "lessons/34-stack-frames/fact.rung";
+const FACTORIAL: &str = "lessons/35-stack-frames/fact.rung";
 
 /// A session at the first step of `lower`, with an input.
 fn session(path: &str, flags: &str) -> Session {
@@ -22,7 +22,7 @@ fn session(path: &str, flags: &str) -> Session {
 fn screens() {
     let shots = [
         ("run-memory", "samples/sort.rung", "", "x/store %item\n"),
-        ("run-facts", "lessons/17-facts-and-runs/dice.rung", "", "x]i2\n/phi\n"),
+        ("run-facts", "lessons/18-facts-and-runs/dice.rung", "", "x]i2\n/phi\n"),
         ("run-graph", "samples/swap.rung", "", "x]/phi\n/\nv"),
         ("run-frames", FACTORIAL, "", "Gx/call fact\n/\n/\n/subq\n"),
         ("run-locals", FACTORIAL, "-O0", "Gx/call fact\n/\n/cmpq\n"),

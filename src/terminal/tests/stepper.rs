@@ -69,6 +69,13 @@ fn screens() {
         ("path", "dataflow.bril --analysis reaching", "gains low@13", "w"),
         ("frontiers", "dataflow.bril --analysis dominators", "frontier of `add`", "vv"),
         ("motion", "redundancy.bril --lazy-code-motion", "is inserted", ""),
+        ("numbering", "numbering.bril -O0 --passes value-numbering", "is folded to", ""),
+        (
+            "edges",
+            "figure.bril -O0 --as-written --allocator colouring --registers 3",
+            "d becomes live",
+            "",
+        ),
         ("statements", "dataflow.bril --analysis liveness --per-statement", "The OUT of `low", ""),
         ("textbook", "widening.rung --notation textbook", "is extended from 0..=1", ""),
     ];

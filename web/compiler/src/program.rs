@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use phistep_course::Checked;
+use phistep_course::judge::{self, Version};
 use phistep_driver::{Language, options, recorder};
 use phistep_frontend::imported::Translation;
 use phistep_frontend::{bril, rung};
@@ -36,6 +38,32 @@ pub fn stated_settings(source: &Source) -> Result<Settings, Diagnostic> {
     let Some(comment) = language_of(source)?.comment() else { return Ok(Settings::classroom()) };
     options::as_stated_in(&Settings::classroom(), source, comment)
         .map_err(|why| Diagnostic::new(Span::NONE, why))
+}
+
+/// The steps of the user's own pass. `text` is what it made of the program of a recording.
+pub fn record_pass(given: &Recording, text: String, input: String) -> Checked<Rc<Recording>> {
+    if text.len() > MAX_MEBIBYTES << 20 {
+        return Err(format!(
+            "the result is larger than the browser's limit of {MAX_MEBIBYTES} MiB"
+        ));
+    }
+    let (source, module) = (given.source.clone(), given.lowered.clone());
+    let before =
+        Version { language: language_of(&source).map_err(|it| it.message)?, source, module };
+    let language = if before.language == Language::Bril { Language::Bril } else { Language::Ll };
+    let source = Source::new("the result", text);
+    let module = phistep_driver::front_end(&source, language, &given.settings, &|_| {
+        unreachable!("it is not C")
+    })
+    .map_err(|mistakes| mistakes[0].render(&source, false))?;
+    let inputs = Vec::from_iter((!input.trim().is_empty()).then_some(input));
+    Ok(judge::steps::record(
+        before,
+        &Version { source, language, module },
+        &inputs,
+        "",
+        given.settings.clone(),
+    ))
 }
 
 pub fn record(source: &Source, settings: &Settings) -> Result<Rc<Recording>, Vec<Diagnostic>> {

@@ -147,6 +147,13 @@ impl Workbench {
         Reply { problems: Some(problems), ..self.reply() }
     }
 
+    /// Steps through what the user's own pass did to the program. `text` is its result.
+    pub fn compare(&mut self, text: String, input: String) -> Checked<Reply> {
+        let recording = program::record_pass(self.recording()?, text, input)?;
+        self.screen = Screen::Stepper(Session::new(&recording, 0).into());
+        Ok(self.reply())
+    }
+
     /// Settings that were changed in the stepper are kept, unless the program's own settings have been edited.
     fn settings_for(&self, source: &Source) -> Result<Settings, Diagnostic> {
         let mut stated = program::stated_settings(source);
@@ -186,6 +193,9 @@ impl Workbench {
                 } else {
                     Screen::Stepper(session.into())
                 };
+            }
+            Screen::Stepper(session) if session.is_of_users_pass() => {
+                **session = Session::new(recording, 0)
             }
             Screen::Stepper(session) => session.replace_program(recording),
             Screen::Quiz(quiz) => quiz.replace_program(recording),
@@ -236,6 +246,8 @@ impl Workbench {
                     ..Place::default()
                 };
             }
+            // A link does not hold the result of the user's pass, so it cannot lead to a step of that.
+            Screen::Stepper(session) if session.is_of_users_pass() => return Place::default(),
             Screen::Stepper(session) => session,
             Screen::Quiz(quiz) => quiz.session(),
         };

@@ -151,6 +151,7 @@ impl Running {
             | Command::Speed(_)
             | Command::Tune
             | Command::Edit
+            | Command::Reload
             | Command::Glossary
             | Command::Help
             | Command::Quit => {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use phistep_driver::Stage;
+use phistep_passes::outside;
 use phistep_steps::pane::{Room, Selection};
 use phistep_steps::{CodeForm, Recording};
 
@@ -130,10 +131,14 @@ impl Session {
         if self.obey_in_run(command, room) {
             return;
         }
+        let is_users = self.is_of_users_pass();
         let stepper = &mut self.stepper;
         let is_outside =
             matches!(stepper.cursor.state().run.pass.code_form, CodeForm::Outside { .. });
         match command {
+            Command::Highlight(_) | Command::Why if is_users => self.go_to_wrong_change(),
+            Command::Reload if self.origin.is_some() => self.reload(),
+            Command::Reload => stepper.notify("There is no file to read again."),
             Command::Highlight(_)
             | Command::Report
             | Command::Why
@@ -145,9 +150,10 @@ impl Session {
             | Command::Run
             | Command::Input
             | Command::Edit
-                if is_outside =>
+                if is_outside && !(is_users && command == Command::Edit) =>
             {
-                stepper.notify("That needs phistep's own passes. Press L to go to them.")
+                let way = if is_users { "" } else { " Press L to go to them." };
+                stepper.notify(format!("That needs phistep's own passes.{way}"))
             }
             Command::OtherCompiler => self.switch_compilers(),
             Command::Step(direction) => _ = stepper.seek_next(direction, |_, _| true),
@@ -262,6 +268,21 @@ impl Session {
         }
     }
 
+    fn go_to_wrong_change(&mut self) {
+        let mut events = self.stepper.cursor.recording().events().iter();
+        match events.position(|event| event.downcast().is_some_and(outside::Event::is_blamed)) {
+            Some(index) => self.stepper.seek(index),
+            None => {
+                self.stepper.notify("No change has been found to be wrong. Step 1 has the verdict.")
+            }
+        }
+    }
+
+    /// Whether the steps are those of the user's own pass.
+    pub fn is_of_users_pass(&self) -> bool {
+        self.stepper.cursor.event().is::<outside::Event>() && self.other_compiler.is_none()
+    }
+
     fn change_speed(&mut self, direction: Direction) {
         let change = if direction == Direction::Forward { 1 } else { -1 };
         self.speed = self.speed.saturating_add_signed(change).min(SPEEDS.len() - 1);
@@ -273,6 +294,10 @@ impl Session {
     pub(crate) fn reload(&mut self) {
         let Some(origin) = &self.origin else { return };
         match (origin.compile)(&self.stepper.cursor.recording().settings) {
+            Ok(recording) if self.is_of_users_pass() => {
+                (self.stepper, self.overlay) = (Stepper::new(&recording, 0), None);
+                self.stepper.notify("This is the pass's new result.");
+            }
             Ok(recording) => {
                 let change = what_if::switch_to(&mut self.stepper, &recording);
                 (self.overlay, self.pending) = (None, None);
@@ -304,7 +329,9 @@ impl Session {
         }
         let command = keys::command_for(key);
         match (self.overlay.take().filter(|_| key != Key::Interrupt), command) {
-            (Some(Overlay::Mistake(..)), Some(Command::Edit)) => self.obey(Command::Edit, room),
+            (Some(Overlay::Mistake(..)), Some(command @ (Command::Edit | Command::Reload))) => {
+                self.obey(command, room)
+            }
             (Some(Overlay::Prompt(prompt, typed)), _) if key == Key::Enter => {
                 self.submit(prompt, typed)
             }
@@ -378,6 +405,7 @@ impl Session {
         let wants_results = index == 0 || index + 1 == steps || stepper.browsing.remark.is_some();
         let offers = match stepper.cursor.state().run.pass.code_form {
             _ if self.running.is_some() => keys::OFFERS_OF_RUN,
+            _ if self.is_of_users_pass() => keys::OFFERS_OF_USERS_PASS,
             CodeForm::Outside { .. } => keys::OFFERS_OF_OUTSIDE_PASS,
             _ if wants_results => keys::OFFERS_OF_RESULTS,
             _ => keys::OFFERS,

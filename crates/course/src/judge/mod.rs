@@ -1,17 +1,24 @@
 //! Judges someone else's pass by comparing the program before it with the result: whether the result is well formed,
 //! whether it behaves the same, and how well it is optimized. [`sets`] judges someone else's analysis.
 
+mod blame;
+mod changes;
 mod form;
 mod inputs;
 mod missed;
 mod runs;
 pub mod sets;
+pub mod steps;
 
 use phistep_driver::Language;
+use phistep_interp::Poison;
 use phistep_ir::{Diagnostic, Module, Source};
 use serde::Serialize;
 
+pub use self::blame::Finding;
+use self::changes::Changes;
 pub use self::missed::Missed;
+use crate::behaviour::Runnable;
 
 /// A program that has been read.
 pub struct Version {
@@ -38,6 +45,7 @@ pub struct Judgement {
     pub runs: Vec<Run>,
     /// The inputs that we generated, and that both versions were run on.
     pub seeded_inputs: Vec<String>,
+    pub first_wrong_value: Option<Finding>,
     pub missed: Vec<Missed>,
 }
 
@@ -81,6 +89,15 @@ impl Judgement {
 }
 
 pub fn judge(before: &Version, after: &Version, demands: &Demands<'_>) -> Judgement {
+    let mut judgement = judge_behaviour(before, after, demands);
+    if judgement.verdict.is_unrefuted() {
+        judgement.missed = missed::in_result(after);
+    }
+    judgement
+}
+
+/// Judges all but how well the result is optimized.
+fn judge_behaviour(before: &Version, after: &Version, demands: &Demands<'_>) -> Judgement {
     if let Some(fault) = form::fault(before, after) {
         return Judgement::failed(Verdict::Malformed, located(&after.source, &fault));
     }
@@ -88,14 +105,27 @@ pub fn judge(before: &Version, after: &Version, demands: &Demands<'_>) -> Judgem
     let not_ssa = demands.wants_ssa.then(|| form::breach_of_ssa(before, after));
     judgement.ssa = not_ssa.as_ref().map(Option::is_none);
     runs::compare(before, after, demands, &mut judgement);
+    if let Some(run) = judgement.runs.iter().find(|run| !run.same) {
+        judgement.first_wrong_value = first_wrong_value(before, after, &run.input);
+    }
     if let Some(breach) = not_ssa.flatten().filter(|_| judgement.verdict.is_unrefuted()) {
         (judgement.verdict, judgement.problem) =
             (Verdict::NotSsa, Some(located(&after.source, &breach)));
     }
-    if judgement.verdict.is_unrefuted() {
-        judgement.missed = missed::in_result(after);
-    }
     judgement
+}
+
+/// As for the verdict, what the result never sets holds junk, and if that shows nothing, zeros.
+fn first_wrong_value(before: &Version, after: &Version, input: &str) -> Option<Finding> {
+    let changes = Changes::between(before, after);
+    let plain = |it: &Version| Runnable::plain(it.module.clone(), &it.source, it.language);
+    let strict = |it: &Version| match it.language {
+        Language::Bril if !changes.is_bril => plain(it),
+        _ => Runnable::strict(&it.module, &it.source, it.language),
+    };
+    let given = strict(before).for_stepping(input)?;
+    let results = [strict(after).with_poison(Poison::Junk), plain(after)];
+    results.iter().find_map(|result| blame::find(&changes, [&given, &result.for_stepping(input)?]))
 }
 
 /// Formats a mistake as one line that quotes the code, since a filter's output is not in any file.

@@ -2,6 +2,7 @@
 
 mod lowering;
 mod mistakes;
+mod numbering;
 mod registers;
 mod renaming;
 mod sets;
@@ -15,7 +16,7 @@ use phistep_passes::sccp::history::{change_in, changes_of};
 use phistep_passes::sccp::reasons::value_is;
 use phistep_passes::sccp::{Solving, Step};
 use phistep_passes::specialize::sentences::candidate_name;
-use phistep_passes::{inline, predicates, sccp, specialize};
+use phistep_passes::{dataflow, inline, predicates, sccp, specialize};
 use phistep_steps::settings::{LatticeKind, Notation};
 use phistep_steps::{Cursor, Event};
 
@@ -56,6 +57,7 @@ impl Question {
             event if let Some(event) = event.downcast() => of_clone(cursor, event),
             event if let Some(event) = event.downcast() => registers::of_colouring(cursor, event),
             event if let Some(event) = event.downcast() => lowering::of_lowering(cursor, event),
+            event if let Some(event) = event.downcast() => numbering::of_lookup(cursor, event),
             other => of_inlining(cursor, other.downcast()?),
         }
     }
@@ -71,6 +73,11 @@ impl Question {
             (Some(predicates::Event::CopyMade { .. }), _) => false,
             (_, Some(event)) => {
                 events[index].opens_visit() && !matches!(event.step, Step::Unchanged(_))
+            }
+            // Someone who asks for the sets between statements has found those of the blocks.
+            _ if let Some(event) = events[index].downcast::<dataflow::Event>() => {
+                !cursor.recording().settings.per_statement
+                    || matches!(event, dataflow::Event::Statement(_))
             }
             _ => true,
         };

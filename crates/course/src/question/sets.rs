@@ -120,7 +120,7 @@ fn of_statement(cursor: &Cursor, flowing: &Flowing, crossing: &Crossing) -> Opti
             "a variable is constant if the statement assigns it a constant, or if it was constant and is not assigned".into(),
         ),
         _ => (
-            format!("What is the {far} of {statement}?"),
+            format!("Next is the statement {statement}. What is its {far}?"),
             format!("{far} holds what the statement generates, and everything in {near} that it does not kill"),
         ),
     };

@@ -351,7 +351,7 @@ fn a_set_may_be_typed_in_many_ways() {
 
 #[test]
 fn with_ranges_the_students_order_decides() {
-    let recording = testing::record(testing::file("lessons/18-worklist-order/loop.ll"));
+    let recording = testing::record(testing::file("lessons/19-worklist-order/loop.ll"));
     let fact = |run: Rc<Recording>| Summary::of(&run).facts[&("@f".into(), "%i".into())].clone();
     assert_eq!(fact(solve(&recording, |items| items - 1)), "overdefined");
     assert_eq!(fact(solve(&recording, |_| 0)), "0..=7");

@@ -16,8 +16,8 @@ fn progress_of_version_1_opens_and_two_windows_lose_nothing() {
     let (one, other) = (progress_in(folder.path()), progress_in(folder.path()));
     assert_eq!((one.describe(&lessons[0]), one.resume_at(&lessons[0])), ("1 of 4 tasks".into(), 6));
     one.note(&lessons[0], &lessons[0].pages[6], true).unwrap();
-    other.note(&lessons[7], &lessons[7].pages[2], true).unwrap();
-    let described = [0, 7, 8].map(|index| progress_in(folder.path()).describe(&lessons[index]));
+    other.note(&lessons[8], &lessons[8].pages[2], true).unwrap();
+    let described = [0, 8, 9].map(|index| progress_in(folder.path()).describe(&lessons[index]));
     assert_eq!(described, ["2 of 4 tasks", "1 of 6 tasks", "not started"]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 2, "the progress and its lock");
 }

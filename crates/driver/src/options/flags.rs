@@ -100,6 +100,9 @@ pub struct SettingsFlags {
     /// The register allocator [default: linear-scan]
     #[arg(long, value_enum)]
     allocator: Option<Allocator>,
+    /// With -O0: allocate registers for the variables themselves, as a textbook does
+    #[arg(long)]
+    as_written: bool,
     /// Allocate no more than this many registers of each kind, from 3 [default: all]
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(i64::from(*Settings::REGISTERS.start())..))]
     registers: Option<u8>,
@@ -291,6 +294,7 @@ impl SettingsFlags {
         settings.specialize_ranges |= self.specialize_ranges;
         set(&mut settings.cpu, self.target_cpu);
         set(&mut settings.vector_width, self.vector_width.map(Some));
+        settings.as_written |= self.as_written;
         set(&mut settings.allocator, self.allocator);
         set(&mut settings.registers, self.registers.map(|it| it.min(*Settings::REGISTERS.end())));
         settings.line_tables |= self.line_tables;

@@ -99,7 +99,7 @@ fn options_of_the_textbook() -> [Knob; 6] {
 }
 
 #[rustfmt::skip]
-fn options_of_the_back_end() -> [Knob; 4] {
+fn options_of_the_back_end() -> [Knob; 5] {
     use Kind::*;
     [
         knob("target-cpu", Choice { show: |it| name_of(&it.cpu), turn: |it, up| next_variant(&mut it.cpu, up) }),
@@ -111,6 +111,7 @@ fn options_of_the_back_end() -> [Knob; 4] {
             },
         }),
         knob("allocator", Choice { show: |it| name_of(&it.allocator), turn: |it, up| next_variant(&mut it.allocator, up) }),
+        knob("as-written", Switch(|it| &mut it.as_written)),
         knob("registers", Choice {
             show: |it| it.registers.to_string(),
             turn: |it, up| next_among(&Vec::from_iter(Settings::REGISTERS), &mut it.registers, up),

@@ -9,7 +9,7 @@ mod text;
 mod types;
 
 use phistep_ir::runtime::Routine;
-use phistep_ir::{Diagnostic, Module, Source, count};
+use phistep_ir::{Diagnostic, Module, Source, Span, count};
 use rustc_hash::FxHashSet;
 
 pub use self::lower::{Rigour, SHADOW};
@@ -30,6 +30,32 @@ fn read(source: &Source) -> Checked<Vec<Function>> {
 
 /// The program as JSON with every type stated, which is what a student's pass expects.
 pub fn as_json(source: &Source) -> Checked<String> {
+    Ok(json::write(&with_types(source)?))
+}
+
+/// Each function's name and its lines in Bril's text form, each with the place that it was read from.
+pub fn as_lines(source: &Source) -> Vec<(String, Vec<(String, Span)>)> {
+    let mut functions = Vec::new();
+    for function in with_types(source).unwrap_or_default() {
+        let params =
+            Vec::from_iter(function.params.iter().map(|(name, ty)| format!("{}: {ty}", name.text)));
+        let result = function.result.map_or(String::new(), |ty| format!(": {ty}"));
+        let mut lines = vec![(
+            format!("@{}({}){result}", function.name.text, params.join(", ")),
+            function.name.span,
+        )];
+        for code in &function.body {
+            lines.push(match code {
+                Code::Label(label) => (format!(".{}:", label.text), label.span),
+                Code::Instruction(instruction) => (format!("  {instruction}"), instruction.span),
+            });
+        }
+        functions.push((function.name.text, lines));
+    }
+    functions
+}
+
+fn with_types(source: &Source) -> Checked<Vec<Function>> {
     let mut program = read(source)?;
     let mut stated = Vec::new();
     for (function, variables) in program.iter().zip(checker::check(&program)?) {
@@ -44,7 +70,7 @@ pub fn as_json(source: &Source) -> Checked<String> {
             instruction.ty = stated.next();
         }
     }
-    Ok(json::write(&program))
+    Ok(program)
 }
 
 /// Converts one instruction from JSON to Bril's text form.

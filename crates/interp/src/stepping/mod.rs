@@ -36,6 +36,9 @@ pub struct Program {
     pub assembly: Option<Assembly>,
     pub arguments: Vec<String>,
     pub input: String,
+    /// As in a [`Console`].
+    pub junk: u8,
+    pub poison: Poison,
 }
 
 pub struct Assembly {
@@ -176,8 +179,8 @@ impl Process {
         let mut errors = Appender { bytes: &mut printed.errors, position: self.streams.errors };
         let console = Console {
             arguments: &program.arguments,
-            junk: 0,
-            poison: Poison::Ignored,
+            junk: program.junk,
+            poison: program.poison,
             input: &mut input,
             output: &mut output,
             errors: &mut errors,

@@ -68,7 +68,7 @@ enum Numbered {
 }
 
 pub struct Printer<'a> {
-    module: &'a Module,
+    pub module: &'a Module,
     detail: Detail,
     /// Overrides for the numbers that unnamed values and blocks carry.
     value_numbers: ValueTable<Name>,

@@ -6,10 +6,10 @@ use super::{Event, Line, Step};
 
 pub fn panes(scene: &Scene<'_>) -> Vec<Pane> {
     let Some(event) = scene.event.downcast::<Event>() else { return vec![Pane::default()] };
-    let (change, difference) = (&event.change, &event.change.difference);
+    let (change, difference) = (&event.change, &event.change.part.difference);
     let mut lines: Vec<(&Line, Option<Mark>)> = Vec::new();
     let mut add = |part, mark| lines.extend(<[Line]>::iter(part).map(|line| (line, mark)));
-    let mut title = scene.words.name(change.func);
+    let mut title = event.name(&scene.words);
     if let Step::Hunk(position) = event.step {
         let hunk = &difference.hunks[position];
         add(&difference.new[..hunk.added.start], None);
@@ -17,6 +17,9 @@ pub fn panes(scene: &Scene<'_>) -> Vec<Pane> {
         add(&difference.new[hunk.added.clone()], Some(Mark::Added));
         add(&difference.old[hunk.removed.end..], None);
         title += &format!(": change {} of {}", position + 1, difference.hunks.len());
+    } else if let Step::Verdict = event.step {
+        add(&difference.old, None);
+        title += ", before the pass";
     } else {
         add(&difference.new, None);
     }
@@ -26,9 +29,21 @@ pub fn panes(scene: &Scene<'_>) -> Vec<Pane> {
         Row::new(&line.text).marked(mark).on_line(line.origin.and_then(|it| scene.line_of(it)))
     };
     let text = Pane::new(title, lines[window.clone()].iter().map(row));
-    let remarks = change.remarks.iter().map(|it| Row::new(it).wrapped(2));
-    vec![
-        text.part(window, lines.len()).anchored(anchor).with_marks(),
-        Pane::new("Its remarks, from all of its runs", remarks).with_width(Width::Medium),
-    ]
+    let mut panes = vec![text.part(window, lines.len()).anchored(anchor).with_marks()];
+    let mut add_pane = |title: &str, texts: &[String]| {
+        let rows = texts.iter().map(|it| Row::new(it).wrapped(2));
+        panes.push(Pane::new(title, rows).with_width(Width::Medium));
+    };
+    match &change.verdict {
+        None => add_pane("Its remarks, from all of its runs", &change.remarks),
+        Some(verdict) => {
+            if !verdict.explanation.is_empty() && matches!(event.step, Step::Verdict) {
+                add_pane("The first wrong value", &verdict.explanation);
+            }
+            if !verdict.messages.is_empty() {
+                add_pane("The pass's standard error", &verdict.messages);
+            }
+        }
+    }
+    panes
 }

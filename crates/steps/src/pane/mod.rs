@@ -56,6 +56,19 @@ pub enum Shape {
     Grid { corner: String, columns: Vec<String>, group: usize },
     /// A graph. The rows are the nodes, ordered so that only a back edge leads to the same or an earlier row.
     Graph { edges: Vec<Edge> },
+    /// A small undirected graph. The rows list it, one for each vertex, for a screen that cannot draw it.
+    Interference { vertices: Vec<Vertex>, edges: Vec<(usize, usize)> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Vertex {
+    pub name: String,
+    /// Its register, once it has one, and a number for the colour of that.
+    pub place: String,
+    pub colour: Option<usize>,
+    /// Whether it has been taken out of the graph for now.
+    pub is_removed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

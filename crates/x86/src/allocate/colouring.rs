@@ -31,9 +31,9 @@ pub fn run(
     intervals: &[Interval],
     log: &mut Log,
 ) -> Option<Allocation> {
-    let edges = interferences(code, intervals)?;
+    let edges = interferences(code, intervals, log)?;
     let mut graph = Graph::new(intervals, &edges, demands);
-    log.note(|| Event::Graph { edges: edges.into_iter().collect() });
+    log.note(|| Event::Graph { edges: edges.len() });
     for &copy in &demands.copies {
         graph.coalesce(copy, log);
     }
@@ -42,7 +42,11 @@ pub fn run(
 }
 
 /// Finds the interference edges by sweeping through the code, keeping the ranges that are live at each point.
-fn interferences(code: &Code, intervals: &[Interval]) -> Option<BTreeSet<(Temp, Temp)>> {
+fn interferences(
+    code: &Code,
+    intervals: &[Interval],
+    log: &mut Log,
+) -> Option<BTreeSet<(Temp, Temp)>> {
     let mut ranges = Vec::new();
     for interval in intervals {
         ranges.extend(interval.ranges.iter().map(|range| (range.start, range.end, interval.temp)));
@@ -51,10 +55,21 @@ fn interferences(code: &Code, intervals: &[Interval]) -> Option<BTreeSet<(Temp, 
     let (mut edges, mut open) = (BTreeSet::new(), Vec::<(Point, Temp)>::new());
     for (start, end, temp) in ranges {
         open.retain(|&(end, _)| end > start);
-        for &(_, other) in &open {
-            if code.temps[other].class == code.temps[temp].class {
-                edges.insert((temp.min(other), temp.max(other)));
-            }
+        let rivals = || {
+            open.iter()
+                .map(|&(_, other)| other)
+                .filter(|&it| code.temps[it].class == code.temps[temp].class)
+        };
+        let new = Vec::from_iter(
+            rivals().filter(|&other| edges.insert((temp.min(other), temp.max(other)))),
+        );
+        if !new.is_empty() {
+            log.note(|| Event::Interferes {
+                temp,
+                point: start,
+                known: rivals().count() - new.len(),
+                new: new.into(),
+            });
         }
         if edges.len() > MAX_EDGES {
             return None;

@@ -48,9 +48,17 @@ pub enum Event {
         scope: Scope,
     },
 
-    /// The interference graph: an edge for each pair of temporaries that are live at the same time.
+    /// `temp` becomes live at a point. It gets an edge to each temporary in `new`, which is live there too. It has
+    /// edges to the `known` others already.
+    Interferes {
+        temp: Temp,
+        point: Point,
+        new: Rc<[Temp]>,
+        known: usize,
+    },
+    /// The interference graph is complete.
     Graph {
-        edges: Rc<[(Temp, Temp)]>,
+        edges: usize,
     },
     /// The two sides of a copy become one node. `significant` counts its neighbours of significant degree.
     Coalesced {

@@ -8,6 +8,7 @@ mod bundles;
 pub mod check;
 mod colouring;
 pub mod demands;
+pub mod drawing;
 mod events;
 pub mod layout;
 pub mod liveness;

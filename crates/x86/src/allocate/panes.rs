@@ -1,9 +1,9 @@
 //! The panes of register allocation: machine code, and what each register holds.
 
-use phistep_steps::pane::{Mark, Pane, Role, Row, Scene, Width, listing};
+use phistep_steps::pane::{Mark, Pane, Role, Row, Scene, Shape, Width, listing};
 use rustc_hash::FxHashSet;
 
-use super::{Allocating, Home, Point, assembly};
+use super::{Allocating, Event, Home, Point, assembly, drawing};
 use crate::machine::{Class, Code, Register, Temp};
 use crate::select::Selected;
 use crate::select::panes::row;
@@ -11,6 +11,10 @@ use crate::select::sentences::temp_name;
 
 /// More neighbours than this would fill the pane with one node.
 const MAX_NEIGHBOURS: usize = 24;
+/// The most members of a live set that stand beside a line.
+const MAX_LIVE: usize = 8;
+/// A graph with more nodes is only listed, even in a browser.
+const MAX_DRAWN: usize = 16;
 
 pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
     let allocating = scene.state.get::<Allocating>();
@@ -23,6 +27,8 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
         return vec![Pane::new("Machine code", []).or_else("the program has no functions")];
     };
     let live = allocating.current();
+    let is_building =
+        matches!(scene.event.downcast(), Some(Event::Interferes { .. } | Event::Graph { .. }));
     let window = scene.window(0, Some(allocating.point.position()), code.insts.len());
     let rows = window.clone().zip(&code.insts[window.clone()]).map(|(position, inst)| {
         // A bar runs beside the lines where the current temporary is live.
@@ -36,10 +42,11 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
         };
         let homes: Vec<String> =
             inst.results.iter().filter_map(|&temp| allocating.home(temp)).map(place).collect();
+        let note = if is_building { live_set(scene, position) } else { homes.join(" ") };
         let is_current = scene.state.focus.is_some()
             && allocating.point > Point::default()
             && position == allocating.point.position();
-        row(scene, code, inst).marked(bar).noted(homes.join(" "), Role::Fact).current(is_current)
+        row(scene, code, inst).marked(bar).noted(note, Role::Fact).current(is_current)
     });
     let title = match allocating.temp {
         Some(temp) => {
@@ -48,13 +55,22 @@ pub fn all(scene: &Scene<'_>) -> Vec<Pane> {
         None => scene.words.name(func),
     };
     let main = Pane::new(title, rows).part(window, code.insts.len()).with_marks();
-    if allocating.edges.is_some() {
+    if is_building {
+        return vec![main.with_footer("on the right: live after the line"), graph(scene)];
+    } else if allocating.edges.is_some() {
         return vec![main, graph(scene), stack(scene)];
     }
     let spilled = code.temps.ids().filter(|&temp| allocating.home(temp) == Some(Home::Stack));
     let spilled = spilled
         .map(|temp| Row::new(temp_name(&scene.words, temp)).current(allocating.temp == Some(temp)));
     vec![main, registers(scene, code), Pane::new("Spilled to the stack", spilled)]
+}
+
+fn live_set(scene: &Scene<'_>, position: usize) -> String {
+    let mut live = scene.state.get::<Allocating>().live_at(Point::after(position));
+    let names =
+        Vec::from_iter(live.by_ref().take(MAX_LIVE).map(|temp| temp_name(&scene.words, temp)));
+    format!("{{{}{}}}", names.join(" "), if live.next().is_some() { " …" } else { "" })
 }
 
 fn place(home: Home) -> String {
@@ -65,8 +81,7 @@ fn place(home: Home) -> String {
 fn registers(scene: &Scene<'_>, code: &Code) -> Pane {
     let allocating = scene.state.get::<Allocating>();
     let class = allocating.temp.map_or(Class::General, |temp| code.temps[temp].class);
-    let live = allocating.intervals.iter().filter(|it| it.covers(allocating.point));
-    let here: Vec<Temp> = live.map(|it| it.temp).collect();
+    let here: Vec<Temp> = allocating.live_at(allocating.point).collect();
     let rows = class.allocatable(scene.words.settings.registers).into_iter().map(|register| {
         let mut pieces = allocating.pieces.values().filter(|(_, given)| *given == register);
         let is_there = |&temp: &Temp| allocating.home(temp) == Some(Home::Register(register));
@@ -103,7 +118,12 @@ fn graph(scene: &Scene<'_>) -> Pane {
             .with_role(if on_stack.contains(&temp) { Role::Aside } else { Role::Plain })
             .current(allocating.temp == Some(temp))
     });
-    Pane::new("Interference graph", rows)
+    let pane = Pane::new("Interference graph", rows);
+    if pane.rows.len() > MAX_DRAWN {
+        return pane;
+    }
+    let (vertices, edges) = drawing::of(&scene.words);
+    pane.with_shape(Shape::Interference { vertices, edges })
 }
 
 fn stack(scene: &Scene<'_>) -> Pane {

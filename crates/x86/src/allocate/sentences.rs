@@ -177,10 +177,27 @@ impl Narrated for Event {
                     piece.weight()
                 )
             }
-            Event::Graph { ref edges } => format!(
+            Event::Interferes { temp, ref new, known, .. } => {
+                let (name, others) =
+                    (temp_name(words, temp), list(new.iter().map(|&it| temp_name(words, it))));
+                let rest = match known {
+                    0 => String::new(),
+                    _ => format!(
+                        " It has {} to the rest of this live set already.",
+                        agree(known, "an edge", "edges")
+                    ),
+                };
+                format!(
+                    "{name} becomes live here, where {others} {} live too. So it cannot share a register with {}, and that adds {} to the graph.{rest}",
+                    agree(new.len(), "is", "are"),
+                    agree(new.len(), "that", "any of those"),
+                    count(new.len(), "edge")
+                )
+            }
+            Event::Graph { edges } => format!(
                 "The interference graph has a node for each temporary, and an edge between any two that \
                  are live at the same time. It has {}.",
-                count(edges.len(), "edge"),
+                count(edges, "edge"),
             ),
             Event::Coalesced { temp, into, significant } => format!(
                 "A copy connects {} and {}, which do not interfere. The combined node would have {}, so \

@@ -16,8 +16,10 @@ pub struct Allocating {
     pub pieces: BTreeMap<(Temp, Point), (Rc<Interval>, Register)>,
     /// The piece that the latest event is about.
     piece: Option<Rc<Interval>>,
-    /// The edges of the interference graph. Only graph colouring has them.
-    pub edges: Option<Rc<[(Temp, Temp)]>>,
+    /// The edges of the interference graph so far, from a temporary to some others. Only graph colouring has them.
+    pub edges: Option<Vec<Edges>>,
+    /// The registers that have been given out, in the order of their first use.
+    pub colours: Vec<Register>,
     merged_into: Table<Temp, Option<Temp>>,
     pub stack: Vec<Temp>,
     /// The temporary that the latest event is about. `point` is how far the scan has got.
@@ -26,6 +28,8 @@ pub struct Allocating {
     /// The assembly of the latest function, or of the whole program, once it is written.
     pub assembly: Option<Assembly>,
 }
+
+type Edges = (Temp, Rc<[Temp]>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Home {
@@ -41,6 +45,10 @@ impl Allocating {
     /// The interval or piece that the latest event is about.
     pub fn current(&self) -> Option<&Interval> {
         self.piece.as_deref().or_else(|| self.interval(self.temp?))
+    }
+
+    pub fn live_at(&self, point: Point) -> impl Iterator<Item = Temp> {
+        self.intervals.iter().filter(move |it| it.covers(point)).map(|it| it.temp)
     }
 
     /// The graph node that a temporary belongs to, after coalescing.
@@ -59,10 +67,12 @@ impl Allocating {
     pub fn graph(&self) -> BTreeMap<Temp, BTreeSet<Temp>> {
         let nodes = self.intervals.iter().map(|it| (self.node_of(it.temp), BTreeSet::new()));
         let mut graph: BTreeMap<Temp, BTreeSet<Temp>> = nodes.collect();
-        for &(one, other) in self.edges.as_deref().unwrap_or_default() {
-            let (one, other) = (self.node_of(one), self.node_of(other));
-            graph.entry(one).or_default().insert(other);
-            graph.entry(other).or_default().insert(one);
+        for (one, others) in self.edges.iter().flatten() {
+            for &other in others.iter() {
+                let (one, other) = (self.node_of(*one), self.node_of(other));
+                graph.entry(one).or_default().insert(other);
+                graph.entry(other).or_default().insert(one);
+            }
         }
         graph
     }
@@ -74,6 +84,9 @@ impl Allocating {
                 *self = Allocating { intervals: intervals.clone(), ..Allocating::default() }
             }
             Event::Assigned { temp, register, .. } => {
+                if !self.colours.contains(register) {
+                    self.colours.push(*register);
+                }
                 self.settle(*temp, Home::Register(*register), *temp)
             }
             Event::Evicted { temp, rival, .. } => self.settle(*temp, Home::Stack, *rival),
@@ -89,7 +102,14 @@ impl Allocating {
                 self.look_at_piece(piece);
                 self.pieces.remove(&(piece.temp, self.point));
             }
-            Event::Graph { edges } => self.edges = Some(edges.clone()),
+            Event::Interferes { temp, point, new, .. } => {
+                self.edges.get_or_insert_default().push((*temp, new.clone()));
+                (self.temp, self.point) = (Some(*temp), *point);
+            }
+            Event::Graph { .. } => {
+                self.edges.get_or_insert_default();
+                (self.temp, self.point) = (None, Point::default());
+            }
             Event::Coalesced { temp, into, .. } => {
                 self.merged_into[*temp] = Some(*into);
                 self.look_at(*into, *into);

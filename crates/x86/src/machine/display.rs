@@ -8,9 +8,11 @@ use super::{Address, Base, Callee, Code, Label, MachineInst, Operand, Operation,
 impl Code {
     /// The name of the value that the temporary holds, or else its number.
     pub fn temp_name(&self, printer: &Printer<'_>, temp: Temp) -> String {
-        self.temps[temp]
-            .value
-            .map_or(format!("t{}", temp.index()), |value| printer.value(value).to_string())
+        match (self.temps[temp].variable, self.temps[temp].value) {
+            (Some(slot), _) => phistep_analysis::slots::variable_name(printer.module, slot),
+            (_, Some(value)) => printer.value(value).to_string(),
+            (None, None) => format!("t{}", temp.index()),
+        }
     }
 
     fn label_name(&self, printer: &Printer<'_>, label: Label) -> String {

@@ -66,6 +66,10 @@ impl Code {
         Extent([self.insts.len(), self.temps.len(), self.labels.len(), self.slots.len()])
     }
 
+    pub fn insts_since(&mut self, Extent([insts, ..]): Extent) -> &mut [MachineInst] {
+        &mut self.insts[insts..]
+    }
+
     pub fn added_since(&self, Extent([insts, temps, labels, slots]): Extent) -> Addition {
         Addition {
             insts: self.insts[insts..].to_vec(),
@@ -91,6 +95,8 @@ pub struct TempInfo {
     pub bytes: u8,
     /// The IR value that the temporary holds, unless it holds only an intermediate result.
     pub value: Option<Value>,
+    /// With `--as-written`, the slot of the variable that the temporary stands for.
+    pub variable: Option<Inst>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

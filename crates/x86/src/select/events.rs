@@ -41,6 +41,8 @@ pub enum Selection {
     /// An address that each load or store computes itself.
     AddressingMode,
     FrameSlot,
+    /// The slot, a load or a store of a variable that is kept in a temporary.
+    Variable,
     /// The instruction matters only to the optimizer.
     NoCode,
     JumpTable,

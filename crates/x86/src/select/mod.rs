@@ -19,6 +19,7 @@ pub(crate) mod panes;
 mod patterns;
 pub mod sentences;
 mod state;
+mod variables;
 mod variadic;
 mod vectors;
 mod wide;
@@ -99,7 +100,12 @@ pub fn function(
         reported: Extent::default(),
         temps: FxHashMap::default(),
         rematerialized: FxHashMap::default(),
-        patterns: patterns::find(module, func, settings.cpu),
+        patterns: if settings.as_written {
+            Patterns::default()
+        } else {
+            patterns::find(module, func, settings.cpu)
+        },
+        variables: FxHashMap::default(),
         addressing_modes: FxHashSet::default(),
         quotient: None,
         slots: FxHashMap::default(),
@@ -113,8 +119,12 @@ pub fn function(
     };
     selector.addressing_modes =
         module.insts_of(func).filter(|&it| selector.is_addressing_mode(it)).collect();
+    if settings.as_written {
+        selector.give_variables_temporaries();
+    }
     selector.start_block(module.entry(func));
     selector.receive_parameters();
+    selector.receive_in_variables();
     selector.report(|added| Event::Function { func, added });
     for block in module.blocks(func).filter(|block| blocks.contains(block)) {
         if block != module.entry(func) {
@@ -154,6 +164,8 @@ struct Selector<'a> {
     /// The values that need no temporary of their own.
     rematerialized: FxHashMap<Value, Operand>,
     patterns: Patterns,
+    /// The temporary for the slot of each variable that has one.
+    variables: FxHashMap<Inst, Temp>,
     addressing_modes: FxHashSet<Inst>,
     /// The latest quotient in this block, kept because `x / 10` and `x % 10` often appear together.
     quotient: Option<division::Quotient>,
@@ -178,6 +190,7 @@ impl Selector<'_> {
             _ if let Some(&root) = self.patterns.covered.get(&inst) => {
                 how = Selection::Covered { root, pattern: self.patterns.roots[&root].pattern() }
             }
+            _ if let Some(selection) = self.select_variable(inst) => how = selection,
             Op::Jump | Op::Branch | Op::Switch(_) => return self.terminator(inst),
             _ if self.is_on_vectors(inst) => how = self.select_vector(inst),
             Op::IndirectJump => self.indirect_jump(inst),
@@ -241,6 +254,9 @@ impl Selector<'_> {
                 self.define(inst.into(), &parts);
             }
         }
+        if !self.variables.is_empty() {
+            self.assign_directly(inst);
+        }
         self.report(|added| Event::Selected { inst, how, added });
         Ok(())
     }
@@ -288,7 +304,7 @@ impl Selector<'_> {
     }
 
     fn new_temp(&mut self, class: Class) -> Temp {
-        self.code.temps.push(TempInfo { class, bytes: 8, value: None })
+        self.code.temps.push(TempInfo { class, bytes: 8, value: None, variable: None })
     }
 
     fn in_temp(&mut self, operand: Operand) -> Temp {
@@ -310,6 +326,7 @@ impl Selector<'_> {
                 class: Class::of(ty),
                 bytes: ty.stored_bytes().max(8) as u8,
                 value: Some(value),
+                variable: None,
             };
             let types = self.scalar_types(self.held_type(value));
             let temps = types.into_iter().map(|ty| self.code.temps.push(info(ty))).collect();

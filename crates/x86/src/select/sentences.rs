@@ -113,6 +113,9 @@ fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition
             "{} gets a fixed slot in the function's stack frame, which needs no code.",
             words.name(inst)
         ),
+        (Selection::Variable, _) => {
+            format!("{quoted} needs no code, since the variable is kept in a temporary.")
+        }
         (Selection::NoCode, _) => {
             format!("{quoted} is only a hint to the optimizer, and needs no code.")
         }

@@ -85,29 +85,35 @@ fn in_background(
     receiver
 }
 
+/// The terminal's Ctrl-C does not reach the filter's process group, so phistep must survive the signal long
+/// enough to kill the group.
+static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
+    let (is_idle, received) = (Arc::new(AtomicBool::new(true)), Arc::<AtomicUsize>::default());
+    for &signal in TERM_SIGNALS {
+        _ = flag::register_conditional_default(signal, is_idle.clone());
+        _ = flag::register_usize(signal, received.clone(), signal as usize);
+    }
+    (is_idle, received)
+});
+
+/// The stepper has handlers of its own, which restore the terminal. From now on, a signal is left to those.
+pub fn leave_signals_to_the_stepper() {
+    SIGNALS.0.store(false, Ordering::SeqCst);
+}
+
 /// Returns `None` if the filter took too long. Either way, its whole process group is killed.
 fn wait_for(child: &mut dyn ChildWrapper, time_limit: Duration) -> io::Result<Option<ExitStatus>> {
-    // The terminal's Ctrl-C does not reach the filter's process group, so phistep must survive the signal long
-    // enough to kill the group.
-    static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
-        let (is_idle, received) = (Arc::new(AtomicBool::new(true)), Arc::<AtomicUsize>::default());
-        for &signal in TERM_SIGNALS {
-            _ = flag::register_conditional_default(signal, is_idle.clone());
-            _ = flag::register_usize(signal, received.clone(), signal as usize);
-        }
-        (is_idle, received)
-    });
     let (is_idle, received) = &*SIGNALS;
     let (start, mut status) = (Instant::now(), None);
-    is_idle.store(false, Ordering::SeqCst);
+    let was_idle = is_idle.swap(false, Ordering::SeqCst);
     while status.is_none() && start.elapsed() < time_limit && received.load(Ordering::SeqCst) == 0 {
         std::thread::sleep(POLL);
         status = child.try_wait()?;
     }
     _ = child.start_kill();
     child.wait()?;
-    is_idle.store(true, Ordering::SeqCst);
-    if let signal @ 1.. = received.load(Ordering::SeqCst) {
+    is_idle.store(was_idle, Ordering::SeqCst);
+    if let (true, signal @ 1..) = (was_idle, received.load(Ordering::SeqCst)) {
         low_level::emulate_default_handler(signal as i32)?;
     }
     Ok(status)
