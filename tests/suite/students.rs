@@ -370,6 +370,18 @@ fn the_command_that_check_gives_leads_to_the_change() {
     ]);
 }
 
+/// Only junk shows that this store is missing, since new memory may well hold zeros.
+#[test]
+fn a_lost_store_of_zero_is_found() {
+    let without_zeros: Pass = |lines, has_bug| {
+        lines.iter().filter(|it| !has_bug || !it.contains("store i64 0")).cloned().collect()
+    };
+    assert!(
+        Case::new(without_zeros, "fn main() { let mut sum = 0; sum += 5; print(sum); }")
+            .is_blamed_rightly()
+    );
+}
+
 #[test]
 fn numbers_metadata_and_layout_are_no_changes() {
     let before = "define i32 @main() {\n %1 = add i32 1, 2\n %2 = alloca i32\n store i32 0, ptr %2\n %3 = load i32, ptr %2\n ret i32 %3\n}";

@@ -117,9 +117,9 @@ pub struct Checkpoint {
 impl Process {
     /// Loads a program, and stops before its first step.
     pub fn start(program: &Program, printed: &mut Printed) -> Result<Process, Failure> {
-        let (memory, addresses, callees, frames, slots, library, streams) = Default::default();
+        let (addresses, callees, frames, slots, library, streams) = Default::default();
         let mut process = Process {
-            memory,
+            memory: Memory::with_junk(program.junk),
             addresses,
             callees,
             frames,

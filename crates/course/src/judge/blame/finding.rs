@@ -115,12 +115,9 @@ impl Finding {
                 (self.before, self.after) =
                     (read.datum.text(), other.and_then(|it| it.datum.text()));
                 let formerly = if name == old_name { "it".into() } else { format!("`{old_name}`") };
-                let is_loaded = matches!(read.what, Source::Memory);
-                let subject = if is_loaded {
-                    "what it loads".into()
-                } else {
-                    format!("its operand `{name}`")
-                };
+                let is_unnamed = matches!(read.what, Source::Memory | Source::Callee);
+                let subject =
+                    if is_unnamed { name.clone() } else { format!("its operand `{name}`") };
                 let comparison = match (&self.before, &self.after) {
                     (Some(before), Some(after)) => {
                         format!("is {after}, and before the pass {formerly} was {before}")
@@ -131,7 +128,7 @@ impl Finding {
                     _ if other.is_none() => "has no value".into(),
                     _ => format!("is not what {formerly} was before the pass"),
                 };
-                self.name = Some(name).filter(|_| !is_loaded);
+                self.name = Some(name).filter(|_| !is_unnamed);
                 format!("The first wrong value is at {at}: {subject} {comparison}.")
             }
             Parting::Result([old, new]) => {

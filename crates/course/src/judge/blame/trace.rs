@@ -52,6 +52,8 @@ pub enum Source {
     /// The variable in this slot.
     Variable(Inst),
     Memory,
+    /// What a call has returned.
+    Callee,
 }
 
 /// A value of a run. Only the first word of a wide one is kept.
@@ -80,7 +82,8 @@ impl Source {
         match self {
             Source::Value(value) => Printer::new(module, Detail::Brief).value(value).to_string(),
             Source::Variable(slot) => slots::variable_name(module, slot),
-            Source::Memory => "memory".into(),
+            Source::Memory => "what it loads".into(),
+            Source::Callee => "what the callee returns".into(),
         }
     }
 }
@@ -169,7 +172,7 @@ impl Tracer<'_> {
                 self.is_open = false;
                 let Some(number) = self.begin(call) else { return };
                 let read = Read {
-                    what: Source::Value(call.into()),
+                    what: Source::Callee,
                     datum: datum(call.into()),
                     producer: self.returned,
                 };
