@@ -383,6 +383,27 @@ fn a_lost_store_of_zero_is_found() {
 }
 
 #[test]
+fn an_endless_loop_is_blamed_and_a_late_difference_is_called_that() {
+    let counting = "@main(n: int) {\n  one: int = const 1;\n  i: int = const 0;\n.loop:\n  i: int = add i one;\n  more: bool = lt i n;\n  br more .loop .end;\n.end:\n  print i;\n}";
+    let given = Program::from_text("given", "bril", counting, "");
+    for (old, new, input, said) in [
+        (
+            "add i one",
+            "mul i one",
+            "5",
+            "replaces `i: int = add i one;` with `i: int = mul i one;`",
+        ),
+        ("print i", "print one", "200000", "which are all that are followed"),
+    ] {
+        std::fs::write(given.scratch("after.bril"), counting.replace(old, new)).unwrap();
+        let text =
+            phistep(&["check", &given.path, &given.scratch("after.bril"), "--input", input], "")
+                .stdout;
+        assert!(text.contains(said), "{text}");
+    }
+}
+
+#[test]
 fn numbers_metadata_and_layout_are_no_changes() {
     let before = "define i32 @main() {\n %1 = add i32 1, 2\n %2 = alloca i32\n store i32 0, ptr %2\n %3 = load i32, ptr %2\n ret i32 %3\n}";
     let after = "; a comment\ndefine i32 @main() #0 {\n\n  %1 = alloca   i32, align 4\n store i32 0, ptr %1\n %2 = load i32, ptr %1, !noundef !0\n  ret i32 %2\n}\nattributes #0 = { nounwind }\n!0 = !{}";

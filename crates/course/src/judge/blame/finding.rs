@@ -82,6 +82,14 @@ impl Finding {
         finding
     }
 
+    /// For a difference that shows only after the part of the runs that is followed.
+    pub(super) fn too_late(steps: usize) -> Finding {
+        let text = format!(
+            "Nothing wrong is printed in the first {steps} instructions, which are all that are followed. Try a smaller input."
+        );
+        Finding { text: vec![text], ..Finding::default() }
+    }
+
     /// Returns the words for an execution: its line, and which run of that line it is.
     fn locate(&mut self, runs: &Runs<'_>, side: Side, number: usize) -> String {
         let (execution, earlier) =

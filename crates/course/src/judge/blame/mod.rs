@@ -14,6 +14,7 @@ mod trace;
 use std::collections::VecDeque;
 
 use phistep_interp::stepping::Program;
+use phistep_ir::LIMITS;
 use phistep_passes::outside::opcode;
 use rustc_hash::FxHashSet;
 
@@ -23,15 +24,21 @@ use self::trace::{Ending, Execution, Trace};
 use super::changes::{Changes, Place, Side};
 
 const SIDES: [Side; 2] = [Side::Before, Side::After];
+/// How many instructions of the given program are followed.
+const MAX_STEPS: usize = LIMITS.steps_of_run / 10;
 /// The search for a changed line, among those that a value depends on, looks at this many executions.
 const MAX_SEARCHED: usize = 10_000;
 
 /// `None` if the two programs print the same and end alike.
 pub fn find(changes: &Changes, programs: [&Program; 2]) -> Option<Finding> {
-    let [before, after] = SIDES.map(|side| trace::of(programs[side as usize], changes, side));
-    let traces = [before?, after?];
+    let before = trace::of(programs[0], changes, Side::Before, MAX_STEPS)?;
+    // A result that takes far longer than the given program is taken to be in an endless loop.
+    let patience = (20 * before.steps + 10_000).min(2 * MAX_STEPS);
+    let traces = [before, trace::of(programs[1], changes, Side::After, patience)?];
     let runs = Runs { changes, alignment: Alignment::new(changes, &traces), traces, programs };
-    let symptom = runs.symptom()?;
+    let Some(symptom) = runs.symptom() else {
+        return (runs.traces[0].ending == Ending::CutShort).then(|| Finding::too_late(MAX_STEPS));
+    };
     let mut suspect = symptom.iter().find_map(|&(side, number)| runs.suspect_at(side, number));
     while let Some(Suspect::Earlier(pair)) = suspect {
         suspect = Some(runs.examine(pair));

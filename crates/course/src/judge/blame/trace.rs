@@ -12,13 +12,11 @@ use smallvec::SmallVec;
 
 use crate::judge::changes::{Changes, Place, Side};
 
-/// The most instructions of the IR that are followed.
-const MAX_STEPS: usize = 2_000_000;
-
 pub struct Trace {
     pub executions: Vec<Execution>,
     pub output: Vec<u8>,
     pub ending: Ending,
+    pub steps: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +87,7 @@ impl Source {
 }
 
 /// `None` if the program cannot start.
-pub fn of(program: &Program, changes: &Changes, side: Side) -> Option<Trace> {
+pub fn of(program: &Program, changes: &Changes, side: Side, max_steps: usize) -> Option<Trace> {
     let (module, mut printed) = (&program.module, Printed::default());
     let mut process = Process::start(program, &mut printed).ok()?;
     let (executions, frames, stores, arguments) = Default::default();
@@ -105,8 +103,9 @@ pub fn of(program: &Program, changes: &Changes, side: Side) -> Option<Trace> {
         from: None,
         returned: None,
     };
-    let mut ending = Ending::CutShort;
-    for _ in 0..MAX_STEPS {
+    let (mut ending, mut steps) = (Ending::CutShort, 0);
+    while steps < max_steps {
+        steps += 1;
         let mut step = None;
         let end = process.advance(program, &mut printed, &mut |visit, _| {
             step = Some(visit);
@@ -121,7 +120,7 @@ pub fn of(program: &Program, changes: &Changes, side: Side) -> Option<Trace> {
             break;
         }
     }
-    Some(Trace { executions: tracer.executions, output: printed.output, ending })
+    Some(Trace { executions: tracer.executions, output: printed.output, ending, steps })
 }
 
 struct Tracer<'a> {
