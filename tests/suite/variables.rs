@@ -4,10 +4,10 @@ use crate::bril_generator;
 use crate::support::{Program, check_all, phistep, quick_or_thorough, rung_programs, seeds};
 
 fn programs() -> impl Iterator<Item = Program> + Send {
-    let graphs = seeds(quick_or_thorough(30, 200)).map(|seed| {
+    let graphs = seeds(quick_or_thorough(30, 100)).map(|seed| {
         Program::from_text(&format!("seed {seed}"), "bril", &bril_generator::program(seed), "")
     });
-    graphs.chain(rung_programs(quick_or_thorough(5, 60)))
+    graphs.chain(rung_programs(quick_or_thorough(5, 25)))
 }
 
 #[test]

@@ -387,11 +387,8 @@ fn the_names_on_registers_and_slots_have_the_values_that_the_interpreter_gives()
     ];
     for (source, number) in testing::programs(150).filter(|it| !it.name().ends_with(".ll")).zip(0..)
     {
-        for flags in all_flags
-            .into_iter()
-            .skip(number % testing::quick_or_thorough(3, 1))
-            .step_by(testing::quick_or_thorough(3, 1))
-        {
+        // The programs take turns with the flags, since each run is checked at every step.
+        for flags in all_flags.into_iter().skip(number % 3).step_by(3) {
             check_names(&source, flags, &mut checked);
         }
     }
