@@ -105,5 +105,5 @@ pub fn run_filter(command: &str, before: &Version, seconds: u32) -> Outcome<Filt
 fn laid_out(text: String) -> String {
     let printed = Source::new("", &text);
     let is_complete = text.trim_start().starts_with('{') && bril::missing_type(&printed).is_none();
-    bril::as_json(&printed).ok().filter(|_| is_complete).unwrap_or(text)
+    if is_complete { bril::as_json(&printed).unwrap_or(text) } else { text }
 }

@@ -51,9 +51,7 @@ impl Execution {
         match *goal {
             Goal::Line => {
                 let depth = self.depth_for_lines();
-                nearest(&|index| {
-                    self.trail[index].depth <= depth && self.begins_line(index).is_some()
-                })
+                nearest(&|index| self.trail[index].depth <= depth && self.begins_line(index))
             }
             Goal::CallOrReturn => nearest(&|index| self.is_call_or_return(index)),
             Goal::Breakpoint(breakpoints) => {
@@ -72,7 +70,7 @@ impl Execution {
         let (here, next) = (self.trail[self.index()], self.trail.get(self.index() + 1));
         match (here.site, next) {
             (Site::Instruction(_), Some(next))
-                if next.depth < here.depth || self.begins_line(self.index()).is_none() =>
+                if next.depth < here.depth || !self.begins_line(self.index()) =>
             {
                 next.depth
             }
@@ -83,9 +81,7 @@ impl Execution {
     fn hits(&self, breakpoint: Breakpoint, index: usize) -> bool {
         match breakpoint {
             Breakpoint::At(site) => self.trail[index].site == site,
-            Breakpoint::Line(line) => {
-                self.line_at(index) == Some(line) && self.begins_line(index).is_some()
-            }
+            Breakpoint::Line(line) => self.line_at(index) == Some(line) && self.begins_line(index),
         }
     }
 
@@ -93,29 +89,30 @@ impl Execution {
         self.places.line(number(self.trail[index].site)?)
     }
 
-    /// The line at which control arrives in a step, if the step before was on another line or in the caller.
-    fn begins_line(&self, index: usize) -> Option<usize> {
-        let (line, depth) = (self.line_at(index)?, self.trail[index].depth);
+    /// Whether control arrives at a line in a step: the step before was on another line, or in the caller.
+    fn begins_line(&self, index: usize) -> bool {
+        let Some(line) = self.line_at(index) else { return false };
+        let depth = self.trail[index].depth;
         for earlier in (0..index).rev() {
             let visit = self.trail[earlier];
             match visit.site {
                 Site::Entered(_) => break,
-                Site::Resumed(call) => return self.other_line(line, Site::Executed(call)),
+                Site::Resumed(call) => return self.is_other_line(line, Site::Executed(call)),
                 // A return leads to the instruction after the call.
                 Site::Instruction(_) if visit.depth > depth => {
                     let Site::Instruction(position) = self.trail[index].site else { break };
-                    return self.other_line(line, Site::Instruction(position - 1));
+                    return self.is_other_line(line, Site::Instruction(position - 1));
                 }
                 _ if visit.depth < depth => break,
-                site if self.line_at(earlier).is_some() => return self.other_line(line, site),
+                site if self.line_at(earlier).is_some() => return self.is_other_line(line, site),
                 _ => {}
             }
         }
-        Some(line)
+        true
     }
 
-    fn other_line(&self, line: usize, before: Site) -> Option<usize> {
-        (number(before).and_then(|it| self.places.line(it)) != Some(line)).then_some(line)
+    fn is_other_line(&self, line: usize, before: Site) -> bool {
+        number(before).and_then(|it| self.places.line(it)) != Some(line)
     }
 
     fn is_call_or_return(&self, index: usize) -> bool {

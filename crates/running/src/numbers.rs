@@ -2,6 +2,8 @@
 
 use phistep_analysis::slots;
 use phistep_interp::stepping::Process;
+use phistep_ir::evaluate::vectors;
+use phistep_ir::printer::commas;
 use phistep_ir::{Aggregate, Inst, Int, Module, Op, Type, Types, Value};
 
 /// An array or a struct is cut short after this many numbers.
@@ -30,6 +32,12 @@ pub fn scalar(ty: Type, word: u64) -> String {
         _ if word == 0 => "null".into(),
         _ => format!("{word:#x}"),
     }
+}
+
+/// Such as `<1, 2, 3, 4>`. `write` writes one lane.
+pub fn vector(ty: Type, words: &[u64], write: &dyn Fn(Type, u64) -> String) -> String {
+    let lanes = vectors::lanes(ty, words).into_iter();
+    format!("<{}>", commas(lanes.map(|lane| write(ty.lane(), lane.bits().unwrap_or(0) as u64))))
 }
 
 /// What is in memory at an address. `write` writes one scalar.

@@ -115,16 +115,8 @@ impl Running {
     pub(crate) fn obey(&mut self, command: Command, room: Room) -> Reply {
         match command {
             Command::Step(direction) => return self.step(direction),
-            Command::Change(direction) => {
-                if !self.go_to(&Goal::Line, direction) {
-                    self.go_to_end(direction);
-                }
-            }
-            Command::Highlight(direction) => {
-                if !self.go_to(&Goal::CallOrReturn, direction) {
-                    self.go_to_end(direction);
-                }
-            }
+            Command::Change(direction) => self.go_to_or_to_end(&Goal::Line, direction),
+            Command::Highlight(direction) => self.go_to_or_to_end(&Goal::CallOrReturn, direction),
             Command::End(direction) => self.go_to_end(direction),
             Command::Pass(direction) => return self.next_stage(direction),
             Command::Select(rows) => self.move_selection(rows, room),
@@ -181,6 +173,12 @@ impl Running {
     fn go_to(&mut self, goal: &Goal<'_>, direction: Direction) -> bool {
         let found = self.execution.find(goal, direction == Direction::Forward);
         found.inspect(|&index| self.seek(index)).is_some()
+    }
+
+    fn go_to_or_to_end(&mut self, goal: &Goal<'_>, direction: Direction) {
+        if !self.go_to(goal, direction) {
+            self.go_to_end(direction);
+        }
     }
 
     fn go_to_end(&mut self, direction: Direction) {

@@ -11,15 +11,14 @@ use phistep_interp::simulator::{
     Instruction, JUNK, Operand, Operation, REGISTERS, Register, Registers, Simulated,
 };
 use phistep_interp::stepping::Process;
-use phistep_ir::evaluate::vectors;
-use phistep_ir::printer::{Detail, Printer, commas};
+use phistep_ir::printer::{Detail, Printer};
 use phistep_ir::{Module, Type, Value};
 use phistep_x86::machine::{self, Class, MachineInst, Temp};
 use phistep_x86::map::{FunctionMap, Holder};
 use rustc_hash::FxHashSet;
 
 use crate::Execution;
-use crate::numbers::scalar;
+use crate::numbers::{scalar, vector};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Location {
@@ -206,13 +205,7 @@ impl<'a> Machine<'a> {
     pub fn show(&self, bits: u128, held: Option<Held>) -> String {
         match held.filter(|it| !it.is_part).map(|it| self.module.type_of(it.value)) {
             Some(ty @ Type::Vector(_)) => {
-                let lanes = vectors::lanes(ty, &[bits as u64, (bits >> 64) as u64]).into_iter();
-                format!(
-                    "<{}>",
-                    commas(
-                        lanes.map(|lane| self.typed(ty.lane(), lane.bits().unwrap_or(0) as u64))
-                    )
-                )
+                vector(ty, &[bits as u64, (bits >> 64) as u64], &|ty, word| self.typed(ty, word))
             }
             Some(ty) => self.typed(ty, bits as u64),
             None => self.word(bits as u64),

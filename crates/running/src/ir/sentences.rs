@@ -29,16 +29,10 @@ pub fn tell(execution: &Execution) -> String {
         Site::Resumed(call) => {
             let callee =
                 reader.module[call].callee().map_or(String::new(), |it| callee_name(reader, it));
-            let back = format!("The call of {callee} has returned, and its frame is gone.");
-            match reader.module[call].ty {
-                Type::Void => back,
-                _ => format!(
-                    "{back} Its result, {}, is {}.{}",
-                    reader.name(call),
-                    reader.value(call),
-                    tell_fact(reader, call.into())
-                ),
-            }
+            format!(
+                "The call of {callee} has returned, and its frame is gone.{}",
+                tell_result(reader, call)
+            )
         }
         Site::Executed(inst) => tell_instruction(reader, inst),
         Site::Instruction(_) | Site::Exited => String::new(),
@@ -69,9 +63,8 @@ fn tell_phis(reader: &Reader<'_>, block: Block) -> String {
     };
     let (from, phis) = (module.block_of(jump), Vec::from_iter(module.phis(block)));
     let taken = phis.iter().map(|&phi| {
-        let incoming = module[phi].incoming().find(|&(_, predecessor)| predecessor == from);
-        match incoming.filter(|(value, _)| value.is_local()) {
-            Some((value, _)) => format!(
+        match module[phi].incoming_from(from).filter(|value| value.is_local()) {
+            Some(value) => format!(
                 "{} gets {} from {}",
                 reader.name(phi),
                 reader.value(phi),
@@ -192,17 +185,20 @@ fn tell_call(reader: &Reader<'_>, call: Inst) -> String {
         None if reader.module.intrinsic_called(call).is_some() => "built into the compiler",
         None => "a library function",
     };
-    let mut text =
-        format!("{callee} is {owner}, so its call is one step.{}", execution.tell_streams(routine));
-    if data.ty != Type::Void {
-        text += &format!(
-            " Its result, {}, is {}.{}",
-            reader.name(call),
-            reader.value(call),
-            tell_fact(reader, call.into())
-        );
+    format!(
+        "{callee} is {owner}, so its call is one step.{}{}",
+        execution.tell_streams(routine),
+        tell_result(reader, call)
+    )
+}
+
+/// What a call has returned, if anything. The sentence has a space in front.
+fn tell_result(reader: &Reader<'_>, call: Inst) -> String {
+    if reader.module[call].ty == Type::Void {
+        return String::new();
     }
-    text
+    let (name, value) = (reader.name(call), reader.value(call));
+    format!(" Its result, {name}, is {value}.{}", tell_fact(reader, call.into()))
 }
 
 /// An indirect call is named by the function that it reaches.

@@ -2,13 +2,12 @@
 
 use phistep_analysis::Lattice;
 use phistep_interp::stepping::{Process, Region, Variable};
-use phistep_ir::evaluate::vectors;
 use phistep_ir::printer::{Detail, Printer, commas};
 use phistep_ir::{Block, Constant, Global, Inst, Int, Module, Name, Symbol, Type, Value};
 use phistep_steps::words::lattice_text;
 
 use crate::Execution;
-use crate::numbers::{contents, scalar};
+use crate::numbers::{contents, scalar, vector};
 
 /// A pointer is named after a variable only if that is among this many of the newest.
 const MAX_SEARCHED: usize = 2000;
@@ -56,15 +55,7 @@ impl<'a> Reader<'a> {
             (self.module.type_of(value), self.process.words_of(depth, value).unwrap_or_default());
         match (ty, words) {
             (_, []) => "?".into(),
-            (Type::Vector(_), _) => {
-                let lanes = vectors::lanes(ty, words).into_iter();
-                format!(
-                    "<{}>",
-                    commas(
-                        lanes.map(|lane| self.scalar(ty.lane(), lane.bits().unwrap_or(0) as u64))
-                    )
-                )
-            }
+            (Type::Vector(_), _) => vector(ty, words, &|ty, word| self.scalar(ty, word)),
             (Type::Int(65..), &[low, high]) => self
                 .printer
                 .constant(Constant::from_bits(ty, u128::from(high) << 64 | u128::from(low))),
