@@ -2,7 +2,8 @@
 
 use phistep_analysis::{unset, verify};
 use phistep_frontend::{bril, imported, rung};
-use phistep_ir::{Diagnostic, Language, Module, Source, reader};
+use phistep_ir::{Diagnostic, Hints, Language, Module, Source, reader};
+use phistep_steps::settings::Level;
 use phistep_steps::{Log, Settings};
 
 /// Runs the language's front end, which produces the stage `lowered`.
@@ -16,12 +17,13 @@ pub fn front_end(
         module.language = Some(language);
         module
     };
+    let hints = if settings.level == Level::O2 { Hints::Keep } else { Hints::Drop };
     let read = match language {
         Language::Rung => return rung::compile(source, &mut Log::default()),
         Language::Bril => bril::compile(source, bril::Rigour::Plain),
-        Language::Ll => reader::read_translated(source, &settings.target, None),
+        Language::Ll => reader::read_translated(source, &settings.target, hints, None),
         Language::C | Language::Cpp | Language::Rust => {
-            imported::compile(source, &settings.target, compiler)
+            imported::compile(source, &settings.target, hints, compiler)
         }
     };
     read.and_then(|module| verify(&module).map(|()| written_in(module)))

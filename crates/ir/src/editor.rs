@@ -4,7 +4,7 @@
 //! edits to the old module gives the new one, which is how the stepper moves between steps.
 
 use crate::{
-    Attributes, Block, Constant, Func, Function, FunctionFlag, Global, GlobalVariable, Inst,
+    Attributes, Block, Constant, Func, Function, FunctionFlag, Global, GlobalVariable, Hint, Inst,
     Instruction, Linkage, Module, Name, Param, Parameter, Symbol, Use, Value, ValueTable,
 };
 
@@ -22,6 +22,7 @@ pub enum Edit {
     AddFunction(Box<(Function, Vec<Parameter>)>),
     AddGlobal(Box<GlobalVariable>),
     SetInitializer(Global, Box<Constant>),
+    MakeConstant(Global),
     SetResultAttributes(Func, Box<Attributes>),
     SetParamAttributes(Param, Box<Attributes>),
     AddFlag(Func, FunctionFlag),
@@ -75,6 +76,10 @@ impl<'a> Editor<'a> {
         self.commit(Edit::SetInitializer(global, Box::new(initializer)));
     }
 
+    pub fn make_constant(&mut self, global: Global) {
+        self.commit(Edit::MakeConstant(global));
+    }
+
     pub fn set_result_attributes(&mut self, func: Func, attributes: Attributes) {
         self.commit(Edit::SetResultAttributes(func, Box::new(attributes)));
     }
@@ -87,11 +92,11 @@ impl<'a> Editor<'a> {
         self.commit(Edit::AddFlag(func, flag));
     }
 
-    /// Removes a global variable, or a function with its body.
     pub fn set_linkage(&mut self, symbol: Symbol, linkage: Linkage) {
         self.commit(Edit::SetLinkage(symbol, linkage));
     }
 
+    /// Removes a global variable, or a function with its body.
     pub fn remove_symbol(&mut self, symbol: Symbol) {
         self.commit(Edit::RemoveSymbol(symbol));
     }
@@ -209,6 +214,7 @@ impl Module {
             }
             Edit::AddGlobal(variable) => _ = self.globals.push(*variable),
             Edit::SetInitializer(global, value) => self.globals[global].initializer = Some(*value),
+            Edit::MakeConstant(global) => self.globals[global].constant = true,
             Edit::SetResultAttributes(func, attributes) => {
                 self.functions[func].result = *attributes
             }
@@ -278,6 +284,8 @@ impl Module {
                         *block = new;
                     }
                 }
+                // The edge may now be the back edge of a different loop.
+                self.insts[inst].hints.remove(Hint::MustProgress);
                 self.touch(inst);
             }
             Edit::Remove(inst) => {

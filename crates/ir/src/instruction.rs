@@ -6,8 +6,8 @@ use strum::{Display, EnumIter, EnumString};
 
 use crate::source::Span;
 use crate::{
-    Attributes, Behaviour, Block, Func, FunctionFlag, Int, Kept, Name, OpaqueInstruction,
-    Signature, Text, Type, Value, VectorOp,
+    Attributes, Behaviour, Block, Func, FunctionFlag, Hint, Int, Kept, Name, OpaqueInstruction,
+    Signature, Text, Type, TypeTag, Value, VectorOp,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,7 @@ pub struct Instruction {
     pub operands: SmallVec<[Value; 2]>,
     /// A terminator's successors, or the block that each operand of a phi comes from.
     pub blocks: SmallVec<[Block; 4]>,
+    pub hints: EnumSet<Hint>,
     pub name: Name,
     pub span: Span,
 }
@@ -331,6 +332,7 @@ pub struct Access {
     /// What `!range` and `!nonnull` say about a loaded value.
     pub promise: Attributes,
     pub atomic: Option<Atomic>,
+    pub tag: Option<TypeTag>,
 }
 
 impl Access {
@@ -421,7 +423,8 @@ impl Call {
 impl Instruction {
     pub fn new(op: Op, ty: Type, operands: impl IntoIterator<Item = Value>, span: Span) -> Self {
         let operands = operands.into_iter().collect();
-        Instruction { op, ty, operands, blocks: SmallVec::new(), name: Name::None, span }
+        let (blocks, hints) = Default::default();
+        Instruction { op, ty, operands, blocks, hints, name: Name::None, span }
     }
 
     pub fn jump(target: Block, span: Span) -> Self {
@@ -481,6 +484,35 @@ impl Instruction {
             _ => {
                 self.cases().find(|&(case, _)| case == value).map_or(self.blocks[0], |case| case.1)
             }
+        }
+    }
+
+    /// Exchanges the targets of a branch. The caller must negate its condition.
+    pub fn swap_targets(&mut self) {
+        self.blocks.reverse();
+        let likelihoods = Hint::LikelyTrue | Hint::LikelyFalse;
+        if !self.hints.is_disjoint(likelihoods) {
+            self.hints ^= likelihoods;
+        }
+    }
+
+    /// The target that a hint says a branch will hardly ever go to.
+    pub fn unlikely_successor(&self) -> Option<Block> {
+        match self.blocks[..] {
+            [if_true, if_false] if if_true == if_false => None,
+            [_, if_false] if self.hints.contains(Hint::LikelyTrue) => Some(if_false),
+            [if_true, _] if self.hints.contains(Hint::LikelyFalse) => Some(if_true),
+            _ => None,
+        }
+    }
+
+    pub fn type_tag(&self) -> Option<TypeTag> {
+        if let Op::Load(access) | Op::Store(access) = &self.op { access.tag } else { None }
+    }
+
+    pub fn drop_type_tag(&mut self) {
+        if let Op::Load(access) | Op::Store(access) = &mut self.op {
+            access.tag = None;
         }
     }
 

@@ -10,6 +10,7 @@ mod declarations;
 mod editor;
 mod effects;
 pub mod evaluate;
+mod hints;
 pub mod ids;
 mod instruction;
 mod integer;
@@ -37,6 +38,7 @@ pub use constant::{Address, Composite, Constant, Contents, Expression, Float, Fo
 pub use declarations::{Function, GlobalKind, GlobalVariable, Linking, Parameter};
 pub use editor::{Edit, Editor, Place};
 pub use effects::Reads;
+pub use hints::{Hint, Hints, TagType, TagTypeId, TagTypes, TypeTag};
 pub use ids::{Block, Func, Global, Inst, Param, Table, Value, ValueTable};
 pub use instruction::{
     Access, Atomic, AtomicOp, BinaryOp, Call, CastOp, Comparison, Flag, Flags, FloatComparison,

@@ -175,6 +175,9 @@ pub struct Extras {
     pub pinned: Vec<Symbol>,
     /// The named metadata that is not understood.
     pub not_understood: Vec<Construct>,
+    pub tag_types: crate::TagTypes,
+    /// The kept metadata has lower numbers than this.
+    pub(super) first_free_node: u64,
     pub(super) source_names: OnceCell<SourceNames>,
 }
 

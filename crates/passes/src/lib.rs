@@ -31,6 +31,7 @@ pub mod tail_recursion;
 pub mod value_numbering;
 
 // Tools that several passes share.
+pub mod aliasing;
 mod builder;
 mod copier;
 mod duplicate;

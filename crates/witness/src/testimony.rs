@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use phistep_frontend::imported::{self, Translation};
 use phistep_ir::Language;
-use phistep_ir::{Func, Module, Source, Span, TargetOptions, demangled, printable};
+use phistep_ir::{Func, Hints, Module, Source, Span, TargetOptions, demangled, printable};
 use rustc_hash::FxHashSet;
 
 use crate::code::{Code, Kind, contains};
@@ -90,7 +90,7 @@ impl Case {
 
     fn read(&self) -> Result<(Source, Module), String> {
         let source = Source::new(&self.name, &self.text);
-        let module = imported::compile(&source, &TargetOptions::default(), &|_| {
+        let module = imported::compile(&source, &TargetOptions::default(), Hints::Drop, &|_| {
             Ok(self.translation.clone())
         });
         Ok((source, module.map_err(|mistake| mistake.message)?))

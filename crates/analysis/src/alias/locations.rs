@@ -5,18 +5,20 @@
 //! address never escapes. No unknown pointer can point into a hidden object, and a call can access it only if it is
 //! passed the address.
 //!
-//! These are the rules of LLVM's BasicAA. There is no type-based alias analysis.
+//! These are the rules of LLVM's BasicAA. Where they cannot tell how two pointers are related, the [`types`] of a
+//! store and a later load decide. The types of two stores never do, since in C a store may give allocated memory a new
+//! type.
 
 use std::ops::Range;
 
 use phistep_ir::runtime::Routine;
 use phistep_ir::{
-    Constant, Func, FunctionFlag, Inst, Intrinsic, Module, Op, Reads, Symbol, Type, Value,
+    Constant, Func, FunctionFlag, Inst, Intrinsic, Module, Op, Reads, Symbol, Type, TypeTag, Value,
     ValueFlag,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{base_of, is_in_local, is_variable};
+use super::{Answer, Doubt, Proof, base_of, is_in_local, is_variable, types};
 use crate::escape::{self, Summaries};
 use crate::{CallGraph, KnownBits, objects, references};
 
@@ -35,6 +37,8 @@ pub struct Location {
     pub base: Value,
     /// The least and the greatest distance of the address from the base.
     reach: (i64, i64),
+    tag: Option<TypeTag>,
+    is_store: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -97,10 +101,11 @@ impl Aliases {
             _ => return None,
         };
         let bytes = module.types().is_sized(ty).then(|| module.types().stored_bytes(ty));
-        Some(self.at(module, address, bytes))
+        let (tag, is_store) = (data.type_tag(), data.ty == Type::Void);
+        Some(Location { tag, is_store, ..self.at(module, address, bytes) })
     }
 
-    /// The location at an offset from a pointer that has the same size as `like`.
+    /// The location at an offset from a pointer that has the same size and type as `like`.
     pub fn beside(
         &mut self,
         module: &Module,
@@ -111,29 +116,29 @@ impl Aliases {
         let (mut location, offset) = (self.at(module, pointer, None), i64::from(offset));
         location.offset += offset;
         location.reach = (location.reach.0 + offset, location.reach.1 + offset);
-        Location { bytes: like.bytes, ..location }
+        Location { bytes: like.bytes, tag: like.tag, is_store: like.is_store, ..location }
     }
 
     pub fn writes_nothing(&self, module: &Module, inst: Inst) -> bool {
         matches!(self.writes(module, inst), Writes::Nothing)
     }
 
-    pub fn may_write(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
+    pub fn may_write(&mut self, module: &Module, inst: Inst, location: Location) -> Answer {
         match self.writes(module, inst) {
-            Writes::Nothing => false,
+            Writes::Nothing => Answer::No(Proof::NoAccess),
             _ if matches!(location.base, Value::Global(global) if module[global].constant)
                 && !self.compared.contains(&location.base) =>
             {
-                false
+                Answer::No(Proof::Constant(location.base))
             }
             Writes::Through(address) => self.touches(module, inst, address, location),
             Writes::Anything => self.may_access(module, inst, location),
         }
     }
 
-    pub fn may_read(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
+    pub fn may_read(&mut self, module: &Module, inst: Inst, location: Location) -> Answer {
         match module.reads(inst) {
-            Reads::Nothing => false,
+            Reads::Nothing => Answer::No(Proof::NoAccess),
             Reads::Through(address) => self.touches(module, inst, address, location),
             Reads::Anything => self.may_access(module, inst, location),
         }
@@ -171,33 +176,87 @@ impl Aliases {
         }
     }
 
-    fn touches(&mut self, module: &Module, inst: Inst, address: Value, other: Location) -> bool {
+    fn touches(&mut self, module: &Module, inst: Inst, address: Value, other: Location) -> Answer {
         let own = self.location(module, inst).unwrap_or_else(|| {
             let length = objects::bulk_length(module, inst).and_then(|it| module.int_of(it));
             self.at(module, address, length.map(|it| it.as_count()))
         });
-        let overlap =
-            |one: Range<i64>, other: Range<i64>| one.start < other.end && other.start < one.end;
+        let by_offsets = |one: Range<i64>, other: Range<i64>| {
+            if one.start < other.end && other.start < one.end {
+                Answer::May(Doubt::SameObject)
+            } else {
+                Answer::No(Proof::DifferentBytes)
+            }
+        };
         if own.pointer == other.pointer {
             let own_bytes = own.offset..own.offset + own.bytes;
-            return overlap(own_bytes, other.offset..other.offset + other.bytes);
+            return by_offsets(own_bytes, other.offset..other.offset + other.bytes);
         }
-        if own.base == other.base {
-            let own_reach = own.reach.0..own.reach.1 + own.bytes;
-            return overlap(own_reach, other.reach.0..other.reach.1 + other.bytes);
+        let tags = own.tag.zip(other.tag).filter(|_| !(own.is_store && other.is_store));
+        if own.base != other.base {
+            return self.between_pointers(module, own.base, other.base, tags);
         }
-        !self.are_in_different_objects(module, own.base, other.base)
+        let own_reach = own.reach.0..own.reach.1 + own.bytes;
+        let answer = by_offsets(own_reach, other.reach.0..other.reach.1 + other.bytes);
+        // An index that is unknown may seem to lead from `s->items[i]` to `s->count`. The types tell them apart.
+        match tags {
+            Some((one, other))
+                if answer.doubt().is_some()
+                    && !types::may_alias(&module.extras.tag_types, one, other) =>
+            {
+                Answer::No(Proof::DifferentTypes(one, other))
+            }
+            _ => answer,
+        }
     }
 
-    /// Whether two pointers cannot alias, whatever offsets are added to them.
-    pub fn are_in_different_objects(&mut self, module: &Module, one: Value, other: Value) -> bool {
-        let bases = [one, other].map(|it| base_of(module, it));
-        let objects = bases.map(|it| self.object(module, it));
-        bases[0] != bases[1] && (objects[0].excludes(objects[1]) || objects[1].excludes(objects[0]))
+    /// Whether two pointers may alias, whatever offsets are added to them. `tags` are those of a store and a load
+    /// through the pointers.
+    pub fn between_pointers(
+        &mut self,
+        module: &Module,
+        one: Value,
+        other: Value,
+        tags: Option<(TypeTag, TypeTag)>,
+    ) -> Answer {
+        let [one, other] = [one, other].map(|it| base_of(module, it));
+        if one == other {
+            return Answer::May(Doubt::SameObject);
+        }
+        let proof =
+            self.separation(module, one, other).or_else(|| self.separation(module, other, one));
+        match (proof, tags) {
+            (Some(proof), _) => Answer::No(proof),
+            (None, Some((one, other)))
+                if types::may_alias(&module.extras.tag_types, one, other) =>
+            {
+                Answer::May(Doubt::CompatibleTypes(one, other))
+            }
+            (None, Some((one, other))) => Answer::No(Proof::DifferentTypes(one, other)),
+            (None, None) => Answer::May(Doubt::UnknownPointers),
+        }
+    }
+
+    /// What it is about the base `one` that keeps it apart from a different base, `other`.
+    fn separation(&mut self, module: &Module, one: Value, other: Value) -> Option<Proof> {
+        use Object::*;
+        let is_restricted =
+            matches!(one, Value::Param(it) if module[it].attributes.by_value.is_none());
+        match (self.object(module, one), self.object(module, other)) {
+            (Own { is_hidden: true }, _) | (Own { .. }, Own { .. } | Global { .. } | Argument)
+                if is_restricted =>
+            {
+                Some(Proof::Restricted(one))
+            }
+            (Own { .. }, Own { .. } | Global { .. } | Argument)
+            | (Global { .. }, Global { .. }) => Some(Proof::DifferentObjects),
+            (Own { is_hidden: true } | Global { is_hidden: true }, _) => Some(Proof::Hidden(one)),
+            _ => None,
+        }
     }
 
     /// Whether a call, or another instruction with unknown effects, may access a location.
-    fn may_access(&mut self, module: &Module, inst: Inst, location: Location) -> bool {
+    fn may_access(&mut self, module: &Module, inst: Inst, location: Location) -> Answer {
         let points_into_it = |&operand: &Value| base_of(module, operand) == location.base;
         // The runtime accesses none of the program's memory, except for a string that is passed to it.
         let is_runtime_call = Routine::called_by(module, inst).is_some()
@@ -205,8 +264,15 @@ impl Aliases {
                 .arguments()
                 .iter()
                 .all(|&it| module.type_of(it) != Type::Ptr || matches!(it, Value::Global(_)));
-        (!is_runtime_call && self.object(module, location.base) != Object::Own { is_hidden: true })
-            || module[inst].operands.iter().any(points_into_it)
+        if module[inst].operands.iter().any(points_into_it) {
+            Answer::May(Doubt::UnknownEffects)
+        } else if is_runtime_call {
+            Answer::No(Proof::NoAccess)
+        } else if self.object(module, location.base) == (Object::Own { is_hidden: true }) {
+            Answer::No(Proof::Hidden(location.base))
+        } else {
+            Answer::May(Doubt::UnknownEffects)
+        }
     }
 
     fn at(&mut self, module: &Module, address: Value, bytes: Option<u64>) -> Location {
@@ -251,19 +317,6 @@ enum Writes {
     Anything,
 }
 
-impl Object {
-    /// Whether a pointer into this object cannot alias a pointer with a different base, of the kind `other`.
-    fn excludes(self, other: Object) -> bool {
-        use Object::*;
-        matches!(
-            (self, other),
-            (Own { is_hidden: true } | Global { is_hidden: true }, _)
-                | (Own { .. }, Own { .. } | Global { .. } | Argument)
-                | (Global { .. }, Global { .. })
-        )
-    }
-}
-
 impl Location {
     fn of(module: &Module, address: Value) -> Location {
         let (mut pointer, mut offset) = (address, 0);
@@ -303,7 +356,7 @@ impl Location {
         let symbol = module.constant_of(base).and_then(Constant::relocation);
         let base = symbol.map_or(base, |(symbol, _)| symbol.into());
         let reach = if base == current { reach } else { (-FAR, FAR) };
-        Location { pointer, offset, bytes: 0, base, reach }
+        Location { pointer, offset, bytes: 0, base, reach, tag: None, is_store: false }
     }
 
     pub fn is_same_as(self, other: Location) -> bool {

@@ -3,13 +3,16 @@
 //!
 //! An address is traced back to its *base*, the pointer that it is an offset from. No correct program reaches one
 //! variable by an offset from another, so pointers into different variables never alias. [`Aliases`] is more
-//! precise: it tracks individual bytes.
+//! precise: it tracks individual bytes, it knows the source's [`types`], and each [`Answer`] carries its reason.
 
+mod answer;
 mod locations;
+mod types;
 
 use phistep_ir::{GlobalKind, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
+pub use self::answer::{Answer, Doubt, Proof};
 pub use self::locations::{Aliases, Location};
 
 pub fn share_base(module: &Module, one: Value, other: Value) -> bool {

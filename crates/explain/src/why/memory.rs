@@ -181,6 +181,8 @@ impl Scene<'_> {
         });
         let mut aliases = self.aliases();
         let location = aliases.location(module, load)?;
-        earlier.take(MAX_BACK).find(|&inst| aliases.may_write(module, inst, location))
+        earlier
+            .take(MAX_BACK)
+            .find(|&inst| aliases.may_write(module, inst, location).doubt().is_some())
     }
 }

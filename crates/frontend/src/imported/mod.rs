@@ -7,7 +7,7 @@ mod locations;
 mod rust;
 mod types;
 
-use phistep_ir::{Diagnostic, Module, Source, TargetOptions, reader};
+use phistep_ir::{Diagnostic, Hints, Module, Source, TargetOptions, reader};
 
 use self::debug_info::DebugInfo;
 use self::lines::Lines;
@@ -39,6 +39,7 @@ pub type Compiler<'a> = &'a dyn Fn(&Source) -> Result<Translation, Diagnostic>;
 pub fn compile(
     source: &Source,
     target: &TargetOptions,
+    hints: Hints,
     compiler: Compiler<'_>,
 ) -> Result<Module, Diagnostic> {
     let translation = compiler(source)?;
@@ -49,7 +50,8 @@ pub fn compile(
         false => translation.ir.clone(),
     };
     let ir = Source::new("the compiler's output", text);
-    let mut module = reader::read_translated(&ir, target, Some(&|span| lines.origin(&ir, span)))?;
+    let mut module =
+        reader::read_translated(&ir, target, hints, Some(&|span| lines.origin(&ir, span)))?;
     if translation.is_rust {
         rust::give_variables_types(&mut module);
         module.reset_use_lists();

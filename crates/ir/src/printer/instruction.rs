@@ -16,7 +16,10 @@ impl Printer<'_> {
             }
             match self.textbook_operation(inst) {
                 Some(text) => out.write_str(&text),
-                None => self.operation(out, inst, &self.module[inst].op),
+                None => {
+                    self.operation(out, inst, &self.module[inst].op)?;
+                    self.attachments(out, &self.module[inst])
+                }
             }
         })
     }
@@ -33,7 +36,7 @@ impl Printer<'_> {
         match op {
             Op::Binary(op, flags) => write!(out, "{op}{} {}", spaced(*flags), pair()),
             Op::Compare(test) => write!(out, "icmp {test} {}", pair()),
-            Op::FloatBinary(op) => write!(out, "{op} {}", pair()),
+            Op::FloatBinary(op) => write!(out, "{op}{} {}", self.reassociation(data), pair()),
             Op::FloatCompare(test) => write!(out, "fcmp {test} {}", pair()),
             Op::FloatNegate => write!(out, "fneg {}", all()),
             Op::Cast(..) if self.detail != Detail::Exact && self.module.is_copy(inst) => {
@@ -179,7 +182,7 @@ impl Printer<'_> {
         data: &Instruction,
         call: &Call,
     ) -> fmt::Result {
-        write!(out, "{word} ")?;
+        write!(out, "{word}{} ", self.reassociation(data))?;
         self.each_before(out, &call.kept.leading)?;
         write!(out, "{}{}", self.attributes(&call.result), self.type_prefix(data.ty))?;
         if call.signature.variadic && self.detail == Detail::Exact {

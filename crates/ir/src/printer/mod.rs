@@ -2,6 +2,7 @@
 
 mod declaration;
 mod dot;
+mod hints;
 mod instruction;
 mod operand;
 mod textbook;
@@ -79,6 +80,8 @@ pub struct Printer<'a> {
     names: Option<&'a FxHashMap<Inst, Name>>,
     /// The named types that have been printed, and so need a definition.
     mentioned: RefCell<IndexSet<Type, FxBuildHasher>>,
+    /// The metadata nodes that hints have referred to, which need a definition too.
+    nodes: RefCell<IndexSet<hints::Node, FxBuildHasher>>,
 }
 
 impl<'a> Printer<'a> {
@@ -92,6 +95,7 @@ impl<'a> Printer<'a> {
             subscripts: None,
             names: None,
             mentioned: RefCell::default(),
+            nodes: RefCell::default(),
         }
     }
 
@@ -181,13 +185,13 @@ impl<'a> Printer<'a> {
                 self.definition(out, func, comment)?;
             }
         }
-        if !out.is_empty() && !module.extras.lines.is_empty() {
+        if !(out.is_empty() || module.extras.lines.is_empty() && self.nodes.borrow().is_empty()) {
             out.push('\n');
         }
         for line in &module.extras.lines {
             writeln!(out, "{}", self.text(line, None))?;
         }
-        Ok(())
+        self.node_definitions(out)
     }
 
     fn definition(

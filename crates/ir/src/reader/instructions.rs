@@ -5,18 +5,20 @@
 
 use std::mem::take;
 
+use enumset::EnumSet;
 use smallvec::SmallVec;
 
 use super::body::{Body, Operand};
 use super::keywords::{Fate, Place, fate};
+use super::metadata::Attachments;
 use super::tokens::{Kind, Position, Token};
 use super::types::starts_type;
 use super::verbatim::Hole;
 use super::{Read, Reader};
 use crate::source::{Diagnostic, Span};
 use crate::{
-    Access, Attributes, Behaviour, Block, CastOp, Flags, Instruction, Op, OpaqueInstruction,
-    OpaqueType, Piece, Support, Text, Type, VectorOp,
+    Access, Attributes, Behaviour, Block, CastOp, Flags, Hint, Hints, Instruction, Op,
+    OpaqueInstruction, OpaqueType, Piece, Support, Text, Type, VectorOp,
 };
 
 type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
@@ -52,17 +54,31 @@ impl<'b, 'r, 'a> Parts<'b, 'r, 'a> {
         let (parsed, ty) = parts.operation()?;
         let reader = parts.reader();
         let (end, span) = (reader.tokens.position(), (reader.origin)(reader.tokens.since(first)));
-        let (promise, attachments) = reader.attachments(ty)?;
+        let Attachments { promise, mut hints, tag, kept } = reader.attachments(ty)?;
+        if reader.hints == Hints::Keep && reader.allows_reassociation(start) {
+            hints.insert(Hint::Reassociate);
+        }
 
         let parsed = match parsed {
             Parsed::Modelled(op) => parts.check_modelled(op, ty, promise),
             opaque => opaque,
         };
-        let op = match parsed {
+        let mut op = match parsed {
             Parsed::Modelled(op) => op,
-            Parsed::Opaque(behaviour) => parts.opaque(behaviour, start, end, attachments)?,
+            Parsed::Opaque(behaviour) => parts.opaque(behaviour, start, end, kept)?,
         };
-        Ok((Instruction::new(op, ty, [], span).with_blocks(parts.blocks), parts.operands))
+        if let Op::Load(access) | Op::Store(access) = &mut op {
+            access.tag = tag;
+        }
+        // Each hint has a meaning only on some operations.
+        hints &= match op {
+            Op::Branch => Hint::LikelyTrue | Hint::LikelyFalse | Hint::MustProgress,
+            Op::Jump => Hint::MustProgress.into(),
+            Op::FloatBinary(_) | Op::Call(_) if ty.lane().is_float() => Hint::Reassociate.into(),
+            _ => EnumSet::new(),
+        };
+        let data = Instruction::new(op, ty, [], span).with_blocks(parts.blocks);
+        Ok((Instruction { hints, ..data }, parts.operands))
     }
 
     /// An operation that is modelled may still have types or keywords that are not.

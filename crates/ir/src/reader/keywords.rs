@@ -5,7 +5,7 @@
 //! [opaque](crate::opaque), or its function or global is left untouched, and either way it is printed back.
 //!
 //! A keyword is harmless if it only promises or permits something that no pass here would use. Dropping a promise
-//! never makes a program's behaviour less defined.
+//! never makes a program's behaviour less defined. At `-O2`, a few harmless keywords become [hints](super::hints).
 //!
 //! Each keyword is listed with example operands, if it needs any. The tests put it into a module in that form.
 

@@ -1,34 +1,56 @@
 //! Reads metadata: what is attached to instructions and symbols, and what the whole module has.
 
+use enumset::EnumSet;
+
 use super::keywords::{Fate, Place, fate};
 use super::tokens::{Kind, Position, Token};
 use super::{Read, Reader};
 use crate::source::Diagnostic;
-use crate::{Attributes, Constant, Int, Text, Type, ValueFlag};
+use crate::{Attributes, Constant, Hint, Hints, Int, Text, Type, TypeTag, ValueFlag};
+
+/// What is attached to an instruction.
+#[derive(Default)]
+pub struct Attachments {
+    /// What is promised about the result.
+    pub promise: Attributes,
+    pub hints: EnumSet<Hint>,
+    pub tag: Option<TypeTag>,
+    /// The other attachments that are not harmless, which force the instruction to become opaque.
+    pub kept: Vec<Text>,
+}
 
 impl<'a> Reader<'a> {
-    /// Reads any number of `, !name !node`. Returns what they promise about a result of type `ty`, and the other
-    /// attachments that are not harmless, which force the instruction to become opaque.
-    pub(super) fn attachments(&mut self, ty: Type) -> Read<(Attributes, Vec<Text>)> {
-        let (mut promise, mut kept) = (Attributes::default(), Vec::new());
+    /// Reads any number of `, !name !node`, after an instruction whose result has the type `ty`.
+    pub(super) fn attachments(&mut self, ty: Type) -> Read<Attachments> {
+        let mut found = Attachments::default();
         while self.tokens.text() == "," && self.tokens.after_next().kind == Kind::Metadata {
             self.tokens.advance();
             let key = self.tokens.peek();
             if key.text == "!range" {
                 self.tokens.advance();
                 if let Some(start) = self.node()? {
-                    promise.range = self.elsewhere(start, |reader| reader.range_node(ty))?;
+                    found.promise.range = self.elsewhere(start, |reader| reader.range_node(ty))?;
                 }
             } else if key.text == "!nonnull" {
                 self.tokens.advance();
                 self.node()?;
-                promise.flags.extend((ty == Type::Ptr).then_some(ValueFlag::NonNull));
+                found.promise.flags.extend((ty == Type::Ptr).then_some(ValueFlag::NonNull));
+            } else if self.hints == Hints::Keep
+                && ["!tbaa", "!prof", "!llvm.loop"].contains(&key.text)
+            {
+                self.tokens.advance();
+                let Some(node) = self.node()? else { continue };
+                match key.text {
+                    "!tbaa" => found.tag = self.type_tag(node),
+                    "!prof" => found.hints.extend(self.likelihood(node)),
+                    _ => found.hints.extend(self.progress(node)),
+                }
             } else if let Some(text) = self.attachment()? {
                 self.give_up(&format!("`{}`", key.text));
-                kept.push(text);
+                found.kept.push(text);
             }
         }
-        Ok((promise, kept))
+        Ok(found)
     }
 
     /// `!name !node`, as text unless it is harmless.
@@ -119,6 +141,8 @@ impl<'a> Reader<'a> {
             line.0.extend(self.text_since(start, &[])?.0);
             self.pin_symbols_of(&line);
             self.extras.lines.push(line);
+            let number: u32 = name[1..].parse().unwrap_or(0);
+            self.extras.first_free_node = self.extras.first_free_node.max(u64::from(number) + 1);
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ mod body;
 mod calls;
 mod constants;
 mod declarations;
+mod hints;
 mod instructions;
 pub mod keywords;
 mod metadata;
@@ -33,14 +34,14 @@ use self::tokens::{Kind, Position, Token, Tokens};
 use crate::ids::Id;
 use crate::source::{Diagnostic, Source, Span};
 use crate::{
-    Block, Extras, Func, FunctionFlag, Global, Module, Name, Support, Symbol, TargetOptions, Text,
-    Type,
+    Block, Extras, Func, FunctionFlag, Global, Hints, Module, Name, Support, Symbol, TagTypeId,
+    TargetOptions, Text, Type, TypeTag,
 };
 
 type Read<T> = Result<T, Diagnostic>;
 
 pub fn read(source: &Source) -> Read<Module> {
-    read_translated(source, &TargetOptions::default(), None)
+    read_translated(source, &TargetOptions::default(), Hints::Keep, None)
 }
 
 /// Reads IR that may have been translated from another file. If so, `origin` maps a span in the IR to a span in that
@@ -48,6 +49,7 @@ pub fn read(source: &Source) -> Read<Module> {
 pub fn read_translated(
     source: &Source,
     target: &TargetOptions,
+    hints: Hints,
     origin: Option<&dyn Fn(Span) -> Span>,
 ) -> Read<Module> {
     let is_translated = origin.is_some();
@@ -65,6 +67,9 @@ pub fn read_translated(
         blocks: FxHashMap::default(),
         block_mentions: Vec::new(),
         kept_nodes: IndexSet::default(),
+        hints,
+        tags: FxHashMap::default(),
+        tag_types: FxHashMap::default(),
         interposes: false,
         unoptimized: FxHashSet::default(),
         support: Support::Full,
@@ -120,6 +125,10 @@ struct Reader<'a> {
     block_mentions: Vec<(Block, Span)>,
     /// The metadata that kept text mentions.
     kept_nodes: IndexSet<&'a str, FxBuildHasher>,
+    hints: Hints,
+    /// The nodes of `!tbaa` that have been read. `None` stands for one that is in a form we do not use.
+    tags: FxHashMap<Position, Option<TypeTag>>,
+    tag_types: FxHashMap<Position, Option<TagTypeId>>,
     /// Whether the module lets a shared library's definitions override its own.
     interposes: bool,
     /// The level of support for the declaration or the instruction that is being read.

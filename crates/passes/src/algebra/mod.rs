@@ -116,7 +116,7 @@ fn swap_targets(builder: &mut Builder<'_>, branch: Inst) {
         let condition = module[negation].operands[0];
         builder.log.edit(builder.module).update(branch, |data| {
             data.operands[0] = condition;
-            data.blocks.reverse();
+            data.swap_targets();
         });
         builder.log.note(|| Event::TargetsSwapped { branch, negation });
     }

@@ -19,8 +19,8 @@ use std::cell::Cell;
 
 use phistep_analysis::escape::Summaries;
 use phistep_analysis::objects::{Kind, Liveness, Object, Order};
-use phistep_analysis::{alias, objects};
-use phistep_ir::{Inst, Intrinsic, Module, Op, Place, Reads, Value, ValueFlag};
+use phistep_analysis::{alias, escape, objects};
+use phistep_ir::{Inst, Instruction, Intrinsic, Module, Op, Place, Reads, Value, ValueFlag};
 use phistep_steps::{Context, Log, Pass};
 
 use crate::obstacle::Obstacle;
@@ -114,7 +114,11 @@ impl Forwarder<'_> {
             _ => return Err(destination.err().unwrap_or(Obstacle::PartialCopy)),
         };
         self.prepare(copy, kept, replaced)?;
+        // A copy may change the type of its bytes, so the two objects may have been accessed as different types.
+        let users = escape::uses(self.module, replaced).into_iter().map(|it| it.place.user);
+        let tagged: Vec<Inst> = users.filter(|&it| self.module[it].type_tag().is_some()).collect();
         let mut editor = self.log.edit(self.module);
+        tagged.into_iter().for_each(|access| editor.update(access, Instruction::drop_type_tag));
         editor.replace_uses(replaced, kept);
         to_remove.into_iter().chain(replaced.as_inst()).for_each(|inst| editor.remove(inst));
         Ok(Event::Forwarded { copy, direction, kept, replaced })

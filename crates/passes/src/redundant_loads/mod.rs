@@ -13,12 +13,13 @@ mod sentences;
 mod translation;
 
 use phistep_analysis::Cfg;
-use phistep_analysis::alias::{Aliases, Location};
+use phistep_analysis::alias::{Aliases, Answer, Doubt, Location};
 use phistep_ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Value};
 use phistep_steps::{Context, Log, Pass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::translation::{Origin, is_defined_in};
+use crate::aliasing::Cleared;
 use crate::builder::Builder;
 
 /// How many blocks and accesses the searches for one load may examine.
@@ -38,9 +39,19 @@ fn run(context: &mut Context<'_>) {
                 accesses.entry(module.block_of(inst)).or_default().push(inst);
             }
         }
-        let (replaced, names) = Default::default();
-        let mut pass =
-            Eliminator { module, log, aliases, func, cfg, accesses, replaced, names, budget: 0 };
+        let (replaced, names, cleared) = Default::default();
+        let mut pass = Eliminator {
+            module,
+            log,
+            aliases,
+            func,
+            cfg,
+            accesses,
+            replaced,
+            names,
+            cleared,
+            budget: 0,
+        };
         for block in &cfg.reverse_postorder {
             for position in 0..pass.accesses.get(block).map_or(0, Vec::len) {
                 pass.consider(*block, position);
@@ -60,6 +71,8 @@ struct Eliminator<'a> {
     /// The replacement of each removed load. Such a load still tells what the memory held at its position.
     replaced: FxHashMap<Inst, Value>,
     names: Option<Names>,
+    /// A writer that the searches for the current load have passed.
+    cleared: Option<Cleared>,
     budget: usize,
 }
 
@@ -68,7 +81,7 @@ struct Eliminator<'a> {
 enum Found {
     /// This load or store has the value.
     Source(Inst),
-    Writer(Inst),
+    Writer(Inst, Doubt),
     Nothing,
 }
 
@@ -79,7 +92,7 @@ impl Eliminator<'_> {
             return;
         }
         let Some(location) = self.aliases.location(self.module, load) else { return };
-        self.budget = BUDGET;
+        (self.budget, self.cleared) = (BUDGET, None);
         // Up to the nearest join point, there is only one path.
         let (mut top, mut end) = (block, position);
         let found = loop {
@@ -96,10 +109,11 @@ impl Eliminator<'_> {
             Found::Source(source) if source != load => {
                 let value = self.value_of(source);
                 self.replace(load, value);
-                self.log.note(|| Event::Reused { load, source, value });
+                let cleared = self.cleared;
+                self.log.note(|| Event::Reused { load, source, value, cleared });
             }
-            Found::Writer(writer) if self.was_known_before(load, location, writer) => {
-                self.log.note(|| Event::Kept { load, writer });
+            Found::Writer(writer, doubt) if self.was_known_before(load, location, writer) => {
+                self.log.note(|| Event::Kept { load, writer, doubt });
             }
             _ => {}
         }
@@ -118,8 +132,9 @@ impl Eliminator<'_> {
             if own.is_some_and(|own| own.is_same_as(location)) && can_stand_in(module, inst, load) {
                 return Some(Found::Source(inst));
             }
-            if self.aliases.may_write(module, inst, location) {
-                return Some(Found::Writer(inst));
+            match self.aliases.may_write(module, inst, location) {
+                Answer::May(doubt) => return Some(Found::Writer(inst, doubt)),
+                Answer::No(proof) => Cleared::note(&mut self.cleared, inst, proof),
             }
         }
         self.budget = self.budget.saturating_sub(1);
@@ -143,7 +158,7 @@ impl Eliminator<'_> {
                 (Some(found @ Found::Source(_)), Found::Nothing) => agreed = found,
                 (Some(Found::Source(one)), Found::Source(other))
                     if self.value_of(one) == self.value_of(other) => {}
-                (Some(found @ Found::Writer(_)), _) => return found,
+                (Some(found @ Found::Writer(..)), _) => return found,
                 _ => return Found::Nothing,
             }
         }
@@ -259,10 +274,10 @@ fn can_stand_in(module: &Module, source: Inst, load: Inst) -> bool {
 pub enum Event {
     /// The load is replaced by `value`, which is available on every path, for example from the load or store
     /// `source`.
-    Reused { load: Inst, source: Inst, value: Value },
+    Reused { load: Inst, source: Inst, value: Value, cleared: Option<Cleared> },
     /// The load is replaced by a phi. Each predecessor has the value available, except `moved_to`, which gets a copy
     /// of the load.
     Joined { load: Inst, phi: Inst, moved_to: Option<Block> },
     /// The value was available until `writer`, which may overwrite it.
-    Kept { load: Inst, writer: Inst },
+    Kept { load: Inst, writer: Inst, doubt: Doubt },
 }

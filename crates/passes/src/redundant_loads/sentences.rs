@@ -4,6 +4,7 @@ use phistep_ir::{Op, Spot};
 use phistep_steps::{Fate, Narrated, State, Story, Words};
 
 use super::Event;
+use crate::aliasing;
 
 pub static STORY: Story = Story {
     introduction: |_, _| {
@@ -29,26 +30,36 @@ impl Narrated for Event {
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
-            Event::Reused { source, .. } => (
+            Event::Reused { source, cleared, .. } => (
                 Fate::Simplified,
-                format!("Load removed: the value{} is still available.", words.on_line(source)),
+                format!(
+                    "Load removed: the value{} is still available.{}",
+                    words.on_line(source),
+                    aliasing::cleared(words, cleared)
+                ),
             ),
             Event::Joined { .. } => (
                 Fate::Simplified,
                 "Load removed: its value is available on the paths to here.".into(),
             ),
-            Event::Kept { writer, .. } => {
+            Event::Kept { writer, doubt, .. } => {
                 let (what, place) = (words.quote(writer), words.on_line(writer));
-                (Fate::Kept, format!("Loaded again: {what}{place} may have changed it."))
+                (
+                    Fate::Kept,
+                    format!(
+                        "Loaded again: {what}{place} may have changed it{}.",
+                        aliasing::doubt(words, doubt)
+                    ),
+                )
             }
         })
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
         match *self {
-            Event::Reused { load, source, value } => format!(
+            Event::Reused { load, source, value, cleared } => format!(
                 "{} reads the value that was {}{}, and no path from there can overwrite it. Its uses now \
-                 use {}, and the load is removed.",
+                 use {}, and the load is removed.{}",
                 words.quote(load),
                 if let Op::Store(_) = words.module[source].op { "stored" } else { "loaded" },
                 if words.on_line(source).is_empty() {
@@ -56,7 +67,8 @@ impl Narrated for Event {
                 } else {
                     words.on_line(source)
                 },
-                words.name(value)
+                words.name(value),
+                aliasing::cleared(words, cleared)
             ),
             Event::Joined { load, phi, moved_to: None } => format!(
                 "In every predecessor of {}, the value of {} is available, so a phi replaces the load.",
@@ -70,11 +82,12 @@ impl Narrated for Event {
                 words.block(way),
                 words.quote(load)
             ),
-            Event::Kept { load, writer } => format!(
-                "{} stays. Its value was available, but {}{} may overwrite the same bytes.",
+            Event::Kept { load, writer, doubt } => format!(
+                "{} stays. Its value was available, but {}{} may overwrite the same bytes{}.",
                 words.quote(load),
                 words.quote(writer),
-                words.on_line(writer)
+                words.on_line(writer),
+                aliasing::doubt(words, doubt)
             ),
         }
     }

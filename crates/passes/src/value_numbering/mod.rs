@@ -240,8 +240,12 @@ fn key(module: &Module, inst: Inst, mut operands: Operands, is_local: bool) -> O
 fn keep_shared_flags(module: &mut Module, log: &mut Log, earlier: Inst, later: Inst) {
     let is_alike = module[earlier].operands.len() == module[later].operands.len();
     let shared = if is_alike { module[later].op.flags() } else { Flags::new() };
-    if !module[earlier].op.flags().is_subset(shared) {
-        log.edit(module).update(earlier, |data| data.op.keep_flags(shared));
+    let hints = module[earlier].hints & module[later].hints;
+    if !module[earlier].op.flags().is_subset(shared) || hints != module[earlier].hints {
+        log.edit(module).update(earlier, |data| {
+            data.op.keep_flags(shared);
+            data.hints = hints;
+        });
     }
 }
 

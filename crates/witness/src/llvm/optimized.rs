@@ -1,7 +1,7 @@
 //! Reads the optimized IR and the machine code that one job has printed.
 
 use phistep_ir::{
-    Func, Inst, Module, Op, Source, Span, TargetOptions, demangled, printable, reader,
+    Func, Hints, Inst, Module, Op, Source, Span, TargetOptions, demangled, printable, reader,
 };
 
 use super::{Baseline, Llvm, Printed, machine};
@@ -17,8 +17,13 @@ impl Llvm<'_> {
         let text = if self.is_rust() { &printed.output } else { before };
         let start = text.find("; ModuleID").ok_or("it did not print its optimized IR")?;
         let text = Source::new("", &text[start..]);
-        let module = reader::read_translated(&text, &TargetOptions::default(), Some(&|span| span))
-            .map_err(|mistake| format!("its optimized IR cannot be read: {}", mistake.message))?;
+        let module = reader::read_translated(
+            &text,
+            &TargetOptions::default(),
+            Hints::Drop,
+            Some(&|span| span),
+        )
+        .map_err(|mistake| format!("its optimized IR cannot be read: {}", mistake.message))?;
 
         let by_line = self.locations.in_module(text.text());
         // An instruction of several lines has its place on the last.

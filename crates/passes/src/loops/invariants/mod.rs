@@ -11,13 +11,14 @@
 mod promotion;
 mod sentences;
 
-use phistep_analysis::alias::Aliases;
+use phistep_analysis::alias::{Aliases, Answer, Doubt};
 use phistep_analysis::induction::Prepared;
 use phistep_ir::{Access, Block, Call, Inst, Instruction, Module, Op, Place, Reads};
 use phistep_steps::{Context, Pass};
 use rustc_hash::FxHashSet;
 
 use super::{Nest, with_loops};
+use crate::aliasing::Cleared;
 
 /// Each load is checked against each instruction that may write memory. In a loop with more such instructions than
 /// this, no load is hoisted.
@@ -52,7 +53,7 @@ fn hoist_from(nest: &mut Nest<'_>, aliases: &mut Aliases, this: &Prepared<'_>) {
             continue;
         }
         match check(module, aliases, inst, &writers, sure.contains(&inst)) {
-            Ok(()) => {
+            Ok(cleared) => {
                 let end = Place::Before(module.terminator(this.preheader));
                 builder.edit().relocate(inst, end);
                 if !sure.contains(&inst)
@@ -60,7 +61,7 @@ fn hoist_from(nest: &mut Nest<'_>, aliases: &mut Aliases, this: &Prepared<'_>) {
                 {
                     builder.edit().update(inst, drop_attributes);
                 }
-                builder.log.note(|| Event::Hoisted { inst, header });
+                builder.log.note(|| Event::Hoisted { inst, header, cleared });
             }
             Err(reason) => builder.log.note(|| Event::NotHoisted { inst, reason }),
         }
@@ -89,21 +90,23 @@ fn check(
     inst: Inst,
     writers: &[Inst],
     is_sure: bool,
-) -> Result<(), Refusal> {
-    let location = aliases.location(module, inst);
+) -> Result<Option<Cleared>, Refusal> {
+    let (location, mut cleared) = (aliases.location(module, inst), None);
     if !matches!(module.reads(inst), Reads::Nothing) {
         if writers.len() > MAX_WRITERS {
             return Err(Refusal::TooManyWriters(MAX_WRITERS));
         }
         for &writer in writers {
-            if location.is_none_or(|location| aliases.may_write(module, writer, location)) {
-                return Err(Refusal::Written(writer));
+            let location = location.ok_or(Refusal::Written(writer, Doubt::UnknownEffects))?;
+            match aliases.may_write(module, writer, location) {
+                Answer::May(doubt) => return Err(Refusal::Written(writer, doubt)),
+                Answer::No(proof) => Cleared::note(&mut cleared, writer, proof),
             }
         }
     }
     let is_safe_to_speculate =
         location.map_or(module.is_safe_to_speculate(inst), |it| it.is_dereferenceable(module));
-    if is_sure || is_safe_to_speculate { Ok(()) } else { Err(Refusal::MayFail) }
+    if is_sure || is_safe_to_speculate { Ok(cleared) } else { Err(Refusal::MayFail) }
 }
 
 /// The instructions that are guaranteed to execute whenever the loop is entered.
@@ -133,6 +136,7 @@ pub enum Event {
     Hoisted {
         inst: Inst,
         header: Block,
+        cleared: Option<Cleared>,
     },
     /// The operands of `inst` are loop-invariant, but it cannot be hoisted.
     NotHoisted {
@@ -143,7 +147,7 @@ pub enum Event {
 
 #[derive(Clone, Copy)]
 pub enum Refusal {
-    Written(Inst),
+    Written(Inst, Doubt),
     TooManyWriters(usize),
     MayFail,
 }

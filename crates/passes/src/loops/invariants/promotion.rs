@@ -8,9 +8,9 @@
 //! Cooper and Lu, "Register Promotion in C Programs", 1997.
 
 use indexmap::IndexSet;
-use phistep_analysis::alias::{Aliases, Location};
+use phistep_analysis::alias::{Aliases, Doubt, Location};
 use phistep_analysis::induction::Prepared;
-use phistep_ir::{Block, Inst, Module, Op, Place, Reads, Type, Value};
+use phistep_ir::{Block, Inst, Instruction, Module, Op, Place, Reads, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::guaranteed_to_execute;
@@ -50,6 +50,16 @@ pub fn promote_all(nest: &mut Nest<'_>, aliases: &mut Aliases, loops: &[Prepared
                 continue;
             }
             tried.push(location);
+            // A union lets the same bytes be accessed with several tags, and then none of them describes the location.
+            let has_other_tag = |&inst: &Inst| {
+                module[inst].type_tag() != module[store].type_tag()
+                    && aliases.location(module, inst).is_some_and(|it| it.is_same_as(location))
+            };
+            if module[store].type_tag().is_some() && accesses.iter().any(has_other_tag) {
+                nest.builder.edit().update(store, Instruction::drop_type_tag);
+            }
+            let module = &*nest.builder.module;
+            let location = aliases.location(module, store).expect("it had one just now");
             match check(module, aliases, this, &accesses, store, location) {
                 Ok(group) => {
                     _ = variables.insert(promote(nest, this, store, location, &group).into())
@@ -81,10 +91,11 @@ fn check(
         let is_same = aliases.location(module, inst).is_some_and(|it| it.is_same_as(location));
         if is_same && type_accessed(module, inst) == ty {
             group.push(inst);
-        } else if aliases.may_write(module, inst, location)
-            || aliases.may_read(module, inst, location)
-        {
-            return Err(Refusal::Touched(inst));
+            continue;
+        }
+        let written = aliases.may_write(module, inst, location).doubt();
+        if let Some(doubt) = written.or_else(|| aliases.may_read(module, inst, location).doubt()) {
+            return Err(Refusal::Touched(inst, doubt));
         }
     }
     let is_private = aliases.is_private(module, location) && location.is_dereferenceable(module);
@@ -184,7 +195,7 @@ pub enum Event {
 pub enum Refusal {
     NoScalar,
     TooManyExits(usize),
-    Touched(Inst),
+    Touched(Inst, Doubt),
     /// This instruction may leave the loop without taking an exit edge.
     MayLeave(Inst),
     MayNotStore,

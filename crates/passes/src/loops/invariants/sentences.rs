@@ -5,6 +5,7 @@ use phistep_steps::words::{Words, capitalized, list};
 use phistep_steps::{Fate, Narrated, State, Story};
 
 use super::{Event, Refusal, promotion};
+use crate::aliasing;
 use crate::loops::sentences::the_loop;
 
 pub static STORY: Story = Story {
@@ -35,8 +36,9 @@ impl Narrated for Event {
             {
                 None
             }
-            Event::Hoisted { inst, .. } => {
-                Some((Fate::Simplified, format!("Hoisted out of the loop: {}.", words.quote(inst))))
+            Event::Hoisted { inst, cleared, .. } => {
+                let (what, reason) = (words.quote(inst), aliasing::cleared(words, cleared));
+                Some((Fate::Simplified, format!("Hoisted out of the loop: {what}.{reason}")))
             }
             Event::NotHoisted { inst, reason } => {
                 let what = capitalized(&words.quote(inst));
@@ -47,8 +49,8 @@ impl Narrated for Event {
 
     fn tell(&self, words: &Words<'_>) -> String {
         match *self {
-            Event::Hoisted { inst, header } => format!(
-                "The {} changes no operand of {}{}. So it is loop-invariant, and is hoisted to {}.",
+            Event::Hoisted { inst, header, cleared } => format!(
+                "The {} changes no operand of {}{}. So it is loop-invariant, and is hoisted to {}.{}",
                 the_loop(words, header),
                 words.quote(inst),
                 if let Reads::Nothing = words.module.reads(inst) {
@@ -56,7 +58,8 @@ impl Narrated for Event {
                 } else {
                     ", and does not write the memory that it reads"
                 },
-                words.block(words.module.block_of(inst))
+                words.block(words.module.block_of(inst)),
+                aliasing::cleared(words, cleared)
             ),
             Event::NotHoisted { inst, reason } => format!(
                 "The operands of {} are loop-invariant, but it stays in the loop: {}.",
@@ -69,11 +72,12 @@ impl Narrated for Event {
 
 fn refusal(words: &Words<'_>, reason: Refusal) -> String {
     match reason {
-        Refusal::Written(writer) => {
+        Refusal::Written(writer, doubt) => {
             format!(
-                "{}{} may write the memory that it reads",
+                "{}{} may write the memory that it reads{}",
                 words.quote(writer),
-                words.on_line(writer)
+                words.on_line(writer),
+                aliasing::doubt(words, doubt)
             )
         }
         Refusal::TooManyWriters(limit) => {
@@ -134,7 +138,9 @@ fn obstacle(words: &Words<'_>, reason: promotion::Refusal) -> String {
         TooManyExits(limit) => {
             format!("the loop has more than {limit} exits, and each would need a store")
         }
-        Touched(inst) => format!("{} may access the same memory", quote(inst)),
+        Touched(inst, doubt) => {
+            format!("{} may access the same memory{}", quote(inst), aliasing::doubt(words, doubt))
+        }
         MayLeave(inst) => {
             format!("{} may leave the loop without taking one of its exit edges", quote(inst))
         }

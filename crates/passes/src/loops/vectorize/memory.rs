@@ -6,7 +6,7 @@
 //! touched in an *earlier* iteration. The number of iterations between the two is the *distance* of the dependence,
 //! and no vector may have more lanes than that.
 
-use phistep_analysis::alias::Aliases;
+use phistep_analysis::alias::{Aliases, Answer, Doubt, Proof};
 use phistep_ir::{Block, Inst, Op, Type, Value};
 use phistep_steps::Log;
 
@@ -37,13 +37,13 @@ pub struct Accesses {
 
 #[derive(Clone, Copy)]
 pub enum Dependence {
-    /// The accesses are to different objects, so they do not alias.
-    None,
+    /// The accesses do not alias.
+    None(Proof),
     /// The first access reaches each element no later than the second does. The vector loop keeps that order.
     Forward(u64),
     /// The second access reaches each element this many iterations before the first does.
     Backward(u64),
-    Unknown,
+    Unknown(Doubt),
 }
 
 impl Accesses {
@@ -92,12 +92,12 @@ impl Accesses {
                     dependence,
                 });
                 match dependence {
-                    Dependence::None | Dependence::Forward(_) => {}
+                    Dependence::None(_) | Dependence::Forward(_) => {}
                     Dependence::Backward(..=1) => {
                         return Err(Reason::Dependence { later: second.inst }.blame(first.inst));
                     }
                     Dependence::Backward(distance) => self.max_width = self.max_width.min(distance),
-                    Dependence::Unknown => {
+                    Dependence::Unknown(_) => {
                         let is_known = |&(one, other): &(usize, usize)| {
                             self.all[one].is_at(first) && self.all[other].is_at(second)
                         };
@@ -159,10 +159,13 @@ fn between(body: &Body<'_>, aliases: &mut Aliases, first: &Access, second: &Acce
         };
     }
     let [one, other] = [first, second].map(|it| origin(body, it.address));
-    if aliases.are_in_different_objects(body.module, one, other) {
-        Dependence::None
-    } else {
-        Dependence::Unknown
+    // The vector loop moves `first` ahead of `second` of earlier iterations. Types show that to be safe only for a
+    // load, since a store may give the memory a new type. A loop-invariant load is moved ahead of everything.
+    let [tag, other_tag] = [first, second].map(|it| body.module[it.inst].type_tag());
+    let tags = tag.zip(other_tag).filter(|_| !first.is_store || second.linear.step == 0);
+    match aliases.between_pointers(body.module, one, other, tags) {
+        Answer::No(proof) => Dependence::None(proof),
+        Answer::May(doubt) => Dependence::Unknown(doubt),
     }
 }
 

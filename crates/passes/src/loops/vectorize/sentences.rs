@@ -8,6 +8,7 @@ use phistep_steps::{Fate, Narrated, State, Story, Weight};
 use super::{
     Cause, Check, Dependence, Event, Lanes, LoopCost, PhiKind, Proof, Reason, Refusal, TripEstimate,
 };
+use crate::aliasing;
 use crate::loops::sentences::the_loop;
 
 pub static STORY: Story = Story {
@@ -144,9 +145,12 @@ impl Narrated for Event {
             Event::AccessesCompared { first, second, dependence } => {
                 let (first, second) = (access(words, first), access(words, second));
                 capitalized(&match dependence {
-                    Dependence::None => format!(
-                        "{first} and {second} are in different objects, so they do not alias."
-                    ),
+                    Dependence::None(proof) => {
+                        format!(
+                            "{first} and {second} do not alias: {}.",
+                            aliasing::proof(words, proof)
+                        )
+                    }
                     Dependence::Forward(0) => format!(
                         "{first} and {second} access the same element only within one iteration, and keep \
                          their order."
@@ -161,9 +165,10 @@ impl Narrated for Event {
                          so a vector can have no more lanes than that distance.",
                         count(iterations.max(1) as usize, "iteration")
                     ),
-                    Dependence::Unknown => format!(
-                        "{first} and {second} may alias, so a run-time check will compare their addresses \
-                         before the loop."
+                    Dependence::Unknown(doubt) => format!(
+                        "{first} and {second} may alias{}. So a run-time check will compare their addresses \
+                         before the loop.",
+                        aliasing::doubt(words, doubt)
                     ),
                 })
             }
