@@ -3,7 +3,7 @@
 use self::Signedness::{Signed, Unsigned};
 use crate::{BinaryOp, Combination, Signature, Type, Types};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Signedness {
     Signed,
     Unsigned,

@@ -118,6 +118,46 @@ impl Builder<'_> {
         self.emit(Op::Select, self.module.type_of(if_true), [condition, if_true, if_false], name)
     }
 
+    /// Compares two values. This function and the next two fold their result if constants decide it.
+    pub fn test(&mut self, test: Comparison, left: Value, right: Value, name: &str) -> Value {
+        match (self.module.int_of(left), self.module.int_of(right)) {
+            (Some(left), Some(right)) => {
+                self.int(Int::from_bool(evaluate::compare(test, left, right)))
+            }
+            _ => self.emit(Op::Compare(test), Type::BOOL, [left, right], name),
+        }
+    }
+
+    pub fn choose(
+        &mut self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+        name: &str,
+    ) -> Value {
+        match self.module.int_of(condition) {
+            Some(known) if known.is_zero() => if_false,
+            Some(_) => if_true,
+            None => self.select(condition, if_true, if_false, name),
+        }
+    }
+
+    /// Truncates or zero-extends an integer.
+    pub fn resize_unsigned(&mut self, value: Value, width: u8) -> Value {
+        match self.module.int_of(value) {
+            Some(int) => self.int(Int::new(width, int.unsigned())),
+            None => self.resize(value, width, (CastOp::ZExt, Flags::new()), "resized"),
+        }
+    }
+
+    /// Converts a pointer to its address, and leaves an integer as it is.
+    pub fn as_integer(&mut self, value: Value) -> Value {
+        if self.module.type_of(value) != Type::Ptr {
+            return value;
+        }
+        self.emit(Op::Cast(CastOp::PtrToInt, Flags::new()), Type::I64, [value], "address")
+    }
+
     /// Truncates an integer to `width` bits, or extends it with the given cast.
     pub fn resize(&mut self, value: Value, width: u8, widen: (CastOp, Flags), name: &str) -> Value {
         let op = match self.module.type_of(value).bits().cmp(&width) {

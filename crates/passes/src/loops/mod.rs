@@ -1,20 +1,24 @@
-//! The passes on [natural loops](phistep_analysis::Loops), in the order in which they run: [`rotation`],
-//! [`unrolling`], [`invariants`], [`induction`], [`vectorize`] and [`base_addresses`].
+//! The passes on [natural loops](phistep_analysis::Loops), in the order in which they run: [`deletion`],
+//! [`rotation`], [`unrolling`], [`invariants`], [`unswitching`], [`induction`], [`vectorize`] and [`base_addresses`].
 //!
 //! Each pass needs a place for code that runs once, just before a loop. So each starts here, by giving every loop a
 //! *preheader*: the header's only predecessor outside the loop, with the header as its only successor.
 
 pub mod base_addresses;
+pub mod deletion;
+mod expansion;
+mod formulas;
 pub mod induction;
 pub mod invariants;
 pub mod rotation;
 mod sentences;
 pub mod unrolling;
+pub mod unswitching;
 pub mod vectorize;
 
 use std::rc::Rc;
 
-use phistep_analysis::induction::Prepared;
+use phistep_analysis::Prepared;
 use phistep_analysis::{Analyses, Cfg, Dominators, LoopId, Loops};
 use phistep_ir::{Block, Func, Module, Names, Op, Place};
 use phistep_steps::Context;

@@ -11,7 +11,7 @@
 mod sentences;
 
 use indexmap::IndexMap;
-use phistep_analysis::induction::Prepared;
+use phistep_analysis::Prepared;
 use phistep_ir::{Block, CastOp, Flags, Inst, Intrinsic, Module, Op, Type, Use, Value, VectorOp};
 use phistep_steps::{Context, Pass};
 

@@ -1,6 +1,6 @@
 //! Induction-variable optimization. An induction variable changes by the same step in every iteration of its loop.
 //!
-//! The pass finds each loop's [induction variables](phistep_analysis::induction), and its trip count. Then
+//! The pass finds each loop's [induction variables](phistep_analysis::evolution), and its trip count. Then
 //! [`widening`] makes a narrow induction variable as wide as an address, and strength [`reduction`] replaces a
 //! multiple of an induction variable with a new induction variable. Each of the two visits each instruction of a
 //! loop once.
@@ -9,15 +9,13 @@ mod reduction;
 mod sentences;
 mod widening;
 
-use phistep_analysis::induction::{InductionVariable, Prepared, TripCount};
-use phistep_ir::{Block, Inst, Op, Place, Value};
+use phistep_analysis::Prepared;
+use phistep_analysis::evolution::{Evolutions, Recurrence, TripCount};
+use phistep_ir::{Block, Inst, Int, Op, Place};
 use phistep_steps::{Context, Pass};
 
 use super::{Nest, with_loops};
 use crate::simplify_cfg;
-
-/// How deeply an expression is searched for an induction variable.
-const MAX_DEPTH: u32 = 6;
 
 pub static PASS: Pass = Pass::new("induction-variables", run, &sentences::STORY);
 
@@ -27,15 +25,20 @@ fn run(context: &mut Context<'_>) {
         with_loops(context, func, |nest, loops| {
             for this in loops {
                 let builder = &mut nest.builder;
-                let induction_variables = this.induction_variables(builder.module);
-                for &variable in &induction_variables {
-                    builder.log.note(|| Event::VariableFound(variable));
+                let evolutions = Evolutions::new(builder.module, this);
+                let variables = evolutions.induction_variables();
+                for (phi, recurrence) in &variables {
+                    builder.log.note(|| Event::VariableFound {
+                        phi: *phi,
+                        recurrence: recurrence.clone(),
+                    });
                 }
-                if let Some(count) = this.trip_count(builder.module, &nest.dominators) {
+                let counts = evolutions.trip_counts(&nest.dominators).into_iter();
+                if let Some(count) = counts.min_by_key(|it| it.iterations.unwrap_or(u128::MAX)) {
                     builder.log.note(|| Event::TripCountFound(count));
                 }
-                for variable in induction_variables {
-                    widening::widen(builder, this, variable);
+                for (phi, _) in variables {
+                    widening::widen(builder, this, phi);
                 }
                 // In an outer loop, a new induction variable would occupy a register for a long time, and save
                 // little.
@@ -80,7 +83,10 @@ fn step_before_test(nest: &mut Nest<'_>, this: &Prepared<'_>) -> Option<()> {
 #[strum(serialize_all = "kebab-case")]
 pub enum Event {
     #[strum(serialize = "counter-found")]
-    VariableFound(InductionVariable),
+    VariableFound {
+        phi: Inst,
+        recurrence: Recurrence,
+    },
     #[strum(serialize = "trips-counted")]
     TripCountFound(TripCount),
     StepMoved {
@@ -99,7 +105,13 @@ pub enum Event {
     Reduced {
         inst: Inst,
         phi: Inst,
-        step: Value,
+        recurrence: Recurrence,
+    },
+    /// `inst` is always `distance` away from `phi`, which strength reduction has already added.
+    VariableShared {
+        inst: Inst,
+        phi: Inst,
+        distance: Int,
     },
     /// The loop-invariant part of an address has been moved into its base.
     Rebased {

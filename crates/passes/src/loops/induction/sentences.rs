@@ -5,6 +5,7 @@ use phistep_steps::words::Words;
 use phistep_steps::{Fate, Narrated, State, Story, Weight};
 
 use super::{Event, Refusal};
+use crate::loops::formulas;
 
 pub static STORY: Story = Story {
     introduction: |_, _| {
@@ -14,7 +15,7 @@ pub static STORY: Story = Story {
     },
     summary: |_, tally| {
         let found =
-            tally.of("induction variable", |event| matches!(event, Event::VariableFound(_)));
+            tally.of("induction variable", |event| matches!(event, Event::VariableFound { .. }));
         let widened = tally.number(|event| matches!(event, Event::Widened { .. }));
         let reduced = tally.number(|event| matches!(event, Event::Reduced { .. }));
         format!(
@@ -27,8 +28,8 @@ impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(Spot::Inst(match *self {
             Event::StepMoved { test } => test,
-            Event::VariableFound(variable) => variable.phi,
-            Event::TripCountFound(count) => count.branch,
+            Event::VariableFound { phi, .. } | Event::VariableShared { phi, .. } => phi,
+            Event::TripCountFound(ref count) => count.exit_test.branch,
             Event::Widened { new: inst, .. }
             | Event::NotWidened { extension: inst, .. }
             | Event::Reduced { phi: inst, .. }
@@ -38,17 +39,18 @@ impl Narrated for Event {
     }
 
     fn weight(&self) -> Weight {
-        if let Event::VariableFound(_) = self { Weight::Detail } else { Weight::Change }
+        if let Event::VariableFound { .. } = self { Weight::Detail } else { Weight::Change }
     }
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
-            Event::VariableFound(_)
+            Event::VariableFound { .. }
             | Event::StepMoved { .. }
             | Event::Widened { .. }
+            | Event::VariableShared { .. }
             | Event::Rebased { .. } => return None,
-            Event::TripCountFound(it) => {
-                (Fate::Needed, format!("The loop runs for at most {} iterations.", it.iterations))
+            Event::TripCountFound(ref it) => {
+                (Fate::Needed, format!("The loop runs for at most {} iterations.", it.iterations?))
             }
             Event::NotWidened { phi, .. } => {
                 let variable = words.name(phi);
@@ -80,20 +82,24 @@ impl Narrated for Event {
                  so that the loop ends with its test.",
                 words.on_line(test)
             ),
-            Event::VariableFound(variable) => format!(
-                "{} is an induction variable: it starts at {}, and each iteration adds {}.",
-                words.name(variable.phi),
-                words.name(variable.start),
-                words.name(variable.step)
+            Event::VariableFound { phi, ref recurrence } => format!(
+                "{} is the induction variable {}: it starts at {}, and each iteration adds {}.",
+                words.name(phi),
+                formulas::recurrence(words, recurrence),
+                formulas::polynomial(words, &recurrence.start),
+                formulas::polynomial(words, &recurrence.step)
             ),
-            Event::TripCountFound(it) => format!(
-                "The induction variable starts at {} and has step {}, so the test{} ends the loop in \
-                 iteration {}. That is the trip count.",
-                words.name(it.variable.start),
-                words.name(it.variable.step),
-                words.on_line(it.branch),
-                it.iterations
-            ),
+            Event::TripCountFound(ref count) => {
+                let test = formulas::exit_test(words, count);
+                match count.iterations {
+                    Some(last) => {
+                        format!("{test} It fails in iteration {last}. That is the trip count.")
+                    }
+                    None => {
+                        format!("{test} So the trip count can be computed before the loop starts.")
+                    }
+                }
+            }
             Event::Widened { old, new, extensions } => format!(
                 "{} cannot wrap around, so the 64-bit induction variable {} replaces it. The loop no longer needs \
                  {} to 64 bits.",
@@ -106,15 +112,21 @@ impl Narrated for Event {
                 words.quote(extension),
                 words.name(phi)
             ),
-            Event::Reduced { inst, step, .. } => format!(
-                "Strength reduction: {} increases by {} in every iteration, so it becomes an induction \
-                 variable, and is updated by an addition.",
+            Event::Reduced { inst, ref recurrence, .. } => format!(
+                "Strength reduction: {} is {}, so it becomes an induction variable, and is updated by an \
+                 addition.",
                 words.quote(inst),
-                words.name(step)
+                formulas::recurrence(words, recurrence)
+            ),
+            Event::VariableShared { inst, phi, distance } => format!(
+                "{} is always {} + {}, so it needs no induction variable of its own.",
+                words.quote(inst),
+                words.name(phi),
+                distance.signed()
             ),
             Event::Rebased { inst, new } => format!(
-                "The index of {} is an induction variable plus a loop-invariant value. That value is \
-                 added to the base before the loop, which leaves {}.",
+                "The address {} moves in step with an induction variable. Its loop-invariant part is \
+                 computed before the loop, which leaves {}.",
                 words.name(inst),
                 words.quote(new)
             ),

@@ -5,13 +5,18 @@
 //! extension is then pushed through each operation with the same flag, down to its operands. It stops at the
 //! induction variable, or at a loop-invariant value, which is extended before the loop.
 
-use phistep_analysis::induction::{InductionVariable, Prepared};
+use phistep_analysis::Prepared;
+use phistep_analysis::evolution::{Evolutions, Recurrence};
 use phistep_ir::{
-    BinaryOp, CastOp, Flag, Flags, Inst, Instruction, Int, Module, Op, Place, Type, Value,
+    BinaryOp, CastOp, Flag, Flags, Inst, Instruction, Int, Module, Op, Place, Signedness, Type,
+    Value,
 };
 
-use super::{Event, MAX_DEPTH};
+use super::Event;
 use crate::builder::Builder;
+
+/// How many operations an extension is pushed through.
+const MAX_DEPTH: u32 = 6;
 
 /// A kind of extension, and the no-wrap flag that lets it be pushed through arithmetic.
 #[derive(Clone, Copy)]
@@ -22,24 +27,31 @@ const EXTENSION_KINDS: [ExtensionKind; 2] = [
     ExtensionKind(CastOp::ZExt, Flag::NoUnsignedWrap),
 ];
 
-pub fn widen(builder: &mut Builder<'_>, this: &Prepared<'_>, variable: InductionVariable) {
+pub fn widen(builder: &mut Builder<'_>, this: &Prepared<'_>, phi: Inst) {
     let module = &*builder.module;
-    if module[variable.phi].ty.bits() >= 64 {
+    let Some(next) = this.next_of(module, phi).as_inst() else { return };
+    let is_only_next =
+        module[phi].incoming().all(|it| it.1 == this.preheader || it.0 == next.into());
+    if module[phi].ty.bits() >= 64 || module[next].is_phi() || !is_only_next {
         return;
     }
     let mut refused = None;
     for kind in EXTENSION_KINDS {
-        let extensions = kind.extensions_of(module, this, variable.phi);
-        if !kind.is_promised(&module[variable.next]) {
-            // On x86, zero extension is free, so only a sign extension is worth reporting.
-            let costs = |&it: &Inst| matches!(module[it].op, Op::Cast(CastOp::SExt, _));
-            refused = refused.or(extensions.into_iter().find(costs));
-        } else if !extensions.is_empty() {
-            return Widener { builder, this, kind }.replace(variable, &extensions);
+        let extensions = kind.extensions_of(module, this, phi);
+        if extensions.is_empty() {
+            continue;
         }
+        let reading =
+            if kind.0 == CastOp::SExt { Signedness::Signed } else { Signedness::Unsigned };
+        if let Some(wide) = Evolutions::new(module, this).of_extended(phi.into(), reading, 64) {
+            return Widener { builder, this, kind }.replace([phi, next], &wide, &extensions);
+        }
+        // On x86, zero extension is free, so only a sign extension is worth reporting.
+        let costs = |&it: &Inst| matches!(module[it].op, Op::Cast(CastOp::SExt, _));
+        refused = refused.or(extensions.into_iter().find(costs));
     }
     if let Some(extension) = refused {
-        builder.log.note(|| Event::NotWidened { phi: variable.phi, extension });
+        builder.log.note(|| Event::NotWidened { phi, extension });
     }
 }
 
@@ -84,20 +96,28 @@ struct Widener<'a, 'b> {
 }
 
 impl Widener<'_, '_> {
-    fn replace(&mut self, old: InductionVariable, extensions: &[Inst]) {
-        let (start, step) = (self.before_loop(old.start), self.before_loop(old.step));
-        let mut data = self.builder.module[old.phi].clone();
+    fn replace(&mut self, [old, old_next]: [Inst; 2], wide: &Recurrence, extensions: &[Inst]) {
+        self.builder.go_to_end(self.this.preheader);
+        let [start, step] = [&wide.start, &wide.step].map(|it| self.builder.expand(it, "wide"));
+        let mut data = self.builder.module[old].clone();
         (data.ty, data.name) = (Type::I64, self.builder.names.like(&data.name));
         data.operands.fill(start);
-        let phi = self.builder.edit().insert(data, Place::Before(old.phi));
-        let next = self.copy_of(old.next, [phi.into(), step]);
+        let phi = self.builder.edit().insert(data, Place::Before(old));
+        // Counting down without a sign is an addition that wraps around.
+        let is_rising = wide.step.terms().all(|(_, coefficient)| coefficient.signed() > 0);
+        let flags = if self.kind.0 == CastOp::SExt || is_rising {
+            self.kind.1.into()
+        } else {
+            Flags::new()
+        };
+        let next = self.copy_of(old_next, Op::Binary(BinaryOp::Add, flags), [phi.into(), step]);
         let preheader = self.this.preheader;
         self.builder.edit().update(phi, |data| {
             data.operands =
                 data.blocks.iter().map(|&it| if it == preheader { start } else { next }).collect();
         });
 
-        let pairs = [(old.next, next), (old.phi, phi.into())];
+        let pairs = [(old_next, next), (old, phi.into())];
         for &extension in extensions {
             let wide = self.widened(self.builder.module[extension].operands[0], &pairs);
             self.builder.edit().replace(extension, wide);
@@ -107,7 +127,7 @@ impl Widener<'_, '_> {
             self.truncate_for_other_uses(narrow, wide);
         }
         let extensions = extensions.len();
-        self.builder.log.note(|| Event::Widened { old: old.phi, new: phi, extensions });
+        self.builder.log.note(|| Event::Widened { old, new: phi, extensions });
     }
 
     fn widened(&mut self, value: Value, pairs: &[(Inst, Value)]) -> Value {
@@ -116,18 +136,19 @@ impl Widener<'_, '_> {
             Value::Inst(inst) if !self.this.is_invariant(self.builder.module, value) => {
                 let operands = [0, 1]
                     .map(|slot| self.widened(self.builder.module[inst].operands[slot], pairs));
-                self.copy_of(inst, operands)
+                let mut op = self.builder.module[inst].op.clone();
+                op.keep_flags(self.kind.1.into());
+                self.copy_of(inst, op, operands)
             }
             _ => self.before_loop(value),
         }
     }
 
-    /// Inserts a 64-bit copy of `inst` next to it.
-    fn copy_of(&mut self, inst: Inst, operands: [Value; 2]) -> Value {
+    /// Inserts the 64-bit counterpart of `inst` next to it.
+    fn copy_of(&mut self, inst: Inst, op: Op, operands: [Value; 2]) -> Value {
         let mut data = self.builder.module[inst].clone();
-        (data.ty, data.operands) = (Type::I64, operands.into());
+        (data.op, data.ty, data.operands) = (op, Type::I64, operands.into());
         data.name = self.builder.names.like(&data.name);
-        data.op.keep_flags(self.kind.1.into());
         let new = self.builder.edit().insert(data, Place::Before(inst));
         self.builder.edit().note_descent(new, inst);
         new.into()

@@ -11,8 +11,8 @@
 mod promotion;
 mod sentences;
 
+use phistep_analysis::Prepared;
 use phistep_analysis::alias::{Aliases, Answer, Doubt};
-use phistep_analysis::induction::Prepared;
 use phistep_ir::{Access, Block, Call, Inst, Instruction, Module, Op, Place, Reads};
 use phistep_steps::{Context, Pass};
 use rustc_hash::FxHashSet;

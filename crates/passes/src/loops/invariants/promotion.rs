@@ -8,8 +8,8 @@
 //! Cooper and Lu, "Register Promotion in C Programs", 1997.
 
 use indexmap::IndexSet;
+use phistep_analysis::Prepared;
 use phistep_analysis::alias::{Aliases, Doubt, Location};
-use phistep_analysis::induction::Prepared;
 use phistep_ir::{Block, Inst, Instruction, Module, Op, Place, Reads, Type, Value};
 use rustc_hash::FxHashSet;
 

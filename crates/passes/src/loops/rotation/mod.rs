@@ -8,7 +8,7 @@
 
 mod sentences;
 
-use phistep_analysis::induction::Prepared;
+use phistep_analysis::Prepared;
 use phistep_analysis::supposing::Supposition;
 use phistep_ir::{Block, Inst, Op};
 use phistep_steps::{Context, Pass};

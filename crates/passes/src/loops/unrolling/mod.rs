@@ -9,7 +9,8 @@
 
 mod sentences;
 
-use phistep_analysis::induction::{Prepared, TripCount};
+use phistep_analysis::Prepared;
+use phistep_analysis::evolution::{Evolutions, ExitTest};
 use phistep_analysis::supposing::Supposition;
 use phistep_ir::{Block, Inst, Module};
 use phistep_steps::{Context, Pass};
@@ -36,7 +37,7 @@ fn run(context: &mut Context<'_>) {
             with_loops(context, func, |nest, loops| {
                 for this in loops.iter().rev().filter(|it| it.height == 0) {
                     match check(nest, this) {
-                        Ok((count, cost)) => regions.push(unroll(nest, this, count, cost)),
+                        Ok(plan) => regions.push(unroll(nest, this, plan)),
                         Err(reason) if refused.insert(this.header) => {
                             nest.builder
                                 .log
@@ -55,25 +56,23 @@ fn run(context: &mut Context<'_>) {
     }
 }
 
-fn check(nest: &Nest<'_>, this: &Prepared<'_>) -> Result<(TripCount, usize), Refusal> {
+fn check(nest: &Nest<'_>, this: &Prepared<'_>) -> Result<Plan, Refusal> {
     let module = &*nest.builder.module;
-    let count = this.trip_count(module, &nest.dominators).ok_or(Refusal::Uncounted)?;
-    if count.iterations > MAX_TRIP_COUNT {
-        return Err(Refusal::TooManyIterations {
-            iterations: count.iterations,
-            limit: MAX_TRIP_COUNT,
-        });
+    let count = Evolutions::new(module, this).constant_trip_count(&nest.dominators);
+    let (iterations, test) = count.ok_or(Refusal::Uncounted)?;
+    if iterations > MAX_TRIP_COUNT {
+        return Err(Refusal::TooManyIterations { iterations, limit: MAX_TRIP_COUNT });
     }
     if let Some(inst) =
         this.blocks.iter().find_map(|&it| duplicate::obstacle(module, &nest.cfg, it))
     {
         return Err(Refusal::CannotCopy(inst));
     }
-    let cost = cost(module, this, count.iterations);
-    if cost > MAX_COST && count.iterations > 1 {
-        return Err(Refusal::TooCostly { iterations: count.iterations, cost, limit: MAX_COST });
+    let cost = cost(module, this, iterations);
+    if cost > MAX_COST && iterations > 1 {
+        return Err(Refusal::TooCostly { iterations, cost, limit: MAX_COST });
     }
-    Ok((count, cost))
+    Ok(Plan { iterations, test, cost })
 }
 
 /// Estimates the size of the unrolled code, by simulating each iteration with the known values of the header's phis.
@@ -103,29 +102,38 @@ fn cost(module: &Module, this: &Prepared<'_>, iterations: u128) -> usize {
 }
 
 /// The original blocks of the loop become the last iteration.
-fn unroll(nest: &mut Nest<'_>, this: &Prepared<'_>, count: TripCount, cost: usize) -> Region {
+fn unroll(nest: &mut Nest<'_>, this: &Prepared<'_>, plan: Plan) -> Region {
+    let Plan { iterations, test, .. } = plan;
     let builder = &mut nest.builder;
-    let (header, tester) = (this.header, builder.module.block_of(count.branch));
+    let (header, tester) = (this.header, builder.module.block_of(test.branch));
     let mut region = Region::new(this.blocks.clone());
     let mut predecessors = vec![this.preheader];
-    for _ in 1..count.iterations {
+    for _ in 1..iterations {
         let copy = region.copy(builder, Some(header));
         for from in predecessors {
             duplicate::redirect(builder, from, header, copy.block(header));
         }
-        let onward = if count.onward == header { header } else { copy.block(count.onward) };
+        let onward = if test.onward == header { header } else { copy.block(test.onward) };
         edges::decide(builder.module, builder.log, copy.block(tester), onward);
         predecessors = this.latches.iter().map(|&latch| copy.block(latch)).collect();
     }
-    edges::decide(builder.module, builder.log, tester, count.exit);
-    builder.log.note(|| Event::Unrolled { count, cost });
+    edges::decide(builder.module, builder.log, tester, test.exit);
+    builder.log.note(|| Event::Unrolled(plan));
     region
+}
+
+#[derive(Clone, Copy)]
+pub struct Plan {
+    iterations: u128,
+    /// The test that ends the last iteration.
+    test: ExitTest,
+    cost: usize,
 }
 
 #[derive(strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Event {
-    Unrolled { count: TripCount, cost: usize },
+    Unrolled(Plan),
     NotUnrolled { header: Block, reason: Refusal },
 }
 

@@ -13,7 +13,7 @@ pub static STORY: Story = Story {
          constant."
     },
     summary: |_, tally| {
-        let done = tally.of("loop", |event| matches!(event, Event::Unrolled { .. }));
+        let done = tally.of("loop", |event| matches!(event, Event::Unrolled(_)));
         let left = tally.number(|event| matches!(event, Event::NotUnrolled { .. }));
         format!("The pass unrolled {done}, and kept {left}.")
     },
@@ -22,14 +22,14 @@ pub static STORY: Story = Story {
 impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
-            Event::Unrolled { count, .. } => Spot::Inst(count.branch),
+            Event::Unrolled(plan) => Spot::Inst(plan.test.branch),
             Event::NotUnrolled { header, .. } => Spot::Block(header),
         })
     }
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
-            Event::Unrolled { count: it, .. } => (
+            Event::Unrolled(it) => (
                 Fate::Simplified,
                 format!("Loop unrolled into {}.", count(it.iterations as usize, "copy")),
             ),
@@ -45,13 +45,13 @@ impl Narrated for Event {
 
     fn tell(&self, words: &Words<'_>) -> String {
         match *self {
-            Event::Unrolled { count: it, cost } => format!(
-                "By the induction variable {}, the test{} ends its loop in iteration {}. Each iteration \
+            Event::Unrolled(it) => format!(
+                "By the evolution of {}, the test{} ends its loop in iteration {}. Each iteration \
                  gets a copy of the body, and {} will be left after constant folding.",
-                words.name(it.variable.phi),
-                words.on_line(it.branch),
+                words.name(it.test.value),
+                words.on_line(it.test.branch),
                 it.iterations,
-                count(cost, "instruction")
+                count(it.cost, "instruction")
             ),
             Event::NotUnrolled { header, reason } => {
                 let why = refusal(words, reason);

@@ -1,7 +1,7 @@
 //! The body of a loop as one list of instructions, and the checks that it can be treated as straight-line code.
 
-use phistep_analysis::induction::{Prepared, TripCount};
-use phistep_analysis::{Cfg, Dominators};
+use phistep_analysis::evolution::{Evolutions, ExitTest};
+use phistep_analysis::{Cfg, Dominators, Prepared};
 use phistep_ir::{Block, Inst, Intrinsic, Module, Op, Use, Value};
 use rustc_hash::FxHashSet;
 
@@ -106,9 +106,8 @@ impl<'a> Body<'a> {
         self.always_passes(self.dominators, block)
     }
 
-    /// The trip count, if an exit test compares an induction variable with a constant.
-    pub fn trip_count(&self) -> Option<TripCount> {
-        self.this.trip_count(self.module, self.dominators)
+    pub fn constant_trip_count(&self) -> Option<(u128, ExitTest)> {
+        Evolutions::new(self.module, self.this).constant_trip_count(self.dominators)
     }
 
     pub fn is_header_phi(&self, inst: Inst) -> bool {

@@ -12,7 +12,7 @@
 //! ```
 
 use indexmap::IndexMap;
-use phistep_analysis::induction::Prepared;
+use phistep_analysis::Prepared;
 use phistep_ir::{
     BinaryOp, Block, Comparison, Inst, Instruction, Op, Place, Span, Type, Use, Value,
 };
@@ -36,7 +36,7 @@ pub fn vectorize(
     let span = builder.module[end].span;
     let (exit, leaving) = add_dedicated_exit(builder, this, after);
 
-    let mut scalars = Scalars::new(builder, this);
+    let mut scalars = Scalars::new(builder, this, &plan.invariant);
     scalars.builder.go_to_end(this.preheader);
     // Code that runs only once gets no source line, so that the report does not mention it.
     scalars.builder.span = Span::NONE;
@@ -44,7 +44,7 @@ pub fn vectorize(
     let iterations = scalars.with_number(BinaryOp::And, safe, -width, "vector.count");
     let zero = scalars.number(Type::I64, 0);
     let mut tests =
-        vec![(this.preheader, scalars.compare(Comparison::Ne, iterations, zero, "enough"))];
+        vec![(this.preheader, scalars.builder.test(Comparison::Ne, iterations, zero, "enough"))];
     if !plan.accesses.tests.is_empty() {
         let block = scalars.builder.block_after(this.preheader, "vector.overlap");
         scalars.builder.place = Place::End(block);
@@ -73,7 +73,7 @@ pub fn vectorize(
     let last = scalars.with_number(BinaryOp::Add, iterations, -1, "last.iteration");
     let (value, bound) =
         (scalars.in_iteration(limit.value, limit.step, last), scalars.bound(limit));
-    let has_more = scalars.compare(limit.test, value, bound, "more");
+    let has_more = scalars.builder.test(limit.test, value, bound, "more");
     builder.branch(has_more, [resume, exit]);
     for (value, phi) in leaving {
         builder.edit().add_incoming(phi, finals[&value], finish);

@@ -112,14 +112,14 @@ fn widths_to_try(
 
 impl TripEstimate {
     pub fn of(body: &Body<'_>) -> TripEstimate {
-        match body.trip_count() {
+        match body.constant_trip_count() {
             // Above 2^32, the exact count makes no difference to which width is best.
-            Some(it) if it.branch == body.end() => {
-                TripEstimate::Counted(it.iterations.min(1 << 32) as u64)
+            Some((iterations, test)) if test.branch == body.end() => {
+                TripEstimate::Counted(iterations.min(1 << 32) as u64)
             }
             // A run-time check fails in that iteration, unless the loop has ended earlier.
-            Some(it) if it.iterations <= u128::from(ASSUMED_TRIP_COUNT) => {
-                TripEstimate::AtMost(it.iterations as u64 - 1)
+            Some((iterations, _)) if iterations <= u128::from(ASSUMED_TRIP_COUNT) => {
+                TripEstimate::AtMost(iterations as u64 - 1)
             }
             _ => TripEstimate::Assumed,
         }

@@ -158,7 +158,7 @@ fn between(body: &Body<'_>, aliases: &mut Aliases, first: &Access, second: &Acce
             Dependence::Forward(iterations)
         };
     }
-    let [one, other] = [first, second].map(|it| origin(body, it.address));
+    let [one, other] = [first, second].map(|it| body.evolutions().base(it.address));
     // The vector loop moves `first` ahead of `second` of earlier iterations. Types show that to be safe only for a
     // load, since a store may give the memory a new type. A loop-invariant load is moved ahead of everything.
     let [tag, other_tag] = [first, second].map(|it| body.module[it.inst].type_tag());
@@ -167,16 +167,4 @@ fn between(body: &Body<'_>, aliases: &mut Aliases, first: &Access, second: &Acce
         Answer::No(proof) => Dependence::None(proof),
         Answer::May(doubt) => Dependence::Unknown(doubt),
     }
-}
-
-/// The pointer that a linear address is an offset from.
-fn origin(body: &Body<'_>, mut address: Value) -> Value {
-    while let Some(inst) = address.as_inst().filter(|_| !body.is_defined_outside(address)) {
-        address = match body.module[inst].op {
-            Op::Phi => body.start(inst),
-            Op::ElementPointer(..) => body.module[inst].operands[0],
-            _ => break,
-        };
-    }
-    address
 }

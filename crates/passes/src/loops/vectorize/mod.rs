@@ -27,10 +27,11 @@ mod sentences;
 mod trip_count;
 mod widen;
 
+use phistep_analysis::Prepared;
 use phistep_analysis::alias::Aliases;
-use phistep_analysis::induction::Prepared;
 use phistep_ir::Inst;
 use phistep_steps::{Context, Log, Pass, Settings};
+use rustc_hash::FxHashSet;
 
 use self::body::Body;
 pub use self::cost::{LoopCost, TripEstimate};
@@ -50,6 +51,7 @@ struct Plan {
     phis: Vec<(Inst, PhiKind)>,
     accesses: Accesses,
     recipe: Recipe,
+    invariant: FxHashSet<Inst>,
 }
 
 pub static PASS: Pass = Pass {
@@ -140,5 +142,5 @@ fn check(
     passed(log, Check::Dependences);
     let recipe = Recipe::new(body, &phis, &accesses)?;
     passed(log, Check::Operations);
-    Ok(Plan { limits, phis, accesses, recipe })
+    Ok(Plan { limits, phis, accesses, recipe, invariant: body.invariant.clone() })
 }

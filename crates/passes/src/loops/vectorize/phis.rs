@@ -8,8 +8,10 @@
 //! is the minimum, and the sentinel is the greatest number.
 
 use indexmap::IndexSet;
+use phistep_analysis::evolution::Recurrence;
 use phistep_ir::{
-    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Op, Signedness, Value,
+    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Op, Signedness, Type,
+    Value,
 };
 use phistep_steps::Log;
 
@@ -102,11 +104,16 @@ pub fn sentinel(width: u8, is_rising: bool) -> Int {
 
 fn kind_of(body: &Body<'_>, phi: Inst) -> Result<PhiKind, Reason> {
     let module = body.module;
-    if body.constant_step(phi).is_some() || body.induction_variable(module, phi).is_some() {
-        return Ok(PhiKind::Induction);
-    }
     if body.is_loop_invariant(phi.into()) {
         return Ok(PhiKind::Invariant);
+    }
+    let is_induction = |it: Recurrence| {
+        it.constant_step().is_some() || (it.is_linear() && module[phi].ty != Type::Ptr)
+    };
+    if matches!(module[phi].ty, Type::Int(..=64) | Type::Ptr)
+        && body.evolutions().of(phi.into()).is_some_and(is_induction)
+    {
+        return Ok(PhiKind::Induction);
     }
     let mut chain = dependents(body, phi);
     let next = body.next(phi);
@@ -269,11 +276,11 @@ fn prove(body: &Body<'_>, found: Value, sentinel: Int, is_rising: bool) -> Optio
     if matches!(module[phi].op, Op::Cast(CastOp::Trunc, _)) && cannot_wrap(phi) {
         phi = module[phi].operands[0].as_inst()?;
     }
-    let variable = body.induction_variable(module, phi).filter(|it| cannot_wrap(it.next))?;
-    if (module.int_of(variable.step)?.signed() > 0) != is_rising {
+    let wide = body.evolutions().of_extended(phi.into(), Signedness::Signed, Int::MAX_WIDTH)?;
+    if !body.is_header_phi(phi) || (wide.constant_step()?.signed() > 0) != is_rising {
         return None;
     }
-    if let Some(start) = module.int_of(variable.start) {
+    if let Some(start) = module.int_of(body.start(phi)) {
         let is_clear = if is_rising {
             start.signed() > sentinel.signed()
         } else {
@@ -281,7 +288,7 @@ fn prove(body: &Body<'_>, found: Value, sentinel: Int, is_rising: bool) -> Optio
         };
         return is_clear.then_some(Proof::Constant(start));
     }
-    let mut start = variable.start.as_inst()?;
+    let mut start = body.start(phi).as_inst()?;
     if matches!(module[start].op, Op::Cast(CastOp::SExt, _)) {
         start = module[start].operands[0].as_inst()?;
     }

@@ -4,7 +4,8 @@
 //! The loop's exit test is a limit, and so is a bounds check. The scalar loop takes over at the first iteration that
 //! might fail any limit.
 
-use phistep_ir::{Block, Comparison, Inst, Int, Op, Signedness, Value};
+use phistep_analysis::evolution::Assumption;
+use phistep_ir::{Block, Comparison, Inst, Int, Signedness, Value};
 use phistep_steps::Log;
 
 use super::linear::Linear;
@@ -75,23 +76,13 @@ fn is_dead_end(body: &Body<'_>, exit: Block) -> bool {
 
 fn at_exit(body: &Body<'_>, branch: Inst, exit: Block, cause: Cause) -> Option<(Limit, Linear)> {
     let (module, data) = (body.module, &body.module[branch]);
-    let condition = data.operands[0];
-    let (mut test, value, bound) = if body.is_loop_invariant(condition) {
-        (Comparison::Ne, condition, Bound::Number(Int::from_bool(false)))
+    let (test, value, bound) = if body.is_loop_invariant(data.operands[0]) {
+        let test = if exit == data.blocks[0] { Comparison::Eq } else { Comparison::Ne };
+        (test, data.operands[0], Bound::Number(Int::from_bool(false)))
     } else {
-        let compare = module.definition(condition)?;
-        let (&Op::Compare(test), &[left, right]) = (&compare.op, &compare.operands[..]) else {
-            return None;
-        };
-        match (body.is_loop_invariant(left), body.is_loop_invariant(right)) {
-            (_, true) => (test, left, Bound::Value(right)),
-            (true, _) => (test.mirrored(), right, Bound::Value(left)),
-            _ => return None,
-        }
+        let it = body.evolutions().exit_test(module.block_of(branch), exit)?;
+        (it.test, it.value, Bound::Value(it.bound))
     };
-    if exit == data.blocks[0] {
-        test = test.negated();
-    }
     let linear = body.linear(value)?;
     let is_counting = if linear.step == 0 { cause == Cause::Check } else { test != Comparison::Eq };
     is_counting.then_some((Limit { value, step: linear.step, test, bound }, linear))
@@ -99,7 +90,8 @@ fn at_exit(body: &Body<'_>, branch: Inst, exit: Block, cause: Cause) -> Option<(
 
 /// Adds the limits that keep the narrow parts of a linear value from wrapping around.
 pub fn forbid_wrapping(body: &Body<'_>, linear: &Linear, limits: &mut Vec<Limit>, log: &mut Log) {
-    for &(inst, reading, step) in &linear.extended {
+    for &Assumption { narrow: inst, reading, step } in &linear.assumptions {
+        let step = step.signed() as i64;
         let (least, greatest) = Int::limits(body.module[inst].ty.bits(), reading);
         let (test, end) = match (reading, step > 0) {
             (Signedness::Signed, true) => (Comparison::Sle, greatest),

@@ -289,7 +289,7 @@ impl Writer<'_> {
                 if self.phis.contains(&(inst, PhiKind::Induction))
                     && matches!(lane, Type::Int(8..)) =>
             {
-                self.add(Action::Induction(self.body.constant_step(inst)), lane, &[], inst)
+                self.add(Action::Induction(self.body.plain_step(inst.into())), lane, &[], inst)
             }
             _ if lane != data.ty => {
                 let whole = self.whole(inst.into(), inst)?;

@@ -97,7 +97,7 @@ impl<'a, 'b> Widener<'a, 'b> {
         }
         let stride = sign * self.width as i64;
         let next = self.scalars.with_number(BinaryOp::Add, index.into(), stride, "index.next");
-        let has_more = self.scalars.compare(Comparison::Ne, next, stop, "more");
+        let has_more = self.scalars.builder.test(Comparison::Ne, next, stop, "more");
         let builder = &mut *self.scalars.builder;
         builder.edit().add_incoming(index, next, self.body);
         builder.branch(has_more, [self.body, self.finish]);
@@ -117,7 +117,7 @@ impl<'a, 'b> Widener<'a, 'b> {
             Action::Number(int) => self.constant(vec![Constant::Int(int); width]),
             Action::Invariant(value) => self.before_loop(|this| {
                 let value = this.scalars.first(value);
-                let value = this.scalars.resize(value, step.lane);
+                let value = this.scalars.builder.resize_unsigned(value, step.lane.bits());
                 let lanes = this.repeat(value);
                 this.as_lanes_of(lanes, step.lane)
             }),
@@ -154,14 +154,12 @@ impl<'a, 'b> Widener<'a, 'b> {
             let step = match known {
                 Some(step) => this.scalars.number(lane, step),
                 None => {
-                    let variable =
-                        this.scalars.this.induction_variable(this.scalars.builder.module, phi);
-                    this.scalars
-                        .resize(variable.expect("the phi is an induction variable").step, lane)
+                    let step = this.scalars.step_of(phi);
+                    this.scalars.builder.resize_unsigned(step, lane.bits())
                 }
             };
             let start = this.start_of(phi);
-            let start = this.scalars.resize(start, lane);
+            let start = this.scalars.builder.resize_unsigned(start, lane.bits());
             let stride = this.scalars.with_number(BinaryOp::Mul, step, this.width as i64, "stride");
             let iterations = (0..this.width).map(|lane| this.iteration_in(lane) as i64);
             let numbers = iterations.map(|iteration| {
