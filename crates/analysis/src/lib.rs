@@ -31,6 +31,7 @@ pub mod supposing;
 pub mod tail;
 #[cfg(test)]
 mod testing;
+pub mod unlikely;
 pub mod unset;
 mod verifier;
 

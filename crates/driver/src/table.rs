@@ -30,6 +30,7 @@ pub static ROWS: &[Row] = {
         row(Opt,        O1, Always, &inline::PASS),
         row(Opt,        O2, Always, &split_aggregates::PASS),
         row(Opt,        O1, If(has_new_code), &mem2reg::PASS),
+        row(Opt,        O2, Always, &constant_globals::PASS),
         row(Opt,        O1, If(has_new_code), &predicates::PASS),
         row(Opt,        O1, If(has_new_code), &sccp::PASS),
         row(Opt,        O1, If(has_new_code), &rewrite::PASS),
@@ -46,6 +47,8 @@ pub static ROWS: &[Row] = {
         row(Opt,        O1, Always, &dead_code::PASS),
         row(Opt,        O2, Always, &chosen_loads::PASS),
         row(Opt,        O2, If(|it| it.was_changed_by(&chosen_loads::PASS)), &mem2reg::PASS),
+        row(Opt,        O2, Always, &null_checks::PASS),
+        row(Opt,        O2, Always, &loops::checks::PASS),
         row(Opt,        O2, Always, &loops::deletion::PASS),
         row(Opt,        O2, Always, &loops::rotation::PASS),
         row(Opt,        O2, Always, &loops::unrolling::PASS),
@@ -90,6 +93,7 @@ pub static ROWS: &[Row] = {
 fn has_new_code(compilation: &Compilation<'_>) -> bool {
     compilation.was_changed_by(&inline::PASS)
         || compilation.was_changed_by(&split_aggregates::PASS)
+        || compilation.was_changed_by(&constant_globals::PASS)
         || compilation.context.settings.specialize_ranges
 }
 

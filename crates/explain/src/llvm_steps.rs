@@ -46,7 +46,7 @@ static PASSES: &[(&str, &str, &str, Option<&Pass>)] = &[
     ("SimpleLoopUnswitch", "", "loop unswitching, which moves an invariant test out of a loop", Some(&loops::unswitching::PASS)),
     ("LoopSimplify", "", "the canonicalization of loops, which gives each a preheader and one latch", None),
     ("LCSSA", "", "the conversion to loop-closed SSA form, with a phi for each value that leaves a loop", None),
-    ("GlobalOpt", "", "the optimization of globals and of private functions", None),
+    ("GlobalOpt", "", "the optimization of globals and of private functions", Some(&constant_globals::PASS)),
     ("PostOrderFunctionAttrs", "", "the inference of attributes, such as that a function writes no memory", None),
 ];
 

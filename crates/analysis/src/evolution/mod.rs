@@ -80,6 +80,13 @@ impl<'a> Evolutions<'a> {
         Search::new(*self).follow(value, View { width, reading })
     }
 
+    /// Whether a value has a constant step, and would be poison after wrapping around.
+    pub fn cannot_wrap(&self, value: Value, reading: Signedness) -> bool {
+        let step = self.of(value).and_then(|it| it.constant_step()).filter(|it| it.width() <= 64);
+        let wide_step = || self.of_extended(value, reading, Int::MAX_WIDTH)?.constant_step();
+        step.is_some_and(|step| wide_step().is_some_and(|it| it.signed() == step.signed()))
+    }
+
     /// The phis of the header that change by the same step in every iteration.
     pub fn induction_variables(&self) -> Vec<(Inst, Recurrence)> {
         let phis = self.module.phis(self.this.header);

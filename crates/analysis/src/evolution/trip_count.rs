@@ -99,16 +99,18 @@ impl Evolutions<'_> {
     /// Whether the tested value moves toward its bound, and stops there, whatever the bound is.
     fn reaches_bound(&self, exit_test: ExitTest, step: Int, distance: &Polynomial) -> bool {
         use Comparison::*;
-        let cannot_wrap = |reading| {
-            let wide = self.of_extended(exit_test.value, reading, Int::MAX_WIDTH);
-            let wide_step = wide.and_then(|it| it.constant_step());
-            step.width() <= 64 && wide_step.is_some_and(|it| it.signed() == step.signed())
-        };
+        let cannot_wrap = |reading| self.cannot_wrap(exit_test.value, reading);
         let stride = step.signed().unsigned_abs();
+        // Whether one more step from any number that passes the test still fits in the type.
+        let has_room = |reading| {
+            let (least, greatest) = Int::limits(step.width(), reading);
+            let bound = self.module.int_of(exit_test.bound);
+            bound.is_some_and(|it| (least..=greatest).contains(&(it.read(reading) + step.signed())))
+        };
         match if step.signed() > 0 { exit_test.test } else { exit_test.test.mirrored() } {
             Slt | Ult if stride == 1 => true,
-            Slt | Sle => cannot_wrap(Signed),
-            Ult | Ule => cannot_wrap(Unsigned),
+            Slt | Sle => has_room(Signed) || cannot_wrap(Signed),
+            Ult | Ule => has_room(Unsigned) || cannot_wrap(Unsigned),
             Ne => {
                 // A multiple of a power of two is still one after it has wrapped around.
                 let divides = distance.terms().all(|(_, it)| it.unsigned().is_multiple_of(stride));

@@ -6,6 +6,7 @@
 //! pass terminates.
 
 mod addresses;
+mod expectations;
 mod sentences;
 
 use phistep_analysis::algebra::{self, Rule, Term};
@@ -60,7 +61,8 @@ fn rewrite(builder: &mut Builder<'_>, inst: Inst) -> Vec<Inst> {
     let (value, reason) = if let Some(constant) = folded(module, inst) {
         (builder.module.literal(constant), Reason::Constants)
     } else if module.intrinsic_called(inst) == Some(Intrinsic::Expect) {
-        (module[inst].operands[0], Reason::Hint)
+        expectations::mark_branches(builder, inst);
+        (builder.module[inst].operands[0], Reason::Hint)
     } else if let Some((rule, term)) = algebra::simplify(module, inst, &|it| module.int_of(it)) {
         let name = module[inst].name.clone();
         (write(builder, term, &name, &mut made), Reason::Rule(rule))
@@ -148,6 +150,10 @@ pub enum Event {
         value: Value,
         is_new: bool,
         reason: Reason,
+    },
+    BranchPredicted {
+        branch: Inst,
+        is_true: bool,
     },
     TargetsSwapped {
         branch: Inst,

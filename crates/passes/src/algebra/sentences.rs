@@ -18,6 +18,7 @@ impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
         Some(match *self {
             Event::Simplified { value: Value::Inst(new), is_new: true, .. } => Spot::Inst(new),
+            Event::BranchPredicted { branch, .. } => Spot::Inst(branch),
             Event::Simplified { inst, .. } | Event::TargetsSwapped { branch: inst, .. } => {
                 Spot::Inst(inst)
             }
@@ -50,6 +51,11 @@ impl Narrated for Event {
                 };
                 format!("{} becomes {new}, {why}.", words.quote(inst))
             }
+            Event::BranchPredicted { branch, is_true } => format!(
+                "The program states the value that it expects, so the condition of the branch{} is usually \
+                 {is_true}. The branch keeps that as a hint for block layout.",
+                words.on_line(branch)
+            ),
             Event::TargetsSwapped { branch, negation } => format!(
                 "{} only negates a condition, so the branch swaps its targets instead: {}.",
                 words.name(negation),

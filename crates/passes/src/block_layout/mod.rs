@@ -1,6 +1,6 @@
 //! Block layout (code placement): orders each function's blocks so that the common path falls through.
 //!
-//! Cold blocks are placed last. A loop with its test at the top needs two jumps in each iteration, while a loop with
+//! Cold blocks are placed last, and so are those that the programmer has called unlikely. A loop with its test at the top needs two jumps in each iteration, while a loop with
 //! its test at the bottom needs one, so the header is moved after the body. Each block is moved at most once.
 //!
 //! Pettis and Hansen, "Profile Guided Code Positioning", 1990, with static estimates in place of a profile.
@@ -8,7 +8,8 @@
 mod sentences;
 
 use phistep_analysis::cold::Coldness;
-use phistep_ir::{Block, Func, Op};
+use phistep_analysis::unlikely;
+use phistep_ir::{Block, Func, Inst, Op};
 use phistep_steps::{Context, Pass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,14 +21,16 @@ fn run(context: &mut Context<'_>) {
         let coldness = Coldness::new(module, &analyses.cfg(module, func), &FxHashSet::default());
         // If the whole function is cold, no block is colder than another.
         let is_all_cold = coldness.is_cold(module.entry(func));
-        let is_cold = |block| coldness.is_cold(block) && !is_all_cold;
+        let unlikely = unlikely::blocks(module, analyses, func);
+        let is_cold =
+            |block| (coldness.is_cold(block) && !is_all_cold) || unlikely.contains_key(&block);
 
         let blocks: Vec<Block> = module.blocks(func).collect();
         let are_last_already = blocks.is_sorted_by_key(|&block| is_cold(block));
         for block in blocks {
             if is_cold(block) && !are_last_already {
                 log.edit(module).place_block(block, None);
-                log.note(|| Event::MovedLast(block));
+                log.note(|| Event::MovedLast { block, hint: unlikely.get(&block).copied() });
             }
         }
         rotate_loops(context, func, is_cold);
@@ -58,10 +61,8 @@ fn rotate_loops(context: &mut Context<'_>, func: Func, is_cold: impl Fn(Block) -
 #[derive(strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Event {
-    MovedLast(Block),
+    /// `hint` is the branch that makes the block unlikely. Without one, the block is cold.
+    MovedLast { block: Block, hint: Option<Inst> },
     /// A loop's header has been moved after its latch, the block that jumps back to it.
-    Rotated {
-        header: Block,
-        latch: Block,
-    },
+    Rotated { header: Block, latch: Block },
 }

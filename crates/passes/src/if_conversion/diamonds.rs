@@ -98,6 +98,9 @@ impl Diamond {
         {
             return Err(Refusal::AwkwardPhi(phi));
         }
+        if module[module.terminator(self.head)].unlikely_successor().is_some() {
+            return Err(Refusal::Predictable);
+        }
         let cost = insts.len() + phis.len();
         if cost > MAX_COST { Err(Refusal::TooCostly { cost }) } else { Ok(()) }
     }

@@ -52,4 +52,6 @@ pub enum Refusal {
     },
     /// No single machine instruction can select between values of this phi's type.
     AwkwardPhi(Inst),
+    /// The branch has a hint about its usual direction.
+    Predictable,
 }

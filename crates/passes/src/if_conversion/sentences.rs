@@ -82,6 +82,9 @@ fn refusal(words: &Words<'_>, reason: Refusal) -> String {
         Refusal::TooCostly { cost } => format!(
             "both arms and the selects would take {cost} instructions every time, and the limit is {MAX_COST}"
         ),
+        Refusal::Predictable => {
+            "the program says which way it usually goes, and a predictable branch costs less than a select".into()
+        }
         Refusal::AwkwardPhi(phi) => {
             format!("x86 has no cheap select for the type of {}", words.name(phi))
         }

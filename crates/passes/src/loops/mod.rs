@@ -1,10 +1,11 @@
-//! The passes on [natural loops](phistep_analysis::Loops), in the order in which they run: [`deletion`],
+//! The passes on [natural loops](phistep_analysis::Loops), in the order in which they run: [`checks`], [`deletion`],
 //! [`rotation`], [`unrolling`], [`invariants`], [`unswitching`], [`induction`], [`vectorize`] and [`base_addresses`].
 //!
 //! Each pass needs a place for code that runs once, just before a loop. So each starts here, by giving every loop a
 //! *preheader*: the header's only predecessor outside the loop, with the header as its only successor.
 
 pub mod base_addresses;
+pub mod checks;
 pub mod deletion;
 mod expansion;
 mod formulas;

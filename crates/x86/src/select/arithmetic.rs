@@ -28,7 +28,7 @@ impl Selector<'_> {
                 self.parts(first)
             }
             Op::Select => {
-                let (test, [left, right]) = self.condition(first);
+                let (test, [left, right]) = self.condition(inst);
                 let if_true = self.parts(data.operands[1]);
                 let if_false = self.parts(data.operands[2]);
                 let arms = if_true.into_iter().zip(if_false).zip(self.scalar_types(ty));
@@ -183,10 +183,13 @@ impl Selector<'_> {
         self.make(Class::Float, Operation::FloatBits(op), [value, Operand::Immediate(mask)])
     }
 
-    /// The test that tells whether an `i1` is true.
-    pub(super) fn condition(&mut self, value: Value) -> (Test, [Operand; 2]) {
+    /// The test that tells whether the condition of a branch or select is true.
+    pub(super) fn condition(&mut self, user: Inst) -> (Test, [Operand; 2]) {
+        let value = self.module[user].operands[0];
         match value {
-            Value::Inst(compare) if patterns::is_fused(self.module, compare) => {
+            Value::Inst(compare)
+                if patterns::is_fused_at(self.module, compare, Use::new(user, 0)) =>
+            {
                 self.comparison(compare)
             }
             _ => (

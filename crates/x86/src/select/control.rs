@@ -45,7 +45,7 @@ impl Selector<'_> {
         }
         let mut how = Selection::Plain;
         if data.op == Op::Branch {
-            let (test, operands) = self.condition(data.operands[0]);
+            let (test, operands) = self.condition(inst);
             let branch = Operation::Branch(test, edges[&data.blocks[0]], edges[&data.blocks[1]]);
             self.emit(branch, [], operands);
         } else if module.type_of(data.operands[0]).bits() > 64 {

@@ -10,7 +10,8 @@
 use phistep_analysis::cpu::Cpu;
 use phistep_ir::BinaryOp::{Add, And, LShr, Mul, Or, Shl, Sub, Xor};
 use phistep_ir::{
-    BinaryOp, Block, CastOp, Comparison, FloatOp, Func, Inst, Module, Op, Type, Value, VectorOp,
+    BinaryOp, Block, CastOp, Comparison, FloatOp, Func, Inst, Module, Op, Type, Use, Value,
+    VectorOp,
 };
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,9 @@ use super::Pattern;
 
 /// The greatest distance, in instructions, between the load and the store of a read-modify-write pattern.
 const MAX_DISTANCE: usize = 32;
+
+/// A comparison that is repeated keeps both its operands in registers until its last use.
+const MAX_FUSED_USES: usize = 4;
 
 /// What is needed to select a pattern's root.
 #[derive(Clone, Copy)]
@@ -59,16 +63,21 @@ pub fn find(module: &Module, func: Func, cpu: Cpu) -> Patterns {
     finder.found
 }
 
-/// Whether a comparison's only user is a branch or select in the same block, which then does the comparison itself.
+/// Whether every user of a comparison does the comparison itself, so that its result needs no register.
 pub fn is_fused(module: &Module, compare: Inst) -> bool {
-    let Some(place) = module.uses(compare).next() else { return false };
+    module.is_used(compare) && module.uses(compare).all(|place| is_fused_at(module, compare, place))
+}
+
+/// Whether a use of a comparison is the condition of a branch or select in the same block. Repeating the comparison
+/// there takes as many instructions as testing its saved result, and need not wait for that result.
+pub fn is_fused_at(module: &Module, compare: Inst, place: Use) -> bool {
     let ty = || module.type_of(module[compare].operands[0]);
     let fits = match module[compare].op {
         Op::Compare(_) => module.types().bits(ty()) <= 64,
         Op::FloatCompare(test) => test.is_order() && ty().is_float(),
         _ => false,
     };
-    fits && !module.has_several_uses(compare)
+    fits && module.uses(compare).nth(MAX_FUSED_USES).is_none()
         && matches!(module[place.user].op, Op::Branch | Op::Select)
         && place.slot() == 0
         && module.block_of(place.user) == module.block_of(compare)
@@ -98,7 +107,11 @@ impl Finder<'_> {
                     Op::Branch | Op::Select => {
                         self.inner(inst, 0).filter(|&it| is_fused(module, it))
                     }
-                    _ => (!is_fused(module, inst)).then_some(inst),
+                    Op::Compare(_) | Op::FloatCompare(_) => {
+                        (!module.uses(inst).any(|place| is_fused_at(module, inst, place)))
+                            .then_some(inst)
+                    }
+                    _ => Some(inst),
                 };
                 if let Some(root) = root.filter(|&root| self.match_arithmetic(root).is_none())
                     && let Some(load) = self.load_for(root)

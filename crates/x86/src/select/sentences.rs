@@ -92,7 +92,7 @@ fn tell_selected(words: &Words<'_>, inst: Inst, how: Selection, added: &Addition
     let operations = added.insts.iter().filter(|it| !matches!(it.op, Operation::Label(_))).count();
     match (how, &data.op) {
         (Selection::Fused, _) => format!(
-            "{} is used only as a condition, so it needs no register: its \
+            "{} is used only as a condition, so it needs no register: each \
              user will do the comparison.",
             words.name(inst)
         ),

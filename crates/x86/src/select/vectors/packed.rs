@@ -38,7 +38,7 @@ impl Selector<'_> {
                 _ => self.part_by_part(inst, &data.operands),
             },
             (Op::Select, _) => {
-                let (test, [left, right]) = self.condition(first);
+                let (test, [left, right]) = self.condition(inst);
                 let word =
                     self.make(Class::General, Operation::Select(test), [left, right, ONES, ZERO]);
                 let mask = self.repeat_word(ty, word)[0];
