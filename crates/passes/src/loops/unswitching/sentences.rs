@@ -11,15 +11,19 @@ pub static STORY: Story = Story {
          is copied, and each version keeps one side of the branch."
     },
     summary: |_, tally| {
-        let done = tally.of("loop", |event| matches!(event, Event::Unswitched { .. }));
+        let done = tally.of("loop", |event| {
+            matches!(event, Event::Unswitched { .. } | Event::Versioned { .. })
+        });
         let left = tally.number(|event| matches!(event, Event::NotUnswitched { .. }));
-        format!("The pass unswitched {done}, and left {left} with an invariant branch.")
+        format!("The pass made two versions of {done}, and left {left} with an invariant branch.")
     },
 };
 
 impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
-        let (Event::Unswitched { branch, .. } | Event::NotUnswitched { branch, .. }) = *self;
+        let (Event::Unswitched { branch, .. }
+        | Event::Versioned { branch, .. }
+        | Event::NotUnswitched { branch, .. }) = *self;
         Some(Spot::Inst(branch))
     }
 
@@ -28,6 +32,10 @@ impl Narrated for Event {
             Event::Unswitched { .. } => (
                 Fate::Simplified,
                 "Loop unswitched: this test now runs once, before the loop.".into(),
+            ),
+            Event::Versioned { stride, .. } => (
+                Fate::Simplified,
+                format!("The loop has a second version, for when {} is 1.", words.name(stride)),
             ),
             Event::NotUnswitched { reason, .. } => (
                 Fate::Kept,
@@ -53,6 +61,11 @@ impl Narrated for Event {
                     words.on_line(branch)
                 )
             }
+            Event::Versioned { stride, .. } => format!(
+                "If {} is 1, every access in the loop moves to the next element, as a vector needs. A test \
+                 before the loop now chooses a version for that case (loop versioning).",
+                words.name(stride)
+            ),
             Event::NotUnswitched { branch, reason } => format!(
                 "The test{} is loop-invariant, but its loop is not unswitched: {}.",
                 words.on_line(branch),

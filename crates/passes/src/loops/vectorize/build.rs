@@ -40,9 +40,14 @@ pub fn vectorize(
     scalars.builder.go_to_end(this.preheader);
     // Code that runs only once gets no source line, so that the report does not mention it.
     scalars.builder.span = Span::NONE;
-    let safe = scalars.safe_iterations(&plan.limits);
-    let iterations = scalars.with_number(BinaryOp::And, safe, -width, "vector.count");
+    let mut safe = scalars.safe_iterations(&plan.limits);
     let zero = scalars.number(Type::I64, 0);
+    if plan.accesses.need_scalar_iteration() {
+        let has_any = scalars.builder.test(Comparison::Ne, safe, zero, "any");
+        let one = scalars.builder.resize_unsigned(has_any, 64);
+        safe = scalars.builder.arithmetic(BinaryOp::Sub, safe, one, "all.but.last");
+    }
+    let iterations = scalars.with_number(BinaryOp::And, safe, -width, "vector.count");
     let mut tests =
         vec![(this.preheader, scalars.builder.test(Comparison::Ne, iterations, zero, "enough"))];
     if !plan.accesses.tests.is_empty() {

@@ -7,8 +7,9 @@ use phistep_analysis::cpu::{Cpu, DIVISION, RightOperand};
 use phistep_ir::{BinaryOp, CastOp, FloatOp, Inst, Op, Table, Type};
 use phistep_steps::{Log, Settings};
 
+use super::memory::Access;
 use super::recipe::{Action, Recipe, Step, StepId};
-use super::{Body, Event, Plan, Reason, Refusal};
+use super::{Body, Event, PhiKind, Plan, Reason, Refusal};
 
 /// The trip count that is assumed if the real one is unknown.
 const ASSUMED_TRIP_COUNT: u64 = 1000;
@@ -19,6 +20,9 @@ const REGISTERS: u64 = 14;
 const OVERHEAD: u64 = 3;
 /// The cost of scalarizing one lane: extracting it, operating on it and inserting the result.
 const BY_LANE: u64 = 8;
+/// The cost of storing one lane on its own, and of a shuffle that keeps every other lane of two registers.
+const LANE_STORE: u64 = 3;
+const EVEN_LANES: u64 = 2;
 const MASKED_LOAD: u64 = 2;
 const MASKED_STORE: u64 = 8;
 /// One-time costs: setting up the vector loop, and each run-time test of whether it may run.
@@ -70,13 +74,13 @@ pub fn choose(
     };
     log.note(|| Event::WidthEstimated { header, loop_cost: scalar, trip_count });
 
-    let model = CostModel::new(&plan.recipe, settings.cpu);
+    let model = CostModel::new(plan, settings.cpu);
     let mut best: Option<LoopCost> = None;
     for width in widths_to_try(&model, plan, count, settings) {
-        let iterations = count / width;
+        let iterations = count.saturating_sub(plan.accesses.need_scalar_iteration().into()) / width;
         let per_iteration = model.per_iteration(width);
         let once = model.once(plan, width);
-        let remainder = count % width;
+        let remainder = count - iterations * width;
         let total = iterations * per_iteration + once + remainder * scalar.per_iteration;
         let is_forced = settings.vector_width.is_some();
         let loop_cost =
@@ -172,13 +176,15 @@ fn scalar_cost(body: &Body<'_>) -> u64 {
 
 struct CostModel<'a> {
     recipe: &'a Recipe,
+    accesses: &'a [Access],
     cpu: Cpu,
     /// The number of bits in a lane of each step. A mask is as wide as the values that were compared.
     bits: Table<StepId, u64>,
 }
 
 impl<'a> CostModel<'a> {
-    fn new(recipe: &'a Recipe, cpu: Cpu) -> CostModel<'a> {
+    fn new(plan: &'a Plan, cpu: Cpu) -> CostModel<'a> {
+        let recipe = &plan.recipe;
         let mut bits = Table::default();
         for id in recipe.steps.ids() {
             let step = &recipe.steps[id];
@@ -188,7 +194,7 @@ impl<'a> CostModel<'a> {
                 None => 32,
             };
         }
-        CostModel { recipe, cpu, bits }
+        CostModel { recipe, accesses: &plan.accesses.all, cpu, bits }
     }
 
     fn widest(&self) -> u64 {
@@ -212,7 +218,9 @@ impl<'a> CostModel<'a> {
         let reductions = plan.phis.iter().filter(|(_, kind)| kind.is_combined()).count() as u64;
         // Each halving of the lanes takes a shuffle and an operation.
         let combining_lanes = 4 + 2 * u64::from(width.ilog2());
-        SETTING_UP + tests * TEST + reductions * combining_lanes
+        let is_by_lane = |(_, kind): &&(Inst, PhiKind)| matches!(kind, PhiKind::FloatReduction(_));
+        let by_lane = plan.phis.iter().filter(is_by_lane).count() as u64;
+        SETTING_UP + tests * TEST + reductions * combining_lanes + by_lane * width * LANE_STORE
     }
 
     fn most_expensive(&self, width: u64) -> Option<Inst> {
@@ -266,6 +274,9 @@ impl<'a> CostModel<'a> {
             1 => 2 * parts,
             _ => 3 * parts,
         };
+        if matches!(step.action, Action::Store(place) if self.accesses[place].stride > 1) {
+            return width * LANE_STORE;
+        }
         match self.in_one_register(step, bits as u8, width) {
             Some(cost) if narrowest * width >= 32 => parts * cost + resizing,
             _ if matches!(step.action, Action::Each(Op::Binary(op, _)) if op.is_division()) => {
@@ -282,6 +293,11 @@ impl<'a> CostModel<'a> {
         let has_masked_access = cpu.has_masked_access(bits, width as usize);
         let fills_register = u64::from(bits) * width >= 128;
         match step.action {
+            Action::Load(place) if let stride @ 2.. = self.accesses[place].stride as u64 => {
+                // Narrow lanes must be masked before they are packed.
+                let shuffle = if bits < 32 { 2 * EVEN_LANES } else { EVEN_LANES };
+                fills_register.then_some(stride + (stride - 1) * shuffle)
+            }
             Action::Load(_) if step.inputs.is_empty() => Some(1),
             Action::Store(_) if step.inputs.len() == 1 => Some(1),
             Action::Load(_) => has_masked_access.then_some(MASKED_LOAD),

@@ -32,6 +32,11 @@ pub enum Event {
         sentinel: Int,
         proof: Proof,
     },
+    /// The vector loop performs `load` before `store`, although it comes later in the body.
+    LoadMovedFirst {
+        load: Inst,
+        store: Inst,
+    },
     /// `first` comes before `second` in the body.
     AccessesCompared {
         first: Inst,

@@ -1,10 +1,10 @@
 //! Dependence analysis for the loads and stores. One vector covers the elements of several iterations, so those
-//! elements must be consecutive.
+//! elements must be consecutive, or a small *stride* apart.
 //!
 //! The vector loop performs each access for all lanes before it performs the next access for any. That is wrong only
 //! if there is a backward loop-carried dependence: an access touches memory that an access *further down* the body
 //! touched in an *earlier* iteration. The number of iterations between the two is the *distance* of the dependence,
-//! and no vector may have more lanes than that.
+//! and no vector may have more lanes than that. If the access further down is a load, it may go first instead.
 
 use phistep_analysis::alias::{Aliases, Answer, Doubt, Proof};
 use phistep_ir::{Block, Inst, Op, Type, Value};
@@ -17,17 +17,20 @@ use super::{Body, Event, Reason, Refusal};
 
 /// The limit on run-time alias tests. Each costs a few instructions before the loop.
 const MAX_TESTS: usize = 16;
+const MAX_STRIDE: usize = 4;
 
 pub struct Access {
     pub inst: Inst,
     pub address: Value,
     pub linear: Linear,
     pub ty: Type,
+    /// How many elements the address moves in each iteration, up or down.
+    pub stride: usize,
     pub is_store: bool,
 }
 
 pub struct Accesses {
-    /// In the order of the body, but with the loop-invariant loads last.
+    /// In the order in which the vector loop performs them, and then the loop-invariant loads.
     pub all: Vec<Access>,
     /// The pairs that need a run-time alias test, as indices into `all`.
     pub tests: Vec<(usize, usize)>,
@@ -39,6 +42,8 @@ pub struct Accesses {
 pub enum Dependence {
     /// The accesses do not alias.
     None(Proof),
+    /// Each access falls in the gaps between the elements of the other, as `a[2 * i]` and `a[2 * i + 1]` do.
+    Interleaved,
     /// The first access reaches each element no later than the second does. The vector loop keeps that order.
     Forward(u64),
     /// The second access reaches each element this many iterations before the first does.
@@ -62,13 +67,21 @@ impl Accesses {
             };
             let linear = body.linear(address).ok_or(Reason::Scattered.blame(inst))?;
             let (step, bytes) = (linear.step, module.types().size(ty) as i64);
+            let stride = step.unsigned_abs().checked_div(bytes as u64).unwrap_or(0) as usize;
+            let is_allowed = match stride {
+                0 | 1 => true,
+                _ if !body.is_in_every_iteration(module.block_of(inst)) => false,
+                _ if is_store => stride <= MAX_STRIDE,
+                // Each round of shuffles keeps every other element.
+                _ => stride <= MAX_STRIDE && stride.is_power_of_two() && step > 0,
+            };
             if step == 0 && !body.is_loop_invariant(inst.into()) {
                 return Err(Reason::SameAddress.blame(inst));
-            } else if ![0, bytes, -bytes].contains(&step) {
+            } else if !is_allowed || step.unsigned_abs() != stride as u64 * bytes as u64 {
                 return Err(Reason::Strided { step, bytes }.blame(inst));
             }
             trip_count::forbid_wrapping(body, &linear, limits, log);
-            all.push(Access { inst, address, linear, ty, is_store });
+            all.push(Access { inst, address, linear, ty, stride, is_store });
         }
         all.sort_by_key(|it| it.linear.step == 0);
         Ok(Accesses { all, tests: Vec::new(), max_width: u64::MAX })
@@ -80,6 +93,7 @@ impl Accesses {
         aliases: &mut Aliases,
         log: &mut Log,
     ) -> Result<(), Refusal> {
+        self.move_loads_first(body, aliases, log);
         for (later, second) in self.all.iter().enumerate() {
             for (earlier, first) in self.all[..later].iter().enumerate() {
                 if !first.is_store && !second.is_store {
@@ -92,7 +106,7 @@ impl Accesses {
                     dependence,
                 });
                 match dependence {
-                    Dependence::None(_) | Dependence::Forward(_) => {}
+                    Dependence::None(_) | Dependence::Interleaved | Dependence::Forward(_) => {}
                     Dependence::Backward(..=1) => {
                         return Err(Reason::Dependence { later: second.inst }.blame(first.inst));
                     }
@@ -112,6 +126,34 @@ impl Accesses {
             }
         }
         Ok(())
+    }
+
+    /// In `a[i] = x; y = a[i + 1]`, the load reads an element before the next iteration overwrites it. That
+    /// anti-dependence is kept if the load goes before the stores, provided that it needs none of their values.
+    fn move_loads_first(&mut self, body: &Body<'_>, aliases: &mut Aliases, log: &mut Log) {
+        for position in 0..self.moving().count() {
+            let load = &self.all[position];
+            if load.is_store || !body.is_in_every_iteration(body.module.block_of(load.inst)) {
+                continue;
+            }
+            let (mut overwriter, mut can_move) = (None, true);
+            for store in self.all[..position].iter().filter(|it| it.is_store) {
+                match between(body, aliases, store, load) {
+                    Dependence::None(_) | Dependence::Interleaved => {}
+                    Dependence::Backward(1..) => overwriter = Some(store.inst),
+                    _ => can_move = false,
+                }
+            }
+            if let Some(store) = overwriter.filter(|_| can_move) {
+                log.note(|| Event::LoadMovedFirst { load: load.inst, store });
+                self.all[..=position].rotate_right(1);
+            }
+        }
+    }
+
+    /// A strided load also reads the gap after its last element. That is safe only if another iteration follows.
+    pub fn need_scalar_iteration(&self) -> bool {
+        self.all.iter().any(|it| it.stride > 1 && !it.is_store)
     }
 
     pub fn moving(&self) -> impl Iterator<Item = &Access> {
@@ -143,13 +185,17 @@ impl Accesses {
 
 impl Access {
     fn is_at(&self, other: &Access) -> bool {
-        self.linear.distance_from(&other.linear) == Some(0)
+        self.linear.distance_from(&other.linear) == Some(0) && self.stride == other.stride
     }
 }
 
 fn between(body: &Body<'_>, aliases: &mut Aliases, first: &Access, second: &Access) -> Dependence {
     let step = first.linear.step;
     if let Some(bytes) = second.linear.distance_from(&first.linear) {
+        let [size, other_size] = [first, second].map(|it| step.abs() / it.stride as i64);
+        if (size..=step.abs() - other_size).contains(&bytes.rem_euclid(step.abs())) {
+            return Dependence::Interleaved;
+        }
         let iterations = bytes.unsigned_abs() / step.unsigned_abs();
         let is_ahead = bytes.signum() == step.signum();
         return if is_ahead {

@@ -10,8 +10,8 @@
 use indexmap::IndexSet;
 use phistep_analysis::evolution::Recurrence;
 use phistep_ir::{
-    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Inst, Int, Op, Signedness, Type,
-    Value,
+    BinaryOp, CastOp, Combination, Comparison, Flag, FloatOp, Hint, Inst, Int, Intrinsic, Op,
+    Signedness, Type, Value,
 };
 use phistep_steps::Log;
 
@@ -26,6 +26,8 @@ pub enum PhiKind {
     Induction,
     /// Each lane accumulates a partial result, and the lanes are combined after the loop.
     Reduction(Combination),
+    /// The same for a sum or product of floats, whose operations the program allows to be regrouped.
+    FloatReduction(FloatOp),
     /// Find-last if the value `found` rises, and find-first if it falls.
     Search { found: Value, is_rising: bool },
     /// The phi keeps its initial value, or is set to this loop-invariant value.
@@ -151,6 +153,9 @@ fn kind_of(body: &Body<'_>, phi: Inst) -> Result<PhiKind, Reason> {
             _ => Err(Reason::UnorderedSearch),
         };
     }
+    if let Some(op) = chain.float_operation() {
+        return Ok(PhiKind::FloatReduction(op));
+    }
     chain.combination().map(PhiKind::Reduction)
 }
 
@@ -238,6 +243,31 @@ impl Chain<'_> {
             }
         }
         found.ok_or(Reason::Recurrence)
+    }
+
+    /// The operation, if the chain only adds or only multiplies floats, and may be regrouped.
+    fn float_operation(&self) -> Option<FloatOp> {
+        let (module, mut found) = (self.body.module, None);
+        for &inst in &self.insts {
+            if self.arms(inst).is_some_and(|arms| arms.iter().all(|&it| self.has(it))) {
+                continue;
+            }
+            let data = &module[inst];
+            let own: Vec<usize> =
+                (0..data.operands.len()).filter(|&it| self.has(data.operands[it])).collect();
+            let op = match (&data.op, &own[..]) {
+                (&Op::FloatBinary(op @ (FloatOp::Add | FloatOp::Mul)), [_]) => op,
+                (Op::FloatBinary(FloatOp::Sub), [0]) => FloatOp::Add,
+                (_, [2]) if module.intrinsic_called(inst) == Some(Intrinsic::MultiplyAdd) => {
+                    FloatOp::Add
+                }
+                _ => return None,
+            };
+            if !data.hints.contains(Hint::Reassociate) || *found.get_or_insert(op) != op {
+                return None;
+            }
+        }
+        found.filter(|_| matches!(module[self.phi].ty, Type::Float | Type::Double))
     }
 
     /// Recognizes a minimum or maximum of the chain's value and another value, and returns it as an operation on the

@@ -1,7 +1,7 @@
 //! The sentences of the vectorizer.
 
 use phistep_analysis::cpu::Cpu;
-use phistep_ir::{BinaryOp, Combination, Inst, Op, Spot, count, evaluate};
+use phistep_ir::{BinaryOp, Combination, FloatOp, Inst, Op, Spot, count, evaluate};
 use phistep_steps::words::{Words, capitalized, in_quotes};
 use phistep_steps::{Fate, Narrated, State, Story, Weight};
 
@@ -31,6 +31,7 @@ impl Narrated for Event {
             | Event::CheckPassed { header, .. }
             | Event::WidthEstimated { header, .. } => Spot::Block(header),
             Event::IterationsLimited { inst, .. }
+            | Event::LoadMovedFirst { load: inst, .. }
             | Event::AccessesCompared { second: inst, .. } => Spot::Inst(inst),
             Event::PhiClassified { phi, .. } | Event::SentinelChosen { phi, .. } => Spot::Inst(phi),
             Event::Vectorized { body, .. } | Event::RestVectorized { body, .. } => {
@@ -142,6 +143,12 @@ impl Narrated for Event {
                     "A lane without a match holds a sentinel: {sentinel}, the {end} number. {proof}"
                 )
             }
+            Event::LoadMovedFirst { load, store } => capitalized(&format!(
+                "{} reads each element before a later iteration overwrites it, by {}. This is an \
+                 anti-dependence, which the vector loop preserves by doing the load first.",
+                access(words, load),
+                access(words, store)
+            )),
             Event::AccessesCompared { first, second, dependence } => {
                 let (first, second) = (access(words, first), access(words, second));
                 capitalized(&match dependence {
@@ -151,6 +158,9 @@ impl Narrated for Event {
                             aliasing::proof(words, proof)
                         )
                     }
+                    Dependence::Interleaved => format!(
+                        "{first} and {second} are interleaved: each falls in the gaps that the other leaves."
+                    ),
                     Dependence::Forward(0) => format!(
                         "{first} and {second} access the same element only within one iteration, and keep \
                          their order."
@@ -220,8 +230,8 @@ fn passed(check: Check) -> &'static str {
         }
         Check::Phis => "No phi has a loop-carried dependence that prevents vectorization.",
         Check::Addresses => {
-            "Each load and store has unit stride: it moves to the next element in each iteration. So one \
-             vector covers several iterations."
+            "Each load and store moves by one element in each iteration (unit stride), or by a few. So \
+             one vector covers several iterations."
         }
         Check::Dependences => {
             "No loop-carried dependence through memory prevents running consecutive iterations at once."
@@ -238,8 +248,11 @@ fn passed(check: Check) -> &'static str {
 pub fn phi_kind(kind: PhiKind) -> &'static str {
     match kind {
         PhiKind::Induction => "induction",
-        PhiKind::Reduction(Combination::Binary(BinaryOp::Add)) => "sum",
-        PhiKind::Reduction(Combination::Binary(BinaryOp::Mul)) => "product",
+        PhiKind::Reduction(Combination::Binary(BinaryOp::Add))
+        | PhiKind::FloatReduction(FloatOp::Add) => "sum",
+        PhiKind::Reduction(Combination::Binary(BinaryOp::Mul)) | PhiKind::FloatReduction(_) => {
+            "product"
+        }
         PhiKind::Reduction(Combination::Min(_)) => "minimum",
         PhiKind::Reduction(Combination::Max(_)) => "maximum",
         PhiKind::Reduction(Combination::Binary(BinaryOp::And)) => "bitwise and",
@@ -261,6 +274,8 @@ fn classified(words: &Words<'_>, phi: Inst, kind: PhiKind) -> String {
         PhiKind::Reduction(_) => {
             "the order of the operations does not matter, so each lane can accumulate a partial result".into()
         }
+        PhiKind::FloatReduction(_) => "its operations are marked `reassoc`, so each lane may accumulate a \
+             partial result, although that changes the rounding".into(),
         PhiKind::Search { found, is_rising } => {
             let (moves, best) = if is_rising { ("increases", "greatest") } else { ("decreases", "least") };
             format!(
@@ -415,7 +430,7 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
         ),
         Reason::FloatOrder => format!(
             "{} is a floating-point reduction. Vectorizing would reorder its operations, \
-             which can change the result. An integer reduction can be vectorized.",
+             which can change the result. For a sum or a product, clang's -ffast-math allows that.",
             name()
         ),
         // An earlier pass has replaced the load with a phi.
@@ -460,8 +475,8 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
             touch()
         ),
         Reason::Strided { step, bytes } => format!(
-            "{}{line} has a stride of {step} bytes, and a vector needs consecutive \
-             elements, {bytes} bytes apart. Arrange the data so that the innermost loop \
+            "{}{line} has a stride of {step} bytes, and its elements take {bytes}. A vector needs consecutive \
+             elements, or a small stride outside any `if`. Arrange the data so that the innermost loop \
              goes from one element to the next.",
             touch()
         ),

@@ -79,7 +79,7 @@ impl Selector<'_> {
         vec![part; count]
     }
 
-    /// Handles only three shuffles: a broadcast of one lane, a reversal, and a run of consecutive lanes.
+    /// Handles only four shuffles: a broadcast of one lane, a reversal, the even lanes, and consecutive lanes.
     pub(super) fn shuffle(&mut self, inst: Inst, sources: &[Option<usize>]) -> Option<Parts> {
         let (ty, operands) = (self.module[inst].ty, &self.module[inst].operands);
         if let Some(scalar) = self.repeated_scalar(inst.into()) {
@@ -98,6 +98,10 @@ impl Selector<'_> {
             let parts = self.held(operands[0]).into_iter().rev();
             return Some(parts.map(|it| self.reverse_lanes(ty, it)).collect());
         }
+        if sources.clone().eq((0..2 * ty.lanes()).step_by(2).map(Some)) && ty.lane() != Type::BOOL {
+            let all = [self.held(operands[0]), self.held(operands[1])].concat();
+            return Some(all.chunks(2).map(|pair| self.even_lanes(ty, pair)).collect());
+        }
         if !sources.eq((start..start + ty.lanes()).map(Some)) {
             return None;
         }
@@ -105,6 +109,18 @@ impl Selector<'_> {
         let (start, bytes) = (start * ty.lane().stored_bytes(), self.part_bytes(ty));
         let wanted = start / bytes..start / bytes + all.len() / 2;
         Some(wanted.map(|part| self.window(ty, &all[part..], start % bytes)).collect())
+    }
+
+    /// An even lane is the lower half of a lane of twice the width, so this is a truncation.
+    fn even_lanes(&mut self, ty: Type, pair: &[Operand]) -> Operand {
+        let (bits, bytes) = (ty.lane().bits(), self.part_bytes(ty));
+        if bits < 64 {
+            let doubled = Type::Int(2 * bits).times(bytes / ty.lane().stored_bytes());
+            return self.narrow(doubled, pair.iter().copied().collect(), bits, Flags::new())[0];
+        }
+        let mut register = self.register_for(ty);
+        let both = register.two("punpcklqdq", Form::Binary, pair[0], pair[1]);
+        if bytes == 32 { register.with("permq", Form::Unary, 0b11_01_10_00, &[both]) } else { both }
     }
 
     /// Swaps the halves, then the halves of those, and so on.

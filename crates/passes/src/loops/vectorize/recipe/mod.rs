@@ -8,7 +8,7 @@ mod masks;
 use indexmap::IndexMap;
 use phistep_ir::ids::{Arena, define_ids};
 use phistep_ir::{
-    BinaryOp, Block, CastOp, Comparison, Flags, Inst, Int, Intrinsic, Op, Type, Value,
+    BinaryOp, Block, CastOp, Comparison, Flag, Flags, Inst, Int, Intrinsic, Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -317,6 +317,10 @@ impl Writer<'_> {
                     && !body.is_in_every_iteration(module.block_of(inst)) =>
             {
                 return Err(Reason::MayTrap.blame(inst));
+            }
+            // x86 converts only signed lanes, and for a non-negative number the two conversions agree.
+            Op::Cast(CastOp::UiToFp, flags) if flags.contains(Flag::NonNegative) => {
+                (Action::Each(Op::Cast(CastOp::SiToFp, Flags::new())), &data.operands[..])
             }
             Op::Binary(..)
             | Op::Cast(..)

@@ -2,6 +2,7 @@
 
 mod phis;
 mod pieces;
+mod strides;
 
 use std::mem::take;
 
@@ -206,6 +207,11 @@ impl<'a, 'b> Widener<'a, 'b> {
         let alignment = old.alignment.unwrap_or(u64::MAX).min(module.types().alignment(step.lane));
         let access = Box::new(Access { alignment: Some(alignment), ..Access::default() });
         let is_store = matches!(step.action, Action::Store(_));
+        match (self.plan.accesses.all[place].stride, is_store) {
+            (1, _) => {}
+            (stride, true) => return self.strided_store(inputs[0], address, stride, &access),
+            (stride, false) => return self.strided_load(ty, address, stride, &access, name),
+        }
         inputs.insert(usize::from(is_store), address);
         match (is_store, inputs.len()) {
             (false, 1) => self.scalars.builder.emit(Op::Load(access), ty, inputs, name),
@@ -241,6 +247,7 @@ impl<'a, 'b> Widener<'a, 'b> {
         if (step < 0) != self.is_falling {
             index = self.scalars.with_number(BinaryOp::Mul, index, -1, "backward");
         }
+        index = self.scalars.with_number(BinaryOp::Mul, index, access.stride as i64, "strided");
         let builder = &mut *self.scalars.builder;
         let op = Op::ElementPointer(access.ty, Flags::new());
         let element = builder.emit(op, Type::Ptr, [base, index], "address");

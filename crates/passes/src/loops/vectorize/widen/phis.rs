@@ -1,7 +1,8 @@
 //! The initial lanes of a phi, and how the lanes are combined into one scalar after the loop.
 
 use phistep_ir::{
-    BinaryOp, Combination, Comparison, Inst, Int, Op, Place, Signedness, Type, Value, VectorOp,
+    BinaryOp, Combination, Comparison, Constant, Float, FloatOp, Inst, Int, Op, Place, Signedness,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,10 @@ impl Widener<'_, '_> {
         let (start, ty) = (self.start_of(phi), self.scalars.builder.module[phi].ty);
         let first = match self.kind_of(phi) {
             PhiKind::Reduction(how) => self.scalars.builder.int(neutral(how, ty.bits())),
+            PhiKind::FloatReduction(op) => {
+                let neutral = Float::new(ty, if op == FloatOp::Mul { 1.0 } else { -0.0 });
+                self.scalars.builder.module.literal(Constant::Float(neutral))
+            }
             PhiKind::Search { is_rising, .. } => {
                 self.scalars.builder.int(sentinel(ty.bits(), is_rising))
             }
@@ -50,9 +55,7 @@ impl Widener<'_, '_> {
         }
         for (&value, step) in &recipe.results {
             finals.entry(value).or_insert_with(|| {
-                let (lanes, lane) = (self.values[step], self.iteration_in(self.width - 1));
-                let (ty, lane) = (self.lane_of(lanes), self.scalars.number(Type::I64, lane as i64));
-                self.scalars.builder.emit(Op::Vector(VectorOp::Extract), ty, [lanes, lane], "last")
+                self.extract(self.values[step], self.iteration_in(self.width - 1), "last")
             });
         }
         (finals, combined)
@@ -68,6 +71,19 @@ impl Widener<'_, '_> {
                     return [all, self.call(how.name(), lane, lane, &[start, all], "total")];
                 };
                 [all, self.scalars.builder.arithmetic(op, start, all, "total")]
+            }
+            PhiKind::FloatReduction(op) => {
+                let mut all = self.extract(lanes, 0, "lane");
+                for position in 1..self.width {
+                    let next = self.extract(lanes, position, "lane");
+                    all = self.scalars.builder.emit(
+                        Op::FloatBinary(op),
+                        lane,
+                        [all, next],
+                        "reduced",
+                    );
+                }
+                [all, self.scalars.builder.emit(Op::FloatBinary(op), lane, [start, all], "total")]
             }
             PhiKind::Search { is_rising, .. } => {
                 let how = if is_rising { Combination::Max } else { Combination::Min };

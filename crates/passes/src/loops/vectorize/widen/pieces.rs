@@ -97,6 +97,11 @@ impl Widener<'_, '_> {
         self.scalars.builder.emit(op, ty, vectors, name)
     }
 
+    pub(super) fn extract(&mut self, vector: Value, lane: usize, name: &str) -> Value {
+        let (ty, lane) = (self.lane_of(vector), self.scalars.number(Type::I64, lane as i64));
+        self.scalars.builder.emit(Op::Vector(VectorOp::Extract), ty, [vector, lane], name)
+    }
+
     pub(super) fn reduce(&mut self, how: Combination, lanes: Value) -> Value {
         let ty = self.scalars.builder.module.type_of(lanes);
         self.call(&format!("vector.reduce.{}", how.name()), ty, ty.lane(), &[lanes], "reduced")
