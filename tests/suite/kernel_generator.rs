@@ -11,7 +11,7 @@ struct pair { u32 low; u8 tag; u16 rest[3]; };
 union cell { u64 whole; u32 halves[2]; u8 bytes[8]; struct { u16 first; short second; } named; };
 struct state { u32 count; u64 sum; u16 table[16]; };
 static u32 words[2100], total, grid[24][24]; static u8 bytes[2100]; u64 longs[2100];
-static struct pair pairs[2100]; static struct state shared;
+static u32 shape[4] = {3, 1, 4, 9}; static struct pair pairs[2100]; static struct state shared;
 __attribute__((noinline)) static void stir(void) { total += words[1000]++; shared.count ^= 5; }
 __attribute__((noinline)) static u32 peek(const u32 *at) { return *at + total; }
 static struct pair turned(struct pair it) { it.low += it.rest[1]; it.rest[1] = it.tag; return it; }
@@ -68,13 +68,27 @@ impl Generator {
     }
 
     fn kernel(&mut self, number: u32) -> String {
-        let body = [(); 3].map(|()| self.counted_loop(2)).concat();
+        let body = [(); 3].map(|()| self.counted_loop(2)).concat() + self.small_loop();
         format!(
             "{} u64 kernel{number}(u32 *p, u32 *q, u32 *out, struct state *state, int n) {{
             u32 a = n, b = 1, few[4] = {{0}}; struct pair one = {{0}}, two = pairs[n]; union cell cell = {{n}};
             {body}return a + b + few[0] + few[3] + one.low + two.rest[1] + cell.whole + again{number}(n, a); }}\n",
             self.pick(&["", "static", "__attribute__((noinline))"])
         )
+    }
+
+    /// A loop that is too simple to come about by chance.
+    fn small_loop(&mut self) -> &'static str {
+        self.pick(&[
+            "for (int i = 0; i < n; i++) a += 3, b -= i;",
+            "for (u8 i = b; i != (u8)n; i++) a += b;",
+            "for (u32 *at = p; at < p + n; at++) a += at - p;",
+            "for (u32 i = 0, j = n - 1; i != n; i++, j--) a = j < (u32)n ? a * 3 + p[j] : 0;",
+            "for (u32 left = a | 1; left > 1; left /= 2) {}",
+            "for (int i = 0, stride = b % 3; i < n; i++) p[i * stride] += q[i];",
+            "for (int i = 0; i < n; i++) a ^= p[3 * i] + p[3 * i + 1] / (a | 1);",
+            "for (int i = 0; i < n; i++) *out += 1, state->table[i] = *out, state->sum += i;",
+        ])
     }
 
     fn counted_loop(&mut self, depth: u32) -> String {
@@ -190,7 +204,9 @@ impl Generator {
         match self.random.u32(..if depth == 0 { 6 } else { 13 }) {
             0..4 => format!("(u32){}", self.place()),
             4 => format!("(u32)({})", self.index()),
-            5 => self.pick(&["0u", "1u", "8u", "255u", "-1u", "n * 7u"]).into(),
+            5 => self
+                .pick(&["0u", "1u", "8u", "255u", "-1u", "n * 7u", "shape[2]", "shape[a & 3]"])
+                .into(),
             6 => format!("({} ? {} : {})", self.condition(), self.value(0), self.value(0)),
             7 => format!(
                 "({} {} {})",
@@ -208,7 +224,7 @@ impl Generator {
     }
 
     fn condition(&mut self) -> String {
-        match self.random.u32(..5) {
+        match self.random.u32(..7) {
             0 => format!("is_small({})", self.value(0)),
             1 => format!(
                 "({} & 1) {} {} > 2",
@@ -217,6 +233,8 @@ impl Generator {
                 self.induction_variable()
             ),
             2 => format!("{} {} n", self.induction_variable(), self.pick(&["<", "==", ">="])),
+            3 => format!("__builtin_expect({}, {})", self.condition(), self.random.u8(..2)),
+            4 => self.pick(&["n & 1", "n > 4", "(b += *out, out != 0)"]).into(),
             _ => format!(
                 "{} {} {}",
                 self.value(0),

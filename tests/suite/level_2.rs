@@ -12,13 +12,16 @@ use crate::{csmith, kernel_generator};
 
 /// The steps in which a pass of `-O2` changes the code, by pass and kind.
 #[rustfmt::skip]
-const CHANGES: [&str; 18] = [
+const CHANGES: [&str; 27] = [
     "algebra simplified", "split-aggregates split", "redundant-loads reused", "redundant-loads joined",
     "jump-threading threaded", "if-conversion range-tested", "if-conversion flattened",
     "loop-rotation loop-rotated", "loop-unrolling unrolled", "loop-invariants hoisted",
     "loop-invariants promoted", "induction-variables widened", "induction-variables reduced",
     "induction-variables rebased", "tail-recursion recursion-removed", "base-addresses address-held",
-    "sinking sunk", "vectorize vectorized",
+    "sinking sunk", "vectorize vectorized", "constant-globals made-constant", "null-checks null-check-removed",
+    "loop-checks check-removed", "loop-deletion exit-value-replaced", "loop-deletion loop-deleted",
+    "loop-unswitching unswitched", "loop-unswitching versioned", "induction-variables variable-shared",
+    "algebra branch-predicted",
 ];
 
 type Reached = BTreeSet<&'static str>;
@@ -80,8 +83,11 @@ fn rung_programs_keep_their_output() {
         }
         reached_by(program)
     });
-    // Rung's integers are already as wide as an address, and the generator masks each index.
-    assert_all_reached("Rung programs", &reached, &["widened", "rebased"]);
+    // Rung's integers are already as wide as an address, and the generator masks each index. Rung has no null, and
+    // no `__builtin_expect`.
+    let excused =
+        ["widened", "rebased", "variable-shared", "null-check-removed", "branch-predicted"];
+    assert_all_reached("Rung programs", &reached, &excused);
 }
 
 #[test]
@@ -103,8 +109,12 @@ fn check_against_gcc(program: &Program) -> Option<Reached> {
     tool("gcc", &[&csmith::FLAGS[..], &[&program.path, "-o", &theirs]].concat(), "").ok();
     let expected =
         Some(tool("timeout", &["0.5", &theirs], "")).filter(|it| it.status == Some(0))?;
-    let ir =
-        phistep(&[&["emit", "lowered", &program.path, "--"], &csmith::FLAGS[..]].concat(), "").ok();
+    // Only at `-O2` does the IR keep its type tags and other hints.
+    let ir = phistep(
+        &[&["emit", "lowered", "-O2", &program.path, "--"], &csmith::FLAGS[..]].concat(),
+        "",
+    )
+    .ok();
     let ir = Program::from_text(&program.name, "ll", &ir, "");
     let ([one, few], [other, _], order) =
         (allocator_for(turn), allocator_for(turn + 1), random_order(turn));
@@ -136,7 +146,8 @@ fn csmith_programs_print_gccs_checksum() {
         csmith::generate_with(program, if is_small { &["--max-funcs", "4"] } else { &[] });
         check_against_gcc(program)
     });
-    // csmith writes no recursion, and hardly ever multiplies an induction variable.
-    let excused = ["recursion-removed", "rebased", "range-tested"];
+    // csmith writes no recursion and no hints, and hardly ever multiplies an induction variable or checks one.
+    #[rustfmt::skip]
+    let excused = ["recursion-removed", "rebased", "range-tested", "branch-predicted", "variable-shared", "versioned", "check-removed"];
     assert_all_reached("csmith programs", &Vec::from_iter(reached.into_iter().flatten()), &excused);
 }

@@ -110,6 +110,10 @@ impl Generator {
             ("for (long i = 0; i < it->n; i++)", "i", "0"),
             ("for (I i = 0; i < n; i++, a++, b++, c++)", "0", "0"),
             ("for (I i = 0; 2 * n > i; i += 2, k++)", "k", "0"),
+            ("for (I i = 0; i < n; i += 2)", "i", "0"),
+            ("for (int i = 0; i < (int)n; i += 4)", "i", "0"),
+            ("for (long i = n - 1L; i >= 0; i -= 3)", "i", "0"),
+            ("for (long i = 0, by = 1 + few % 2; i < (long)n; i += by)", "i", "0"),
         ]);
         self.index = index;
         let (mut before, mut body, mut after) = (String::new(), String::new(), String::new());

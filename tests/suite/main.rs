@@ -12,6 +12,7 @@ mod course;
 mod csmith;
 mod dataflow;
 mod division;
+mod evolution;
 mod explanations;
 mod instructions;
 mod ir_generator;

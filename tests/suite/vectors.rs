@@ -22,6 +22,11 @@ pub fn programs(count: u64) -> impl Iterator<Item = Program> + Send {
     seeds(count).map(move |seed| Program::from_text(&format!("loops {seed}"), "c", &text(seed), ""))
 }
 
+fn without_type_tags(program: &Program) -> Program {
+    let arguments = ["emit", "lowered", "-O2", &program.path, "--", "-w", "-fno-strict-aliasing"];
+    Program::from_text(&program.name, "ll", &phistep(&arguments, "").ok(), "")
+}
+
 fn by_gcc(program: &Program) -> Ran {
     let built = program.scratch("gcc");
     tool("gcc", &["-w", &program.path, "-o", &built], "").ok();
@@ -56,8 +61,8 @@ fn features_in(steps: &str) -> Vec<&'static str> {
 fn random_loops_give_the_scalar_result() {
     let features = check_all(programs(10), |program| {
         let (seed, expected) = (program.name[6..].parse::<usize>().unwrap(), by_gcc(program));
-        let ir = phistep(&["emit", "lowered", &program.path, "--", "-w"], "").ok();
-        let ir = Program::from_text(&program.name, "ll", &ir, "");
+        // Arrays of different types overlap.
+        let ir = without_type_tags(program);
         let width = format!("--vector-width={}", [4, 8, 2, 16, 4, 32][seed % 6]);
         let [allocator, few] = allocator_for(seed);
         assert_builds_alike(&ir, &["-O2"], &expected);
@@ -109,7 +114,7 @@ fn what_clang_has_vectorized_runs_and_builds() {
 
 /// The body of a function in C, and what the report must say of its loop.
 #[rustfmt::skip]
-const VERDICTS: [(&str, &str); 41] = [
+const VERDICTS: [(&str, &str); 47] = [
     ("FOR a[i] += b[i];", "16 iterations at a time, if a run-time check finds"),
     ("FOR table[i] = other[i] + x;", "16 iterations at a time."),
     ("FOR a[i] = a[i + 1] + x;", "16 iterations at a time."),
@@ -143,7 +148,13 @@ const VERDICTS: [(&str, &str); 41] = [
     ("FOR { int own[4]; own[x] = a[i]; r += own[1]; }", "is in memory"),
     ("FOR floats[i] = __builtin_sqrtf(floats[i]);", "must set errno"),
     ("float most = 0; FOR if (floats[i] > most) most = floats[i]; r = most;", "floating-point reduction"),
-    ("FOR r += a[2 * i];", "has a stride of 8 bytes"),
+    ("FOR r += a[2 * i];", "iterations at a time."),
+    ("FOR r += a[3 * i];", "has a stride of 12 bytes"),
+    ("FOR if (b[i]) r += a[2 * i];", "has a stride of 8 bytes"),
+    ("FOR floats[i] = i * 0.5f;", "iterations at a time."),
+    ("FOR floats[i] = a[i];", "iterations at a time."),
+    ("FOR table[i] = x, other[i] = table[i + 1];", "iterations at a time."),
+    ("FOR a[i * x] += 1;", "iterations at a time."),
     ("FOR r += a[b[i]];", "has no constant stride"),
     ("FOR table[i] = x, table[i + 1] = a[i];", "depends on the store"),
     ("FOR a[i] = b[i], a[i + x] = b[i + x], a[i + n] = b[i + n], a[i - x] = 1;", "too many to check"),
@@ -245,7 +256,8 @@ fn loops_as_cpp_is_written_are_vectorized() {
         }";
     let program = Program::from_text("vectors", "cpp", text, "");
     let report = program.ask(&["report", "-O2", "--format", "json"]);
-    assert!(program.ask(&["trace", "-O2", "--pass", "vectorize"]).contains("is loop-invariant"));
+    let steps = without_type_tags(&program).ask(&["trace", "-O2", "--pass", "vectorize"]);
+    assert!(steps.contains("is loop-invariant"));
     for line in 5..=7 {
         let is_it =
             |it: &str| it.contains(&format!("\"line\":{line},")) && it.contains("Loop vectorized");
@@ -311,10 +323,11 @@ fn a_loop_that_changes_its_own_bound_or_pointer_does_so_as_before() {
                 printf(\"%ld\\n\", sum);
             }
         }";
-    let program = Program::from_text("unsteady", "c", text, "");
+    let source = Program::from_text("unsteady", "c", text, "");
+    let program = without_type_tags(&source);
     let steps = program.ask(&["trace", "-O2", "--vector-width=4", "--pass", "vectorize"]);
     assert_eq!(steps.matches("if the arrays overlap").count(), 3, "{steps}");
-    assert_builds_alike(&program, &["-O2", "--vector-width=4"], &by_gcc(&program));
+    assert_builds_alike(&program, &["-O2", "--vector-width=4"], &by_gcc(&source));
 }
 
 #[test]
@@ -366,4 +379,70 @@ fn the_greatest_of_some_floats_passes_over_a_nan() {
     let program = Program::from_text("greatest", "ll", text, "");
     assert_eq!(program.interpret("opt", &[]).status, Some(7));
     assert!(program.run_machine_code(&[]).status == Some(7));
+}
+
+/// The arrays end at an unmapped page, so a load of the gap after the last element would crash.
+#[test]
+#[ignore = "needs clang"]
+fn strided_and_reordered_accesses_give_the_scalar_result() {
+    let text = "#include <stdio.h>\n#include <sys/mman.h>
+        #define LOOP(name, body) __attribute__((noinline)) void name(T *a, T *b, int n) { for (int i = 0; i < n; i++) { body; } }
+        LOOP(second, a[i] = b[2 * i] + 1)
+        LOOP(fourth, a[i] = b[4 * i] + 1)
+        LOOP(spread, a[3 * i] = b[i] + 1)
+        LOOP(swap, T first = a[2 * i]; a[2 * i] = a[2 * i + 1]; a[2 * i + 1] = first)
+        LOOP(back, a[2 * (n - 1 - i)] = b[i] + 1)
+        LOOP(ahead, a[i] = 7; a[i + 99] = a[i + 1])
+        struct { void (*run)(T *, T *, int); int stride; } loops[] = {{second, 2}, {fourth, 4}, {spread, 1}, {swap, 1}, {back, 1}, {ahead, 1}};
+        int main(void) {
+            T *all = mmap(0, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *end = all + 8192 / sizeof(T);
+            mprotect(end, 4096, PROT_NONE);
+            for (int which = 0; which < 6; which++) for (int n = 1; n < 70; n++) for (int far = -9; far < 300; far += far < 9 ? 1 : 97) {
+                unsigned sum = 0;
+                for (int i = 1; i <= 900; i++) end[-i] = i % 101;
+                T *b = end - 1 - (n - 1) * loops[which].stride;
+                loops[which].run(which < 2 && far < 0 && n > 20 ? b - far : b - far - (which < 2 ? 9 : 220), b, n);
+                for (int i = 1; i <= 900; i++) sum = sum * 31 + (int)end[-i];
+                printf(\"%u\\n\", sum);
+            }
+        }";
+    let types = ["unsigned char", "short", "float", "long"].into_iter();
+    let programs =
+        types.map(|ty| Program::from_text(ty, "c", &format!("#define T {ty}\n{text}"), ""));
+    check_all(programs, |program| {
+        let steps = program.ask(&["trace", "-O2", "--vector-width=16", "--pass", "vectorize"]);
+        assert!(steps.contains("are interleaved") && steps.contains("anti-dependence"), "{steps}");
+        assert!(!steps.contains("has a stride of"), "{steps}");
+        let expected = by_gcc(program);
+        for width in ["--vector-width=4", "--vector-width=16", "--vector-width=32"] {
+            assert_builds_alike(program, &["-O2", width], &expected);
+            assert_builds_alike(program, &["-O2", width, AVX2], &expected);
+        }
+    });
+}
+
+/// The numbers are small integers and powers of two, so no order of the operations rounds.
+#[test]
+#[ignore = "needs clang"]
+fn sums_and_products_of_floats_are_vectorized_only_if_clang_allows_it() {
+    let text = "#include <stdio.h>
+        #define LOOP(name, body) __attribute__((noinline)) double name(float *a, double *b, int n) { float f = 3; double d = 5; for (int i = 0; i < n; i++) body; return f + d; }
+        LOOP(sum, f += a[i])
+        LOOP(dot, d -= a[i] * b[i])
+        LOOP(some, if (b[i] > 2) d += b[i])
+        LOOP(product, f *= a[i])
+        int main(void) {
+            float a[99]; double b[99];
+            for (int i = 0; i < 99; i++) a[i] = i % 3 ? i % 3 == 1 ? 2 : -0.5 : 1, b[i] = i % 7;
+            for (int n = 0; n < 99; n++) printf(\"%f %f %f %f\\n\", sum(a, b, n), dot(a, b, n), some(a, b, n), product(a, b, n));
+        }";
+    let program = Program::from_text("floats", "c", text, "");
+    for (flag, reductions) in [("-ffast-math", 4), ("-fno-fast-math", 0)] {
+        let ir = phistep(&["emit", "lowered", "-O2", &program.path, "--", flag], "").ok();
+        let ir = Program::from_text(flag, "ll", &ir, "");
+        let steps = ir.ask(&["trace", "-O2", "--pass", "vectorize"]);
+        assert_eq!(steps.matches("are marked `reassoc`").count(), reductions, "{steps}");
+        assert_builds_alike(&ir, &["-O2"], &by_gcc(&program));
+        assert_builds_alike(&ir, &["-O2", AVX2], &by_gcc(&program));
+    }
 }

@@ -11,7 +11,7 @@
 
 use phistep_ir::Signedness::{Signed, Unsigned};
 use phistep_ir::{
-    BinaryOp, CastOp, Comparison, Exact, Flag, Flags, Inst, Int, Module, Op, Signedness, Value,
+    BinaryOp, CastOp, Comparison, Exact, Flag, Flags, Inst, Module, Op, Signedness, Value,
 };
 
 use crate::guards::Guard;
@@ -30,43 +30,11 @@ pub struct Proof {
     pub consulted: Vec<Value>,
 }
 
-/// A comparison that the caller knows to hold.
-#[derive(Clone, Copy)]
-pub struct Fact {
-    pub left: Value,
-    pub test: Comparison,
-    pub right: Value,
-}
-
 pub fn prove(
     module: &Module,
     analyses: &Analyses,
     compare: Inst,
     range_of: &dyn Fn(Value) -> Range,
-) -> Option<Proof> {
-    search(module, analyses, compare, range_of, None)
-}
-
-/// Like [`prove`], for a caller that has facts instead of ranges.
-pub fn prove_from(
-    module: &Module,
-    analyses: &Analyses,
-    compare: Inst,
-    facts: &[Fact],
-) -> Option<Proof> {
-    let range_of = |value| match module.int_of(value) {
-        Some(int) => Range::single(int),
-        None => Range::full(module.type_of(value).bits()),
-    };
-    search(module, analyses, compare, &range_of, Some(facts))
-}
-
-fn search(
-    module: &Module,
-    analyses: &Analyses,
-    compare: Inst,
-    range_of: &dyn Fn(Value) -> Range,
-    facts: Option<&[Fact]>,
 ) -> Option<Proof> {
     let (test, left, right) = guards::integer_comparison(module, compare)?;
     let mut graph = Graph {
@@ -82,9 +50,6 @@ fn search(
     let (left, right) = (graph.enter(left, MAX_DEPTH), graph.enter(right, MAX_DEPTH));
     for guard in guards::of(module, analyses, module.block_of(compare)) {
         graph.add_guard(guard);
-    }
-    if let Some(facts) = facts {
-        graph.add_facts(facts);
     }
     let (outcome, mut tests) = match graph.holds(test, left, right) {
         Some(tests) => (true, tests),
@@ -136,65 +101,16 @@ struct Graph<'a> {
 /// Collecting the facts.
 impl Graph<'_> {
     fn add_guard(&mut self, Guard { compare, holds }: Guard) {
-        if let Some((test, left, right)) = guards::integer_comparison(self.module, compare) {
-            let test = if holds { test } else { test.negated() };
-            self.add_fact(Fact { left, test, right }, Some(compare));
-        }
-    }
-
-    /// Without ranges, the facts themselves must show which numbers are not negative, and which sums cannot wrap
-    /// around.
-    fn add_facts(&mut self, facts: &[Fact]) {
-        for &fact in facts {
-            if self.values.contains(&fact.left) {
-                self.add_fact(fact, None);
-            }
-        }
-        for position in 0..self.values.len() {
-            self.add_bounded_sum(position);
-        }
-        for position in 0..self.values.len() {
-            let [signed, unsigned] =
-                [Signed, Unsigned].map(|reading| Number::Of(position, reading));
-            if let Some(tests) = self.path(Number::Zero, signed, 0) {
-                self.edges.push(Edge {
-                    from: unsigned,
-                    to: signed,
-                    slack: Exact::ZERO,
-                    test: tests.first().copied(),
-                });
-            }
-        }
-    }
-
-    /// Relates `x + 1` to `x` if the facts leave room for the constant, although the addition has no `nsw`.
-    fn add_bounded_sum(&mut self, result: usize) -> Option<()> {
-        let data = self.module.definition(self.values[result])?;
-        let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), _) = data.op else { return None };
-        let constant = self.module.int_of(data.operands[1])?;
-        let added =
-            if op == BinaryOp::Add { constant.read(Signed) } else { -constant.read(Signed) };
-        let (least, greatest) = Int::limits(constant.width(), Signed);
-        let (left, result) =
-            (Number::Of(self.enter(data.operands[0], 0), Signed), Number::Of(result, Signed));
-        let tests = if added > 0 {
-            self.path(left, Number::Zero, greatest - added)?
-        } else {
-            self.path(Number::Zero, left, added - least)?
-        };
-        let test = tests.first().copied();
-        self.edges.push(Edge { from: result, to: left, slack: added, test });
-        self.edges.push(Edge { from: left, to: result, slack: -added, test });
-        Some(())
-    }
-
-    fn add_fact(&mut self, Fact { left, test, right }: Fact, compare: Option<Inst>) {
         use Comparison::*;
+        let Some((test, left, right)) = guards::integer_comparison(self.module, compare) else {
+            return;
+        };
         let (left, right) = (self.enter(left, MAX_DEPTH), self.enter(right, MAX_DEPTH));
+        let test = if holds { test } else { test.negated() };
         let reading = reading_of(test);
         let mut add = |from, to, reading, slack: i32| {
             let (from, to) = (Number::Of(from, reading), Number::Of(to, reading));
-            self.edges.push(Edge { from, to, slack: slack.into(), test: compare });
+            self.edges.push(Edge { from, to, slack: slack.into(), test: Some(compare) });
         };
         match test {
             Slt | Ult => add(left, right, reading, -1),
@@ -207,7 +123,7 @@ impl Graph<'_> {
                     add(right, left, reading, 0);
                 }
             }
-            Ne => self.unequal.extend(compare.map(|it| ([left, right], it))),
+            Ne => self.unequal.push(([left, right], compare)),
         }
     }
 
@@ -381,8 +297,7 @@ impl Graph<'_> {
     }
 
     /// Proves `from <= to + slack` with the Bellman-Ford shortest-path algorithm.
-    fn path(&self, from: Number, to: Number, slack: impl Into<Exact>) -> Option<Vec<Inst>> {
-        let slack = slack.into();
+    fn path(&self, from: Number, to: Number, slack: i32) -> Option<Vec<Inst>> {
         // Each comparison on a path, with the position in this list of the one before it.
         let mut trail: Vec<(Inst, Option<usize>)> = Vec::new();
         let mut best: Vec<Option<(Exact, Option<usize>)>> = vec![None; 1 + 2 * self.values.len()];
@@ -408,7 +323,7 @@ impl Graph<'_> {
                 }
             }
             if let Some((length, last_test)) = best[to.index()]
-                && length <= slack
+                && length <= Exact::from(slack)
             {
                 let positions = std::iter::successors(last_test, |&position| trail[position].1);
                 return Some(positions.map(|position| trail[position].0).collect());

@@ -91,10 +91,10 @@ fn each_keyword_is_treated_as_the_table_says() {
                 (Place::Function, "readnone" | "readonly") => "memory",
                 (_, keyword) => keyword,
             };
-            // A declaration cannot be written without `external`.
+            // A declaration cannot be written without `external`, and `reassoc` is kept as a hint.
             assert_eq!(
                 has_keyword(&printed, spelt),
-                fate != Fate::Harmless || spelt == "external",
+                fate != Fate::Harmless || matches!(spelt, "external" | "reassoc"),
                 "{example}:\n{printed}"
             );
             assert_eq!(

@@ -1,17 +1,16 @@
-//! Bounds-check elimination: removes a test of an induction variable that the loop's own test implies.
+//! Bounds-check elimination: removes a test `index < length` that the loop's own test implies.
 //!
-//! In `for i in 0..n`, the loop's test says that `i < n`. Scalar evolution adds that `i` is never below its start,
-//! since the test ends the loop before `i` can wrap around. From these facts and the branches before the loop,
-//! [`relations`] proves the check. Each comparison is visited once.
+//! While the loop's test holds, its value moves over a known distance. An index that moves at the same speed covers
+//! the same distance, up or down, so scalar evolution gives its lowest and its highest value as formulas. The check
+//! goes if the lowest is a constant, and the highest is a constant below the length. Each comparison is visited once.
 //!
 //! Markstein, Cocke and Markstein, "Optimization of Range Checking", 1982.
 
 mod sentences;
 
-use phistep_analysis::evolution::{Evolutions, Recurrence};
-use phistep_analysis::relations::{self, Fact};
+use phistep_analysis::evolution::{Evolutions, Polynomial, Recurrence, TripCount};
 use phistep_analysis::{Prepared, guards};
-use phistep_ir::{Comparison, Constant, Inst, Module, Op, Signedness, Value};
+use phistep_ir::{Comparison, Constant, Exact, Inst, Int, Module, Signedness, Value};
 use phistep_steps::{Context, Pass};
 
 use super::{Nest, with_loops};
@@ -34,72 +33,112 @@ fn run(context: &mut Context<'_>) {
 }
 
 fn remove_checks(nest: &mut Nest<'_>, this: &Prepared<'_>) -> bool {
-    let checks = checks_in(nest.builder.module, this);
+    let module = &*nest.builder.module;
+    let insts = this.blocks[1..].iter().flat_map(|&block| module.insts(block));
+    let checks: Vec<Check> = insts.filter_map(|inst| Check::at(module, this, inst)).collect();
     if checks.is_empty() {
         return false;
     }
-    let (facts, builder, mut has_changed) = (facts_of(nest, this), &mut nest.builder, false);
-    for (check, index, recurrence) in checks {
-        let Some(proof) = relations::prove_from(builder.module, nest.analyses, check, &facts)
-        else {
-            builder.log.note(|| Event::CheckKept { check, index, recurrence });
+    let counts = Evolutions::new(module, this).trip_counts(&nest.dominators);
+    let (builder, mut has_changed) = (&mut nest.builder, false);
+    for check in checks {
+        // Only after the test has held is the iteration known to be within the count.
+        let block = builder.module.block_of(check.compare);
+        let has_held = |count: &&TripCount| {
+            let onward = count.exit_test.onward;
+            nest.cfg.predecessors(onward).len() == 1 && nest.dominators.dominates(onward, block)
+        };
+        let evolutions = Evolutions::new(builder.module, this);
+        let prove =
+            |count: &TripCount| Some((count.exit_test.branch, check.range(evolutions, count)?));
+        let Some((test, range)) = counts.iter().filter(has_held).find_map(prove) else {
+            builder.log.note(|| Event::CheckKept(check));
             continue;
         };
-        let outcome = builder.module.literal(Constant::bool(proof.outcome));
-        builder.edit().replace(check, outcome);
-        builder.log.note(|| Event::CheckRemoved { check, index, recurrence, proof });
+        let outcome = builder.module.literal(Constant::bool(check.outcome));
+        builder.edit().replace(check.compare, outcome);
+        builder.log.note(|| Event::CheckRemoved { check, test, range });
         has_changed = true;
     }
     has_changed
 }
 
-/// The comparisons of a linear value that decide a branch after the header, each with that value.
-fn checks_in(module: &Module, this: &Prepared<'_>) -> Vec<(Inst, Value, Recurrence)> {
-    let (evolutions, mut checks) = (Evolutions::new(module, this), Vec::new());
-    for inst in this.blocks[1..].iter().flat_map(|&block| module.insts(block)) {
-        let Some((_, left, right)) = guards::integer_comparison(module, inst) else { continue };
-        let decides = |user: Inst| {
-            module[user].op == Op::Branch && !module[user].blocks.contains(&this.header)
-        };
-        if module.users(inst).any(decides) {
-            let linear =
-                |value| Some((inst, value, evolutions.of(value).filter(Recurrence::is_linear)?));
-            checks.extend(linear(left).or_else(|| linear(right)));
-        }
-    }
-    checks
+/// An unsigned comparison of a linear index with a loop-invariant length.
+pub struct Check {
+    compare: Inst,
+    index: Value,
+    recurrence: Recurrence,
+    length: Polynomial,
+    /// The comparison's result if the index is in bounds.
+    outcome: bool,
 }
 
-/// An induction variable that cannot wrap around stays on one side of its start.
-fn facts_of(nest: &Nest<'_>, this: &Prepared<'_>) -> Vec<Fact> {
-    use Comparison::*;
-    let module = &*nest.builder.module;
-    let (evolutions, mut facts) = (Evolutions::new(module, this), Vec::new());
-    let counts = evolutions.trip_counts(&nest.dominators);
-    for (phi, recurrence) in evolutions.induction_variables() {
-        let Some(step) =
-            recurrence.constant_step().filter(|_| module[phi].ty.int_width().is_some())
-        else {
-            continue;
+impl Check {
+    fn at(module: &Module, this: &Prepared<'_>, compare: Inst) -> Option<Check> {
+        use Comparison::*;
+        let (test, left, right) = guards::integer_comparison(module, compare)?;
+        let (index, length) = match test {
+            Ult | Uge => (left, right),
+            Ugt | Ule => (right, left),
+            _ => return None,
         };
-        for (reading, at_least) in [(Signedness::Signed, Sge), (Signedness::Unsigned, Uge)] {
-            let is_stopped = counts.iter().map(|it| it.exit_test).any(|it| {
-                it.value == phi.into()
-                    && it.test != Ne
-                    && it.test.is_signed() == at_least.is_signed()
-            });
-            if is_stopped || evolutions.cannot_wrap(phi.into(), reading) {
-                let test = if step.signed() > 0 { at_least } else { at_least.mirrored() };
-                facts.push(Fact { left: phi.into(), test, right: this.start_of(module, phi) });
-            }
-        }
+        let evolutions = Evolutions::new(module, this);
+        let length = evolutions.of(length).filter(Recurrence::is_invariant)?.start;
+        let recurrence = evolutions.of(index).filter(Recurrence::is_linear)?;
+        Some(Check { compare, index, recurrence, length, outcome: matches!(test, Ult | Ugt) })
     }
-    facts
+
+    /// The lowest and the highest index, if both are sure to be in bounds.
+    fn range(&self, evolutions: Evolutions<'_>, count: &TripCount) -> Option<[Polynomial; 2]> {
+        let (start, step) = (&self.recurrence.start, self.recurrence.constant_step()?);
+        let (distance, longest) = distance_covered(count, step)?;
+        let [lowest, highest] = if step.signed() > 0 {
+            [start.clone(), start.clone().plus(&distance)]
+        } else {
+            [start.clone().minus(&distance), start.clone()]
+        };
+        let below = evolutions.unfolded(&lowest).as_constant()?;
+        let above = evolutions.unfolded(&self.length.clone().minus(&highest)).as_constant()?;
+        // The length is `below + distance + above`, unless that sum wraps around.
+        let length = longest + below.read(Signedness::Unsigned) + above.read(Signedness::Unsigned);
+        let (_, greatest) = Int::limits(step.width(), Signedness::Unsigned);
+        (!above.is_zero() && length <= greatest).then_some([Polynomial::constant(below), highest])
+    }
+}
+
+/// How far a value with this step can get from its start while the test holds: as a formula, and at most.
+fn distance_covered(count: &TripCount, step: Int) -> Option<(Polynomial, Exact)> {
+    use Comparison::*;
+    let (width, speed) = (step.width(), step.signed().unsigned_abs());
+    if let Some(iterations) = count.iterations {
+        let distance = Exact::from(iterations.checked_sub(2)?.checked_mul(speed)?);
+        return Some((Polynomial::constant(Int::wrapping(width, distance)), distance));
+    }
+    if count.step.width() != width || count.step.signed().unsigned_abs() != speed {
+        return None;
+    }
+    let (test, is_rising) = (count.exit_test.test, count.step.signed() > 0);
+    let (low, high) =
+        if is_rising { (&count.first, &count.bound) } else { (&count.bound, &count.first) };
+    let reading = if test.is_signed() { Signedness::Signed } else { Signedness::Unsigned };
+    let (least, greatest) = Int::limits(width, reading);
+    // A test with `!=` lets the value wrap around on its way.
+    let known = |end: &Polynomial| Some(end.as_constant().filter(|_| test != Ne)?.read(reading));
+    let longest = known(high).unwrap_or(greatest) - known(low).unwrap_or(least);
+    let short_by = i32::from(!matches!(test, Sle | Ule | Sge | Uge));
+    let distance =
+        high.clone().minus(low).minus(&Polynomial::constant(Int::wrapping(width, short_by)));
+    Some((distance, longest - Exact::from(short_by)))
 }
 
 #[derive(strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Event {
-    CheckRemoved { check: Inst, index: Value, recurrence: Recurrence, proof: relations::Proof },
-    CheckKept { check: Inst, index: Value, recurrence: Recurrence },
+    /// `test` is the loop's exit test, and `range` has the lowest and the highest index that it allows.
+    CheckRemoved {
+        check: Check,
+        test: Inst,
+        range: [Polynomial; 2],
+    },
+    CheckKept(Check),
 }

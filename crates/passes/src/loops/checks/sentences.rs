@@ -1,7 +1,6 @@
 //! The sentences of bounds-check elimination.
 
 use phistep_ir::Spot;
-use phistep_steps::words::list;
 use phistep_steps::{Fate, Narrated, State, Story, Weight, Words};
 
 use super::Event;
@@ -9,24 +8,24 @@ use crate::loops::formulas;
 
 pub static STORY: Story = Story {
     introduction: |_, _| {
-        "An induction variable stays between its start and the bound in its loop's test. A check of it \
-         inside the loop, such as a bounds check, is removed if its outcome follows from that."
+        "A loop's test limits how far an induction variable can get. A bounds check inside the loop is \
+         removed if the lowest and the highest index are then sure to pass it."
     },
     summary: |_, tally| {
         let removed = tally.of("check", |event| matches!(event, Event::CheckRemoved { .. }));
-        let kept = tally.number(|event| matches!(event, Event::CheckKept { .. }));
+        let kept = tally.number(|event| matches!(event, Event::CheckKept(_)));
         format!("The pass removed {removed}, and kept {kept}.")
     },
 };
 
 impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
-        let (Event::CheckRemoved { check, .. } | Event::CheckKept { check, .. }) = *self;
-        Some(Spot::Inst(check))
+        let (Event::CheckRemoved { check, .. } | Event::CheckKept(check)) = self;
+        Some(Spot::Inst(check.compare))
     }
 
     fn weight(&self) -> Weight {
-        if let Event::CheckKept { .. } = self { Weight::Detail } else { Weight::Change }
+        if let Event::CheckKept(_) = self { Weight::Detail } else { Weight::Change }
     }
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
@@ -34,29 +33,20 @@ impl Narrated for Event {
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
-        match *self {
-            Event::CheckRemoved { check, index, ref recurrence, ref proof } => {
-                let tests = match &proof.tests[..] {
-                    [] => String::new(),
-                    tests => format!(
-                        ", given {}",
-                        list(tests.iter().map(|&it| format!("the test{}", words.on_line(it))))
-                    ),
-                };
-                format!(
-                    "{} is {}, so {} is always {}{tests}.",
-                    words.name(index),
-                    formulas::recurrence(words, recurrence),
-                    words.quote(check),
-                    proof.outcome
-                )
-            }
-            Event::CheckKept { check, index, ref recurrence } => format!(
-                "{} is {}, but {} stays: the pass cannot derive its outcome from the tests before it.",
-                words.name(index),
-                formulas::recurrence(words, recurrence),
-                words.quote(check)
-            ),
-        }
+        let (Event::CheckRemoved { check, .. } | Event::CheckKept(check)) = self;
+        let (index, length) = (words.name(check.index), formulas::polynomial(words, &check.length));
+        let recurrence = formulas::recurrence(words, &check.recurrence);
+        let Event::CheckRemoved { test, range, .. } = self else {
+            return format!(
+                "{index} is {recurrence}. The pass cannot show from the loop's test that it stays below {length}, \
+                 so the check stays."
+            );
+        };
+        let [lowest, highest] = range.each_ref().map(|it| formulas::polynomial(words, it));
+        format!(
+            "{index} is {recurrence}, and the loop's test{} keeps it between {lowest} and {highest}. So it is \
+             always below {length}, and the check is removed.",
+            words.on_line(*test)
+        )
     }
 }

@@ -116,7 +116,11 @@ impl Selector<'_> {
         let (bits, bytes) = (ty.lane().bits(), self.part_bytes(ty));
         if bits < 64 {
             let doubled = Type::Int(2 * bits).times(bytes / ty.lane().stored_bytes());
-            return self.narrow(doubled, pair.iter().copied().collect(), bits, Flags::new())[0];
+            let parts = match self.part_count(doubled) {
+                1 => vec![self.side_by_side([pair[0], pair[1]], bytes)],
+                _ => pair.to_vec(),
+            };
+            return self.narrow(doubled, parts, bits, Flags::new())[0];
         }
         let mut register = self.register_for(ty);
         let both = register.two("punpcklqdq", Form::Binary, pair[0], pair[1]);
