@@ -180,8 +180,12 @@ fn closed_forms_are_what_the_loops_compute() {
     let programs = seeds(quick_or_thorough(30, 60)).map(|seed| {
         Program::from_text(&format!("counters {seed}"), "ll", &module(seed).0, &seed.to_string())
     });
-    let kinds =
-        ["is deleted", "so the trip count gives its exit value", ",+,1,+,", "the check is removed"];
+    let kinds = [
+        "is sure to end it",
+        "so the trip count gives its exit value",
+        "quadratic",
+        "the check is removed",
+    ];
     let counts = check_all(programs, |program| {
         let expected = program.interpret("lowered", &[]);
         assert_eq!(expected.status, Some(0), "{}", expected.stderr);
@@ -193,7 +197,10 @@ fn closed_forms_are_what_the_loops_compute() {
             assert!(function.unwrap().contains("loop:"), "@{name} may run forever");
         }
         let steps = program.ask(&["trace", PASSES]);
-        kinds.map(|kind| steps.matches(kind).count())
+        let is_quadratic =
+            |line: &&str| line.contains("exit value.") && line.matches(",+,").count() == 2;
+        let quadratic = steps.lines().filter(is_quadratic).count();
+        kinds.map(|kind| if kind == "quadratic" { quadratic } else { steps.matches(kind).count() })
     });
     let totals =
         [0, 1, 2, 3].map(|kind| (kinds[kind], counts.iter().map(|it| it[kind]).sum::<usize>()));

@@ -2,14 +2,16 @@
 //!
 //! While the loop's test holds, its value moves over a known distance. An index that moves at the same speed covers
 //! the same distance, up or down, so scalar evolution gives its lowest and its highest value as formulas. The check
-//! goes if the lowest is a constant, and the highest is a constant below the length. Each comparison is visited once.
+//! goes if the lowest is a constant, and the highest is a constant below the length. Otherwise [`relations`] may
+//! still prove it from the tests around the loop, knowing that the index never falls below its start. Each
+//! comparison is visited once.
 //!
 //! Markstein, Cocke and Markstein, "Optimization of Range Checking", 1982.
 
 mod sentences;
 
 use phistep_analysis::evolution::{Evolutions, Polynomial, Recurrence, TripCount};
-use phistep_analysis::{Prepared, guards};
+use phistep_analysis::{Analyses, Prepared, Range, guards, relations};
 use phistep_ir::{Comparison, Constant, Exact, Inst, Int, Module, Signedness, Value};
 use phistep_steps::{Context, Pass};
 
@@ -49,15 +51,21 @@ fn remove_checks(nest: &mut Nest<'_>, this: &Prepared<'_>) -> bool {
             nest.cfg.predecessors(onward).len() == 1 && nest.dominators.dominates(onward, block)
         };
         let evolutions = Evolutions::new(builder.module, this);
+        let held: Vec<&TripCount> = counts.iter().filter(has_held).collect();
         let prove =
-            |count: &TripCount| Some((count.exit_test.branch, check.range(evolutions, count)?));
-        let Some((test, range)) = counts.iter().filter(has_held).find_map(prove) else {
+            |count: &&TripCount| Some((count.exit_test.branch, check.range(evolutions, count)?));
+        let (compare, outcome) = (check.compare, Constant::bool(check.outcome));
+        let event = if let Some((test, range)) = held.iter().find_map(prove) {
+            Event::CheckRemoved { check, test, range }
+        } else if let Some(tests) = check.implied_by(builder.module, nest.analyses, &held) {
+            Event::CheckImplied { check, tests }
+        } else {
             builder.log.note(|| Event::CheckKept(check));
             continue;
         };
-        let outcome = builder.module.literal(Constant::bool(check.outcome));
-        builder.edit().replace(check.compare, outcome);
-        builder.log.note(|| Event::CheckRemoved { check, test, range });
+        let outcome = builder.module.literal(outcome);
+        builder.edit().replace(compare, outcome);
+        builder.log.note(|| event);
         has_changed = true;
     }
     has_changed
@@ -104,6 +112,31 @@ impl Check {
         let (_, greatest) = Int::limits(step.width(), Signedness::Unsigned);
         (!above.is_zero() && length <= greatest).then_some([Polynomial::constant(below), highest])
     }
+
+    /// The comparisons that keep the index in bounds, as `j < i` and `i < length` do in a triangular nest.
+    fn implied_by(
+        &self,
+        module: &Module,
+        analyses: &Analyses,
+        held: &[&TripCount],
+    ) -> Option<Vec<Inst>> {
+        let range_of = |value: Value| {
+            let width = module.type_of(value).bits();
+            let rises = |it: &&&TripCount| {
+                it.exit_test.value == value && it.exit_test.test == Comparison::Slt
+            };
+            let first = held.iter().find(rises).and_then(|it| it.first.as_constant());
+            match (module.int_of(value), first) {
+                (Some(int), _) => Range::single(int),
+                (_, Some(first)) => {
+                    Range::fit(width, first.signed(), Int::signed_max(width).signed())
+                }
+                _ => Range::full(width),
+            }
+        };
+        let proof = relations::prove(module, analyses, self.compare, &range_of)?;
+        (proof.outcome == self.outcome && !proof.tests.is_empty()).then_some(proof.tests)
+    }
 }
 
 /// How far a value with this step can get from its start while the test holds: as a formula, and at most.
@@ -139,6 +172,10 @@ pub enum Event {
         check: Check,
         test: Inst,
         range: [Polynomial; 2],
+    },
+    CheckImplied {
+        check: Check,
+        tests: Vec<Inst>,
     },
     CheckKept(Check),
 }

@@ -1,6 +1,7 @@
 //! The sentences of bounds-check elimination.
 
 use phistep_ir::Spot;
+use phistep_steps::words::list;
 use phistep_steps::{Fate, Narrated, State, Story, Weight, Words};
 
 use super::Event;
@@ -12,7 +13,9 @@ pub static STORY: Story = Story {
          removed if the lowest and the highest index are then sure to pass it."
     },
     summary: |_, tally| {
-        let removed = tally.of("check", |event| matches!(event, Event::CheckRemoved { .. }));
+        let removed = tally.of("check", |event| {
+            matches!(event, Event::CheckRemoved { .. } | Event::CheckImplied { .. })
+        });
         let kept = tally.number(|event| matches!(event, Event::CheckKept(_)));
         format!("The pass removed {removed}, and kept {kept}.")
     },
@@ -20,7 +23,9 @@ pub static STORY: Story = Story {
 
 impl Narrated for Event {
     fn focus(&self, _: &State) -> Option<Spot> {
-        let (Event::CheckRemoved { check, .. } | Event::CheckKept(check)) = self;
+        let (Event::CheckRemoved { check, .. }
+        | Event::CheckImplied { check, .. }
+        | Event::CheckKept(check)) = self;
         Some(Spot::Inst(check.compare))
     }
 
@@ -29,24 +34,32 @@ impl Narrated for Event {
     }
 
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
-        matches!(self, Event::CheckRemoved { .. }).then(|| (Fate::Simplified, self.tell(words)))
+        (!matches!(self, Event::CheckKept(_))).then(|| (Fate::Simplified, self.tell(words)))
     }
 
     fn tell(&self, words: &Words<'_>) -> String {
-        let (Event::CheckRemoved { check, .. } | Event::CheckKept(check)) = self;
+        let (Event::CheckRemoved { check, .. }
+        | Event::CheckImplied { check, .. }
+        | Event::CheckKept(check)) = self;
         let (index, length) = (words.name(check.index), formulas::polynomial(words, &check.length));
         let recurrence = formulas::recurrence(words, &check.recurrence);
-        let Event::CheckRemoved { test, range, .. } = self else {
-            return format!(
-                "{index} is {recurrence}. The pass cannot show from the loop's test that it stays below {length}, \
-                 so the check stays."
-            );
-        };
-        let [lowest, highest] = range.each_ref().map(|it| formulas::polynomial(words, it));
-        format!(
-            "{index} is {recurrence}, and the loop's test{} keeps it between {lowest} and {highest}. So it is \
-             always below {length}, and the check is removed.",
-            words.on_line(*test)
-        )
+        match self {
+            Event::CheckRemoved { test, range, .. } => {
+                let [lowest, highest] = range.each_ref().map(|it| formulas::polynomial(words, it));
+                format!(
+                    "{index} is {recurrence}, and the loop's test{} keeps it between {lowest} and {highest}. So \
+                     it is always below {length}, and the check is removed.",
+                    words.on_line(*test)
+                )
+            }
+            Event::CheckImplied { tests, .. } => format!(
+                "{index} is {recurrence}. Given {}, it is always below {length}, and the check is removed.",
+                list(tests.iter().map(|&it| words.quote(it)))
+            ),
+            Event::CheckKept(_) => format!(
+                "{index} is {recurrence}. The pass cannot show from the loop's test that it stays below \
+                 {length}, so the check stays."
+            ),
+        }
     }
 }
