@@ -27,7 +27,10 @@ impl Layout {
         for (position, inst) in code.insts.iter().enumerate() {
             if let Operation::Label(label) = inst.op {
                 layout.order.push(label);
-                layout.frequencies[label] = ITERATIONS.pow(code.loops_around(label).len() as u32);
+                layout.frequencies[label] = match &code.frequencies {
+                    Some(estimates) => estimates[label],
+                    None => ITERATIONS.pow(code.loops_around(label).len() as u32),
+                };
                 layout.spans[label].start = Point::before(position);
             }
             let label = *layout.order.last().expect("the code starts with a label");

@@ -106,7 +106,9 @@ impl Writer<'_> {
     }
 
     fn jump(&mut self, target: Label) {
-        if !self.comes_next(target) {
+        if let Some(register) = self.dispatchers[self.shortcuts[target].unwrap_or(target)] {
+            asm!(self, "jmp *{}", register.part(8));
+        } else if !self.comes_next(target) {
             asm!(self, "jmp {}", self.label(target));
         }
     }

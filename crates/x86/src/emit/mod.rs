@@ -56,7 +56,7 @@ pub fn function(
     log: &mut Log,
 ) -> Written {
     let frame = Frame::new(code, allocation);
-    let (text, shortcuts, pool, vector_pool) = Default::default();
+    let (text, shortcuts, dispatchers, pool, vector_pool) = Default::default();
     let mut writer = Writer {
         symbols,
         number,
@@ -66,12 +66,14 @@ pub fn function(
         log,
         text,
         shortcuts,
+        dispatchers,
         pool,
         vector_pool,
         position: 0,
         next: None,
     };
     writer.find_shortcuts();
+    writer.find_dispatchers();
     let name = symbols.name(Symbol::Func(func));
     asm!(writer, ".balign {}", symbols.module[func].alignment.unwrap_or(1).max(16));
     let visibility = symbols.visibility(Symbol::Func(func));
@@ -175,6 +177,8 @@ struct Writer<'a> {
     text: String,
     /// Where to jump instead, for a block whose copies all turned out to be redundant.
     shortcuts: Table<Label, Option<Label>>,
+    /// The register, for a block that is nothing but a computed `goto` through it.
+    dispatchers: Table<Label, Option<Register>>,
     /// The constants that are read from memory.
     pool: IndexSet<i64>,
     vector_pool: IndexSet<[u64; 4]>,

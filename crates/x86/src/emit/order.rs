@@ -48,6 +48,21 @@ impl Writer<'_> {
         }
     }
 
+    /// clang sends all the computed `goto`s of a function through one block. A jump to that block becomes a copy of
+    /// its indirect jump, which the processor can then predict separately for each place (tail duplication).
+    pub(super) fn find_dispatchers(&mut self) {
+        for block in self.blocks() {
+            let last = block.positions.end - 1;
+            if matches!(self.code.insts[last].op, Operation::JumpTo(_))
+                && (block.positions.start..last).all(|position| self.writes_nothing(position))
+                && self.allocation.reloads_before(last).is_empty()
+            {
+                self.position = last;
+                self.dispatchers[block.label] = self.register_of(self.code.insts[last].inputs[0]);
+            }
+        }
+    }
+
     fn writes_nothing(&mut self, position: usize) -> bool {
         let (inst, allocation) = (&self.code.insts[position], self.allocation);
         self.position = position;

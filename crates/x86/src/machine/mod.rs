@@ -32,6 +32,8 @@ pub struct Code {
     pub slots: Arena<Slot, SlotInfo>,
     /// The headers of the loops around each label, from the outside in.
     pub nests: Table<Label, Nest>,
+    /// How often each label is expected to be reached, if the probabilities of the branches have been estimated.
+    pub frequencies: Option<Table<Label, u64>>,
     /// Room at the bottom of the frame, for arguments that go on the stack.
     pub outgoing_bytes: u64,
     /// The alignment of the outgoing arguments, if one of them needs more than 16.

@@ -12,6 +12,7 @@ mod calls;
 mod control;
 mod division;
 mod events;
+mod frequencies;
 mod intrinsics;
 mod memory;
 mod mnemonics;
@@ -140,7 +141,10 @@ pub fn function(
             }
         }
     }
-    let code = selector.code;
+    let mut code = selector.code;
+    if settings.level == Level::O2 {
+        code.frequencies = Some(frequencies::of_labels(module, analyses, func, &code));
+    }
     let sizes = code.slots.iter().map(|(_, slot)| slot.size);
     if sizes.fold(code.outgoing_bytes, u64::saturating_add) > Types::MAX_SIZE {
         let message = "this function's variables need more than 1 GiB of stack";
