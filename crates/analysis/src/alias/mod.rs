@@ -19,11 +19,6 @@ pub fn share_base(module: &Module, one: Value, other: Value) -> bool {
     base_of(module, one) == base_of(module, other)
 }
 
-pub fn are_in_different_variables(module: &Module, one: Value, other: Value) -> bool {
-    let [one, other] = [one, other].map(|pointer| base_of(module, pointer));
-    one != other && is_variable(module, one) && is_variable(module, other)
-}
-
 /// The globals that some pointer is compared with for equality. Where the two are equal, LLVM's solver replaces the
 /// pointer with the global, although the pointer may point one past the end of the preceding variable. So an address
 /// based on such a global may point into another variable.

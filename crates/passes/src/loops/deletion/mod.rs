@@ -32,9 +32,12 @@ fn run(context: &mut Context<'_>) {
             let (mut kept, mut has_deleted) = (Vec::new(), false);
             with_loops(context, func, |nest, loops| {
                 for this in loops.iter().rev().filter(|it| it.height == 0) {
+                    let end = nest.builder.module.terminator(this.latches[0]);
                     match simplify(nest, this) {
                         Ok(()) => has_deleted = true,
-                        Err(reason) => kept.push(Event::LoopKept { header: this.header, reason }),
+                        Err(reason) => {
+                            kept.push(Event::LoopKept { header: this.header, end, reason })
+                        }
                     }
                 }
             });
@@ -182,7 +185,8 @@ fn delete(builder: &mut Builder<'_>, this: &Prepared<'_>, ending: Ending) {
     }
     let jump = builder.module.terminator(preheader);
     builder.edit().retarget(jump, header, exit);
-    builder.log.note(|| Event::LoopDeleted { header, ending });
+    let end = builder.module.terminator(this.latches[0]);
+    builder.log.note(|| Event::LoopDeleted { header, end, ending });
 }
 
 #[derive(strum::IntoStaticStr)]
@@ -198,12 +202,15 @@ pub enum Event {
         recurrence: Recurrence,
         value: Value,
     },
+    /// `end` is the branch that starts the next iteration.
     LoopDeleted {
         header: Block,
+        end: Inst,
         ending: Ending,
     },
     LoopKept {
         header: Block,
+        end: Inst,
         reason: Refusal,
     },
 }

@@ -1,6 +1,6 @@
 //! The sentences of exit values and loop deletion.
 
-use phistep_ir::Spot;
+use phistep_ir::{Op, Spot};
 use phistep_steps::{Fate, Narrated, State, Story, Weight, Words};
 
 use super::{Ending, Event, Refusal};
@@ -36,6 +36,13 @@ impl Narrated for Event {
         if let Event::LoopKept { .. } = self { Weight::Detail } else { Weight::Change }
     }
 
+    fn remark_at(&self, state: &State) -> Option<Spot> {
+        match *self {
+            Event::LoopDeleted { end, .. } | Event::LoopKept { end, .. } => Some(Spot::Inst(end)),
+            _ => self.focus(state),
+        }
+    }
+
     fn remark(&self, words: &Words<'_>) -> Option<(Fate, String)> {
         Some(match *self {
             Event::ExitValueReplaced { inst, .. } => {
@@ -69,10 +76,10 @@ impl Narrated for Event {
                 formulas::recurrence(words, recurrence),
                 formulas::computed(words, value)
             ),
-            Event::LoopDeleted { header, ending } => {
+            Event::LoopDeleted { header, ending, .. } => {
                 format!("The {} is deleted: {}.", the_loop(words, header), deleted(words, ending))
             }
-            Event::LoopKept { header, reason } => {
+            Event::LoopKept { header, reason, .. } => {
                 format!("The {} stays: {}.", the_loop(words, header), refusal(words, reason))
             }
         }
@@ -94,6 +101,9 @@ fn deleted(words: &Words<'_>, ending: Ending) -> String {
 
 fn refusal(words: &Words<'_>, reason: Refusal) -> String {
     match reason {
+        Refusal::Effect(inst) if matches!(words.module[inst].op, Op::Store(_)) => {
+            format!("{}{} is a side effect", words.quote(inst), words.on_line(inst))
+        }
         Refusal::Effect(inst) => {
             format!("{}{} may have a side effect", words.quote(inst), words.on_line(inst))
         }
