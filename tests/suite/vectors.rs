@@ -114,7 +114,7 @@ fn what_clang_has_vectorized_runs_and_builds() {
 
 /// The body of a function in C, and what the report must say of its loop.
 #[rustfmt::skip]
-const VERDICTS: [(&str, &str); 47] = [
+const VERDICTS: [(&str, &str); 48] = [
     ("FOR a[i] += b[i];", "16 iterations at a time, if a run-time check finds"),
     ("FOR table[i] = other[i] + x;", "16 iterations at a time."),
     ("FOR a[i] = a[i + 1] + x;", "16 iterations at a time."),
@@ -160,6 +160,7 @@ const VERDICTS: [(&str, &str); 47] = [
     ("FOR a[i] = b[i], a[i + x] = b[i + x], a[i + n] = b[i + n], a[i - x] = 1;", "too many to check"),
     ("FOR ((__int128 *)a)[i] += x;", "has a type that a lane cannot hold"),
     ("FOR a[i] = __builtin_popcount(a[i]);", "has no vector form"),
+    ("for (unsigned i = 0; i <= x; i++) r += 2;", "it only counts"),
     ("FOR if (a[i]) r += x / a[i];", "could trap in a lane"),
     ("FOR a[i] = x / a[i];", "requires a saving of 20%"),
 ];

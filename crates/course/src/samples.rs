@@ -18,7 +18,7 @@ const TOPICS: [(&str, &str); 8] = [
     ),
     ("Dataflow analysis and SSA form", "dataflow numbering redundancy phis swap"),
     ("Inlining and the smaller passes", "inlining cold copies selects lookup"),
-    ("Loops and vectorization", "loops lanes search sieve"),
+    ("Loops and vectorization", "loops evolution lanes search sieve"),
     ("The back end", "spills figure lines"),
     ("Other samples", ""),
 ];

@@ -223,7 +223,8 @@ impl Eliminator<'_> {
         let phi = phi.with_blocks(predecessors.iter().copied()).named(data.name);
         let phi = self.log.edit(self.module).insert(phi, Place::Start(join));
         self.replace(load, phi.into());
-        self.log.note(|| Event::Joined { load, phi, moved_to });
+        let cleared = self.cleared;
+        self.log.note(|| Event::Joined { load, phi, moved_to, cleared });
         Found::Nothing
     }
 
@@ -277,7 +278,7 @@ pub enum Event {
     Reused { load: Inst, source: Inst, value: Value, cleared: Option<Cleared> },
     /// The load is replaced by a phi. Each predecessor has the value available, except `moved_to`, which gets a copy
     /// of the load.
-    Joined { load: Inst, phi: Inst, moved_to: Option<Block> },
+    Joined { load: Inst, phi: Inst, moved_to: Option<Block>, cleared: Option<Cleared> },
     /// The value was available until `writer`, which may overwrite it.
     Kept { load: Inst, writer: Inst, doubt: Doubt },
 }

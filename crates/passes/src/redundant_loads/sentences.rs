@@ -38,9 +38,12 @@ impl Narrated for Event {
                     aliasing::cleared(words, cleared)
                 ),
             ),
-            Event::Joined { .. } => (
+            Event::Joined { cleared, .. } => (
                 Fate::Simplified,
-                "Load removed: its value is available on the paths to here.".into(),
+                format!(
+                    "Load removed: its value is available on the paths to here.{}",
+                    aliasing::cleared(words, cleared)
+                ),
             ),
             Event::Kept { writer, doubt, .. } => {
                 let (what, place) = (words.quote(writer), words.on_line(writer));
@@ -70,17 +73,19 @@ impl Narrated for Event {
                 words.name(value),
                 aliasing::cleared(words, cleared)
             ),
-            Event::Joined { load, phi, moved_to: None } => format!(
-                "In every predecessor of {}, the value of {} is available, so a phi replaces the load.",
+            Event::Joined { load, phi, moved_to: None, cleared } => format!(
+                "In every predecessor of {}, the value of {} is available, so a phi replaces the load.{}",
                 words.block(words.module.block_of(phi)),
-                words.quote(load)
+                words.quote(load),
+                aliasing::cleared(words, cleared)
             ),
-            Event::Joined { load, phi, moved_to: Some(way) } => format!(
+            Event::Joined { load, phi, moved_to: Some(way), cleared } => format!(
                 "Among the predecessors of {}, only {} lacks the value of {}. The load moves to that \
-                 predecessor, and a phi replaces it here.",
+                 predecessor, and a phi replaces it here.{}",
                 words.block(words.module.block_of(phi)),
                 words.block(way),
-                words.quote(load)
+                words.quote(load),
+                aliasing::cleared(words, cleared)
             ),
             Event::Kept { load, writer, doubt } => format!(
                 "{} stays. Its value was available, but {}{} may overwrite the same bytes{}.",

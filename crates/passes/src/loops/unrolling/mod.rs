@@ -5,7 +5,7 @@
 //! table lookup. The cost model simulates that folding first, to see how much code would remain. Only innermost
 //! loops are unrolled, but unrolling one can make its parent innermost, so there are a few rounds.
 //!
-//! Allen and Cocke, "A Catalogue of Optimizing Transformations", 1971.
+//! Allen and Cocke, "A Catalogue of Optimizing Transformations", 1972.
 
 mod sentences;
 

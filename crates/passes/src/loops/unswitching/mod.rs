@@ -4,7 +4,7 @@
 //!
 //! Each round doubles a loop, so only small innermost loops are unswitched, in a limited number of rounds.
 //!
-//! Allen and Cocke, "A Catalogue of Optimizing Transformations", 1971.
+//! Allen and Cocke, "A Catalogue of Optimizing Transformations", 1972.
 
 mod sentences;
 mod strides;

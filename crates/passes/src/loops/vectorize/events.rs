@@ -155,6 +155,8 @@ pub enum Reason {
     },
     NoLanesForType,
     NoVectorForm,
+    /// The loop has only induction variables, which need no lanes.
+    OnlyCounts,
     MayTrap,
     TooCostly {
         best: LoopCost,
@@ -180,7 +182,7 @@ impl Reason {
             FloatOrder | IntermediateUse { .. } | Recurrence | UnorderedSearch => Check::Phis,
             SameAddress | Strided { .. } | Scattered => Check::Addresses,
             Dependence { .. } | TooManyTests { .. } => Check::Dependences,
-            NoLanesForType | NoVectorForm | MayTrap => Check::Operations,
+            NoLanesForType | NoVectorForm | OnlyCounts | MayTrap => Check::Operations,
             TooCostly { .. } | TooFewIterations { .. } => Check::Cost,
         }
     }

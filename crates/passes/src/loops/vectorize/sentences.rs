@@ -504,6 +504,7 @@ fn refused(words: &Words<'_>, Refusal { blamed, reason }: Refusal) -> String {
         Reason::NoVectorForm => {
             format!("{}{line} has no vector form. Move the other work to a separate loop.", quote())
         }
+        Reason::OnlyCounts => "it only counts, so there is no work for vector instructions.".into(),
         Reason::MayTrap => format!(
             "{}{line} could trap in a lane whose iteration would have skipped it. Divide \
              in every iteration, by a value that is never 0.",

@@ -84,6 +84,9 @@ impl Recipe {
                 writer.recipe.results.insert(value, lanes);
             }
         }
+        if writer.recipe.steps.ids().next().is_none() {
+            return Err(Reason::OnlyCounts.blame(body.end()));
+        }
         Ok(writer.recipe)
     }
 }
