@@ -53,6 +53,10 @@ int main(void) {
       hash = hash * 2 + __builtin_sub_overflow(ux, uy, &unsigned_result), hash += unsigned_result;
       hash = hash * 2 + __builtin_mul_overflow(x, y, &result), hash += result;
       hash = hash * 2 + __builtin_mul_overflow(ux, uy, &unsigned_result), hash += unsigned_result;
+      // Operands whose upper word is zero, or constant.
+      unsigned long a = x, b = y >> 3;
+      hash += (uwide)a * b + (ux & 0xfffffffffffffff) * b + ux * b + (wide)(long)a * (long)b;
+      hash = hash * 5 + (5 - ux) + ((uwide)a - b) * 3 + (a + uy) * 7 + (ux - ((uwide)1 << 64)) * 9 + (ux + -2);
       // Mixed signs are worked out in 65 bits.
       long narrow;
       hash = hash * 2 + __builtin_add_overflow((long)x, (unsigned long)y, &narrow), hash += narrow;

@@ -43,6 +43,7 @@ fn forms() -> Vec<(String, &'static str)> {
     let from_memory = ["_l 4(%r12), %eax", "_q 8(%r12), %rax", "_l $2147483647, %eax"];
     for shapes in [&in_registers[..], &in_memory, &from_memory] {
         add(ALL_CONDITIONS, "mov add sub cmp and test or xor", shapes);
+        add(ALL_CONDITIONS, "adc sbb", shapes);
     }
     add(
         "b",

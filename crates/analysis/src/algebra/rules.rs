@@ -60,6 +60,7 @@ const TABLE: &[(&str, &str, &str)] = &[
 
     ("factoring",        "(x & y) op (x & z) => x & (y op z)", "| ^"),
     ("factoring",        "(x * A) + (x * B) => x * (A + B)", ""),
+    ("factoring",        "zext(x) op zext(y) => zext(x op y)", "& | ^"),
     ("known-bits",       "x & A => x if (bits(x) & A) == bits(x)", ""),
     ("known-bits",       "x & A => 0 if (bits(x) & A) == 0", ""),
     ("known-bits",       "(x | y) & A => x & A if (bits(y) & A) == 0", ""),
@@ -86,6 +87,8 @@ const TABLE: &[(&str, &str, &str)] = &[
     ("narrower-test",    "sext(x) op A => x op trunc(A) if sext(trunc(A)) == A", EQUALITY),
     ("narrower-test",    "zext(x) op zext(y) => x op y", EQUALITY),
     ("narrower-test",    "sext(x) op sext(y) => x op y", EQUALITY),
+    ("range-test",       "(x >= A) & (x <= B) => (x - A) <=u (B - A) if A <= B", ""),
+    ("range-test",       "(x >=u A) & (x <=u B) => (x - A) <=u (B - A) if A <=u B", ""),
     ("direct-test",      "(x - y) op 0 => x op y", EQUALITY),
     ("direct-test",      "(x ^ y) op 0 => x op y", EQUALITY),
     ("direct-test",      "(x + A) op B => x op (B - A)", EQUALITY),

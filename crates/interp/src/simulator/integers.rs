@@ -29,6 +29,8 @@ const OPERATIONS: &[(&str, Operation)] = &[
     ("lea", LoadAddress),
     ("add", Compute(add)),
     ("sub", Compute(subtract)),
+    ("adc", Compute(|flags, left, right, bits| with_carry(add, flags, left, right, bits))),
+    ("sbb", Compute(|flags, left, right, bits| with_carry(subtract, flags, left, right, bits))),
     ("cmp", Compare(subtract)),
     ("imul", Compute(multiply)),
     ("mul", MultiplyWide { is_signed: false }),
@@ -137,6 +139,22 @@ pub fn subtract(flags: &mut Flags, left: u64, right: u64, bits: u8) -> u64 {
     // The operands' signs differ, and the difference does not have the left one's.
     flags.overflow = signed((left ^ right) & (left ^ difference), bits) < 0;
     difference
+}
+
+/// Adds or subtracts `right`, and then the carry. If both steps overflow, the second undoes the first.
+fn with_carry(
+    operation: fn(&mut Flags, u64, u64, u8) -> u64,
+    flags: &mut Flags,
+    left: u64,
+    right: u64,
+    bits: u8,
+) -> u64 {
+    let mut first = Flags::default();
+    let partial = operation(&mut first, left, right, bits);
+    let result = operation(flags, partial, flags.carry.into(), bits);
+    flags.carry |= first.carry;
+    flags.overflow ^= first.overflow;
+    result
 }
 
 pub fn multiply(flags: &mut Flags, left: u64, right: u64, bits: u8) -> u64 {

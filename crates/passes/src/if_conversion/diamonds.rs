@@ -5,7 +5,7 @@
 //! selects count towards the cost of the enclosing `if`, so there are few rounds.
 
 use phistep_analysis::Cfg;
-use phistep_ir::{Block, Func, Inst, Instruction, Module, Names, Op, Place, Type};
+use phistep_ir::{Block, CastOp, Func, Inst, Instruction, Module, Names, Op, Place, Type};
 use phistep_steps::Context;
 use rustc_hash::FxHashSet;
 
@@ -13,7 +13,8 @@ use super::{Event, Refusal};
 use crate::builder::Builder;
 use crate::{edges, simplify_cfg};
 
-/// The limit on the number of instructions in both arms, plus the selects.
+/// The limit on the number of instructions in both arms, plus the selects. A zero extension needs no machine code,
+/// so it does not count.
 pub const MAX_COST: usize = 8;
 
 pub fn flatten_all(context: &mut Context<'_>, func: Func) {
@@ -101,7 +102,8 @@ impl Diamond {
         if module[module.terminator(self.head)].unlikely_successor().is_some() {
             return Err(Refusal::Predictable);
         }
-        let cost = insts.len() + phis.len();
+        let needs_code = |inst: &&Inst| !matches!(module[**inst].op, Op::Cast(CastOp::ZExt, _));
+        let cost = insts.iter().filter(needs_code).count() + phis.len();
         if cost > MAX_COST { Err(Refusal::TooCostly { cost }) } else { Ok(()) }
     }
 

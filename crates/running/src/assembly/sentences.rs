@@ -197,6 +197,16 @@ impl Teller<'_> {
             Operation::Compute(_) if let Some((_, operator)) = operator => {
                 format!("computes {left} {operator} {right}, and leaves {new} in {place}.{name}")
             }
+            Operation::Compute(_) if self.text.starts_with("adc") => {
+                format!(
+                    "computes {left} + {right} + the carry flag, and leaves {new} in {place}.{name}"
+                )
+            }
+            Operation::Compute(_) if self.text.starts_with("sbb") => {
+                format!(
+                    "computes {left} - {right} - the carry flag, and leaves {new} in {place}.{name}"
+                )
+            }
             Operation::MultiplyByConstant => format!(
                 "computes {right} * {}, and leaves {new} in {place}.{name}",
                 constant as i64

@@ -222,6 +222,11 @@ impl Words<'_> {
         };
         let infix = |symbol: &str, operands: &[Value]| {
             let [left, right] = [0, 1].map(|slot| operand(operands, slot, true));
+            // `algebra` turns the source's `i - 1` into `i + -1`.
+            let (symbol, right) = match right.strip_prefix('-') {
+                Some(size) if symbol == "+" && size.parse::<u64>().is_ok() => ("-", size),
+                _ => (symbol, right.as_str()),
+            };
             if is_nested {
                 format!("({left} {symbol} {right})")
             } else {

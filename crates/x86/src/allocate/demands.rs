@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use enumset::EnumSet;
 use indexmap::IndexMap;
-use phistep_ir::{FloatOp, Table};
+use phistep_ir::{BinaryOp, FloatOp, Table};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -103,7 +103,8 @@ impl<'a> Demands<'a> {
             | Operation::Extend { .. }
             | Operation::Rotate { .. }
             | Operation::Bits(..) => 0..1,
-            Operation::Select(_) => 2..4,
+            Operation::Select(_) | Operation::WithCarry(BinaryOp::Add) => 2..4,
+            Operation::WithCarry(_) => 2..3,
             Operation::Packed(ref packed) => match packed.form {
                 Form::Commutative => 0..2,
                 Form::Binary | Form::Shift | Form::Blend => 0..1,

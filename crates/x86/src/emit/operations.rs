@@ -37,6 +37,7 @@ impl Writer<'_> {
                 target
             }
             Operation::Arithmetic(op, size) => self.arithmetic(op, size, inputs, target),
+            Operation::WithCarry(op) => self.with_carry(op, inputs, target),
             Operation::Extend { signed: true, from, to: Size::Bits32 } => {
                 let bytes = usize::from(from / 8);
                 let narrow = self.readable(inputs[0], bytes, Rax);
@@ -175,6 +176,23 @@ impl Writer<'_> {
         self.load(left, target);
         let source = memory.unwrap_or_else(|| self.source(right, bytes, R11));
         asm!(self, "{name}{} {source}, {}", suffix(bytes), target.part(bytes));
+        target
+    }
+
+    /// The comparison sets the carry flag, and the moves after it change no flags.
+    fn with_carry(&mut self, op: BinaryOp, inputs: &[Operand], mut target: Register) -> Register {
+        self.compare(Test::Compare(Comparison::Ult, Size::Bits64), inputs);
+        let (mut left, mut right) = (inputs[2], inputs[3]);
+        if self.register_of(right) == Some(target) {
+            if op == BinaryOp::Add {
+                (left, right) = (right, left);
+            } else {
+                target = Rax;
+            }
+        }
+        self.load(left, target);
+        let name = if op == BinaryOp::Add { "adcq" } else { "sbbq" };
+        asm!(self, "{name} {}, %{target}", self.source(right, 8, R11));
         target
     }
 

@@ -57,7 +57,9 @@ impl MachineInst {
             }
             Operation::Arithmetic(op, _) if op.is_shift() => counted(),
             Operation::Rotate { .. } => counted(),
-            Operation::MultiplyHigh { .. } => Constraints::of(&[Rax], &[Rdx]),
+            Operation::MultiplyHigh { .. } => {
+                Constraints::of(&[Rax], &[Rdx, Rax][..self.results.len()])
+            }
             Operation::Exchange(_) | Operation::ExchangeAdd(_) => {
                 Constraints::of(&[R11, Rax], &[Rax])
             }

@@ -47,6 +47,9 @@ impl Code {
             Operation::MultiplyHigh { signed } => {
                 format!("{}mulhigh {}", if *signed { 's' } else { 'u' }, commas(&inputs))
             }
+            Operation::WithCarry(op) => {
+                format!("{op} {}, with carry {} <u {}", commas(&inputs[2..]), inputs[0], inputs[1])
+            }
             Operation::FloatArithmetic(op, _) => format!("{op} {}", commas(&inputs)),
             Operation::Rotate { leftward, .. } => {
                 format!("{} {}", if *leftward { "rol" } else { "ror" }, commas(&inputs))

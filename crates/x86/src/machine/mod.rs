@@ -246,10 +246,12 @@ pub enum Operation {
     Copy,
     /// left, right
     Arithmetic(BinaryOp, Size),
-    /// left, right; the upper 64 bits of their product
+    /// left, right; the upper 64 bits of their product, and the lower ones if there is a second result
     MultiplyHigh {
         signed: bool,
     },
+    /// a temporary, its bound, left, right; adds or subtracts, with a carry of 1 if the temporary is below the bound
+    WithCarry(BinaryOp),
     /// value, count
     Rotate {
         leftward: bool,

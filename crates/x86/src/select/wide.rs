@@ -4,9 +4,10 @@
 //! by a constant and casts work for any number of words, which is all that bit-fields need. The other operations
 //! handle only two words, and the difficult ones call the C compiler's runtime library.
 
+use phistep_analysis::KnownBits;
 use phistep_ir::BinaryOp::*;
 use phistep_ir::Signedness::{Signed, Unsigned};
-use phistep_ir::{BinaryOp, CastOp, Comparison, Inst, Int, Intrinsic, Op, Signedness, Type};
+use phistep_ir::{BinaryOp, CastOp, Comparison, Inst, Int, Intrinsic, Op, Signedness, Type, Value};
 
 use super::Selector;
 use super::bits::{ONE, ZERO, less, number};
@@ -34,7 +35,8 @@ impl Selector<'_> {
         let data = &self.module[inst];
         let from = self.module.type_of(data.operands[0]);
         let width = self.width_of(from);
-        let inputs: Vec<Words> = data.operands.iter().map(|&value| self.parts(value)).collect();
+        let inputs: Vec<Words> =
+            data.operands.iter().map(|&value| self.known_words(value)).collect();
         match *if let Op::Wide(op) = &data.op { &**op } else { &data.op } {
             Op::Binary(op, _) => self.binary_wide(op, width, &inputs[0], &inputs[1]),
             Op::Compare(test) => vec![self.compare_wide(test, width, &inputs[0], &inputs[1])],
@@ -55,6 +57,17 @@ impl Selector<'_> {
             }
             ref op => unreachable!("{op:?} is selected elsewhere"),
         }
+    }
+
+    /// The words of an operand. An upper word that is known to be zero becomes a constant, which saves work.
+    fn known_words(&mut self, value: Value) -> Words {
+        let mut words = self.parts(value);
+        if let Type::Int(65..) = self.module.type_of(value)
+            && KnownBits::of(self.module, value).significant() <= 64
+        {
+            words[1] = ZERO;
+        }
+        words
     }
 
     /// Converts a floating-point number to an integer of any width.
@@ -116,18 +129,21 @@ impl Selector<'_> {
                 let low = self.wide(op, left[0], right[0]);
                 let (lesser, greater) =
                     if op == Add { (low, left[0]) } else { (left[0], right[0]) };
-                let carry = self.truth(Comparison::Ult, 64, lesser, greater);
-                let high = self.wide(op, left[1], right[1]);
-                vec![low, self.wide(op, high, carry)]
+                let inputs = [Operand::Temp(self.in_temp(lesser)), greater, left[1], right[1]];
+                vec![low, self.make(Class::General, Operation::WithCarry(op), inputs)]
             }
             Mul => {
                 let multiply = Operation::MultiplyHigh { signed: false };
-                let mut high = self.make(Class::General, multiply, [left[0], right[0]]);
+                let halves = [self.new_temp(Class::General), self.new_temp(Class::General)];
+                self.emit(multiply, halves, [left[0], right[0]]);
+                let [mut high, low] = halves.map(Operand::Temp);
                 for (one, other) in [(left[0], right[1]), (left[1], right[0])] {
-                    let cross = self.wide(Mul, one, other);
-                    high = self.add(high, cross);
+                    if one != ZERO && other != ZERO {
+                        let cross = self.wide(Mul, one, other);
+                        high = self.add(high, cross);
+                    }
                 }
-                vec![self.wide(Mul, left[0], right[0]), high]
+                vec![low, high]
             }
             Shl | LShr | AShr | UDiv | SDiv | URem | SRem => {
                 let name = match op {
