@@ -80,3 +80,9 @@ fn a_programs_text_stays_text_in_a_picture() {
     let picture = std::fs::read_to_string(program.scratch("still.svg")).unwrap();
     assert!(picture.contains("&lt;/text&gt;&lt;script&gt;&amp;") && !picture.contains("<script"));
 }
+
+#[test]
+fn a_subtraction_that_became_a_sum_is_quoted_as_it_was_written() {
+    let report = phistep(&["report", "samples/evolution.rung", "-O2"], "").ok();
+    assert!(report.contains("`i - 1` is {0,+,1}"), "{report}");
+}
