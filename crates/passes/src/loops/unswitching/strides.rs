@@ -28,7 +28,7 @@ pub fn unknown_stride(module: &Module, this: &Prepared<'_>) -> Option<Value> {
         }
     }
     stride.filter(|&it| {
-        has_store && module.type_of(it).int_width().is_some() && !is_compared(module, it)
+        has_store && module.type_of(it).int_width().is_some() && !is_seldom_one(module, this, it)
     })
 }
 
@@ -39,10 +39,16 @@ fn first_value(formula: &Polynomial) -> Option<Value> {
     }
 }
 
-/// A stride that is also a loop's bound is the length of a matrix's row, which is hardly ever 1.
-fn is_compared(module: &Module, mut stride: Value) -> bool {
+/// A stride that is also a loop's bound is the length of a matrix's row, which is hardly ever 1. Nor is a variable
+/// that an outer loop changes in each iteration, such as the prime in the sieve of Eratosthenes.
+fn is_seldom_one(module: &Module, this: &Prepared<'_>, mut stride: Value) -> bool {
     if let Some(data) = module.definition(stride).filter(|it| matches!(it.op, Op::Cast(..))) {
         stride = data.operands[0];
+    }
+    if let Some(phi) = stride.as_inst().filter(|&it| module[it].op == Op::Phi)
+        && this.loops.around(this.preheader).any(|id| this.loops[id].header == module.block_of(phi))
+    {
+        return true;
     }
     !stride.is_local() || module.users(stride).any(|user| matches!(module[user].op, Op::Compare(_)))
 }
