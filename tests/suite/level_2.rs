@@ -90,6 +90,30 @@ fn rung_programs_keep_their_output() {
     assert_all_reached("Rung programs", &reached, &excused);
 }
 
+/// `base-addresses` leaves such copies, and so may the author of a `.ll` file.
+#[test]
+fn each_pass_sees_a_store_through_a_copy_of_an_address() {
+    let text = "@global = internal global [4 x i32] zeroinitializer
+        define i32 @main(i32 %count) {
+          %local = alloca [4 x i32]
+          %zero = sub i32 %count, %count
+          store i32 1, ptr CELLS
+          %copy = bitcast ptr CELLS to ptr
+          %at = getelementptr i32, ptr %copy, i32 %zero
+          store i32 2, ptr %at
+          %after = load i32, ptr CELLS
+          ret i32 %after
+        }";
+    for cells in ["@global", "%local"] {
+        let program = Program::from_text(cells, "ll", &text.replace("CELLS", cells), "");
+        for pass in ALL_ON_IR.split(',') {
+            let ran = program.interpret("opt", &["-O0", "--passes", pass]);
+            assert_eq!(ran.status, Some(2), "{cells}, after {pass}: {ran:?}");
+            assert_eq!(ran.stderr, "");
+        }
+    }
+}
+
 #[test]
 fn irreducible_graphs_and_odd_widths_keep_their_output() {
     let text = |seed| ir_generator::module(seed, Purpose::Running);

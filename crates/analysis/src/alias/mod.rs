@@ -34,16 +34,18 @@ fn compared_globals(module: &Module) -> FxHashSet<Value> {
     compared
 }
 
+/// This must undo each step that [`crate::escape::uses`] follows: offsets and copies. Otherwise a pointer into a
+/// variable whose address never escapes would be taken for a pointer to something else.
 pub fn base_of(module: &Module, mut pointer: Value) -> Value {
     // In unreachable code, an address may be an offset from itself. To detect such a cycle, the walk leaves a mark
     // after every power of two steps.
     let mut mark = pointer;
     let mut steps: u64 = 0;
-    while let Some(data) = module.definition(pointer)
-        && let Op::ElementPointer(..) = data.op
-        && data.operands[0] != mark
+    while let Some(inst) = pointer.as_inst()
+        && (matches!(module[inst].op, Op::ElementPointer(..)) || module.is_copy(inst))
+        && module[inst].operands[0] != mark
     {
-        pointer = data.operands[0];
+        pointer = module[inst].operands[0];
         steps += 1;
         if steps.is_power_of_two() {
             mark = pointer;

@@ -2,7 +2,7 @@
 //! escapes.
 
 use phistep_analysis::objects::bulk_length;
-use phistep_analysis::{alias, escape, guards, slots};
+use phistep_analysis::{alias, escape, slots};
 use phistep_ir::{Global, Inst, Op, Use, Value};
 
 use super::scene::Scene;
@@ -153,7 +153,7 @@ impl Scene<'_> {
         let base = |pointer| {
             let relocation = self.module.constant_of(pointer).and_then(|it| it.relocation());
             let pointer = relocation.map_or(pointer, |it| it.0.into());
-            guards::original(self.module, alias::base_of(self.module, pointer))
+            alias::base_of(self.module, pointer)
         };
         let own = base(base(address));
         let mut object = own;
