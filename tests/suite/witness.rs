@@ -157,7 +157,12 @@ const LATE_TEST: &str =
 #[test]
 #[ignore = "needs clang"]
 fn a_line_that_phistep_compiles_otherwise_is_marked() {
-    let program = Program::from_text("", "c", LATE_TEST, "");
+    let answer = Program::from_text("", "c", LATE_TEST, "").ask(&["why", "--line", "3"]);
+    assert!(answer.contains("phistep's own optimizer does the same."), "{answer}");
+
+    // Only LLVM knows that bit 1 of a square is zero.
+    let text = "int size(unsigned x) {\n    unsigned area = x * x;\n    if (area & 2)\n        return 0;\n    return x + 1;\n}\n";
+    let program = Program::from_text("", "c", text, "");
     let answer = program.ask(&["why", "--line", "3"]);
     assert!(
         answer.contains("phistep's own optimizer differs: at -O2 it keeps the test."),
@@ -165,7 +170,7 @@ fn a_line_that_phistep_compiles_otherwise_is_marked() {
     );
 
     let report = program.ask(&["report"]);
-    assert!(report.contains("if (!p)\n  ~   clang "), "{report}");
+    assert!(report.contains("if (area & 2)\n  ~   clang "), "{report}");
     let json = program.ask(&["report", "--format", "json"]);
     let heading: Value = serde_json::from_str(json.lines().next().unwrap()).unwrap();
     assert_eq!(heading["differences"].as_array().unwrap().len(), 1);
